@@ -1,0 +1,124 @@
+#!/usr/bin/env bash
+# The one entry point. Run `./build.sh help` for the commands.
+set -euo pipefail
+
+usage() {
+    cat <<'END'
+usage: ./build.sh [COMMAND]
+
+  (none)          install what is missing, generate and compile build/fenceline
+  demo            the same, then check Debian's llc-22 for gfx942
+  test [FILE...]  the same, then run every test, or the named ones, under prove
+  lint            run the formatter's check, the linters and the type checker
+  bench           measure speed beside the tools that set the pace
+
+TABLES=DIR builds from another copy of tables/. BUILD=DIR builds into another folder.
+END
+}
+
+# The caller's paths are relative to the caller's folder; ours to the top of the checkout.
+top=$(dirname "$(realpath "$0")")
+from_top() { realpath --canonicalize-missing --relative-base="$top" -- "$1"; }
+TABLES=$(from_top "${TABLES:-$top/tables}")
+BUILD=$(from_top "${BUILD:-$top/build}")
+cd "$top"
+export LUA_PATH="gen/?.lua;tests/lib/?.lua;;" LUA_CPATH="$BUILD/lua/?.so;;"
+
+build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-filesystem libcsv-dev
+    libglib2.0-dev libjansson-dev)
+test_packages=(perl lua-cjson llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc)
+lint_packages=(clang-format-14 clang-tidy-14 lua-check shellcheck)
+bench_packages=(llvm-22 lua-cjson hyperfine)
+
+# Installs what is missing, or names it where it cannot.
+install_packages() {
+    local package missing=()
+    for package in "$@"; do
+        [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
+        echo "build.sh: going on without installing these Debian packages, which takes root and apt-get:" \
+            "${missing[*]}" >&2
+        return 0
+    fi
+    echo "build.sh: installing ${missing[*]}" >&2
+    apt-get -qq update
+    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+run_make() {
+    make --silent --no-print-directory --jobs="$(nproc)" --file=gen/Makefile BUILD="$BUILD" "$@"
+}
+
+prepare_generator() {
+    install_packages "${build_packages[@]}"
+    run_make "$BUILD/lua/csv.so"
+}
+
+build() {
+    prepare_generator
+    lua5.4 gen/generate.lua "$TABLES" "$BUILD"
+    run_make program
+}
+
+demo() {
+    install_packages llvm-22
+    build
+    local command=("$BUILD/fenceline" conform --compiler llc-22 --target gfx942) status=0
+    echo "\$ ${command[*]}"
+    "${command[@]}" || status=$?
+    echo "fenceline exited with status $status."
+    ((status <= 1))
+}
+
+run_tests() {
+    install_packages "${test_packages[@]}"
+    build
+    run_make harnesses
+    lua5.4 gen/generate_tests.lua "$TABLES" "$BUILD"
+    (($#)) || set -- "$BUILD"/tests/*.t tests/*.t
+    prove --jobs "$(nproc)" --timer --exec lua5.4 "$@"
+}
+
+type_check() {
+    local tools=$BUILD/tools
+    PATH=$PATH:$(realpath "$tools")/bin
+    if ! command -v lua-language-server >/dev/null; then
+        command -v micromamba >/dev/null ||
+            { echo "build.sh: install lua-language-server, or micromamba to fetch it" >&2 && return 2; }
+        micromamba create --quiet --yes --prefix "$(realpath "$tools")" --channel conda-forge lua-language-server
+    fi
+    lua-language-server --check gen --checklevel Warning --logpath "$(realpath "$BUILD")/luals"
+}
+
+lint() {
+    install_packages "${lint_packages[@]}"
+    prepare_generator
+    lua5.4 gen/generate.lua "$TABLES" "$BUILD"
+    local flags
+    read -ra flags < <(run_make flags)
+    find gen verifier tests -name '*.[ch]' -print0 | xargs -0 clang-format-14 --dry-run --Werror
+    find gen verifier tests -name '*.c' -print0 |
+        xargs -0 -P "$(nproc)" -I{} clang-tidy-14 --quiet {} -- "${flags[@]}" -Werror -fno-caret-diagnostics
+    luacheck --quiet gen tests tests/*.t
+    shellcheck build.sh .ci/run
+    type_check
+}
+
+bench() {
+    install_packages "${bench_packages[@]}"
+    build
+    lua5.4 tests/bench/run.lua "$@"
+}
+
+command=${1-}
+shift || true
+case $command in
+"") build ;;
+demo | lint | bench) "$command" "$@" ;;
+test) run_tests "$@" ;;
+help | --help | -h) usage ;;
+*) usage >&2 && exit 2 ;;
+esac

@@ -1,0 +1,40 @@
+# Driven by ../build.sh, from the top of the checkout.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+LIBRARIES := glib-2.0 jansson
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -pthread -Iverifier -I$(BUILD)/gen \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) lua5.4))
+LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
+
+SOURCES := $(filter-out verifier/cli/%,$(wildcard verifier/*/*.c verifier/*/*/*.c)) $(wildcard $(BUILD)/gen/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+COMMAND_LINE := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard verifier/cli/*.c))
+HARNESSES := $(patsubst tests/harness/%.c,$(BUILD)/harness/%,$(wildcard tests/harness/*.c))
+
+.PHONY: program harnesses flags
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+program: $(BUILD)/fenceline
+
+harnesses: $(HARNESSES)
+
+flags:
+	@echo $(PROJECT_FLAGS)
+
+$(BUILD)/lua/csv.so: gen/load/csv.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -fPIC -shared -o $@ $< -lcsv
+
+$(BUILD)/fenceline: $(COMMAND_LINE) $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+
+$(BUILD)/harness/%: $(BUILD)/obj/tests/harness/%.o $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+
+$(BUILD)/obj/%.o: %.c gen/Makefile
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,36 @@
+-- Whole-file reads and writes.
+local lfs = require "lfs"
+
+local files = {}
+
+---Reads a text file without its byte-order mark, and with line ends as "\n".
+---@param path string
+---@return string? text, string? cause
+function files.read(path)
+  local file, cause = io.open(path, "rb")
+  if not file then return nil, cause and cause:sub(#path + 3) end
+  local text, read_cause = file:read("a")
+  file:close()
+  if not text then return nil, read_cause end
+  return (text:gsub("^\239\187\191", ""):gsub("\r\n?", "\n"))
+end
+
+---@param path string
+local function make_parents(path)
+  for slash in path:gmatch(".()/") do lfs.mkdir(path:sub(1, slash - 1)) end
+end
+
+---Replaces a file in one step. An unchanged file keeps its date, so that make skips it.
+---@param path string
+---@param text string
+function files.write(path, text)
+  if files.read(path) == text then return end
+  make_parents(path)
+  local draft = path .. ".new"
+  local file = assert(io.open(draft, "wb"))
+  assert(file:write(text))
+  assert(file:close())
+  assert(os.rename(draft, path))
+end
+
+return files

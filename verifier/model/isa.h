@@ -1,0 +1,144 @@
+/* What the generator says of one instruction set: classes, counters, modifiers and caches. */
+#ifndef FENCELINE_MODEL_ISA_H
+#define FENCELINE_MODEL_ISA_H
+
+#include "model/instruction.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { MAX_QUEUES = 16, MAX_WAIT_FIELDS = 4, POLICY_BITS = 6, ACCESS_KINDS = 3 };
+
+/* The `effect` column of classes.csv. The three kinds of access come first, to index policies. */
+typedef enum Effect {
+    EFFECT_LOAD,
+    EFFECT_STORE,
+    EFFECT_ATOMIC,
+    EFFECT_CACHE,
+    EFFECT_WAIT,
+    EFFECT_SIGNAL, /* arrives at a barrier without waiting there */
+    EFFECT_BARRIER,
+    EFFECT_JUMP,
+    EFFECT_BRANCH,
+    EFFECT_INDIRECT, /* a return, a tail call or a long branch */
+    EFFECT_CALL,
+    EFFECT_END,
+    EFFECT_MARKER,
+    EFFECT_OTHER,
+    EFFECT_UNKNOWN
+} Effect;
+
+typedef enum Memory { MEMORY_GLOBAL = 1, MEMORY_LOCAL = 2, MEMORY_PRIVATE = 4 } Memory;
+
+typedef struct InstructionClass {
+    const char *name;
+    uint8_t effect;
+    uint8_t memories;     /* the shared or private memories that the memory model sees it reach */
+    bool returns;         /* an atomic that gives back the old value */
+    bool stack;           /* with no vector address, it is a spill or another frame access */
+    uint8_t variant_bits; /* any of these modifier bits turns it into the class `variant` */
+    uint8_t variant;
+    uint16_t queues; /* the queues that it joins */
+} InstructionClass;
+
+typedef struct Counter {
+    const char *name;
+    const char *wait; /* the instruction that drains it, as text */
+    uint8_t maximum;
+} Counter;
+
+/* Operations that share a counter and, if ordered, finish in the order of issue. */
+typedef struct Queue {
+    uint8_t counter;
+    bool ordered;
+    bool pending_at_entry;   /* of a function; nothing is pending at a kernel's entry */
+    bool pending_after_call;
+    uint8_t drained_by; /* counters whose waits apply to it: its own, and those that imply it */
+} Queue;
+
+/* Where the immediate of a wait instruction keeps one count, in one or two pieces. */
+typedef struct WaitField {
+    uint8_t counter;
+    uint8_t shift, width;
+    uint8_t high_shift, high_width;
+} WaitField;
+
+typedef struct WaitLayout {
+    const char *mnemonic;
+    uint8_t class_id;
+    uint8_t field_count;
+    WaitField fields[MAX_WAIT_FIELDS];
+} WaitLayout;
+
+/* A word that may follow the operands, such as a cache bit. */
+typedef struct Modifier {
+    const char *spelling;
+    uint8_t mask, value; /* within Instruction.bits */
+    uint8_t effects;     /* one bit for each Effect that it may stand on */
+    bool printed;        /* false for a default value and for a second spelling */
+} Modifier;
+
+typedef struct Policy {
+    const char *description;
+    const char *row;
+    uint8_t scope; /* the widest scope at which it is coherent, or 0 */
+    bool valid;
+    uint64_t satisfies; /* bit n: it is at least as strong as the policy with bits n */
+} Policy;
+
+typedef struct CacheOperation {
+    const char *text;
+    const char *description;
+    uint8_t class_id;
+    uint8_t mask, bits;
+    bool invalidates, writes_back;
+    uint32_t satisfies; /* bit n: it does all that cache operation n does */
+} CacheOperation;
+
+typedef struct MnemonicPattern {
+    const char *pattern;
+    uint8_t class_id;
+} MnemonicPattern;
+
+typedef struct Isa {
+    const char *name;
+    const InstructionClass *classes; /* class 0 is the unknown instruction */
+    const Counter *counters;
+    const Queue *queues;
+    const WaitLayout *waits;
+    const Modifier *modifiers;
+    const CacheOperation *cache_operations;
+    const MnemonicPattern *patterns;
+    const Policy *policies[ACCESS_KINDS]; /* indexed by the bits under the kind's policy mask */
+    uint8_t policy_masks[ACCESS_KINDS];
+    uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
+    uint8_t cache_operation_count;
+    uint16_t pattern_count;
+} Isa;
+
+static inline const InstructionClass *class_of(const Isa *isa, const Instruction *instruction) {
+    return &isa->classes[instruction->class_id];
+}
+
+static inline bool is_access(const InstructionClass *class) {
+    return class->effect <= EFFECT_ATOMIC;
+}
+
+/* Modifiers can change what an instruction is: an atomic that returns, a load that fills LDS. */
+static inline uint8_t class_with_bits(const Isa *isa, uint8_t class_id, uint8_t bits) {
+    const InstructionClass *class = &isa->classes[class_id];
+    return (bits & class->variant_bits) ? class->variant : class_id;
+}
+
+/* Fills in the counts of a wait instruction from its immediate. */
+void isa_unpack_wait(const Isa *isa, uint32_t immediate, Instruction *wait);
+
+/* The index of the cache operation that an instruction of effect EFFECT_CACHE performs, or -1. */
+int isa_cache_operation(const Isa *isa, const Instruction *instruction);
+
+const Policy *isa_policy(const Isa *isa, Effect access, uint8_t bits);
+
+/* Writes the modifiers that `bits` stands for, each after a space. */
+void isa_spell_bits(const Isa *isa, Effect effect, uint8_t bits, char *text, size_t size);
+
+#endif
