@@ -25,8 +25,9 @@ cd "$top"
 export LUA_PATH="gen/?.lua;tests/lib/?.lua;;" LUA_CPATH="$BUILD/lua/?.so;;"
 
 build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-filesystem libcsv-dev
-    libglib2.0-dev libjansson-dev)
-test_packages=(perl lua-cjson llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc)
+    libglib2.0-dev libjansson-dev libelf-dev libdw-dev libiberty-dev libmsgpack-dev libzstd-dev zlib1g-dev)
+test_packages=(perl lua-cjson llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc
+    clang-22 clang-tools-22 lld-22 librocrand1)
 lint_packages=(clang-format-14 clang-tidy-14 lua-check shellcheck)
 bench_packages=(llvm-22 lua-cjson hyperfine)
 

@@ -5,6 +5,8 @@ LIBRARIES := glib-2.0 jansson
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -pthread -Iverifier -I$(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) lua5.4))
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
+# Static, since loading these would take a fifth of the time allowed for one small kernel.
+LDLIBS += -Wl,-Bstatic -ldw -lelf -liberty -lmsgpackc -lzstd -lz -Wl,-Bdynamic
 
 SOURCES := $(filter-out verifier/cli/%,$(wildcard verifier/*/*.c verifier/*/*/*.c)) $(wildcard $(BUILD)/gen/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)

@@ -1,0 +1,159 @@
+/* Clang's offload bundles (ClangOffloadBundler.rst) and LLVM's offload packages (OffloadBinary.h).
+ * A linker puts those of all its inputs one after another, with zeros between them. */
+#include "input/container/walk.h"
+
+#include <inttypes.h>
+
+#define TEXT_START BUNDLE_MAGIC "__START__ "
+#define TEXT_END BUNDLE_MAGIC "__END__ "
+
+enum { MAX_ID = 1024, BUNDLE_COUNT = 24, BUNDLE_HEADER = 32, BUNDLE_ENTRY = 24 };
+
+/* The sizes of a package's records, and where their fields are. */
+enum { PACKAGE_VERSION = 4, PACKAGE_SIZE = 8, PACKAGE_ENTRY = 16, PACKAGE_HEADER = 32 };
+enum { ENTRY_STRINGS = 8, ENTRY_STRING_COUNT = 16, ENTRY_IMAGE = 24, ENTRY_IMAGE_SIZE = 32 };
+enum { ENTRY_RECORD = 40, STRING_RECORD = 16 };
+
+/* Each reader takes all the bytes that are left, and returns how many of them were its own.
+ * It returns 0 once it has reported damage. */
+typedef size_t BundleReader(Walk *walk, const Input *rest);
+
+static uint64_t field_at(Span span, uint64_t offset) {
+    return number_at(span.data + offset, sizeof(uint64_t));
+}
+
+static size_t walk_plain_bundle(Walk *walk, const Input *rest) {
+    Span span = span_of(rest);
+    if (span.size < BUNDLE_HEADER) {
+        walk_refuse(walk, rest, 0, "the header of the bundle is cut off");
+        return 0;
+    }
+    size_t at = BUNDLE_HEADER, end = at;
+    bool is_whole = true;
+    for (uint64_t left = field_at(span, BUNDLE_COUNT); left > 0; left--) {
+        uint64_t length = span_holds(span, at, BUNDLE_ENTRY) ? field_at(span, at + 16) : 0;
+        if (!length || length > MAX_ID || !span_holds(span, at + BUNDLE_ENTRY, length)) {
+            walk_refuse(walk, rest, at, "the bundle's list of entries is damaged or cut off");
+            return 0;
+        }
+        uint64_t offset = field_at(span, at), size = field_at(span, at + 8);
+        g_autofree char *id = g_strndup((const char *)span.data + at + BUNDLE_ENTRY, length);
+        if (size && (offset < at || !span_holds(span, offset, size))) {
+            walk_refuse(walk, rest, at, "entry %s lies outside the bundle, or is cut off", id);
+            is_whole = false;
+        } else if (size) {
+            walk_entry(walk, rest, offset, size, id);
+            end = MAX(end, offset + size);
+        }
+        at += BUNDLE_ENTRY + length;
+    }
+    return is_whole ? MAX(at, end) : 0;
+}
+
+/* The value under a key in the strings of a package's entry, or "". */
+static char *package_string(Span package, uint64_t entry, const char *key) {
+    uint64_t at = field_at(package, entry + ENTRY_STRINGS);
+    uint64_t left = field_at(package, entry + ENTRY_STRING_COUNT);
+    for (; left > 0 && span_holds(package, at, STRING_RECORD); left--, at += STRING_RECORD) {
+        uint64_t name = field_at(package, at), value = field_at(package, at + 8);
+        if (span_holds(package, name, strlen(key) + 1) && value < package.size &&
+            memcmp(package.data + name, key, strlen(key) + 1) == 0)
+            return g_strndup((const char *)package.data + value, MIN(package.size - value, MAX_ID));
+    }
+    return g_strdup("");
+}
+
+static size_t walk_package(Walk *walk, const Input *rest) {
+    Span span = span_of(rest);
+    if (span.size < PACKAGE_HEADER || field_at(span, PACKAGE_SIZE) > span.size) {
+        walk_refuse(walk, rest, 0, "the offload package is cut off");
+        return 0;
+    }
+    uint64_t version = number_at(span.data + PACKAGE_VERSION, 4);
+    if (version != 1) {
+        walk_refuse(walk, rest, PACKAGE_VERSION, "offload package version %" PRIu64 " is not known",
+                    version);
+        return 0;
+    }
+    Span package = {span.data, field_at(span, PACKAGE_SIZE)};
+    uint64_t entry = field_at(span, PACKAGE_ENTRY);
+    bool has_entry = span_holds(package, entry, ENTRY_RECORD);
+    uint64_t image = has_entry ? field_at(package, entry + ENTRY_IMAGE) : 0;
+    uint64_t size = has_entry ? field_at(package, entry + ENTRY_IMAGE_SIZE) : 0;
+    if (image < PACKAGE_HEADER || !span_holds(package, image, size)) {
+        walk_refuse(walk, rest, PACKAGE_ENTRY, "the image lies outside the offload package");
+        return 0;
+    }
+    g_autofree char *triple = package_string(package, entry, "triple");
+    g_autofree char *processor = package_string(package, entry, "arch");
+    g_autofree char *id = g_strconcat(triple, *processor ? "--" : "", processor, NULL);
+    walk_entry(walk, rest, image, size, id);
+    return package.size;
+}
+
+static BundleReader *reader_at(Span span, size_t at) {
+    if (span_has(span, at, BUNDLE_MAGIC))
+        return walk_plain_bundle;
+    if (span_has(span, at, COMPRESSED_MAGIC))
+        return walk_compressed_bundle;
+    return span_has(span, at, PACKAGE_MAGIC) ? walk_package : NULL;
+}
+
+static size_t next_bundle(Span span, size_t at) {
+    while (at < span.size && !reader_at(span, at))
+        at++;
+    return at;
+}
+
+void walk_bundles(Walk *walk, const Input *bundles) {
+    Span span = span_of(bundles);
+    size_t at = 0;
+    for (unsigned number = 1; !walk->too_deep; number++) {
+        while (at < span.size && span.data[at] == 0)
+            at++;
+        if (at == span.size)
+            return;
+        g_autofree char *label = number > 1 ? g_strdup_printf("[bundle %u]", number) : NULL;
+        g_autoptr(Input) rest = input_part(bundles, at, span.size - at, label);
+        BundleReader *reader = reader_at(span, at);
+        if (!reader)
+            walk_refuse(walk, bundles, at, "these bytes are neither padding nor an offload bundle");
+        size_t size = reader ? reader(walk, rest) : 0;
+        at = size ? at + size : next_bundle(span, at + 1);
+    }
+}
+
+/* Only bundles of assembly, whose comments start with '#'. The others hold source code or IR. */
+bool is_text_bundle(Span text) {
+    size_t at = 0;
+    while (at < text.size && g_ascii_isspace(text.data[at]))
+        at++;
+    return span_has(text, at, "# " TEXT_START);
+}
+
+/* Where `marker` next starts, or the end. */
+static size_t find(Span text, size_t at, const char *marker) {
+    const uint8_t *found = memmem(text.data + at, text.size - at, marker, strlen(marker));
+    return found ? (size_t)(found - text.data) : text.size;
+}
+
+void walk_text_bundle(Walk *walk, const Input *bundle) {
+    Span text = span_of(bundle);
+    size_t at = 0, counted = 0;
+    unsigned line = bundle->first_line;
+    while ((at = find(text, at, TEXT_START)) < text.size) {
+        size_t name = at + strlen(TEXT_START), start = find(text, name, "\n");
+        size_t end = find(text, start, "# " TEXT_END);
+        if (end == text.size) {
+            walk_refuse(walk, bundle, at, "the entry of the bundle has no end marker");
+            return;
+        }
+        for (; counted < start; counted++)
+            line += text.data[counted] == '\n';
+        g_autofree char *id = g_strndup((const char *)text.data + name, MIN(start - name, MAX_ID));
+        g_autoptr(Input) body = input_part(bundle, start, end - start, NULL);
+        body->first_line = line;
+        walk_entry(walk, body, 0, end - start, g_strchomp(id));
+        at = end;
+    }
+}

@@ -1,0 +1,66 @@
+/* An AMDGPU code object and its functions. Any thread may open one, and once it is open any number
+ * of threads may ask about it. */
+#ifndef FENCELINE_CONTAINER_CODE_OBJECT_H
+#define FENCELINE_CONTAINER_CODE_OBJECT_H
+
+#include "input/container/input.h"
+
+enum { KERNEL_DESCRIPTOR_SIZE = 64 };
+
+typedef struct CodeFunction {
+    const char *name;          /* NULL for code that no symbol covers */
+    const char *section;       /* "" in a file without section headers */
+    uint64_t address;          /* in a relocatable object, the offset in its section */
+    const uint8_t *bytes;      /* at any alignment */
+    size_t size;               /* never 0 */
+    const uint8_t *descriptor; /* KERNEL_DESCRIPTOR_SIZE bytes, or NULL */
+    bool is_kernel;            /* those of amdpal and mesa3d have no descriptor */
+    bool is_sized; /* else it runs up to the next symbol, and may be several functions in a row */
+} CodeFunction;
+
+typedef enum CodeRuntime { RUNTIME_NONE, RUNTIME_HSA, RUNTIME_PAL, RUNTIME_MESA } CodeRuntime;
+
+typedef struct CodeObject {
+    Input *input;
+    unsigned machine; /* EF_AMDGPU_MACH */
+    CodeRuntime runtime;
+    unsigned version; /* 3 to 6 under RUNTIME_HSA, else 0 */
+    bool is_relocatable;
+    const CodeFunction *functions; /* in address order; a relocatable object's by section first */
+    size_t function_count;
+} CodeObject;
+
+/* Where a call or a branch leads. */
+typedef struct CodeTarget {
+    const CodeFunction *function; /* NULL if it is not to code in this object */
+    size_t offset;                /* in that function */
+    const char *undefined;        /* the symbol, if another object is to define it */
+} CodeTarget;
+
+/* On failure returns NULL and sets `problem` to the offset and the cause, for g_free. */
+CodeObject *code_object_open(Input *input, char **problem);
+void code_object_close(CodeObject *object);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeObject, code_object_close)
+
+/* Such as "amdgcn-amd-amdhsa--gfx942:xnack-", from the metadata or else the bundle entry, to name a
+ * machine that the tables lack. For g_free; NULL if neither tells. */
+char *code_object_target_id(CodeObject *object);
+
+/* What lies `distance` bytes from the start of `from`. */
+CodeTarget code_object_target_at(const CodeObject *object, const CodeFunction *from,
+                                 int64_t distance);
+
+/* Whether a relocation patches the field at offset `field` of `from`, and if so where it leads.
+ * `base` is the offset in `from` of the program counter to which the code adds a relative field. */
+bool code_object_relocation(const CodeObject *object, const CodeFunction *from, size_t field,
+                            size_t base, CodeTarget *target);
+
+/* The source of the instruction at `offset`, from DWARF, which the first call reads.
+ * `file` lasts as long as the object. */
+bool code_object_source_line(CodeObject *object, const CodeFunction *function, size_t offset,
+                             const char **file, unsigned *line);
+
+/* For g_free. A name that is not mangled comes back as it is. */
+char *demangle_symbol(const char *name);
+
+#endif

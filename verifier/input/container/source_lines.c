@@ -1,0 +1,96 @@
+/* What a finding shows of the source: the line from DWARF, and the demangled name. */
+#include "input/container/image.h"
+
+#include <elfutils/libdw.h>
+#include <libiberty/demangle.h>
+
+struct SourceLines {
+    char *copy; /* of the object: decompressing and relocating both write to it */
+    Elf *elf;
+    Dwarf *dwarf; /* NULL if it cannot be read */
+};
+
+/* libdw has no relocations for EM_AMDGPU, so they are applied here. Code takes its offset in the
+ * object for its address, which keeps the sections apart. */
+static void relocate_section(const Image *image, Elf_Data *entries, Elf_Data *contents) {
+    g_autoptr(GArray) relocations = g_array_new(FALSE, FALSE, sizeof(Relocation));
+    if (!contents || !contents->d_buf ||
+        !read_relocation_section(entries, (Span){contents->d_buf, contents->d_size}, relocations))
+        return;
+    for (guint index = 0; index < relocations->len; index++) {
+        const Relocation *relocation = &g_array_index(relocations, Relocation, index);
+        Symbol symbol;
+        if (!image_symbol(image, relocation->symbol, &symbol) || !symbol.region)
+            continue;
+        uint64_t origin = symbol.region->is_code ? 0 : symbol.region->offset;
+        uint64_t value = GUINT64_TO_LE(symbol.offset - origin + relocation->addend);
+        memcpy((char *)contents->d_buf + relocation->offset, &value, relocation->width);
+    }
+}
+
+static void relocate(const Image *image, Elf *elf) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header, patched_header;
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
+            continue;
+        Elf_Scn *patched = elf_getscn(elf, header.sh_info);
+        if (!gelf_getshdr(patched, &patched_header) || patched_header.sh_flags & SHF_ALLOC)
+            continue;
+        if (!(patched_header.sh_flags & SHF_COMPRESSED) || elf_compress(patched, 0, 0) > 0)
+            relocate_section(image, elf_getdata(section, NULL), elf_getdata(patched, NULL));
+    }
+}
+
+static SourceLines *source_lines_read(const Image *image) {
+    SourceLines *lines = g_new0(SourceLines, 1);
+    lines->copy = g_memdup2(image->file.span.data, image->file.span.size);
+    lines->elf = elf_memory(lines->copy, image->file.span.size);
+    if (image->object.is_relocatable)
+        relocate(image, lines->elf);
+    lines->dwarf = lines->elf ? dwarf_begin_elf(lines->elf, DWARF_C_READ, NULL) : NULL;
+    return lines;
+}
+
+void source_lines_free(SourceLines *lines) {
+    if (!lines)
+        return;
+    dwarf_end(lines->dwarf);
+    elf_end(lines->elf);
+    g_free(lines->copy);
+    g_free(lines);
+}
+
+/* dwarf_addrdie needs .debug_aranges, which clang leaves out. */
+static Dwarf_Line *line_at(Dwarf *dwarf, uint64_t address) {
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die root;
+    while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0)
+        if (root.cu && dwarf_haspc(&root, address) > 0)
+            return dwarf_getsrc_die(&root, address);
+    return NULL;
+}
+
+bool code_object_source_line(CodeObject *object, const CodeFunction *function, size_t offset,
+                             const char **file, unsigned *line) {
+    Image *image = (Image *)object;
+    if (!image->has_source_lines)
+        return false;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&image->lock);
+    if (!image->source_lines)
+        image->source_lines = source_lines_read(image);
+    uint64_t start = object->is_relocatable ? (uint64_t)(function->bytes - image->file.span.data)
+                                            : function->address;
+    Dwarf_Line *row = line_at(image->source_lines->dwarf, start + offset);
+    int number = 0;
+    if (!row || dwarf_lineno(row, &number) != 0 || number <= 0)
+        return false;
+    *file = dwarf_linesrc(row, NULL, NULL);
+    *line = number;
+    return *file != NULL;
+}
+
+char *demangle_symbol(const char *name) {
+    char *demangled = cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI);
+    return demangled ? demangled : g_strdup(name);
+}
