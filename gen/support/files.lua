@@ -33,4 +33,15 @@ function files.write(path, text)
   assert(os.rename(draft, path))
 end
 
+---Makes a folder hold these files and no others.
+---@param folder string
+---@param texts table<string, string> by file name
+function files.replace_folder(folder, texts)
+  for name, text in pairs(texts) do files.write(folder .. "/" .. name, text) end
+  for name in lfs.dir(folder) do
+    local path = folder .. "/" .. name
+    if not texts[name] and lfs.attributes(path, "mode") == "file" then assert(os.remove(path)) end
+  end
+end
+
 return files

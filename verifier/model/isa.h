@@ -4,10 +4,10 @@
 
 #include "model/instruction.h"
 
+#include <glib.h>
 #include <stdbool.h>
-#include <stddef.h>
 
-enum { MAX_QUEUES = 16, MAX_WAIT_FIELDS = 4, POLICY_BITS = 6, ACCESS_KINDS = 3 };
+enum { MAX_QUEUES = 16, ACCESS_KINDS = 3, ON_SCALAR = 1 << 15 };
 
 /* The `effect` column of classes.csv. The three kinds of access come first, to index policies. */
 typedef enum Effect {
@@ -33,9 +33,10 @@ typedef enum Memory { MEMORY_GLOBAL = 1, MEMORY_LOCAL = 2, MEMORY_PRIVATE = 4 } 
 typedef struct InstructionClass {
     const char *name;
     uint8_t effect;
-    uint8_t memories;     /* the shared or private memories that the memory model sees it reach */
-    bool returns;         /* an atomic that gives back the old value */
-    bool stack;           /* with no vector address, it is a spill or another frame access */
+    uint8_t memories; /* the shared or private memories that the memory model sees it reach */
+    bool returns;     /* an atomic that gives back the old value */
+    bool stack;       /* with no vector address, it is a spill or another frame access */
+    bool scalar;
     uint8_t variant_bits; /* any of these modifier bits turns it into the class `variant` */
     uint8_t variant;
     uint16_t queues; /* the queues that it joins */
@@ -51,12 +52,13 @@ typedef struct Counter {
 typedef struct Queue {
     uint8_t counter;
     bool ordered;
-    bool pending_at_entry;   /* of a function; nothing is pending at a kernel's entry */
+    bool pending_at_entry; /* of a function; nothing is pending at a kernel's entry */
     bool pending_after_call;
     uint8_t drained_by; /* counters whose waits apply to it: its own, and those that imply it */
 } Queue;
 
-/* Where the immediate of a wait instruction keeps one count, in one or two pieces. */
+/* Where the immediate of a wait instruction keeps one count, in one or two pieces.
+ * A field of no width always waits for zero. */
 typedef struct WaitField {
     uint8_t counter;
     uint8_t shift, width;
@@ -67,22 +69,21 @@ typedef struct WaitLayout {
     const char *mnemonic;
     uint8_t class_id;
     uint8_t field_count;
-    WaitField fields[MAX_WAIT_FIELDS];
+    WaitField fields[MAX_COUNTERS];
 } WaitLayout;
 
 /* A word that may follow the operands, such as a cache bit. */
 typedef struct Modifier {
     const char *spelling;
     uint8_t mask, value; /* within Instruction.bits */
-    uint8_t effects;     /* one bit for each Effect that it may stand on */
-    bool printed;        /* false for a default value and for a second spelling */
+    uint16_t effects;    /* one bit for each Effect that it may stand on, and ON_SCALAR */
 } Modifier;
 
 typedef struct Policy {
     const char *description;
     const char *row;
-    uint8_t scope; /* the widest scope at which it is coherent, or 0 */
-    bool valid;
+    bool valid, coherent;
+    uint8_t scope;      /* the widest scope at which it is coherent */
     uint64_t satisfies; /* bit n: it is at least as strong as the policy with bits n */
 } Policy;
 
@@ -111,6 +112,8 @@ typedef struct Isa {
     const MnemonicPattern *patterns;
     const Policy *policies[ACCESS_KINDS]; /* indexed by the bits under the kind's policy mask */
     uint8_t policy_masks[ACCESS_KINDS];
+    uint8_t invalid_bit; /* in Instruction.bits: it carries a modifier that cannot stand there */
+    const char *marker;  /* the mnemonic that brackets the operation of a probe */
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
     uint8_t cache_operation_count;
     uint16_t pattern_count;
@@ -130,6 +133,9 @@ static inline uint8_t class_with_bits(const Isa *isa, uint8_t class_id, uint8_t 
     return (bits & class->variant_bits) ? class->variant : class_id;
 }
 
+/* The layout of an instruction of effect EFFECT_WAIT. */
+const WaitLayout *isa_wait_layout(const Isa *isa, const Instruction *wait);
+
 /* Fills in the counts of a wait instruction from its immediate. */
 void isa_unpack_wait(const Isa *isa, uint32_t immediate, Instruction *wait);
 
@@ -138,7 +144,11 @@ int isa_cache_operation(const Isa *isa, const Instruction *instruction);
 
 const Policy *isa_policy(const Isa *isa, Effect access, uint8_t bits);
 
-/* Writes the modifiers that `bits` stands for, each after a space. */
-void isa_spell_bits(const Isa *isa, Effect effect, uint8_t bits, char *text, size_t size);
+static inline bool modifier_fits(const Modifier *modifier, const InstructionClass *class) {
+    return modifier->effects & (class->scalar ? ON_SCALAR : 1 << class->effect);
+}
+
+/* Appends the modifiers that an instruction's bits stand for, each after a space. */
+void isa_spell_bits(const Isa *isa, const Instruction *instruction, GString *text);
 
 #endif

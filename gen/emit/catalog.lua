@@ -1,0 +1,112 @@
+-- The C data that all families share, in the shape of verifier/model/catalog.h.
+local c = require "emit.c"
+local cells = require "model.cells"
+local emit_family = require "emit.family"
+local emit_isa = require "emit.isa"
+local lists = require "support.lists"
+local schema = require "load.schema"
+local tables = require "load.tables"
+
+local catalog = {}
+
+---@param type_name string
+---@param name string
+---@param items string[]
+---@return string
+local function counted_array(type_name, name, items)
+  return c.array(("const %s %s"):format(type_name, name), items) .. ("const unsigned %s_count = %d;\n"):format(name, #items)
+end
+
+---@param rows Row[]
+---@param fields_of fun(row: Row): table
+---@return string[]
+local function structs(rows, fields_of)
+  return lists.map(rows, function(row) return c.struct(fields_of(row)) .. " " .. c.comment(row.source) end)
+end
+
+---Rows whose columns are copied as text into fields of the same names.
+---@param rows Row[]
+---@param columns string[]
+---@param key? string the column that becomes `name`
+---@return string[]
+local function text_structs(rows, columns, key)
+  return structs(rows, function(row)
+    local fields = { "name", c.string(key and row[key]) }
+    for _, column in ipairs(columns) do lists.append(fields, { column, c.string(row[column]) }) end
+    return fields
+  end)
+end
+
+---@param built Model
+---@return string[]
+local function cell_structs(built)
+  local by_key, index_of = built.tables.by_key, {}
+  for index, cell in ipairs(built.cells) do index_of[cells.name(cell)] = index end
+  return lists.map(built.cells, function(cell, index)
+    return c.struct {
+      "operation", "OPERATION_" .. cell.operation:upper(), "ordering", "ORDERING_" .. cell.ordering:upper(),
+      "failure", cell.failure and "ORDERING_" .. cell.failure:upper(),
+      "scope", cell.scope and by_key.scopes[cell.scope].index - 1, "space", by_key.spaces[cell.space].index - 1,
+      "one_as", cell.opencl, "is_volatile", cell.volatile, "nontemporal", cell.nontemporal, "returns", cell.returns,
+      "returning", (index_of[cells.name(lists.with(cell, { returns = true }))] or index) - 1,
+    } .. " " .. c.comment(cells.name(cell))
+  end)
+end
+
+---@param built Model
+---@return string[]
+local function processor_structs(built)
+  local loaded = built.tables
+  return structs(loaded.processors, function(row)
+    local isa = built.isas[loaded.by_key.isas[row.isa].index]
+    local documented = tables.editions_of(loaded, row)
+    return {
+      "name", c.string(row.processor), "variant", c.string(row.variant),
+      "family", "&" .. emit_family.symbol(isa.row.family), "isa", "&" .. emit_isa.symbol(isa),
+      "elf_machine", row.elf_machine, "first_edition", documented[1].index - 1,
+      "last_edition", documented[#documented].index - 1, "preference", row.preference,
+    }
+  end)
+end
+
+---@param built Model
+---@return string
+function catalog.source(built)
+  local loaded = built.tables
+  local family_symbols = lists.map(lists.pluck(built.families, "name"), emit_family.symbol)
+  return c.file("tables/", {
+    '#include "model/catalog.h"\n',
+    ("extern const Family %s;"):format(table.concat(family_symbols, ", ")),
+    ("extern const Isa %s;\n"):format(table.concat(lists.map(built.isas, emit_isa.symbol), ", ")),
+    c.array("const char *const operation_names", lists.map(schema.OPERATIONS, c.string)),
+    c.array("const char *const ordering_names", lists.map(schema.ORDERINGS, c.string)),
+    counted_array("Edition", "editions", text_structs(loaded.editions, {}, "edition")),
+    counted_array("Scope", "scopes", structs(loaded.scopes, function(row)
+      return { "name", c.string(row.scope), "syncscope", c.string(row.syncscope), "one_as_syncscope", c.string(row.one_as) }
+    end)),
+    counted_array("Space", "spaces", structs(loaded.spaces, function(row)
+      return { "name", c.string(row.space), "fence_tag", c.string(row.fence_tag), "number", row.number }
+    end)),
+    counted_array("Family *const", "families", lists.map(family_symbols, function(symbol) return "&" .. symbol end)),
+    counted_array("Processor", "processors", processor_structs(built)),
+    counted_array("ProbeLoad", "probe_loads", text_structs(loaded["probe-loads"], { "result", "statement", "declaration" })),
+    counted_array("CompilerKind", "compiler_kinds",
+      text_structs(loaded.compilers, { "version_says", "list_targets", "compile", "feature", "refusals" }, "compiler")),
+    c.array("const Rule rules", structs(loaded.rules, function(row)
+      return { "id", c.string(row.rule), "meaning", c.string(row.meaning), "severity", "SEVERITY_" .. row.severity:upper() }
+    end)),
+    counted_array("Cell", "cells", cell_structs(built)),
+  })
+end
+
+---@param built Model
+---@return string
+function catalog.rule_ids(built)
+  local ids = lists.map(built.tables.rules, function(row) return "    RULE_" .. c.identifier(row.rule):upper() .. "," end)
+  return c.file("tables/rules.csv", {
+    "#ifndef FENCELINE_RULE_IDS_H\n#define FENCELINE_RULE_IDS_H\n",
+    "typedef enum RuleId {", table.concat(ids, "\n"), "    RULE_COUNT\n} RuleId;\n\n#endif\n",
+  })
+end
+
+return catalog

@@ -1,0 +1,168 @@
+-- The C data of one instruction set, in the shape of verifier/model/isa.h.
+local c = require "emit.c"
+local lists = require "support.lists"
+local policies = require "model.policies"
+local schema = require "load.schema"
+
+local emit_isa = {}
+
+---@param items table[]
+---@param bit_of fun(item: any): integer
+---@return string
+local function mask(items, bit_of)
+  local value = 0
+  for _, item in ipairs(items) do value = value | 1 << bit_of(item) end
+  return ("0x%x"):format(value)
+end
+
+---@param item { id: integer }
+---@return integer
+local function id_of(item) return item.id end
+
+---@param memories table<string, true>
+---@return string?
+function emit_isa.memories(memories)
+  local names = lists.map(schema.MEMORIES, function(name) return memories[name] and "MEMORY_" .. name:upper() end)
+  return names[1] and table.concat(names, " | ")
+end
+
+---@param isa Isa
+---@return string[]
+local function classes(isa)
+  return lists.append({ c.struct { "name", c.string "unknown", "effect", "EFFECT_UNKNOWN" } },
+    lists.map(isa.classes, function(class)
+      return c.struct {
+        "name", c.string(class.name), "effect", "EFFECT_" .. class.effect:upper(),
+        "memories", emit_isa.memories(class.memories), "returns", class.traits.returns, "stack", class.traits.stack,
+        "scalar", class.traits.scalar, "variant_bits", class.variant_bits,
+        "variant", class.variant and isa.class_named[class.variant].id, "queues", mask(class.queues, id_of),
+      } .. " " .. c.comment(class.source)
+    end))
+end
+
+---@param isa Isa
+---@return string[]
+local function counters(isa)
+  return lists.map(isa.counters, function(counter)
+    return c.struct {
+      "name", c.string(counter.counter), "wait", c.string(counter.drain), "maximum", (1 << counter.width) - 1,
+    } .. " " .. c.comment(counter.source)
+  end)
+end
+
+---@param isa Isa
+---@return string[]
+local function queues(isa)
+  return lists.map(isa.queues, function(queue)
+    local counter = queue.counter
+    local draining = lists.append({ counter.counter }, counter.implied_by)
+    return c.struct {
+      "counter", counter.id, "ordered", queue.ordered, "pending_at_entry", counter.at_entry,
+      "pending_after_call", counter.after_call,
+      "drained_by", mask(draining, function(name) return isa.counter_named[name].id end),
+    } .. " " .. c.comment(queue.source)
+  end)
+end
+
+---@param isa Isa
+---@return string[]
+local function waits(isa)
+  return lists.map(isa.waits, function(wait)
+    local fields = lists.map(wait.fields, function(field)
+      local row, width = field.row, field.row.position and field.counter.width or 0
+      return c.struct {
+        "counter", field.counter.id, "shift", row.position, "width", row.low_width or width,
+        "high_shift", row.high_position, "high_width", row.low_width and width - row.low_width,
+      }
+    end)
+    return c.struct {
+      "mnemonic", c.string(wait.class.name), "class_id", wait.class.id, "field_count", #fields,
+      "fields", "{" .. table.concat(fields, ", ") .. "}",
+    } .. " " .. c.comment(wait.class.source)
+  end)
+end
+
+---The modifiers of other instruction sets are listed too, fitting nothing, so that they are seen as invalid.
+---@param isa Isa
+---@param all_rows Row[]
+---@return string[]
+local function modifiers(isa, all_rows)
+  local own = lists.map(isa.modifiers.rows, function(row)
+    local effects = lists.map(row.on, function(on) return on == "scalar" and "ON_SCALAR" or "1 << EFFECT_" .. on:upper() end)
+    return c.struct {
+      "spelling", c.string(row.modifier), "mask", row.mask, "value", row.bits, "effects", table.concat(effects, " | "),
+    } .. " " .. c.comment(row.source)
+  end)
+  return lists.append(own, lists.map(lists.unique(lists.pluck(all_rows, "modifier")), function(spelling)
+    return not isa.modifiers.by_word[spelling:lower()] and c.struct { "spelling", c.string(spelling) } or nil
+  end))
+end
+
+---@param isa Isa
+---@return string[]
+local function cache_operations(isa)
+  return lists.map(isa.cache_operations, function(operation)
+    local actions = lists.set(operation.row.actions)
+    return c.struct {
+      "text", c.string(operation.text), "description", c.string(operation.description), "class_id", operation.class.id,
+      "mask", operation.mask, "bits", operation.bits, "invalidates", actions.invalidate, "writes_back", actions.writeback,
+      "satisfies", mask(operation.satisfies, id_of),
+    } .. " " .. c.comment(operation.row.source)
+  end)
+end
+
+---@param set Policies
+---@param scopes table<string, Row>
+---@return string[]
+local function policy_list(set, scopes)
+  local list = {}
+  for bits = 0, set.mask do
+    local policy = set.by_bits[bits]
+    list[#list + 1] = c.struct(policy and {
+      "description", c.string(policies.describe(policy)), "row", c.string(policies.main_row(policy).source), "valid", true,
+      "coherent", policy.coherent ~= nil, "scope", policy.coherent and scopes[policy.coherent].index - 1,
+      "satisfies", mask(lists.sorted_keys(policy.satisfies), function(other) return other end) .. "U",
+    } or {})
+  end
+  return list
+end
+
+---@param isa Isa
+---@return string
+function emit_isa.symbol(isa)
+  return "isa_" .. c.identifier(isa.name)
+end
+
+---@param isa Isa
+---@param loaded Tables
+---@return string
+function emit_isa.source(isa, loaded)
+  local prefix, parts, fields = emit_isa.symbol(isa) .. "_", {}, { "name", c.string(isa.name) }
+  ---@param type_name string
+  ---@param field string
+  ---@param count_field string
+  ---@param items string[]
+  local function add_list(type_name, field, count_field, items)
+    parts[#parts + 1] = c.array(("static const %s %s%s"):format(type_name, prefix, field), items)
+    lists.append(fields, { field, prefix .. field, count_field, #items })
+  end
+  add_list("InstructionClass", "classes", "class_count", classes(isa))
+  add_list("Counter", "counters", "counter_count", counters(isa))
+  add_list("Queue", "queues", "queue_count", queues(isa))
+  add_list("WaitLayout", "waits", "wait_count", waits(isa))
+  add_list("Modifier", "modifiers", "modifier_count", modifiers(isa, loaded.modifiers))
+  add_list("CacheOperation", "cache_operations", "cache_operation_count", cache_operations(isa))
+  add_list("MnemonicPattern", "patterns", "pattern_count", lists.map(isa.patterns, function(entry)
+    return c.struct { "pattern", c.string(entry.pattern), "class_id", entry.class.id }
+  end))
+  for _, access in ipairs(schema.ACCESSES) do
+    local name, index = prefix .. access .. "_policies", "[EFFECT_" .. access:upper() .. "]"
+    parts[#parts + 1] = c.array("static const Policy " .. name, policy_list(isa.policies[access], loaded.by_key.scopes))
+    lists.append(fields, { "policies" .. index, name, "policy_masks" .. index, isa.policies[access].mask })
+  end
+  lists.append(fields, { "invalid_bit", isa.modifiers.invalid_bit, "marker", c.string(isa.marker) })
+  parts[#parts + 1] = ("const Isa %s = %s;\n"):format(emit_isa.symbol(isa), c.struct(fields))
+  return table.concat(parts, "\n")
+end
+
+return emit_isa

@@ -1,0 +1,14 @@
+-- Checks the tables and writes the C verifiers.
+-- usage: generate.lua TABLES BUILD
+local c = require "emit.c"
+local catalog = require "emit.catalog"
+local emit_family = require "emit.family"
+local files = require "support.files"
+local model = require "model.model"
+
+local built = model.load(arg[1])
+local sources = { ["catalog.c"] = catalog.source(built), ["rule_ids.h"] = catalog.rule_ids(built) }
+for _, family in ipairs(built.families) do
+  sources["family_" .. c.identifier(family.name) .. ".c"] = emit_family.source(family, built)
+end
+files.replace_folder(arg[2] .. "/gen", sources)

@@ -1,0 +1,146 @@
+-- The columns of every table. spec/tables.md says what they mean.
+local condition = require "model.condition"
+
+local OPERATIONS = { "load", "store", "atomicrmw", "cmpxchg", "fence" }
+local ORDERINGS = { "none", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst" }
+local OPTIONS = { "opencl", "volatile", "nontemporal", "returns" }
+local MEMORIES = { "global", "local", "private" }
+local ACCESSES = { "load", "store", "atomic" }
+local ACTIONS = { "access", "bits", "wait", "invalidate", "writeback", "same", "nothing", "forbidden" }
+local EFFECTS = {
+  "load", "store", "atomic", "cache", "wait", "signal", "barrier", "jump", "branch", "indirect", "call", "end",
+  "marker", "other",
+}
+
+local since = { "since", "word", optional = true, refers = "editions" }
+local until_ = { "until", "word", optional = true, refers = "editions" }
+local isas = { "isas", "words", refers = "isas" }
+local when = { "when", condition.parse, optional = true }
+
+---Columns that select cells. An empty one selects all.
+---@param ... Column the table's other columns
+---@return Column[]
+local function with_selector(...)
+  return {
+    { "families", "words", optional = true, refers = "families" },
+    { "operations", "words", optional = true, among = OPERATIONS },
+    { "orderings", "words", optional = true, among = ORDERINGS },
+    { "scopes", "words", optional = true, refers = "scopes" },
+    { "spaces", "words", optional = true, refers = "spaces" },
+    when, ...,
+  }
+end
+
+local schema = {
+  OPERATIONS = OPERATIONS, ORDERINGS = ORDERINGS, OPTIONS = OPTIONS, MEMORIES = MEMORIES, ACCESSES = ACCESSES,
+  EFFECTS = EFFECTS,
+}
+
+---By file name. The first column of a table that others refer to is its key.
+---@type table<string, Column[]>
+schema.tables = {
+  editions = { { "edition", "word" }, { "release", "text" } },
+  families = { { "family", "word" }, { "title", "text" }, { "former_titles", "text", optional = true }, since },
+  isas = {
+    { "isa", "word" }, { "family", "word", refers = "families" },
+    { "lacks", "words", optional = true, refers = "spaces" },
+  },
+  processors = {
+    { "processor", "word" }, { "isa", "word", refers = "isas" }, { "variant", "word", optional = true },
+    { "elf_machine", "integer" }, since, until_, { "preference", "integer", optional = true },
+  },
+  modes = {
+    { "families", "words", refers = "families" }, { "mode", "word" }, { "feature", "word", optional = true },
+    { "directive", "word", optional = true }, { "descriptor_bit", "integer", optional = true },
+    { "descriptor_value", "integer", optional = true, among = { "0", "1" } }, { "meaning", "text" },
+  },
+  scopes = { { "scope", "word" }, { "syncscope", "word", optional = true }, { "one_as", "word" }, since },
+  spaces = {
+    { "space", "word" }, { "number", "integer" }, { "memories", "words", among = MEMORIES },
+    { "fence_tag", "word", optional = true },
+  },
+  operations = {
+    { "operation", "word", among = OPERATIONS }, { "orderings", "words", among = ORDERINGS },
+    { "failures", "words", optional = true, among = ORDERINGS }, { "spaces", "words", refers = "spaces" },
+    { "options", "words", optional = true, among = OPTIONS }, { "always", "words", optional = true, among = OPTIONS },
+  },
+  reasons = { { "reason", "word" }, { "sentence", "text" } },
+  equivalences = with_selector({ "becomes", "words" }, { "reason", "word", refers = "reasons" }),
+  ["instruction-scopes"] = {
+    { "family", "word", refers = "families" }, { "scopes", "words", refers = "scopes" }, when,
+    { "bits", "words", optional = true },
+  },
+  errata = {
+    { "erratum", "word" }, since, until_, { "lines", "words" }, { "quote", "text", optional = true },
+    { "problem", "text" }, { "correction", "text" }, { "evidence", "text" },
+  },
+  corrections = with_selector(
+    { "erratum", "word", refers = "errata" }, { "change", "word", among = { "omit", "omit-only", "add", "copy" } },
+    { "step", "integer", optional = true }, { "action", "word", optional = true, among = ACTIONS },
+    { "operands", "words" }, { "reason", "word", optional = true, refers = "reasons" }),
+  classes = {
+    { "class", "word" }, { "effect", "word", among = EFFECTS },
+    { "memories", "words", optional = true, among = MEMORIES },
+    { "traits", "words", optional = true, among = { "returns", "stack", "scalar" } },
+    { "variant", "word", optional = true, refers = "classes" }, { "with", "words", optional = true },
+  },
+  instructions = {
+    { "isas", "words", optional = true, refers = "isas" }, { "class", "word", refers = "classes" },
+    { "mnemonics", "words" },
+  },
+  counters = {
+    isas, { "counter", "word" }, { "width", "integer", among = { "1", "2", "3", "4", "5", "6", "7" } },
+    { "at_entry", "flag" }, { "after_call", "flag" }, { "implied_by", "words", optional = true }, { "drain", "text" },
+  },
+  queues = { isas, { "counter", "word" }, { "ordered", "flag" }, { "classes", "words", refers = "classes" } },
+  waits = {
+    isas, { "mnemonic", "word" }, { "counters", "words" }, { "position", "integer", optional = true },
+    { "low_width", "integer", optional = true }, { "high_position", "integer", optional = true },
+  },
+  modifiers = {
+    isas, { "modifier", "text" }, { "field", "word" }, { "position", "integer" }, { "width", "integer" },
+    { "value", "integer" }, { "on", "words", among = { "load", "store", "atomic", "cache", "other", "scalar" } },
+  },
+  ["cache-operations"] = {
+    isas, { "mnemonic", "word" }, { "bits", "words", optional = true },
+    { "actions", "words", among = { "invalidate", "writeback" } }, { "caches", "words", optional = true },
+    { "scope", "word", refers = "scopes" }, { "class", "word", refers = "classes" },
+  },
+  ["cache-policies"] = {
+    isas, { "accesses", "words", among = ACCESSES }, { "group", "word" }, { "bits", "words" },
+    { "l0", "text", optional = true }, { "l1", "text", optional = true }, { "l2", "text", optional = true },
+    { "mall", "text", optional = true }, { "coherent", "word", optional = true },
+    { "stronger_than", "text", optional = true }, { "meaning", "text", optional = true },
+  },
+  examples = { isas, { "class", "word", refers = "classes" }, { "instruction", "text" } },
+  ["probe-loads"] = {
+    { "isas", "words", optional = true, refers = "isas" }, { "space", "word", refers = "spaces" },
+    { "class", "word", refers = "classes" }, { "result", "text", optional = true }, { "statement", "text" },
+    { "declaration", "text", optional = true },
+  },
+  compilers = {
+    { "compiler", "word" }, { "version_says", "text" }, { "list_targets", "text" }, { "compile", "text" },
+    { "feature", "text" }, { "refusals", "text" },
+  },
+  rules = {
+    { "rule", "word" }, { "severity", "word", among = { "error", "warning", "note", "unchecked" } },
+    { "meaning", "text" },
+  },
+}
+
+---Tables whose first column must not repeat.
+schema.keyed = {
+  "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers", "rules",
+}
+
+---sequences/FAMILY.csv
+---@type Column[]
+schema.sequences = {
+  { "operation", "word", among = OPERATIONS }, { "ordering", "word", among = ORDERINGS },
+  { "scopes", "words", optional = true, refers = "scopes" }, { "spaces", "words", optional = true, refers = "spaces" },
+  { "step", "integer" }, { "action", "word", among = ACTIONS }, { "operands", "words", optional = true },
+  when, { "unless", condition.parse, optional = true }, { "reason", "word", optional = true, refers = "reasons" },
+  since, until_,
+}
+
+return schema

@@ -1,0 +1,121 @@
+-- Loads the tables, and checks their keys and the references between them.
+local lists = require "support.lists"
+local schema = require "load.schema"
+local sheet = require "load.sheet"
+
+---@class Tables
+---@field directory string
+---@field by_key table<string, table<string, Row>> the rows of keyed tables
+---@field [string] Row[] by file name; each row has its `index`
+
+local tables = {}
+
+---@param name string
+---@param rows Row[]
+---@param problems Problems
+---@return table<string, Row>
+local function index_by_key(name, rows, problems)
+  local by_key, column = {}, schema.tables[name][1][1]
+  for _, row in ipairs(rows) do
+    local earlier = by_key[row[column]]
+    if earlier then problems:add(row.place, "'%s' is already defined at %s", row[column], earlier.place) end
+    by_key[row[column]] = earlier or row
+  end
+  return by_key
+end
+
+---@param loaded Tables
+---@param rows Row[]
+---@param columns Column[]
+---@param problems Problems
+---@return Row[] sound the rows whose references all hold
+local function check_references(loaded, rows, columns, problems)
+  local referring = lists.filter(columns, function(column) return loaded.by_key[column.refers] end)
+  return lists.filter(rows, function(row)
+    local sound = true
+    for _, column in ipairs(referring) do
+      local value = row[column[1]]
+      for _, word in ipairs(type(value) == "table" and value or { value }) do
+        if not loaded.by_key[column.refers][word] then
+          problems:add(row.place, "column '%s' names '%s', which is not in %s.csv", column[1], word, column.refers)
+          sound = false
+        end
+      end
+    end
+    return sound
+  end)
+end
+
+---Every table but the sequences.
+---@param directory string
+---@param problems Problems
+---@return Tables
+function tables.load(directory, problems)
+  local loaded, keyed = { directory = directory, by_key = {} }, lists.set(schema.keyed)
+  local names = lists.sorted_keys(schema.tables)
+  for _, name in ipairs(names) do
+    local before = #problems.messages
+    loaded[name] = sheet.read(directory, name .. ".csv", schema.tables[name], problems)
+    for index, row in ipairs(loaded[name]) do row.index = index end
+    -- A table that lost rows would make every reference to them a second, misleading error.
+    local whole = #problems.messages == before
+    local by_key = keyed[name] and index_by_key(name, loaded[name], problems)
+    loaded.by_key[name] = whole and by_key or nil
+  end
+  for _, name in ipairs(names) do check_references(loaded, loaded[name], schema.tables[name], problems) end
+  if #loaded.editions == 0 then problems:add(directory .. "/editions.csv:1", "there must be an edition") end
+  return loaded
+end
+
+---@param loaded Tables
+---@param family string
+---@param problems Problems
+---@return Row[]
+function tables.load_sequences(loaded, family, problems)
+  local rows = sheet.read(loaded.directory, "sequences/" .. family .. ".csv", schema.sequences, problems)
+  return check_references(loaded, rows, schema.sequences, problems)
+end
+
+---Whether an edition lies between a row's `since` and `until`, both included.
+---@param loaded Tables
+---@param row Row
+---@param edition Row
+---@return boolean
+function tables.in_edition(loaded, row, edition)
+  local editions = loaded.by_key.editions
+  return (not row.since or editions[row.since].index <= edition.index)
+    and (not row["until"] or editions[row["until"]].index >= edition.index)
+end
+
+---The editions that document a processor.
+---@param loaded Tables
+---@param processor Row
+---@return Row[]
+function tables.editions_of(loaded, processor)
+  local family = loaded.by_key.families[loaded.by_key.isas[processor.isa].family]
+  return lists.filter(loaded.editions, function(edition)
+    return tables.in_edition(loaded, family, edition) and tables.in_edition(loaded, processor, edition)
+  end)
+end
+
+---The processors of a family that an edition documents.
+---@param loaded Tables
+---@param family Row
+---@param edition Row
+---@return Row[]
+function tables.processors(loaded, family, edition)
+  return lists.filter(loaded.processors, function(processor)
+    return loaded.by_key.isas[processor.isa].family == family.family
+      and lists.index_of(tables.editions_of(loaded, processor), edition)
+  end)
+end
+
+---Whether a selector column, where empty means all, takes in a word.
+---@param words string[]
+---@param word? string
+---@return boolean
+function tables.selects(words, word)
+  return #words == 0 or lists.index_of(words, word) ~= nil
+end
+
+return tables

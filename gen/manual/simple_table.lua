@@ -1,0 +1,107 @@
+-- Finds reStructuredText simple tables and cuts them into rows and cells.
+local lists = require "support.lists"
+
+---@class CellLine
+---@field line integer
+---@field text string with its indentation inside the cell
+
+---@class TableRow
+---@field line integer
+---@field cells CellLine[][]
+
+---@class SimpleTable
+---@field title string
+---@field label? string
+---@field line integer
+---@field header string[]
+---@field rows TableRow[]
+
+local simple_table = {}
+
+---@param text string
+---@return boolean
+local function is_border(text)
+  return text:find("^%s*==+ [= ]*=%s*$") ~= nil
+end
+
+---@param lines string[]
+---@param first integer
+---@return integer[] borders the top, the one under the header and the bottom; fewer if the table is cut off
+local function find_borders(lines, first)
+  local borders = {}
+  for number = first + 1, #lines do
+    if #borders == 3 or lines[number]:find("^%s*%.%. table::") then break end
+    if is_border(lines[number]) then borders[#borders + 1] = number end
+  end
+  return borders
+end
+
+---@param text string
+---@param starts integer[]
+---@return string[]? cells nil when text strays into the gap before a column
+local function cut(text, starts)
+  local cells = {}
+  if text:sub(1, starts[1] - 1):find("%S") then return nil end
+  for index, start in ipairs(starts) do
+    if start > 1 and text:sub(start - 1, start - 1):find("%S") then return nil end
+    cells[index] = text:sub(start, (starts[index + 1] or 0) - 1):match("^.*%S") or ""
+  end
+  return cells
+end
+
+---A row starts where the first column has text. A heading that spans the columns is no row.
+---@param lines string[]
+---@param first integer
+---@param last integer
+---@param starts integer[]
+---@param report fun(line: integer, cause: string)
+---@return TableRow[]
+local function read_rows(lines, first, last, starts, report)
+  local rows = {}
+  for number = first, last do
+    local text = lines[number]
+    local is_rule = text:find("^%s*%-%-%-+%s*$")
+    local is_heading = text:find("^%s*%*%*[^*]+%*%*%s*$") and lines[number + 1]:find("^%s*%-%-%-+%s*$")
+    local cells = not is_rule and not is_heading and cut(text, starts)
+    if cells == nil then report(number, "text lies outside the table's columns") end
+    if cells and (cells[1] ~= "" or #rows == 0 and text:find("%S")) then
+      rows[#rows + 1] = { line = number, cells = lists.map(starts, function() return {} end) }
+    end
+    for index, cell in ipairs(#rows > 0 and cells or {}) do
+      table.insert(rows[#rows].cells[index], { line = number, text = cell })
+    end
+  end
+  return rows
+end
+
+---@param cell CellLine[]
+---@return string text on one line
+function simple_table.text(cell)
+  return table.concat(lists.words(table.concat(lists.pluck(cell, "text"), " ")), " ")
+end
+
+---@param lines string[]
+---@param title_start string only tables whose title starts so
+---@param report fun(line: integer, cause: string)
+---@return SimpleTable[]
+function simple_table.find_all(lines, title_start, report)
+  return lists.map(lines, function(text, number)
+    local title = text:match("^%s*%.%. table::%s*(.*%S)")
+    if not title or title:sub(1, #title_start) ~= title_start then return nil end
+    local borders = find_borders(lines, number)
+    if #borders < 3 then return report(number, "the table has no bottom border") end
+    local starts = {}
+    for start in lines[borders[1]]:gmatch("()=+") do starts[#starts + 1] = start end
+    local header = lists.map(starts, function() return {} end)
+    for _, row in ipairs(read_rows(lines, borders[1] + 1, borders[2] - 1, starts, report)) do
+      for index, cell in ipairs(row.cells) do lists.append(header[index], cell) end
+    end
+    return {
+      title = title:sub(#title_start + 1), line = number, label = lines[number + 1]:match(":name:%s*(%S+)"),
+      header = lists.map(header, simple_table.text),
+      rows = read_rows(lines, borders[2] + 1, borders[3] - 1, starts, report),
+    }
+  end)
+end
+
+return simple_table

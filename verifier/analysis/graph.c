@@ -1,0 +1,99 @@
+#include "analysis/graph.h"
+
+static bool has_target(Effect effect) {
+    return effect == EFFECT_JUMP || effect == EFFECT_BRANCH || effect == EFFECT_INDIRECT;
+}
+
+static bool ends_block(Effect effect) {
+    return has_target(effect) || effect == EFFECT_END || effect == EFFECT_UNKNOWN;
+}
+
+/* Sets block_at[i] to 1 where a block starts, and counts those places. */
+static uint32_t mark_leaders(const Code *code, uint32_t *block_at) {
+    uint32_t count = block_at[0] = 1;
+    for (uint32_t i = 0; i < code->count; i++) {
+        Effect effect = class_at(code, i)->effect;
+        if (!ends_block(effect))
+            continue;
+        uint32_t leaders[] = {i + 1, has_target(effect) ? code->instructions[i].target : 0};
+        for (unsigned k = 0; k < G_N_ELEMENTS(leaders); k++)
+            if (leaders[k] < code->count && !block_at[leaders[k]]) {
+                block_at[leaders[k]] = 1;
+                count++;
+            }
+    }
+    return count;
+}
+
+static void link_block(Graph *graph, uint32_t id, const uint32_t *block_at) {
+    const Code *code = graph->code;
+    Block *block = &graph->blocks[id];
+    const Instruction *last = &code->instructions[block->end - 1];
+    Effect effect = class_of(code->isa, last)->effect;
+    bool falls_through = !ends_block(effect) || effect == EFFECT_BRANCH;
+    bool jumps = has_target(effect) && last->target != NO_INSTRUCTION;
+    block->successors[0] = jumps ? block_at[last->target] : NO_BLOCK;
+    block->successors[1] = falls_through && block->end < code->count ? id + 1 : NO_BLOCK;
+}
+
+static void order_blocks(Graph *graph) {
+    g_autofree uint32_t *stack = g_new(uint32_t, graph->block_count);
+    g_autofree uint8_t *visits = g_new0(uint8_t, graph->block_count);
+    uint32_t depth = 1, free_slot = graph->block_count;
+    stack[0] = 0;
+    visits[0] = 1;
+    while (depth) {
+        uint32_t id = stack[depth - 1];
+        if (visits[id] > 2) {
+            graph->order[--free_slot] = stack[--depth];
+            continue;
+        }
+        uint32_t next = graph->blocks[id].successors[visits[id]++ - 1];
+        if (next != NO_BLOCK && !visits[next]) {
+            visits[next] = 1;
+            stack[depth++] = next;
+        }
+    }
+    graph->reachable_count = graph->block_count - free_slot;
+    memmove(graph->order, graph->order + free_slot, graph->reachable_count * sizeof *graph->order);
+}
+
+static void find_unreadable(Graph *graph) {
+    for (uint32_t i = 0; i < graph->reachable_count; i++) {
+        const Block *block = &graph->blocks[graph->order[i]];
+        uint32_t last = block->end - 1;
+        Effect effect = class_at(graph->code, last)->effect;
+        bool is_lost =
+            (effect == EFFECT_JUMP || effect == EFFECT_BRANCH) && block->successors[0] == NO_BLOCK;
+        if ((effect == EFFECT_UNKNOWN || is_lost) && last < graph->unreadable) {
+            graph->unreadable = last;
+            graph->why_unreadable = is_lost ? "a branch leads to no instruction of this function"
+                                            : "an instruction or its operand is unknown";
+        }
+    }
+}
+
+Graph graph_build(const Code *code) {
+    g_autofree uint32_t *block_at = g_new0(uint32_t, code->count);
+    Graph graph = {.code = code, .unreadable = NO_INSTRUCTION};
+    graph.block_count = mark_leaders(code, block_at);
+    graph.blocks = g_new0(Block, graph.block_count);
+    graph.order = g_new(uint32_t, graph.block_count);
+    for (uint32_t i = 0, id = NO_BLOCK; i < code->count; i++) {
+        if (block_at[i]) {
+            block_at[i] = ++id;
+            graph.blocks[id].first = i;
+        }
+        graph.blocks[id].end = i + 1;
+    }
+    for (uint32_t id = 0; id < graph.block_count; id++)
+        link_block(&graph, id, block_at);
+    order_blocks(&graph);
+    find_unreadable(&graph);
+    return graph;
+}
+
+void graph_clear(Graph *graph) {
+    g_free(graph->blocks);
+    g_free(graph->order);
+}

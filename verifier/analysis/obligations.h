@@ -1,0 +1,29 @@
+/* Discharges the steps of a sequence on every path through a function. */
+#ifndef FENCELINE_ANALYSIS_OBLIGATIONS_H
+#define FENCELINE_ANALYSIS_OBLIGATIONS_H
+
+#include "analysis/graph.h"
+
+typedef enum Role {
+    ROLE_OTHER,
+    ROLE_UNSHARED, /* an access that no other thread can see, such as a spill */
+    ROLE_SITE      /* the access of the sequence, or the place of a fence */
+} Role;
+
+typedef struct Breach {
+    RuleId rule;
+    const Step *step;
+    uint32_t due;     /* the instruction that the step had to come before, or the access itself */
+    uint32_t culprit; /* what is outstanding, too weak or out of order; or NO_INSTRUCTION */
+} Breach;
+
+typedef struct Breaches {
+    unsigned count;
+    Breach list[MAX_STEPS]; /* at most one for each step */
+} Breaches;
+
+/* `roles` has one Role for each instruction. */
+Breaches obligations_check(const Graph *graph, const uint8_t *roles, const Profile *profile,
+                           const Sequence *sequence);
+
+#endif

@@ -1,0 +1,69 @@
+#include "conformance/conform.h"
+#include "cli/commands.h"
+
+enum { SECONDS_TO_START = 60 };
+
+static bool is_preferred(const Processor *processor, const Processor *best) {
+    return !best || (processor->preference &&
+                     (!best->preference || processor->preference < best->preference));
+}
+
+static GPtrArray *one_of_each_family(const Compiler *compiler, const Edition *edition) {
+    GPtrArray *chosen = g_ptr_array_new();
+    for (unsigned family = 0; family < families_count; family++) {
+        const Processor *best = NULL;
+        for (const Processor *next = processors; next < processors + processors_count; next++)
+            if (next->family == families[family] && edition_documents(edition, next) &&
+                is_preferred(next, best) && compiler_has(compiler, next))
+                best = next;
+        if (best)
+            g_ptr_array_add(chosen, (gpointer)best);
+    }
+    return chosen;
+}
+
+static int run(const Options *options, FILE *out) {
+    if (!options->compiler)
+        refuse("conform needs --compiler CMD, such as --compiler llc-22");
+    /* A crashing LLVM tool would spend longer on its stack trace than on the probe. */
+    g_setenv("LLVM_DISABLE_SYMBOLIZATION", "1", FALSE);
+    char *problem = NULL;
+    g_autoptr(Compiler) compiler =
+        compiler_open(options->compiler, MAX(options->timeout, SECONDS_TO_START), &problem);
+    if (!compiler)
+        refuse("%s", problem);
+    g_autoptr(GPtrArray) chosen = options->targets->len
+                                      ? g_ptr_array_ref(options->targets)
+                                      : one_of_each_family(compiler, options->edition);
+    if (!chosen->len)
+        refuse("%s lists no processor that edition %s documents", options->compiler,
+               options->edition->name);
+    g_autoptr(GArray) targets = options_targets(options, chosen);
+    g_autoptr(Report) report = report_new(options->format, options->edition);
+    report->compiler = compiler->version;
+    conform_sequences(&(ConformSettings){compiler, options->program, targets, options->probe,
+                                         options->jobs, options->timeout},
+                      report);
+    if (!report->summary.probes)
+        refuse("no probe matches '%s'", options->probe);
+    report_write(report, out);
+    return report_exit_status(report);
+}
+
+const Command conform_command = {
+    "conform", "CEFMPSTWjo",
+    "usage: fenceline conform --compiler CMD [OPTION...]\n"
+    "\n"
+    "Gives the compiler a small function for every cell of the tables, and checks its output.\n"
+    "\n"
+    "  --compiler CMD    such as llc-22; it may carry arguments, and is never given to a shell\n"
+    "  --target T[,T]    processors, or all; by default one of each family that the compiler has\n"
+    "  --mode M          only this execution mode, such as cu or tgsplit\n"
+    "  --probe PATTERN   only the probes whose symbols match, such as 'store_release_*'\n"
+    "  --suite NAME      sequences\n"
+    "  --edition E       the edition of the manual to check against; by default the newest\n"
+    "  --timeout N       seconds after which one probe counts as a hang; 5 by default\n"
+    "  --format F        text, tap or json\n"
+    "  -j N              compilers to run at once; by default one for each core\n"
+    "  -o FILE           write the report there\n",
+    false, run};

@@ -1,0 +1,60 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+
+static const Command *const COMMANDS[] = {&conform_command, &probes_command, &show_command};
+
+static const char USAGE[] =
+    "usage: fenceline COMMAND [OPTION...]\n"
+    "\n"
+    "Checks what GPU compilers emit against the documented memory model. Needs no GPU.\n"
+    "\n"
+    "  conform   test a compiler on every atomic, fence and volatile access\n"
+    "  probes    print the functions that conform gives to a compiler\n"
+    "  show      print the code sequence for an operation, with its reasons\n"
+    "\n"
+    "'fenceline COMMAND --help' lists a command's options.\n"
+    "Exit status: 1 if there is an error; else 2 if anything was refused or left unchecked; else "
+    "0.\n";
+
+static int print_version(const Options *options, FILE *out) {
+    (void)options;
+    fputs("fenceline, with the tables of", out);
+    for (unsigned i = 0; i < editions_count; i++)
+        fprintf(out, " %s", editions[i].name);
+    fputc('\n', out);
+    return 0;
+}
+
+static int print_usage(const Options *options, FILE *out) {
+    (void)options;
+    fputs(USAGE, out);
+    return 0;
+}
+
+static const Command *find_command(const char *name) {
+    static const Command version = {"--version", "", USAGE, false, print_version};
+    static const Command help = {"--help", "", USAGE, true, print_usage};
+    for (unsigned i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
+        if (!strcmp(name, COMMANDS[i]->name))
+            return COMMANDS[i];
+    if (!strcmp(name, version.name))
+        return &version;
+    if (!strcmp(name, help.name) || !strcmp(name, "-h") || !strcmp(name, "help"))
+        return &help;
+    refuse("unknown command '%s'; try 'fenceline --help'", name);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        fputs(USAGE, stderr);
+        return STATUS_REFUSED;
+    }
+    const Command *command = find_command(argv[1]);
+    Options options = options_parse(command, argv[0], argc - 1, argv + 1);
+    Output output;
+    output_open(&output, options.output);
+    int status = command->run(&options, output.stream);
+    output_close(&output);
+    g_ptr_array_unref(options.targets);
+    return status;
+}

@@ -1,0 +1,194 @@
+#include "cli/options.h"
+
+#include "conformance/probe.h"
+#include "conformance/process.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+
+enum { DEFAULT_TIMEOUT = 5, MAX_TIMEOUT = 86400 };
+
+static const struct option LONG_OPTIONS[] = {{"compiler", required_argument, NULL, OPTION_COMPILER},
+                                             {"edition", required_argument, NULL, OPTION_EDITION},
+                                             {"format", required_argument, NULL, OPTION_FORMAT},
+                                             {"mode", required_argument, NULL, OPTION_MODE},
+                                             {"probe", required_argument, NULL, OPTION_PROBE},
+                                             {"suite", required_argument, NULL, OPTION_SUITE},
+                                             {"target", required_argument, NULL, OPTION_TARGET},
+                                             {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+                                             {"help", no_argument, NULL, OPTION_HELP},
+                                             {"jobs", required_argument, NULL, OPTION_JOBS},
+                                             {"output", required_argument, NULL, OPTION_OUTPUT},
+                                             {0}};
+
+void refuse(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autoptr(GString) line = g_string_new(NULL);
+    append_printable(line, message);
+    fprintf(stderr, "fenceline: %s\n", line->str);
+    exit(STATUS_REFUSED);
+}
+
+/* `names` points to the first of `count` strings that lie `stride` bytes apart. */
+static _Noreturn void refuse_choice(const char *what, const char *given, const char *const *names,
+                                    size_t stride, unsigned count) {
+    GString *choices = g_string_new(NULL);
+    for (unsigned i = 0; i < count; i++)
+        g_string_append_printf(choices, " %s",
+                               *(const char *const *)((const char *)names + i * stride));
+    refuse("unknown %s '%s'; the choices are:%s", what, given, choices->str);
+}
+
+static unsigned require_choice(const char *what, const char *given, const char *const *names,
+                               unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        if (!g_ascii_strcasecmp(names[i], given))
+            return i;
+    refuse_choice(what, given, names, sizeof *names, count);
+}
+
+const Edition *require_edition(const char *name) {
+    const Edition *edition = edition_named(name);
+    if (!edition)
+        refuse_choice("edition", name, &editions->name, sizeof *editions, editions_count);
+    return edition;
+}
+
+const Processor *require_processor(const char *name, const Edition *edition) {
+    /* A target id may go on to features such as :xnack-, which change no sequence. */
+    g_autofree char *bare = g_strstrip(g_strndup(name, strcspn(name, ":")));
+    const Processor *processor = processor_named(bare);
+    if (!processor)
+        refuse_choice("target", name, &processors->name, sizeof *processors, processors_count);
+    if (!edition_documents(edition, processor))
+        refuse("edition %s does not document %s; --edition %s does", edition->name, processor->name,
+               editions[processor->last_edition].name);
+    return processor;
+}
+
+const Mode *require_mode(const Processor *processor, const char *name) {
+    const Family *family = processor->family;
+    const Mode *mode = mode_named(family, name);
+    if (!mode)
+        refuse_choice(g_strconcat(processor->name, " mode", NULL), name, &family->modes->name,
+                      sizeof *family->modes, family->mode_count);
+    return mode;
+}
+
+static unsigned require_number(const char *option, const char *text, unsigned most) {
+    guint64 number;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, most, &number, NULL))
+        refuse("%s takes a whole number from 1 to %u, not '%s'", option, most, text);
+    return number;
+}
+
+static void add_targets(Options *options, const char *list) {
+    g_auto(GStrv) names = g_strsplit(*list ? list : ",", ",", -1);
+    for (char **name = names; *name; name++) {
+        if (!g_ascii_strcasecmp(*name, "all")) {
+            options->all_targets = true;
+            continue;
+        }
+        const Processor *processor = require_processor(*name, options->edition);
+        if (!g_ptr_array_find(options->targets, processor, NULL))
+            g_ptr_array_add(options->targets, (gpointer)processor);
+    }
+}
+
+static void set_option(Options *options, int letter, const char *value) {
+    static const char *const formats[FORMAT_COUNT] = {"text", "tap", "json"};
+    static const char *const suites[] = {"sequences"};
+    switch (letter) {
+    case OPTION_COMPILER:
+        if (options->compiler)
+            refuse("--compiler may be given once");
+        options->compiler = value;
+        break;
+    case OPTION_EDITION:
+        options->edition = require_edition(value);
+        break;
+    case OPTION_FORMAT:
+        options->format = require_choice("format", value, formats, FORMAT_COUNT);
+        break;
+    case OPTION_MODE:
+        options->mode = value;
+        break;
+    case OPTION_PROBE:
+        options->probe = value;
+        break;
+    case OPTION_SUITE:
+        require_choice("suite", value, suites, G_N_ELEMENTS(suites));
+        break;
+    case OPTION_TIMEOUT:
+        options->timeout = require_number("--timeout", value, MAX_TIMEOUT);
+        break;
+    case OPTION_JOBS:
+        options->jobs = require_number("-j", value, MAX_JOBS);
+        break;
+    default:
+        options->output = strcmp(value, "-") ? value : NULL;
+    }
+}
+
+static const char *option_name(int letter) {
+    const struct option *option = LONG_OPTIONS;
+    while (option->val != letter)
+        option++;
+    return option->name;
+}
+
+Options options_parse(const Command *command, const char *program, int argc, char **argv) {
+    Options options = {.program = program,
+                       .targets = g_ptr_array_new(),
+                       .edition = newest_edition(),
+                       .jobs = MIN(g_get_num_processors(), MAX_JOBS),
+                       .timeout = DEFAULT_TIMEOUT};
+    g_autoptr(GPtrArray) target_lists = g_ptr_array_new(); /* read once the edition is known */
+    for (int letter; (letter = getopt_long(argc, argv, ":hj:o:", LONG_OPTIONS, NULL)) != -1;) {
+        if (letter == OPTION_HELP)
+            exit(fputs(command->usage, stdout) < 0 || fflush(stdout) ? STATUS_REFUSED : 0);
+        if (letter == ':')
+            refuse("%s needs a value", argv[optind - 1]);
+        if (letter == '?')
+            refuse("unknown option '%s'; try 'fenceline %s --help'",
+                   optopt ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1], command->name);
+        if (!strchr(command->letters, letter))
+            refuse("%s takes no --%s", command->name, option_name(letter));
+        if (letter == OPTION_TARGET)
+            g_ptr_array_add(target_lists, optarg);
+        else
+            set_option(&options, letter, optarg);
+    }
+    for (unsigned i = 0; i < target_lists->len; i++)
+        add_targets(&options, target_lists->pdata[i]);
+    if (options.all_targets)
+        g_ptr_array_set_size(options.targets, 0);
+    for (unsigned i = 0; options.all_targets && i < processors_count; i++)
+        if (edition_documents(options.edition, &processors[i]))
+            g_ptr_array_add(options.targets, (gpointer)&processors[i]);
+    options.operands = argv + optind;
+    options.operand_count = argc - optind;
+    if (options.operand_count && !command->takes_operands)
+        refuse("%s takes no argument such as '%s'", command->name, *options.operands);
+    return options;
+}
+
+GArray *options_targets(const Options *options, const GPtrArray *chosen) {
+    GArray *targets = g_array_new(FALSE, FALSE, sizeof(Target));
+    for (unsigned i = 0; i < chosen->len; i++) {
+        const Processor *processor = chosen->pdata[i];
+        const Family *family = processor->family;
+        for (const Mode *mode = family->modes; mode < family->modes + family->mode_count; mode++) {
+            Target target = {processor, mode, options->edition,
+                             profile_of(processor, mode, options->edition)};
+            if (!options->mode || mode == mode_named(family, options->mode))
+                g_array_append_val(targets, target);
+        }
+    }
+    if (chosen->len && !targets->len)
+        require_mode(chosen->pdata[0], options->mode);
+    return targets;
+}

@@ -1,0 +1,57 @@
+/* The command line: options, and the checks of them that several commands share. */
+#ifndef FENCELINE_CLI_OPTIONS_H
+#define FENCELINE_CLI_OPTIONS_H
+
+#include "report/report.h"
+
+enum { STATUS_REFUSED = 2 };
+
+/* A command lists the options that it takes by these letters. */
+typedef enum OptionLetter {
+    OPTION_COMPILER = 'C',
+    OPTION_EDITION = 'E',
+    OPTION_FORMAT = 'F',
+    OPTION_MODE = 'M',
+    OPTION_PROBE = 'P',
+    OPTION_SUITE = 'S',
+    OPTION_TARGET = 'T',
+    OPTION_TIMEOUT = 'W',
+    OPTION_HELP = 'h',
+    OPTION_JOBS = 'j',
+    OPTION_OUTPUT = 'o'
+} OptionLetter;
+
+typedef struct Options {
+    const char *program;
+    const char *compiler, *mode, *probe, *output;
+    GPtrArray *targets; /* of Processor, from --target */
+    bool all_targets;
+    const Edition *edition;
+    Format format;
+    unsigned jobs;
+    double timeout;
+    char **operands;
+    int operand_count;
+} Options;
+
+typedef struct Command {
+    const char *name, *letters, *usage;
+    bool takes_operands;
+    int (*run)(const Options *options, FILE *out);
+} Command;
+
+/* `argv[0]` is the command's name. Exits after --help, and on a mistake. */
+Options options_parse(const Command *command, const char *program, int argc, char **argv);
+
+/* Prints a message and exits with STATUS_REFUSED. */
+_Noreturn void refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Each of these exits with a message when the name will not do. */
+const Edition *require_edition(const char *name);
+const Processor *require_processor(const char *name, const Edition *edition);
+const Mode *require_mode(const Processor *processor, const char *name);
+
+/* An array of Target: each processor in the mode of --mode, or else in all of its modes. */
+GArray *options_targets(const Options *options, const GPtrArray *chosen);
+
+#endif

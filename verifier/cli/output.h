@@ -1,0 +1,19 @@
+/* Where a command's output goes. A file is replaced whole, or left as it was. */
+#ifndef FENCELINE_CLI_OUTPUT_H
+#define FENCELINE_CLI_OUTPUT_H
+
+#include <stdio.h>
+
+typedef struct Output {
+    FILE *stream;
+    const char *name;
+    char *path; /* of the file to replace; NULL when the stream is written directly */
+    char *text;
+    size_t size;
+} Output;
+
+/* `path` is NULL for standard output. Both exit with a message when they fail. */
+void output_open(Output *output, const char *path);
+void output_close(Output *output);
+
+#endif

@@ -1,0 +1,142 @@
+/* `fenceline show`: the sequences of the cells that some words select. */
+#include "cli/commands.h"
+#include "conformance/probe.h"
+#include "report/sequence.h"
+
+enum { ANY = -1 };
+
+typedef struct Selection {
+    int operation, ordering, failure, scope, space;
+    bool one_as, is_volatile, nontemporal, returns;
+    const char *mode;
+} Selection;
+
+static int index_named(const char *word, const char *const *names, size_t stride, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        if (!g_ascii_strcasecmp(word, *(const char *const *)((const char *)names + i * stride)))
+            return (int)i;
+    return ANY;
+}
+
+static bool take(int *axis, int value) {
+    if (value == ANY || *axis != ANY)
+        return false;
+    *axis = value;
+    return true;
+}
+
+static bool take_flag(bool *flag, const char *word, const char *name) {
+    bool matches = !g_ascii_strcasecmp(word, name);
+    *flag |= matches;
+    return matches;
+}
+
+static bool take_scope(Selection *selection, const char *word) {
+    static const char SUFFIX[] = "-one-as";
+    int one_as = index_named(word, &scopes->one_as_syncscope, sizeof *scopes, scopes_count);
+    g_autofree char *name = g_ascii_strdown(word, -1);
+    if (g_str_has_suffix(name, SUFFIX) || one_as != ANY)
+        selection->one_as = true;
+    if (g_str_has_suffix(name, SUFFIX))
+        name[strlen(name) - strlen(SUFFIX)] = '\0';
+    return take(&selection->scope,
+                index_named(name, &scopes->name, sizeof *scopes, scopes_count)) ||
+           (one_as != ANY && (take(&selection->scope, one_as) || !strcmp(name, SUFFIX + 1)));
+}
+
+/* Other names that people know these by. */
+static const char *usual_name(const char *word) {
+    static const char *const aliases[][2] = {{"rmw", "atomicrmw"},   {"relaxed", "monotonic"},
+                                             {"acq-rel", "acq_rel"}, {"seq-cst", "seq_cst"},
+                                             {"non-atomic", "none"}, {"flat", "generic"}};
+    int alias = index_named(word, aliases[0], sizeof aliases[0], G_N_ELEMENTS(aliases));
+    return alias == ANY ? word : aliases[alias][1];
+}
+
+static bool take_word(Selection *selection, const Family *family, const char *word) {
+    int ordering = index_named(word, ordering_names, sizeof(char *), ORDERING_COUNT);
+    if (mode_named(family, word))
+        selection->mode = word;
+    return selection->mode == word ||
+           take(&selection->operation,
+                index_named(word, operation_names, sizeof(char *), OPERATION_COUNT)) ||
+           take(&selection->ordering, ordering) ||
+           (selection->operation == OPERATION_CMPXCHG && take(&selection->failure, ordering)) ||
+           ordering == ORDERING_NONE || /* the manual's word for no scope and no space */
+           take_scope(selection, word) ||
+           take(&selection->space,
+                index_named(word, &spaces->name, sizeof *spaces, spaces_count)) ||
+           take_flag(&selection->is_volatile, word, "volatile") ||
+           take_flag(&selection->nontemporal, word, "nontemporal") ||
+           take_flag(&selection->returns, word, "returns");
+}
+
+static bool on_axis(int wanted, int value) {
+    return wanted == ANY || wanted == value;
+}
+
+/* A scope that is named means that scope, and not its one-as form too. */
+static bool is_selected(const Selection *selection, const Cell *cell) {
+    bool scope_matches = selection->scope == ANY ||
+                         (cell->ordering != ORDERING_NONE && cell->scope == selection->scope &&
+                          cell->one_as == selection->one_as);
+    return on_axis(selection->operation, cell->operation) &&
+           on_axis(selection->ordering, cell->ordering) &&
+           on_axis(selection->failure, cell->failure) && on_axis(selection->space, cell->space) &&
+           scope_matches && cell->is_volatile >= selection->is_volatile &&
+           cell->nontemporal >= selection->nontemporal && cell->returns >= selection->returns;
+}
+
+static _Noreturn void refuse_word(const char *word) {
+    GString *known = g_string_new(NULL);
+    for (unsigned i = 0; i < OPERATION_COUNT; i++)
+        g_string_append_printf(known, " %s", operation_names[i]);
+    for (unsigned i = 0; i < ORDERING_COUNT; i++)
+        g_string_append_printf(known, i ? " %s" : "; %s", ordering_names[i]);
+    for (unsigned i = 0; i < scopes_count; i++)
+        g_string_append_printf(known, i ? " %s" : "; %s", scopes[i].name);
+    for (unsigned i = 0; i < spaces_count; i++)
+        g_string_append_printf(known, i ? " %s" : "; %s", spaces[i].name);
+    refuse("'%s' is unknown or repeats an axis; give one each of:%s", word, known->str);
+}
+
+static int run(const Options *options, FILE *out) {
+    if (!options->operand_count)
+        refuse("show needs a target, such as %s", processors->name);
+    if (options->format == FORMAT_TAP)
+        refuse("show prints text or json");
+    const Processor *processor = require_processor(options->operands[0], options->edition);
+    Selection selection = {ANY, ANY, ANY, ANY, ANY, .mode = options->mode};
+    for (int i = 1; i < options->operand_count; i++)
+        if (!take_word(&selection, processor->family, usual_name(options->operands[i])))
+            refuse_word(options->operands[i]);
+    const Mode *only_mode = selection.mode ? require_mode(processor, selection.mode) : NULL;
+
+    g_autoptr(GPtrArray) selected = g_ptr_array_new();
+    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+        if (is_selected(&selection, cell))
+            g_ptr_array_add(selected, (gpointer)cell);
+    SequenceQuery query = {processor, only_mode, options->edition, selected};
+    if (!(options->format == FORMAT_JSON ? sequences_write_json : sequences_write_text)(&query,
+                                                                                        out)) {
+        g_autofree char *words = g_strjoinv(" ", options->operands + 1);
+        refuse("%s has no cell '%s' in edition %s", processor->name, words, options->edition->name);
+    }
+    return 0;
+}
+
+const Command show_command = {
+    "show", "EFMo",
+    "usage: fenceline show TARGET [OPERATION [ORDERING [SCOPE [SPACE]]]] [OPTION...]\n"
+    "\n"
+    "Prints the code sequence of each cell that the words select, with the reason for each step\n"
+    "and the meaning of its bits. For example: fenceline show gfx942 store release system global\n"
+    "\n"
+    "A scope may end in -one-as. The words volatile, nontemporal and returns narrow it further.\n"
+    "A cmpxchg takes its failure ordering after its ordering. A fence's space is its tag.\n"
+    "\n"
+    "  --mode M      only this execution mode\n"
+    "  --edition E   the edition of the manual; by default the newest\n"
+    "  --format F    text or json\n"
+    "  -o FILE       write there\n",
+    true, run};

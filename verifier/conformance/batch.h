@@ -1,0 +1,42 @@
+/* Compiles a batch of probes and judges each. A failure is narrowed down to the probes at fault. */
+#ifndef FENCELINE_CONFORMANCE_BATCH_H
+#define FENCELINE_CONFORMANCE_BATCH_H
+
+#include "conformance/compiler.h"
+
+#include <stdatomic.h>
+
+enum { BATCH_SIZE = 400 };
+
+typedef struct Outcome {
+    Probe probe;
+    char *symbol;
+    bool is_settled;
+    uint32_t instructions; /* 0 unless its code was read */
+    GPtrArray *findings;   /* or NULL */
+    char *unsupported;     /* why, or NULL */
+} Outcome;
+
+/* Probes of one target and one level. */
+typedef struct Batch {
+    Target target;
+    unsigned count;
+    Outcome outcomes[BATCH_SIZE];
+} Batch;
+
+/* What the batches of one run share. */
+typedef struct Driver {
+    const Compiler *compiler;
+    double time_limit; /* for one probe, in seconds */
+    atomic_uint microseconds_per_probe;
+    atomic_uint timeouts;
+} Driver;
+
+/* Settles every outcome that is still open. */
+void batch_run(Batch *batch, Driver *driver);
+
+/* Whether the compiler takes the target's processor and mode. If not, gives a new string that says
+ * why, and sets `is_refusal` when it says that it lacks them, rather than fails. */
+char *driver_try_target(Driver *driver, const Target *target, bool *is_refusal);
+
+#endif

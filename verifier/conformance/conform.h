@@ -1,0 +1,19 @@
+/* The sequences suite: every probe of some targets, through a compiler, into a report. */
+#ifndef FENCELINE_CONFORMANCE_CONFORM_H
+#define FENCELINE_CONFORMANCE_CONFORM_H
+
+#include "conformance/compiler.h"
+#include "report/report.h"
+
+typedef struct ConformSettings {
+    const Compiler *compiler;
+    const char *program; /* how the user calls fenceline, for reproducers */
+    const GArray *targets;
+    const char *pattern; /* for the symbols of the probes, or NULL */
+    unsigned jobs;
+    double time_limit;
+} ConformSettings;
+
+void conform_sequences(const ConformSettings *settings, Report *report);
+
+#endif

@@ -1,0 +1,37 @@
+/* Runs a program without a shell, feeding it text and collecting what it prints. */
+#ifndef FENCELINE_CONFORMANCE_PROCESS_H
+#define FENCELINE_CONFORMANCE_PROCESS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { MAX_JOBS = 1024 };
+
+typedef enum Ending {
+    ENDING_EXITED,
+    ENDING_SIGNALLED,
+    ENDING_TIMED_OUT,
+    ENDING_FLOODED, /* it printed more than any compiler would */
+    ENDING_NOT_STARTED
+} Ending;
+
+typedef struct Process {
+    Ending ending;
+    int code; /* the exit status, the signal, or the errno that kept it from starting */
+    double seconds;
+    GString *output, *errors;
+} Process;
+
+/* Whatever it started is killed when it ends, when time runs out, and when we are interrupted. */
+Process process_run(char *const *argv, const GString *input, double time_limit);
+void process_clear(Process *process);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)
+
+static inline bool process_succeeded(const Process *process) {
+    return process->ending == ENDING_EXITED && process->code == 0;
+}
+
+/* A new string such as "exited with status 1". */
+char *process_describe_ending(const Process *process);
+
+#endif

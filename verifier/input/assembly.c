@@ -1,0 +1,131 @@
+#include "input/assembly.h"
+
+Text assembly_statement(const Code *code, uint32_t index) {
+    const char *start = (const char *)code->bytes;
+    return text_statement((Text){start + code->instructions[index].offset, start + code->size});
+}
+
+static void append_text(const Code *code, uint32_t index, GString *text) {
+    Text statement = assembly_statement(code, index);
+    for (const char *at = statement.at; at < statement.end; at++)
+        if (!g_ascii_isspace(*at))
+            g_string_append_c(text, *at);
+        else if (!g_ascii_isspace(at[1]))
+            g_string_append_c(text, ' ');
+}
+
+static const CodeReader text_reader = {assembly_read_operands, append_text};
+
+/* A word of the form `field:value` is a modifier if any modifier has that field. */
+static uint8_t modifier_bits(const Isa *isa, const InstructionClass *class, Text field,
+                             Text value) {
+    bool is_modifier = false;
+    for (unsigned i = 0; i < isa->modifier_count; i++) {
+        const Modifier *modifier = &isa->modifiers[i];
+        size_t length = text_length(field);
+        if (g_ascii_tolower(*field.at) != modifier->spelling[0] ||
+            g_ascii_strncasecmp(modifier->spelling, field.at, length) ||
+            modifier->spelling[length] != (value.at ? ':' : '\0'))
+            continue;
+        if (modifier_fits(modifier, class) &&
+            (!value.at || text_is(value, modifier->spelling + length + 1)))
+            return modifier->value;
+        is_modifier = true;
+    }
+    return is_modifier ? isa->invalid_bit : 0;
+}
+
+static uint8_t read_modifiers(const Isa *isa, const InstructionClass *class, Text operands) {
+    uint8_t bits = 0;
+    while (!text_is_empty(operands)) {
+        Text field = text_take_name(&operands);
+        if (text_is_empty(field)) {
+            operands.at += !text_is_empty(operands);
+            continue;
+        }
+        Text value = text_take(&operands, ':') ? text_take_name(&operands) : (Text){0};
+        if (text_length(field) > 1 && g_ascii_isalpha(field.at[1]))
+            bits |= modifier_bits(isa, class, field, value);
+    }
+    return bits;
+}
+
+/* Reads one `counter(count)`. A name that ends in _sat may give a count that is too large. */
+static bool read_named_count(const Isa *isa, const WaitLayout *layout, Text *operands,
+                             Instruction *wait) {
+    Text name = text_take_name(operands);
+    bool saturates = text_length(name) > 4 && text_is((Text){name.end - 4, name.end}, "_sat");
+    int64_t count;
+    name.end -= saturates ? 4 : 0;
+    if (!text_take(operands, '(') || !text_take_integer(operands, &count) ||
+        !text_take(operands, ')') || count < 0)
+        return false;
+    for (unsigned i = 0; i < layout->field_count; i++) {
+        unsigned counter = layout->fields[i].counter;
+        unsigned maximum = isa->counters[counter].maximum;
+        if (text_is(name, isa->counters[counter].name)) {
+            wait->counts[counter] = count < maximum ? count : NO_WAIT;
+            return count <= maximum || saturates;
+        }
+    }
+    return false;
+}
+
+static bool read_wait(const Isa *isa, Text operands, Instruction *wait) {
+    const WaitLayout *layout = isa_wait_layout(isa, wait);
+    int64_t immediate = 0;
+    memset(wait->counts, NO_WAIT, sizeof wait->counts);
+    Text after_register = operands;
+    Text count_register = text_take_name(&after_register);
+    if (text_take(&after_register, ',')) {
+        /* The hardware adds the register to the count, so any other promises nothing. */
+        if (!text_is(count_register, "null"))
+            return true;
+        operands = after_register;
+    }
+    if (!layout->fields[0].width || text_take_integer(&operands, &immediate)) {
+        isa_unpack_wait(isa, (uint32_t)immediate, wait);
+        return !layout->fields[0].width || text_is_empty(operands);
+    }
+    do {
+        if (!read_named_count(isa, layout, &operands, wait))
+            return false;
+    } while (text_take(&operands, '&') || text_take(&operands, ',') || !text_is_empty(operands));
+    return true;
+}
+
+static void read_instruction(const Code *code, Instruction *instruction) {
+    const Isa *isa = code->isa;
+    const char *start = (const char *)code->bytes;
+    Text rest = {start + instruction->offset, start + code->size};
+    assembly_look_up_mnemonic(code->processor, text_take_name(&rest), instruction);
+    const InstructionClass *class = class_of(isa, instruction);
+    if (class->effect == EFFECT_WAIT) {
+        if (!read_wait(isa, text_statement(rest), instruction))
+            instruction->class_id = 0;
+    } else if (is_access(class) || class->effect == EFFECT_CACHE) {
+        instruction->bits = read_modifiers(isa, class, text_statement(rest));
+        instruction->class_id = class_with_bits(isa, instruction->class_id, instruction->bits);
+    }
+}
+
+Code assembly_read_function(const Listing *listing, const ListedFunction *function,
+                            const Processor *processor, GArray *buffer) {
+    const Statement *statements =
+        &g_array_index(listing->statements, Statement, function->first_statement);
+    g_array_set_size(buffer, function->statement_count);
+    Code code = {.processor = processor,
+                 .isa = processor->isa,
+                 .is_kernel = function->descriptor.at != NULL,
+                 .instructions = (Instruction *)(void *)buffer->data,
+                 .count = function->statement_count,
+                 .reader = &text_reader,
+                 .bytes = (const uint8_t *)listing->text.at,
+                 .size = text_length(listing->text)};
+    for (uint32_t i = 0; i < code.count; i++) {
+        code.instructions[i] = (Instruction){.offset = statements[i].offset};
+        read_instruction(&code, &code.instructions[i]);
+    }
+    assembly_resolve_branches(listing, function, &code);
+    return code;
+}

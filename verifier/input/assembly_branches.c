@@ -1,0 +1,117 @@
+/* Gives each branch in a function of assembly the index of its target. */
+#include "input/assembly.h"
+
+enum { LONG_BRANCH_LENGTH = 8, WORD_BYTES = 4 };
+
+typedef struct Labels {
+    const ListedFunction *function;
+    const Label *list;
+    GHashTable *by_name; /* made when the first branch needs it */
+} Labels;
+
+static uint32_t index_of(const Labels *labels, const Label *label) {
+    uint32_t index = label->statement - labels->function->first_statement;
+    return index < labels->function->statement_count ? index : NO_INSTRUCTION;
+}
+
+static uint32_t find_named(Labels *labels, Text name) {
+    if (!labels->by_name) {
+        labels->by_name = g_hash_table_new(text_hash, text_equal);
+        for (uint32_t i = 0; i < labels->function->label_count; i++)
+            g_hash_table_add(labels->by_name, (gpointer)&labels->list[i]);
+    }
+    const Label *label = g_hash_table_lookup(labels->by_name, &name);
+    return label ? index_of(labels, label) : NO_INSTRUCTION;
+}
+
+/* `1b` is the nearest label 1 backwards, and `1f` the nearest forwards. */
+static uint32_t find_numbered(const Labels *labels, Text name, uint32_t from) {
+    int64_t count = labels->function->label_count, after = 0;
+    for (int64_t high = count; after < high;) {
+        int64_t middle = (after + high) / 2;
+        if (index_of(labels, &labels->list[middle]) <= from)
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    int step = *--name.end == 'f' ? 1 : -1;
+    for (int64_t i = step > 0 ? after : after - 1; i >= 0 && i < count; i += step)
+        if (text_equal(&labels->list[i].name, &name))
+            return index_of(labels, &labels->list[i]);
+    return NO_INSTRUCTION;
+}
+
+/* llvm-objdump gives each instruction's address in a comment: "// 000000001A04: BF810000". */
+static uint64_t listed_address(const Code *code, uint32_t index) {
+    Text rest = {assembly_statement(code, index).end, (const char *)code->bytes + code->size};
+    uint64_t address = 0;
+    if (!text_take(&rest, '/') || !text_take(&rest, '/'))
+        return UINT64_MAX;
+    for (Text digits = text_take_name(&rest); !text_is_empty(digits); digits.at++)
+        address = address * 16 + g_ascii_xdigit_value(*digits.at);
+    return address;
+}
+
+static uint32_t find_by_distance(const Code *code, uint32_t from, int16_t words) {
+    uint64_t origin = listed_address(code, from);
+    uint64_t wanted = origin + WORD_BYTES + (int64_t)words * WORD_BYTES;
+    for (uint32_t low = 0, high = code->count; origin != UINT64_MAX && low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        uint64_t address = listed_address(code, middle);
+        if (address == wanted)
+            return middle;
+        if (address < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NO_INSTRUCTION;
+}
+
+static uint32_t find_target(const Code *code, Labels *labels, uint32_t index) {
+    Text operand = assembly_statement(code, index);
+    text_take_name(&operand);
+    const char *comma = memrchr(operand.at, ',', text_length(operand));
+    operand.at = comma ? comma + 1 : operand.at;
+    int64_t words;
+    if (text_take_integer(&operand, &words))
+        return text_is_empty(operand) ? find_by_distance(code, index, (int16_t)words)
+                                      : NO_INSTRUCTION;
+    Text name = text_take_name(&operand);
+    if (text_is_empty(name) || !text_is_empty(operand))
+        return NO_INSTRUCTION;
+    return g_ascii_isdigit(*name.at) ? find_numbered(labels, name, index)
+                                     : find_named(labels, name);
+}
+
+/* A long branch adds `TARGET-HERE` to the program counter just before it jumps. */
+static uint32_t find_long_target(const Code *code, Labels *labels, uint32_t jump) {
+    for (uint32_t back = 0; back < LONG_BRANCH_LENGTH && back <= jump; back++) {
+        if (back && class_at(code, jump - back)->effect != EFFECT_OTHER)
+            break;
+        for (Text rest = assembly_statement(code, jump - back); !text_is_empty(rest);) {
+            Text name = text_take_name(&rest);
+            if (text_is_empty(name)) {
+                rest.at += !text_is_empty(rest);
+            } else if (text_take(&rest, '-')) {
+                uint32_t here = find_named(labels, text_take_name(&rest));
+                if (here != NO_INSTRUCTION && here + LONG_BRANCH_LENGTH > jump && here <= jump + 1)
+                    return find_named(labels, name);
+            }
+        }
+    }
+    return NO_INSTRUCTION;
+}
+
+void assembly_resolve_branches(const Listing *listing, const ListedFunction *function, Code *code) {
+    Labels labels = {function, (const Label *)(void *)listing->labels->data + function->first_label,
+                     NULL};
+    for (uint32_t i = 0; i < code->count; i++) {
+        Effect effect = class_at(code, i)->effect;
+        if (effect == EFFECT_JUMP || effect == EFFECT_BRANCH)
+            code->instructions[i].target = find_target(code, &labels, i);
+        else if (effect == EFFECT_INDIRECT)
+            code->instructions[i].target = find_long_target(code, &labels, i);
+    }
+    g_clear_pointer(&labels.by_name, g_hash_table_unref);
+}

@@ -1,0 +1,290 @@
+/* One pass over the lines: labels, statements, and the directives that say what they belong to. */
+#include "input/listing.h"
+
+#include "input/listing_units.h"
+
+typedef struct Scanner {
+    Listing *listing;
+    Unit unit;
+    Text rest; /* after the current line */
+    uint32_t line;
+    bool in_code, was_in_code;
+    uint64_t pushed_sections; /* one bit for each .pushsection: whether it left code */
+} Scanner;
+
+static uint32_t count_lines(Text text) {
+    uint32_t lines = 0;
+    for (; (text.at = memchr(text.at, '\n', text_length(text))); text.at++)
+        lines++;
+    return lines;
+}
+
+static Text take_line(Scanner *scanner) {
+    const char *newline = memchr(scanner->rest.at, '\n', text_length(scanner->rest));
+    Text line = {scanner->rest.at, newline ? newline : scanner->rest.end};
+    scanner->rest.at = line.end + (newline != NULL);
+    return line;
+}
+
+static void refuse(Scanner *scanner, char *cause) {
+    scanner->listing->refusal = cause;
+    scanner->listing->refusal_line = scanner->line;
+    scanner->rest.at = scanner->rest.end;
+}
+
+static void refuse_unexpanded(Scanner *scanner, Text directive) {
+    refuse(scanner, g_strdup_printf("'%.*s' needs the assembler or the preprocessor: assemble it "
+                                    "first and check the object",
+                                    (int)text_length(directive), directive.at));
+}
+
+/* Gives the text up to `closing`, and goes on after that line. */
+static Text skip_block(Scanner *scanner, const char *closing) {
+    const char *end = text_find(scanner->rest, closing);
+    if (!end) {
+        refuse(scanner, g_strdup_printf("the file ends before '%s'; it may be cut off", closing));
+        return scanner->rest;
+    }
+    Text body = {scanner->rest.at, end};
+    scanner->line += count_lines(body) + 1;
+    scanner->rest.at = end;
+    take_line(scanner);
+    return body;
+}
+
+static void add_statement(Scanner *scanner, const char *start) {
+    Statement statement = {start - scanner->listing->text.at, scanner->line};
+    if (scanner->in_code)
+        g_array_append_val(scanner->listing->statements, statement);
+}
+
+static void add_label(Scanner *scanner, Text name) {
+    Label label = {name, scanner->listing->statements->len};
+    if (scanner->in_code)
+        g_array_append_val(scanner->listing->labels, label);
+}
+
+static void enter_section(Scanner *scanner, bool is_code) {
+    scanner->was_in_code = scanner->in_code;
+    scanner->in_code = is_code;
+}
+
+static bool names_code_section(Text operands) {
+    Text name = text_take_name(&operands);
+    const char *comma = memchr(operands.at, ',', text_length(operands));
+    Text flags = {comma ? comma + 1 : operands.end, operands.end};
+    flags = text_take_name(&flags);
+    return text_starts_with(name, ".text") || memchr(flags.at, 'x', text_length(flags)) ||
+           text_find(operands, "#execinstr");
+}
+
+static void set_processor(Scanner *scanner, Text target) {
+    const char *start = text_find(target, "-gfx");
+    if (!start)
+        return;
+    Text name = {start + 1, start + 1};
+    while (name.end < target.end && (g_ascii_isalnum(*name.end) || *name.end == '-'))
+        name.end++;
+    scanner->unit.processor = name;
+}
+
+static bool is_any_of(Text word, const char *const *list) {
+    for (; *list; list++)
+        if (text_is(word, *list))
+            return true;
+    return false;
+}
+
+static bool scan_section_directive(Scanner *scanner, Text name, Text operands) {
+    if (text_is(name, ".text") || text_is(name, ".data") || text_is(name, ".rodata") ||
+        text_is(name, ".bss")) {
+        enter_section(scanner, text_is(name, ".text"));
+    } else if (text_is(name, ".section")) {
+        enter_section(scanner, names_code_section(operands));
+    } else if (text_is(name, ".pushsection")) {
+        scanner->pushed_sections = scanner->pushed_sections << 1 | scanner->in_code;
+        enter_section(scanner, names_code_section(operands));
+    } else if (text_is(name, ".popsection")) {
+        enter_section(scanner, scanner->pushed_sections & 1);
+        scanner->pushed_sections >>= 1;
+    } else if (text_is(name, ".previous")) {
+        enter_section(scanner, scanner->was_in_code);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void scan_directive(Scanner *scanner, Text name, Text operands) {
+    static const char *const unexpanded[] = {".macro", ".rept",    ".rep",    ".irp",
+                                             ".irpc",  ".include", ".incbin", NULL};
+    static const char *const data[] = {".long",  ".int",   ".word",  ".quad", ".short", ".byte",
+                                       ".2byte", ".4byte", ".8byte", ".inst", NULL};
+    static const char *const blocks[] = {".amdgpu_metadata", ".amdgpu_pal_metadata",
+                                         ".amd_amdgpu_hsa_metadata", ".amd_kernel_code_t", NULL};
+    if (text_is(name, ".set") || text_is(name, ".loc") || text_starts_with(name, ".cfi_") ||
+        scan_section_directive(scanner, name, operands))
+        return;
+    if (text_is(name, ".type") || text_is(name, ".globl") || text_is(name, ".global")) {
+        Text symbol = text_take_name(&operands);
+        if (!text_is(name, ".type") || text_find(operands, "function"))
+            unit_declare_function(&scanner->unit, symbol, (Text){0});
+    } else if (text_is(name, ".amdhsa_kernel")) {
+        unit_declare_function(&scanner->unit, text_take_name(&operands),
+                              skip_block(scanner, ".end_amdhsa_kernel"));
+    } else if (text_is(name, ".amdgcn_target") || text_is(name, ".amd_amdgpu_isa")) {
+        if (!text_is_empty(scanner->unit.processor) && text_is(name, ".amdgcn_target"))
+            unit_finish(&scanner->unit, scanner->listing);
+        set_processor(scanner, operands);
+    } else if (is_any_of(name, blocks)) {
+        g_autofree char *closing =
+            g_strdup_printf(".end_%.*s", (int)text_length(name) - 1, name.at + 1);
+        Text body = skip_block(scanner, closing);
+        const char *target = text_find(body, "amdhsa.target:");
+        if (target && text_is_empty(scanner->unit.processor))
+            set_processor(scanner, (Text){target, body.end});
+    } else if (is_any_of(name, unexpanded) || text_starts_with(name, ".if")) {
+        refuse_unexpanded(scanner, name);
+    } else if (is_any_of(name, data)) {
+        add_statement(scanner, name.at);
+    }
+}
+
+/* The assembler takes these lines as comments, but the preprocessor and the bundler do not. */
+static void scan_hash_line(Scanner *scanner, Text line) {
+    static const char *const preprocessor[] = {"define", "include", "if", "ifdef", "ifndef", NULL};
+    Text rest = {line.at + 1, line.end};
+    Text word = text_take_name(&rest);
+    if (word.at == line.at + 1 && is_any_of(word, preprocessor)) {
+        refuse_unexpanded(scanner, (Text){line.at, word.end});
+    } else if (text_is(word, "__CLANG_OFFLOAD_BUNDLE____START__")) {
+        unit_finish(&scanner->unit, scanner->listing);
+        enter_section(scanner, true);
+        if (!text_find(rest, "amdgcn"))
+            skip_block(scanner, "__CLANG_OFFLOAD_BUNDLE____END__");
+    }
+}
+
+/* The headings that llvm-objdump prints, and its labels such as "00001000 <name>:". */
+static bool scan_disassembly_line(Scanner *scanner, Text line) {
+    const char *open = memchr(line.at, '<', text_length(line));
+    const char *close = open ? text_find((Text){open, line.end}, ">:") : NULL;
+    if (close && open - line.at >= 9 && g_ascii_isxdigit(line.at[7]) && open[-1] == ' ') {
+        Text name = {open + 1, close};
+        add_label(scanner, name);
+        if (text_length(name) < 2 || name.at[0] != 'L' || !g_ascii_isdigit(name.at[1]))
+            unit_declare_function(&scanner->unit, name, (Text){0});
+    } else if (text_starts_with(line, "Disassembly of section ")) {
+        enter_section(scanner, text_find(line, ".text") != NULL);
+    } else if (text_find(line, ":\tfile format ")) {
+        unit_finish(&scanner->unit, scanner->listing);
+    } else {
+        return false;
+    }
+    scanner->listing->is_disassembly = true;
+    return true;
+}
+
+/* Where a block comment opens, unless a string or a line comment comes first. */
+static const char *find_block_comment(Text text) {
+    if (!memchr(text.at, '*', text_length(text)))
+        return NULL;
+    for (const char *at = text.at; at + 1 < text.end && *at != ';' && *at != '"'; at++)
+        if (at[0] == '/' && (at[1] == '*' || at[1] == '/'))
+            return at[1] == '*' ? at : NULL;
+    return NULL;
+}
+
+/* A block comment can make one statement of several lines. */
+static Text take_whole_line(Scanner *scanner, uint32_t *extra_lines) {
+    Text line = take_line(scanner);
+    for (const char *open, *from = line.at; (open = find_block_comment((Text){from, line.end}));) {
+        const char *close = text_find((Text){open + 2, scanner->rest.end}, "*/");
+        if (!close) {
+            refuse(scanner, g_strdup("a comment is never closed"));
+            return (Text){line.at, line.at};
+        }
+        if (close >= line.end) {
+            *extra_lines += count_lines((Text){line.end, close});
+            scanner->rest.at = close;
+            line.end = take_line(scanner).end;
+        }
+        from = close + 2;
+    }
+    return line;
+}
+
+static void scan_line(Scanner *scanner, Text line) {
+    if (!text_is_empty(line) && !g_ascii_isspace(*line.at) && *line.at != ';' &&
+        scan_disassembly_line(scanner, line))
+        return;
+    for (;;) {
+        text_skip_blanks(&line);
+        if (text_is_empty(line) || *line.at == ';' || text_starts_with(line, "//"))
+            return;
+        if (*line.at == '#') {
+            scan_hash_line(scanner, line);
+            return;
+        }
+        const char *start = line.at;
+        Text name = text_take_name(&line);
+        if (text_take(&line, ':')) {
+            add_label(scanner, name);
+            continue;
+        }
+        if (text_take(&line, '='))
+            return;
+        if (*start == '.')
+            scan_directive(scanner, name, line);
+        else
+            add_statement(scanner, start);
+        return;
+    }
+}
+
+Listing *listing_read(const char *text, size_t size) {
+    Listing *listing = g_new0(Listing, 1);
+    listing->text = (Text){text, text + size};
+    listing->statements = g_array_new(FALSE, FALSE, sizeof(Statement));
+    listing->labels = g_array_new(FALSE, FALSE, sizeof(Label));
+    listing->functions = g_array_new(FALSE, FALSE, sizeof(ListedFunction));
+    Scanner scanner = {.listing = listing, .rest = listing->text, .line = 1, .in_code = true};
+    unit_init(&scanner.unit);
+
+    if (size > UINT32_MAX)
+        refuse(&scanner, g_strdup("assembly text is limited to 4 GiB"));
+    if (text_starts_with(scanner.rest, "\xef\xbb\xbf"))
+        scanner.rest.at += 3;
+    while (!text_is_empty(scanner.rest)) {
+        uint32_t extra_lines = 0;
+        scan_line(&scanner, take_whole_line(&scanner, &extra_lines));
+        scanner.line += 1 + extra_lines;
+    }
+    unit_finish(&scanner.unit, listing);
+    unit_clear(&scanner.unit);
+    if (listing->refusal)
+        g_array_set_size(listing->functions, 0);
+    return listing;
+}
+
+void listing_free(Listing *listing) {
+    g_array_unref(listing->statements);
+    g_array_unref(listing->labels);
+    g_array_unref(listing->functions);
+    g_free(listing->refusal);
+    g_free(listing);
+}
+
+const Mode *listing_mode(const ListedFunction *function, const Family *family) {
+    if (!function->descriptor.at)
+        return NULL;
+    for (unsigned i = 0; i < family->mode_count && family->modes[i].directive; i++) {
+        const Mode *mode = &family->modes[i];
+        Text setting = {text_find(function->descriptor, mode->directive), function->descriptor.end};
+        int64_t value;
+        if (setting.at && !text_is_empty(text_take_name(&setting)) &&
+            text_take_integer(&setting, &value) && value == mode->descriptor_value)
+            return mode;
+    }
+    return &family->modes[0];
+}

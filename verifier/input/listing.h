@@ -1,0 +1,52 @@
+/* An assembly file or a disassembly, cut into functions. Their instructions are parsed later. */
+#ifndef FENCELINE_INPUT_LISTING_H
+#define FENCELINE_INPUT_LISTING_H
+
+#include "input/text.h"
+#include "model/catalog.h"
+
+/* An instruction, or data where an instruction could be. */
+typedef struct Statement {
+    uint32_t offset, line;
+} Statement;
+
+typedef struct Label {
+    Text name;
+    uint32_t statement; /* the one that follows it */
+} Label;
+
+typedef struct ListedFunction {
+    Text name;       /* empty for code before any label */
+    Text processor;  /* empty when the file does not say */
+    Text descriptor; /* the body of its kernel descriptor; empty when it has none */
+    uint32_t first_statement, statement_count;
+    uint32_t first_label, label_count;
+} ListedFunction;
+
+typedef struct Listing {
+    Text text;
+    bool is_disassembly;
+    GArray *statements, *labels, *functions;
+    char *refusal; /* why it cannot be read, or NULL */
+    uint32_t refusal_line;
+} Listing;
+
+/* The text must outlive the listing. A refused listing has no functions. */
+Listing *listing_read(const char *text, size_t size);
+void listing_free(Listing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
+
+static inline const ListedFunction *listing_function(const Listing *listing, unsigned index) {
+    return &g_array_index(listing->functions, ListedFunction, index);
+}
+
+static inline uint32_t listing_line(const Listing *listing, const ListedFunction *function,
+                                    uint32_t instruction) {
+    return g_array_index(listing->statements, Statement, function->first_statement + instruction)
+        .line;
+}
+
+/* The mode that a function's kernel descriptor selects, or NULL when there is no descriptor. */
+const Mode *listing_mode(const ListedFunction *function, const Family *family);
+
+#endif

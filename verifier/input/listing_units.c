@@ -1,0 +1,61 @@
+#include "input/listing_units.h"
+
+typedef struct Declaration {
+    Text name, descriptor;
+} Declaration;
+
+void unit_init(Unit *unit) {
+    *unit = (Unit){.declared = g_hash_table_new_full(text_hash, text_equal, g_free, NULL)};
+}
+
+void unit_clear(Unit *unit) {
+    g_hash_table_unref(unit->declared);
+}
+
+void unit_declare_function(Unit *unit, Text name, Text descriptor) {
+    Declaration *declaration = g_hash_table_lookup(unit->declared, &name);
+    if (!declaration) {
+        declaration = g_new0(Declaration, 1);
+        declaration->name = name;
+        g_hash_table_add(unit->declared, declaration);
+    }
+    if (descriptor.at)
+        declaration->descriptor = descriptor;
+}
+
+static void close_function(Listing *listing, ListedFunction *function, uint32_t end_statement,
+                           uint32_t end_label) {
+    function->statement_count = end_statement - function->first_statement;
+    function->label_count = end_label - function->first_label;
+    if (function->statement_count)
+        g_array_append_vals(listing->functions, function, 1);
+}
+
+void unit_finish(Unit *unit, Listing *listing) {
+    ListedFunction function = {.processor = unit->processor,
+                               .first_statement = unit->first_statement,
+                               .first_label = unit->first_label};
+    for (uint32_t i = unit->first_label; i < listing->labels->len; i++) {
+        const Label *label = &g_array_index(listing->labels, Label, i);
+        const Declaration *declaration = g_hash_table_lookup(unit->declared, &label->name);
+        bool at_start = label->statement == function.first_statement;
+        if (declaration && !at_start) {
+            close_function(listing, &function, label->statement, i);
+            function = (ListedFunction){.processor = unit->processor,
+                                        .first_statement = label->statement,
+                                        .first_label = i};
+        } else if (!at_start) {
+            continue;
+        }
+        /* Of several names for one place, a kernel's wins, then a declared one. */
+        if (!function.name.at || (declaration && !function.descriptor.at)) {
+            function.name = label->name;
+            function.descriptor = declaration ? declaration->descriptor : (Text){0};
+        }
+    }
+    close_function(listing, &function, listing->statements->len, listing->labels->len);
+    g_hash_table_remove_all(unit->declared);
+    unit->processor = (Text){0};
+    unit->first_statement = listing->statements->len;
+    unit->first_label = listing->labels->len;
+}

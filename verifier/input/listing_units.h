@@ -1,0 +1,22 @@
+/* Cuts one translation unit of a listing into functions. A declaration may follow its label. */
+#ifndef FENCELINE_INPUT_LISTING_UNITS_H
+#define FENCELINE_INPUT_LISTING_UNITS_H
+
+#include "input/listing.h"
+
+typedef struct Unit {
+    Text processor;
+    GHashTable *declared; /* of Declaration */
+    uint32_t first_statement, first_label;
+} Unit;
+
+void unit_init(Unit *unit);
+void unit_clear(Unit *unit);
+
+/* `descriptor` is empty unless this declares a kernel. */
+void unit_declare_function(Unit *unit, Text name, Text descriptor);
+
+/* Adds the functions scanned since the last call to the listing, and starts a new unit. */
+void unit_finish(Unit *unit, Listing *listing);
+
+#endif

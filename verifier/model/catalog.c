@@ -1,0 +1,64 @@
+#include "model/catalog.h"
+
+const Edition *edition_named(const char *name) {
+    for (unsigned i = 0; i < editions_count; i++)
+        if (!g_ascii_strcasecmp(editions[i].name, name))
+            return &editions[i];
+    return NULL;
+}
+
+const Processor *processor_named(const char *name) {
+    for (unsigned i = 0; i < processors_count; i++)
+        if (!g_ascii_strcasecmp(processors[i].name, name))
+            return &processors[i];
+    return NULL;
+}
+
+const Mode *mode_named(const Family *family, const char *name) {
+    for (unsigned i = 0; i < family->mode_count; i++)
+        if (!g_ascii_strcasecmp(family->modes[i].name, name))
+            return &family->modes[i];
+    return NULL;
+}
+
+bool edition_documents(const Edition *edition, const Processor *processor) {
+    return edition >= &editions[processor->first_edition] &&
+           edition <= &editions[processor->last_edition];
+}
+
+const Profile *profile_of(const Processor *processor, const Mode *mode, const Edition *edition) {
+    const Family *family = processor->family;
+    for (unsigned i = 0; edition_documents(edition, processor) && i < family->profile_count; i++) {
+        const Profile *profile = &family->profiles[i];
+        if (profile->isa == processor->isa && &editions[profile->edition] == edition &&
+            &family->modes[profile->mode] == mode &&
+            !g_strcmp0(profile->variant, processor->variant))
+            return profile;
+    }
+    return NULL;
+}
+
+const Sequence *sequence_of(const Profile *profile, const Cell *cell) {
+    uint16_t index = profile->sequence_of_cell[cell - cells];
+    return index ? &profile->sequences[index] : NULL;
+}
+
+static void append_word(GString *text, bool present, const char *word) {
+    if (present)
+        g_string_append(g_string_append_c(text, ' '), word);
+}
+
+void cell_append_name(const Cell *cell, GString *text) {
+    bool atomic = cell->ordering != ORDERING_NONE;
+    const Space *space = &spaces[cell->space];
+    g_string_append(text, operation_names[cell->operation]);
+    append_word(text, atomic, ordering_names[cell->ordering]);
+    append_word(text, cell->failure != ORDERING_NONE, ordering_names[cell->failure]);
+    append_word(text, atomic, scopes[cell->scope].name);
+    if (cell->one_as)
+        g_string_append(text, "-one-as");
+    append_word(text, cell->operation != OPERATION_FENCE || space->fence_tag, space->name);
+    append_word(text, cell->is_volatile, "volatile");
+    append_word(text, cell->nontemporal, "nontemporal");
+    append_word(text, cell->returns && cell->operation == OPERATION_ATOMICRMW, "returns");
+}

@@ -1,0 +1,18 @@
+#include "model/code.h"
+
+char *code_text(const Code *code, uint32_t index) {
+    GString *text = g_string_new(NULL);
+    code->reader->append_text(code, index, text);
+    return g_string_free(text, FALSE);
+}
+
+bool code_is_frame_access(const Code *code, uint32_t index) {
+    Operands operands;
+    if (!class_at(code, index)->stack || !code->reader->read_operands(code, index, &operands))
+        return false;
+    /* One vector operand is the data, so a second would be an address. */
+    unsigned vectors = 0;
+    for (unsigned i = 0; i < operands.count; i++)
+        vectors += operands.list[i].count && operands.list[i].value >= REGISTER_VECTOR;
+    return vectors < 2;
+}

@@ -1,0 +1,37 @@
+/* One function as instruction records, whichever reader made them. Every rule works on this. */
+#ifndef FENCELINE_MODEL_CODE_H
+#define FENCELINE_MODEL_CODE_H
+
+#include "model/catalog.h"
+
+typedef struct Code Code;
+
+/* What a record leaves out is fetched from the input when it is needed. */
+typedef struct CodeReader {
+    /* False when they cannot be read, as with a register named by a symbol. */
+    bool (*read_operands)(const Code *code, uint32_t index, Operands *operands);
+    void (*append_text)(const Code *code, uint32_t index, GString *text);
+} CodeReader;
+
+struct Code {
+    const Processor *processor;
+    const Isa *isa;
+    bool is_kernel;
+    Instruction *instructions;
+    uint32_t count;
+    const CodeReader *reader;
+    const uint8_t *bytes; /* Instruction.offset counts from here */
+    size_t size;
+};
+
+static inline const InstructionClass *class_at(const Code *code, uint32_t index) {
+    return class_of(code->isa, &code->instructions[index]);
+}
+
+/* A new string. */
+char *code_text(const Code *code, uint32_t index);
+
+/* Whether it is a spill or another access to the stack frame, which no other thread can see. */
+bool code_is_frame_access(const Code *code, uint32_t index);
+
+#endif

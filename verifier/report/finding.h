@@ -1,0 +1,49 @@
+/* One thing that is wrong, wasteful or undecided, with all that a report says of it. */
+#ifndef FENCELINE_REPORT_FINDING_H
+#define FENCELINE_REPORT_FINDING_H
+
+#include "model/code.h"
+
+/* A few instructions around a finding, and the change that would mend them. */
+typedef struct Excerpt {
+    GPtrArray *lines; /* of strings */
+    char *fix;        /* goes before line `fix_at`; NULL when none is offered */
+    unsigned fix_at;
+    bool replaces; /* line `fix_at` is to go */
+} Excerpt;
+
+/* Strings that are not const belong to the finding. What does not apply is NULL or 0. */
+typedef struct Finding {
+    RuleId rule;
+    Severity severity;
+    char *message;
+    char *cause; /* findings with one rule, target and cause are one group in text */
+
+    char *file, *function, *instruction;
+    uint32_t line;
+    const Processor *processor;
+    const Mode *mode;
+
+    const Cell *cell;
+    const Profile *profile; /* gives the cell's expected sequence */
+    const Step *step;
+    const char *table_row;
+    const Edition *allowed_until; /* the newest older edition that allows it */
+    Excerpt excerpt;
+
+    const char *probe_shape[3]; /* the words of its symbol after the cell and the mode */
+    char *reproducer;           /* a command line */
+} Finding;
+
+Finding *finding_new(RuleId rule, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void finding_free(gpointer finding);
+
+/* Says in the message that an older edition allows it. `edition` may be NULL. */
+void finding_allow_until(Finding *finding, const Edition *edition);
+
+/* Shows the accesses, waits and cache operations from `first` to `last`, and offers `fix` at the
+ * instruction `fix_at`. The finding takes `fix`. */
+void finding_set_excerpt(Finding *finding, const Code *code, uint32_t first, uint32_t last,
+                         uint32_t fix_at, char *fix);
+
+#endif

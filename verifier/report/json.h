@@ -1,0 +1,16 @@
+/* The pieces of JSON that several commands print. */
+#ifndef FENCELINE_REPORT_JSON_H
+#define FENCELINE_REPORT_JSON_H
+
+#include "model/catalog.h"
+
+#include <jansson.h>
+
+enum { JSON_SCHEMA = 1 };
+
+/* A string, whatever bytes it holds; null for NULL. */
+json_t *json_text(const char *raw);
+
+json_t *json_cell(const Cell *cell, const Mode *mode);
+
+#endif

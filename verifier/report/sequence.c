@@ -1,0 +1,131 @@
+#include "report/sequence.h"
+
+#include "report/json.h"
+
+/* What the bits of a step ask of the caches, or NULL. */
+static const char *step_meaning(const Isa *isa, const Sequence *sequence, const Step *step) {
+    if (step->action == ACTION_CACHE)
+        return isa->cache_operations[step->cache_operation].description;
+    if (step->action == ACTION_ACCESS && sequence->memories != MEMORY_LOCAL)
+        return isa_policy(isa, step->effect, step->bits)->description;
+    return NULL;
+}
+
+static const Profile *profile_in_mode(const SequenceQuery *query, unsigned index) {
+    const Mode *mode = &query->processor->family->modes[index];
+    return query->mode && query->mode != mode ? NULL
+                                              : profile_of(query->processor, mode, query->edition);
+}
+
+static const Sequence *sequence_in_mode(const SequenceQuery *query, const Cell *cell,
+                                        unsigned index) {
+    const Profile *profile = profile_in_mode(query, index);
+    return profile ? sequence_of(profile, cell) : NULL;
+}
+
+static void append_steps(const Profile *profile, const Sequence *sequence, GString *text) {
+    if (sequence->equivalence)
+        g_string_append_printf(text, "  %s\n", sequence->equivalence);
+    if (!sequence->step_count)
+        g_string_append_printf(text, "  No instruction is needed. (%s)\n", sequence->row);
+    for (unsigned i = 0; i < sequence->step_count; i++) {
+        const Step *step = sequence_step(profile, sequence, i);
+        const Step *next =
+            i + 1 < sequence->step_count ? sequence_step(profile, sequence, i + 1) : NULL;
+        const char *meaning = step_meaning(profile->isa, sequence, step);
+        g_string_append_printf(text, "  %u. %-44s %s\n", step->number, step->text, step->row);
+        if (!next || next->number != step->number)
+            g_string_append_printf(text, "       %s\n", step->reason);
+        if (meaning)
+            g_string_append_printf(text, "       %s\n", meaning);
+        if (step->erratum)
+            g_string_append_printf(text, "       Corrected by the erratum %s.\n", step->erratum);
+    }
+}
+
+/* Such as "gfx942 store release system global (notgsplit, tgsplit)". */
+static void append_heading(const SequenceQuery *query, const Cell *cell, const Sequence *sequence,
+                           GString *text) {
+    const Family *family = query->processor->family;
+    const char *separator = " (";
+    g_string_append(g_string_append(text, query->processor->name), " ");
+    cell_append_name(cell, text);
+    for (unsigned mode = 0; family->mode_count > 1 && mode < family->mode_count; mode++)
+        if (sequence_in_mode(query, cell, mode) == sequence) {
+            g_string_append(g_string_append(text, separator), family->modes[mode].name);
+            separator = ", ";
+        }
+    g_string_append(text, family->mode_count > 1 ? ")\n" : "\n");
+}
+
+typedef struct Group {
+    const Profile *profile;
+    const Sequence *sequence;
+    const Cell *last_cell;
+    GString *text;
+} Group;
+
+/* Cells that share a sequence share its one printing. */
+bool sequences_write_text(const SequenceQuery *query, FILE *out) {
+    g_autoptr(GHashTable) by_sequence = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < query->cells->len; i++)
+        for (unsigned mode = 0; mode < query->processor->family->mode_count; mode++) {
+            const Cell *cell = query->cells->pdata[i];
+            const Sequence *sequence = sequence_in_mode(query, cell, mode);
+            Group *group = g_hash_table_lookup(by_sequence, sequence);
+            if (sequence && !group) {
+                group = g_new(Group, 1);
+                *group = (Group){profile_in_mode(query, mode), sequence, NULL, g_string_new(NULL)};
+                g_hash_table_insert(by_sequence, (gpointer)sequence, group);
+                g_ptr_array_add(groups, group);
+            }
+            if (group && group->last_cell != cell) {
+                append_heading(query, cell, sequence, group->text);
+                group->last_cell = cell;
+            }
+        }
+    for (unsigned i = 0; i < groups->len; i++) {
+        Group *group = groups->pdata[i];
+        append_steps(group->profile, group->sequence, group->text);
+        fprintf(out, "%s%s", i ? "\n" : "", group->text->str);
+        g_string_free(group->text, TRUE);
+    }
+    return groups->len;
+}
+
+static json_t *json_steps(const Profile *profile, const Sequence *sequence) {
+    json_t *steps = json_array();
+    for (unsigned i = 0; i < sequence->step_count; i++) {
+        const Step *step = sequence_step(profile, sequence, i);
+        json_array_append_new(steps,
+                              json_pack("{si ss ss ss? ss ss?}", "step", step->number,
+                                        "instruction", step->text, "reason", step->reason,
+                                        "meaning", step_meaning(profile->isa, sequence, step),
+                                        "table_row", step->row, "erratum", step->erratum));
+    }
+    return steps;
+}
+
+bool sequences_write_json(const SequenceQuery *query, FILE *out) {
+    const Family *family = query->processor->family;
+    json_t *list = json_array();
+    for (unsigned i = 0; i < query->cells->len; i++)
+        for (unsigned mode = 0; mode < family->mode_count; mode++) {
+            const Cell *cell = query->cells->pdata[i];
+            const Sequence *sequence = sequence_in_mode(query, cell, mode);
+            if (sequence)
+                json_array_append_new(
+                    list, json_pack("{so ss? so}", "cell", json_cell(cell, &family->modes[mode]),
+                                    "equivalence", sequence->equivalence, "steps",
+                                    json_steps(profile_in_mode(query, mode), sequence)));
+        }
+    json_auto_t *whole =
+        json_pack("{si ss ss so}", "schema", JSON_SCHEMA, "target", query->processor->name,
+                  "edition", query->edition->name, "sequences", list);
+    if (json_array_size(list)) {
+        json_dumpf(whole, out, 0);
+        fputc('\n', out);
+    }
+    return json_array_size(list);
+}

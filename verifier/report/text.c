@@ -1,0 +1,144 @@
+/* The report for people: one finding for each cause, then how far that cause reaches. */
+#include "report/report.h"
+
+#include <inttypes.h>
+
+enum { FACET_COUNT = 8 };
+
+static void append_line(GString *text, const char *prefix, const char *raw) {
+    g_string_append(text, prefix);
+    append_printable(text, raw);
+    g_string_append_c(text, '\n');
+}
+
+static void append_excerpt(const Excerpt *excerpt, GString *text) {
+    for (unsigned i = 0; excerpt->lines && i < excerpt->lines->len; i++) {
+        bool is_fixed = excerpt->fix && i == excerpt->fix_at;
+        if (is_fixed && excerpt->replaces)
+            append_line(text, "  - ", excerpt->lines->pdata[i]);
+        if (is_fixed)
+            append_line(text, "  + ", excerpt->fix);
+        if (!is_fixed || !excerpt->replaces)
+            append_line(text, "    ", excerpt->lines->pdata[i]);
+    }
+}
+
+static void append_expected(const Finding *finding, GString *text) {
+    const Sequence *sequence = sequence_of(finding->profile, finding->cell);
+    for (unsigned i = 0; i < sequence->step_count; i++)
+        g_string_append_printf(text, "%s%s", i ? "; " : "  expected: ",
+                               sequence_step(finding->profile, sequence, i)->text);
+    g_string_append_printf(text, "\n  %s ", finding->processor->name);
+    cell_append_name(finding->cell, text);
+    if (finding->processor->family->mode_count > 1)
+        g_string_append_printf(text, " (%s)", finding->mode->name);
+    g_string_append_printf(text, ", step %u (%s)\n", finding->step->number, finding->table_row);
+}
+
+void finding_append_text(const Finding *finding, GString *text) {
+    append_printable(text, finding->probe_shape[0] ? finding->function : finding->file);
+    if (finding->line)
+        g_string_append_printf(text, ":%" PRIu32, finding->line);
+    g_string_append_printf(text, ": %s: ", severity_names[finding->severity]);
+    append_printable(text, finding->message);
+    g_string_append_printf(text, " [%s]\n", rules[finding->rule].id);
+    append_excerpt(&finding->excerpt, text);
+    if (finding->step)
+        append_expected(finding, text);
+    if (finding->reproducer)
+        append_line(text, "  reproduce: ", finding->reproducer);
+}
+
+static void list_facets(const Finding *finding, const char *facets[FACET_COUNT]) {
+    const Cell *cell = finding->cell;
+    bool is_atomic = cell->ordering != ORDERING_NONE;
+    facets[0] = operation_names[cell->operation];
+    facets[1] = is_atomic           ? ordering_names[cell->ordering]
+                : cell->is_volatile ? "volatile"
+                : cell->nontemporal ? "nontemporal"
+                                    : "plain";
+    facets[2] = is_atomic ? scopes[cell->scope].name : NULL;
+    facets[3] = spaces[cell->space].name;
+    facets[4] = finding->processor->family->mode_count > 1 ? finding->mode->name : NULL;
+    memcpy(facets + 5, finding->probe_shape, sizeof finding->probe_shape);
+}
+
+/* Such as "store|fence release system global bare kernel|function O2". */
+static void append_reach(const GPtrArray *group, GString *text) {
+    for (unsigned facet = 0; facet < FACET_COUNT; facet++) {
+        g_autoptr(GPtrArray) seen = g_ptr_array_new();
+        for (unsigned i = 0; i < group->len; i++) {
+            const char *facets[FACET_COUNT];
+            list_facets(group->pdata[i], facets);
+            if (!facets[facet] ||
+                g_ptr_array_find_with_equal_func(seen, facets[facet], g_str_equal, NULL))
+                continue;
+            g_string_append_printf(text, "%c%s", seen->len ? '|' : ' ', facets[facet]);
+            g_ptr_array_add(seen, (gpointer)facets[facet]);
+        }
+    }
+}
+
+static void write_group(const GPtrArray *group, FILE *out) {
+    const Finding *first = group->pdata[0];
+    g_autoptr(GString) text = g_string_new(NULL);
+    finding_append_text(first, text);
+    if (group->len > 1) {
+        g_string_append_printf(text, "  %u times on %s:", group->len, first->processor->name);
+        append_reach(group, text);
+        g_string_append_c(text, '\n');
+    }
+    fprintf(out, "%s\n", text->str);
+}
+
+/* Arrays of Finding, in the order in which each cause first appears. */
+static GPtrArray *group_by_cause(const GPtrArray *findings) {
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned i = 0; i < findings->len; i++) {
+        Finding *finding = findings->pdata[i];
+        char *key = g_strdup_printf("%d %d %s %s", finding->rule, finding->severity,
+                                    finding->processor ? finding->processor->name : "",
+                                    finding->cause ? finding->cause : finding->message);
+        GPtrArray *group = g_hash_table_lookup(by_key, key);
+        if (!group)
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+        g_hash_table_insert(by_key, key, group);
+        g_ptr_array_add(group, finding);
+    }
+    return groups;
+}
+
+static void append_count(GString *text, const char *before, uint64_t count, const char *noun) {
+    g_string_append_printf(text, "%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
+}
+
+static void write_summary(const Report *report, unsigned causes, FILE *out) {
+    const Summary *summary = &report->summary;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (unsigned i = 0; i < report->unsupported->len; i++) {
+        const Unsupported *entry = &g_array_index(report->unsupported, Unsupported, i);
+        g_string_append_printf(text, "%s: unsupported", entry->target);
+        append_count(text, ": ", entry->probes, "probe");
+        append_line(text, ": ", entry->reason);
+    }
+    append_printable(text, report->compiler);
+    g_string_append_printf(text, " against %s", report->edition->name);
+    for (unsigned i = 0; i < report->targets->len; i++)
+        g_string_append_printf(text, "%s%s", i ? " " : " on ", (char *)report->targets->pdata[i]);
+    append_count(text, ":\n", summary->probes, "probe");
+    append_count(text, ", ", summary->findings[SEVERITY_ERROR], "error");
+    append_count(text, ", ", summary->findings[SEVERITY_WARNING], "warning");
+    g_string_append_printf(text, ", %" PRIu64 " unchecked, %" PRIu64 " unsupported",
+                           summary->findings[SEVERITY_UNCHECKED], summary->unsupported);
+    if (causes)
+        append_count(text, "; ", causes, "cause");
+    fprintf(out, "%s%s\n", text->str, summary->functions ? "" : "; nothing was checked");
+}
+
+void report_write_text(const Report *report, FILE *out) {
+    g_autoptr(GPtrArray) groups = group_by_cause(report->findings);
+    for (unsigned i = 0; i < groups->len; i++)
+        write_group(groups->pdata[i], out);
+    write_summary(report, groups->len, out);
+}
