@@ -22,7 +22,7 @@ from_top() { realpath --canonicalize-missing --relative-base="$top" -- "$1"; }
 TABLES=$(from_top "${TABLES:-$top/tables}")
 BUILD=$(from_top "${BUILD:-$top/build}")
 cd "$top"
-export LUA_PATH="gen/?.lua;tests/lib/?.lua;;" LUA_CPATH="$BUILD/lua/?.so;;"
+export TABLES BUILD LUA_PATH="gen/?.lua;tests/lib/?.lua;;" LUA_CPATH="$BUILD/lua/?.so;;"
 
 build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-filesystem libcsv-dev
     libglib2.0-dev libjansson-dev libelf-dev libdw-dev libiberty-dev libmsgpack-dev libzstd-dev zlib1g-dev)

@@ -44,12 +44,12 @@ local function cell_structs(built)
   for index, cell in ipairs(built.cells) do index_of[cells.name(cell)] = index end
   return lists.map(built.cells, function(cell, index)
     return c.struct {
-      "operation", "OPERATION_" .. cell.operation:upper(), "ordering", "ORDERING_" .. cell.ordering:upper(),
+      "name", c.string(cells.name(cell)), "operation", "OPERATION_" .. cell.operation:upper(), "ordering", "ORDERING_" .. cell.ordering:upper(),
       "failure", cell.failure and "ORDERING_" .. cell.failure:upper(),
       "scope", cell.scope and by_key.scopes[cell.scope].index - 1, "space", by_key.spaces[cell.space].index - 1,
       "one_as", cell.opencl, "is_volatile", cell.volatile, "nontemporal", cell.nontemporal, "returns", cell.returns,
       "returning", (index_of[cells.name(lists.with(cell, { returns = true }))] or index) - 1,
-    } .. " " .. c.comment(cells.name(cell))
+    }
   end)
 end
 

@@ -57,9 +57,10 @@ function cells.name(cell)
   local words = { cell.operation }
   for _, word in ipairs {
     cell.ordering ~= "none" and cell.ordering, cell.failure or false,
-    cell.scope and cell.scope .. (cell.opencl and "-one-as" or "") or false, cell.space,
+    cell.scope and cell.scope .. (cell.opencl and "-one-as" or "") or false,
+    (cell.operation ~= "fence" or cell.space ~= "generic") and cell.space,
     cell.volatile and "volatile" or false, cell.nontemporal and "nontemporal" or false,
-    cell.returns and "returns" or false,
+    cell.returns and cell.operation == "atomicrmw" and "returns" or false,
   } do
     words[#words + 1] = word or nil
   end

@@ -106,7 +106,8 @@ function policies.describe(policy)
     return stated[1] and level:upper() .. " " .. stated[#stated]
   end)
   local coherence = policy.coherent and "coherent at " .. policy.coherent .. " scope" or "never coherent"
-  return ("%s; %s. %s"):format(table.concat(levels, ", "), coherence, table.concat(lists.pluck(policy.rows, "meaning"), " "))
+  local sentence = ("%s; %s."):format(table.concat(levels, ", "), coherence)
+  return table.concat(lists.append({ sentence }, lists.pluck(policy.rows, "meaning")), " ")
 end
 
 return policies

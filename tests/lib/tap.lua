@@ -1,6 +1,9 @@
 -- TAP output and child processes for the tests.
 local tap = {}
 
+tap.BUILD = os.getenv("BUILD") or "build"
+tap.FENCELINE = tap.BUILD .. "/fenceline"
+
 local count = 0
 
 function tap.note(text)
@@ -12,6 +15,11 @@ function tap.ok(passed, name, detail)
   print(("%s %d - %s"):format(passed and "ok" or "not ok", count, (name:gsub("[#\n]", " "))))
   if not passed and detail then io.stderr:write("# ", (tostring(detail):sub(1, 4000):gsub("\n", "\n# ")), "\n") end
   return passed
+end
+
+function tap.skip(name, reason)
+  count = count + 1
+  print(("ok %d - %s # SKIP %s"):format(count, name:gsub("[#\n]", " "), reason))
 end
 
 function tap.is(actual, expected, name)
@@ -67,7 +75,7 @@ end
 
 -- Runs build/fenceline with JSON output, which comes back decoded as `json`.
 function tap.fenceline_json(...)
-  local command = { "build/fenceline", ... }
+  local command = { tap.FENCELINE, ... }
   table.move({ "--format", "json" }, 1, 2, #command + 1, command)
   local result = tap.run(command)
   local decoded, json = pcall(require("cjson").decode, result.out)

@@ -6,7 +6,7 @@ static const uint8_t LEVELS[] = {2, 0};
 
 void probe_append_symbol(const Target *target, const Probe *probe, GString *text) {
     size_t start = text->len;
-    cell_append_name(probe->cell, text);
+    g_string_append(text, probe->cell->name);
     if (target->processor->family->mode_count > 1)
         g_string_append_printf(text, " %s", target->mode->name);
     g_string_append(text, probe->is_loaded ? " loaded" : " bare");
@@ -27,14 +27,19 @@ static void add_shapes(GArray *probes, const Target *target, Probe probe, const 
     }
 }
 
-/* Scope varies slowest, so that a scope that a compiler lacks fills whole batches. */
+static int compare_probes(gconstpointer first, gconstpointer second) {
+    const Probe *a = first, *b = second;
+    return a->level != b->level               ? b->level - a->level
+           : a->cell->space != b->cell->space ? a->cell->space - b->cell->space
+                                              : b->cell->scope - a->cell->scope;
+}
+
+/* A space or a scope that a compiler lacks should fill whole batches, not spoil all of them. */
 GArray *probes_of(const Target *target, const char *pattern) {
     GArray *probes = g_array_new(FALSE, FALSE, sizeof(Probe));
-    for (unsigned level = 0; level < G_N_ELEMENTS(LEVELS); level++)
-        for (unsigned scope = scopes_count; scope-- > 0;)
-            for (const Cell *cell = cells; cell < cells + cells_count; cell++)
-                if (cell->scope == scope && sequence_of(target->profile, cell))
-                    add_shapes(probes, target, (Probe){.cell = cell, .level = LEVELS[level]},
-                               pattern);
+    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+        for (unsigned i = 0; sequence_of(target->profile, cell) && i < G_N_ELEMENTS(LEVELS); i++)
+            add_shapes(probes, target, (Probe){.cell = cell, .level = LEVELS[i]}, pattern);
+    g_array_sort(probes, compare_probes);
     return probes;
 }

@@ -2,7 +2,9 @@
  *
  * Every operand comes out of inline assembly in a vector register. That makes pointers divergent,
  * so no access turns scalar or is merged across lanes, and it leaves no argument load outstanding.
- * Pointers are typed: LLVM 14 and older need that, and newer ones still read it. */
+ * The markers have side effects, which keeps accesses on their side of them; a memory clobber
+ * would add nothing and doubles llc's time. Pointers are typed: LLVM 14 and older need that, and
+ * newer ones still read it. */
 #include "conformance/probe.h"
 
 #define SHARED_OPERANDS "{i32 addrspace(1)*, i32 addrspace(3)*, i32, float}"
@@ -83,8 +85,8 @@ static void append_probe(GString *ir, const Target *target, const Probe *probe) 
                         "  %real = extractvalue " SHARED_OPERANDS " %in, 3\n");
     if (probe->is_loaded)
         append_loads(ir, target->profile, uses);
-    g_string_append_printf(ir, "  %%p = call %s asm sideeffect \"%s %d\", \"=&v,~{memory}\"()\n",
-                           pointer, marker, MARKER_BEGIN);
+    g_string_append_printf(ir, "  %%p = call %s asm sideeffect \"%s %d\", \"=&v\"()\n", pointer,
+                           marker, MARKER_BEGIN);
     append_operation(ir, cell, pointer);
 
     /* A result is used last, since the wait for its register would hide a missing one. Where no
@@ -92,7 +94,7 @@ static void append_probe(GString *ir, const Target *target, const Probe *probe) 
     bool has_result = cell->operation == OPERATION_LOAD || cell->returns;
     bool marker_uses_result = has_result && ends_with_access(target->profile, cell);
     g_string_append_printf(ir, "  call void asm sideeffect \"%s %d\", %s\n", marker, MARKER_END,
-                           marker_uses_result ? "\"v,~{memory}\"(i32 %result)" : "\"~{memory}\"()");
+                           marker_uses_result ? "\"v\"(i32 %result)" : "\"\"()");
     if (has_result && !marker_uses_result)
         g_string_append(uses, "  call void asm sideeffect \"\", \"v\"(i32 %result)\n");
 

@@ -42,23 +42,3 @@ const Sequence *sequence_of(const Profile *profile, const Cell *cell) {
     uint16_t index = profile->sequence_of_cell[cell - cells];
     return index ? &profile->sequences[index] : NULL;
 }
-
-static void append_word(GString *text, bool present, const char *word) {
-    if (present)
-        g_string_append(g_string_append_c(text, ' '), word);
-}
-
-void cell_append_name(const Cell *cell, GString *text) {
-    bool atomic = cell->ordering != ORDERING_NONE;
-    const Space *space = &spaces[cell->space];
-    g_string_append(text, operation_names[cell->operation]);
-    append_word(text, atomic, ordering_names[cell->ordering]);
-    append_word(text, cell->failure != ORDERING_NONE, ordering_names[cell->failure]);
-    append_word(text, atomic, scopes[cell->scope].name);
-    if (cell->one_as)
-        g_string_append(text, "-one-as");
-    append_word(text, cell->operation != OPERATION_FENCE || space->fence_tag, space->name);
-    append_word(text, cell->is_volatile, "volatile");
-    append_word(text, cell->nontemporal, "nontemporal");
-    append_word(text, cell->returns && cell->operation == OPERATION_ATOMICRMW, "returns");
-}

@@ -43,6 +43,7 @@ typedef enum Ordering {
 } Ordering;
 
 typedef struct Cell {
+    const char *name; /* such as "store release agent-one-as global" */
     uint8_t operation, ordering;
     uint8_t failure; /* the ordering of a cmpxchg that fails */
     uint8_t scope;   /* index into `scopes`, if it is atomic */
@@ -164,8 +165,5 @@ static inline const Step *sequence_step(const Profile *profile, const Sequence *
                                         unsigned index) {
     return &profile->steps[sequence->steps[index]];
 }
-
-/* Appends words such as "store release agent-one-as global". */
-void cell_append_name(const Cell *cell, GString *text);
 
 #endif

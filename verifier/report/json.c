@@ -10,7 +10,7 @@ json_t *json_text(const char *raw) {
 
 json_t *json_cell(const Cell *cell, const Mode *mode) {
     bool is_atomic = cell->ordering != ORDERING_NONE;
-    return json_pack("{ss ss ss* ss? ss sb sb sb sb ss}", "operation",
+    return json_pack("{ss ss ss ss* ss? ss sb sb sb sb ss}", "name", cell->name, "operation",
                      operation_names[cell->operation], "ordering", ordering_names[cell->ordering],
                      "failure_ordering", cell->failure ? ordering_names[cell->failure] : NULL,
                      "scope", is_atomic ? scopes[cell->scope].name : NULL, "space",

@@ -48,8 +48,7 @@ static void append_heading(const SequenceQuery *query, const Cell *cell, const S
                            GString *text) {
     const Family *family = query->processor->family;
     const char *separator = " (";
-    g_string_append(g_string_append(text, query->processor->name), " ");
-    cell_append_name(cell, text);
+    g_string_append_printf(text, "%s %s", query->processor->name, cell->name);
     for (unsigned mode = 0; family->mode_count > 1 && mode < family->mode_count; mode++)
         if (sequence_in_mode(query, cell, mode) == sequence) {
             g_string_append(g_string_append(text, separator), family->modes[mode].name);

@@ -28,8 +28,7 @@ static void append_expected(const Finding *finding, GString *text) {
     for (unsigned i = 0; i < sequence->step_count; i++)
         g_string_append_printf(text, "%s%s", i ? "; " : "  expected: ",
                                sequence_step(finding->profile, sequence, i)->text);
-    g_string_append_printf(text, "\n  %s ", finding->processor->name);
-    cell_append_name(finding->cell, text);
+    g_string_append_printf(text, "\n  %s %s", finding->processor->name, finding->cell->name);
     if (finding->processor->family->mode_count > 1)
         g_string_append_printf(text, " (%s)", finding->mode->name);
     g_string_append_printf(text, ", step %u (%s)\n", finding->step->number, finding->table_row);
