@@ -9,6 +9,10 @@ usage: ./build.sh [COMMAND]
   (none)          install what is missing, generate and compile build/fenceline
   demo            the same, then check Debian's llc-22 for gfx942
   test [FILE...]  the same, then run every test, or the named ones, under prove
+  docs [DIR]      write the reference pages under spec/, or DIR, and build/reference.html
+  drift FILE [EDITION]
+                  compare a copy of AMDGPUUsage.rst with the tables: 0 same, 1 differs, 2 refused
+  import FILE...  write tables/sequences/ from the manuals, one for each edition, oldest first
   lint            run the formatter's check, the linters and the type checker
   bench           measure speed beside the tools that set the pace
 
@@ -21,12 +25,14 @@ top=$(dirname "$(realpath "$0")")
 from_top() { realpath --canonicalize-missing --relative-base="$top" -- "$1"; }
 TABLES=$(from_top "${TABLES:-$top/tables}")
 BUILD=$(from_top "${BUILD:-$top/build}")
+caller=$PWD
+from_caller() { (cd "$caller" && from_top "$1"); }
 cd "$top"
 export TABLES BUILD LUA_PATH="gen/?.lua;tests/lib/?.lua;;" LUA_CPATH="$BUILD/lua/?.so;;"
 
-build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-filesystem libcsv-dev
+build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-filesystem lua-cjson libcsv-dev
     libglib2.0-dev libjansson-dev libelf-dev libdw-dev libiberty-dev libmsgpack-dev libzstd-dev zlib1g-dev)
-test_packages=(perl lua-cjson llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc
+test_packages=(perl chromium python3-docutils llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc
     clang-22 clang-tools-22 lld-22 librocrand1)
 lint_packages=(clang-format-14 clang-tidy-14 lua-check shellcheck)
 bench_packages=(llvm-22 lua-cjson hyperfine)
@@ -83,6 +89,27 @@ run_tests() {
     prove --jobs "$(nproc)" --timer --exec lua5.4 "$@"
 }
 
+docs() {
+    (($# <= 1)) || { usage >&2 && exit 2; }
+    prepare_generator
+    lua5.4 gen/docs.lua "$TABLES" "$(from_caller "${1:-$top/spec}")" "$BUILD"
+}
+
+drift() {
+    [[ $# == [12] && $1 ]] || { usage >&2 && exit 2; }
+    prepare_generator
+    local file=$1
+    [[ $file == /* ]] || file=$(from_caller "$file")
+    lua5.4 gen/drift.lua "$TABLES" "$file" "${@:2}"
+}
+
+import() {
+    prepare_generator
+    local file manuals=()
+    for file in "$@"; do manuals+=("$(from_caller "$file")"); done
+    lua5.4 gen/import.lua "$TABLES" "${manuals[@]}"
+}
+
 type_check() {
     local tools=$BUILD/tools
     PATH=$PATH:$(realpath "$tools")/bin
@@ -118,7 +145,7 @@ command=${1-}
 shift || true
 case $command in
 "") build ;;
-demo | lint | bench) "$command" "$@" ;;
+demo | docs | drift | import | lint | bench) "$command" "$@" ;;
 test) run_tests "$@" ;;
 help | --help | -h) usage ;;
 *) usage >&2 && exit 2 ;;

@@ -6,6 +6,8 @@ local phrases = require "manual.phrases"
 ---@class CellContext
 ---@field path string
 ---@field operation string
+---@field spaces string[]
+---@field reasons table<string, true> the notes that our own pages write, as `code_cell.plain` gives them
 ---@field cache_actions table<string, string> invalidate or writeback, by mnemonic
 ---@field scopes_label? string the label of the family's table of instruction scopes
 ---@field report fun(line: integer, cause: string)
@@ -25,12 +27,18 @@ local code_cell = {}
 -- The address space that each kind of instruction in an "only needed for" note stands for.
 local SPACE_OF_FORM = { flat = "generic", global = "global", ds = "local" }
 
+---@param text string
+---@return string plain in lower case, without markup
+function code_cell.plain(text)
+  return (text:lower():gsub("[`\\]", ""):match("^%s*(.*)"))
+end
+
 ---@param cell CellLine[]
 ---@return Paragraph[]
 local function paragraphs_of(cell)
   local paragraphs, open = {}, nil
   for _, line in ipairs(cell) do
-    local text = line.text:lower():gsub("`", ""):match("^%s*(.*)")
+    local text = code_cell.plain(line.text)
     local step, bullet = text:match("^%d+%.?%s+(.*)"), text:match("^%-%s+(.*)")
     if text == "" then
       open = nil
@@ -130,12 +138,12 @@ end
 ---@return boolean understood
 function Reader:read_step(paragraph)
   self:begin_step(paragraph.line)
-  local same, forbidden = phrases.same(paragraph.text), phrases.forbidden(paragraph.text)
+  local same, forbidden, space = phrases.same(paragraph.text), phrases.forbidden(paragraph.text)
   local parts = paragraph.kind == "step" and phrases.step(paragraph.text)
   if same and (same.operation or self.context.operation) == self.context.operation then
     self:add("same", same.ordering, condition.ALWAYS)
     if same.in_full then self:add("bits", "even-for-opencl", condition.ALWAYS) end
-  elseif forbidden then
+  elseif forbidden and (not space or space == table.concat(self.context.spaces, " ")) then
     self.number = self.number - 1
     self:add("forbidden", "", forbidden)
   elseif paragraph.text == "*none*" then
@@ -195,7 +203,7 @@ function Reader:read_bullet(paragraph)
     self.case, self.number = case, 0
     return true
   end
-  local notes = phrases.notes(paragraph.text)
+  local notes = self.context.reasons[paragraph.text] and {} or phrases.notes(paragraph.text)
   if not notes or #notes > 0 and not (self.step and self.step.items[1]) then return false end
   return not lists.find(notes, function(note) return not apply_note[note.kind](self, note) end)
 end

@@ -1,6 +1,7 @@
 -- The English of the manual's code sequences: instructions, conditions and the notes under a step.
 -- All text comes here in lower case, without backquotes, on one line.
 local condition = require "model.condition"
+local explanation = require "manual.explanation"
 local lists = require "support.lists"
 local re = require "re"
 
@@ -46,6 +47,7 @@ local definitions = {
   choose = function(word, when) return note "choose" (when, { word }) end,
   only_for = function(words) return note "only-for" (condition.ALWAYS, words) end,
   scoped = function(label) return { kind = "scoped", when = condition.ALWAYS, label = label } end,
+  scoped_if = function(when, label) return { kind = "scoped", when = when, label = label } end,
   split_by_return = function(when, first, words, second)
     return note "omit" (condition.both(when, first)), note "omit-others" (condition.both(when, second), words)
   end,
@@ -60,6 +62,7 @@ local COMMON = [[
   literal   <- (('not ' / '!') literal) -> negate
              / ('address space is not ' {[a-z]+}) -> of -> negate
              / ('address space is ' {[a-z]+} / %known / {'gfx' [0-9a-z]+} / {[a-z]+} ' scope') -> of
+             / ({[a-z0-9_-]+} ' holds') -> of
   counter   <- ({[a-z/]+} '(' {count} ')' / 's_wait_' {[a-z]+} ' ' {count}) -> counter
   count     <- '0x' [0-9a-f]+ / [0-9]+
   bit       <- ({[a-z0-9]+} '=' {[0-9]+}) -> bit / {[a-z]+ ':' [a-z_]*}
@@ -67,7 +70,8 @@ local COMMON = [[
 
 local notes = re.compile([[
   notes     <- {| (apply / only_for / use / split / rule (', ' rule)*) |} '.'? !.
-  apply     <- 'apply :ref:' {[a-z0-9-]+} -> scoped
+  apply     <- ('apply ' reference) -> scoped / ('if ' condition ', apply ' reference) -> scoped_if
+  reference <- ':ref:' {[a-z0-9-]+} / [^<]* '<' {[a-z0-9-]+} '_>__'
   only_for  <- 'only needed for ' {| {[a-z]+} (' and ' {[a-z]+})* |} -> only_for ' operations'
   use       <- 'use ' choice ' and ' choice
   choice    <- (counter ' if ' literal) -> choose
@@ -94,26 +98,19 @@ local case_heading = re.compile("heading <- condition !." .. "\n" .. COMMON, def
 local same = re.compile [[
   same     <- '*' ('following instructions ')? 'same as ' {| plain / matching |} ('.*' / '*.' / '*') !.
   plain    <- {:ordering: 'non-atomic' -> 'none' :} / {:ordering: 'monotonic' :} ' atomic'
-  matching <- 'corresponding ' {:operation: 'load' / 'store' / 'atomicrmw' / 'fence' :} ' atomic'?
+  matching <- 'corresponding ' {:operation: [a-z]+ :} ' atomic'?
               ' ' {:ordering: [a-z_]+ :}
               {:in_full: ', except must generate' 'd'? ' all instructions even for opencl' :}?
 ]]
 
 local forbidden = re.compile([[
-  forbidden <- '*if ' condition ', local address space cannot be used.*' !.
+  forbidden <- '*if ' condition ', ' ({[a-z]+} ' address space' / 'this') ' cannot be used.*' !.
 ]] .. COMMON, definitions)
-
--- How a note that only explains may begin.
-local explanation = re.compile [[
-  explanation <- 'must happen ' / 'ensure' / 'could be split ' / 'see :ref:' / 'note: ' / 'however, ' / 'performs '
-               / 'the waits can be ' / 'why: ' / 's_wait' (!' must happen ' .)* ' must happen '
-]]
 
 ---@param text string
 ---@return Note[]? notes empty for one that only explains; nil when it is not understood
 function phrases.notes(text)
-  local changes_code = text:find("%f[%a]omit") or text:find("%f[%a]skip") or text:find("%f[%a]only needed")
-  return notes:match(text) or (explanation:match(text) and not changes_code) and {} or nil
+  return notes:match(text) or explanation.only_explains(text) and {} or nil
 end
 
 ---@class StepPart
@@ -142,7 +139,7 @@ function phrases.same(text)
 end
 
 ---@param text string
----@return Condition?
+---@return Condition? when, string? space
 function phrases.forbidden(text)
   return forbidden:match(text)
 end

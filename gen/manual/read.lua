@@ -1,48 +1,70 @@
 -- Reads the code-sequence tables out of a copy of AMDGPUUsage.rst.
+local cells = require "model.cells"
 local code_cell = require "manual.code_cell"
 local condition = require "model.condition"
 local files = require "support.files"
+local layout = require "manual.layout"
 local lists = require "support.lists"
 local phrases = require "manual.phrases"
 local schema = require "load.schema"
 local simple_table = require "manual.simple_table"
 
+---@class ManualScopeBits: ScopeBits
+---@field is_alias boolean the row spells out the default scope, which IR has no name for
+
 ---@class ManualFamily
 ---@field place string
 ---@field entries Entry[]
----@field scope_bits ScopeBits[]
+---@field scopes_place? string
+---@field scope_bits ManualScopeBits[]
 
 local manual = {}
 
-manual.TITLE_START = "AMDHSA Memory Model Code Sequences "
-manual.SCOPES_TITLE_END = " - Instruction Scopes"
-
 ---@param cell CellLine[]
----@return string[] words empty for *any* and *none*
-local function listed_words(cell)
-  return lists.filter(lists.words(simple_table.text(cell)), function(word)
-    return word ~= "-" and word ~= "*any*" and word ~= "*none*"
-  end)
+---@param unlisted string what stands for no list in this cell
+---@param known table<string, Row>
+---@return string[]? words nil when it is not understood
+local function listed_words(cell, unlisted, known)
+  local text = simple_table.text(cell)
+  if text == unlisted then return {} end
+  local words = lists.filter(lists.words(text), function(word) return word ~= "-" end)
+  return #words > 0 and not lists.find(words, function(word) return not known[word] end) and words or nil
 end
 
 ---@param row TableRow
 ---@param loaded Tables
 ---@return Entry? entry without its items, string? cause
 local function read_selector(row, loaded)
-  local instruction = simple_table.text(row.cells[1])
-  local entry = {
-    operation = instruction:gsub(" atomic$", ""), ordering = listed_words(row.cells[2])[1] or "none",
-    scopes = listed_words(row.cells[3]), spaces = listed_words(row.cells[4]),
-  }
-  local is_plain = instruction == "load" or instruction == "store"
+  local instruction, ordering = simple_table.text(row.cells[1]), simple_table.text(row.cells[2])
+  local entry = { operation = instruction:gsub(" atomic$", ""), ordering = ordering == "*none*" and "none" or ordering }
   if not lists.index_of(schema.OPERATIONS, entry.operation) or not lists.index_of(schema.ORDERINGS, entry.ordering)
-    or is_plain ~= (entry.ordering == "none") or #listed_words(row.cells[2]) > 1 then
-    return nil, ("cannot understand the operation '%s %s'"):format(instruction, simple_table.text(row.cells[2]))
+    or instruction ~= layout.instruction(entry.operation, entry.ordering) then
+    return nil, ("cannot understand the operation '%s %s'"):format(instruction, ordering)
   end
-  for _, axis in ipairs { "scopes", "spaces" } do
-    local unknown = lists.find(entry[axis], function(word) return not loaded.by_key[axis][word] end)
-    if unknown then return nil, ("'%s' is not in %s.csv"):format(unknown, axis) end
+  local unlisted = layout.unlisted(entry.operation, entry.ordering)
+  for index, axis in ipairs { "scopes", "spaces" } do
+    local known = axis == "scopes" and entry.ordering == "none" and {} or loaded.by_key[axis]
+    entry[axis] = listed_words(row.cells[index + 2], unlisted[axis], known)
+    if not entry[axis] then
+      return nil, ("cannot understand the %s '%s'"):format(axis, simple_table.text(row.cells[index + 2]))
+    end
   end
+  return entry
+end
+
+---@param row TableRow
+---@param loaded Tables
+---@param context CellContext
+---@return Entry?
+local function read_entry(row, loaded, context)
+  local entry, cause = read_selector(row, loaded)
+  if not entry then return context.report(row.line, cause --[[@as string]]) end
+  if row.section and row.section ~= layout.SECTIONS[entry.ordering] then
+    context.report(row.line, ("a row of the ordering %s stands under '%s'"):format(entry.ordering, row.section))
+  end
+  entry.place = context.path .. ":" .. row.line
+  entry.items = code_cell.read(row.cells[5], lists.with(context, { operation = entry.operation, spaces = entry.spaces }))
+  if #entry.items == 0 then context.report(row.line, "the row has no machine code") end
   return entry
 end
 
@@ -51,45 +73,70 @@ end
 ---@param context CellContext
 ---@return Entry[]
 local function read_entries(found, loaded, context)
-  if #found.header ~= 5 then return context.report(found.line, "the table should have five columns") or {} end
-  return lists.map(found.rows, function(row)
-    local entry, cause = read_selector(row, loaded)
-    if not entry then return context.report(row.line, cause --[[@as string]]) end
-    entry.place = context.path .. ":" .. row.line
-    entry.items = code_cell.read(row.cells[5], lists.with(context, { operation = entry.operation }))
-    return entry
-  end)
+  if #found.header ~= #layout.COLUMNS then return context.report(found.line, "the table should have five columns") or {} end
+  for index, lines in ipairs(layout.COLUMNS) do
+    local expected = table.concat(lines, " ") .. (index == #layout.COLUMNS and " " .. found.title or "")
+    if found.header[index] ~= expected then
+      context.report(found.line, ("the column '%s' should be '%s'"):format(found.header[index], expected))
+    end
+  end
+  return lists.map(found.rows, function(row) return read_entry(row, loaded, context) end)
 end
 
 ---@param name string as the table of instruction scopes spells it
----@return string scope, Condition when
-local function read_syncscope(name)
-  local scope = name:gsub("%-?one%-as$", "")
-  return (scope == "" or scope == "*none*") and "system" or scope, condition.of(scope == name and "!opencl" or "opencl")
+---@param loaded Tables
+---@return Row? scope, Condition when, boolean is_alias
+local function read_syncscope(name, loaded)
+  local bare = name:gsub("%-one%-as$", "")
+  local default = lists.find(loaded.scopes, function(row) return not row.syncscope end)
+  local scope = (name == "*none*" or name == "one-as") and default or loaded.by_key.scopes[bare]
+  return scope, condition.of(name:find("one%-as$") and "opencl" or "!opencl"), default ~= nil and bare == default.scope
 end
 
 ---@param found SimpleTable
 ---@param loaded Tables
 ---@param context CellContext
----@return ScopeBits[]
+---@return ManualScopeBits[]
 local function read_scope_bits(found, loaded, context)
   local scope_bits = {}
-  for column = 2, #found.header do
-    local mode = found.header[column] == "ISA" and condition.ALWAYS or phrases.case_heading(found.header[column]:lower())
-    if not mode then context.report(found.line, "cannot understand the column '" .. found.header[column] .. "'") end
+  for column, heading in ipairs(found.header) do
+    local mode = column > 1 and (heading == layout.SCOPES_ONLY_MODE and condition.ALWAYS or phrases.case_heading(heading:lower()))
+    if not mode and (column > 1 or heading ~= layout.SCOPES_COLUMN) then
+      context.report(found.line, "cannot understand the column '" .. heading .. "'")
+    end
     for _, row in ipairs(mode and found.rows or {}) do
-      local bits = simple_table.text(row.cells[column]):lower():gsub("`", ""):gsub("%*none%*", ""):gsub("%[%d+%]_", "")
+      local bits = code_cell.plain(simple_table.text(row.cells[column])):gsub("^%*none%*$", ""):gsub("%[%d+%]_", "")
       for name in simple_table.text(row.cells[1]):gmatch("[^%s,]+") do
-        local scope, when = read_syncscope(name)
-        if not loaded.by_key.scopes[scope] then context.report(row.line, "'" .. name .. "' is not in scopes.csv") end
-        table.insert(scope_bits, {
-          scopes = { scope }, when = condition.both(when, mode), bits = lists.words(bits),
-          place = context.path .. ":" .. row.line,
-        })
+        local scope, when, is_alias = read_syncscope(name, loaded)
+        if not scope then context.report(row.line, "'" .. name .. "' is not in scopes.csv") end
+        scope_bits[#scope_bits + 1] = scope and {
+          scopes = { scope.scope }, when = condition.both(when, mode --[[@as Condition]]), bits = lists.words(bits),
+          place = context.path .. ":" .. row.line, is_alias = is_alias,
+        }
       end
     end
   end
   return scope_bits
+end
+
+---A condition from another family would pass for one that never holds.
+---@param read ManualFamily
+---@param family Row
+---@param loaded Tables
+---@param problems Problems
+local function check_conditions(read, family, loaded, problems)
+  local known = cells.vocabulary(loaded, { family.family })
+  ---@param terms Condition
+  ---@param place string
+  local function check(terms, place)
+    for _, atom in ipairs(condition.atoms(terms)) do
+      if not known[atom] then problems:add(place, "the condition '%s' means nothing for %s", atom, family.title) end
+    end
+  end
+  for _, row in ipairs(read.scope_bits) do check(row.when, read.scopes_place --[[@as string]]) end
+  for _, entry in ipairs(read.entries) do
+    for _, item in ipairs(entry.items) do check(item.omit, item.source) end
+  end
 end
 
 ---@param loaded Tables
@@ -101,7 +148,52 @@ local function family_titled(loaded, title)
   end))
 end
 
+---@param path string
+---@param loaded Tables
+---@param problems Problems
+---@return CellContext context without a row's operation and spaces
+local function new_context(path, loaded, problems)
+  local cache_actions = {}
+  for _, row in ipairs(loaded["cache-operations"]) do cache_actions[row.mnemonic] = row.actions[1] end
+  return {
+    path = path, cache_actions = cache_actions, operation = "", spaces = {},
+    reasons = lists.set(lists.map(loaded.reasons, function(row) return code_cell.plain("Why: " .. row.sentence) end)),
+    report = function(line, why) problems:add(path .. ":" .. line, "%s", why) end,
+  }
+end
+
 ---Whatever it cannot understand becomes a problem.
+---@param text string
+---@param path string where the text is from
+---@param loaded Tables
+---@param problems Problems
+---@return table<string, ManualFamily> by_family
+function manual.parse(text, path, loaded, problems)
+  local lines, by_family, context = {}, {}, new_context(path, loaded, problems)
+  for line in (text .. "\n"):gmatch("([^\n]*)\n") do lines[#lines + 1] = line end
+  local found_tables = simple_table.find_all(lines, layout.TITLE_START, context.report)
+  local _, titled = lists.group(found_tables, function(found) return found.title end)
+  for _, found in ipairs(found_tables) do
+    local family, owner = family_titled(loaded, found.title), found.title:sub(1, -#layout.SCOPES_TITLE_END - 1)
+    if titled[found.title][1] ~= found or family and by_family[family.family] then
+      context.report(found.line, "a second table for " .. found.title)
+    elseif family then
+      local scopes = (titled[found.title .. layout.SCOPES_TITLE_END] or {})[1]
+      context.scopes_label = scopes and scopes.label
+      by_family[family.family] = {
+        place = path .. ":" .. found.line, entries = read_entries(found, loaded, context),
+        scopes_place = scopes and path .. ":" .. scopes.line, scope_bits = scopes and read_scope_bits(scopes, loaded, context) or {},
+      }
+      check_conditions(by_family[family.family], family, loaded, problems)
+    elseif found.title ~= owner .. layout.SCOPES_TITLE_END then
+      context.report(found.line, "the table for '" .. found.title .. "' is of no family in families.csv")
+    elseif not titled[owner] then
+      context.report(found.line, "the instruction scopes of '" .. owner .. "' belong to no table of sequences")
+    end
+  end
+  return by_family
+end
+
 ---@param path string
 ---@param loaded Tables
 ---@param problems Problems
@@ -109,28 +201,7 @@ end
 function manual.read(path, loaded, problems)
   local text, cause = files.read(path)
   if not text then return problems:add(path, "cannot be read: %s", cause) end
-  local lines, cache_actions, by_family = {}, {}, {}
-  for line in (text .. "\n"):gmatch("([^\n]*)\n") do lines[#lines + 1] = line end
-  for _, row in ipairs(loaded["cache-operations"]) do cache_actions[row.mnemonic] = row.actions[1] end
-  local report = function(line, why) problems:add(path .. ":" .. line, "%s", why) end
-
-  local found_tables = simple_table.find_all(lines, manual.TITLE_START, report)
-  for _, found in ipairs(found_tables) do
-    local family = family_titled(loaded, found.title)
-    local scopes = lists.find(found_tables, function(other) return other.title == found.title .. manual.SCOPES_TITLE_END end)
-    local context = { path = path, cache_actions = cache_actions, report = report, scopes_label = scopes and scopes.label }
-    if family and by_family[family.family] then
-      report(found.line, "a second table for " .. family.title)
-    elseif family then
-      by_family[family.family] = {
-        place = path .. ":" .. found.line, entries = read_entries(found, loaded, context),
-        scope_bits = scopes and read_scope_bits(scopes, loaded, context) or {},
-      }
-    elseif found.title:sub(-#manual.SCOPES_TITLE_END) ~= manual.SCOPES_TITLE_END then
-      report(found.line, "'" .. found.title .. "' is not in families.csv")
-    end
-  end
-  return by_family
+  return manual.parse(text, path, loaded, problems)
 end
 
 return manual

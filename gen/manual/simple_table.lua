@@ -8,6 +8,7 @@ local lists = require "support.lists"
 ---@class TableRow
 ---@field line integer
 ---@field cells CellLine[][]
+---@field section? string the heading that it stands under
 
 ---@class SimpleTable
 ---@field title string
@@ -57,15 +58,16 @@ end
 ---@param report fun(line: integer, cause: string)
 ---@return TableRow[]
 local function read_rows(lines, first, last, starts, report)
-  local rows = {}
+  local rows, section = {}, nil
   for number = first, last do
     local text = lines[number]
     local is_rule = text:find("^%s*%-%-%-+%s*$")
-    local is_heading = text:find("^%s*%*%*[^*]+%*%*%s*$") and lines[number + 1]:find("^%s*%-%-%-+%s*$")
-    local cells = not is_rule and not is_heading and cut(text, starts)
+    local heading = lines[number + 1]:find("^%s*%-%-%-+%s*$") and text:match("^%s*%*%*([^*]+)%*%*%s*$")
+    local cells = not is_rule and not heading and cut(text, starts)
+    section = heading or section
     if cells == nil then report(number, "text lies outside the table's columns") end
     if cells and (cells[1] ~= "" or #rows == 0 and text:find("%S")) then
-      rows[#rows + 1] = { line = number, cells = lists.map(starts, function() return {} end) }
+      rows[#rows + 1] = { line = number, section = section, cells = lists.map(starts, function() return {} end) }
     end
     for index, cell in ipairs(#rows > 0 and cells or {}) do
       table.insert(rows[#rows].cells[index], { line = number, text = cell })
