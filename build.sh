@@ -14,6 +14,7 @@ usage: ./build.sh [COMMAND]
                   compare a copy of AMDGPUUsage.rst with the tables: 0 same, 1 differs, 2 refused
   import FILE...  write tables/sequences/ from the manuals, one for each edition, oldest first
   lint            run the formatter's check, the linters and the type checker
+  encodings       derive tables/encodings/opcodes/ and aliases.csv afresh from llvm-mc
   bench           measure speed beside the tools that set the pace
 
 TABLES=DIR builds from another copy of tables/. BUILD=DIR builds into another folder.
@@ -135,6 +136,12 @@ lint() {
     type_check
 }
 
+encodings() {
+    install_packages llvm-{13,14,16,19,22}
+    prepare_generator
+    lua5.4 gen/encodings/derive.lua "$TABLES"
+}
+
 bench() {
     install_packages "${bench_packages[@]}"
     build
@@ -145,7 +152,7 @@ command=${1-}
 shift || true
 case $command in
 "") build ;;
-demo | docs | drift | import | lint | bench) "$command" "$@" ;;
+demo | docs | drift | import | encodings | lint | bench) "$command" "$@" ;;
 test) run_tests "$@" ;;
 help | --help | -h) usage ;;
 *) usage >&2 && exit 2 ;;

@@ -2,6 +2,7 @@
 -- usage: generate.lua TABLES BUILD
 local c = require "emit.c"
 local catalog = require "emit.catalog"
+local emit_encodings = require "encodings.emit"
 local emit_family = require "emit.family"
 local files = require "support.files"
 local model = require "model.model"
@@ -11,4 +12,5 @@ local sources = { ["catalog.c"] = catalog.source(built), ["rule_ids.h"] = catalo
 for _, family in ipairs(built.families) do
   sources["family_" .. c.identifier(family.name) .. ".c"] = emit_family.source(family, built)
 end
+sources["encodings.c"] = emit_encodings.source(built)
 files.replace_folder(arg[2] .. "/gen", sources)

@@ -53,6 +53,13 @@ local function cell_structs(built)
   end)
 end
 
+---The C name of a processor's Encoding, which gen/encodings/emit.lua defines.
+---@param processor Row
+---@return string
+function catalog.encoding_symbol(processor)
+  return c.identifier(("encoding_%s_on_%s"):format(processor.encoding, processor.isa))
+end
+
 ---@param built Model
 ---@return string[]
 local function processor_structs(built)
@@ -63,6 +70,7 @@ local function processor_structs(built)
     return {
       "name", c.string(row.processor), "variant", c.string(row.variant),
       "family", "&" .. emit_family.symbol(isa.row.family), "isa", "&" .. emit_isa.symbol(isa),
+      "encoding", "&" .. catalog.encoding_symbol(row),
       "elf_machine", row.elf_machine, "first_edition", documented[1].index - 1,
       "last_edition", documented[#documented].index - 1, "preference", row.preference,
     }
@@ -77,6 +85,7 @@ function catalog.source(built)
   return c.file("tables/", {
     '#include "model/catalog.h"\n',
     ("extern const Family %s;"):format(table.concat(family_symbols, ", ")),
+    ("extern const Encoding %s;"):format(table.concat(lists.unique(lists.map(loaded.processors, catalog.encoding_symbol)), ", ")),
     ("extern const Isa %s;\n"):format(table.concat(lists.map(built.isas, emit_isa.symbol), ", ")),
     c.array("const char *const operation_names", lists.map(schema.OPERATIONS, c.string)),
     c.array("const char *const ordering_names", lists.map(schema.ORDERINGS, c.string)),

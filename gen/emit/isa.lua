@@ -152,9 +152,6 @@ function emit_isa.source(isa, loaded)
   add_list("WaitLayout", "waits", "wait_count", waits(isa))
   add_list("Modifier", "modifiers", "modifier_count", modifiers(isa, loaded.modifiers))
   add_list("CacheOperation", "cache_operations", "cache_operation_count", cache_operations(isa))
-  add_list("MnemonicPattern", "patterns", "pattern_count", lists.map(isa.patterns, function(entry)
-    return c.struct { "pattern", c.string(entry.pattern), "class_id", entry.class.id }
-  end))
   for _, access in ipairs(schema.ACCESSES) do
     local name, index = prefix .. access .. "_policies", "[EFFECT_" .. access:upper() .. "]"
     parts[#parts + 1] = c.array("static const Policy " .. name, policy_list(isa.policies[access], loaded.by_key.scopes))

@@ -46,8 +46,8 @@ schema.tables = {
     { "lacks", "words", optional = true, refers = "spaces" },
   },
   processors = {
-    { "processor", "word" }, { "isa", "word", refers = "isas" }, { "variant", "word", optional = true },
-    { "elf_machine", "integer" }, since, until_, { "preference", "integer", optional = true },
+    { "processor", "word" }, { "isa", "word", refers = "isas" }, { "encoding", "word" },
+    { "variant", "word", optional = true }, { "elf_machine", "integer" }, since, until_, { "preference", "integer", optional = true },
   },
   modes = {
     { "families", "words", refers = "families" }, { "mode", "word" }, { "feature", "word", optional = true },

@@ -103,10 +103,20 @@ static void read_instruction(const Code *code, Instruction *instruction) {
     if (class->effect == EFFECT_WAIT) {
         if (!read_wait(isa, text_statement(rest), instruction))
             instruction->class_id = 0;
-    } else if (is_access(class) || class->effect == EFFECT_CACHE) {
+    } else if (is_access(class) || class->effect == EFFECT_CACHE ||
+               encoding_opcodes[instruction->opcode].finish == FINISH_BITS) {
         instruction->bits = read_modifiers(isa, class, text_statement(rest));
         instruction->class_id = class_with_bits(isa, instruction->class_id, instruction->bits);
     }
+}
+
+static bool is_wave64(const Encoding *encoding, Text descriptor) {
+    Text setting = {descriptor.at ? text_find(descriptor, ".amdhsa_wavefront_size32") : NULL,
+                    descriptor.end};
+    int64_t wave32 = 1;
+    if (setting.at && !text_is_empty(text_take_name(&setting)))
+        text_take_integer(&setting, &wave32);
+    return encoding_uses_wave64(encoding, !wave32);
 }
 
 Code assembly_read_function(const Listing *listing, const ListedFunction *function,
@@ -117,6 +127,7 @@ Code assembly_read_function(const Listing *listing, const ListedFunction *functi
     Code code = {.processor = processor,
                  .isa = processor->isa,
                  .is_kernel = function->descriptor.at != NULL,
+                 .wave64 = is_wave64(processor->encoding, function->descriptor),
                  .instructions = (Instruction *)(void *)buffer->data,
                  .count = function->statement_count,
                  .reader = &text_reader,

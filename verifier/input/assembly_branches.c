@@ -1,7 +1,7 @@
 /* Gives each branch in a function of assembly the index of its target. */
 #include "input/assembly.h"
 
-enum { LONG_BRANCH_LENGTH = 8, WORD_BYTES = 4 };
+enum { LONG_BRANCH_LENGTH = 8 };
 
 typedef struct Labels {
     const ListedFunction *function;

@@ -1,19 +1,46 @@
+/* From a name to its opcode. */
 #include "input/assembly.h"
 
-#include <fnmatch.h>
+enum { CASE_BIT = 0x20, MOST_SUFFIX_PARTS = 2 };
+
+/* FNV-1a, as in gen/encodings/names.lua. */
+static uint32_t hash(Text name) {
+    uint32_t value = 0x811c9dc5;
+    for (; name.at < name.end; name.at++)
+        value = (value ^ ((uint8_t)*name.at | CASE_BIT)) * 0x01000193;
+    return value ^ value >> 16;
+}
+
+static bool spells(Text name, unsigned text) {
+    const char *known = encoding_text(text);
+    size_t length = encoding_texts[text + 1] - encoding_texts[text] - 1;
+    return text_length(name) == length && (!memcmp(known, name.at, length) || text_is(name, known));
+}
+
+const uint16_t *assembly_forms(const Encoding *encoding, Text mnemonic) {
+    for (uint32_t slot = hash(mnemonic);; slot++) {
+        unsigned text = encoding_mnemonic_hash[slot & encoding_mnemonic_mask];
+        if (!text || spells(mnemonic, text))
+            return &encoding_forms[encoding_form_lists[encoding->forms + text]];
+    }
+}
+
+static unsigned opcode_with_suffix(const Encoding *encoding, Text mnemonic) {
+    Text stem = mnemonic;
+    for (unsigned parts = 0; parts < MOST_SUFFIX_PARTS; parts++) {
+        stem.end = memrchr(stem.at, '_', text_length(stem));
+        if (!stem.end)
+            break;
+        for (const uint16_t *form = assembly_forms(encoding, stem); *form; form++)
+            if (spells((Text){stem.end, mnemonic.end}, encoding_opcodes[*form].suffix))
+                return *form;
+    }
+    return 0;
+}
 
 void assembly_look_up_mnemonic(const Processor *processor, Text mnemonic,
                                Instruction *instruction) {
-    static _Thread_local GHashTable *known;
-    const Isa *isa = processor->isa;
-    g_autofree char *name = g_ascii_strdown(mnemonic.at, (gssize)text_length(mnemonic));
-    char *key = g_strconcat(isa->name, " ", name, NULL);
-    if (!known)
-        known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    unsigned class_id = GPOINTER_TO_UINT(g_hash_table_lookup(known, key));
-    for (unsigned i = 0; !class_id && i < isa->pattern_count; i++)
-        if (!fnmatch(isa->patterns[i].pattern, name, 0))
-            class_id = isa->patterns[i].class_id;
-    g_hash_table_insert(known, key, GUINT_TO_POINTER(class_id));
-    instruction->class_id = class_id;
+    unsigned opcode = *assembly_forms(processor->encoding, mnemonic);
+    instruction->opcode = opcode ? opcode : opcode_with_suffix(processor->encoding, mnemonic);
+    instruction->class_id = encoding_opcodes[instruction->opcode].class_id;
 }

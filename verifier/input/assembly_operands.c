@@ -1,37 +1,246 @@
+/* The operands of one line of assembly. The text gives the registers, and the opcode their roles.
+ */
 #include "input/assembly.h"
+#include "input/assembly_values.h"
+#include "input/operand_list.h"
 
-static bool take_register(Text *text, Operand *operand) {
-    Text name = text_take_name(text);
-    int64_t first, last;
-    if (text_is_empty(name) || !strchr("svaSVA", *name.at))
+enum { MOST_TOKENS = 32, RESULT_WINDOW = 4 };
+
+/* One instruction, or one half of a dual instruction. */
+typedef struct Reader {
+    const Encoding *encoding;
+    const Instruction *instruction;
+    const Opcode *opcode;
+    bool wave64;
+    Text tokens[MOST_TOKENS];
+    unsigned token_count, next;
+    Operands *operands;
+} Reader;
+
+static const OperandSpec *specs_end(const Opcode *opcode) {
+    return &encoding_specs[opcode->operands + opcode->operand_count];
+}
+
+static bool is_positional(const Reader *reader, const OperandSpec *spec) {
+    return spec->traits & TRAIT_POSITIONAL &&
+           (spec->kind > SPEC_SOURCE || spec_flags(spec, reader->instruction));
+}
+
+static unsigned positional_count(const Reader *reader, const Opcode *opcode) {
+    unsigned count = 0;
+    for (const OperandSpec *spec = &encoding_specs[opcode->operands]; spec < specs_end(opcode);
+         spec++)
+        count += is_positional(reader, spec);
+    return count;
+}
+
+/* A modifier has no comma before it, and is neither a number nor a numbered register. */
+static bool is_modifier(const Reader *reader, unsigned index) {
+    Text token = reader->tokens[index];
+    if (index && text_find((Text){reader->tokens[index - 1].end, token.at}, ","))
         return false;
-    char file = g_ascii_tolower(*name.at++);
-    if (text_take_integer(&name, &first))
-        last = first;
-    else if (!text_is_empty(name) || !text_take(text, '[') || !text_take_integer(text, &first))
+    return token_value(reader->encoding, token).kind == VALUE_OTHER ||
+           (index && g_ascii_isalpha(token.end[-1]) && !text_find(token, "."));
+}
+
+static unsigned spelled_count(const Reader *reader) {
+    unsigned count = reader->token_count;
+    while (count && is_modifier(reader, count - 1))
+        count--;
+    return count;
+}
+
+/* Without .l or .h, op_sel picks the half: one number for each source, and last for the result. */
+static unsigned selected_half(const Reader *reader, const OperandSpec *spec) {
+    for (unsigned i = reader->next; i < reader->token_count; i++) {
+        Text list = reader->tokens[i], item;
+        if (!take_prefix(&list, "op_sel:["))
+            continue;
+        list.end--;
+        int64_t high = 0;
+        for (unsigned window = 1; next_token(&list, &item); window++)
+            if (window == spec->window || spec->window == RESULT_WINDOW)
+                token_integer(item, &high);
+        return high ? OPERAND_HIGH_HALF : OPERAND_LOW_HALF;
+    }
+    return OPERAND_LOW_HALF;
+}
+
+static bool add_value(Reader *reader, const OperandSpec *spec, Value value) {
+    Operands *operands = reader->operands;
+    unsigned flags = spec_flags(spec, reader->instruction);
+    if (value.kind == VALUE_UNREADABLE || operands->count == MAX_OPERANDS)
         return false;
-    else if (!text_take(text, ':') || !text_take_integer(text, &last))
-        last = first;
-    int base = file == 's' ? REGISTER_SCALAR : file == 'v' ? REGISTER_VECTOR : REGISTER_ACCUMULATOR;
-    *operand = (Operand){.value = (int32_t)(base + first), .count = last - first + 1};
+    if (value.kind == VALUE_CONSTANT) {
+        uint32_t number =
+            spec->kind == SPEC_IMMEDIATE ? (uint32_t)(int16_t)value.number : value.number;
+        add_constant(operands, reader->opcode, flags, number);
+    } else if (value.kind == VALUE_OTHER) {
+        operands->offset_unknown |= (flags & OPERAND_ADDRESS) != 0;
+        add_nothing(operands, flags);
+    } else if (value.kind == VALUE_REGISTER && value.number & CODE_VECTOR) {
+        if (spec->traits & TRAIT_HALF)
+            flags |= value.half ? value.half : selected_half(reader, spec);
+        add_vector(operands, spec, flags, value.number, value.count);
+    } else if (value.kind == VALUE_REGISTER) {
+        add_scalar(operands, reader->opcode, flags, scalar_code(reader->encoding, value.number),
+                   value.count);
+    }
     return true;
 }
 
+/* [v1, v7, v4] is a scattered address, and [s0, s1] another way to write s[0:1]. */
+static bool add_list(Reader *reader, const OperandSpec *spec, Text list) {
+    Value run = {.kind = VALUE_OFF};
+    for (Text item; next_token(&list, &item);) {
+        Value value = token_value(reader->encoding, item);
+        bool scattered = value.number & CODE_VECTOR && spec->flags[0] & OPERAND_ADDRESS;
+        if (value.kind != VALUE_REGISTER)
+            return false;
+        if (run.count && !scattered && value.number == run.number + run.count &&
+            run.count + value.count <= UINT8_MAX) {
+            run.count += value.count;
+            continue;
+        }
+        if (!add_value(reader, spec, run))
+            return false;
+        spec +=
+            run.count && spec + 1 < specs_end(reader->opcode) && spec[1].traits & TRAIT_CONTINUES;
+        run = value;
+    }
+    return add_value(reader, spec, run);
+}
+
+static bool add_fixed(Reader *reader, const OperandSpec *spec) {
+    Value value = {VALUE_REGISTER, encoding_fields[spec->field].flip, spec->counts[reader->wave64],
+                   0};
+    return add_value(reader, spec, value);
+}
+
+static bool add_token(Reader *reader, const OperandSpec *spec) {
+    Text token = reader->tokens[reader->next];
+    if (spec->kind == SPEC_SYMBOLIC || spec->kind == SPEC_TARGET) {
+        reader->next++;
+        return true;
+    }
+    if (take_prefix(&token, "[")) {
+        reader->next++;
+        return token.at < token.end && add_list(reader, spec, (Text){token.at, token.end - 1});
+    }
+    Value value = token_value(reader->encoding, token);
+    /* A modifier in an operand's place means that an optional operand was left out. */
+    if (value.kind == VALUE_OTHER && spec->flags[0] & OPERAND_ADDRESS &&
+        memchr(token.at, ':', token.end - token.at))
+        return true;
+    reader->next++;
+    return add_value(reader, spec, value);
+}
+
+/* The assembler lets a fixed register be left out, and older ones print the unused destination of
+ * a load into LDS. Either shows in the number of operands. */
+static int surplus_of(const Reader *reader, const OperandSpec *spec) {
+    bool varies = spec->traits & TRAIT_POSITIONAL && spec->kind <= SPEC_SOURCE &&
+                  (spec->traits & TRAIT_FIXED || !spec_flags(spec, reader->instruction));
+    return varies ? (int)spelled_count(reader) - (int)positional_count(reader, reader->opcode) : 0;
+}
+
+static bool read_explicit(Reader *reader) {
+    bool read = true;
+    const OperandSpec *spec = &encoding_specs[reader->opcode->operands];
+    for (; read && spec < specs_end(reader->opcode); spec++) {
+        int surplus = surplus_of(reader, spec);
+        if (!is_positional(reader, spec))
+            reader->next += surplus > 0;
+        else if (surplus < 0)
+            read = add_fixed(reader, spec);
+        else if (reader->next < reader->token_count)
+            read = add_token(reader, spec);
+    }
+    return read;
+}
+
+static void read_modifiers(Reader *reader) {
+    static const char *const offsets[] = {"offset:", "offset0:", "offset1:"};
+    for (; reader->next < reader->token_count; reader->next++) {
+        Text token = reader->tokens[reader->next];
+        int64_t units;
+        reader->operands->alu_operation = ALU_NONE;
+        for (unsigned i = 0; reader->opcode->has_offset && i < G_N_ELEMENTS(offsets); i++) {
+            if (!take_prefix(&token, offsets[i]))
+                continue;
+            if (token_integer(token, &units))
+                add_offset(reader->operands, reader->opcode, i / 2, units);
+            else
+                reader->operands->offset_unknown = true;
+        }
+    }
+}
+
+static bool has_implicit(const Reader *reader, const OperandSpec *spec) {
+    const ScalarCode *code = scalar_code(reader->encoding, encoding_fields[spec->field].flip);
+    for (unsigned i = 0; i < reader->operands->count; i++)
+        if (reader->operands->list[i].flags & OPERAND_IMPLICIT &&
+            reader->operands->list[i].value == code->value)
+            return true;
+    return false;
+}
+
+static bool read_implicit(Reader *reader, const Opcode *opcode) {
+    bool read = true;
+    for (const OperandSpec *spec = &encoding_specs[opcode->operands]; spec < specs_end(opcode);
+         spec++)
+        if (spec_flags(spec, reader->instruction) & OPERAND_IMPLICIT && !has_implicit(reader, spec))
+            read = read && add_fixed(reader, spec);
+    return read;
+}
+
+static void split(Reader *reader, Text text) {
+    reader->token_count = reader->next = 0;
+    while (reader->token_count < MOST_TOKENS &&
+           next_token(&text, &reader->tokens[reader->token_count]))
+        reader->token_count++;
+}
+
+/* The forms of a dual instruction's half differ in how many operands they spell out. */
+static const Opcode *form_of_half(const Reader *reader, Text mnemonic) {
+    const uint16_t *form = assembly_forms(reader->encoding, mnemonic);
+    while (form[0] && form[1] &&
+           positional_count(reader, &encoding_opcodes[*form]) < spelled_count(reader))
+        form++;
+    return &encoding_opcodes[*form];
+}
+
+static bool read_dual(Reader *reader, Text first, Text second) {
+    const char *name = encoding_text(reader->opcode->name);
+    split(reader, first);
+    const Opcode *first_opcode = reader->opcode =
+        form_of_half(reader, (Text){name, name + strlen(name)});
+    Text mnemonic;
+    if (!read_explicit(reader) || !next_token(&second, &mnemonic))
+        return false;
+    split(reader, second);
+    reader->opcode = form_of_half(reader, mnemonic);
+    begin_second_half(reader->operands, reader->opcode->alu_operation);
+    return reader->opcode->name && read_explicit(reader) && read_implicit(reader, first_opcode) &&
+           read_implicit(reader, reader->opcode);
+}
+
 bool assembly_read_operands(const Code *code, uint32_t index, Operands *operands) {
+    Reader reader;
+    reader.encoding = code->processor->encoding;
+    reader.instruction = &code->instructions[index];
+    reader.opcode = &encoding_opcodes[reader.instruction->opcode];
+    reader.wave64 = code->wave64;
+    reader.operands = operands;
+    begin_operands(operands, reader.opcode);
     Text text = assembly_statement(code, index);
     text_take_name(&text);
-    *operands = (Operands){0};
-    while (!text_is_empty(text) && operands->count < MAX_OPERANDS) {
-        Operand *operand = &operands->list[operands->count];
-        int64_t value;
-        if (text_take_integer(&text, &value)) {
-            *operand = (Operand){.value = (int32_t)value, .flags = OPERAND_CONSTANT};
-            operands->count++;
-        } else if (take_register(&text, operand)) {
-            operands->count++;
-        }
-        const char *comma = memchr(text.at, ',', text_length(text));
-        text.at = comma ? comma + 1 : text.end;
-    }
-    return true;
+    const char *colons = text_find(text, "::");
+    if (colons)
+        return read_dual(&reader, (Text){text.at, colons}, (Text){colons + strlen("::"), text.end});
+    split(&reader, text);
+    if (!reader.opcode->name || !read_explicit(&reader))
+        return false;
+    read_modifiers(&reader);
+    return read_implicit(&reader, reader.opcode);
 }

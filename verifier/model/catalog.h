@@ -2,7 +2,7 @@
 #ifndef FENCELINE_MODEL_CATALOG_H
 #define FENCELINE_MODEL_CATALOG_H
 
-#include "model/isa.h"
+#include "model/encoding.h"
 #include "rule_ids.h"
 
 enum { MAX_STEPS = 20 };
@@ -105,6 +105,7 @@ typedef struct Processor {
     const char *name, *variant;
     const Family *family;
     const Isa *isa;
+    const Encoding *encoding;
     uint8_t elf_machine;
     uint8_t first_edition, last_edition;
     uint8_t preference; /* 1 is the family's usual example; 0 is no preference */

@@ -17,6 +17,7 @@ struct Code {
     const Processor *processor;
     const Isa *isa;
     bool is_kernel;
+    bool wave64; /* decides how wide a lane mask is */
     Instruction *instructions;
     uint32_t count;
     const CodeReader *reader;

@@ -2,6 +2,7 @@
 #ifndef FENCELINE_MODEL_INSTRUCTION_H
 #define FENCELINE_MODEL_INSTRUCTION_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { MAX_COUNTERS = 8, NO_WAIT = 0xff, MAX_OPERANDS = 24 };
@@ -11,7 +12,7 @@ enum { MAX_COUNTERS = 8, NO_WAIT = 0xff, MAX_OPERANDS = 24 };
 /* Kept to 16 bytes, since a library holds tens of millions. Operands are read on demand. */
 typedef struct Instruction {
     uint32_t offset;  /* bytes from the start of the function's text or machine code */
-    uint16_t opcode;  /* the mnemonic, as an index that the instruction set can name */
+    uint16_t opcode;  /* index into encoding_opcodes; 0 for an unknown instruction */
     uint8_t class_id; /* index into Isa.classes, after the bits have chosen a variant */
     uint8_t bits;     /* cache bits and other modifiers, laid out as Isa.modifiers says */
     union {
@@ -47,13 +48,60 @@ typedef struct Operand {
     int32_t value; /* the first register, or the immediate */
     uint8_t count; /* consecutive 32-bit registers */
     uint8_t flags;
+    uint8_t window; /* of a VGPR: which two bits of ALU_SET_WINDOWS extend it, 1 to 4; else 0 */
 } Operand;
 
-/* Explicit operands in assembly order, then implicit ones. */
+/* See tables/encodings/arithmetic.csv. */
+typedef enum AluOperation {
+    ALU_NONE,
+    ALU_MOVE,
+    ALU_FIRST_LANE,
+    ALU_SELECT,
+    ALU_ADD,
+    ALU_ADD_CARRY,
+    ALU_ADD_THREE,
+    ALU_SUBTRACT,
+    ALU_SUBTRACT_REVERSED,
+    ALU_MULTIPLY,
+    ALU_MULTIPLY_24,
+    ALU_MULTIPLY_SIGNED_24,
+    ALU_MULTIPLY_ADD,
+    ALU_MULTIPLY_24_ADD,
+    ALU_MULTIPLY_SIGNED_24_ADD,
+    ALU_SHIFT_LEFT,
+    ALU_SHIFT_LEFT_REVERSED,
+    ALU_SHIFT_RIGHT,
+    ALU_SHIFT_RIGHT_REVERSED,
+    ALU_SHIFT_SIGNED,
+    ALU_SHIFT_SIGNED_REVERSED,
+    ALU_SHIFT_ADD,
+    ALU_ADD_SHIFT,
+    ALU_SHIFT_OR,
+    ALU_AND,
+    ALU_OR,
+    ALU_XOR,
+    ALU_AND_OR,
+    ALU_OR_THREE,
+    ALU_BIT_FIELD,
+    ALU_MINIMUM,
+    ALU_COUNT_LANES_LOW,
+    ALU_COUNT_LANES_HIGH,
+    ALU_GET_PC,
+    ALU_ADD_PC,
+    ALU_SET_PC,
+    ALU_SET_WINDOWS
+} AluOperation;
+
+/* Explicit operands in assembly order, then implicit ones. Left out are those that are `off`,
+ * symbolic ones such as labels, and constants in an address, which count as offset.
+ * The null register and a symbol's value keep their places, with neither registers nor a value. */
 typedef struct Operands {
     uint8_t count;
-    uint8_t alu_operation; /* what the tables say it computes; 0 when they do not say */
-    int32_t offsets[2];    /* the immediate offsets of a memory access */
+    uint8_t alu_operation;
+    uint8_t second_half;      /* of a dual instruction: where its operands begin; else 0 */
+    uint8_t second_operation; /* and its AluOperation */
+    bool offset_unknown;      /* the text gives it by a symbol */
+    int32_t offsets[2];       /* the immediate offsets of a memory access, in bytes */
     Operand list[MAX_OPERANDS];
 } Operands;
 

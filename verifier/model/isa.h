@@ -96,11 +96,6 @@ typedef struct CacheOperation {
     uint32_t satisfies; /* bit n: it does all that cache operation n does */
 } CacheOperation;
 
-typedef struct MnemonicPattern {
-    const char *pattern;
-    uint8_t class_id;
-} MnemonicPattern;
-
 typedef struct Isa {
     const char *name;
     const InstructionClass *classes; /* class 0 is the unknown instruction */
@@ -109,14 +104,12 @@ typedef struct Isa {
     const WaitLayout *waits;
     const Modifier *modifiers;
     const CacheOperation *cache_operations;
-    const MnemonicPattern *patterns;
     const Policy *policies[ACCESS_KINDS]; /* indexed by the bits under the kind's policy mask */
     uint8_t policy_masks[ACCESS_KINDS];
     uint8_t invalid_bit; /* in Instruction.bits: it carries a modifier that cannot stand there */
     const char *marker;  /* the mnemonic that brackets the operation of a probe */
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
     uint8_t cache_operation_count;
-    uint16_t pattern_count;
 } Isa;
 
 static inline const InstructionClass *class_of(const Isa *isa, const Instruction *instruction) {

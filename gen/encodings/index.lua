@@ -1,0 +1,172 @@
+-- Builds the two steps from an instruction's first word to its opcode: a lead for the top bits, then a slot.
+local bits = require "encodings.bits"
+local lists = require "support.lists"
+
+local index = {}
+
+local LEAD_SHIFT, LEAD_COUNT = 23, 512
+local BELOW_LEAD = (1 << LEAD_SHIFT) - 1
+local WIDEST_SLOT_INDEX = 11
+local EMPTY_SLOT = "{0, 0, FINISH_CHOOSE}"
+
+---Calls `visit` with each number that has `value` under `mask`, and any bits of `all` elsewhere.
+---@param value integer
+---@param mask integer
+---@param all integer
+---@param visit fun(number: integer)
+local function each_match(value, mask, all, visit)
+  local free, subset = all & ~mask, 0
+  repeat
+    visit(value & all | subset)
+    subset = (subset - free) & free
+  until subset == 0
+end
+
+---The run of bits below the lead that tells these records apart, as far as a slot index can hold it.
+---@param claimants Record[]
+---@return integer shift, integer mask
+local function slot_bits(claimants)
+  local used = 0
+  for _, record in ipairs(claimants) do used = used | record.pattern.mask[1] & BELOW_LEAD end
+  if used == 0 then return 0, 0 end
+  local high = LEAD_SHIFT - 1
+  while used >> high == 0 do high = high - 1 end
+  local low = math.max(high - WIDEST_SLOT_INDEX + 1, 0)
+  while used >> low & 1 == 0 do low = low + 1 end
+  return low, (1 << high - low + 1) - 1
+end
+
+---@param words Words
+---@return integer the first 64 bits
+local function head(words)
+  return words[1] | words[2] << 32
+end
+
+---The codes that make an instruction longer when this source field holds them.
+---@param layout Layout
+---@param format Format
+---@param field BitField
+---@return integer[]
+local function lengthening_codes(layout, format, field)
+  local codes = lists.map(layout.registers, function(row) return row.kind == "literal" and row.codes[1] or nil end)
+  for _, variant in ipairs(format.variants) do
+    if bits.get(variant.match.mask, field) == (1 << field.width) - 1 then
+      codes[#codes + 1] = bits.get(variant.match.value, field)
+    end
+  end
+  return codes
+end
+
+---@param layout Layout
+---@param claimants Record[]
+---@return { want: integer, care: integer, lows: integer, highs: integer, covered: integer }? test unless two fields overlap
+local function source_test(layout, claimants)
+  local test, seen = { want = 0, care = 0, lows = 0, highs = 0, covered = 0 }, {}
+  for _, record in ipairs(claimants) do
+    for _, spec in ipairs(record.shape.explicit) do
+      local piece = spec.kind == "source" and record.format.bytes <= 8 and spec.field.pieces[1]
+      if piece and not seen[spec.field.text] then
+        local codes, all = lengthening_codes(layout, record.format, spec.field), (1 << piece.width) - 1
+        if test.covered & all << piece.low ~= 0 then return nil end
+        local care = all
+        for _, code in ipairs(codes) do care = care & ~(code ~ codes[1]) end
+        test.want, test.care = test.want | (codes[1] or 0) << piece.low, test.care | care << piece.low
+        test.lows, test.highs = test.lows | 1 << piece.low, test.highs | 1 << piece.low + piece.width - 1
+        seen[spec.field.text], test.covered = true, test.covered | all << piece.low
+      end
+    end
+  end
+  return test
+end
+
+---Whether the lead's length holds for this record whenever the source test finds nothing.
+---@param record Record
+---@param length integer
+---@param test? table
+---@return boolean
+local function is_plain(record, length, test)
+  if not test or record.format.bytes + record.shape.literal_bytes ~= length then return false end
+  if length > 8 and lists.find(record.shape.explicit, function(spec) return spec.kind == "source" end) then return false end
+  return not lists.find(record.variants, function(variant)
+    local match = variant.format.match
+    local differs = (head(match.value) ~ test.want | ~head(match.mask)) & test.care
+    return (differs - test.lows) & ~differs & test.highs == 0
+  end)
+end
+
+---A slot that the bits of its index do not settle leads to a list of choices, the narrowest first.
+---@param pools Pools
+---@param rivals Record[]
+---@return string
+local function contested_slot(pools, rivals)
+  local choices = lists.map(rivals, function(record) return { pattern = record.pattern, opcode = record.index } end)
+  table.sort(choices, function(a, b)
+    local first, second = bits.fixed(a.pattern), bits.fixed(b.pattern)
+    return first > second or first == second and a.opcode < b.opcode
+  end)
+  local record = ("{.choices = %d, .bytes = %d}"):format(pools:choice_list(choices), rivals[1].format.bytes)
+  return ("{%d, 0, FINISH_CHOOSE}"):format(pools.opcodes:add(record))
+end
+
+---@param claimants Record[]
+---@return integer the most common
+local function usual_length(claimants)
+  local counts, usual = {}, 4
+  for _, record in ipairs(claimants) do
+    local length = record.format.bytes + record.shape.literal_bytes
+    counts[length] = (counts[length] or 0) + 1
+    if counts[length] > (counts[usual] or 0) then usual = length end
+  end
+  return usual
+end
+
+---@param pools Pools
+---@param layout Layout
+---@param claimants Record[]
+---@return string lead, integer length
+local function build_lead(pools, layout, claimants)
+  local shift, mask = slot_bits(claimants)
+  local length, test, rivals, slots = usual_length(claimants), source_test(layout, claimants), {}, {}
+  for _, record in ipairs(claimants) do
+    each_match(record.pattern.value[1] >> shift, record.pattern.mask[1] >> shift, mask, function(slot)
+      rivals[slot] = lists.append(rivals[slot] or {}, { record })
+    end)
+  end
+  for slot = 0, mask do
+    local record = rivals[slot] and rivals[slot][1]
+    local rest = record and record.pattern.mask
+    if not record then
+      slots[slot + 1] = EMPTY_SLOT
+    elseif rivals[slot][2] or rest[1] & BELOW_LEAD & ~(mask << shift) | rest[2] | rest[3] ~= 0 then
+      slots[slot + 1] = contested_slot(pools, rivals[slot])
+    else
+      local finish = is_plain(record, length, test) and record.finish or "CHOOSE"
+      slots[slot + 1] = ("{%d, %d, FINISH_%s}"):format(record.index, record.class.id, finish)
+    end
+  end
+  local tested = test and test.lows ~= 0
+    and pools.source_tests:add(("{0x%x, 0x%x, 0x%x, 0x%x}"):format(test.want, test.care, test.lows, test.highs))
+  return ("{%d, 0x%x, %d, %d}"):format(pools.slots:add_run(slots), mask, shift, tested or 0), length
+end
+
+---@param pools Pools
+---@param layout Layout
+---@param encoded Record[]
+---@return integer index of the first lead and of the first length
+function index.build(pools, layout, encoded)
+  local claimants, built, first = {}, {}, #pools.leads.items
+  for lead = 0, LEAD_COUNT - 1 do claimants[lead] = {} end
+  for _, record in ipairs(encoded) do
+    each_match(record.pattern.value[1] >> LEAD_SHIFT, record.pattern.mask[1] >> LEAD_SHIFT, LEAD_COUNT - 1,
+      function(lead) table.insert(claimants[lead], record) end)
+  end
+  for lead = 0, LEAD_COUNT - 1 do
+    local key = table.concat(lists.pluck(claimants[lead], "index"), " ")
+    built[key] = built[key] or { build_lead(pools, layout, claimants[lead]) }
+    table.insert(pools.leads.items, built[key][1])
+    table.insert(pools.lengths.items, built[key][2])
+  end
+  return first
+end
+
+return index

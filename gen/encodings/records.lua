@@ -1,0 +1,237 @@
+-- Makes the Opcode records of verifier/model/encoding.h for one encoding of one instruction set.
+local Pools = require "encodings.pools"
+local Rules = require "encodings.rules"
+local bits = require "encodings.bits"
+local lists = require "support.lists"
+local opcodes = require "encodings.opcodes"
+local specs = require "encodings.specs"
+
+---@class RecordContext: SpecContext
+---@field rules Rules
+---@field shapes table<string, Shape>
+
+---@class Shape what the opcodes with the same format, operands and rules have in common
+---@field explicit Spec[]
+---@field implicit Spec[]
+---@field operands integer
+---@field operand_count integer
+---@field words integer
+---@field word_count integer
+---@field literal_bytes integer
+---@field offset_shift integer
+---@field has_offset boolean
+
+---@class Record
+---@field index integer
+---@field entry OpcodeEntry
+---@field format Format
+---@field pattern BitPattern
+---@field shape Shape
+---@field class Class
+---@field finish string
+---@field variants Record[]
+
+local records = {}
+
+local MOST_OPERANDS, MOST_MODIFIER_PIECES = 24, 5
+local BRANCHES = lists.set { "jump", "branch", "call" }
+
+---@param isa Isa
+---@param mnemonic string
+---@return Class?
+local function class_of(isa, mnemonic)
+  for _, row in ipairs(isa.patterns) do
+    row.lua_pattern = row.lua_pattern or Rules.pattern(row.pattern)
+    if mnemonic:find(row.lua_pattern) then return row.class end
+  end
+end
+
+---The same for formats that are laid out alike, whatever their encoding.
+---@param format Format
+---@return string
+local function format_key(format)
+  format.key = format.key or format.name .. format.bytes .. table.concat(lists.map(lists.sorted_keys(format.fields),
+    function(name) return name .. "=" .. format.fields[name].text end), " ")
+  return format.key
+end
+
+---@param context RecordContext
+---@param shape table with `explicit` and `implicit`
+---@param read Spec[]
+---@param printed Spec[]
+---@return Shape
+local function store_shape(context, shape, read, printed)
+  local list = lists.append(lists.append(lists.with(shape.explicit), shape.implicit), read)
+  assert(#list <= MOST_OPERANDS, "an instruction has more operands than verifier/model/instruction.h allows")
+  local literal = lists.find(list, function(spec) return spec.kind == "literal" end)
+  shape.operands, shape.operand_count = specs.store(context.pools, list), #list
+  shape.words, shape.word_count = specs.store(context.pools, printed), #printed
+  shape.literal_bytes = literal and literal.counts[1] * 4 or 0
+  shape.has_offset = lists.find(read, function(spec) return spec.kind == "offset" end) ~= nil
+  return shape
+end
+
+---@param context RecordContext
+---@param entry OpcodeEntry
+---@param format Format
+---@param rules Row[]
+---@param key string tells the operands and the rules
+---@param branches boolean
+---@return Shape
+local function shape_of(context, entry, format, rules, key, branches)
+  key = format_key(format) .. key
+  if not context.shapes[key] then
+    local explicit = specs.explicit(context, format, rules, entry.row.operands, branches)
+    local shape = { explicit = explicit, implicit = specs.implicit(context, rules) }
+    shape.offset_shift = specs.offset_shift(context, rules)
+    context.shapes[key] = store_shape(context, shape, specs.trailing(context, format, rules, entry.row.operands, explicit))
+  end
+  return context.shapes[key]
+end
+
+---Where the format keeps the modifiers that this class may carry.
+---@param context RecordContext
+---@param format Format
+---@param class Class
+---@return integer
+local function modifier_layout(context, format, class)
+  format.modifier_layouts = format.modifier_layouts or {}
+  if not format.modifier_layouts[class] then
+    local on = class.traits.scalar and class.effect ~= "other" and "scalar" or class.effect
+    local pieces = lists.unique(lists.map(context.isa.modifiers.rows, function(row)
+      local field = format.fields[row.field]
+      if not field or not lists.index_of(row.on, on) then return nil end
+      if #field.pieces ~= 1 or field.width > row.width then
+        return context.problems:add(format.place, "the field '%s' must be one run of at most %d bits, as at %s", row.field,
+          row.width, row.place)
+      end
+      return Pools.piece(field.pieces[1], row.position)
+    end))
+    if #pieces > MOST_MODIFIER_PIECES then
+      context.problems:add(format.place, "a format may hold %d modifiers", MOST_MODIFIER_PIECES)
+    end
+    format.modifier_layouts[class] = #pieces > 0
+      and context.pools.modifier_layouts:add("{{" .. table.concat(pieces, ", ") .. "}}") or 0
+  end
+  return format.modifier_layouts[class]
+end
+
+---@param context RecordContext
+---@param record Record
+---@param operation? string
+---@return string finish, integer detail
+local function finish_of(context, record, operation)
+  local effect, immediate = record.class.effect, record.format.fields.simm16
+  if effect == "wait" then
+    local register = lists.find(record.shape.explicit, function(spec) return spec.kind == "register" end)
+    return register and "WAIT_WITH_REGISTER" or "WAIT", context.pools:field(immediate)
+  elseif effect == "jump" or effect == "branch" then
+    return immediate and "BRANCH" or "NONE", context.pools:field(immediate)
+  elseif effect == "indirect" or effect == "call" then
+    return "TRANSFER", context.pools:field(immediate)
+  end
+  local layout = modifier_layout(context, record.format, record.class)
+  return operation == "get_pc" and "GET_PC" or layout ~= 0 and "BITS" or "NONE", layout
+end
+
+---@param context RecordContext
+---@param entry OpcodeEntry
+---@return string
+local function operation_of(context, entry)
+  return (context.rules.operations[entry.row.mnemonic] or { operation = "none" }).operation
+end
+
+---@param context RecordContext
+---@param record table a Record without `index` and `finish`
+---@param shows_suffix boolean
+---@return Record
+local function store(context, record, shows_suffix)
+  local pools, shape, row = context.pools, record.shape, record.entry.row
+  local operation = record.format == record.entry.format and operation_of(context, record.entry) or "none"
+  local detail
+  record.finish, detail = finish_of(context, record, operation)
+  local has_offset = shape.has_offset or lists.find(record.variants, function(other) return other.shape.has_offset end)
+  local choices = pools:choice_list(lists.map(record.variants, function(variant)
+    return { pattern = variant.format.match, opcode = variant.index }
+  end))
+  record.index = pools.opcodes:add(("{%d, %d, %d, %d, %d, %d, %d, %d, %d, FINISH_%s, %d, %d, ALU_%s, %d, %d, %d}"):format(
+    pools:text(row.mnemonic), pools:text(record.format.suffix), shape.operands, shape.words, choices, detail,
+    shape.operand_count, shape.word_count, record.class.id, record.finish, record.format.bytes, shape.literal_bytes,
+    operation:upper(), shape.offset_shift, has_offset and 1 or 0, shows_suffix and 1 or 0), row.source)
+  return record
+end
+
+---@param context RecordContext
+---@param entry OpcodeEntry
+---@param class Class
+---@param shows_suffix boolean
+---@return Record
+local function record_of(context, entry, class, shows_suffix)
+  local rules, branches = context.rules:select(context.layout, entry), BRANCHES[class.effect] or false
+  local key = ("|%s|%s|%s"):format(entry.row.operands.text, table.concat(lists.pluck(rules, "index"), " "), branches)
+  ---@param format Format
+  ---@param variants Record[]
+  ---@return Record
+  local function make(format, variants)
+    local shape = shape_of(context, entry, format, rules, key, branches)
+    return store(context, {
+      entry = entry, format = format, pattern = entry.pattern, class = class, shape = shape, variants = variants,
+    }, format.suffix ~= entry.format.suffix or shows_suffix)
+  end
+  return make(entry.format, lists.map(opcodes.variants(entry), function(variant) return make(variant, {}) end))
+end
+
+---A dual instruction is one record, with the operands of both halves.
+---@param context RecordContext
+---@param first Record
+---@param second Record
+---@return Record
+local function join(context, first, second)
+  local marker = {
+    kind = "second", text = second.entry.row.mnemonic, counts = { "ALU_" .. operation_of(context, second.entry):upper() },
+  }
+  local implicit = lists.group(lists.append(lists.with(first.shape.implicit), second.shape.implicit),
+    function(spec) return spec.field.text end)
+  local shape = store_shape(context, {
+    explicit = lists.append(lists.append(lists.with(first.shape.explicit), { marker }), second.shape.explicit),
+    implicit = lists.pluck(implicit, 1), offset_shift = 0,
+  }, {}, {})
+  local pattern = bits.narrow(first.pattern, second.format.fields.op, second.entry.number)
+  return store(context, lists.with(first, { shape = shape, pattern = pattern }), false)
+end
+
+---@param context RecordContext
+---@param named Record[]
+---@return Record[] with the halves of dual instructions replaced by their pairs
+local function pair_up(context, named)
+  local _, by_format = lists.group(named, function(record) return record.format.name end)
+  local halves, whole = {}, {}
+  for _, format in ipairs(context.layout.formats) do
+    if format.follows then
+      halves[format.name], halves[format.follows] = true, true
+      for _, first in ipairs(by_format[format.follows] or {}) do
+        for _, second in ipairs(by_format[format.name] or {}) do whole[#whole + 1] = join(context, first, second) end
+      end
+    end
+  end
+  return lists.append(whole, lists.filter(named, function(record) return not halves[record.format.name] end))
+end
+
+---@param context RecordContext
+---@return Record[] named one for each row, Record[] encoded one for each bit pattern
+function records.build(context)
+  local named, isa = {}, context.isa
+  isa.mnemonic_classes = isa.mnemonic_classes or {}
+  for _, forms in ipairs((lists.group(context.layout.opcodes, function(entry) return entry.row.mnemonic end))) do
+    local row = forms[1].row
+    local class = isa.mnemonic_classes[row.mnemonic] or class_of(isa, row.mnemonic)
+    if not class then context.problems:add(row.place, "instructions.csv gives '%s' no class on %s", row.mnemonic, isa.name) end
+    isa.mnemonic_classes[row.mnemonic] = class
+    for _, entry in ipairs(class and forms or {}) do
+      named[#named + 1] = record_of(context, entry, class, #forms > 1 and #row.operands > 0)
+    end
+  end
+  return named, pair_up(context, named)
+end
+
+return records

@@ -1,0 +1,187 @@
+#include "input/assembly_values.h"
+
+enum { LONGEST_NUMBER = 80, MOST_REGISTERS = 32 };
+
+static const char *skip_blanks(const char *at, const char *end) {
+    Text rest = {at, end};
+    text_skip_blanks(&rest);
+    return rest.at;
+}
+
+static bool is_operator(char character) {
+    return character && strchr("+-*/<>&", character);
+}
+
+/* Commas between operands are optional, so a blank ends one unless an operator bridges it. */
+static bool bridges_blank(const char *blank, const char *end) {
+    const char *next = skip_blanks(blank, end);
+    if (next == end || *next == ',')
+        return false;
+    bool binary = is_operator(*next) && (*next != '-' || skip_blanks(next + 1, end) > next + 1);
+    bool lone_colon = *next == ':' && (next + 1 == end || next[1] != ':');
+    return binary || lone_colon || is_operator(blank[-1]) || blank[-1] == ':';
+}
+
+bool next_token(Text *rest, Text *token) {
+    const char *at = skip_blanks(rest->at, rest->end), *end = rest->end;
+    while (at < end && *at == ',')
+        at = skip_blanks(at + 1, end);
+    token->at = at;
+    for (int depth = 0; at < end; at++) {
+        if (g_ascii_isalnum(*at))
+            continue;
+        depth += (*at == '[' || *at == '(') - (*at == ']' || *at == ')');
+        if (depth > 0)
+            continue;
+        if (*at == ',')
+            break;
+        if (skip_blanks(at, end) > at) {
+            if (!bridges_blank(at, end))
+                break;
+            at = skip_blanks(at, end) - 1;
+        }
+    }
+    rest->at = token->end = at;
+    return token->at < at;
+}
+
+bool take_prefix(Text *token, const char *prefix) {
+    const char *at = token->at;
+    for (; *prefix; prefix++, at++)
+        if (at == token->end || (*at != *prefix && g_ascii_tolower(*at) != *prefix))
+            return false;
+    token->at = at;
+    return true;
+}
+
+static bool take_suffix(Text *token, char suffix) {
+    while (token->at < token->end && g_ascii_isspace(token->end[-1]))
+        token->end--;
+    bool present = token->at < token->end && token->end[-1] == suffix;
+    token->end -= present;
+    return present;
+}
+
+static bool take_digits(Text *token, int64_t *value) {
+    const char *first = token->at;
+    for (*value = 0; token->at < token->end && g_ascii_isdigit(*token->at); token->at++)
+        *value = MIN(*value * 10 + (*token->at - '0'), INT32_MAX);
+    return token->at > first;
+}
+
+bool token_integer(Text token, int64_t *value) {
+    uint64_t sum = 0;
+    do {
+        int64_t term;
+        if (!text_take_integer(&token, &term))
+            return false;
+        sum += term;
+        text_skip_blanks(&token);
+    } while (!text_is_empty(token) && (*token.at == '-' || text_take(&token, '+')));
+    *value = (int64_t)sum;
+    return text_is_empty(token);
+}
+
+/* A floating-point constant stands for its single-precision bits. */
+static Value number_value(Text token) {
+    int64_t integer;
+    if (token_integer(token, &integer))
+        return (Value){.kind = VALUE_CONSTANT, .number = integer};
+    char digits[LONGEST_NUMBER] = "", *stop;
+    size_t length = token.end - token.at;
+    memcpy(digits, token.at, MIN(length, sizeof digits - 1));
+    union {
+        float real;
+        uint32_t bits;
+    } number = {(float)g_ascii_strtod(digits, &stop)};
+    return (Value){.kind = stop == digits + length ? VALUE_CONSTANT : VALUE_OTHER, number.bits};
+}
+
+static bool take_range(Text *token, int64_t *first, int64_t *last) {
+    const char *close = memchr(token->at, ']', token->end - token->at);
+    if (!close)
+        return false;
+    const char *colon = memchr(token->at, ':', close - token->at);
+    bool read = token_integer((Text){token->at, colon ? colon : close}, first) &&
+                token_integer((Text){colon ? colon + 1 : token->at, close}, last);
+    token->at = close + 1;
+    return read;
+}
+
+/* What follows the name of a register file: 7, 7.h, [7] or [4:7]. */
+static Value numbered_value(Text token, unsigned first_code, unsigned codes) {
+    int64_t first, last;
+    if (take_digits(&token, &first))
+        last = first;
+    else if (!take_prefix(&token, "["))
+        return (Value){.kind = VALUE_OTHER};
+    else if (!take_range(&token, &first, &last))
+        return (Value){.kind = VALUE_UNREADABLE};
+    Value value = {VALUE_REGISTER, first_code + (uint32_t)first, (uint32_t)last - first + 1, 0};
+    if (token.at < token.end)
+        value.half = take_prefix(&token, ".l")   ? OPERAND_LOW_HALF
+                     : take_prefix(&token, ".h") ? OPERAND_HIGH_HALF
+                                                 : 0;
+    if (token.at < token.end)
+        value.kind = VALUE_OTHER;
+    else if (first < 0 || first >= codes || last < first || last - first >= MOST_REGISTERS)
+        value.kind = VALUE_UNREADABLE;
+    return value;
+}
+
+static Value named_value(const RegisterName *name, Text rest) {
+    if (name->numbered)
+        return numbered_value(rest, name->first, name->count);
+    Value value = {VALUE_REGISTER, name->first, name->count, 0};
+    if (name->count > 1 && take_prefix(&rest, "_lo"))
+        value.count = 1;
+    else if (name->count > 1 && take_prefix(&rest, "_hi"))
+        value = (Value){VALUE_REGISTER, name->first + 1, 1, 0};
+    return rest.at == rest.end ? value : (Value){.kind = VALUE_OTHER};
+}
+
+static Value word_value(const Encoding *encoding, Text token) {
+    Text rest = token;
+    Value value = {.kind = VALUE_OTHER};
+    if (take_prefix(&rest, "v"))
+        value = numbered_value(rest, CODE_VECTOR, CODE_VECTOR);
+    else if (take_prefix(&rest, "acc") || take_prefix(&rest, "a"))
+        value = numbered_value(rest, CODE_VECTOR | CODE_ACCUMULATOR, CODE_VECTOR);
+    else if (take_prefix(&rest, "off") && rest.at == rest.end)
+        value.kind = VALUE_OFF;
+    const RegisterName *name = &encoding_register_names[encoding->register_names];
+    for (; name->name && value.kind == VALUE_OTHER; name++) {
+        rest = token;
+        if (take_prefix(&rest, encoding_text(name->name)))
+            value = named_value(name, rest);
+    }
+    return value;
+}
+
+/* Takes off one of the modifiers that surround an operand. */
+static bool unwrap(Text *token) {
+    static const char *const functions[] = {"neg(", "abs(", "sext(", "lit(", "lit64("};
+    Text inner = *token;
+    bool wrapped = false;
+    if (take_prefix(&inner, "|"))
+        wrapped = take_suffix(&inner, '|');
+    else if (take_prefix(&inner, "-"))
+        wrapped = inner.at < inner.end && (g_ascii_isalpha(*inner.at) || *inner.at == '|');
+    else if (token->end[-1] == ')')
+        for (size_t i = 0; i < G_N_ELEMENTS(functions) && !wrapped; i++)
+            wrapped = take_prefix(&inner, functions[i]) && take_suffix(&inner, ')');
+    inner.at = skip_blanks(inner.at, inner.end);
+    if (!wrapped || inner.at == inner.end)
+        return false;
+    take_suffix(&inner, '\0');
+    *token = inner;
+    return true;
+}
+
+Value token_value(const Encoding *encoding, Text token) {
+    while (token.at < token.end && unwrap(&token))
+        ;
+    if (token.at == token.end)
+        return (Value){.kind = VALUE_OTHER};
+    return g_ascii_isalpha(*token.at) ? word_value(encoding, token) : number_value(token);
+}
