@@ -53,7 +53,7 @@ check("gfx900", { CONSTANT })
 check("gfx90a", { CONSTANT, WRITEBACK })
 local gfx942 = check("gfx942", { CONSTANT, WRITEBACK })
 check("gfx1030", { CONSTANT, CMPXCHG })
-check("gfx1200", { CONSTANT, CMPXCHG })
+check("gfx1200", { CMPXCHG }) -- here the waits before a volatile store hide the other fault
 check("gfx1250", { CONSTANT })
 
 -- The other instruction sets of those families, on the shapes that show most.

@@ -60,6 +60,10 @@ local function add_bit_mutants(mutants, probe, index, step, rule)
   end
 end
 
+local function is_access(text)
+  return text:find("_load") or text:find("_store") or text:find("_atomic")
+end
+
 local function find_line(probe, matches)
   for index = probe.first, probe.last do
     if matches(probe.lines[index]) then return index end
@@ -68,7 +72,7 @@ end
 
 local function mutants_of(probe, steps)
   local mutants, trailing = {}, false
-  local access = find_line(probe, function(line) return line:find("^[^sv]") and not line:find("^%a+_%w*_?[iw][nb]") end)
+  local access = find_line(probe, function(line) return line:find("^ds_") or not line:find("^s_") and is_access(line) end)
   for _, step in ipairs(steps) do
     local counter = step.instruction:match("^s_wait.-[ _](%a+cnt)[ (]")
     if counter then
@@ -81,7 +85,7 @@ local function mutants_of(probe, steps)
         end)
         mutants[#mutants + 1] = { lines = lines, rule = "wait" }
       end
-    elseif step.instruction:find("_load") or step.instruction:find("_store") or step.instruction:find("_atomic") then
+    elseif is_access(step.instruction) then
       trailing = true
       add_bit_mutants(mutants, probe, access, step, "weak%-cache%-bits")
     else

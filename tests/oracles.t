@@ -56,12 +56,11 @@ local function check_instructions(isa, processor)
   for _, name in ipairs(lists.sorted_keys(isa.examples)) do
     local class = isa.class_named[name]
     local returns = class.traits.returns and class.memories.global and require("model.isa").return_bits(isa) or 0
-    for bits in pairs(class.memories.global and isa.policies[class.effect].by_bits or { [0] = true }) do
-      local words = isa.modifiers:spell(bits | returns, class.effect)
-      local text = table.concat(words, " ")
-      -- llvm-mc spells one hint otherwise at system scope, and some hints cannot return a value.
-      if not (text:find("SYS") and (text:find("_LU") or text:find("E_WB"))) and not text:find("CASCADE")
-        and not (returns ~= 0 and bits & 4 ~= 0 and isa.modifiers.by_word["th:th_default"]) then
+    for bits in pairs(class.memories.global and name ~= "bvh" and isa.policies[class.effect].by_bits or { [0] = true }) do
+      local text = table.concat(isa.modifiers:spell(bits | returns, class.effect), " ")
+      -- llvm-mc keeps hint 3 at system scope for its bypass spelling, and a cascading atomic cannot return.
+      local is_bypass = text:find("SCOPE_SYS") and (bits | returns) & 7 == 3
+      if not is_bypass and not (returns ~= 0 and isa.modifiers.by_word["th:th_default"] and bits & 4 ~= 0) then
         lines[#lines + 1] = isa.examples[name] .. (class.effect == "marker" and " 1" or " " .. text)
       end
     end

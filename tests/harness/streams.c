@@ -27,7 +27,8 @@ static const Known *find_probe(GHashTable *known, const char *heading) {
     g_auto(GStrv) words = g_strsplit(heading, " ", 3);
     const Processor *processor = g_strv_length(words) == 3 ? processor_named(words[0]) : NULL;
     const Edition *edition = processor ? edition_named(words[1]) : NULL;
-    if (edition && edition_documents(edition, processor) && !g_hash_table_contains(known, heading)) {
+    if (edition && edition_documents(edition, processor) &&
+        !g_hash_table_contains(known, heading)) {
         g_autofree char *prefix = g_strdup_printf("%s %s ", words[0], words[1]);
         for (unsigned i = 0; i < processor->family->mode_count; i++) {
             const Mode *mode = &processor->family->modes[i];

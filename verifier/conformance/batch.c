@@ -75,11 +75,11 @@ static Outcome *outcome_named_in(GHashTable *by_symbol, const char *line) {
     return outcome;
 }
 
-/* The message itself, without the place that a diagnostic starts with. */
+/* The clause that declines, without the place before it and the details after it. */
 static char *refusal_reason(const char *line, const char *refusal) {
-    while (refusal > line && !(refusal[-1] == ' ' && refusal - line > 1 && refusal[-2] == ':'))
-        refusal--;
-    return g_strchomp(g_strndup(refusal, 200));
+    const char *before = g_strrstr_len(line, refusal - line, ": "), *after = strstr(refusal, ": ");
+    const char *start = before ? before + 2 : line;
+    return g_strchomp(g_strndup(start, MIN(after ? (size_t)(after - start) : strlen(start), 200)));
 }
 
 /* Settles the probes that the compiler declined by name, and says whether there were any. */
@@ -156,6 +156,29 @@ static void run_range(Batch *batch, Driver *driver, Outcome *first, Outcome *end
         }
         again = narrow_down(&attempt, &process);
     }
+}
+
+Batch *batch_new(const Target *target) {
+    Batch *batch = g_new0(Batch, 1);
+    batch->target = *target;
+    return batch;
+}
+
+void batch_free(Batch *batch) {
+    for (Outcome *outcome = batch->outcomes; outcome < batch->outcomes + batch->count; outcome++) {
+        g_clear_pointer(&outcome->findings, g_ptr_array_unref);
+        g_free(outcome->unsupported);
+        g_free(outcome->symbol);
+    }
+    g_free(batch);
+}
+
+Outcome *batch_add(Batch *batch, Probe probe) {
+    GString *symbol = g_string_new(NULL);
+    probe_append_symbol(&batch->target, &probe, symbol);
+    Outcome *outcome = &batch->outcomes[batch->count++];
+    *outcome = (Outcome){.probe = probe, .symbol = g_string_free(symbol, FALSE)};
+    return outcome;
 }
 
 void batch_run(Batch *batch, Driver *driver) {

@@ -32,6 +32,12 @@ typedef struct Driver {
     atomic_uint timeouts;
 } Driver;
 
+Batch *batch_new(const Target *target);
+void batch_free(Batch *batch);
+
+/* The batch must have room. */
+Outcome *batch_add(Batch *batch, Probe probe);
+
 /* Settles every outcome that is still open. */
 void batch_run(Batch *batch, Driver *driver);
 

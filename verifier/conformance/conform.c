@@ -1,6 +1,6 @@
 #include "conformance/conform.h"
 
-#include "conformance/batch.h"
+#include "conformance/features.h"
 #include "conformance/judge.h"
 #include "report/progress.h"
 #include "support/pipeline.h"
@@ -49,9 +49,7 @@ static void report_outcome(Run *run, const Target *target, Outcome *outcome) {
                                outcome->unsupported);
     else
         report_add_subject(run->report, target->processor->name, outcome->symbol,
-                           outcome->findings);
-    g_free(outcome->unsupported);
-    g_free(outcome->symbol);
+                           g_steal_pointer(&outcome->findings));
 }
 
 static void work(gpointer batch, gpointer context) {
@@ -59,40 +57,40 @@ static void work(gpointer batch, gpointer context) {
 }
 
 static void finish(gpointer job, gpointer context) {
-    g_autofree Batch *batch = job;
+    Batch *batch = job;
     Run *run = context;
     for (unsigned i = 0; i < batch->count; i++)
         report_outcome(run, &batch->target, &batch->outcomes[i]);
     progress_show("%s: %" PRIu64 " of %" PRIu64 " probes, %" PRIu64 " errors",
                   batch->target.processor->name, run->report->summary.probes, run->total,
                   run->report->summary.findings[SEVERITY_ERROR]);
+    batch_free(batch);
 }
 
-static Outcome open_outcome(const Target *target, Probe probe, const char *obstacle,
-                            bool is_refusal) {
-    GString *symbol = g_string_new(NULL);
-    probe_append_symbol(target, &probe, symbol);
-    Outcome outcome = {probe, g_string_free(symbol, FALSE), .is_settled = obstacle != NULL};
+static void add_probe(Batch *batch, Probe probe, const char *obstacle, bool is_refusal) {
+    Outcome *outcome = batch_add(batch, probe);
+    outcome->is_settled = obstacle != NULL;
     if (obstacle && is_refusal)
-        outcome.unsupported = g_strdup(obstacle);
+        outcome->unsupported = g_strdup(obstacle);
     else if (obstacle)
-        outcome.findings =
-            judge_unchecked(target, &probe, finding_new(RULE_COMPILER_CRASH, "%s", obstacle));
-    return outcome;
+        outcome->findings = judge_unchecked(&batch->target, &probe,
+                                            finding_new(RULE_COMPILER_CRASH, "%s", obstacle));
 }
 
 static void add_batches(Run *run, Pipeline *pipeline, const Target *target, const GArray *probes) {
+    if (!probes->len)
+        return;
     bool is_refusal = false;
-    g_autofree char *obstacle =
-        probes->len ? driver_try_target(&run->driver, target, &is_refusal) : NULL;
-    const Probe *list = (const Probe *)(void *)probes->data;
-    for (unsigned next = 0; next < probes->len;) {
-        Batch *batch = g_new0(Batch, 1);
-        batch->target = *target;
-        for (unsigned level = list[next].level;
-             next < probes->len && batch->count < BATCH_SIZE && list[next].level == level; next++)
-            batch->outcomes[batch->count++] =
-                open_outcome(target, list[next], obstacle, is_refusal);
+    g_autofree char *obstacle = driver_try_target(&run->driver, target, &is_refusal);
+    g_autoptr(GHashTable) lacking =
+        obstacle ? NULL : features_find_lacking(&run->driver, target, probes);
+    const Probe *next = (const Probe *)(void *)probes->data, *end = next + probes->len;
+    while (next < end) {
+        Batch *batch = batch_new(target);
+        for (unsigned level = next->level;
+             next < end && batch->count < BATCH_SIZE && next->level == level; next++)
+            add_probe(batch, *next, obstacle ? obstacle : features_why_lacking(lacking, next->cell),
+                      is_refusal || !obstacle);
         pipeline_add(pipeline, batch);
     }
 }

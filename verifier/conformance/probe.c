@@ -34,7 +34,7 @@ static int compare_probes(gconstpointer first, gconstpointer second) {
                                               : b->cell->scope - a->cell->scope;
 }
 
-/* A space or a scope that a compiler lacks should fill whole batches, not spoil all of them. */
+/* The first probe with a fault is the one shown, so global memory and the widest scope lead. */
 GArray *probes_of(const Target *target, const char *pattern) {
     GArray *probes = g_array_new(FALSE, FALSE, sizeof(Probe));
     for (const Cell *cell = cells; cell < cells + cells_count; cell++)
