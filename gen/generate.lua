@@ -4,6 +4,7 @@ local c = require "emit.c"
 local catalog = require "emit.catalog"
 local emit_encodings = require "encodings.emit"
 local emit_family = require "emit.family"
+local emit_toolchain = require "emit.toolchain"
 local files = require "support.files"
 local model = require "model.model"
 
@@ -13,4 +14,5 @@ for _, family in ipairs(built.families) do
   sources["family_" .. c.identifier(family.name) .. ".c"] = emit_family.source(family, built)
 end
 sources["encodings.c"] = emit_encodings.source(built)
+sources["toolchain.c"] = emit_toolchain.source(built)
 files.replace_folder(arg[2] .. "/gen", sources)

@@ -33,7 +33,7 @@ local function refused(edits)
 end
 
 refused {
-  { "processors.csv", "gfx942,gfx942,gfx942,0x4c", "gfx942,gfx943,gfx942,0x4c", "column 'isa' names 'gfx943', which is not in isas.csv" },
+  { "processors.csv", "gfx942,gfx942,gfx942,gfx942,0x4c", "gfx942,gfx943,gfx942,gfx942,0x4c", "column 'isa' names 'gfx943', which is not in isas.csv" },
   { "counters.csv", "gfx10 gfx11,vscnt,6", "gfx10 gfx11,vscnt,six", "column 'width' holds 'six'" },
   { "reasons.csv", nil, "in-order,Again.\n", "'in-order' is already defined at" },
   { "rules.csv", nil, 'open,error,"never closed\n', "a quote is misplaced or never closed" },

@@ -4,38 +4,13 @@ local cells = require "model.cells"
 local emit_family = require "emit.family"
 local emit_isa = require "emit.isa"
 local lists = require "support.lists"
+local rows = require "emit.rows"
 local schema = require "load.schema"
 local tables = require "load.tables"
 
 local catalog = {}
 
----@param type_name string
----@param name string
----@param items string[]
----@return string
-local function counted_array(type_name, name, items)
-  return c.array(("const %s %s"):format(type_name, name), items) .. ("const unsigned %s_count = %d;\n"):format(name, #items)
-end
-
----@param rows Row[]
----@param fields_of fun(row: Row): table
----@return string[]
-local function structs(rows, fields_of)
-  return lists.map(rows, function(row) return c.struct(fields_of(row)) .. " " .. c.comment(row.source) end)
-end
-
----Rows whose columns are copied as text into fields of the same names.
----@param rows Row[]
----@param columns string[]
----@param key? string the column that becomes `name`
----@return string[]
-local function text_structs(rows, columns, key)
-  return structs(rows, function(row)
-    local fields = { "name", c.string(key and row[key]) }
-    for _, column in ipairs(columns) do lists.append(fields, { column, c.string(row[column]) }) end
-    return fields
-  end)
-end
+local counted_array, structs, text_structs = rows.counted_array, rows.structs, rows.text_structs
 
 ---@param built Model
 ---@return string[]
@@ -99,8 +74,6 @@ function catalog.source(built)
     counted_array("Family *const", "families", lists.map(family_symbols, function(symbol) return "&" .. symbol end)),
     counted_array("Processor", "processors", processor_structs(built)),
     counted_array("ProbeLoad", "probe_loads", text_structs(loaded["probe-loads"], { "result", "statement", "declaration" })),
-    counted_array("CompilerKind", "compiler_kinds",
-      text_structs(loaded.compilers, { "version_says", "list_targets", "compile", "feature", "refusals" }, "compiler")),
     c.array("const Rule rules", structs(loaded.rules, function(row)
       return { "id", c.string(row.rule), "meaning", c.string(row.meaning), "severity", "SEVERITY_" .. row.severity:upper() }
     end)),

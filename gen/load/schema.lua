@@ -15,6 +15,8 @@ local EFFECTS = {
 local since = { "since", "word", optional = true, refers = "editions" }
 local until_ = { "until", "word", optional = true, refers = "editions" }
 local isas = { "isas", "words", refers = "isas" }
+local compiler = { "compiler", "word", refers = "compilers" }
+local architectures = { "architectures", "words", optional = true, refers = "architectures" }
 local when = { "when", condition.parse, optional = true }
 
 ---Columns that select cells. An empty one selects all.
@@ -118,10 +120,17 @@ schema.tables = {
     { "class", "word", refers = "classes" }, { "result", "text", optional = true }, { "statement", "text" },
     { "declaration", "text", optional = true },
   },
+  architectures = { { "architecture", "word" }, { "triple", "word" }, { "amdgpu", "flag" } },
+  languages = { { "language", "word" }, { "title", "text" }, { "extension", "word" } },
   compilers = {
-    { "compiler", "word" }, { "version_says", "text" }, { "list_targets", "text" }, { "compile", "text" },
-    { "feature", "text" }, { "refusals", "text" },
+    { "compiler", "word" }, { "version_says", "text" }, { "helper", "text", optional = true },
+    { "list_targets", "text", optional = true }, { "renames", "text", optional = true },
+    { "feature", "text", optional = true }, { "refusals", "text" },
   },
+  ["compiler-inputs"] = {
+    compiler, { "language", "word", refers = "languages" }, architectures, { "arguments", "text", optional = true },
+  },
+  ["compiler-steps"] = { compiler, { "product", "word" }, { "command", "text" } },
   rules = {
     { "rule", "word" }, { "severity", "word", among = { "error", "warning", "note", "unchecked" } },
     { "meaning", "text" },
@@ -131,6 +140,7 @@ schema.tables = {
 ---Tables whose first column must not repeat.
 schema.keyed = {
   "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers", "rules",
+  "architectures", "languages",
 }
 
 ---sequences/FAMILY.csv

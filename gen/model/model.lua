@@ -9,6 +9,7 @@ local resolve = require "model.resolve"
 local schema = require "load.schema"
 local slots = require "model.slots"
 local tables = require "load.tables"
+local toolchain = require "model.toolchain"
 
 ---A family's table in one edition.
 ---@class Manual
@@ -219,6 +220,7 @@ function model.load(directory)
   for _, row in ipairs(loaded.processors) do
     if #tables.editions_of(loaded, row) == 0 then problems:add(row.place, "no edition documents '%s'", row.processor) end
   end
+  toolchain.check(loaded, problems)
   local built = { tables = loaded, cells = cells.all(loaded) }
   built.isas = lists.map(loaded.isas, function(row) return isa_model.build(loaded, row, problems) end)
   built.families = lists.map(loaded.families, function(row) return build_family(built, row, problems) end)

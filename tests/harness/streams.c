@@ -3,6 +3,7 @@
  * Standard input holds cases: a line "@ TARGET EDITION SYMBOL", then assembly. Each case gives one
  * line of output: its findings as RULE@ROW, or "ok". */
 #include "conformance/judge.h"
+#include "conformance/suite.h"
 #include "input/assembly.h"
 
 #include <stdio.h>
@@ -33,7 +34,8 @@ static const Known *find_probe(GHashTable *known, const char *heading) {
         for (unsigned i = 0; i < processor->family->mode_count; i++) {
             const Mode *mode = &processor->family->modes[i];
             learn_target(known, prefix,
-                         &(Target){processor, mode, edition, profile_of(processor, mode, edition)});
+                         &(Target){processor, mode, edition, profile_of(processor, mode, edition),
+                                   amdgpu_architecture(), languages, &sequences_suite});
         }
     }
     return g_hash_table_lookup(known, heading);

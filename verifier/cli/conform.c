@@ -1,26 +1,8 @@
 #include "conformance/conform.h"
 #include "cli/commands.h"
+#include "cli/targets.h"
 
 enum { SECONDS_TO_START = 60 };
-
-static bool is_preferred(const Processor *processor, const Processor *best) {
-    return !best || (processor->preference &&
-                     (!best->preference || processor->preference < best->preference));
-}
-
-static GPtrArray *one_of_each_family(const Compiler *compiler, const Edition *edition) {
-    GPtrArray *chosen = g_ptr_array_new();
-    for (unsigned family = 0; family < families_count; family++) {
-        const Processor *best = NULL;
-        for (const Processor *next = processors; next < processors + processors_count; next++)
-            if (next->family == families[family] && edition_documents(edition, next) &&
-                is_preferred(next, best) && compiler_has(compiler, next))
-                best = next;
-        if (best)
-            g_ptr_array_add(chosen, (gpointer)best);
-    }
-    return chosen;
-}
 
 static int run(const Options *options, FILE *out) {
     if (!options->compiler)
@@ -32,26 +14,20 @@ static int run(const Options *options, FILE *out) {
         compiler_open(options->compiler, MAX(options->timeout, SECONDS_TO_START), &problem);
     if (!compiler)
         refuse("%s", problem);
-    g_autoptr(GPtrArray) chosen = options->targets->len
-                                      ? g_ptr_array_ref(options->targets)
-                                      : one_of_each_family(compiler, options->edition);
-    if (!chosen->len)
-        refuse("%s lists no processor that edition %s documents", options->compiler,
-               options->edition->name);
-    g_autoptr(GArray) targets = options_targets(options, chosen);
+    g_autoptr(GArray) targets = targets_chosen(options, compiler);
     g_autoptr(Report) report = report_new(options->format, options->edition);
     report->compiler = compiler->version;
-    conform_sequences(&(ConformSettings){compiler, options->program, targets, options->probe,
-                                         options->jobs, options->timeout},
-                      report);
+    conform_run(&(ConformSettings){compiler, options->program, targets, options->probe,
+                                   options->jobs, options->timeout},
+                report);
     if (!report->summary.probes)
-        refuse("no probe matches '%s'", options->probe);
+        refuse_no_probes(options, compiler);
     report_write(report, out);
     return report_exit_status(report);
 }
 
 const Command conform_command = {
-    "conform", "CEFMPSTWjo",
+    "conform", "CEFLMPSTWjo",
     "usage: fenceline conform --compiler CMD [OPTION...]\n"
     "\n"
     "Gives the compiler a small function for every cell of the tables, and checks its output.\n"
@@ -61,6 +37,7 @@ const Command conform_command = {
     "  --mode M          only this execution mode, such as cu or tgsplit\n"
     "  --probe PATTERN   only the probes whose symbols match, such as 'store_release_*'\n"
     "  --suite NAME      sequences\n"
+    "  --language L[,L]  only the probes in these languages; by default all that it takes\n"
     "  --edition E       the edition of the manual to check against; by default the newest\n"
     "  --timeout N       seconds after which one probe counts as a hang; 5 by default\n"
     "  --format F        text, tap or json\n"

@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
-#include "conformance/probe.h"
 #include "conformance/process.h"
+#include "model/toolchain.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -11,6 +11,7 @@ enum { DEFAULT_TIMEOUT = 5, MAX_TIMEOUT = 86400 };
 static const struct option LONG_OPTIONS[] = {{"compiler", required_argument, NULL, OPTION_COMPILER},
                                              {"edition", required_argument, NULL, OPTION_EDITION},
                                              {"format", required_argument, NULL, OPTION_FORMAT},
+                                             {"language", required_argument, NULL, OPTION_LANGUAGE},
                                              {"mode", required_argument, NULL, OPTION_MODE},
                                              {"probe", required_argument, NULL, OPTION_PROBE},
                                              {"suite", required_argument, NULL, OPTION_SUITE},
@@ -32,9 +33,8 @@ void refuse(const char *format, ...) {
     exit(STATUS_REFUSED);
 }
 
-/* `names` points to the first of `count` strings that lie `stride` bytes apart. */
-static _Noreturn void refuse_choice(const char *what, const char *given, const char *const *names,
-                                    size_t stride, unsigned count) {
+void refuse_choice(const char *what, const char *given, const char *const *names, size_t stride,
+                   unsigned count) {
     GString *choices = g_string_new(NULL);
     for (unsigned i = 0; i < count; i++)
         g_string_append_printf(choices, " %s",
@@ -92,6 +92,10 @@ static void add_targets(Options *options, const char *list) {
             options->all_targets = true;
             continue;
         }
+        if (architecture_named(*name)) {
+            options->architectures |= architecture_bit(architecture_named(*name));
+            continue;
+        }
         const Processor *processor = require_processor(*name, options->edition);
         if (!g_ptr_array_find(options->targets, processor, NULL))
             g_ptr_array_add(options->targets, (gpointer)processor);
@@ -100,7 +104,6 @@ static void add_targets(Options *options, const char *list) {
 
 static void set_option(Options *options, int letter, const char *value) {
     static const char *const formats[FORMAT_COUNT] = {"text", "tap", "json"};
-    static const char *const suites[] = {"sequences"};
     switch (letter) {
     case OPTION_COMPILER:
         if (options->compiler)
@@ -120,7 +123,10 @@ static void set_option(Options *options, int letter, const char *value) {
         options->probe = value;
         break;
     case OPTION_SUITE:
-        require_choice("suite", value, suites, G_N_ELEMENTS(suites));
+        options->suite = value;
+        break;
+    case OPTION_LANGUAGE:
+        options->language = value;
         break;
     case OPTION_TIMEOUT:
         options->timeout = require_number("--timeout", value, MAX_TIMEOUT);
@@ -174,21 +180,4 @@ Options options_parse(const Command *command, const char *program, int argc, cha
     if (options.operand_count && !command->takes_operands)
         refuse("%s takes no argument such as '%s'", command->name, *options.operands);
     return options;
-}
-
-GArray *options_targets(const Options *options, const GPtrArray *chosen) {
-    GArray *targets = g_array_new(FALSE, FALSE, sizeof(Target));
-    for (unsigned i = 0; i < chosen->len; i++) {
-        const Processor *processor = chosen->pdata[i];
-        const Family *family = processor->family;
-        for (const Mode *mode = family->modes; mode < family->modes + family->mode_count; mode++) {
-            Target target = {processor, mode, options->edition,
-                             profile_of(processor, mode, options->edition)};
-            if (!options->mode || mode == mode_named(family, options->mode))
-                g_array_append_val(targets, target);
-        }
-    }
-    if (chosen->len && !targets->len)
-        require_mode(chosen->pdata[0], options->mode);
-    return targets;
 }

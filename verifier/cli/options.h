@@ -11,6 +11,7 @@ typedef enum OptionLetter {
     OPTION_COMPILER = 'C',
     OPTION_EDITION = 'E',
     OPTION_FORMAT = 'F',
+    OPTION_LANGUAGE = 'L',
     OPTION_MODE = 'M',
     OPTION_PROBE = 'P',
     OPTION_SUITE = 'S',
@@ -24,7 +25,9 @@ typedef enum OptionLetter {
 typedef struct Options {
     const char *program;
     const char *compiler, *mode, *probe, *output;
-    GPtrArray *targets; /* of Processor, from --target */
+    const char *suite, *language;
+    GPtrArray *targets;     /* of Processor, from --target */
+    uint32_t architectures; /* those that --target names, as bits */
     bool all_targets;
     const Edition *edition;
     Format format;
@@ -51,7 +54,8 @@ const Edition *require_edition(const char *name);
 const Processor *require_processor(const char *name, const Edition *edition);
 const Mode *require_mode(const Processor *processor, const char *name);
 
-/* An array of Target: each processor in the mode of --mode, or else in all of its modes. */
-GArray *options_targets(const Options *options, const GPtrArray *chosen);
+/* `names` points to the first of `count` strings that lie `stride` bytes apart. */
+_Noreturn void refuse_choice(const char *what, const char *given, const char *const *names,
+                             size_t stride, unsigned count);
 
 #endif

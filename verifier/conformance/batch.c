@@ -1,6 +1,6 @@
 #include "conformance/batch.h"
 
-#include "conformance/judge.h"
+#include "conformance/suite.h"
 #include "input/assembly.h"
 
 enum {
@@ -16,12 +16,13 @@ typedef struct Attempt {
     unsigned count;
 } Attempt;
 
+/* With a count of 0, `probes` still gives the product and the level. */
 static Process compile(Driver *driver, const Target *target, const Probe *probes, unsigned count) {
-    g_autoptr(GString) module = probes_module(target, probes, count);
-    g_auto(GStrv) argv = compiler_command(driver->compiler, target, count ? probes->level : 0);
+    g_autoptr(GString) module = target->suite->write(target, probes, count);
     double expected = driver->compiler->start_seconds +
                       (double)count * driver->microseconds_per_probe / G_USEC_PER_SEC;
-    Process process = process_run(argv, module, driver->time_limit + TIME_MARGIN * expected);
+    Process process = compiler_run(driver->compiler, target, probes, module,
+                                   driver->time_limit + TIME_MARGIN * expected);
     if (process_succeeded(&process) && count >= PIECES)
         driver->microseconds_per_probe = (unsigned)(process.seconds * G_USEC_PER_SEC / count);
     driver->timeouts += process.ending == ENDING_TIMED_OUT;
@@ -32,8 +33,7 @@ static void settle_rest(Attempt *attempt, RuleId rule, const char *message) {
     for (unsigned i = 0; i < attempt->count; i++) {
         Outcome *outcome = attempt->open[i];
         if (!outcome->is_settled)
-            outcome->findings = judge_unchecked(&attempt->batch->target, &outcome->probe,
-                                                finding_new(rule, "%s", message));
+            outcome->findings = findings_add(NULL, finding_new(rule, "%s", message));
         outcome->is_settled = true;
     }
 }
@@ -57,12 +57,27 @@ static void judge_listing(Attempt *attempt, const Listing *listing) {
             continue;
         Code code = assembly_read_function(listing, function, target->processor, buffer);
         code.is_kernel = outcome->probe.is_kernel;
-        outcome->findings = judge_probe(target, &outcome->probe, &code);
+        outcome->findings = target->suite->judge_code(target, &outcome->probe, &code);
         outcome->instructions = code.count;
-        outcome->is_settled = true;
+        outcome->is_settled = outcome->is_judged = true;
     }
     settle_rest(attempt, RULE_UNREADABLE_CODE,
                 listing->refusal ? listing->refusal : "the compiler's output lacks the probe");
+}
+
+static void judge_output(Attempt *attempt, const GString *output) {
+    const Target *target = &attempt->batch->target;
+    if (probe_wants_assembly(&attempt->open[0]->probe)) {
+        g_autoptr(Listing) listing = listing_read(output->str, output->len);
+        judge_listing(attempt, listing);
+        return;
+    }
+    for (unsigned i = 0; i < attempt->count; i++) {
+        Outcome *outcome = attempt->open[i];
+        outcome->findings =
+            target->suite->judge_text(target, &outcome->probe, outcome->symbol, output->str);
+        outcome->is_settled = outcome->is_judged = true;
+    }
 }
 
 static Outcome *outcome_named_in(GHashTable *by_symbol, const char *line) {
@@ -89,7 +104,7 @@ static bool settle_declined(Attempt *attempt, const Process *process) {
     bool any_declined = false;
     for (char **line = lines; *line; line++) {
         const char *refusal = strcasestr(*line, "error")
-                                  ? compiler_find_refusal(attempt->driver->compiler, *line)
+                                  ? compiler_find_refusal(attempt->driver->compiler->kind, *line)
                                   : NULL;
         Outcome *named =
             attempt->count == 1 ? attempt->open[0] : outcome_named_in(by_symbol, *line);
@@ -150,8 +165,7 @@ static void run_range(Batch *batch, Driver *driver, Outcome *first, Outcome *end
         }
         g_auto(Process) process = compile(driver, &batch->target, probes, attempt.count);
         if (process_succeeded(&process)) {
-            g_autoptr(Listing) listing = listing_read(process.output->str, process.output->len);
-            judge_listing(&attempt, listing);
+            judge_output(&attempt, process.output);
             return;
         }
         again = narrow_down(&attempt, &process);
@@ -185,16 +199,19 @@ void batch_run(Batch *batch, Driver *driver) {
     run_range(batch, driver, batch->outcomes, batch->outcomes + batch->count);
 }
 
-char *driver_try_target(Driver *driver, const Target *target, bool *is_refusal) {
+char *driver_try_target(Driver *driver, const Target *target, const Probe *example,
+                        bool *is_refusal) {
     const Processor *processor = target->processor;
     *is_refusal = true;
-    if (!compiler_has(driver->compiler, processor))
+    if (processor && !compiler_has(driver->compiler, processor))
         return g_strdup_printf("the compiler does not list %s", processor->name);
-    g_auto(Process) process = compile(driver, target, NULL, 0);
+    g_auto(Process) process = compile(driver, target, example, 0);
     if (!process_succeeded(&process)) {
-        *is_refusal = compiler_find_refusal(driver->compiler, process.errors->str) != NULL;
+        *is_refusal = compiler_find_refusal(driver->compiler->kind, process.errors->str) != NULL;
         return describe_failure(&process);
     }
+    if (!processor || !probe_wants_assembly(example))
+        return NULL;
     g_autoptr(Listing) listing = listing_read(process.output->str, process.output->len);
     const ListedFunction *kernel = listing->functions->len ? listing_function(listing, 0) : NULL;
     const Mode *mode = kernel ? listing_mode(kernel, processor->family) : NULL;

@@ -11,13 +11,13 @@ enum { BATCH_SIZE = 400 };
 typedef struct Outcome {
     Probe probe;
     char *symbol;
-    bool is_settled;
+    bool is_settled, is_judged;
     uint32_t instructions; /* 0 unless its code was read */
     GPtrArray *findings;   /* or NULL */
     char *unsupported;     /* why, or NULL */
 } Outcome;
 
-/* Probes of one target and one level. */
+/* Probes of one target that go together. */
 typedef struct Batch {
     Target target;
     unsigned count;
@@ -41,8 +41,9 @@ Outcome *batch_add(Batch *batch, Probe probe);
 /* Settles every outcome that is still open. */
 void batch_run(Batch *batch, Driver *driver);
 
-/* Whether the compiler takes the target's processor and mode. If not, gives a new string that says
- * why, and sets `is_refusal` when it says that it lacks them, rather than fails. */
-char *driver_try_target(Driver *driver, const Target *target, bool *is_refusal);
+/* Whether the compiler takes the target's processor, mode and language. If not, gives a new string
+ * that says why, and sets `is_refusal` when it says that it lacks them, rather than fails. */
+char *driver_try_target(Driver *driver, const Target *target, const Probe *example,
+                        bool *is_refusal);
 
 #endif

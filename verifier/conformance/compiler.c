@@ -1,33 +1,83 @@
 #include "conformance/compiler.h"
 
+#include <errno.h>
+#include <glib/gstdio.h>
 #include <string.h>
 
-/* Placeholders are filled after the words are split, so a value is always part of one word. */
-static void add_words(GStrvBuilder *builder, const char *pattern, const char *const *values) {
-    g_auto(GStrv) words = g_strsplit(pattern, " ", -1);
-    for (char **word = words; *word; word++) {
-        g_autoptr(GString) text = g_string_new(*word);
-        for (const char *const *value = values; value && *value; value += 2)
-            g_string_replace(text, value[0], value[1], 0);
-        g_strv_builder_add(builder, text->str);
-    }
+/* What the placeholders of a command stand for. A question has no target and no probe. */
+typedef struct Invocation {
+    const Compiler *compiler;
+    const Target *target;
+    const Probe *probe;
+    const char *file;
+} Invocation;
+
+/* A new string. */
+static char *name_of_processor(const CompilerKind *kind, const Processor *processor) {
+    g_auto(GStrv) pairs = g_strsplit_set(kind->renames ? kind->renames : "", " =", -1);
+    for (char **pair = pairs; pair[0] && pair[1]; pair += 2)
+        if (g_str_equal(pair[0], processor->name))
+            return g_strdup(pair[1]);
+    return g_strdup(processor->name);
 }
 
-static GStrvBuilder *start_command(const Compiler *compiler) {
-    GStrvBuilder *builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)compiler->words);
-    return builder;
+/* Placeholders are filled after the words are split, so a value is always part of one word.
+ * A word that needs a value which there is not is left out. */
+static void add_word(GStrvBuilder *builder, const char *word, const Invocation *invocation) {
+    const Target *target = invocation->target;
+    const char level[] = {(char)('0' + (target ? invocation->probe->level : 0)), '\0'};
+    g_autofree char *processor =
+        target && target->processor
+            ? name_of_processor(invocation->compiler->kind, target->processor)
+            : NULL;
+    const char *values[][2] = {{"{processor}", processor},
+                               {"{triple}", target ? target->architecture->triple : NULL},
+                               {"{feature}", target && target->mode ? target->mode->feature : NULL},
+                               {"{level}", level},
+                               {"{file}", invocation->file},
+                               {"{helper}", invocation->compiler->helper}};
+    g_autoptr(GString) text = g_string_new(word);
+    for (unsigned i = 0; i < G_N_ELEMENTS(values); i++) {
+        if (!strstr(word, values[i][0]))
+            continue;
+        if (!values[i][1])
+            return;
+        g_string_replace(text, values[i][0], values[i][1], 0);
+    }
+    g_strv_builder_add(builder, text->str);
+}
+
+static void add_words(GStrvBuilder *builder, const char *pattern, const Invocation *invocation) {
+    const CompilerKind *kind = invocation->compiler->kind;
+    const Target *target = invocation->target;
+    g_auto(GStrv) words = g_strsplit(pattern ? pattern : "", " ", -1);
+    for (char **word = words; *word; word++)
+        if (g_str_equal(*word, "{compiler}"))
+            g_strv_builder_addv(builder, (const char **)invocation->compiler->words);
+        else if (target && g_str_equal(*word, "{input}"))
+            add_words(builder,
+                      compiler_input(kind, target->language, target->architecture)->arguments,
+                      invocation);
+        else if (target && g_str_equal(*word, "{mode}"))
+            add_words(builder, target->mode && target->mode->feature ? kind->feature : NULL,
+                      invocation);
+        else
+            add_word(builder, *word, invocation);
+}
+
+static GStrv expand(const char *command, const Invocation *invocation) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    add_words(builder, command, invocation);
+    return g_strv_builder_end(builder);
 }
 
 /* Gives all that it prints, or NULL and a problem. */
-static char *ask(Compiler *compiler, const char *arguments, double time_limit, char **problem) {
-    g_autoptr(GStrvBuilder) builder = start_command(compiler);
-    add_words(builder, arguments, NULL);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
+static char *ask(Compiler *compiler, const char *command, double time_limit, char **problem) {
+    g_auto(GStrv) argv = expand(command, &(Invocation){.compiler = compiler});
     g_auto(Process) process = process_run(argv, NULL, time_limit);
     compiler->start_seconds = process.seconds;
     if (process.ending == ENDING_EXITED)
-        return g_strconcat("\n", process.output->str, "\n", process.errors->str, NULL);
+        return g_strconcat(process.output->str, "\n", process.errors->str, NULL);
     g_autofree char *line = command_line(argv), *ending = process_describe_ending(&process);
     *problem = g_strdup_printf("%s: %s", line, ending);
     return NULL;
@@ -39,6 +89,31 @@ static char *line_around(const char *text, const char *inside) {
     return g_strstrip(g_strndup(inside, strcspn(inside, "\n")));
 }
 
+static void recognise(Compiler *compiler, const char *version) {
+    for (unsigned i = 0; i < compilers_count && !compiler->kind; i++) {
+        g_autoptr(GRegex) mark = g_regex_new(compilers[i].version_says, G_REGEX_RAW, 0, NULL);
+        g_autoptr(GMatchInfo) match = NULL;
+        int start;
+        if (mark && g_regex_match(mark, version, 0, &match) &&
+            g_match_info_fetch_pos(match, 0, &start, NULL)) {
+            compiler->kind = &compilers[i];
+            compiler->version = line_around(version, version + start);
+        }
+    }
+}
+
+static bool find_helper(Compiler *compiler, double time_limit, char **problem) {
+    g_autofree char *answer = ask(compiler, compiler->kind->helper, time_limit, problem);
+    if (!answer)
+        return false;
+    compiler->helper = line_around(answer, answer);
+    if (g_file_test(compiler->helper, G_FILE_TEST_IS_EXECUTABLE))
+        return true;
+    *problem = g_strdup_printf("%s has no GPU compiler installed: it cannot find '%.200s'",
+                               compiler->words[0], compiler->helper);
+    return false;
+}
+
 Compiler *compiler_open(const char *command, double time_limit, char **problem) {
     g_autoptr(Compiler) compiler = g_new0(Compiler, 1);
     g_autoptr(GError) error = NULL;
@@ -48,52 +123,100 @@ Compiler *compiler_open(const char *command, double time_limit, char **problem) 
         *problem = g_strdup_printf("--compiler '%s': %s", command, error->message);
         return NULL;
     }
-    g_autofree char *version = ask(compiler, "--version", time_limit, problem);
-    for (unsigned i = 0; version && i < compiler_kinds_count; i++) {
-        const char *mark = strstr(version, compiler_kinds[i].version_says);
-        if (!mark)
-            continue;
-        compiler->kind = &compiler_kinds[i];
-        compiler->version = line_around(version, mark);
-        compiler->target_list = ask(compiler, compiler->kind->list_targets, time_limit, problem);
-        return compiler->target_list ? g_steal_pointer(&compiler) : NULL;
-    }
-    if (version) {
+    g_autofree char *version = ask(compiler, "{compiler} --version", time_limit, problem);
+    if (!version)
+        return NULL;
+    recognise(compiler, version);
+    if (!compiler->kind) {
         g_autofree char *first_line = line_around(version, g_strchug(version));
         *problem = g_strdup_printf("%s: not a kind of compiler that fenceline can drive; its "
                                    "--version says '%.200s'",
                                    command, first_line);
+        return NULL;
     }
-    return NULL;
+    const char *list_targets = compiler->kind->list_targets;
+    if (compiler->kind->helper && !find_helper(compiler, time_limit, problem))
+        return NULL;
+    compiler->target_list = list_targets ? ask(compiler, list_targets, time_limit, problem) : NULL;
+    return compiler->target_list || !list_targets ? g_steal_pointer(&compiler) : NULL;
 }
 
 void compiler_free(Compiler *compiler) {
     g_strfreev(compiler->words);
+    g_free(compiler->helper);
     g_free(compiler->version);
     g_free(compiler->target_list);
     g_free(compiler);
 }
 
 bool compiler_has(const Compiler *compiler, const Processor *processor) {
-    g_autofree char *name = g_regex_escape_string(processor->name, -1);
-    g_autofree char *pattern = g_strdup_printf("^\\s*%s(\\s|$)", name);
-    return g_regex_match_simple(pattern, compiler->target_list, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    g_autofree char *name = name_of_processor(compiler->kind, processor);
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *pattern = g_strdup_printf("(^|\\s)%s(\\s|$)", escaped);
+    return !compiler->target_list ||
+           g_regex_match_simple(pattern, compiler->target_list, G_REGEX_RAW, 0);
 }
 
-GStrv compiler_command(const Compiler *compiler, const Target *target, unsigned level) {
-    const char digit[] = {(char)('0' + level), '\0'};
-    const char *feature = target->mode->feature;
-    const char *values[] = {"{processor}", target->processor->name, "{level}", digit,
-                            "{feature}",   feature ? feature : "",  NULL};
-    g_autoptr(GStrvBuilder) builder = start_command(compiler);
-    if (feature)
-        add_words(builder, compiler->kind->feature, values);
-    add_words(builder, compiler->kind->compile, values);
-    return g_strv_builder_end(builder);
+bool compiler_kind_takes(const CompilerKind *kind, const Target *target, const Probe *probe) {
+    return compiler_input(kind, target->language, target->architecture) &&
+           compiler_next_step(kind, probe->product, NULL);
 }
 
-const char *compiler_find_refusal(const Compiler *compiler, const char *line) {
-    g_auto(GStrv) phrases = g_strsplit(compiler->kind->refusals, "/", -1);
+static bool uses_file(const CompilerStep *step) {
+    return strstr(step->command, "{file}");
+}
+
+static Process run_steps(const Invocation *invocation, const CompilerStep *step,
+                         const GString *input, double time_limit) {
+    g_auto(GStrv) argv = expand(step->command, invocation);
+    Process process = process_run(argv, input, time_limit);
+    const CompilerStep *next = compiler_next_step(step->kind, step->product, step);
+    if (!next || !process_succeeded(&process))
+        return process;
+    Process last = run_steps(invocation, next, process.output, time_limit);
+    last.seconds += process.seconds;
+    process_clear(&process);
+    return last;
+}
+
+Process compiler_run(const Compiler *compiler, const Target *target, const Probe *probe,
+                     const GString *source, double time_limit) {
+    const CompilerStep *first = compiler_next_step(compiler->kind, probe->product, NULL);
+    const CompilerStep *user = first;
+    while (user && !uses_file(user))
+        user = compiler_next_step(compiler->kind, probe->product, user);
+    /* In a folder of its own, since an assembler removes its output and then makes it anew. */
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = user ? g_dir_make_tmp("fenceline-XXXXXX", &error) : NULL;
+    g_autofree char *file = folder ? g_build_filename(folder, "probe.tmp", NULL) : NULL;
+    if (error)
+        return (Process){ENDING_NOT_STARTED, errno, 0, g_string_new(NULL),
+                         g_string_new(error->message)};
+    Process process =
+        run_steps(&(Invocation){compiler, target, probe, file}, first, source, time_limit);
+    if (folder) {
+        g_remove(file);
+        g_rmdir(folder);
+    }
+    return process;
+}
+
+char *compiler_shell_command(const Compiler *compiler, const Target *target, const Probe *probe) {
+    GString *text = g_string_new(NULL);
+    for (const CompilerStep *step = NULL, *before = NULL;
+         (step = compiler_next_step(compiler->kind, probe->product, step)); before = step) {
+        g_auto(GStrv) argv =
+            expand(step->command, &(Invocation){compiler, target, probe, "probe.tmp"});
+        g_autofree char *line = command_line(argv);
+        if (before)
+            g_string_append(text, uses_file(before) && uses_file(step) ? " && " : " | ");
+        g_string_append(text, line);
+    }
+    return g_string_free(text, FALSE);
+}
+
+const char *compiler_find_refusal(const CompilerKind *kind, const char *line) {
+    g_auto(GStrv) phrases = g_strsplit(kind->refusals, "/", -1);
     const char *found = NULL;
     for (char **phrase = phrases; *phrase && !found; phrase++)
         found = strcasestr(line, *phrase);

@@ -1,4 +1,4 @@
-/* The compiler under test, driven as its row of compilers.csv says. */
+/* The compiler under test, driven as its rows of the compiler tables say. */
 #ifndef FENCELINE_CONFORMANCE_COMPILER_H
 #define FENCELINE_CONFORMANCE_COMPILER_H
 
@@ -7,9 +7,10 @@
 
 typedef struct Compiler {
     const CompilerKind *kind;
-    GStrv words; /* the user's command */
+    GStrv words;  /* the user's command */
+    char *helper; /* the path of its second program, or NULL */
     char *version;
-    char *target_list;
+    char *target_list;    /* NULL when its kind lists none */
     double start_seconds; /* what it takes to do nothing */
 } Compiler;
 
@@ -20,11 +21,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiler, compiler_free)
 
 bool compiler_has(const Compiler *compiler, const Processor *processor);
 
-/* The command that compiles standard input to standard output. */
-GStrv compiler_command(const Compiler *compiler, const Target *target, unsigned level);
+/* Whether compilers of a kind take the target's language, and can make the probe's product. */
+bool compiler_kind_takes(const CompilerKind *kind, const Target *target, const Probe *probe);
+
+/* Makes the product of `probe`, at its level, from `source`. Gives the last step's process, or
+ * that of the one that failed. */
+Process compiler_run(const Compiler *compiler, const Target *target, const Probe *probe,
+                     const GString *source, double time_limit);
+
+/* A new string: the same steps as a shell command, from standard input to standard output. */
+char *compiler_shell_command(const Compiler *compiler, const Target *target, const Probe *probe);
 
 /* Where a line of its messages starts to say that it lacks a feature, or NULL. */
-const char *compiler_find_refusal(const Compiler *compiler, const char *line);
+const char *compiler_find_refusal(const CompilerKind *kind, const char *line);
 
 /* A new string: the words, quoted where a shell needs that. */
 char *command_line(char *const *words);

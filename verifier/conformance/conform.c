@@ -1,7 +1,7 @@
 #include "conformance/conform.h"
 
 #include "conformance/features.h"
-#include "conformance/judge.h"
+#include "conformance/suite.h"
 #include "report/progress.h"
 #include "support/pipeline.h"
 
@@ -17,38 +17,53 @@ typedef struct Run {
     uint64_t total;
 } Run;
 
+static void add_option(GStrvBuilder *words, bool is_needed, const char *option, const char *value) {
+    if (is_needed)
+        g_strv_builder_add_many(words, option, value, NULL);
+}
+
 static char *reproducer(const Run *run, const Target *target, const Outcome *outcome) {
-    const char *words[] = {run->settings->program,
-                           "probes",
-                           "--target",
-                           target->processor->name,
-                           "--probe",
-                           outcome->symbol,
-                           "--edition",
-                           target->edition->name,
-                           NULL};
-    if (target->edition == newest_edition())
-        words[G_N_ELEMENTS(words) - 3] = NULL;
-    g_auto(GStrv) compile = compiler_command(run->settings->compiler, target, outcome->probe.level);
-    g_autofree char *first = command_line((char **)words), *second = command_line(compile);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, run->settings->program, "probes", NULL);
+    add_option(builder, target->suite != suites[0], "--suite", target->suite->name);
+    add_option(builder, true, "--target", target_name(target));
+    add_option(builder, target->language != languages, "--language", target->language->name);
+    add_option(builder, true, "--probe", outcome->symbol);
+    add_option(builder, target->edition != newest_edition(), "--edition", target->edition->name);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    g_autofree char *first = command_line(words);
+    g_autofree char *second =
+        compiler_shell_command(run->settings->compiler, target, &outcome->probe);
     return g_strconcat(first, " | ", second, NULL);
+}
+
+static void place_finding(const Run *run, const Target *target, const Outcome *outcome,
+                          Finding *finding) {
+    const Probe *probe = &outcome->probe;
+    finding->file = command_line(run->settings->compiler->words);
+    finding->function = g_strdup(outcome->symbol);
+    finding->processor = target->processor;
+    finding->mode = target->mode;
+    finding->profile = target->profile;
+    finding->cell = finding->cell ? finding->cell : probe->cell;
+    finding->probe_shape[0] = probe->is_loaded ? "loaded" : "bare";
+    finding->probe_shape[1] = probe->is_kernel ? "kernel" : "function";
+    finding->probe_shape[2] = probe->level ? "O2" : "O0";
+    finding->reproducer = reproducer(run, target, outcome);
 }
 
 static void report_outcome(Run *run, const Target *target, Outcome *outcome) {
     Summary *summary = &run->report->summary;
     summary->probes++;
-    summary->functions += outcome->instructions > 0;
+    summary->functions += outcome->is_judged;
     summary->instructions += outcome->instructions;
-    for (unsigned i = 0; outcome->findings && i < outcome->findings->len; i++) {
-        Finding *finding = outcome->findings->pdata[i];
-        finding->file = command_line(run->settings->compiler->words);
-        finding->reproducer = reproducer(run, target, outcome);
-    }
+    for (unsigned i = 0; outcome->findings && i < outcome->findings->len; i++)
+        place_finding(run, target, outcome, outcome->findings->pdata[i]);
     if (outcome->unsupported)
-        report_add_unsupported(run->report, target->processor->name, outcome->symbol,
+        report_add_unsupported(run->report, target_name(target), outcome->symbol,
                                outcome->unsupported);
     else
-        report_add_subject(run->report, target->processor->name, outcome->symbol,
+        report_add_subject(run->report, target_name(target), outcome->symbol,
                            g_steal_pointer(&outcome->findings));
 }
 
@@ -62,7 +77,7 @@ static void finish(gpointer job, gpointer context) {
     for (unsigned i = 0; i < batch->count; i++)
         report_outcome(run, &batch->target, &batch->outcomes[i]);
     progress_show("%s: %" PRIu64 " of %" PRIu64 " probes, %" PRIu64 " errors",
-                  batch->target.processor->name, run->report->summary.probes, run->total,
+                  target_name(&batch->target), run->report->summary.probes, run->total,
                   run->report->summary.findings[SEVERITY_ERROR]);
     batch_free(batch);
 }
@@ -73,35 +88,43 @@ static void add_probe(Batch *batch, Probe probe, const char *obstacle, bool is_r
     if (obstacle && is_refusal)
         outcome->unsupported = g_strdup(obstacle);
     else if (obstacle)
-        outcome->findings = judge_unchecked(&batch->target, &probe,
-                                            finding_new(RULE_COMPILER_CRASH, "%s", obstacle));
+        outcome->findings = findings_add(NULL, finding_new(RULE_COMPILER_CRASH, "%s", obstacle));
 }
 
 static void add_batches(Run *run, Pipeline *pipeline, const Target *target, const GArray *probes) {
     if (!probes->len)
         return;
+    const Probe *next = (const Probe *)(void *)probes->data, *end = next + probes->len;
     bool is_refusal = false;
-    g_autofree char *obstacle = driver_try_target(&run->driver, target, &is_refusal);
+    g_autofree char *obstacle = driver_try_target(&run->driver, target, next, &is_refusal);
     g_autoptr(GHashTable) lacking =
         obstacle ? NULL : features_find_lacking(&run->driver, target, probes);
-    const Probe *next = (const Probe *)(void *)probes->data, *end = next + probes->len;
     while (next < end) {
         Batch *batch = batch_new(target);
-        for (unsigned level = next->level;
-             next < end && batch->count < BATCH_SIZE && next->level == level; next++)
+        for (const Probe *first = next;
+             next < end && batch->count < BATCH_SIZE && probes_go_together(first, next); next++)
             add_probe(batch, *next, obstacle ? obstacle : features_why_lacking(lacking, next->cell),
                       is_refusal || !obstacle);
         pipeline_add(pipeline, batch);
     }
 }
 
-void conform_sequences(const ConformSettings *settings, Report *report) {
+static GArray *probes_to_run(const ConformSettings *settings, const Target *target) {
+    GArray *probes = probes_of(target, settings->pattern);
+    unsigned kept = 0;
+    for (unsigned i = 0; i < probes->len; i++)
+        if (compiler_kind_takes(settings->compiler->kind, target, &g_array_index(probes, Probe, i)))
+            g_array_index(probes, Probe, kept++) = g_array_index(probes, Probe, i);
+    return g_array_set_size(probes, kept);
+}
+
+void conform_run(const ConformSettings *settings, Report *report) {
     Run run = {
         settings, report, {settings->compiler, settings->time_limit, MICROSECONDS_PER_PROBE, 0}, 0};
     const Target *targets = (const Target *)(void *)settings->targets->data;
     g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (unsigned i = 0; i < settings->targets->len; i++) {
-        GArray *own = probes_of(&targets[i], settings->pattern);
+        GArray *own = probes_to_run(settings, &targets[i]);
         run.total += own->len;
         g_ptr_array_add(probes, own);
     }

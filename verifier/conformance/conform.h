@@ -1,4 +1,4 @@
-/* The sequences suite: every probe of some targets, through a compiler, into a report. */
+/* Every probe of some targets, through a compiler, into a report. */
 #ifndef FENCELINE_CONFORMANCE_CONFORM_H
 #define FENCELINE_CONFORMANCE_CONFORM_H
 
@@ -7,13 +7,13 @@
 
 typedef struct ConformSettings {
     const Compiler *compiler;
-    const char *program; /* how the user calls fenceline, for reproducers */
-    const GArray *targets;
-    const char *pattern; /* for the symbols of the probes, or NULL */
+    const char *program;   /* how the user calls fenceline, for reproducers */
+    const GArray *targets; /* of Target; probes that the compiler does not take are left out */
+    const char *pattern;   /* for the symbols of the probes, or NULL */
     unsigned jobs;
     double time_limit;
 } ConformSettings;
 
-void conform_sequences(const ConformSettings *settings, Report *report);
+void conform_run(const ConformSettings *settings, Report *report);
 
 #endif

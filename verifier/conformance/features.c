@@ -21,26 +21,28 @@ static Outcome *add_witness(Batch *batch, Probe probe) {
     return batch_add(batch, probe);
 }
 
-/* Walks the probes of the first level one way, and takes the first with each feature. */
+/* Walks the probes that go with the first one way, and takes the first with each feature. */
 static void choose_witnesses(GHashTable *by_feature, Batch *batch, const GArray *probes,
                              bool backwards) {
     const Probe *list = (const Probe *)(void *)probes->data;
     for (unsigned i = 0; i < probes->len * FEATURES_PER_CELL && batch->count < BATCH_SIZE; i++) {
         unsigned position = i / FEATURES_PER_CELL;
         Probe probe = list[backwards ? probes->len - 1 - position : position];
+        if (!probe.cell || !probes_go_together(&probe, list))
+            continue;
         gpointer feature = feature_of(probe.cell, i % FEATURES_PER_CELL);
         Witnesses *witnesses = g_hash_table_lookup(by_feature, feature);
         if (!witnesses)
             g_hash_table_insert(by_feature, feature, witnesses = g_new0(Witnesses, 1));
         Outcome **witness = backwards ? &witnesses->last : &witnesses->first;
-        if (!*witness && probe.level == list->level)
+        if (!*witness)
             *witness = add_witness(batch, probe);
     }
 }
 
 GHashTable *features_find_lacking(Driver *driver, const Target *target, const GArray *probes) {
     GHashTable *lacking = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    if (probes->len <= BATCH_SIZE)
+    if (probes->len <= BATCH_SIZE || !g_array_index(probes, Probe, 0).cell)
         return lacking;
     g_autoptr(GHashTable) by_feature = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Batch *batch = batch_new(target);
@@ -62,6 +64,8 @@ GHashTable *features_find_lacking(Driver *driver, const Target *target, const GA
 }
 
 const char *features_why_lacking(GHashTable *lacking, const Cell *cell) {
+    if (!cell)
+        return NULL;
     const char *reason = g_hash_table_lookup(lacking, feature_of(cell, 1));
     return reason ? reason : g_hash_table_lookup(lacking, feature_of(cell, 0));
 }

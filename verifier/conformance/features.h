@@ -8,7 +8,7 @@
 /* A feature is lacking when the compiler declines both the first and the last probe that has it. */
 GHashTable *features_find_lacking(Driver *driver, const Target *target, const GArray *probes);
 
-/* The compiler's reason if the cell needs one of those, or NULL. */
+/* The compiler's reason if the cell needs one of those, or NULL. `cell` may be NULL. */
 const char *features_why_lacking(GHashTable *lacking, const Cell *cell);
 
 #endif

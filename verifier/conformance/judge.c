@@ -1,5 +1,6 @@
 #include "conformance/judge.h"
 
+#include "conformance/suite.h"
 #include "report/breach.h"
 
 /* Where the operation of a probe lies in its code. */
@@ -9,27 +10,6 @@ typedef struct Site {
     uint32_t access;     /* one of the instructions that perform it, or NO_INSTRUCTION */
     bool has_call;
 } Site;
-
-static GPtrArray *add_finding(GPtrArray *findings, const Target *target, const Probe *probe,
-                              Finding *finding) {
-    GString *symbol = g_string_new(NULL);
-    probe_append_symbol(target, probe, symbol);
-    finding->function = g_string_free(symbol, FALSE);
-    finding->processor = target->processor;
-    finding->mode = target->mode;
-    finding->profile = target->profile;
-    finding->cell = finding->cell ? finding->cell : probe->cell;
-    finding->probe_shape[0] = probe->is_loaded ? "loaded" : "bare";
-    finding->probe_shape[1] = probe->is_kernel ? "kernel" : "function";
-    finding->probe_shape[2] = probe->level ? "O2" : "O0";
-    findings = findings ? findings : g_ptr_array_new_with_free_func(finding_free);
-    g_ptr_array_add(findings, finding);
-    return findings;
-}
-
-GPtrArray *judge_unchecked(const Target *target, const Probe *probe, Finding *finding) {
-    return add_finding(NULL, target, probe, finding);
-}
 
 /* NO_INSTRUCTION unless there is exactly one. */
 static uint32_t find_marker(const Code *code, int32_t number) {
@@ -152,7 +132,7 @@ static GPtrArray *check_site(const Target *target, const Probe *probe, const Gra
             finding_from_breach(graph->code, &breaches.list[i], site->begin, site->end);
         finding->cell = cell;
         finding_allow_until(finding, allowed_until(target, cell, graph, site, finding->rule));
-        findings = add_finding(findings, target, probe, finding);
+        findings = findings_add(findings, finding);
     }
     return findings;
 }
@@ -160,16 +140,15 @@ static GPtrArray *check_site(const Target *target, const Probe *probe, const Gra
 GPtrArray *judge_probe(const Target *target, const Probe *probe, const Code *code) {
     g_auto(Graph) graph = graph_build(code);
     if (graph.unreadable != NO_INSTRUCTION)
-        return judge_unchecked(target, probe, finding_unreadable(&graph));
+        return findings_add(NULL, finding_unreadable(&graph));
     g_autofree uint8_t *roles = g_new(uint8_t, code->count);
     Site site = {.roles = roles, .access = NO_INSTRUCTION};
     const Step *access = access_step(target->profile, sequence_of(target->profile, probe->cell));
     const char *problem = locate(&site, &graph, access);
     if (problem)
-        return judge_unchecked(target, probe, finding_new(RULE_UNREADABLE_CODE, "%s", problem));
+        return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, "%s", problem));
     if (!access || site.access != NO_INSTRUCTION)
         return check_site(target, probe, &graph, &site);
     Breach vanished = {RULE_MISSING_ACCESS, access, site.end, NO_INSTRUCTION};
-    return add_finding(NULL, target, probe,
-                       finding_from_breach(code, &vanished, site.begin, site.end));
+    return findings_add(NULL, finding_from_breach(code, &vanished, site.begin, site.end));
 }

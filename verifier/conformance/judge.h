@@ -8,7 +8,4 @@
 /* An array of Finding, or NULL when the code conforms. */
 GPtrArray *judge_probe(const Target *target, const Probe *probe, const Code *code);
 
-/* An array of just this finding, filled in with what the probe tells. */
-GPtrArray *judge_unchecked(const Target *target, const Probe *probe, Finding *finding);
-
 #endif

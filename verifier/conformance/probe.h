@@ -1,35 +1,55 @@
-/* A probe: one small function that asks a compiler for one cell. */
+/* A probe: one small piece of a program that asks a compiler one question. */
 #ifndef FENCELINE_CONFORMANCE_PROBE_H
 #define FENCELINE_CONFORMANCE_PROBE_H
 
 #include "model/catalog.h"
+#include "model/toolchain.h"
 
 /* The operands of the two marker instructions that bracket the operation. */
 enum { MARKER_BEGIN = 101, MARKER_END = 102 };
 
+/* The product of compiler-steps.csv that is read as instructions. */
+#define PRODUCT_ASSEMBLY "assembly"
+
+typedef struct Suite Suite;
+
+/* All that a list of probes depends on. */
 typedef struct Target {
-    const Processor *processor;
+    const Processor *processor; /* with its mode and profile; NULL if the architecture has none */
     const Mode *mode;
     const Edition *edition;
     const Profile *profile;
+    const Architecture *architecture;
+    const Language *language;
+    const Suite *suite;
 } Target;
 
 /* No one shape is enough. A bare probe loses legitimate waits, and a loaded one, with other
  * accesses outstanding, hides a lost wait for a write-back. A function inherits outstanding
  * operations and a kernel none. Level 0 keeps every wait and hides the optimiser's faults. */
 typedef struct Probe {
-    const Cell *cell;
+    const Cell *cell;    /* or NULL */
+    const void *subject; /* whatever else its suite needs, which outlives the run */
+    const char *product; /* what the compiler is to make of it */
     bool is_loaded, is_kernel;
     uint8_t level; /* of optimisation */
 } Probe;
 
-/* An array of Probe, by level. `pattern` is a shell pattern for their symbols, or NULL for all. */
+/* An array of Probe. `pattern` is a shell pattern for their symbols, or NULL for all. */
 GArray *probes_of(const Target *target, const char *pattern);
 
 /* Appends its symbol, such as store_release_system_global_notgsplit_bare_kernel_O2. */
 void probe_append_symbol(const Target *target, const Probe *probe, GString *text);
 
-/* An LLVM IR module that holds the probes. With none, it holds one empty kernel. */
-GString *probes_module(const Target *target, const Probe *probes, size_t count);
+/* Whether one command compiles both. */
+bool probes_go_together(const Probe *first, const Probe *second);
+
+static inline bool probe_wants_assembly(const Probe *probe) {
+    return g_str_equal(probe->product, PRODUCT_ASSEMBLY);
+}
+
+static inline const char *target_name(const Target *target) {
+    return target->processor ? target->processor->name : target->architecture->name;
+}
 
 #endif

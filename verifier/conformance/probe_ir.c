@@ -5,7 +5,7 @@
  * The markers have side effects, which keeps accesses on their side of them; a memory clobber
  * would add nothing and doubles llc's time. Pointers are typed: LLVM 14 and older need that, and
  * newer ones still read it. */
-#include "conformance/probe.h"
+#include "conformance/probe_ir.h"
 
 #define SHARED_OPERANDS "{i32 addrspace(1)*, i32 addrspace(3)*, i32, float}"
 
@@ -106,7 +106,7 @@ static void append_probe(GString *ir, const Target *target, const Probe *probe) 
     g_string_append(g_string_append(ir, uses->str), "  ret void\n}\n\n");
 }
 
-GString *probes_module(const Target *target, const Probe *probes, size_t count) {
+GString *probes_as_ir(const Target *target, const Probe *probes, size_t count) {
     GString *ir =
         g_string_new(count ? "" : "define amdgpu_kernel void @empty() {\n  ret void\n}\n");
     bool any_loaded = false;

@@ -115,10 +115,6 @@ typedef struct ProbeLoad {
     const char *result, *statement, *declaration;
 } ProbeLoad;
 
-typedef struct CompilerKind {
-    const char *name, *version_says, *list_targets, *compile, *feature, *refusals;
-} CompilerKind;
-
 typedef enum Severity {
     SEVERITY_ERROR,
     SEVERITY_WARNING,
@@ -140,10 +136,9 @@ extern const Cell cells[];
 extern const Family *const families[];
 extern const Processor processors[];
 extern const ProbeLoad probe_loads[];
-extern const CompilerKind compiler_kinds[];
 extern const Rule rules[RULE_COUNT];
 extern const unsigned editions_count, scopes_count, spaces_count, cells_count, families_count,
-    processors_count, probe_loads_count, compiler_kinds_count;
+    processors_count, probe_loads_count;
 
 /* Each gives NULL for a name that the tables lack. Letter case does not matter. */
 const Edition *edition_named(const char *name);

@@ -50,6 +50,9 @@ void finding_append_text(const Finding *finding, GString *text) {
 
 static void list_facets(const Finding *finding, const char *facets[FACET_COUNT]) {
     const Cell *cell = finding->cell;
+    memset(facets, 0, FACET_COUNT * sizeof *facets);
+    if (!cell)
+        return;
     bool is_atomic = cell->ordering != ORDERING_NONE;
     facets[0] = operation_names[cell->operation];
     facets[1] = is_atomic           ? ordering_names[cell->ordering]

@@ -1,0 +1,121 @@
+#include "cli/targets.h"
+
+#include "conformance/suite.h"
+
+static const Suite *require_suite(const Options *options) {
+    const Suite *suite = options->suite ? suite_named(options->suite) : suites[0];
+    if (suite)
+        return suite;
+    GPtrArray *names = g_ptr_array_new();
+    for (const Suite *const *known = suites; *known; known++)
+        g_ptr_array_add(names, (gpointer)(*known)->name);
+    refuse_choice("suite", options->suite, (const char *const *)names->pdata, sizeof(char *),
+                  names->len);
+}
+
+/* Bit n stands for `languages[n]`. */
+static uint32_t require_languages(const Options *options) {
+    if (!options->language)
+        return UINT32_MAX;
+    uint32_t chosen = 0;
+    g_auto(GStrv) names = g_strsplit(*options->language ? options->language : ",", ",", -1);
+    for (char **name = names; *name; name++) {
+        const Language *language = language_named(g_strstrip(*name));
+        if (!language)
+            refuse_choice("language", *name, &languages->name, sizeof *languages, languages_count);
+        chosen |= 1U << (language - languages);
+    }
+    return chosen;
+}
+
+static bool is_preferred(const Processor *processor, const Processor *best) {
+    return !best || (processor->preference &&
+                     (!best->preference || processor->preference < best->preference));
+}
+
+static void add_one_of_each_family(GPtrArray *chosen, const Compiler *compiler,
+                                   const Edition *edition) {
+    for (unsigned family = 0; family < families_count; family++) {
+        const Processor *best = NULL;
+        for (const Processor *next = processors; next < processors + processors_count; next++)
+            if (next->family == families[family] && edition_documents(edition, next) &&
+                is_preferred(next, best) && (!compiler || compiler_has(compiler, next)))
+                best = next;
+        if (best && !g_ptr_array_find(chosen, best, NULL))
+            g_ptr_array_add(chosen, (gpointer)best);
+    }
+}
+
+static void add_languages(GArray *targets, Target target, const Options *options) {
+    uint32_t chosen = require_languages(options);
+    for (unsigned i = 0; i < languages_count; i++) {
+        target.language = &languages[i];
+        if (chosen >> i & 1)
+            g_array_append_val(targets, target);
+    }
+}
+
+static void add_modes(GArray *targets, Target target, const Options *options) {
+    const Family *family = target.processor->family;
+    const Mode *only = options->mode                 ? mode_named(family, options->mode)
+                       : target.suite->ignores_modes ? family->modes
+                                                     : NULL;
+    for (unsigned i = 0; i < family->mode_count; i++) {
+        target.mode = &family->modes[i];
+        target.profile = profile_of(target.processor, target.mode, target.edition);
+        if (target.mode == only || !(only || options->mode))
+            add_languages(targets, target, options);
+    }
+}
+
+/* As bits. With no --target they are all that the suite has. */
+static uint32_t chosen_architectures(const Options *options, const Suite *suite) {
+    uint32_t amdgpu = architecture_bit(amdgpu_architecture());
+    uint32_t all = suite->spans_architectures ? UINT32_MAX : amdgpu;
+    if (options->architectures & ~all)
+        refuse("the %s suite has no probes for %s", suite->name,
+               architectures[g_bit_nth_lsf(options->architectures & ~all, -1)].name);
+    return options->all_targets                              ? all & ~amdgpu
+           : options->targets->len || options->architectures ? options->architectures
+                                                             : all;
+}
+
+GArray *targets_chosen(const Options *options, const Compiler *compiler) {
+    Target target = {.edition = options->edition,
+                     .architecture = amdgpu_architecture(),
+                     .suite = require_suite(options)};
+    uint32_t whole = chosen_architectures(options, target.suite);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_copy(options->targets, NULL, NULL);
+    if (whole & architecture_bit(target.architecture))
+        add_one_of_each_family(chosen, compiler, options->edition);
+
+    GArray *targets = g_array_new(FALSE, FALSE, sizeof(Target));
+    for (unsigned i = 0; i < chosen->len; i++) {
+        target.processor = chosen->pdata[i];
+        add_modes(targets, target, options);
+    }
+    if (chosen->len && !targets->len)
+        require_mode(chosen->pdata[0], options->mode);
+    target.processor = NULL;
+    for (unsigned i = 0; i < architectures_count; i++) {
+        target.architecture = &architectures[i];
+        if (whole >> i & 1 && !architectures[i].is_amdgpu)
+            add_languages(targets, target, options);
+    }
+    if (!targets->len)
+        refuse("%s lists no processor that edition %s documents", options->compiler,
+               options->edition->name);
+    return targets;
+}
+
+void refuse_no_probes(const Options *options, const Compiler *compiler) {
+    g_autoptr(GString) text = g_string_new("no probe");
+    if (options->probe)
+        g_string_append_printf(text, " matches '%s'", options->probe);
+    g_string_append_printf(text, " in the %s suite", require_suite(options)->name);
+    if (options->language)
+        g_string_append_printf(text, " for --language %s", options->language);
+    if (compiler)
+        g_string_append_printf(text, ", among those that %s takes", compiler->kind->name);
+    refuse("%s", text->str);
+}

@@ -1,0 +1,15 @@
+/* What the options of conform and probes select: a suite, processors, modes and languages. */
+#ifndef FENCELINE_CLI_TARGETS_H
+#define FENCELINE_CLI_TARGETS_H
+
+#include "cli/options.h"
+#include "conformance/compiler.h"
+
+/* An array of Target. With no --target, or one that names their architecture, the processors are
+ * one of each family that the compiler has. `compiler` may be NULL. Exits on a mistake. */
+GArray *targets_chosen(const Options *options, const Compiler *compiler);
+
+/* Says why the selection holds no probe, and exits. */
+_Noreturn void refuse_no_probes(const Options *options, const Compiler *compiler);
+
+#endif

@@ -1,0 +1,14 @@
+/* The probes of the sequences suite as LLVM IR. */
+#ifndef FENCELINE_CONFORMANCE_PROBE_IR_H
+#define FENCELINE_CONFORMANCE_PROBE_IR_H
+
+#include "conformance/probe.h"
+
+static inline bool is_llvm_ir(const Language *language) {
+    return g_str_equal(language->name, "llvm-ir");
+}
+
+/* With no probes, the module holds one empty kernel. */
+GString *probes_as_ir(const Target *target, const Probe *probes, size_t count);
+
+#endif

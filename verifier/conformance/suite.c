@@ -1,0 +1,16 @@
+#include "conformance/suite.h"
+
+const Suite *const suites[] = {&sequences_suite, NULL};
+
+const Suite *suite_named(const char *name) {
+    const Suite *const *suite = suites;
+    while (*suite && g_ascii_strcasecmp((*suite)->name, name))
+        suite++;
+    return *suite;
+}
+
+GPtrArray *findings_add(GPtrArray *findings, Finding *finding) {
+    findings = findings ? findings : g_ptr_array_new_with_free_func(finding_free);
+    g_ptr_array_add(findings, finding);
+    return findings;
+}

@@ -1,0 +1,52 @@
+/* A suite says which probes there are, writes them and judges what comes back. Driving the
+ * compiler, batches, isolation, reproducers and folders of probes are the same for all suites.
+ *
+ * To add one, define a Suite and list it in suite.c. */
+#ifndef FENCELINE_CONFORMANCE_SUITE_H
+#define FENCELINE_CONFORMANCE_SUITE_H
+
+#include "conformance/probe.h"
+#include "report/finding.h"
+
+/* Each judge gives an array of Finding, or NULL when the probe conforms. The findings are later
+ * given their target, symbol, cell and reproducer. All of this may run on any thread. */
+struct Suite {
+    const char *name;
+
+    /* The execution mode changes nothing in it, so only a family's default is taken. */
+    bool ignores_modes;
+
+    /* It has probes for architectures that have no processors in the tables. */
+    bool spans_architectures;
+
+    /* Appends every Probe that it has for the target and its language, if any. Those of one
+     * product and level should be neighbours, so that they share a batch. */
+    void (*list)(const Target *target, GArray *probes);
+
+    /* Appends the words that make up the probe's symbol. */
+    void (*append_name)(const Target *target, const Probe *probe, GString *text);
+
+    /* The source of some probes. With none, a module that tries the target: one empty function,
+     * which is a kernel if the language has those. */
+    GString *(*write)(const Target *target, const Probe *probes, size_t count);
+
+    /* For PRODUCT_ASSEMBLY: the function that bears the probe's symbol. */
+    GPtrArray *(*judge_code)(const Target *target, const Probe *probe, const Code *code);
+
+    /* For any other product: all that the compiler printed for the probe's batch. */
+    GPtrArray *(*judge_text)(const Target *target, const Probe *probe, const char *symbol,
+                             const char *output);
+};
+
+extern const Suite sequences_suite;
+
+/* Up to a NULL. The first is the default. */
+extern const Suite *const suites[];
+
+/* NULL when there is none. Letter case does not matter. */
+const Suite *suite_named(const char *name);
+
+/* Appends a finding to an array of them, which is made if it is NULL. */
+GPtrArray *findings_add(GPtrArray *findings, Finding *finding);
+
+#endif
