@@ -1,5 +1,6 @@
 -- The C verifier of one family: its instruction sets, and the obligations of every cell in every profile.
 local c = require "emit.c"
+local cache_use = require "model.cache_use"
 local emit_isa = require "emit.isa"
 local lists = require "support.lists"
 
@@ -92,6 +93,8 @@ local function isa_sequences(family, isa, built)
       "isa", "&" .. emit_isa.symbol(isa), "variant", c.string(profile.variant), "edition", profile.manual.edition.index - 1,
       "mode", lists.index_of(family.modes, profile.mode) - 1, "steps", prefix .. "_steps",
       "sequences", prefix .. "_sequences", "sequence_of_cell", map, "probe_loads", probe_load_mask(profile),
+      "used_cache_operations", cache_use.used_mask(profile),
+      "followers", "{" .. table.concat(cache_use.followers(profile), ", ") .. "}",
     }
   end)
   assert(#steps.list <= 0xffff and #sequences.list <= 0xffff, isa.name .. " has more sequences than 16 bits can number")

@@ -32,13 +32,16 @@ static void *transfer(Solver *solver, uint32_t block, bool settled) {
 }
 
 void dataflow_run(const Graph *graph, const Analysis *analysis, const void *entry_state,
-                  void *context) {
+                  const void *side_entry_state, void *context) {
     g_autofree char *states = g_malloc_n(graph->block_count + 1, analysis->state_size);
     g_autofree uint8_t *progress = g_new0(uint8_t, graph->block_count);
     Solver solver = {graph, analysis, context, states, progress, 0};
     flow_into(&solver, 0, entry_state);
+    for (uint32_t i = graph->reachable_count; side_entry_state && i < graph->block_count; i++)
+        if (graph->blocks[graph->order[i]].is_side_entry)
+            flow_into(&solver, graph->order[i], side_entry_state);
     while (solver.stale_count) {
-        for (uint32_t i = 0; i < graph->reachable_count; i++) {
+        for (uint32_t i = 0; i < graph->block_count; i++) {
             uint32_t block = graph->order[i];
             if (progress[block] != STALE)
                 continue;

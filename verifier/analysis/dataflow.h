@@ -12,7 +12,8 @@ typedef struct Analysis {
     bool (*merge)(void *context, void *state, const void *incoming);
 } Analysis;
 
+/* With no `side_entry_state`, the blocks that the entry does not reach are left out. */
 void dataflow_run(const Graph *graph, const Analysis *analysis, const void *entry_state,
-                  void *context);
+                  const void *side_entry_state, void *context);
 
 #endif

@@ -36,12 +36,13 @@ static void link_block(Graph *graph, uint32_t id, const uint32_t *block_at) {
     block->successors[1] = falls_through && block->end < code->count ? id + 1 : NO_BLOCK;
 }
 
-static void order_blocks(Graph *graph) {
-    g_autofree uint32_t *stack = g_new(uint32_t, graph->block_count);
-    g_autofree uint8_t *visits = g_new0(uint8_t, graph->block_count);
+/* Puts the blocks that `root` newly reaches into the order from `placed` on, and gives their end.
+ */
+static uint32_t order_from(Graph *graph, uint32_t root, uint32_t placed, uint32_t *stack,
+                           uint8_t *visits) {
     uint32_t depth = 1, free_slot = graph->block_count;
-    stack[0] = 0;
-    visits[0] = 1;
+    stack[0] = root;
+    visits[root] = 1;
     while (depth) {
         uint32_t id = stack[depth - 1];
         if (visits[id] > 2) {
@@ -54,21 +55,32 @@ static void order_blocks(Graph *graph) {
             stack[depth++] = next;
         }
     }
-    graph->reachable_count = graph->block_count - free_slot;
-    memmove(graph->order, graph->order + free_slot, graph->reachable_count * sizeof *graph->order);
+    uint32_t count = graph->block_count - free_slot;
+    memmove(graph->order + placed, graph->order + free_slot, count * sizeof *graph->order);
+    return placed + count;
+}
+
+static void order_blocks(Graph *graph) {
+    g_autofree uint32_t *stack = g_new(uint32_t, graph->block_count);
+    g_autofree uint8_t *visits = g_new0(uint8_t, graph->block_count);
+    uint32_t placed = graph->reachable_count = order_from(graph, 0, 0, stack, visits);
+    for (uint32_t id = 1; placed < graph->block_count; id++)
+        if (!visits[id]) {
+            graph->blocks[id].is_side_entry = true;
+            placed = order_from(graph, id, placed, stack, visits);
+        }
 }
 
 static void find_unreadable(Graph *graph) {
-    for (uint32_t i = 0; i < graph->reachable_count; i++) {
-        const Block *block = &graph->blocks[graph->order[i]];
-        uint32_t last = block->end - 1;
-        Effect effect = class_at(graph->code, last)->effect;
+    for (const Block *block = graph->blocks; block < graph->blocks + graph->block_count; block++) {
+        Effect effect = class_at(graph->code, block->end - 1)->effect;
         bool is_lost =
             (effect == EFFECT_JUMP || effect == EFFECT_BRANCH) && block->successors[0] == NO_BLOCK;
-        if ((effect == EFFECT_UNKNOWN || is_lost) && last < graph->unreadable) {
-            graph->unreadable = last;
+        if (effect == EFFECT_UNKNOWN || is_lost) {
+            graph->unreadable = block->end - 1;
             graph->why_unreadable = is_lost ? "a branch leads to no instruction of this function"
                                             : "an instruction or its operand is unknown";
+            return;
         }
     }
 }

@@ -9,14 +9,18 @@
 typedef struct Block {
     uint32_t first, end; /* instructions */
     uint32_t successors[2];
+    bool is_side_entry;
 } Block;
 
 typedef struct Graph {
     const Code *code;
-    Block *blocks;   /* in the order of their instructions; the entry is block 0 */
-    uint32_t *order; /* the reachable blocks, in reverse postorder */
+    Block *blocks; /* in the order of their instructions; the entry is block 0 */
+    /* Every block: those that the entry reaches in reverse postorder, then the rest. Code that no
+     * branch is seen to reach may still run, so the first block of each such part is a side entry.
+     */
+    uint32_t *order;
     uint32_t block_count, reachable_count;
-    uint32_t unreadable; /* a reachable instruction that cannot be followed, or NO_INSTRUCTION */
+    uint32_t unreadable; /* the first instruction that cannot be followed, or NO_INSTRUCTION */
     const char *why_unreadable;
 } Graph;
 
@@ -24,11 +28,5 @@ typedef struct Graph {
 Graph graph_build(const Code *code);
 void graph_clear(Graph *graph);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Graph, graph_clear)
-
-/* A return or a tail call: an indirect jump that is not a long branch. */
-static inline bool leaves_function(const Code *code, uint32_t index) {
-    return class_at(code, index)->effect == EFFECT_INDIRECT &&
-           code->instructions[index].target == NO_INSTRUCTION;
-}
 
 #endif

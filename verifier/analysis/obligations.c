@@ -9,7 +9,6 @@
 #include "analysis/obligations.h"
 
 #include "analysis/dataflow.h"
-#include "analysis/pending.h"
 
 typedef struct Chain {
     const Step *steps[MAX_STEPS]; /* waits and cache operations */
@@ -106,10 +105,9 @@ static void pass_gate(const Isa *isa, const Chain *chain, Progress *progress, ui
 static void issue_cache_operation(const Code *code, const Chain *chain, Progress *progress,
                                   uint32_t index) {
     const Isa *isa = code->isa;
-    int id = isa_cache_operation(isa, &code->instructions[index]);
-    if (id < 0)
+    const CacheOperation *operation = code_cache_operation(code, index);
+    if (!operation)
         return;
-    const CacheOperation *operation = &isa->cache_operations[id];
     uint32_t serves = 0;
     for (unsigned link = 0; link < chain->length; link++)
         serves |= (operation->satisfies >> chain->operations[link]->cache_operation & 1) << link;
@@ -132,25 +130,14 @@ static void undo_progress(Progress *progress, unsigned kept) {
 /* `ordered` says that the instruction is an access, or a call, that the chain must order. */
 static void advance(const Code *code, const Chain *chain, Progress *progress, uint32_t index,
                     bool ordered) {
-    const Isa *isa = code->isa;
     const InstructionClass *class = class_at(code, index);
-    if (class->effect == EFFECT_WAIT) {
-        pending_wait(&progress->accesses, isa, &code->instructions[index]);
-        pending_wait(&progress->cache_operations, isa, &code->instructions[index]);
-    } else if (class->effect == EFFECT_CALL) {
-        pending_return_from_call(&progress->accesses, isa, ordered);
-        pending_return_from_call(&progress->cache_operations, isa, false);
-        undo_progress(progress, 0);
-    } else {
-        bool writes_global = class->effect != EFFECT_LOAD && class->memories & MEMORY_GLOBAL;
-        if (class->effect == EFFECT_CACHE)
-            issue_cache_operation(code, chain, progress, index);
-        else if (ordered)
-            undo_progress(progress, writes_global ? 0 : chain->kept_by_loads);
-        pending_issue(&progress->accesses, isa, class, index, ordered);
-        pending_issue(&progress->cache_operations, isa, class, index,
-                      class->effect == EFFECT_CACHE);
-    }
+    bool keeps_caches_clean = class->effect == EFFECT_LOAD || class->memories == MEMORY_LOCAL;
+    if (class->effect == EFFECT_CACHE)
+        issue_cache_operation(code, chain, progress, index);
+    else if (ordered)
+        undo_progress(progress, keeps_caches_clean ? chain->kept_by_loads : 0);
+    pending_step(&progress->accesses, code, index, ordered);
+    pending_step(&progress->cache_operations, code, index, class->effect == EFFECT_CACHE);
 }
 
 static void check_deadline(Checker *checker, const Chain *chain, const Progress *progress,
@@ -253,6 +240,26 @@ Breaches obligations_check(const Graph *graph, const uint8_t *roles, const Profi
     split_sequence(&checker, profile);
     if (!graph->code->is_kernel)
         pending_enter_function(&entry.leading.accesses, profile->isa);
-    dataflow_run(graph, &analysis, &entry, &checker);
+    dataflow_run(graph, &analysis, &entry, NULL, &checker);
     return checker.breaches;
+}
+
+bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *run,
+                         const Pending *outstanding, const Profile *profile,
+                         const Sequence *sequence) {
+    Checker checker = {.code = code, .roles = roles, .sequence = sequence};
+    State state = {.leading = FRESH};
+    state.leading.accesses = *outstanding;
+    split_sequence(&checker, profile);
+    transfer(&checker, &state, run, true);
+    if (state.trailing.live)
+        check_deadline(&checker, &checker.trailing, &state.trailing, run->end - 1);
+    return !checker.breaches.count;
+}
+
+uint8_t *roles_new(const Code *code) {
+    uint8_t *roles = g_new(uint8_t, code->count);
+    for (uint32_t i = 0; i < code->count; i++)
+        roles[i] = code_is_frame_access(code, i) ? ROLE_UNSHARED : ROLE_OTHER;
+    return roles;
 }

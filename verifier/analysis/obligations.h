@@ -3,6 +3,7 @@
 #define FENCELINE_ANALYSIS_OBLIGATIONS_H
 
 #include "analysis/graph.h"
+#include "analysis/pending.h"
 
 typedef enum Role {
     ROLE_OTHER,
@@ -22,8 +23,16 @@ typedef struct Breaches {
     Breach list[MAX_STEPS]; /* at most one for each step */
 } Breaches;
 
-/* `roles` has one Role for each instruction. */
+/* A new array with one Role for each instruction, and no site yet. */
+uint8_t *roles_new(const Code *code);
+
 Breaches obligations_check(const Graph *graph, const uint8_t *roles, const Profile *profile,
                            const Sequence *sequence);
+
+/* Whether the steps are met within one straight run, given the accesses outstanding at its start.
+ */
+bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *run,
+                         const Pending *outstanding, const Profile *profile,
+                         const Sequence *sequence);
 
 #endif

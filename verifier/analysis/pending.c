@@ -10,8 +10,8 @@ static void track(Pending *pending, unsigned queue, uint32_t source) {
     pending->source[queue] = source;
 }
 
-void pending_issue(Pending *pending, const Isa *isa, const InstructionClass *class, uint32_t index,
-                   bool tracked) {
+static void issue(Pending *pending, const Isa *isa, const InstructionClass *class, uint32_t index,
+                  bool tracked) {
     FOR_EACH_BIT(queue, class->queues & (tracked ? ~0U : pending->queues)) {
         const Queue *facts = &isa->queues[queue];
         if (tracked)
@@ -22,7 +22,7 @@ void pending_issue(Pending *pending, const Isa *isa, const InstructionClass *cla
     }
 }
 
-void pending_wait(Pending *pending, const Isa *isa, const Instruction *wait) {
+static void retire(Pending *pending, const Isa *isa, const Instruction *wait) {
     FOR_EACH_BIT(queue, pending->queues) {
         for (unsigned counter = 0; counter < isa->counter_count; counter++)
             if (isa->queues[queue].drained_by >> counter & 1 &&
@@ -46,7 +46,7 @@ void pending_enter_function(Pending *pending, const Isa *isa) {
     }
 }
 
-void pending_return_from_call(Pending *pending, const Isa *isa, bool track_callee) {
+static void return_from_call(Pending *pending, const Isa *isa, bool track_callee) {
     unsigned callee_queues = track_callee ? shared_memory_queues(isa) : 0;
     for (unsigned queue = 0; queue < isa->queue_count; queue++) {
         const Queue *facts = &isa->queues[queue];
@@ -55,6 +55,16 @@ void pending_return_from_call(Pending *pending, const Isa *isa, bool track_calle
         else if (!facts->pending_after_call && facts->pending_at_entry)
             pending->queues &= ~(1U << queue);
     }
+}
+
+void pending_step(Pending *pending, const Code *code, uint32_t index, bool tracked) {
+    const InstructionClass *class = class_at(code, index);
+    if (class->effect == EFFECT_WAIT)
+        retire(pending, code->isa, &code->instructions[index]);
+    else if (class->effect == EFFECT_CALL)
+        return_from_call(pending, code->isa, tracked);
+    else
+        issue(pending, code->isa, class, index, tracked);
 }
 
 bool pending_merge(Pending *pending, const Pending *incoming) {
@@ -67,6 +77,11 @@ bool pending_merge(Pending *pending, const Pending *incoming) {
         changed = true;
     }
     return changed;
+}
+
+bool pending_merge_states(void *context, void *state, const void *incoming) {
+    (void)context;
+    return pending_merge(state, incoming);
 }
 
 int pending_queue_in(const Pending *pending, const Isa *isa, unsigned counter) {

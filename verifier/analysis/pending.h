@@ -5,7 +5,7 @@
 #ifndef FENCELINE_ANALYSIS_PENDING_H
 #define FENCELINE_ANALYSIS_PENDING_H
 
-#include "model/isa.h"
+#include "model/code.h"
 
 typedef struct Pending {
     uint16_t queues;             /* those that may hold a tracked operation */
@@ -13,20 +13,19 @@ typedef struct Pending {
     uint32_t source[MAX_QUEUES]; /* its index, or NO_INSTRUCTION if it was another function's */
 } Pending;
 
-/* An operation that is not tracked still pushes the tracked ones along. */
-void pending_issue(Pending *pending, const Isa *isa, const InstructionClass *class, uint32_t index,
-                   bool tracked);
-
-void pending_wait(Pending *pending, const Isa *isa, const Instruction *wait);
+/* Carries the set past one instruction, which joins it if `tracked`. An operation that is not
+ * tracked still pushes the tracked ones along. A callee drains what the calling convention says; a
+ * tracked call adds the accesses that it may leave in the other counters. */
+void pending_step(Pending *pending, const Code *code, uint32_t index, bool tracked);
 
 /* Tracks the accesses to shared memory that a caller may have left outstanding. */
 void pending_enter_function(Pending *pending, const Isa *isa);
 
-/* A callee drains what the calling convention says, and may leave its own accesses in the rest. */
-void pending_return_from_call(Pending *pending, const Isa *isa, bool track_callee);
-
 /* Says whether `pending` changed. */
 bool pending_merge(Pending *pending, const Pending *incoming);
+
+/* The same, as the `merge` of an Analysis whose state is one Pending. */
+bool pending_merge_states(void *context, void *state, const void *incoming);
 
 /* A queue of this counter that may hold a tracked operation, or -1. */
 int pending_queue_in(const Pending *pending, const Isa *isa, unsigned counter);

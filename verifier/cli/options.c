@@ -8,7 +8,8 @@
 
 enum { DEFAULT_TIMEOUT = 5, MAX_TIMEOUT = 86400 };
 
-static const struct option LONG_OPTIONS[] = {{"compiler", required_argument, NULL, OPTION_COMPILER},
+static const struct option LONG_OPTIONS[] = {{"advice", no_argument, NULL, OPTION_ADVICE},
+                                             {"compiler", required_argument, NULL, OPTION_COMPILER},
                                              {"edition", required_argument, NULL, OPTION_EDITION},
                                              {"format", required_argument, NULL, OPTION_FORMAT},
                                              {"language", required_argument, NULL, OPTION_LANGUAGE},
@@ -105,6 +106,9 @@ static void add_targets(Options *options, const char *list) {
 static void set_option(Options *options, int letter, const char *value) {
     static const char *const formats[FORMAT_COUNT] = {"text", "tap", "json"};
     switch (letter) {
+    case OPTION_ADVICE:
+        options->advice = true;
+        break;
     case OPTION_COMPILER:
         if (options->compiler)
             refuse("--compiler may be given once");

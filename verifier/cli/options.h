@@ -8,6 +8,7 @@ enum { STATUS_REFUSED = 2 };
 
 /* A command lists the options that it takes by these letters. */
 typedef enum OptionLetter {
+    OPTION_ADVICE = 'A',
     OPTION_COMPILER = 'C',
     OPTION_EDITION = 'E',
     OPTION_FORMAT = 'F',
@@ -28,7 +29,7 @@ typedef struct Options {
     const char *suite, *language;
     GPtrArray *targets;     /* of Processor, from --target */
     uint32_t architectures; /* those that --target names, as bits */
-    bool all_targets;
+    bool all_targets, advice;
     const Edition *edition;
     Format format;
     unsigned jobs;

@@ -92,8 +92,6 @@ static const char *locate(Site *site, const Graph *graph, const Step *access) {
     site->end = find_marker(code, MARKER_END);
     if (site->begin == NO_INSTRUCTION || site->end == NO_INSTRUCTION)
         return "the markers around the operation were lost or repeated";
-    for (uint32_t i = 0; i < code->count; i++)
-        site->roles[i] = code_is_frame_access(code, i) ? ROLE_UNSHARED : ROLE_OTHER;
     if (!is_reachable(graph, site->begin) || !find_access(site, graph, access))
         return "no path leads through the markers around the operation";
     if (!access)
@@ -141,7 +139,7 @@ GPtrArray *judge_probe(const Target *target, const Probe *probe, const Code *cod
     g_auto(Graph) graph = graph_build(code);
     if (graph.unreadable != NO_INSTRUCTION)
         return findings_add(NULL, finding_unreadable(&graph));
-    g_autofree uint8_t *roles = g_new(uint8_t, code->count);
+    g_autofree uint8_t *roles = roles_new(code);
     Site site = {.roles = roles, .access = NO_INSTRUCTION};
     const Step *access = access_step(target->profile, sequence_of(target->profile, probe->cell));
     const char *problem = locate(&site, &graph, access);

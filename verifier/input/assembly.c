@@ -38,11 +38,7 @@ static uint8_t modifier_bits(const Isa *isa, const InstructionClass *class, Text
 static uint8_t read_modifiers(const Isa *isa, const InstructionClass *class, Text operands) {
     uint8_t bits = 0;
     while (!text_is_empty(operands)) {
-        Text field = text_take_name(&operands);
-        if (text_is_empty(field)) {
-            operands.at += !text_is_empty(operands);
-            continue;
-        }
+        Text field = text_take_word(&operands);
         Text value = text_take(&operands, ':') ? text_take_name(&operands) : (Text){0};
         if (text_length(field) > 1 && g_ascii_isalpha(field.at[1]))
             bits |= modifier_bits(isa, class, field, value);

@@ -52,9 +52,8 @@ static uint64_t listed_address(const Code *code, uint32_t index) {
     return address;
 }
 
-static uint32_t find_by_distance(const Code *code, uint32_t from, int16_t words) {
-    uint64_t origin = listed_address(code, from);
-    uint64_t wanted = origin + WORD_BYTES + (int64_t)words * WORD_BYTES;
+static uint32_t find_by_distance(const Code *code, uint32_t from, int64_t bytes) {
+    uint64_t origin = listed_address(code, from), wanted = origin + bytes;
     for (uint32_t low = 0, high = code->count; origin != UINT64_MAX && low < high;) {
         uint32_t middle = low + (high - low) / 2;
         uint64_t address = listed_address(code, middle);
@@ -75,8 +74,9 @@ static uint32_t find_target(const Code *code, Labels *labels, uint32_t index) {
     operand.at = comma ? comma + 1 : operand.at;
     int64_t words;
     if (text_take_integer(&operand, &words))
-        return text_is_empty(operand) ? find_by_distance(code, index, (int16_t)words)
-                                      : NO_INSTRUCTION;
+        return text_is_empty(operand)
+                   ? find_by_distance(code, index, ((int16_t)words + 1) * (int64_t)WORD_BYTES)
+                   : NO_INSTRUCTION;
     Text name = text_take_name(&operand);
     if (text_is_empty(name) || !text_is_empty(operand))
         return NO_INSTRUCTION;
@@ -90,14 +90,33 @@ static uint32_t find_long_target(const Code *code, Labels *labels, uint32_t jump
         if (back && class_at(code, jump - back)->effect != EFFECT_OTHER)
             break;
         for (Text rest = assembly_statement(code, jump - back); !text_is_empty(rest);) {
-            Text name = text_take_name(&rest);
-            if (text_is_empty(name)) {
-                rest.at += !text_is_empty(rest);
-            } else if (text_take(&rest, '-')) {
+            Text name = text_take_word(&rest);
+            if (text_take(&rest, '-')) {
                 uint32_t here = find_named(labels, text_take_name(&rest));
                 if (here != NO_INSTRUCTION && here + LONG_BRANCH_LENGTH > jump && here <= jump + 1)
                     return find_named(labels, name);
             }
+        }
+    }
+    return NO_INSTRUCTION;
+}
+
+/* In a disassembly the distance is a number, counted from after the read of the program counter. */
+static uint32_t find_listed_long_target(const Code *code, uint32_t jump) {
+    int64_t distance = 0;
+    for (uint32_t back = 0; back < LONG_BRANCH_LENGTH && back <= jump; back++) {
+        Operands operands;
+        if ((back && class_at(code, jump - back)->effect != EFFECT_OTHER) ||
+            !assembly_read_operands(code, jump - back, &operands))
+            break;
+        AluOperation operation = operands.alu_operation;
+        const Operand *added = &operands.list[operation == ALU_ADD_PC ? 0 : 2];
+        if ((operation == ALU_ADD || operation == ALU_SUBTRACT || operation == ALU_ADD_PC) &&
+            added->flags & OPERAND_CONSTANT)
+            distance += operation == ALU_SUBTRACT ? -(int64_t)added->value : added->value;
+        if ((operation == ALU_GET_PC || operation == ALU_ADD_PC) && jump - back + 1 < code->count) {
+            uint32_t target = find_by_distance(code, jump - back + 1, distance);
+            return distance && target ? target : NO_INSTRUCTION; /* the start is a tail call */
         }
     }
     return NO_INSTRUCTION;
@@ -111,7 +130,9 @@ void assembly_resolve_branches(const Listing *listing, const ListedFunction *fun
         if (effect == EFFECT_JUMP || effect == EFFECT_BRANCH)
             code->instructions[i].target = find_target(code, &labels, i);
         else if (effect == EFFECT_INDIRECT)
-            code->instructions[i].target = find_long_target(code, &labels, i);
+            code->instructions[i].target = listing->is_disassembly
+                                               ? find_listed_long_target(code, i)
+                                               : find_long_target(code, &labels, i);
     }
     g_clear_pointer(&labels.by_name, g_hash_table_unref);
 }

@@ -9,6 +9,7 @@ typedef struct Scanner {
     Text rest; /* after the current line */
     uint32_t line;
     bool in_code, was_in_code;
+    bool in_typed_function;   /* between the .type and the .size that compilers write */
     uint64_t pushed_sections; /* one bit for each .pushsection: whether it left code */
 } Scanner;
 
@@ -27,9 +28,12 @@ static Text take_line(Scanner *scanner) {
 }
 
 static void refuse(Scanner *scanner, char *cause) {
+    if (scanner->listing->refusal) {
+        g_free(cause);
+        return;
+    }
     scanner->listing->refusal = cause;
     scanner->listing->refusal_line = scanner->line;
-    scanner->rest.at = scanner->rest.end;
 }
 
 static void refuse_unexpanded(Scanner *scanner, Text directive) {
@@ -43,6 +47,7 @@ static Text skip_block(Scanner *scanner, const char *closing) {
     const char *end = text_find(scanner->rest, closing);
     if (!end) {
         refuse(scanner, g_strdup_printf("the file ends before '%s'; it may be cut off", closing));
+        scanner->rest.at = scanner->rest.end;
         return scanner->rest;
     }
     Text body = {scanner->rest.at, end};
@@ -65,6 +70,7 @@ static void add_label(Scanner *scanner, Text name) {
 }
 
 static void enter_section(Scanner *scanner, bool is_code) {
+    scanner->in_typed_function &= is_code;
     scanner->was_in_code = scanner->in_code;
     scanner->in_code = is_code;
 }
@@ -86,6 +92,7 @@ static void set_processor(Scanner *scanner, Text target) {
     while (name.end < target.end && (g_ascii_isalnum(*name.end) || *name.end == '-'))
         name.end++;
     scanner->unit.processor = name;
+    scanner->listing->names_processor = true;
 }
 
 static bool is_any_of(Text word, const char *const *list) {
@@ -127,8 +134,12 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
         return;
     if (text_is(name, ".type") || text_is(name, ".globl") || text_is(name, ".global")) {
         Text symbol = text_take_name(&operands);
-        if (!text_is(name, ".type") || text_find(operands, "function"))
+        bool is_typed = text_is(name, ".type") && text_find(operands, "function");
+        scanner->in_typed_function |= is_typed;
+        if (is_typed || !text_is(name, ".type"))
             unit_declare_function(&scanner->unit, symbol, (Text){0});
+    } else if (text_is(name, ".size")) {
+        scanner->in_typed_function = false;
     } else if (text_is(name, ".amdhsa_kernel")) {
         unit_declare_function(&scanner->unit, text_take_name(&operands),
                               skip_block(scanner, ".end_amdhsa_kernel"));
@@ -202,6 +213,7 @@ static Text take_whole_line(Scanner *scanner, uint32_t *extra_lines) {
         const char *close = text_find((Text){open + 2, scanner->rest.end}, "*/");
         if (!close) {
             refuse(scanner, g_strdup("a comment is never closed"));
+            scanner->rest.at = scanner->rest.end;
             return (Text){line.at, line.at};
         }
         if (close >= line.end) {
@@ -251,8 +263,10 @@ Listing *listing_read(const char *text, size_t size) {
     Scanner scanner = {.listing = listing, .rest = listing->text, .line = 1, .in_code = true};
     unit_init(&scanner.unit);
 
-    if (size > UINT32_MAX)
+    if (size > UINT32_MAX) {
         refuse(&scanner, g_strdup("assembly text is limited to 4 GiB"));
+        scanner.rest.at = scanner.rest.end;
+    }
     if (text_starts_with(scanner.rest, "\xef\xbb\xbf"))
         scanner.rest.at += 3;
     while (!text_is_empty(scanner.rest)) {
@@ -262,6 +276,9 @@ Listing *listing_read(const char *text, size_t size) {
     }
     unit_finish(&scanner.unit, listing);
     unit_clear(&scanner.unit);
+    if (scanner.in_typed_function && listing->functions->len)
+        g_array_index(listing->functions, ListedFunction, listing->functions->len - 1)
+            .ends_with_file = true;
     if (listing->refusal)
         g_array_set_size(listing->functions, 0);
     return listing;

@@ -21,11 +21,12 @@ typedef struct ListedFunction {
     Text descriptor; /* the body of its kernel descriptor; empty when it has none */
     uint32_t first_statement, statement_count;
     uint32_t first_label, label_count;
+    bool ends_with_file; /* it has a .type directive, and no .size closes it */
 } ListedFunction;
 
 typedef struct Listing {
     Text text;
-    bool is_disassembly;
+    bool is_disassembly, names_processor;
     GArray *statements, *labels, *functions;
     char *refusal; /* why it cannot be read, or NULL */
     uint32_t refusal_line;

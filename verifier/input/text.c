@@ -37,6 +37,13 @@ Text text_take_name(Text *text) {
     return name;
 }
 
+Text text_take_word(Text *text) {
+    Text word;
+    while (text_is_empty(word = text_take_name(text)) && !text_is_empty(*text))
+        text->at++;
+    return word;
+}
+
 bool text_take_integer(Text *text, int64_t *value) {
     Text rest = *text;
     bool negative = text_take(&rest, '-');

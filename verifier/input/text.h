@@ -46,6 +46,9 @@ bool text_take(Text *text, char character);
 /* Takes a symbol, a mnemonic or a number, after any blanks. A quoted symbol loses its quotes. */
 Text text_take_name(Text *text);
 
+/* The same, after any punctuation too. Empty only at the end. */
+Text text_take_word(Text *text);
+
 /* Takes a number as the assembler reads it: decimal, 0x, 0b or octal, perhaps negative. */
 bool text_take_integer(Text *text, int64_t *value);
 

@@ -5,7 +5,7 @@
 #include "model/encoding.h"
 #include "rule_ids.h"
 
-enum { MAX_STEPS = 20 };
+enum { MAX_STEPS = 20, MAX_CACHE_OPERATIONS = 32 };
 
 typedef struct Edition {
     const char *name;
@@ -83,6 +83,10 @@ typedef struct Profile {
     const Sequence *sequences;
     const uint16_t *sequence_of_cell; /* 0 for a cell that cannot occur */
     uint32_t probe_loads;             /* bit n: `probe_loads[n]` can be used */
+    uint32_t used_cache_operations;   /* bit n: some sequence has cache operation n */
+    /* By cache operation: 1 + the invalidate that follows it in every sequence of every mode, or 0.
+     */
+    uint8_t followers[MAX_CACHE_OPERATIONS];
 } Profile;
 
 typedef struct Mode {

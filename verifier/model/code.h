@@ -29,6 +29,19 @@ static inline const InstructionClass *class_at(const Code *code, uint32_t index)
     return class_of(code->isa, &code->instructions[index]);
 }
 
+/* A return or a tail call: an indirect jump that is not a long branch. */
+static inline bool leaves_function(const Code *code, uint32_t index) {
+    return class_at(code, index)->effect == EFFECT_INDIRECT &&
+           code->instructions[index].target == NO_INSTRUCTION;
+}
+
+/* NULL unless it is an invalidate or a write-back. */
+static inline const CacheOperation *code_cache_operation(const Code *code, uint32_t index) {
+    return class_at(code, index)->effect == EFFECT_CACHE
+               ? isa_cache_operation(code->isa, &code->instructions[index])
+               : NULL;
+}
+
 /* A new string. */
 char *code_text(const Code *code, uint32_t index);
 

@@ -25,14 +25,14 @@ void isa_unpack_wait(const Isa *isa, uint32_t immediate, Instruction *wait) {
     }
 }
 
-int isa_cache_operation(const Isa *isa, const Instruction *instruction) {
+const CacheOperation *isa_cache_operation(const Isa *isa, const Instruction *instruction) {
     for (int i = 0; i < isa->cache_operation_count; i++) {
         const CacheOperation *operation = &isa->cache_operations[i];
         if (operation->class_id == instruction->class_id &&
             operation->bits == (instruction->bits & operation->mask))
-            return i;
+            return operation;
     }
-    return -1;
+    return NULL;
 }
 
 const Policy *isa_policy(const Isa *isa, Effect access, uint8_t bits) {

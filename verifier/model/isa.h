@@ -132,8 +132,8 @@ const WaitLayout *isa_wait_layout(const Isa *isa, const Instruction *wait);
 /* Fills in the counts of a wait instruction from its immediate. */
 void isa_unpack_wait(const Isa *isa, uint32_t immediate, Instruction *wait);
 
-/* The index of the cache operation that an instruction of effect EFFECT_CACHE performs, or -1. */
-int isa_cache_operation(const Isa *isa, const Instruction *instruction);
+/* What an instruction of effect EFFECT_CACHE performs; NULL if the tables do not list its bits. */
+const CacheOperation *isa_cache_operation(const Isa *isa, const Instruction *instruction);
 
 const Policy *isa_policy(const Isa *isa, Effect access, uint8_t bits);
 

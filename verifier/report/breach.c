@@ -6,10 +6,9 @@ const char *instruction_noun(const Code *code, uint32_t index) {
         [EFFECT_BARRIER] = "barrier", [EFFECT_SIGNAL] = "barrier", [EFFECT_INDIRECT] = "return",
         [EFFECT_CALL] = "call",       [EFFECT_UNKNOWN] = NULL};
     Effect effect = class_at(code, index)->effect;
-    int operation =
-        effect == EFFECT_CACHE ? isa_cache_operation(code->isa, &code->instructions[index]) : -1;
-    if (operation >= 0)
-        return code->isa->cache_operations[operation].writes_back ? "write-back" : "invalidate";
+    const CacheOperation *operation = code_cache_operation(code, index);
+    if (operation)
+        return operation->writes_back ? "write-back" : "invalidate";
     return nouns[effect] ? nouns[effect] : "instruction";
 }
 

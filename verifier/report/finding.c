@@ -19,6 +19,8 @@ void finding_free(gpointer data) {
     g_free(finding->message);
     g_free(finding->cause);
     g_free(finding->file);
+    g_free(finding->object);
+    g_free(finding->source_file);
     g_free(finding->function);
     g_free(finding->instruction);
     g_free(finding->reproducer);

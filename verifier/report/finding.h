@@ -20,7 +20,12 @@ typedef struct Finding {
     char *cause; /* findings with one rule, target and cause are one group in text */
 
     char *file, *function, *instruction;
-    uint32_t line;
+    char *object;  /* the file, and the way to the code inside it */
+    uint32_t line; /* in text */
+    bool has_address;
+    uint64_t address;
+    char *source_file;
+    unsigned source_line;
     const Processor *processor;
     const Mode *mode;
 

@@ -36,6 +36,7 @@ static json_t *json_actual(const Excerpt *excerpt) {
 
 static json_t *json_finding(const Finding *finding) {
     json_t *object = json_object();
+    unsigned line = finding->line ? finding->line : finding->source_line;
     const struct {
         const char *key;
         json_t *value;
@@ -46,8 +47,12 @@ static json_t *json_finding(const Finding *finding) {
         {"file", json_text(finding->file)},
         {"target", json_text(finding->processor ? finding->processor->name : NULL)},
         {"function", json_text(finding->function)},
-        {"line", finding->line ? json_integer(finding->line) : json_null()},
-        {"address", json_null()},
+        {"object", json_text(finding->object)},
+        {"mode", json_text(finding->mode ? finding->mode->name : NULL)},
+        {"line", line ? json_integer(line) : json_null()},
+        {"address",
+         finding->has_address ? json_integer((json_int_t)finding->address) : json_null()},
+        {"source_file", json_text(finding->source_file)},
         {"instruction", json_text(finding->instruction)},
         {"cell", finding->cell ? json_cell(finding->cell, finding->mode) : json_object()},
         {"expected", json_expected(finding)},
@@ -73,7 +78,9 @@ static json_t *json_summary(const Summary *summary) {
 }
 
 static json_t *json_head(const Report *report) {
-    json_t *targets = json_array(), *unsupported = json_array();
+    json_t *targets = json_array(), *unsupported = json_array(), *refused = json_array();
+    for (unsigned i = 0; i < report->refusals->len; i++)
+        json_array_append_new(refused, json_text(report->refusals->pdata[i]));
     for (unsigned i = 0; i < report->targets->len; i++)
         json_array_append_new(targets, json_text(report->targets->pdata[i]));
     for (unsigned i = 0; i < report->unsupported->len; i++) {
@@ -82,9 +89,10 @@ static json_t *json_head(const Report *report) {
                               json_pack("{ss so sI}", "target", entry->target, "reason",
                                         json_text(entry->reason), "probes", entry->probes));
     }
-    return json_pack("{si ss so so so so}", "schema", JSON_SCHEMA, "edition", report->edition->name,
-                     "compiler", json_text(report->compiler), "targets", targets, "summary",
-                     json_summary(&report->summary), "unsupported", unsupported);
+    return json_pack("{si ss so so so so so}", "schema", JSON_SCHEMA, "edition",
+                     report->edition->name, "compiler", json_text(report->compiler), "targets",
+                     targets, "summary", json_summary(&report->summary), "unsupported", unsupported,
+                     "refused", refused);
 }
 
 void report_write_json(const Report *report, FILE *out) {

@@ -9,6 +9,7 @@ Report *report_new(Format format, const Edition *edition) {
     report->findings = g_ptr_array_new_with_free_func(finding_free);
     report->subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
     report->unsupported = g_array_new(FALSE, FALSE, sizeof(Unsupported));
+    report->refusals = g_ptr_array_new_with_free_func(g_free);
     report->targets = g_ptr_array_new();
     report->strings = g_string_chunk_new(1 << 16);
     return report;
@@ -18,13 +19,14 @@ void report_free(Report *report) {
     g_ptr_array_unref(report->findings);
     g_array_unref(report->subjects);
     g_array_unref(report->unsupported);
+    g_ptr_array_unref(report->refusals);
     g_ptr_array_unref(report->targets);
     g_string_chunk_free(report->strings);
     g_free(report);
 }
 
 static void keep_subject(Report *report, Subject subject) {
-    if (report->format != FORMAT_TAP)
+    if (!report_lists_passes(report))
         return;
     subject.name = g_string_chunk_insert(report->strings, subject.name);
     g_array_append_val(report->subjects, subject);
@@ -57,11 +59,20 @@ void report_add_unsupported(Report *report, const char *target, const char *name
     g_array_append_val(report->unsupported, first);
 }
 
+void report_add_refusal(Report *report, const char *message) {
+    GString *line = g_string_new(NULL);
+    append_printable(line, message);
+    fprintf(stderr, "fenceline: %s\n", line->str);
+    g_ptr_array_add(report->refusals, g_string_free(line, FALSE));
+}
+
 int report_exit_status(const Report *report) {
     const Summary *summary = &report->summary;
     if (summary->findings[SEVERITY_ERROR])
         return 1;
-    return summary->findings[SEVERITY_UNCHECKED] || !summary->functions ? 2 : 0;
+    return summary->findings[SEVERITY_UNCHECKED] || report->refusals->len || !summary->functions
+               ? 2
+               : 0;
 }
 
 void report_write(const Report *report, FILE *out) {

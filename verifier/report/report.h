@@ -33,7 +33,8 @@ typedef struct Report {
     GPtrArray *findings;
     GArray *subjects; /* kept only for the formats that list passes */
     GArray *unsupported;
-    GPtrArray *targets; /* their names */
+    GPtrArray *refusals; /* messages about inputs that could not be read */
+    GPtrArray *targets;  /* their names */
     GStringChunk *strings;
 } Report;
 
@@ -45,6 +46,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 void report_add_subject(Report *report, const char *target, const char *name, GPtrArray *findings);
 void report_add_unsupported(Report *report, const char *target, const char *name,
                             const char *reason);
+
+/* Also prints the message on standard error. */
+void report_add_refusal(Report *report, const char *message);
+
+/* Whether subjects with no finding are shown, and so need a name. */
+static inline bool report_lists_passes(const Report *report) {
+    return report->format == FORMAT_TAP;
+}
 
 int report_exit_status(const Report *report);
 

@@ -30,7 +30,7 @@ static void write_comments(const Finding *finding, FILE *out) {
 void report_write_tap(const Report *report, FILE *out) {
     unsigned count = report->subjects->len;
     bool is_empty = !report->summary.functions;
-    fprintf(out, "TAP version 13\n1..%u\n", count + is_empty);
+    fprintf(out, "TAP version 13\n1..%u\n", count + report->refusals->len + is_empty);
     for (unsigned i = 0; i < count; i++) {
         const Subject *subject = &g_array_index(report->subjects, Subject, i);
         fprintf(out, "%s %u -", has_failed(report, subject) ? "not ok" : "ok", i + 1);
@@ -44,6 +44,11 @@ void report_write_tap(const Report *report, FILE *out) {
         fputc('\n', out);
         for (unsigned k = 0; k < subject->finding_count; k++)
             write_comments(report->findings->pdata[subject->first_finding + k], out);
+    }
+    for (unsigned i = 0; i < report->refusals->len; i++) {
+        fprintf(out, "not ok %u -", ++count);
+        write_description(report->refusals->pdata[i], out);
+        fputc('\n', out);
     }
     if (is_empty)
         fprintf(out, "not ok %u - nothing was checked\n", count + 1);

@@ -1,9 +1,11 @@
 /* The report for people: one finding for each cause, then how far that cause reaches. */
 #include "report/report.h"
 
+#include "input/container/code_object.h"
+
 #include <inttypes.h>
 
-enum { FACET_COUNT = 8 };
+enum { FACET_COUNT = 8, MOST_PLACES = 5 };
 
 static void append_line(GString *text, const char *prefix, const char *raw) {
     g_string_append(text, prefix);
@@ -25,25 +27,48 @@ static void append_excerpt(const Excerpt *excerpt, GString *text) {
 
 static void append_expected(const Finding *finding, GString *text) {
     const Sequence *sequence = sequence_of(finding->profile, finding->cell);
-    for (unsigned i = 0; i < sequence->step_count; i++)
-        g_string_append_printf(text, "%s%s", i ? "; " : "  expected: ",
-                               sequence_step(finding->profile, sequence, i)->text);
-    g_string_append_printf(text, "\n  %s %s", finding->processor->name, finding->cell->name);
+    for (unsigned i = 0; finding->probe_shape[0] && i < sequence->step_count; i++)
+        g_string_append_printf(
+            text, i + 1 < sequence->step_count ? "%s%s" : "%s%s\n",
+            i ? "; " : "  expected: ", sequence_step(finding->profile, sequence, i)->text);
+    g_string_append_printf(text, "  %s %s", finding->processor->name, finding->cell->name);
     if (finding->processor->family->mode_count > 1)
         g_string_append_printf(text, " (%s)", finding->mode->name);
     g_string_append_printf(text, ", step %u (%s)\n", finding->step->number, finding->table_row);
 }
 
-void finding_append_text(const Finding *finding, GString *text) {
-    append_printable(text, finding->probe_shape[0] ? finding->function : finding->file);
+static void append_place(const Finding *finding, GString *text) {
+    append_printable(text, finding->object ? finding->object : finding->function);
     if (finding->line)
         g_string_append_printf(text, ":%" PRIu32, finding->line);
+    else if (finding->has_address)
+        g_string_append_printf(text, ":0x%" PRIx64, finding->address);
+}
+
+static void append_function(const Finding *finding, GString *text) {
+    g_autofree char *name = demangle_symbol(finding->function);
+    append_printable(g_string_append(text, "  in "), name);
+    if (finding->source_file) {
+        append_printable(g_string_append(text, " at "), finding->source_file);
+        g_string_append_printf(text, ":%u", finding->source_line);
+    }
+    if (!finding->step)
+        g_string_append_printf(text, " on %s", finding->processor->name);
+    if (!finding->step && finding->table_row)
+        g_string_append_printf(text, " (%s)", finding->table_row);
+    g_string_append_c(text, '\n');
+}
+
+void finding_append_text(const Finding *finding, GString *text) {
+    append_place(finding, text);
     g_string_append_printf(text, ": %s: ", severity_names[finding->severity]);
     append_printable(text, finding->message);
     g_string_append_printf(text, " [%s]\n", rules[finding->rule].id);
     append_excerpt(&finding->excerpt, text);
     if (finding->step)
         append_expected(finding, text);
+    if (finding->object && finding->function)
+        append_function(finding, text);
     if (finding->reproducer)
         append_line(text, "  reproduce: ", finding->reproducer);
 }
@@ -81,14 +106,27 @@ static void append_reach(const GPtrArray *group, GString *text) {
     }
 }
 
+static void append_places(const GPtrArray *group, GString *text) {
+    g_string_append_printf(text, "  %u times in all; also at:\n", group->len);
+    for (unsigned i = 1; i < group->len && i <= MOST_PLACES; i++) {
+        append_place(group->pdata[i], g_string_append(text, "    "));
+        g_string_append_c(text, '\n');
+    }
+    if (group->len > MOST_PLACES + 1)
+        g_string_append_printf(text, "    and %u more, which --format json lists\n",
+                               group->len - MOST_PLACES - 1);
+}
+
 static void write_group(const GPtrArray *group, FILE *out) {
     const Finding *first = group->pdata[0];
     g_autoptr(GString) text = g_string_new(NULL);
     finding_append_text(first, text);
-    if (group->len > 1) {
+    if (group->len > 1 && first->probe_shape[0]) {
         g_string_append_printf(text, "  %u times on %s:", group->len, first->processor->name);
         append_reach(group, text);
         g_string_append_c(text, '\n');
+    } else if (group->len > 1) {
+        append_places(group, text);
     }
     fprintf(out, "%s\n", text->str);
 }
@@ -124,15 +162,27 @@ static void write_summary(const Report *report, unsigned causes, FILE *out) {
         append_count(text, ": ", entry->probes, "probe");
         append_line(text, ": ", entry->reason);
     }
-    append_printable(text, report->compiler);
+    if (report->compiler) {
+        append_printable(text, report->compiler);
+    } else {
+        append_count(text, "", summary->code_objects, "code object");
+        append_count(text, ", ", summary->functions, "function");
+        append_count(text, ", ", summary->instructions, "instruction");
+    }
     g_string_append_printf(text, " against %s", report->edition->name);
     for (unsigned i = 0; i < report->targets->len; i++)
         g_string_append_printf(text, "%s%s", i ? " " : " on ", (char *)report->targets->pdata[i]);
-    append_count(text, ":\n", summary->probes, "probe");
-    append_count(text, ", ", summary->findings[SEVERITY_ERROR], "error");
+    if (summary->probes)
+        append_count(text, ":\n", summary->probes, "probe");
+    append_count(text, summary->probes ? ", " : ":\n", summary->findings[SEVERITY_ERROR], "error");
     append_count(text, ", ", summary->findings[SEVERITY_WARNING], "warning");
-    g_string_append_printf(text, ", %" PRIu64 " unchecked, %" PRIu64 " unsupported",
-                           summary->findings[SEVERITY_UNCHECKED], summary->unsupported);
+    if (summary->findings[SEVERITY_NOTE])
+        append_count(text, ", ", summary->findings[SEVERITY_NOTE], "note");
+    g_string_append_printf(text, ", %" PRIu64 " unchecked", summary->findings[SEVERITY_UNCHECKED]);
+    if (summary->probes)
+        g_string_append_printf(text, ", %" PRIu64 " unsupported", summary->unsupported);
+    if (report->refusals->len)
+        g_string_append_printf(text, ", %u refused", report->refusals->len);
     if (causes)
         append_count(text, "; ", causes, "cause");
     fprintf(out, "%s%s\n", text->str, summary->functions ? "" : "; nothing was checked");

@@ -1,0 +1,116 @@
+#include "check/explain.h"
+
+#include "check/implemented.h"
+#include "report/json.h"
+#include "report/report.h"
+
+#include <inttypes.h>
+
+typedef struct Explainer {
+    const Function *function;
+    GString *text;
+    json_t *instructions;
+} Explainer;
+
+static const char *meaning_of(const Code *code, uint32_t index) {
+    const InstructionClass *class = class_at(code, index);
+    const CacheOperation *operation = code_cache_operation(code, index);
+    if (operation)
+        return operation->description;
+    if (!(class->memories & ~MEMORY_LOCAL))
+        return class->scalar ? "Goes through the scalar cache, outside the memory model." : NULL;
+    const Policy *policy = isa_policy(code->isa, class->effect, code->instructions[index].bits);
+    return policy->valid ? policy->description : "These cache bits are not defined.";
+}
+
+/* The same operation and ordering, with a scope that is at least as wide and as general. */
+static bool covers(const Cell *wider, const Cell *cell) {
+    if (wider->ordering != cell->ordering || wider == cell)
+        return false;
+    if (wider->space != cell->space)
+        return wider->space < cell->space && wider->scope == cell->scope &&
+               wider->one_as == cell->one_as && wider->is_volatile == cell->is_volatile &&
+               wider->nontemporal == cell->nontemporal && (cell->ordering == ORDERING_NONE);
+    return wider->scope >= cell->scope && wider->one_as <= cell->one_as &&
+           wider->is_volatile >= cell->is_volatile && wider->nontemporal >= cell->nontemporal;
+}
+
+static GPtrArray *strongest_of(const GPtrArray *implemented) {
+    GPtrArray *strongest = g_ptr_array_new();
+    for (unsigned i = 0; i < implemented->len; i++) {
+        bool is_covered = false;
+        for (unsigned k = 0; k < implemented->len && !is_covered; k++)
+            is_covered = covers(implemented->pdata[k], implemented->pdata[i]);
+        if (!is_covered)
+            g_ptr_array_add(strongest, implemented->pdata[i]);
+    }
+    return strongest;
+}
+
+static void append_instruction(uint32_t index, const GPtrArray *implemented, void *context) {
+    const Explainer *explainer = context;
+    const Code *code = &explainer->function->code;
+    GString *text = explainer->text;
+    Place place = function_place(explainer->function, index);
+    g_autofree char *instruction = code_text(code, index);
+    g_autoptr(GPtrArray) strongest = strongest_of(implemented);
+    if (place.line)
+        g_string_append_printf(text, "%8" PRIu32 "  ", place.line);
+    else
+        g_string_append_printf(text, "%#8" PRIx64 "  ", place.address);
+    append_printable(text, instruction);
+    if (place.source_file) {
+        append_printable(g_string_append(text, "  ; "), place.source_file);
+        g_string_append_printf(text, ":%u", place.source_line);
+    }
+    if (meaning_of(code, index))
+        g_string_append_printf(text, "\n%14s%s", "", meaning_of(code, index));
+    for (unsigned i = 0; i < strongest->len; i++)
+        g_string_append_printf(text, "\n%14s%-11s%s", "", i ? "" : "implements",
+                               ((const Cell *)strongest->pdata[i])->name);
+    g_string_append_c(text, '\n');
+}
+
+void explain_as_text(const Function *function, GString *text) {
+    const Code *code = &function->code;
+    g_autofree char *symbol = function_name(function), *name = demangle_symbol(symbol);
+    append_printable(g_string_append_c(text, '\n'), function->module->input->name);
+    append_printable(g_string_append(text, ": "), name);
+    g_string_append_printf(text, " (%s %s", code->processor->name,
+                           code->is_kernel ? "kernel" : "function");
+    if (code->processor->family->mode_count > 1)
+        g_string_append_printf(text, ", %s mode", function_mode(function)->name);
+    g_string_append(text, ")\n");
+    visit_implemented(code, function_profile(function), append_instruction,
+                      &(Explainer){function, text, NULL});
+}
+
+static void add_instruction(uint32_t index, const GPtrArray *implemented, void *context) {
+    const Explainer *explainer = context;
+    const Code *code = &explainer->function->code;
+    Place place = function_place(explainer->function, index);
+    g_autofree char *instruction = code_text(code, index);
+    g_autoptr(GPtrArray) strongest = strongest_of(implemented);
+    json_t *names = json_array();
+    for (unsigned i = 0; i < strongest->len; i++)
+        json_array_append_new(names, json_string(((const Cell *)strongest->pdata[i])->name));
+    json_array_append_new(explainer->instructions,
+                          json_pack("{sI so ss? so}", place.line ? "line" : "address",
+                                    (json_int_t)(place.line + place.address), "instruction",
+                                    json_text(instruction), "policy", meaning_of(code, index),
+                                    "implements", names));
+}
+
+void explain_as_json(const Function *function, GString *text) {
+    const Code *code = &function->code;
+    g_autofree char *symbol = function_name(function);
+    Explainer explainer = {function, text, json_array()};
+    visit_implemented(code, function_profile(function), add_instruction, &explainer);
+    json_auto_t *object =
+        json_pack("{so so so ss ss sb so}", "file", json_text(function->module->input->file),
+                  "object", json_text(function->module->input->name), "function", json_text(symbol),
+                  "target", code->processor->name, "mode", function_mode(function)->name, "kernel",
+                  code->is_kernel, "instructions", explainer.instructions);
+    g_autofree char *dumped = json_dumps(object, 0);
+    g_string_append(g_string_append(text, ",\n "), dumped);
+}

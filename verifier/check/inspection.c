@@ -1,0 +1,88 @@
+#include "check/inspection.h"
+
+#include "report/breach.h"
+
+const Graph *inspection_graph(Inspection *inspection) {
+    if (!inspection->graph.code)
+        inspection->graph = graph_build(inspection->code);
+    return &inspection->graph;
+}
+
+void inspection_report(Inspection *inspection, uint32_t instruction, Finding *finding) {
+    const Function *function = inspection->function;
+    Place place = function_place(function, instruction);
+    finding->file = g_strdup(function->module->input->file);
+    finding->object = g_strdup(function->module->input->name);
+    finding->function = function_name(function);
+    finding->line = place.line;
+    finding->address = place.address;
+    finding->has_address = !place.line;
+    finding->source_file = g_strdup(place.source_file);
+    finding->source_line = place.source_line;
+    finding->processor = inspection->code->processor;
+    finding->mode = function_mode(function);
+    if (!finding->instruction)
+        finding->instruction = code_text(inspection->code, instruction);
+    if (!inspection->findings)
+        inspection->findings = g_ptr_array_new_with_free_func(finding_free);
+    g_ptr_array_add(inspection->findings, finding);
+}
+
+bool reaches_global_memory(const Code *code, uint32_t index) {
+    return class_at(code, index)->memories & MEMORY_GLOBAL && !code_is_frame_access(code, index);
+}
+
+static int compare_places(gconstpointer first, gconstpointer second) {
+    const Finding *a = *(Finding *const *)first, *b = *(Finding *const *)second;
+    uint64_t left = a->address + a->line, right = b->address + b->line;
+    return (left > right) - (left < right);
+}
+
+/* The one pass that every function gets. Says whether any instruction cannot be followed. */
+static bool scan(Inspection *inspection) {
+    const Code *code = inspection->code;
+    const InstructionClass *classes = code->isa->classes;
+    unsigned effects = 0, lost = 0;
+    for (uint32_t i = 0; i < code->count; i++) {
+        const Instruction *instruction = &code->instructions[i];
+        unsigned effect = 1U << classes[instruction->class_id].effect;
+        effects |= effect;
+        lost |= instruction->target == NO_INSTRUCTION ? effect : 0;
+        if (G_UNLIKELY(instruction->bits))
+            check_cache_bits(inspection, i);
+    }
+    inspection->effects = effects;
+    return effects & 1U << EFFECT_UNKNOWN || lost & (1U << EFFECT_JUMP | 1U << EFFECT_BRANCH);
+}
+
+static void report_unreadable(Inspection *inspection) {
+    const Graph *graph = inspection_graph(inspection);
+    if (graph->unreadable != NO_INSTRUCTION)
+        inspection_report(inspection, graph->unreadable, finding_unreadable(graph));
+}
+
+static GPtrArray *conclude(Inspection *inspection) {
+    graph_clear(&inspection->graph);
+    if (inspection->findings)
+        g_ptr_array_sort(inspection->findings, compare_places);
+    return inspection->findings;
+}
+
+GPtrArray *inspect_readability(const Function *function) {
+    Inspection inspection = {.function = function, .code = &function->code};
+    report_unreadable(&inspection);
+    return conclude(&inspection);
+}
+
+GPtrArray *inspect_function(const Function *function, bool advice) {
+    Inspection inspection = {.function = function, .code = &function->code, .advice = advice};
+    if (scan(&inspection))
+        report_unreadable(&inspection);
+    if (inspection_has(&inspection, EFFECT_CACHE)) {
+        check_writebacks(&inspection);
+        check_invalidates(&inspection);
+    }
+    if (advice)
+        advise_on_waste(&inspection);
+    return conclude(&inspection);
+}

@@ -1,0 +1,42 @@
+/* One function under the rules that need no intent. Each rule is a file of this folder. */
+#ifndef FENCELINE_CHECK_INSPECTION_H
+#define FENCELINE_CHECK_INSPECTION_H
+
+#include "analysis/graph.h"
+#include "input/module.h"
+#include "report/finding.h"
+
+typedef struct Inspection {
+    const Function *function;
+    const Code *code;
+    bool advice;
+    unsigned effects;    /* bit n: some instruction has Effect n */
+    GPtrArray *findings; /* NULL until there is one */
+    Graph graph;         /* see inspection_graph */
+} Inspection;
+
+/* An array of Finding in the order of the code, or NULL. */
+GPtrArray *inspect_function(const Function *function, bool advice);
+
+/* The same for one rule alone: that every instruction can be followed. */
+GPtrArray *inspect_readability(const Function *function);
+
+/* Built when a rule first asks, since most functions give most rules nothing to do. */
+const Graph *inspection_graph(Inspection *inspection);
+
+static inline bool inspection_has(const Inspection *inspection, Effect effect) {
+    return inspection->effects >> effect & 1;
+}
+
+/* Takes the finding, and places it at an instruction. */
+void inspection_report(Inspection *inspection, uint32_t instruction, Finding *finding);
+
+/* Whether an instruction is a vector access that other threads may see in global memory. */
+bool reaches_global_memory(const Code *code, uint32_t index);
+
+void check_cache_bits(Inspection *inspection, uint32_t index);
+void check_writebacks(Inspection *inspection);
+void check_invalidates(Inspection *inspection);
+void advise_on_waste(Inspection *inspection);
+
+#endif

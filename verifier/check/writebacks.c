@@ -1,0 +1,95 @@
+/* A write-back that is still outstanding at a later store or atomic. Every release that has a
+ * write-back waits for it, so an access that looks like a release is wrong under every reading. */
+#include "check/inspection.h"
+
+#include "analysis/dataflow.h"
+#include "analysis/pending.h"
+#include "check/resemblance.h"
+#include "report/breach.h"
+
+/* The access that shows best how one write-back is overtaken. */
+typedef struct Overtaking {
+    uint32_t writeback, access;
+    uint8_t counter;
+    bool is_certain;
+} Overtaking;
+
+typedef struct Search {
+    const Code *code;
+    GArray *found;
+    GHashTable *position_of; /* in `found`, plus one, by write-back */
+} Search;
+
+static bool is_writeback(const Code *code, uint32_t index) {
+    const CacheOperation *operation = code_cache_operation(code, index);
+    return operation && operation->writes_back;
+}
+
+static bool looks_like_release(const Code *code, uint32_t index) {
+    Effect effect = class_at(code, index)->effect;
+    return effect == EFFECT_ATOMIC ||
+           isa_policy(code->isa, effect, code->instructions[index].bits)->scope >
+               isa_policy(code->isa, effect, 0)->scope;
+}
+
+static void note_overtaking(Search *search, const Pending *pending, uint32_t access) {
+    unsigned queue = __builtin_ctz(pending->queues);
+    Overtaking new = {pending->source[queue], access, search->code->isa->queues[queue].counter,
+                      looks_like_release(search->code, access)};
+    gpointer key = GUINT_TO_POINTER(new.writeback);
+    unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(search->position_of, key));
+    if (!position) {
+        g_array_append_val(search->found, new);
+        g_hash_table_insert(search->position_of, key, GUINT_TO_POINTER(search->found->len));
+    } else if (new.is_certain > g_array_index(search->found, Overtaking, position - 1).is_certain) {
+        g_array_index(search->found, Overtaking, position - 1) = new;
+    }
+}
+
+static void transfer(void *context, void *state, const Block *block, bool settled) {
+    Search *search = context;
+    const Code *code = search->code;
+    Pending *pending = state;
+    for (uint32_t i = block->first; i < block->end; i++) {
+        Effect effect = class_at(code, i)->effect;
+        if (!pending->queues && effect != EFFECT_CACHE)
+            continue;
+        if (settled && (effect == EFFECT_STORE || effect == EFFECT_ATOMIC) &&
+            reaches_global_memory(code, i))
+            note_overtaking(search, pending, i);
+        pending_step(pending, code, i, is_writeback(code, i));
+    }
+}
+
+static void report(Inspection *inspection, const Overtaking *overtaking) {
+    const Code *code = inspection->code;
+    const char *noun = instruction_noun(code, overtaking->access);
+    Finding *finding =
+        finding_new(RULE_WRITEBACK_NOT_AWAITED, "%s can overtake the write-back before it%s", noun,
+                    overtaking->is_certain ? "" : ", which is wrong if it releases");
+    finding->severity = overtaking->is_certain ? finding->severity : SEVERITY_WARNING;
+    finding->cause = g_strdup("");
+    finding_cite(finding, function_profile(inspection->function), code, overtaking->writeback,
+                 overtaking->access, ACTION_WAIT, overtaking->counter);
+    finding_set_excerpt(finding, code, MIN(overtaking->writeback, overtaking->access),
+                        overtaking->access, overtaking->access,
+                        g_strdup(code->isa->counters[overtaking->counter].wait));
+    inspection_report(inspection, overtaking->access, finding);
+}
+
+void check_writebacks(Inspection *inspection) {
+    static const Analysis analysis = {sizeof(Pending), transfer, pending_merge_states};
+    static const Pending nothing;
+    const Code *code = inspection->code;
+    uint32_t first = 0;
+    while (first < code->count && !is_writeback(code, first))
+        first++;
+    if (first == code->count)
+        return;
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Overtaking));
+    g_autoptr(GHashTable) position_of = g_hash_table_new(NULL, NULL);
+    dataflow_run(inspection_graph(inspection), &analysis, &nothing, &nothing,
+                 &(Search){code, found, position_of});
+    for (unsigned i = 0; i < found->len; i++)
+        report(inspection, &g_array_index(found, Overtaking, i));
+}

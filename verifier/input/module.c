@@ -1,0 +1,216 @@
+#include "input/module.h"
+
+#include "input/assembly.h"
+
+#include <inttypes.h>
+
+enum { SAMPLED_STATEMENTS = 64, BYTES_PER_STATEMENT = 64 };
+
+/* Gives the processor if it is to be checked. Otherwise says why not. */
+static const Processor *admit(const ModuleSettings *settings, const Processor *processor,
+                              ModuleFailure *failure) {
+    if (settings->targets->len &&
+        !g_ptr_array_find((GPtrArray *)settings->targets, processor, NULL))
+        failure->unselected = processor;
+    else if (!edition_documents(settings->edition, processor))
+        failure->refusal = g_strdup_printf(": edition %s does not document %s; --edition %s does",
+                                           settings->edition->name, processor->name,
+                                           editions[processor->last_edition].name);
+    else
+        return processor;
+    return NULL;
+}
+
+static bool open_object(Module *module, ModuleFailure *failure) {
+    g_autofree char *problem = NULL;
+    module->object = code_object_open(module->input, &problem);
+    if (!module->object) {
+        failure->refusal = g_strconcat(": ", problem, NULL);
+        return false;
+    }
+    module->function_count = module->object->function_count;
+    for (const Processor *next = processors; next < processors + processors_count; next++)
+        if (next->elf_machine == module->object->machine)
+            return (module->processor = admit(module->settings, next, failure));
+    g_autofree char *id = code_object_target_id(module->object);
+    if (!module->settings->targets->len || module->input->depth == 0)
+        failure->refusal = g_strdup_printf(": unknown processor %s%s(ELF machine 0x%x)",
+                                           id ? id : "", id ? " " : "", module->object->machine);
+    return false;
+}
+
+/* For text that names no target: do most of its first statements have an AMDGPU mnemonic? */
+static bool looks_like_assembly(const Listing *listing) {
+    unsigned sampled = MIN(listing->statements->len, SAMPLED_STATEMENTS), known = 0;
+    for (unsigned i = 0; i < sampled; i++) {
+        Text rest = {listing->text.at + g_array_index(listing->statements, Statement, i).offset,
+                     listing->text.end};
+        Text mnemonic = text_take_name(&rest);
+        Instruction instruction = {0};
+        for (unsigned k = 0; k < processors_count && !instruction.class_id; k++)
+            assembly_look_up_mnemonic(&processors[k], mnemonic, &instruction);
+        known += instruction.class_id != 0;
+    }
+    return known && known * 2 >= sampled;
+}
+
+static const Processor *listed_processor(const ModuleSettings *settings, Text name,
+                                         ModuleFailure *failure) {
+    if (text_is_empty(name) && settings->targets->len == 1)
+        return settings->targets->pdata[0];
+    g_autofree char *copy = text_copy(name);
+    const Processor *processor = text_is_empty(name) ? NULL : processor_named(copy);
+    if (processor)
+        return admit(settings, processor, failure);
+    failure->refusal = text_is_empty(name)
+                           ? g_strdup(": the text does not name its processor; give one --target")
+                           : g_strdup_printf(": unknown processor %s", copy);
+    return NULL;
+}
+
+static bool open_listing(Module *module, ModuleFailure *failure) {
+    size_t size;
+    const char *text = g_bytes_get_data(module->input->bytes, &size);
+    const Listing *listing = module->listing = listing_read(size ? text : "", size);
+    if (!listing->names_processor && !looks_like_assembly(listing) &&
+        !(listing->refusal && module->input->named))
+        return false;
+    if (listing->refusal) {
+        failure->refusal = g_strdup_printf(
+            ":%u: %s", listing->refusal_line + module->input->first_line - 1, listing->refusal);
+        return false;
+    }
+    module->function_count = listing->functions->len;
+    module->processors = g_new(const Processor *, module->function_count);
+    bool any_selected = !module->function_count;
+    for (size_t i = 0; i < module->function_count && !failure->refusal; i++) {
+        Text name = listing_function(listing, i)->processor;
+        module->processors[i] = i && name.at == listing_function(listing, i - 1)->processor.at
+                                    ? module->processors[i - 1]
+                                    : listed_processor(module->settings, name, failure);
+        any_selected |= module->processors[i] != NULL;
+    }
+    return any_selected && !failure->refusal;
+}
+
+Module *module_open(Input *input, const ModuleSettings *settings, ModuleFailure *failure) {
+    Module *module = g_atomic_rc_box_new0(Module);
+    module->settings = settings;
+    module->input = input_ref(input);
+    *failure = (ModuleFailure){0};
+    if ((input->kind == INPUT_TEXT ? open_listing : open_object)(module, failure))
+        return module;
+    module_unref(module);
+    return NULL;
+}
+
+Module *module_ref(Module *module) {
+    return g_atomic_rc_box_acquire(module);
+}
+
+static void module_clear(gpointer data) {
+    Module *module = data;
+    g_clear_pointer(&module->object, code_object_close);
+    g_clear_pointer(&module->listing, listing_free);
+    g_free(module->processors);
+    g_free(module->inherited_modes);
+    input_unref(module->input);
+}
+
+void module_unref(Module *module) {
+    g_atomic_rc_box_release_full(module, module_clear);
+}
+
+size_t module_function_size(const Module *module, size_t index) {
+    return module->object ? module->object->functions[index].size
+                          : listing_function(module->listing, index)->statement_count *
+                                (size_t)BYTES_PER_STATEMENT;
+}
+
+void workspace_clear(Workspace *workspace) {
+    decoder_clear(&workspace->decoder);
+    g_clear_pointer(&workspace->records, g_array_unref);
+}
+
+static void decode_function(Function *function, Decoder *decoder) {
+    const Module *module = function->module;
+    const CodeFunction *listed = &module->object->functions[function->index];
+    function->code = (Code){.processor = module->processor,
+                            .is_kernel = listed->is_kernel,
+                            .wave64 = machine_is_wave64(module->processor, listed->descriptor),
+                            .bytes = listed->bytes,
+                            .size = listed->size};
+    DecodeResult result = machine_decode(decoder, &function->code);
+    if (result != DECODE_TRUNCATED && result != DECODE_TOO_LARGE)
+        return;
+    const uint8_t *start = g_bytes_get_data(module->input->bytes, NULL);
+    g_autofree char *name = function_name(function);
+    function->damage = g_strdup_printf(
+        ": at offset 0x%" PRIx64 ": %s %s",
+        module->input->offset + (listed->bytes - start) + decoder->fault, name,
+        result == DECODE_TRUNCATED ? "ends inside an instruction" : "is larger than 1 GiB");
+}
+
+/* Code that never returns can only be an entry point. */
+static bool never_returns(const Code *code) {
+    for (uint32_t i = code->count; i-- > 0;)
+        if (leaves_function(code, i))
+            return false;
+    return true;
+}
+
+static void parse_function(Function *function, Workspace *workspace) {
+    const Module *module = function->module;
+    const ListedFunction *listed = listing_function(module->listing, function->index);
+    if (!workspace->records)
+        workspace->records = g_array_new(FALSE, FALSE, sizeof(Instruction));
+    Code *code = &function->code;
+    *code = assembly_read_function(module->listing, listed, module->processors[function->index],
+                                   workspace->records);
+    Effect last = class_at(code, code->count - 1)->effect;
+    if (listed->ends_with_file && last != EFFECT_END && last != EFFECT_INDIRECT &&
+        last != EFFECT_JUMP) {
+        g_autofree char *name = function_name(function);
+        function->damage = g_strdup_printf(":%u: the file ends inside %s; it may be cut off",
+                                           function_place(function, code->count - 1).line, name);
+    }
+}
+
+Function module_read_function(Module *module, size_t index, Workspace *workspace) {
+    Function function = {.module = module, .index = index};
+    if (module->object)
+        decode_function(&function, &workspace->decoder);
+    else if (module->processors[index])
+        parse_function(&function, workspace);
+    function.code.is_kernel = function.code.is_kernel || never_returns(&function.code);
+    return function;
+}
+
+char *function_name(const Function *function) {
+    const Module *module = function->module;
+    if (module->listing) {
+        Text name = listing_function(module->listing, function->index)->name;
+        return text_is_empty(name) ? g_strdup("(unnamed)") : text_copy(name);
+    }
+    const CodeFunction *listed = &module->object->functions[function->index];
+    return listed->name ? g_strdup(listed->name)
+                        : g_strdup_printf("(unnamed at 0x%" PRIx64 ")", listed->address);
+}
+
+Place function_place(const Function *function, uint32_t instruction) {
+    const Module *module = function->module;
+    Place place = {0};
+    if (module->listing) {
+        place.line = listing_line(module->listing,
+                                  listing_function(module->listing, function->index), instruction) +
+                     module->input->first_line - 1;
+        return place;
+    }
+    const CodeFunction *listed = &module->object->functions[function->index];
+    uint32_t offset = function->code.instructions[instruction].offset;
+    place.address = listed->address + offset;
+    if (!code_object_source_line(module->object, listed, offset, &place.source_file,
+                                 &place.source_line))
+        place.source_file = NULL;
+    return place;
+}

@@ -1,0 +1,78 @@
+/* A code object or a listing as a list of functions, with the target and the mode of each. */
+#ifndef FENCELINE_INPUT_MODULE_H
+#define FENCELINE_INPUT_MODULE_H
+
+#include "input/container/code_object.h"
+#include "input/listing.h"
+#include "input/machine/machine.h"
+
+typedef struct ModuleSettings {
+    const GPtrArray *targets; /* of Processor: selects, or supplies one; may be empty */
+    const char *mode;         /* for a function that no kernel calls, or NULL */
+    const Edition *edition;
+} ModuleSettings;
+
+/* Threads may share an open module. It holds either an object or a listing. */
+typedef struct Module {
+    const ModuleSettings *settings;
+    Input *input;
+    CodeObject *object;
+    Listing *listing;
+    size_t function_count;
+    const Processor *processor;   /* of an object */
+    const Processor **processors; /* of a listing, by function; NULL where not selected */
+    uint8_t *inherited_modes;     /* by function, once asked for */
+} Module;
+
+/* Why a module was not opened. Both are NULL for text that is no AMDGPU assembly. */
+typedef struct ModuleFailure {
+    char *refusal; /* what follows the input's name in a message, such as ":12: cause" */
+    const Processor *unselected;
+} ModuleFailure;
+
+Module *module_open(Input *input, const ModuleSettings *settings, ModuleFailure *failure);
+Module *module_ref(Module *module);
+void module_unref(Module *module);
+
+/* A measure of the work in a function, in bytes of machine code. */
+size_t module_function_size(const Module *module, size_t index);
+
+/* Holds the records of one function at a time. Starts as all zeros. */
+typedef struct Workspace {
+    Decoder decoder;
+    GArray *records;
+} Workspace;
+
+void workspace_clear(Workspace *workspace);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workspace, workspace_clear)
+
+typedef struct Function {
+    Module *module;
+    size_t index;
+    Code code;    /* its `count` is 0 for a function of a target that was not selected */
+    char *damage; /* why it is not whole, in the form of a refusal; for g_free */
+} Function;
+
+Function module_read_function(Module *module, size_t index, Workspace *workspace);
+
+/* A new string: its symbol, or a description if it has none. */
+char *function_name(const Function *function);
+
+/* Bit n: it may run in mode n of its family. A kernel's descriptor says which. Any other function
+ * takes its callers' modes, else the mode of the settings, else the default. */
+unsigned function_modes(const Function *function);
+
+/* The first of those. */
+const Mode *function_mode(const Function *function);
+const Profile *function_profile(const Function *function);
+
+typedef struct Place {
+    uint32_t line; /* in text; else 0 */
+    uint64_t address;
+    const char *source_file; /* from DWARF, or NULL; lasts as long as the module */
+    unsigned source_line;
+} Place;
+
+Place function_place(const Function *function, uint32_t instruction);
+
+#endif
