@@ -15,7 +15,7 @@ usage: ./build.sh [COMMAND]
   import FILE...  write tables/sequences/ from the manuals, one for each edition, oldest first
   lint            run the formatter's check, the linters and the type checker
   encodings       derive tables/encodings/opcodes/ and aliases.csv afresh from llvm-mc
-  bench           measure speed beside the tools that set the pace
+  bench [NAME...] measure speed beside the tools that set the pace
 
 TABLES=DIR builds from another copy of tables/. BUILD=DIR builds into another folder.
 END
@@ -36,7 +36,7 @@ build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-
 test_packages=(perl chromium python3-docutils llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc
     clang-22 clang-tools-22 lld-22 librocrand1)
 lint_packages=(clang-format-14 clang-tidy-14 lua-check shellcheck)
-bench_packages=(llvm-22 lua-cjson hyperfine)
+bench_packages=(llvm-22 llvm-22-tools llvm-22-doc librocsparse0 hyperfine)
 
 # Installs what is missing, or names it where it cannot.
 install_packages() {
@@ -145,6 +145,7 @@ encodings() {
 bench() {
     install_packages "${bench_packages[@]}"
     build
+    run_make harnesses
     lua5.4 tests/bench/run.lua "$@"
 }
 
