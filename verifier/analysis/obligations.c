@@ -167,6 +167,8 @@ static void check_access(Checker *checker, uint32_t index) {
     const InstructionClass *class = class_at(checker->code, index);
     uint8_t bits = checker->code->instructions[index].bits;
     uint8_t memories = checker->sequence->memories;
+    if (!is_access(class)) /* a barrier, which has neither an address nor cache bits */
+        return;
     if ((class->memories & memories) != memories || class->returns < checker->sequence->returns)
         report(checker, (Breach){RULE_MISSING_ACCESS, checker->access, index, index});
     else if (bits & isa->invalid_bit ||

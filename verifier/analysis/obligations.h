@@ -8,7 +8,7 @@
 typedef enum Role {
     ROLE_OTHER,
     ROLE_UNSHARED, /* an access that no other thread can see, such as a spill */
-    ROLE_SITE      /* the access of the sequence, or the place of a fence */
+    ROLE_SITE      /* the access of the sequence, a barrier in its place, or that of a fence */
 } Role;
 
 typedef struct Breach {

@@ -48,6 +48,7 @@ static void add_one_of_each_family(GPtrArray *chosen, const Compiler *compiler,
 
 static void add_languages(GArray *targets, Target target, const Options *options) {
     uint32_t chosen = require_languages(options);
+    target.repeats_language = targets->len > 0;
     for (unsigned i = 0; i < languages_count; i++) {
         target.language = &languages[i];
         if (chosen >> i & 1)

@@ -25,6 +25,9 @@ static Process compile(Driver *driver, const Target *target, const Probe *probes
                                    driver->time_limit + TIME_MARGIN * expected);
     if (process_succeeded(&process) && count >= PIECES)
         driver->microseconds_per_probe = (unsigned)(process.seconds * G_USEC_PER_SEC / count);
+    if (process_succeeded(&process) && target->suite->unwrap_assembly &&
+        probe_wants_assembly(probes))
+        target->suite->unwrap_assembly(target, process.output);
     driver->timeouts += process.ending == ENDING_TIMED_OUT;
     return process;
 }

@@ -109,6 +109,20 @@ static void add_batches(Run *run, Pipeline *pipeline, const Target *target, cons
     }
 }
 
+static void add_batches_by_need(Run *run, Pipeline *pipeline, const Target *target,
+                                const GArray *probes) {
+    const char *(*need_of)(const Probe *) = target->suite->need_of;
+    g_autoptr(GArray) alike = g_array_new(FALSE, FALSE, sizeof(Probe));
+    for (unsigned i = 0; i < probes->len; i++) {
+        const Probe *probe = &g_array_index(probes, Probe, i);
+        g_array_append_vals(alike, probe, 1);
+        if (i + 1 == probes->len || (need_of && g_strcmp0(need_of(probe), need_of(probe + 1)))) {
+            add_batches(run, pipeline, target, alike);
+            g_array_set_size(alike, 0);
+        }
+    }
+}
+
 static GArray *probes_to_run(const ConformSettings *settings, const Target *target) {
     GArray *probes = probes_of(target, settings->pattern);
     unsigned kept = 0;
@@ -131,7 +145,7 @@ void conform_run(const ConformSettings *settings, Report *report) {
     Pipeline *pipeline =
         pipeline_new(settings->jobs, settings->jobs * BATCHES_PER_JOB, work, finish, &run);
     for (unsigned i = 0; i < settings->targets->len; i++)
-        add_batches(&run, pipeline, &targets[i], probes->pdata[i]);
+        add_batches_by_need(&run, pipeline, &targets[i], probes->pdata[i]);
     pipeline_end(pipeline);
     progress_clear();
 }

@@ -22,6 +22,7 @@ typedef struct Target {
     const Architecture *architecture;
     const Language *language;
     const Suite *suite;
+    bool repeats_language; /* an earlier target has it, and the probes that need no processor */
 } Target;
 
 /* No one shape is enough. A bare probe loses legitimate waits, and a loaded one, with other

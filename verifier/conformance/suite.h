@@ -23,6 +23,13 @@ struct Suite {
      * product and level should be neighbours, so that they share a batch. */
     void (*list)(const Target *target, GArray *probes);
 
+    /* Optional. Names what a probe needs that a compiler may lack, or gives NULL. Neighbours with
+     * one need are tried once: `write` gets the first of them and a count of 0. */
+    const char *(*need_of)(const Probe *probe);
+
+    /* Optional. Rewrites what the compiler printed as plain assembly. */
+    void (*unwrap_assembly)(const Target *target, GString *output);
+
     /* Appends the words that make up the probe's symbol. */
     void (*append_name)(const Target *target, const Probe *probe, GString *text);
 
