@@ -114,6 +114,15 @@ schema.tables = {
     { "mall", "text", optional = true }, { "coherent", "word", optional = true },
     { "stronger_than", "text", optional = true }, { "meaning", "text", optional = true },
   },
+  caches = {
+    isas, { "level", "word", among = { "lds", "l0", "l1", "l2", "mall" } }, { "name", "text" },
+    { "shared_by", "text" }, { "meaning", "text" },
+  },
+  ["rule-examples"] = {
+    { "rule", "word", refers = "rules" }, { "judge", "word", among = { "check", "probe", "prose" } },
+    { "target", "word", optional = true, refers = "processors" }, { "probe", "text", optional = true },
+    { "bad", "text" }, { "good", "text" },
+  },
   examples = { isas, { "class", "word", refers = "classes" }, { "instruction", "text" } },
   ["probe-loads"] = {
     { "isas", "words", optional = true, refers = "isas" }, { "space", "word", refers = "spaces" },

@@ -42,6 +42,7 @@ end
 
 local definitions = {
   known = require("lpeg").P(match_literal),
+  always = function() return condition.ALWAYS end,
   of = condition.of, both = condition.both, either = condition.either, negate = condition.negate,
   omit = note "omit", omit_others = note "omit-others", add_bit = note "add-bit",
   choose = function(word, when) return note "choose" (when, { word }) end,
@@ -104,7 +105,7 @@ local same = re.compile [[
 ]]
 
 local forbidden = re.compile([[
-  forbidden <- '*if ' condition ', ' ({[a-z]+} ' address space' / 'this') ' cannot be used.*' !.
+  forbidden <- '*' ('if ' condition ', ' / '' -> always) ({[a-z]+} ' address space' / 'this') ' cannot be used.*' !.
 ]] .. COMMON, definitions)
 
 ---@param text string

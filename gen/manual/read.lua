@@ -88,9 +88,10 @@ end
 ---@return Row? scope, Condition when, boolean is_alias
 local function read_syncscope(name, loaded)
   local bare = name:gsub("%-one%-as$", "")
-  local default = lists.find(loaded.scopes, function(row) return not row.syncscope end)
-  local scope = (name == "*none*" or name == "one-as") and default or loaded.by_key.scopes[bare]
-  return scope, condition.of(name:find("one%-as$") and "opencl" or "!opencl"), default ~= nil and bare == default.scope
+  local one_as = lists.find(loaded.scopes, function(row) return row.one_as == name end)
+  local named = one_as or lists.find(loaded.scopes, function(row) return (row.syncscope or "*none*") == name end)
+  local when = condition.of((one_as or bare ~= name) and "opencl" or "!opencl")
+  return named or loaded.by_key.scopes[bare], when, not named
 end
 
 ---@param found SimpleTable

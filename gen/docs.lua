@@ -1,0 +1,52 @@
+-- Writes the reference pages.
+-- usage: docs.lua TABLES SPEC BUILD
+local Problems = require "support.problems"
+local errata = require "pages.errata"
+local files = require "support.files"
+local hardware = require "pages.hardware"
+local html = require "pages.html"
+local lfs = require "lfs"
+local model = require "model.model"
+local rst = require "pages.rst"
+local rules = require "pages.rules"
+local sequences = require "pages.sequences"
+
+local BANNER = "Generated from the tables by ./build.sh docs. Do not edit."
+
+---@param blocks string[]
+---@return string
+local function markdown_page(blocks)
+  return ("<!-- %s -->\n%s\n"):format(BANNER, table.concat(blocks, "\n\n"))
+end
+
+---The pages of families that the tables no longer have. Files without our banner are someone else's.
+---@param folder string
+---@param pages table<string, string>
+local function remove_stale(folder, pages)
+  for name in lfs.dir(folder) do
+    local path = folder .. "/" .. name
+    if not pages[path] and (files.read(path) or ""):find(BANNER, 1, true) then assert(os.remove(path)) end
+  end
+end
+
+local built, spec, problems = model.load(arg[1]), arg[2], Problems.new()
+rules.check(built.tables, problems)
+problems:stop_if_any()
+local pages = {
+  [spec .. "/code-sequences.rst"] = rst.page(built, BANNER),
+  [spec .. "/cache-policies.md"] = markdown_page(hardware.cache_policies(built)),
+  [spec .. "/processors.md"] = markdown_page(hardware.processors(built)),
+  [spec .. "/errata.md"] = markdown_page(errata.page(built)),
+  [spec .. "/rules.md"] = markdown_page(rules.page(built.tables)),
+  [arg[3] .. "/reference.html"] = html.page(built),
+}
+for _, family in ipairs(built.families) do
+  pages[("%s/families/%s.md"):format(spec, family.name)] = markdown_page(sequences.page(family, built.tables))
+end
+for path, text in pairs(pages) do
+  local written, cause = pcall(files.write, path, text)
+  if not written then problems:add(path, "cannot be written: %s", tostring(cause):match("[^:]*$"):sub(2)) end
+end
+problems:stop_if_any()
+remove_stale(spec .. "/families", pages)
+print(("wrote %s/ and %s/reference.html"):format(spec, arg[3]))

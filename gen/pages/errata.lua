@@ -1,0 +1,79 @@
+-- The errata as a bug report against the manual, each with a cell before and after its correction.
+local compare = require "drift.compare"
+local lists = require "support.lists"
+local markdown = require "pages.markdown"
+local report = require "drift.report"
+local tables = require "load.tables"
+
+local errata = {}
+
+---What drift finds in a faithful copy of an edition.
+---@param built Model
+---@param edition Row
+---@return table<string, Comparison[]> by erratum
+local function faulty_cells(built, edition)
+  local drift = compare.new(edition)
+  for _, family in ipairs(built.families) do
+    local manual = lists.find(family.manuals, function(own) return own.edition == edition end)
+    local copy = manual and { place = "", entries = manual.entries, scope_bits = family.scope_bits }
+    if manual then compare.family(drift, built.tables, family, manual, copy --[[@as ManualFamily]]) end
+  end
+  return drift.open
+end
+
+---@param comparisons Comparison[]
+---@return string[] blocks
+local function example(comparisons)
+  local first = report.groups(comparisons)[1]
+  local titles = lists.unique(lists.map(comparisons, function(one) return one.family.row.title end))
+  return {
+    ("**Tables.** %s. For example:"):format(markdown.text(markdown.list(titles))),
+    markdown.listing {
+      report.cell_names(first)[1], "published: " .. first[1].found, "corrected: " .. first[1].expected,
+    },
+  }
+end
+
+---@param row Row of errata.csv
+---@param editions Row[] that have it
+---@param comparisons? Comparison[]
+---@return string[] blocks
+local function section(row, editions, comparisons)
+  local blocks = {
+    "### " .. row.erratum,
+    ("**Where.** %s %s in LLVM %s. Editions: %s.%s"):format(#row.lines == 1 and "Line" or "Lines", markdown.list(row.lines),
+      markdown.text(editions[#editions].release), markdown.editions(editions),
+      row.quote and " Look for " .. markdown.code(row.quote) .. "." or ""),
+    "**Problem.** " .. markdown.text(row.problem), "**Correction.** " .. markdown.text(row.correction),
+    "**Evidence.** " .. markdown.text(row.evidence),
+  }
+  return lists.append(blocks, comparisons and example(comparisons) or {})
+end
+
+---@param built Model
+---@return string[] blocks
+function errata.page(built)
+  local loaded, by_edition = built.tables, {}
+  local corrected = lists.set(lists.pluck(loaded.corrections, "erratum"))
+  local in_code, in_words = { "## Faults in the code sequences" }, { "## Faults in the wording" }
+  for _, row in ipairs(loaded.errata) do
+    local editions = lists.filter(loaded.editions, function(edition) return tables.in_edition(loaded, row, edition) end)
+    local newest = editions[#editions]
+    if newest then
+      by_edition[newest] = by_edition[newest] or faulty_cells(built, newest)
+      lists.append(corrected[row.erratum] and in_code or in_words, section(row, editions, by_edition[newest][row.erratum]))
+    end
+  end
+  return lists.append(lists.append({
+    "# Errata in the memory model of AMDGPUUsage",
+    "These are places where the AMDHSA memory model in `llvm/docs/AMDGPUUsage.rst` contradicts itself, the "
+      .. "instruction set or the compiler of the same release, or leaves a case out. They were found by expanding "
+      .. "its tables cell by cell and comparing each cell with its neighbours and with what `llc` emits. The "
+      .. "judgements are model-labelled, and none was tried on a GPU.",
+    "In the examples, `wait vmcnt` is a wait for that counter to reach zero, `opencl` is a `-one-as` sync scope, "
+      .. "`!` is not, and a fence's address space is its tag (`generic` for none). "
+      .. "[code-sequences.rst](code-sequences.rst) holds the tables with every correction made.",
+  }, in_code), in_words)
+end
+
+return errata
