@@ -116,7 +116,7 @@ schema.tables = {
   },
   caches = {
     isas, { "level", "word", among = { "lds", "l0", "l1", "l2", "mall" } }, { "name", "text" },
-    { "shared_by", "text" }, { "meaning", "text" },
+    { "shared_by", "text" }, { "drawn", "integer", among = { "1", "2", "4" } }, { "meaning", "text" },
   },
   ["rule-examples"] = {
     { "rule", "word", refers = "rules" }, { "judge", "word", among = { "check", "probe", "prose" } },

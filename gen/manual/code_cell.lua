@@ -186,7 +186,9 @@ local apply_note = {
     self.step.undecided[note.words[1]] = nil
     return self:omit { kind = "omit", when = condition.negate(note.when), words = note.words }
   end,
-  ["add-bit"] = function(self, note) return self:add_bit(note.words[1], note.when) end,
+  ["add-bit"] = function(self, note)
+    return not lists.find(note.words, function(word) return not self:add_bit(word, note.when) end)
+  end,
   ["only-for"] = function(self, note)
     local spaces = lists.map(note.words, function(form) return SPACE_OF_FORM[form] and { SPACE_OF_FORM[form] } end)
     return #spaces == #note.words and self:omit { kind = "omit", when = condition.negate(spaces) }
@@ -199,9 +201,10 @@ local apply_note = {
 function Reader:read_bullet(paragraph)
   local case = phrases.case_heading(paragraph.text)
   if case then
+    local follows_loose_steps = self.case == condition.ALWAYS and #self.items > 0
     self:begin_step(nil)
     self.case, self.number = case, 0
-    return true
+    return not follows_loose_steps
   end
   local notes = self.context.reasons[paragraph.text] and {} or phrases.notes(paragraph.text)
   if not notes or #notes > 0 and not (self.step and self.step.items[1]) then return false end

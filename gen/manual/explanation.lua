@@ -11,23 +11,28 @@ local opening = re.compile [[
   order    <- 'before ' ('any ' / 'the ')? 'following ' / 'after ' ('any ' / 'the ')? ('preceding ' / [a-z]+ '_')
 ]]
 
+-- How its later sentences may begin. An order such as "Leave it out" begins otherwise.
+local CONTINUING = lists.set(lists.words "this that these the it we so therefore note ensures mtype")
+
 -- Words by which a sentence makes a step depend on something, or takes it back.
 local CONDITIONAL = lists.set(lists.words [[
   if unless only when whenever where except otherwise instead provided but optional optionally unnecessary redundant
   omit omits omitted skip skips skipped drop dropped remove removed replace replaced add added set use
-  needed required necessary mode modes opencl tgsplit nontemporal
+  needed required necessary apply applies ignore ignored mode modes opencl tgsplit nontemporal
 ]])
 
 -- Where the published editions use those words with no such meaning.
 local HARMLESS = {
-  "^however, since .- always generate%. if fence had .- specified%.", "^note: we don't have to use", "_wb if present,",
-  "but there is nothing",
+  "^however, since .- always generate%. if fence had .- specified%.", "^note: we don't have to use",  "_wb if present,", "but there is nothing",
 }
 
 ---@param text string
 ---@return boolean
 local function is_conditional(text)
   for _, pattern in ipairs(HARMLESS) do text = text:gsub(pattern, "") end
+  for word in text:gmatch("[.;]%)? %(?(%w+)") do
+    if not CONTINUING[word] then return true end
+  end
   for word in text:gmatch("[%w_]+") do
     if CONDITIONAL[word] or word:find("^gfx%d") then return true end
   end

@@ -79,7 +79,7 @@ local notes = re.compile([[
   split     <- ('if ' condition ', omit all for ' literal ', and only emit ' words ' for ' literal) -> split_by_return
   rule      <- ('if ' condition ','? ' omit all but ' words) -> omit_others
              / ('if ' condition ','? ' omit' (' all' / ' ' words)?) -> omit
-             / ('if ' condition ','? ' use ' {| bit |}) -> add_bit
+             / ('if ' condition ','? ' use ' {| bit (' and ' bit)* |}) -> add_bit
   words     <- {| word ((' and ' / ', ') word)* |}
   word      <- counter / bit / {(!'cnt' [a-z])+ 'cnt'}
 ]] .. COMMON, definitions)

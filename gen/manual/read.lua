@@ -106,7 +106,9 @@ local function read_scope_bits(found, loaded, context)
       context.report(found.line, "cannot understand the column '" .. heading .. "'")
     end
     for _, row in ipairs(mode and found.rows or {}) do
-      local bits = code_cell.plain(simple_table.text(row.cells[column])):gsub("^%*none%*$", ""):gsub("%[%d+%]_", "")
+      local text = code_cell.plain(simple_table.text(row.cells[column])):gsub(" ?%[%d+%]_", "")
+      local bits = text == "*none*" and "" or text
+      if text == "" then context.report(row.line, "a scope has an empty cell") end
       for name in simple_table.text(row.cells[1]):gmatch("[^%s,]+") do
         local scope, when, is_alias = read_syncscope(name, loaded)
         if not scope then context.report(row.line, "'" .. name .. "' is not in scopes.csv") end

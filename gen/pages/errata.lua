@@ -21,15 +21,30 @@ local function faulty_cells(built, edition)
   return drift.open
 end
 
+---@param comparison Comparison
+---@return string[] conditions that hold in its cell
+local function holding(comparison)
+  return lists.filter(comparison.when[1], function(literal) return not literal:find("^!") end)
+end
+
+---An example should need few conditions, and be on global memory if it can.
+---@param comparison Comparison
+---@return integer
+local function oddness(comparison)
+  return #holding(comparison) * 2 + (comparison.cell.space == "global" and 0 or 1)
+end
+
 ---@param comparisons Comparison[]
 ---@return string[] blocks
 local function example(comparisons)
-  local first = report.groups(comparisons)[1]
+  local plainest = comparisons[1]
+  for _, other in ipairs(comparisons) do plainest = oddness(other) < oddness(plainest) and other or plainest end
   local titles = lists.unique(lists.map(comparisons, function(one) return one.family.row.title end))
   return {
     ("**Tables.** %s. For example:"):format(markdown.text(markdown.list(titles))),
     markdown.listing {
-      report.cell_names(first)[1], "published: " .. first[1].found, "corrected: " .. first[1].expected,
+      report.cell_names({ lists.with(plainest, { when = { holding(plainest) } }) })[1],
+      "published: " .. plainest.found, "corrected: " .. plainest.expected,
     },
   }
 end
@@ -71,7 +86,7 @@ function errata.page(built)
       .. "its tables cell by cell and comparing each cell with its neighbours and with what `llc` emits. The "
       .. "judgements are model-labelled, and none was tried on a GPU.",
     "In the examples, `wait vmcnt` is a wait for that counter to reach zero, `opencl` is a `-one-as` sync scope, "
-      .. "`!` is not, and a fence's address space is its tag (`generic` for none). "
+      .. "and a fence's address space is its tag (`generic` for none). A condition that is not named does not hold. "
       .. "[code-sequences.rst](code-sequences.rst) holds the tables with every correction made.",
   }, in_code), in_words)
 end

@@ -14,6 +14,7 @@ local html = {}
 ---@param value any
 ---@return string
 local function json(value)
+  if math.type(value) then return tostring(value) end
   if type(value) ~= "table" then return (cjson.encode(value):gsub("<", "\\u003c")) end
   if #value > 0 or not next(value) then return "[" .. table.concat(lists.map(value, json), ",") .. "]" end
   return "{" .. table.concat(lists.map(lists.sorted_keys(value), function(key)
@@ -51,7 +52,10 @@ local function step_data(step, sequence, isa, loaded)
   elseif step.effect then
     local policy = isa.policies[step.effect].by_bits[step.bits]
     data.meaning = policies.describe(policy)
-    for _, level in ipairs(policies.LEVELS) do data.levels[level] = table.remove(lists.pluck(policy.rows, level)) end
+    for _, level in ipairs(policies.LEVELS) do
+      -- A remark in brackets would not fit its box, and the meaning has it.
+      data.levels[level] = (table.remove(lists.pluck(policy.rows, level)) or ""):match("^[^ ]+")
+    end
   end
   return data
 end
@@ -63,17 +67,25 @@ local function sequence_data(built)
   local step_id, steps = new_pool()
   local sequence_id, sequences = new_pool()
   local map_id, maps = new_pool()
+  local step_ids = {}
+  local id_of_step = function(step, sequence, isa)
+    local key = table.concat({ isa.name, step.number, step.text, step.item.reason, sequence.cell.space }, "\n")
+    step_ids[key] = step_ids[key] or step_id(step_data(step, sequence, isa, loaded))
+    return step_ids[key]
+  end
   for _, family in ipairs(built.families) do
+    local reasons = lists.map(family.canonical, function(canonical)
+      return lists.map(canonical.followed, function(row) return loaded.by_key.reasons[row.reason].sentence end)
+    end)
     for _, profile in ipairs(family.profiles) do
       local known = {}
       local ids = lists.map(built.cells, function(_, index)
-        local sequence, canonical = profile.sequences[index], family.canonical[index]
+        local sequence, why = profile.sequences[index], reasons[index]
         if not sequence then return -1 end
-        local why = lists.map(canonical.followed, function(row) return loaded.by_key.reasons[row.reason].sentence end)
-        local key = canonical.name .. table.concat(why)
+        local key = family.canonical[index].name .. table.concat(why)
         known[key] = known[key] or sequence_id {
           why, lists.unique(sequence.errata),
-          lists.map(sequence.steps, function(step) return step_id(step_data(step, sequence, profile.isa, loaded)) end),
+          lists.map(sequence.steps, function(step) return id_of_step(step, sequence, profile.isa) end),
         }
         return known[key]
       end)

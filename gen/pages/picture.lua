@@ -1,9 +1,9 @@
--- The levels of caches.csv as an SVG picture: many copies near the wavefronts, one next to memory.
+-- The levels of caches.csv as an SVG picture. The first copy of each level is the running wavefront's own.
 local lists = require "support.lists"
 
 local picture = {}
 
-local WIDTH, ROW, BOX, GAP, LDS_WIDTH, MOST_COPIES = 520, 84, 58, 10, 110, 4
+local WIDTH, ROW, BOX, GAP, LDS_WIDTH = 520, 84, 58, 10, 110
 
 ---@param text string|integer
 ---@return string text for HTML or SVG
@@ -38,15 +38,13 @@ end
 ---@return string
 function picture.svg(rows)
   local lds = lists.find(rows, function(row) return row.level == "lds" end)
-  local levels = lists.append({ { level = "wavefront", name = "Wavefronts" } },
-    lists.filter(rows, function(row) return row ~= lds end))
-  levels[#levels + 1] = { level = "memory", name = "Memory" }
+  local levels = lists.filter(rows, function(row) return row ~= lds end)
+  levels[#levels + 1] = { level = "memory", name = "Memory", drawn = 1 }
+  table.insert(levels, 1, { level = "wavefront", name = "Wavefronts", drawn = levels[1].drawn })
   local left, parts = lds and LDS_WIDTH + 2 * GAP or 0, {}
-  local caches = #lists.filter(levels, function(level) return level.shared_by and level.level ~= "mall" end)
   for index, level in ipairs(levels) do
-    local copies = math.min(MOST_COPIES, 1 << math.max(0, caches + 1 - math.max(index, 2)))
-    local pitch, y = (WIDTH + GAP) / copies, (index - 1) * ROW + 1
-    for copy = 1, copies do
+    local pitch, y = (WIDTH + GAP) / level.drawn, (index - 1) * ROW + 1
+    for copy = 1, level.drawn do
       local x = left + (copy - 1) * pitch + 1
       parts[#parts + 1] = box(level, x, y, pitch - GAP, copy == 1)
       parts[#parts + 1] = index < #levels and link(x + (pitch - GAP) / 2, y) or nil

@@ -104,9 +104,10 @@ end
 ---@return string phrase that the importer reads back
 function rows.phrase(terms, loaded)
   return table.concat(lists.map(terms, function(term)
-    local is_space = function(literal) return loaded.by_key.spaces[literal:match("[^!]+")] end
-    local ordered = lists.append(lists.filter(term, function(literal) return not is_space(literal) end),
-      lists.filter(term, is_space))
+    -- "Not a and b" could be read in two ways, so a negation goes last.
+    local is_late = function(literal) return loaded.by_key.spaces[literal] or literal:find("^!") end
+    local early = lists.filter(term, function(literal) return not is_late(literal) end)
+    local ordered = lists.append(early, lists.filter(term, is_late))
     return table.concat(lists.map(ordered, function(literal) return literal_phrase(literal, loaded) end), " and ")
   end), " or ")
 end
@@ -169,7 +170,7 @@ end
 ---@param bits Item[]
 ---@return string[] lines, string[] notes
 function Writer:instruction(item, bits)
-  local words, written, notes = { item.word }, {}, self:omissions({ item }, 1)
+  local words, written, added, notes = { item.word }, {}, {}, self:omissions({ item }, 1)
   for _, bit in ipairs(bits) do
     local own = lists.filter(bit.omit, function(term)
       return not lists.find(item.omit, function(other) return table.concat(other, " ") == table.concat(term, " ") end)
@@ -178,10 +179,13 @@ function Writer:instruction(item, bits)
     if bit.word == "scoped" then
       notes[#notes + 1] = (opening and opening .. "apply " or "Apply ") .. self.markup.scopes_table .. "."
     elseif negations(own) > 0 then
-      notes[#notes + 1] = ("%suse %s."):format(opening, self.markup.code(self:word(bit)))
+      added[#added + 1] = { opening = opening, word = self.markup.code(self:word(bit)) }
     else
       words[#words + 1], written[#written + 1] = self:word(bit), lists.with(bit, { omit = own })
     end
+  end
+  for _, alike in ipairs((lists.group(added, function(bit) return bit.opening end))) do
+    notes[#notes + 1] = ("%suse %s."):format(alike[1].opening, table.concat(lists.pluck(alike, "word"), " and "))
   end
   return { self.markup.code(table.concat(words, " ")) }, lists.append(notes, self:omissions(written, #written + 1))
 end

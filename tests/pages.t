@@ -1,0 +1,78 @@
+-- The reference pages: fresh, read back by the importer, valid, and following a vendor's tables.
+local compare = require "drift.compare"
+local lists = require "support.lists"
+local model = require "model.model"
+local tap = require "tap"
+
+local function docs(tables, name)
+  return tap.run { "lua5.4", "gen/docs.lua", tables, tap.scratch(name), tap.scratch(name .. "-build") }
+end
+
+local written = docs("tables", "spec")
+tap.ok(written.status == 0, "the pages are written", written.err)
+local stale = tap.run(("diff -r %s spec | grep -v '^Only in spec: '"):format(tap.scratch("spec")))
+tap.ok(stale.out == "", "the committed pages are fresh; if not, run ./build.sh docs", stale.out)
+docs("tables", "again")
+tap.is(tap.run { "diff", "-r", tap.scratch("spec-build"), tap.scratch("again-build") }.status, 0,
+  "the HTML page is the same every time")
+tap.is(tap.run("grep -rE '\\.csv:[0-9]' " .. tap.scratch("spec")).out, "", "no page holds a line number of a table")
+
+-- With no erratum left open, every cell is the corrected one.
+local function check_round_trip(tables, name)
+  local built, path = model.load(tables), tap.scratch(name .. "/code-sequences.rst")
+  local drift = compare.manual(built, built.tables.editions[#built.tables.editions], tap.read(path), path)
+  tap.ok(compare.agrees(drift) and not next(drift.open) and drift.families == #built.families,
+    name .. ": the RST reads back as the corrected model of every family",
+    require("drift.report").text(drift, built.tables, "", path))
+  if tap.run("command -v rst2html").status ~= 0 then return tap.skip("docutils accepts it", "no rst2html") end
+  local rendered = tap.run { "rst2html", "--report=2", "--halt=2", path }
+  tap.ok(rendered.status == 0 and rendered.err == "", name .. ": docutils accepts it without a warning", rendered.err)
+  return rendered.out
+end
+check_round_trip("tables", "spec")
+tap.is(tap.run { "./build.sh", "drift", "spec/code-sequences.rst" }.status, 0, "drift on our RST exits 0")
+
+local upstream = io.open(require("manuals").path("llvm-22"))
+local function labels(text)
+  local found = {}
+  for label in text:gmatch(":name: (amdgpu%-amdhsa%-memory%-model%-code%-sequences%S+)") do found[#found + 1] = label end
+  return table.concat(found, " ")
+end
+if upstream then
+  tap.is(labels(tap.read("spec/code-sequences.rst")), labels(upstream:read("a")), "the labels are the manual's")
+else
+  tap.skip("the labels are the manual's", "llvm-22-doc is not installed")
+end
+
+local normative, undefined = tap.read("spec/tables.md"), {}
+local schema = require "load.schema"
+for name, columns in pairs(lists.with(schema.tables, { ["sequences/FAMILY"] = schema.sequences })) do
+  local section = normative:match("\n### " .. name:gsub("%p", "%%%0") .. "%.csv\n(.-)\n#") or ""
+  for _, column in ipairs(columns) do
+    local is_defined = (section .. normative:match("\n## Common columns\n(.-)\n#")):find("`" .. column[1] .. "`", 1, true)
+    undefined[#undefined + 1] = not is_defined and name .. ".csv: " .. column[1] or nil
+  end
+end
+tap.is(table.concat(undefined, "\n"), "", "spec/tables.md defines every column")
+
+local vendor = tap.scratch("tables")
+local function append(name, text)
+  tap.write(vendor .. "/" .. name, tap.read(vendor .. "/" .. name) .. text .. "\n")
+end
+tap.run { "cp", "-r", "tables", vendor }
+append("reasons.csv", "odd,Only if </script><b>*a* | `b` c_ [d]</b> & e::")
+append("sequences/gfx90a.csv", "load,none,,local,2,wait,lgkmcnt,notgsplit & volatile | nontemporal,,odd,,")
+written = tap.run(("TABLES=%s BUILD=%s ./build.sh docs %s"):format(vendor, tap.scratch("own"), tap.scratch("vendor")))
+tap.ok(written.status == 0, "TABLES=DIR writes a vendor's pages", written.err)
+local rendered = check_round_trip(vendor, "vendor")
+tap.ok(not rendered or rendered:find("&lt;b&gt;*a* | `b` c_ [d]&lt;/b&gt; &amp; e::", 1, true), "a reason stays text in RST")
+tap.has(tap.read(tap.scratch("vendor/families/gfx90a.md")), "\\<b\\>\\*a\\* \\| \\`b\\`", "in Markdown")
+tap.ok(not tap.read(tap.scratch("own/reference.html")):find("</script><b>", 1, true), "and in HTML")
+
+append("rules.csv", "unshown,error,Has no example." .. (","):rep(#schema.tables.rules - 3))
+written = docs(vendor, "refused")
+tap.ok(written.status == 2 and not io.open(tap.scratch("refused/rules.md")),
+  "a rule without examples stops the pages")
+tap.ok(written.err:find("rules.csv:%d+: the rule 'unshown' has no examples; add a row to %S+/rule%-examples.csv"),
+  "and the message says how to mend that", written.err)
+tap.done()
