@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 
-extern const Command check_command, conform_command, explain_command, probes_command, show_command;
+extern const Command check_command, conform_command, diff_command, explain_command, probes_command,
+    show_command;
 
 #endif

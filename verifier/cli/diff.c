@@ -14,21 +14,25 @@ static bool add_modes(Changes *changes, Side first, Side second, const char *onl
 }
 
 static Changes *diff_editions(const Options *options) {
-    const Edition *pair[2] = {require_edition(options->operands[0]), require_edition(options->operands[1])};
+    const Edition *pair[2] = {require_edition(options->operands[0]),
+                              require_edition(options->operands[1])};
     if (options->edition != newest_edition())
         refuse("--edition goes with two targets, not with two editions");
     Changes *changes = changes_new(pair[0]->name, pair[1]->name);
     const Processor *without_mode = NULL;
     bool has_mode = false, is_narrowed = options->targets->len && !options->all_targets;
-    for (const Processor *processor = processors; processor < processors + processors_count; processor++) {
+    for (const Processor *processor = processors; processor < processors + processors_count;
+         processor++) {
         if (is_narrowed && !g_ptr_array_find(options->targets, processor, NULL))
             continue;
-        bool in_first = edition_documents(pair[0], processor), in_second = edition_documents(pair[1], processor);
+        bool in_first = edition_documents(pair[0], processor),
+             in_second = edition_documents(pair[1], processor);
         if (in_first != in_second)
             g_ptr_array_add(changes->only_in[in_second], (gpointer)processor);
         else if (!in_first && is_narrowed)
             refuse("neither %s nor %s documents %s", pair[0]->name, pair[1]->name, processor->name);
-        else if (in_first && add_modes(changes, (Side){processor, NULL, pair[0]}, (Side){processor, NULL, pair[1]}, options->mode))
+        else if (in_first && add_modes(changes, (Side){processor, NULL, pair[0]},
+                                       (Side){processor, NULL, pair[1]}, options->mode))
             has_mode = true;
         else if (in_first)
             without_mode = processor;
@@ -60,7 +64,8 @@ static Changes *diff_targets(const Options *options) {
     return changes;
 }
 
-/* A name that is neither is taken for the kind that it starts like, so that its error lists those. */
+/* A name that is neither is taken for the kind that it starts like, so that its error lists those.
+ */
 static bool means_edition(const char *name) {
     return edition_named(name) ||
            (!processor_named(name) && g_ascii_tolower(*name) == *newest_edition()->name);
@@ -69,12 +74,17 @@ static bool means_edition(const char *name) {
 static int run(const Options *options, FILE *out) {
     if (options->operand_count != 2)
         refuse("diff needs two editions or two targets");
+    if (options->architectures)
+        refuse("diff compares code sequences, which only AMDGPU targets have");
     if (options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
         refuse("diff prints text or json");
     char **names = options->operands;
-    if ((edition_named(names[0]) && processor_named(names[1])) || (processor_named(names[0]) && edition_named(names[1])))
+    if ((edition_named(names[0]) && processor_named(names[1])) ||
+        (processor_named(names[0]) && edition_named(names[1])))
         refuse("diff takes two editions or two targets, not one of each");
-    g_autoptr(Changes) changes = means_edition(names[0]) || means_edition(names[1]) ? diff_editions(options) : diff_targets(options);
+    g_autoptr(Changes) changes = means_edition(names[0]) || means_edition(names[1])
+                                     ? diff_editions(options)
+                                     : diff_targets(options);
     (options->format == FORMAT_JSON ? changes_write_json : changes_write_text)(changes, out);
     return 0;
 }
@@ -87,7 +97,8 @@ const Command diff_command = {
     "Prints how the code sequences change from the first to the second, grouped by cause.\n"
     "For example: fenceline diff llvm-16 llvm-22 --target gfx1030\n"
     "\n"
-    "  --mode M      only this execution mode; by default all, or across families each one's default\n"
+    "  --mode M      only this execution mode; by default all, or across families each one's "
+    "default\n"
     "  --format F    text or json\n"
     "  -o FILE       write there\n",
     true, run};

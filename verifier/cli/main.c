@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 
-static const Command *const COMMANDS[] = {&check_command, &conform_command, &explain_command,
-                                          &probes_command, &show_command};
+static const Command *const COMMANDS[] = {&check_command,   &conform_command, &diff_command,
+                                          &explain_command, &probes_command,  &show_command};
 
 static const char USAGE[] =
     "usage: fenceline COMMAND [OPTION...]\n"
@@ -12,6 +12,7 @@ static const char USAGE[] =
     "  conform   test a compiler on every atomic, fence and volatile access\n"
     "  check     find faults in assembly, code objects and libraries\n"
     "  explain   list the memory instructions of such a file, with what each implements\n"
+    "  diff      print what changes between two editions or two targets\n"
     "  probes    print the functions that conform gives to a compiler\n"
     "  show      print the code sequence for an operation, with its reasons\n"
     "\n"

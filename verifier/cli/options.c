@@ -64,7 +64,7 @@ const Processor *require_processor(const char *name, const Edition *edition) {
     const Processor *processor = processor_named(bare);
     if (!processor)
         refuse_choice("target", name, &processors->name, sizeof *processors, processors_count);
-    if (!edition_documents(edition, processor))
+    if (edition && !edition_documents(edition, processor))
         refuse("edition %s does not document %s; --edition %s does", edition->name, processor->name,
                editions[processor->last_edition].name);
     return processor;
@@ -86,7 +86,7 @@ static unsigned require_number(const char *option, const char *text, unsigned mo
     return number;
 }
 
-static void add_targets(Options *options, const char *list) {
+static void add_targets(Options *options, const char *list, const Edition *edition) {
     g_auto(GStrv) names = g_strsplit(*list ? list : ",", ",", -1);
     for (char **name = names; *name; name++) {
         if (!g_ascii_strcasecmp(*name, "all")) {
@@ -97,7 +97,7 @@ static void add_targets(Options *options, const char *list) {
             options->architectures |= architecture_bit(architecture_named(*name));
             continue;
         }
-        const Processor *processor = require_processor(*name, options->edition);
+        const Processor *processor = require_processor(*name, edition);
         if (!g_ptr_array_find(options->targets, processor, NULL))
             g_ptr_array_add(options->targets, (gpointer)processor);
     }
@@ -173,7 +173,8 @@ Options options_parse(const Command *command, const char *program, int argc, cha
             set_option(&options, letter, optarg);
     }
     for (unsigned i = 0; i < target_lists->len; i++)
-        add_targets(&options, target_lists->pdata[i]);
+        add_targets(&options, target_lists->pdata[i],
+                    strchr(command->letters, OPTION_ANY_EDITION) ? NULL : options.edition);
     if (options.all_targets)
         g_ptr_array_set_size(options.targets, 0);
     for (unsigned i = 0; options.all_targets && i < processors_count; i++)

@@ -9,6 +9,7 @@ enum { STATUS_REFUSED = 2 };
 /* A command lists the options that it takes by these letters. */
 typedef enum OptionLetter {
     OPTION_ADVICE = 'A',
+    OPTION_ANY_EDITION = '*', /* no option: --target may name a processor of any edition */
     OPTION_COMPILER = 'C',
     OPTION_EDITION = 'E',
     OPTION_FORMAT = 'F',
@@ -50,7 +51,7 @@ Options options_parse(const Command *command, const char *program, int argc, cha
 /* Prints a message and exits with STATUS_REFUSED. */
 _Noreturn void refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Each of these exits with a message when the name will not do. */
+/* Each of these exits with a message when the name will not do. A NULL edition is any. */
 const Edition *require_edition(const char *name);
 const Processor *require_processor(const char *name, const Edition *edition);
 const Mode *require_mode(const Processor *processor, const char *name);

@@ -54,7 +54,8 @@ static Outline outline_of(const Profile *profile, const Sequence *sequence, cons
         bool is_access = step->action == ACTION_ACCESS;
         struct Part part = {comparable_text(step), is_access ? PHASE_ACCESS : phase, step->action};
         unsigned place = i;
-        for (; place && part.action == ACTION_WAIT && outline.parts[place - 1].action == ACTION_WAIT &&
+        for (; place && part.action == ACTION_WAIT &&
+               outline.parts[place - 1].action == ACTION_WAIT &&
                strcmp(outline.parts[place - 1].text, part.text) > 0;
              place--)
             outline.parts[place] = outline.parts[place - 1];
@@ -123,12 +124,15 @@ static void describe_order(GPtrArray *descriptions, const Outline outlines[2],
 static GPtrArray *describe_cell(const Changes *changes, const Profile *const profiles[2],
                                 const Cell *cell) {
     GPtrArray *descriptions = g_ptr_array_new_with_free_func(g_free);
-    const Sequence *first = sequence_of(profiles[0], cell), *second = sequence_of(profiles[1], cell);
+    const Sequence *first = sequence_of(profiles[0], cell),
+                   *second = sequence_of(profiles[1], cell);
     if (!first != !second)
-        g_ptr_array_add(descriptions, g_strconcat("cells that only ", changes->names[!first], " has", NULL));
+        g_ptr_array_add(descriptions,
+                        g_strconcat("cells that only ", changes->names[!first], " has", NULL));
     if (!first || !second)
         return descriptions;
-    Outline outlines[2] = {outline_of(profiles[0], first, cell), outline_of(profiles[1], second, cell)};
+    Outline outlines[2] = {outline_of(profiles[0], first, cell),
+                           outline_of(profiles[1], second, cell)};
     uint32_t shared[2] = {0};
     pair_parts(outlines, shared);
     for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
@@ -168,6 +172,7 @@ void changes_add(Changes *changes, const Side sides[2]) {
     for (const Cell *cell = cells; cell < cells + cells_count; cell++) {
         g_autoptr(GPtrArray) descriptions = describe_cell(changes, profiles, cell);
         for (unsigned i = 0; i < descriptions->len; i++)
-            add_cell(cause_for(changes, sides[1].processor->family, descriptions->pdata[i]), cell, sides);
+            add_cell(cause_for(changes, sides[1].processor->family, descriptions->pdata[i]), cell,
+                     sides);
     }
 }

@@ -2,7 +2,14 @@
 
 #include "report/json.h"
 
-typedef enum Axis { AXIS_OPERATION, AXIS_ORDERING, AXIS_SCOPE, AXIS_SPACE, AXIS_MODE, AXIS_COUNT } Axis;
+typedef enum Axis {
+    AXIS_OPERATION,
+    AXIS_ORDERING,
+    AXIS_SCOPE,
+    AXIS_SPACE,
+    AXIS_MODE,
+    AXIS_COUNT
+} Axis;
 
 static const ChangedCell *changed_at(const Cause *cause, unsigned index) {
     return &g_array_index(cause->cells, ChangedCell, index);
@@ -61,7 +68,8 @@ static void write_cause(const Changes *changes, const Cause *cause, FILE *out) {
     fputs(of_editions ? "\n  on:" : "\n", out);
     if (of_editions)
         write_processors(cause->processors, out);
-    fprintf(out, "  for example, %s%s%s\n", example->cell->name, mode ? " in mode " : "", mode ? mode : "");
+    fprintf(out, "  for example, %s%s%s\n", example->cell->name, mode ? " in mode " : "",
+            mode ? mode : "");
     for (unsigned side = 0; side < 2; side++)
         write_sequence(changes->names[side], &example->sides[side], example->cell, out);
     fputc('\n', out);
@@ -102,7 +110,8 @@ static json_t *json_cause(const Cause *cause) {
     json_t *list = json_array();
     for (unsigned i = 0; i < cause->cells->len; i++) {
         const ChangedCell *changed = changed_at(cause, i);
-        json_array_append_new(list, json_pack("{so so so}", "cell", json_cell(changed->cell, changed->sides[1].mode),
+        json_array_append_new(list, json_pack("{so so so}", "cell",
+                                              json_cell(changed->cell, changed->sides[1].mode),
                                               "from", json_side(&changed->sides[0], changed->cell),
                                               "to", json_side(&changed->sides[1], changed->cell)));
     }
@@ -115,9 +124,10 @@ void changes_write_json(const Changes *changes, FILE *out) {
     json_t *causes = json_array();
     for (unsigned i = 0; i < changes->causes->len; i++)
         json_array_append_new(causes, json_cause(changes->causes->pdata[i]));
-    json_auto_t *whole = json_pack("{si ss ss so so so}", "schema", JSON_SCHEMA, "from", changes->names[0], "to",
-                                   changes->names[1], "removed_targets", json_processors(changes->only_in[0]),
-                                   "added_targets", json_processors(changes->only_in[1]), "changes", causes);
+    json_auto_t *whole =
+        json_pack("{si ss ss so so so}", "schema", JSON_SCHEMA, "from", changes->names[0], "to",
+                  changes->names[1], "removed_targets", json_processors(changes->only_in[0]),
+                  "added_targets", json_processors(changes->only_in[1]), "changes", causes);
     json_dumpf(whole, out, 0);
     fputc('\n', out);
 }
