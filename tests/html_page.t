@@ -34,7 +34,7 @@ local browser = tap.run {
   "timeout", "120", "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
   "--user-data-dir=" .. tap.scratch("profile"), "--dump-dom", driven,
 }
-local seen = cjson.decode(assert(browser.out:match("<body>(%[%[.*%]%])"), browser.err))
+local seen = cjson.decode((assert(browser.out:match("<body>(%[%[.*%]%])"), browser.err)))
 
 for index, words in ipairs(CHOICES) do
   local shown = tap.fenceline_json("show", words[1], "--edition", words[2], "--mode", words[3], table.unpack(words, 4))

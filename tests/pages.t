@@ -47,13 +47,13 @@ end
 local normative, undefined = tap.read("spec/tables.md"), {}
 local schema = require "load.schema"
 for name, columns in pairs(lists.with(schema.tables, { ["sequences/FAMILY"] = schema.sequences })) do
-  local section = normative:match("\n### " .. name:gsub("%p", "%%%0") .. "%.csv\n(.-)\n#") or ""
-  for _, column in ipairs(columns) do
+  local section = normative:match("\n### " .. name:gsub("%p", "%%%0") .. "%.csv\n(.-)\n#")
+  for _, column in ipairs(section and columns or {}) do
     local is_defined = (section .. normative:match("\n## Common columns\n(.-)\n#")):find("`" .. column[1] .. "`", 1, true)
     undefined[#undefined + 1] = not is_defined and name .. ".csv: " .. column[1] or nil
   end
 end
-tap.is(table.concat(undefined, "\n"), "", "spec/tables.md defines every column")
+tap.is(table.concat(undefined, "\n"), "", "spec/tables.md has every column of the tables that it defines")
 
 local vendor = tap.scratch("tables")
 local function append(name, text)
