@@ -23,6 +23,7 @@ end
 ---@return string
 local function read_copy(path)
   local size = lfs.attributes(path, "size")
+  if lfs.attributes(path, "mode") == "char device" then refuse("%s: is a device, not a file", path) end
   if size and size > MOST_BYTES then refuse("%s: is larger than %d MB, so it is no copy of the manual", path, MOST_BYTES >> 20) end
   local text, cause = files.read(path)
   if not text then refuse("%s: cannot be read: %s", path, cause) end

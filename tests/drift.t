@@ -28,7 +28,7 @@ end
 local result = edited {
   { 6837, "glc=1", "slc=1" }, { 6838, "vmcnt(0)", "vmcnt(1)" }, { 14823, "SCOPE_DEV", "SCOPE_SYS" },
   { 6879, "store        *none*       *none*         - local    1. ds_store", "" },
-  { 6868, "Must happen before", "On Tuesdays, before" }, { 8075, "GFX90A", "GFX90B" },
+  { 6867, "Must happen before", "On Tuesdays, before" }, { 8075, "GFX90A", "GFX90B" },
 }
 tap.is(result.status, 1, "an edited manual differs")
 tap.ok(result.out:find("copy.rst:6836: differs from tables/sequences/gfx6%-gfx9.csv:%d+\n"
@@ -36,17 +36,17 @@ tap.ok(result.out:find("copy.rst:6836: differs from tables/sequences/gfx6%-gfx9.
   .. "    tables: buffer/global/flat_load glc; wait vmcnt\n"), "with both places, the cells and both readings", result.out)
 tap.has(result.out, "copy.rst:14823: differs from tables/instruction-scopes.csv", "a scope's bits are compared")
 tap.has(result.out, "GFX6-GFX9 store local\n    manual: (no row)\n    tables: ds_store", "a missing row differs")
-tap.has(result.out, "copy.rst:6868: cannot understand 'on tuesdays", "a note that is not understood is reported")
+tap.has(result.out, "copy.rst:6867: cannot understand 'on tuesdays", "a note that is not understood is reported")
 tap.has(result.out, "copy.rst:8075: the table for 'GFX90B' is of no family", "so is an extra family")
 tap.has(result.out, "the table for GFX90A is missing", "and a missing one")
 
 result = edited {
-  { 14939, " ``scope:SCOPE_SE``", "" }, { 16416, " scope:", "" }, { 11311, " sc0=1", "" }, { 6845, "operations", "accesses" },
+  { 14939, " ``scope:SCOPE_SE``", "" }, { 16416, " scope:", "" }, { 11311, " sc0=1", "" }, { 6846, "operations", "accesses" },
 }
 tap.is(result.status, 0, "mended errata and reworded explanations are no difference")
 tap.has(result.out, "erratum cu-mode-scope no longer applies in any cell", "a mended erratum is reported")
 tap.has(result.out, "erratum empty-scope no longer applies", "one about wording too")
-tap.ok(result.out:find("erratum release%-rmw%-bits no longer applies in %d+ of its %d+ cells, line 11311\n")
+tap.ok(result.out:find("erratum release%-rmw%-bits no longer applies in %d+ of its %d+ cells, line 11279\n")
   and result.out:find("recorded erratum release%-rmw%-bits"), "and one that is mended in some cells", result.out)
 
 result = drift(manuals.path("llvm-19"))
@@ -55,14 +55,15 @@ tap.has(result.out, "It agrees with the edition llvm-19", "and the edition that 
 
 tap.write(tap.scratch("as saved.rst"), "\239\187\191" .. NEWEST:gsub("\n", "\r\n"))
 local top = require("lfs").currentdir()
-result = tap.run(("cd %s && BUILD=%s %s drift 'as saved.rst' LLVM-22"):format(tap.scratch(),
-  tap.quote(tap.BUILD:find("^/") and tap.BUILD or top .. "/" .. tap.BUILD), tap.quote(top .. "/build.sh")))
+result = tap.run(("cd %s && TABLES= BUILD= %s/build.sh drift 'as saved.rst' LLVM-22"):format(tap.scratch(),
+  tap.quote(top)))
 tap.ok(result.status == 0, "a file with a BOM and CRLF is found from the caller's folder", result.err)
 tap.is(drift(tap.write(tap.scratch("cut.rst"), NEWEST:sub(1, #NEWEST // 2)), "llvm-22").status, 1, "half a manual differs")
 
 for _, case in ipairs {
   { { tap.scratch("absent.rst") }, "absent.rst: cannot be read" }, { { "tables" }, "tables: cannot be read" },
   { { "build.sh" }, "no copy of AMDGPUUsage.rst" }, { { tap.FENCELINE }, "fenceline: is " }, { {}, "usage:" },
+  { { "/dev/zero" }, "is a device" },
   { { manuals.path("llvm-22"), "llvm-12" }, "unknown edition 'llvm-12'" },
 } do
   result = drift(table.unpack(case[1]))

@@ -63,8 +63,9 @@ end
 ---@param slot? Slot
 ---@param steps Step[]
 ---@param others Step[]
+---@param facts Facts
 ---@return string?
-local function telling_place(slot, steps, others)
+local function telling_place(slot, steps, others, facts)
   ---@param list Step[]
   ---@return Item[]
   local function items_of(list)
@@ -74,6 +75,7 @@ local function telling_place(slot, steps, others)
   end
   local shared = lists.set(lists.pluck(items_of(others), "word"))
   local item = lists.find(items_of(steps), function(own) return not shared[own.word] end)
+  item = lists.find(item and item.repeats or {}, function(own) return not condition.holds(own.omit, facts) end) or item
   return item and (item.place or item.source) or slot and slot.place
 end
 
@@ -98,8 +100,9 @@ function Comparer:comparison(key, setting, wanted)
   local expected, expected_steps = settings.reading(wanted, setting.facts, self.axes)
   return {
     family = self.family, cell = (self.copy[key] or self.manual.corrected[key]).cell, when = setting.when,
-    found = found, found_place = telling_place(self.copy[key], found_steps, expected_steps) or self.copy_place,
-    expected = expected, expected_place = telling_place(wanted, expected_steps, found_steps) or self.tables_place,
+    found = found, expected = expected,
+    found_place = telling_place(self.copy[key], found_steps, expected_steps, setting.facts) or self.copy_place,
+    expected_place = telling_place(wanted, expected_steps, found_steps, setting.facts) or self.tables_place,
   }
 end
 
@@ -153,7 +156,7 @@ local function scope_reading(rows, scope, facts, expected)
   local matching = lists.filter(rows, function(row)
     return lists.index_of(row.scopes, scope) and condition.holds(row.when or condition.ALWAYS, facts)
   end)
-  local texts = lists.map(matching, function(row) return #row.bits > 0 and table.concat(row.bits, " ") or "(no bits)" end)
+  local texts = lists.map(matching, function(row) return #row.bits > 0 and settings.spell(row.bits) or "(no bits)" end)
   local text, index = lists.find(texts, function(own) return own ~= expected end)
   if text then return text, matching[index].place end
   local named = lists.find(matching, function(row) return not row --[[@as ManualScopeBits]].is_alias end)

@@ -87,13 +87,19 @@ function settings.of_slots(axes, versions)
   return settings.all(axes, versions[1].cell, conditions)
 end
 
+---@param words string[] in lower case
+---@return string text as the assembler has it
+function settings.spell(words)
+  return (table.concat(words, " "):gsub(":%S*", string.upper))
+end
+
 ---@param step Step
 ---@return string?
 local function step_text(step)
   if step.action == "nothing" then return nil end
   if step.action == "forbidden" then return "(cannot be used)" end
-  local words = lists.append({ step.action == "same" and "same as " .. step.word or step.word }, lists.sorted_keys(lists.set(step.bits)))
-  return (table.concat(words, " "):gsub(":.-%f[%s\0]", string.upper))
+  local first = step.action == "same" and "same as " .. step.word or step.word
+  return settings.spell(lists.append({ first }, lists.sorted_keys(lists.set(step.bits))))
 end
 
 ---What a row says, in a form where equal meanings are equal text: waits that follow each other are one, in any order.

@@ -92,7 +92,7 @@ schema.tables = {
   },
   counters = {
     isas, { "counter", "word" }, { "width", "integer", among = { "1", "2", "3", "4", "5", "6", "7" } },
-    { "at_entry", "flag" }, { "after_call", "flag" }, { "implied_by", "words", optional = true }, { "drain", "text" },
+    { "at_entry", "flag" }, { "after_call", "flag" }, { "implied_by", "words", optional = true }, { "drain", "assembly" },
   },
   queues = { isas, { "counter", "word" }, { "ordered", "flag" }, { "classes", "words", refers = "classes" } },
   waits = {
@@ -100,7 +100,7 @@ schema.tables = {
     { "low_width", "integer", optional = true }, { "high_position", "integer", optional = true },
   },
   modifiers = {
-    isas, { "modifier", "text" }, { "field", "word" }, { "position", "integer" }, { "width", "integer" },
+    isas, { "modifier", "assembly" }, { "field", "word" }, { "position", "integer" }, { "width", "integer" },
     { "value", "integer" }, { "on", "words", among = { "load", "store", "atomic", "cache", "other", "scalar" } },
   },
   ["cache-operations"] = {

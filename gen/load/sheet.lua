@@ -25,6 +25,8 @@ sheet.types = {
     if text:find("%s") then return nil, "one word is expected" end
     return text:lower()
   end,
+  -- As the assembler prints it, whatever the case: a value after a colon is in capitals.
+  assembly = function(text) return (text:lower():gsub("%s+", " "):gsub(":%a[%w_]*", string.upper)) end,
   integer = function(text) return math.tointeger(tonumber(text)), "a whole number is expected" end,
   flag = function(text)
     return ({ yes = true, no = false, ["true"] = true, ["false"] = false })[text:lower()], "yes or no is expected"
@@ -35,6 +37,27 @@ sheet.types = {
 ---@return string
 local function column_name(text)
   return (text:lower():match("^%s*(.-)%s*$"):gsub("[ -]", "_"))
+end
+
+---@param cell string
+---@return boolean
+local function opens_comment(cell)
+  return cell:find("^%s*# %S") ~= nil
+end
+
+-- What a spreadsheet leaves of a cell that it took for a formula, such as +tgsplit, or for a date, such as 22.1.8.
+local MANGLED = {
+  formula = { "^#[%u/%d]+[?!]$", "^#N/A$", "^Err:%d+$", "^=[+-]" },
+  date = { "^%d%d?[./-]%d%d?[./-]%d%d%d%d$", "^%d%d%d%d[./-]%d%d[./-]%d%d$", "^%d%d?[./-]0%d[./-]%d%d$" },
+}
+
+---@param cell string
+---@return string? what the spreadsheet made of it
+local function mangled_into(cell)
+  if not cell:find("^[#E=%d].") then return nil end
+  for kind, patterns in pairs(MANGLED) do
+    if lists.find(patterns, function(pattern) return cell:find(pattern) end) then return kind end
+  end
 end
 
 ---Finds the header: the first line that names most of the columns. Whatever lies above it is a title.
@@ -48,7 +71,9 @@ local function find_header(text, columns)
     for _, delimiter in ipairs { ",", ";", "\t" } do
       local cells = (csv.parse(content, delimiter) or {})[1] or {}
       local named = lists.filter(cells, function(cell) return known[column_name(cell)] end)
-      if #named * 2 > #columns then return position --[[@as integer]], line, delimiter end
+      if #named * 2 > #columns and not lists.find(cells, opens_comment) then
+        return position --[[@as integer]], line, delimiter
+      end
     end
   end
   return nil, 1, ","
@@ -80,9 +105,11 @@ local function parse_cell(text, column)
     if not column.optional then return nil, "it may not be empty" end
     return column[2] == "words" and {} or nil
   end
+  local mangled = mangled_into(text)
+  if mangled then return nil, ("a spreadsheet took it for a %s; format the column as text and retype it"):format(mangled) end
   local value, cause = (sheet.types[column[2]] or column[2])(text)
   if value == nil then return nil, cause end
-  for _, word in ipairs(column.among and lists.words(text:lower()) or {}) do
+  for _, word in ipairs(column.among and lists.words(math.type(value) and tostring(value) or text:lower()) or {}) do
     if not lists.index_of(column.among, word) then
       return nil, ("'%s' is not one of: %s"):format(word, table.concat(column.among, " "))
     end
@@ -94,28 +121,24 @@ end
 ---@return boolean
 local function is_blank_or_comment(cells)
   local first = lists.find(cells, function(cell) return cell:find("%S") end)
-  return not first or first:find("^%s*#") ~= nil
+  return not first or first:find("^%s*#") ~= nil and not mangled_into(first)
 end
 
 ---@param row Row
 ---@param cells string[]
 ---@param columns Column[]
 ---@param positions table<string, integer>
----@param problems Problems
----@return boolean sound
-local function fill_row(row, cells, columns, positions, problems)
-  local sound = true
+---@return string[] faults
+local function fill_row(row, cells, columns, positions)
+  local faults = {}
   for _, column in ipairs(columns) do
     local name = column[1]
     local text = (cells[positions[name]] or ""):gsub("\194\160", " "):match("^%s*(.*%S)") or ""
     local value, cause = parse_cell(text, column)
     row[name] = value
-    if cause then
-      problems:add(row.place, "column '%s' holds '%s': %s", name, text, cause)
-      sound = false
-    end
+    faults[#faults + 1] = cause and ("column '%s' holds '%s': %s"):format(name, text:gsub("%c", " "), cause)
   end
-  return sound
+  return faults
 end
 
 ---Rows that draw a problem are left out. Columns that the schema does not name are the user's own notes.
@@ -161,7 +184,10 @@ function sheet.read(directory, name, columns, problems)
       return nil
     end
     local row = { place = path .. ":" .. line, source = "tables/" .. name .. ":" .. line }
-    return fill_row(row, cells, columns, positions, problems) and row or nil
+    local faults = fill_row(row, cells, columns, positions)
+    if #faults == 0 then return row end
+    -- A spreadsheet cuts a comment at its commas, and moving the columns then moves its #.
+    for _, fault in ipairs(lists.find(cells, opens_comment) and {} or faults) do refuse(line, "%s", fault) end
   end)
 end
 

@@ -217,8 +217,9 @@ end
 local function merge_repeats(items)
   local groups = lists.group(items, function(item) return ("%d %s %s"):format(item.step, item.action, item.word) end)
   return lists.map(groups, function(group)
-    for index = 2, #group do group[1].omit = condition.both(group[1].omit, group[index].omit) end
-    return group[1]
+    local merged = lists.with(group[1], { repeats = group })
+    for index = 2, #group do merged.omit = condition.both(merged.omit, group[index].omit) end
+    return merged
   end)
 end
 

@@ -13,6 +13,7 @@ local lists = require "support.lists"
 ---@field place? string
 ---@field reason? string
 ---@field erratum? string the erratum that added or changed it
+---@field repeats? Item[] each place where a manual writes it
 
 ---One row of the manual's table.
 ---@class Entry
