@@ -57,10 +57,11 @@ end
 function catalog.source(built)
   local loaded = built.tables
   local family_symbols = lists.map(lists.pluck(built.families, "name"), emit_family.symbol)
+  local encoding_symbols = lists.unique(lists.map(loaded.processors, catalog.encoding_symbol))
   return c.file("tables/", {
     '#include "model/catalog.h"\n',
     ("extern const Family %s;"):format(table.concat(family_symbols, ", ")),
-    ("extern const Encoding %s;"):format(table.concat(lists.unique(lists.map(loaded.processors, catalog.encoding_symbol)), ", ")),
+    ("extern const Encoding %s;"):format(table.concat(encoding_symbols, ", ")),
     ("extern const Isa %s;\n"):format(table.concat(lists.map(built.isas, emit_isa.symbol), ", ")),
     c.array("const char *const operation_names", lists.map(schema.OPERATIONS, c.string)),
     c.array("const char *const ordering_names", lists.map(schema.ORDERINGS, c.string)),

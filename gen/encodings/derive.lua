@@ -11,10 +11,13 @@ local spellings = require "encodings.spellings"
 local DERIVED = "Written by ./build.sh encodings, from the behaviour of llvm-mc 22."
 local OPCODE_COMMENTS = {
   DERIVED .. " The file is named for a format of ../formats.csv.",
-  "operands: in assembly order, as FIELD:REGISTERS. h is half a register, 1/2 is wave32/wave64, _ is a symbolic operand.",
+  "operands: in assembly order, as FIELD:REGISTERS. "
+    .. "h is half a register, 1/2 is wave32/wave64, _ is a symbolic operand.",
   "variants: those with a suffix that it takes, where the encoding has them. opcodes: ENCODINGS=NUMBER.",
 }
-local ALIAS_COMMENTS = { DERIVED, "alias: a name that llvm-mc 22 accepts for the mnemonic, or that release 13, 14, 16 or 19 prints." }
+local ALIAS_COMMENTS = {
+  DERIVED, "alias: a name that llvm-mc 22 accepts for the mnemonic, or that release 13, 14, 16 or 19 prints.",
+}
 
 ---@param found Found
 ---@return string
@@ -83,7 +86,8 @@ end
 ---@param rows table[]
 local function write_opcodes(directory, all, rows)
   for _, row in ipairs(rows) do
-    row.variants = table.concat(lists.filter(lists.sorted_keys(row.takes), function(name) return row.takes[name] end), " ")
+    local taken = lists.filter(lists.sorted_keys(row.takes), function(name) return row.takes[name] end)
+    row.variants = table.concat(taken, " ")
     row.opcodes = spell_numbers(all, row.numbers)
     row.order = ("%s %03d %s"):format(row.mnemonic, row.first, row.opcodes)
   end
@@ -109,7 +113,8 @@ local function write_aliases(directory, all, aliases)
     local alias, mnemonic = key:match("(%S+) (%S+)")
     return { alias = alias, mnemonic = mnemonic, encodings = table.concat(layouts.spell_set(all, sets[key]), " ") }
   end)
-  files.write(directory .. "/encodings/aliases.csv", sheet.format(ALIAS_COMMENTS, { "alias", "mnemonic", "encodings" }, rows))
+  files.write(directory .. "/encodings/aliases.csv",
+    sheet.format(ALIAS_COMMENTS, { "alias", "mnemonic", "encodings" }, rows))
 end
 
 local directory, problems = assert(arg[1], "usage: derive.lua TABLES"), Problems.new()

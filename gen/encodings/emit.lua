@@ -25,8 +25,8 @@ local function define_encoding(context, processor, mnemonics)
   return ("const Encoding %s = %s;\n"):format(catalog.encoding_symbol(processor), c.struct {
     "name", c.string(layout.name), "leads", index.build(pools, layout, encoded),
     "forms", names.forms(pools, layout, named, mnemonics), "codes", names.codes(pools, layout),
-    "register_names", names.registers(pools, layout), "has_wave32", lists.set(layout.waves)["32"],
-    "has_wave64", lists.set(layout.waves)["64"],
+    "quick_codes", names.quick_codes(pools, layout), "register_names", names.registers(pools, layout),
+    "has_wave32", lists.set(layout.waves)["32"], "has_wave64", lists.set(layout.waves)["64"],
   })
 end
 
@@ -84,19 +84,19 @@ end
 function emit.source(built)
   local loaded, problems = built.tables, Problems.new()
   local all, rules = load(loaded, problems)
-  local pools, parts, shapes, tabulated = Pools.new(), { '#include "model/encoding.h"\n' }, {}, {}
+  local pools, parts, by_isa, in_use = Pools.new(), { '#include "model/encoding.h"\n' }, {}, {}
   local mnemonics = names.number_mnemonics(pools, all)
-  for _, alike in ipairs((lists.group(loaded.processors, catalog.encoding_symbol))) do
-    local isa = built.isas[loaded.by_key.isas[alike[1].isa].index]
-    shapes[isa] = shapes[isa] or {}
-    parts[#parts + 1] = define_encoding({
-      all = all, layout = all.named[alike[1].encoding], isa = isa, pools = pools, rules = rules, problems = problems,
-      shapes = shapes[isa], tabulated = tabulated,
-    }, alike[1], mnemonics)
+  local shared = { all = all, pools = pools, rules = rules, problems = problems, tabulated = {} }
+  for _, isa in ipairs(built.isas) do
+    by_isa[isa.name] = lists.with(shared, { isa = isa, shapes = {}, class_of = records.classifier(isa) })
   end
+  for _, alike in ipairs((lists.group(loaded.processors, catalog.encoding_symbol))) do
+    local context = lists.with(by_isa[alike[1].isa], { layout = all.named[alike[1].encoding] })
+    parts[#parts + 1], in_use[context.layout] = define_encoding(context, alike[1], mnemonics), true
+  end
+  -- A rule stays valid when the last processor of its encoding is taken out.
   for _, layout in ipairs(all.list) do
-    for _, entry in ipairs(lists.find(loaded.processors, function(row) return row.encoding == layout.name end) and {}
-      or layout.opcodes) do rules:select(layout, entry) end
+    for _, entry in ipairs(in_use[layout] and {} or layout.opcodes) do rules:select(layout, entry) end
   end
   rules:check_used(lists.set(mnemonics), problems)
   lists.append(parts, define_arrays(pools, mnemonics, loaded.directory .. "/encodings/encodings.csv:1", problems))

@@ -48,7 +48,7 @@ end
 ---@param row Row
 ---@param terms table<string, Row>
 ---@param values table<string, integer>
----@return integer? count, or nil if the formula does not give one
+---@return integer? count unless the formula fails to give one
 function formulas.evaluate(row, terms, values)
   local scope = setmetatable({}, { __index = function(self, name)
     if terms[name] then return terms[name].formula.run(self) end

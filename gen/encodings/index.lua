@@ -6,7 +6,7 @@ local index = {}
 
 local LEAD_SHIFT, LEAD_COUNT = 23, 512
 local BELOW_LEAD = (1 << LEAD_SHIFT) - 1
-local WIDEST_SLOT_INDEX = 11
+local WIDEST_SLOT_INDEX, TESTED_BYTES = 11, 8
 local EMPTY_SLOT = "{0, 0, FINISH_CHOOSE}"
 
 ---Calls `visit` with each number that has `value` under `mask`, and any bits of `all` elsewhere.
@@ -59,12 +59,12 @@ end
 
 ---@param layout Layout
 ---@param claimants Record[]
----@return { want: integer, care: integer, lows: integer, highs: integer, covered: integer }? test unless two fields overlap
+---@return table<string, integer>? test the members of a SourceTest, unless two fields overlap
 local function source_test(layout, claimants)
   local test, seen = { want = 0, care = 0, lows = 0, highs = 0, covered = 0 }, {}
   for _, record in ipairs(claimants) do
     for _, spec in ipairs(record.shape.explicit) do
-      local piece = spec.kind == "source" and record.format.bytes <= 8 and spec.field.pieces[1]
+      local piece = spec.kind == "source" and record.format.bytes <= TESTED_BYTES and spec.field.pieces[1]
       if piece and not seen[spec.field.text] then
         local codes, all = lengthening_codes(layout, record.format, spec.field), (1 << piece.width) - 1
         if test.covered & all << piece.low ~= 0 then return nil end
@@ -86,7 +86,8 @@ end
 ---@return boolean
 local function is_plain(record, length, test)
   if not test or record.format.bytes + record.shape.literal_bytes ~= length then return false end
-  if length > 8 and lists.find(record.shape.explicit, function(spec) return spec.kind == "source" end) then return false end
+  local has_source = lists.index_of(lists.pluck(record.shape.explicit, "kind"), "source")
+  if has_source and length > TESTED_BYTES then return false end
   return not lists.find(record.variants, function(variant)
     local match = variant.format.match
     local differs = (head(match.value) ~ test.want | ~head(match.mask)) & test.care

@@ -20,6 +20,8 @@ local sheet = require "load.sheet"
 ---@field suffix? string
 ---@field follows? string
 ---@field varies string[]
+---@field key? string what `records` has worked out about it
+---@field modifier_layouts? table<Class, integer>
 ---@field variants Format[] each with this format's fields under its own
 
 ---@class OperandCode
@@ -49,10 +51,11 @@ local sheet = require "load.sheet"
 
 local layouts = {}
 
-layouts.ROLES = { "read", "write", "address", "low", "high", "absent" }
+layouts.ROLES = { "read", "write", "address", "low", "high", "absent", "optional" }
 layouts.WINDOW = { "window", "integer", optional = true, among = { "1", "2", "3", "4" } }
 local FIELD_KINDS = { "opcode", "register", "source", "immediate", "literal", "offset", "second_offset", "selector",
   "high", "guard", "modifiers" }
+local SIGN = 1 << 31
 local CODE_KINDS = { "scalar", "vcc", "exec", "m0", "scc", "special", "null", "constant", "literal" }
 
 ---@param all Layouts
@@ -108,7 +111,9 @@ end
 local function parse_codes(text)
   local first, last = text:match("^(%d+)%.%.(%d+)$")
   first, last = tonumber(first or text:match("^%d+$")), tonumber(last or text:match("^%d+$"))
-  if not first or first > last or last > 255 then return nil, "a code below 256, or a run such as 0..105, is expected" end
+  if not first or first > last or last > 255 then
+    return nil, "a code below 256, or a run such as 0..105, is expected"
+  end
   return { first, last }
 end
 
@@ -128,8 +133,9 @@ end
 ---@param fields table<string, BitField|false>
 ---@return table<string, BitField>
 local function present(fields)
-  for name, field in pairs(fields) do fields[name] = field or nil end
-  return fields
+  local kept = {}
+  for name, field in pairs(fields) do kept[name] = field or nil end
+  return kept
 end
 
 ---@param layout Layout
@@ -151,7 +157,7 @@ local function attach_variants(layout, opened, problems)
     end
   end
   for _, format in ipairs(layout.formats) do
-    present(format.fields)
+    format.fields = present(format.fields)
     check_format(format, problems)
     for _, variant in ipairs(format.variants) do check_format(variant, problems) end
   end
@@ -169,7 +175,7 @@ local function build_formats(layout, rows, problems)
       if row.bytes and format then
         problems:add(row.place, "%s already has the format '%s', from %s", layout.name, name, format.place)
       elseif row.bytes then
-        format = lists.with(row, { name = name, fields = {}, variants = {} })
+        format = lists.with(row --[[@as table]], { name = name, fields = {}, variants = {} }) --[[@as Format]]
         layout.format[name], opened[#opened + 1] = format, format
       end
       if format then format.fields, row.used = lists.with(format.fields, row.fields), true end
@@ -227,7 +233,7 @@ local function load_codes(all, directory, problems)
     for _, row in ipairs(layout.registers) do
       for code = row.codes[1], row.codes[2] do
         local value = (row.value or 0) + (code - row.codes[1]) * (row.step or 1)
-        layout.codes[code] = { kind = row.kind, value = value, row = row }
+        layout.codes[code] = { kind = row.kind, value = (value + SIGN & 2 * SIGN - 1) - SIGN, row = row }
       end
     end
   end

@@ -79,11 +79,35 @@ function names.codes(pools, layout)
       items[number + 1] = ("{%s + %d, 0, CODE_REGISTER, %d}"):format(FIRST_REGISTER[code.kind], code.value,
         code.row.codes[2] - number + 1)
     else
-      items[number + 1] = ("{%d, %d, CODE_%s, 0}"):format(string.unpack("i4", ("I4"):pack(code.value & 0xffffffff)),
+      items[number + 1] = ("{%d, %d, CODE_%s, 0}"):format(code.value,
         pools:text(code.row.names[1]), code.kind:upper())
     end
   end
   return pools.codes:add_run(items)
+end
+
+---The QuickCode of an operand code: what it keeps of an operand's value, count, flags and window, and what it sets.
+---@param number integer
+---@param code? OperandCode
+---@return string
+local function quick_code(number, code)
+  local constant = "0, OPERAND_READ | OPERAND_CONSTANT, 0"
+  if number >= 256 then return ("{{0, 255, 255, 255}, {REGISTER_VECTOR + %d, 0, 0, 0}}"):format(number - 256) end
+  if not code or code.kind == "null" then return "{{0, 0, 255, 0}, {0}}" end
+  if code.kind == "constant" then return ("{{0}, {%d, %s}}"):format(code.value, constant) end
+  if code.kind == "literal" then return ("{{-1, 0, 0, 0}, {0, %s}}"):format(constant) end
+  local alone = number == code.row.codes[2]
+  return ("{{0, %d, 255, 0}, {%s + %d, %d, 0, 0}}"):format(alone and 0 or 255, FIRST_REGISTER[code.kind], code.value,
+    alone and 1 or 0)
+end
+
+---@param pools Pools
+---@param layout Layout
+---@return integer index in quick_codes
+function names.quick_codes(pools, layout)
+  local items = {}
+  for number = 0, 511 do items[number + 1] = quick_code(number, layout.codes[number]) end
+  return pools.quick_codes:add_run(items)
 end
 
 ---Later rows come first, since they replace earlier ones.

@@ -84,7 +84,8 @@ local function entries_of(layout, name, rows, problems)
       or misfit(row, format, number, layout)
     if cause then return problems:add(row.place, "%s", cause) end
     claimed[number] = row
-    return { row = row, format = format, number = number, pattern = bits.narrow(format.match, format.fields.op, number) }
+    return { row = row, format = format, number = number,
+      pattern = bits.narrow(format.match, format.fields.op, number) }
   end)
 end
 

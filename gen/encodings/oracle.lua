@@ -8,6 +8,7 @@ local lists = require "support.lists"
 ---@field bytes integer without a literal
 ---@field text? string what llvm-mc prints, if the words are one instruction
 ---@field literal? integer the bytes that it took after the words
+---@field variant? Format the one that it was made in
 
 local oracle = {}
 
@@ -28,8 +29,8 @@ local function run(program, processor, features, options, input)
   assert(not target:find("[^%w =,+_-]"), "not a processor and features: " .. target)
   local source, errors = os.tmpname(), os.tmpname()
   files.write(source, table.concat(input, "\n") .. "\n")
-  local pipe = assert(io.popen(("ulimit -c 0; LLVM_DISABLE_SYMBOLIZATION=1 %s -triple=amdgcn-amd-amdhsa %s %s <'%s' 2>'%s'")
-    :format(program, target, options, source, errors)))
+  local command = "ulimit -c 0; LLVM_DISABLE_SYMBOLIZATION=1 %s -triple=amdgcn-amd-amdhsa %s %s <'%s' 2>'%s'"
+  local pipe = assert(io.popen(command:format(program, target, options, source, errors)))
   local out = pipe:read("a")
   local _, how, status = pipe:close()
   local messages = files.read(errors) or ""
@@ -65,7 +66,8 @@ function oracle.disassemble(processor, features, samples, program)
   if crashed then
     if #samples == 1 then return end
     oracle.disassemble(processor, features, table.move(samples, 1, #samples // 2, 1, {}), program)
-    return oracle.disassemble(processor, features, table.move(samples, #samples // 2 + 1, #samples, 1, {}), program)
+    oracle.disassemble(processor, features, table.move(samples, #samples // 2 + 1, #samples, 1, {}), program)
+    return
   end
   local index, lines, padding = 1, {}, 0
   for line in out:gmatch("\t([^\n]*)") do
@@ -97,7 +99,8 @@ end
 ---@param processor string
 ---@param features string[]
 ---@param lines string[] one instruction each
----@return table<integer, Sample> samples by line, table<integer, string> errors by line
+---@return table<integer, Sample> samples by line
+---@return table<integer, string> errors by line
 function oracle.assemble(processor, features, lines)
   local out, messages, crashed = run(PROGRAM, processor, features, "-show-encoding", lines)
   local samples, errors, index = {}, {}, 0

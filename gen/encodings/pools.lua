@@ -1,5 +1,6 @@
 -- The arrays of verifier/model/encoding.h while they are being filled. Equal items are stored once.
 local c = require "emit.c"
+local lists = require "support.lists"
 
 ---@class Pool
 ---@field type string
@@ -41,12 +42,14 @@ local BYTE, SHORT, LONG = 1 << 8, 1 << 16, 1 << 32
 -- The type of each array's items, and how many the index that refers to them can count.
 Pools.ARRAYS = {
   texts = { "uint32_t", SHORT, none = "" }, fields = { "BitField", SHORT, none = "{.flip = 0}" },
-  modifier_layouts = { "ModifierLayout", SHORT, none = "{{{0}}}" }, sizings = { "Sizing", SHORT, none = "{.counts = 0}" },
+  modifier_layouts = { "ModifierLayout", SHORT, none = "{{{0}}}" },
+  sizings = { "Sizing", SHORT, none = "{.counts = 0}" },
   counts = { "uint8_t", LONG }, specs = { "OperandSpec", SHORT },
   opcodes = { "Opcode", SHORT }, patterns = { "BitPattern", SHORT, none = "{{0}, {0}}" },
   choices = { "Choice", SHORT },
   slots = { "Slot", LONG }, source_tests = { "SourceTest", BYTE }, leads = { "Lead", LONG },
   lengths = { "uint8_t", LONG }, codes = { "ScalarCode", SHORT }, register_names = { "RegisterName", SHORT },
+  quick_specs = { "QuickSpec", SHORT, none = "{.mask = 0}" }, quick_codes = { "QuickCode", SHORT, none = "{{0}, {0}}" },
   form_lists = { "uint16_t", LONG }, forms = { "uint16_t", SHORT },
 }
 
@@ -78,9 +81,12 @@ end
 ---@return integer
 function Pools:field(field)
   if not field then return 0 end
-  local first, second = field.pieces[1], field.pieces[2]
-  field.stored = field.stored or self.fields:add(("{{%s, %s}, 0x%x, 0x%x}"):format(first and Pools.piece(first) or "{0}",
-    second and Pools.piece(second) or "{0}", field.flip, field.signed and 1 << field.width - 1 or 0), field.text)
+  if not field.stored then
+    local pieces = table.concat(lists.map(field.pieces, function(piece) return Pools.piece(piece) end), ", ")
+    local sign = field.signed and 1 << field.width - 1 or 0
+    field.stored = self.fields:add(("{{%s}, 0x%x, 0x%x}"):format(pieces == "" and "{0}" or pieces, field.flip, sign),
+      field.text)
+  end
   return field.stored
 end
 
@@ -97,7 +103,9 @@ end
 ---@return integer
 function Pools:choice_list(choices)
   local items = {}
-  for index, choice in ipairs(choices) do items[index] = ("{%d, %d}"):format(self:pattern(choice.pattern), choice.opcode) end
+  for index, choice in ipairs(choices) do
+    items[index] = ("{%d, %d}"):format(self:pattern(choice.pattern), choice.opcode)
+  end
   items[#items + 1] = "{0}"
   return #choices > 0 and self.choices:add_run(items) or 0
 end

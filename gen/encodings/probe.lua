@@ -10,6 +10,7 @@ local syntax = require "encodings.syntax"
 ---@field number integer
 ---@field mnemonic string
 ---@field samples Sample[] the first is the one that the others were made from
+---@field asked Sample[] those of the latest question
 ---@field operands DerivedOperand[]
 ---@field example Sample with another register in each operand
 ---@field variants table<string, boolean>
@@ -27,7 +28,7 @@ local SOURCES = { "40=1 49=1 58=1", "40=1 49=1", "40=1", "" }
 local RETURNS = "glc=1 sc0=1 th=1 sve=1 "
 local FLAT = { RETURNS .. "saddr=127", RETURNS .. "saddr=125", RETURNS .. "saddr=124", RETURNS,
   RETURNS .. "54:48=125", RETURNS .. "54:48=124", "saddr=127", "saddr=125", "saddr=124", "" }
-local IMAGE = { "dmask=1", "dmask=3", "dmask=15 12=1 15=1", "dmask=15 7=1 15=1", "dmask=15 4=1" }
+local IMAGE = { "dmask=1 th=1", "dmask=3 th=1", "dmask=15 12=1 15=1", "dmask=15 7=1 15=1", "dmask=15 4=1" }
 local SEEDS = {
   vop1 = { "8=1", "" }, vop2 = { "8=1", "" }, vopc = { "8=1" }, vinterp = SOURCES,
   vop3 = lists.append({ table.unpack(SOURCES) }, { "7:0=126 40=1 49=1" }),
@@ -85,13 +86,15 @@ local function ask(layout, items, wave)
 end
 
 ---The first of those that show the most registers and draw the fewest complaints.
+---A list of addresses does not count, since llvm-mc prints one when it cannot make sense of an image's sizes.
 ---@param samples Sample[]
 ---@return Sample?
 local function best_seed(samples)
   local best, most = nil, math.mininteger
-  for _, sample in ipairs(samples) do
-    local score = sample.text and select(2, sample.text:gsub(" [vsa]%[?%d", "")) - 2 * select(2, sample.text:gsub("/%*", ""))
-    if score and score > most then best, most = sample, score end
+  for _, sample in ipairs(lists.filter(samples, function(sample) return sample.text end)) do
+    local _, registers = sample.text:gsub(" %b[]", ""):gsub(" [vs]%[?%d", "")
+    local _, complaints = sample.text:gsub("/%*", "")
+    if registers - 2 * complaints > most then best, most = sample, registers - 2 * complaints end
   end
   return best
 end

@@ -9,12 +9,15 @@ local specs = require "encodings.specs"
 ---@class RecordContext: SpecContext
 ---@field rules Rules
 ---@field shapes table<string, Shape>
+---@field class_of fun(mnemonic: string): Class?
 
 ---@class Shape what the opcodes with the same format, operands and rules have in common
 ---@field explicit Spec[]
 ---@field implicit Spec[]
 ---@field operands integer
 ---@field operand_count integer
+---@field quick integer
+---@field quick_count integer
 ---@field words integer
 ---@field word_count integer
 ---@field literal_bytes integer
@@ -36,13 +39,19 @@ local records = {}
 local MOST_OPERANDS, MOST_MODIFIER_PIECES = 24, 5
 local BRANCHES = lists.set { "jump", "branch", "call" }
 
+---Looks mnemonics up in the patterns of instructions.csv, each only once.
 ---@param isa Isa
----@param mnemonic string
----@return Class?
-local function class_of(isa, mnemonic)
-  for _, row in ipairs(isa.patterns) do
-    row.lua_pattern = row.lua_pattern or Rules.pattern(row.pattern)
-    if mnemonic:find(row.lua_pattern) then return row.class end
+---@return fun(mnemonic: string): Class?
+function records.classifier(isa)
+  local patterns, known = lists.map(lists.pluck(isa.patterns, "pattern"), Rules.pattern), {}
+  return function(mnemonic)
+    for index, pattern in ipairs(known[mnemonic] and {} or patterns) do
+      if mnemonic:find(pattern) then
+        known[mnemonic] = isa.patterns[index].class
+        break
+      end
+    end
+    return known[mnemonic]
   end
 end
 
@@ -65,6 +74,7 @@ local function store_shape(context, shape, read, printed)
   assert(#list <= MOST_OPERANDS, "an instruction has more operands than verifier/model/instruction.h allows")
   local literal = lists.find(list, function(spec) return spec.kind == "literal" end)
   shape.operands, shape.operand_count = specs.store(context.pools, list), #list
+  shape.quick, shape.quick_count = specs.store_quick(context.pools, list)
   shape.words, shape.word_count = specs.store(context.pools, printed), #printed
   shape.literal_bytes = literal and literal.counts[1] * 4 or 0
   shape.has_offset = lists.find(read, function(spec) return spec.kind == "offset" end) ~= nil
@@ -84,7 +94,8 @@ local function shape_of(context, entry, format, rules, key, branches)
     local explicit = specs.explicit(context, format, rules, entry.row.operands, branches)
     local shape = { explicit = explicit, implicit = specs.implicit(context, rules) }
     shape.offset_shift = specs.offset_shift(context, rules)
-    context.shapes[key] = store_shape(context, shape, specs.trailing(context, format, rules, entry.row.operands, explicit))
+    local read, printed = specs.trailing(context, format, rules, entry.row.operands, explicit)
+    context.shapes[key] = store_shape(context, shape, read, printed)
   end
   return context.shapes[key]
 end
@@ -102,8 +113,8 @@ local function modifier_layout(context, format, class)
       local field = format.fields[row.field]
       if not field or not lists.index_of(row.on, on) then return nil end
       if #field.pieces ~= 1 or field.width > row.width then
-        return context.problems:add(format.place, "the field '%s' must be one run of at most %d bits, as at %s", row.field,
-          row.width, row.place)
+        return context.problems:add(format.place, "the field '%s' must be one run of at most %d bits, as at %s",
+          row.field, row.width, row.place)
       end
       return Pools.piece(field.pieces[1], row.position)
     end))
@@ -154,10 +165,12 @@ local function store(context, record, shows_suffix)
   local choices = pools:choice_list(lists.map(record.variants, function(variant)
     return { pattern = variant.format.match, opcode = variant.index }
   end))
-  record.index = pools.opcodes:add(("{%d, %d, %d, %d, %d, %d, %d, %d, %d, FINISH_%s, %d, %d, ALU_%s, %d, %d, %d}"):format(
-    pools:text(row.mnemonic), pools:text(record.format.suffix), shape.operands, shape.words, choices, detail,
-    shape.operand_count, shape.word_count, record.class.id, record.finish, record.format.bytes, shape.literal_bytes,
-    operation:upper(), shape.offset_shift, has_offset and 1 or 0, shows_suffix and 1 or 0), row.source)
+  record.index = pools.opcodes:add("{" .. table.concat({
+    pools:text(row.mnemonic), pools:text(record.format.suffix), shape.operands, shape.words, choices, shape.quick,
+    detail, shape.operand_count, shape.word_count, shape.quick_count, record.class.id, "FINISH_" .. record.finish,
+    record.format.bytes, shape.literal_bytes, "ALU_" .. operation:upper(), shape.offset_shift, has_offset and 1 or 0,
+    shows_suffix and 1 or 0,
+  }, ", ") .. "}", row.source)
   return record
 end
 
@@ -188,13 +201,14 @@ end
 ---@return Record
 local function join(context, first, second)
   local marker = {
-    kind = "second", text = second.entry.row.mnemonic, counts = { "ALU_" .. operation_of(context, second.entry):upper() },
+    kind = "second", text = second.entry.row.mnemonic,
+    counts = { "ALU_" .. operation_of(context, second.entry):upper() },
   }
   local implicit = lists.group(lists.append(lists.with(first.shape.implicit), second.shape.implicit),
     function(spec) return spec.field.text end)
   local shape = store_shape(context, {
     explicit = lists.append(lists.append(lists.with(first.shape.explicit), { marker }), second.shape.explicit),
-    implicit = lists.pluck(implicit, 1), offset_shift = 0,
+    implicit = lists.map(implicit, function(group) return group[1] end), offset_shift = 0,
   }, {}, {})
   local pattern = bits.narrow(first.pattern, second.format.fields.op, second.entry.number)
   return store(context, lists.with(first, { shape = shape, pattern = pattern }), false)
@@ -218,17 +232,18 @@ local function pair_up(context, named)
 end
 
 ---@param context RecordContext
----@return Record[] named one for each row, Record[] encoded one for each bit pattern
+---@return Record[] named one for each row
+---@return Record[] encoded one for each bit pattern
 function records.build(context)
   local named, isa = {}, context.isa
-  isa.mnemonic_classes = isa.mnemonic_classes or {}
   for _, forms in ipairs((lists.group(context.layout.opcodes, function(entry) return entry.row.mnemonic end))) do
     local row = forms[1].row
-    local class = isa.mnemonic_classes[row.mnemonic] or class_of(isa, row.mnemonic)
-    if not class then context.problems:add(row.place, "instructions.csv gives '%s' no class on %s", row.mnemonic, isa.name) end
-    isa.mnemonic_classes[row.mnemonic] = class
+    local class = context.class_of(row.mnemonic)
+    if not class then
+      context.problems:add(row.place, "instructions.csv gives '%s' no class on %s", row.mnemonic, isa.name)
+    end
     for _, entry in ipairs(class and forms or {}) do
-      named[#named + 1] = record_of(context, entry, class, #forms > 1 and #row.operands > 0)
+      named[#named + 1] = record_of(context, entry, class --[[@as Class]], #forms > 1 and #row.operands > 0)
     end
   end
   return named, pair_up(context, named)

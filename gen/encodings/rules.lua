@@ -52,7 +52,9 @@ local function load_operations(directory, problems)
   for _, row in ipairs(sheet.read(directory, "encodings/arithmetic.csv",
     { { "operation", "word", among = OPERATIONS }, { "mnemonics", "words" } }, problems)) do
     for _, mnemonic in ipairs(row.mnemonics) do
-      if operations[mnemonic] then problems:add(row.place, "'%s' is already at %s", mnemonic, operations[mnemonic].place) end
+      if operations[mnemonic] then
+        problems:add(row.place, "'%s' is already at %s", mnemonic, operations[mnemonic].place)
+      end
       operations[mnemonic] = row
     end
   end

@@ -24,9 +24,10 @@ local lists = require "support.lists"
 
 local specs = {}
 
-local FLAGS = { absent = 0, read = 1, write = 2, low = 4, high = 8, address = 32 }
+local FLAGS = { absent = 0, optional = 0, read = 1, write = 2, low = 4, high = 8, address = 32 }
 local IMPLICIT = 16
-local POSITIONAL, CONTINUES, FIXED, HALF = 1, 2, 4, 8
+local POSITIONAL, CONTINUES, FIXED, HALF, OPTIONAL = 1, 2, 4, 8, 16
+local QUICK_KINDS, QUICK_OPERANDS, QUICK_CODES = lists.set { "register", "source", "guard" }, 4, 512
 local MOST_SELECTORS, MOST_SELECTOR_BITS, MOST_REGISTERS = 4, 12, 255
 
 ---@param role string[]
@@ -56,7 +57,8 @@ local function role_of(context, rules, name, default)
     with_bits = with_bits | (context.isa.modifiers.by_word[word] or { bits = 0 }).bits
   end
   local flags = { flags_of(plain.role), flags_of((with_bits ~= 0 and modified or plain).role) }
-  return { flags = flags, with_bits = with_bits, window = plain.window or default.window }
+  local traits = lists.index_of(plain.role, "optional") and OPTIONAL or 0
+  return { flags = flags, with_bits = with_bits, window = plain.window or default.window, traits = traits }
 end
 
 ---@param context SpecContext
@@ -95,7 +97,8 @@ local function tabulate(context, format, names, row, terms, values)
   local fields, width, counts = lists.map(names, function(name) return format.fields[name] end), 0, {}
   for _, field in ipairs(fields) do width = width + field.width end
   if #names > MOST_SELECTORS or width > MOST_SELECTOR_BITS then
-    return context.problems:add(row.place, "a formula may read %d fields and %d bits", MOST_SELECTORS, MOST_SELECTOR_BITS), 1
+    return context.problems:add(row.place, "a formula may read %d fields and %d bits", MOST_SELECTORS,
+      MOST_SELECTOR_BITS), 1
   end
   for index = 0, (1 << width) - 1 do
     local shift = width
@@ -150,7 +153,8 @@ local function register_spec(context, format, rules, operand, name)
   local kind, field = context.all.kind[name], format.fields[name]
   local spec = role_of(context, rules, name, kind)
   spec.kind, spec.field, spec.counts = kind.kind, field, operand.counts
-  spec.traits = (name == operand.field and POSITIONAL or CONTINUES) | (field and #field.pieces == 0 and FIXED or 0)
+  spec.traits = spec.traits | (name == operand.field and POSITIONAL or CONTINUES)
+    | (field and #field.pieces == 0 and FIXED or 0)
   if kind.kind == "source" and (#field.pieces ~= 1 or field.flip ~= 0) then spec.kind = "register" end
   if operand.half then spec.traits, spec.high = spec.traits | HALF, format.fields[name .. "_high"] end
   return spec
@@ -180,7 +184,9 @@ end
 ---@param format Format
 ---@return Spec
 local function stand_in(context, format)
-  local kind = lists.find(context.all.kinds, function(kind) return kind.kind == "offset" and format.fields[kind.name] end)
+  local kind = lists.find(context.all.kinds, function(kind)
+    return kind.kind == "offset" and format.fields[kind.name]
+  end)
   return { kind = "symbolic", traits = POSITIONAL, field = kind and format.fields[kind.name] }
 end
 
@@ -195,7 +201,8 @@ function specs.explicit(context, format, rules, operands, branches)
   for _, operand in ipairs(operands) do
     local kind = operand.field == "_" and "symbolic" or context.all.kind[operand.field].kind
     if kind == "symbolic" or kind == "immediate" and branches then
-      list[#list + 1] = { kind = branches and "target" or kind, traits = POSITIONAL, field = format.fields[operand.field] }
+      list[#list + 1] = { kind = branches and "target" or kind, traits = POSITIONAL,
+        field = format.fields[operand.field] }
     elseif kind == "literal" or format.fields[operand.field] and not kind:find("offset") then
       lists.append(list, register_specs(context, format, rules, operand))
     elseif not kind:find("offset") then
@@ -234,7 +241,9 @@ local function offsets_of(context, format, operands)
   local offsets = lists.filter(context.all.kinds, function(kind)
     return kind.kind:find("offset") and format.fields[kind.name]
   end)
-  local named = lists.filter(offsets, function(kind) return lists.index_of(lists.pluck(operands, "field"), kind.name) end)
+  local named = lists.filter(offsets, function(kind)
+    return lists.index_of(lists.pluck(operands, "field"), kind.name)
+  end)
   return lists.set(lists.pluck(#named > 0 and named or { offsets[1] }, "name"))
 end
 
@@ -243,7 +252,8 @@ end
 ---@param rules Row[]
 ---@param operands OperandColumn[]
 ---@param explicit Spec[]
----@return Spec[] read with the operands, Spec[] printed after them
+---@return Spec[] read with the operands
+---@return Spec[] printed after them
 function specs.trailing(context, format, rules, operands, explicit)
   local offsets, read, printed = offsets_of(context, format, operands), {}, {}
   for _, kind in ipairs(context.all.kinds) do
@@ -280,6 +290,38 @@ function specs.store(pools, list)
       spec.sizing or 0, pools:text(spec.text), spec.kind:upper(), spec.traits or 0, spec.window or 0,
       table.concat(spec.counts or { 0 }, ", "), table.concat(spec.flags or { 0 }, ", "), spec.with_bits or 0)
   end))
+end
+
+---@param spec Spec
+---@return string? initialiser if it is a plain register or constant within the first two words
+local function quick_spec(spec)
+  local field, flags, counts = spec.field, spec.flags or { 0, 0 }, spec.counts or { 0, 0 }
+  local plain = QUICK_KINDS[spec.kind] and not spec.sizing and flags[1] == flags[2]
+    and flags[1] & FLAGS.address == 0 and (spec.traits or 0) & HALF == 0
+  local piece = field and field.pieces[1] or { low = 0, width = 0, at = 0 }
+  if not plain or not field or field.pieces[2] or piece.at ~= 0 or piece.low >= 64
+    or (field.flip | (1 << piece.width) - 1) >= QUICK_CODES then return nil end
+  return ("{{{0, %d, %d, %d}, {0, %d, %d, %d}}, 0x%x, 0x%x, %d}"):format(counts[1], flags[1], spec.window or 0,
+    counts[2], flags[1], spec.window or 0, (1 << piece.width) - 1, field.flip, piece.low)
+end
+
+---@param pools Pools
+---@param list Spec[]
+---@return integer index of the QuickSpec records, or 0 if they cannot describe it
+---@return integer count
+function specs.store_quick(pools, list)
+  local items, none = { pools.quick_specs.items[1] }, pools.quick_specs.items[1]
+  for _, spec in ipairs(list) do
+    local item = quick_spec(spec)
+    if item and (spec.kind ~= "guard" or items[1] == none) then
+      items[spec.kind == "guard" and 1 or #items + 1] = item
+    elseif spec.kind ~= "target" and spec.kind ~= "symbolic" then
+      return 0, 0
+    end
+  end
+  local count = #items - 1
+  for _ = count + 1, QUICK_OPERANDS do items[#items + 1] = none end
+  return pools.quick_specs:add_run(items), count
 end
 
 return specs

@@ -10,7 +10,7 @@ local spellings = {}
 local OLDER_PROGRAMS = { "llvm-mc-13", "llvm-mc-14", "llvm-mc-16", "llvm-mc-19" }
 
 -- The assembler is stricter than the disassembler, so each example is also tried with one of these changes.
-local MENDS = {
+spellings.MENDS = {
   { "v(%[%d+:%d+%])$", "s%1" }, -- a lane mask is scalar
   { "dmask:0x1", "dmask:0x3" }, -- a compare-and-swap has two values
   { "(s%d+), s%d+$", "%1, %1" }, -- only one SGPR may be read
@@ -36,7 +36,7 @@ local function operand_texts(opcodes)
   local texts = {}
   for _, found in ipairs(opcodes) do
     local text = (found.example.text or found.samples[1].text):gsub("/%*.-%*/", ""):match("^%S+(.*)")
-    local forms = lists.map(MENDS, function(mend) return (text:gsub(mend[1], mend[2])) end)
+    local forms = lists.map(spellings.MENDS, function(mend) return (text:gsub(mend[1], mend[2])) end)
     for _, key in ipairs { found.mnemonic, prefix_of(found.mnemonic) .. "_" } do
       texts[key] = lists.append(texts[key] or {}, { text, table.unpack(forms) })
     end

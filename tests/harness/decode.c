@@ -2,8 +2,9 @@
  * columns: offset, length, class, bits, counts or target, operands, text.
  *   decode PROCESSOR WAVE hex FILE    each line of FILE is one function, in hexadecimal bytes
  *   decode PROCESSOR WAVE text FILE   assembly
- *   decode PROCESSOR WAVE object FILE every code object for that processor; WAVE is ignored
+ *   decode PROCESSOR WAVE object FILE every code object for that processor
  *   decode PROCESSOR WAVE speed FILE  the same, but it prints only counts and CPU times
+ * WAVE is for functions with no kernel descriptor.
  * A line that begins with = ends a function, and one with > is a call or a tail call. */
 #include "input/assembly.h"
 #include "input/container/code_object.h"
@@ -85,7 +86,9 @@ static double cpu_seconds(void) {
 
 static Code code_of(const Job *job, const CodeFunction *function) {
     return (Code){.processor = job->processor,
-                  .wave64 = machine_is_wave64(job->processor, function->descriptor),
+                  .wave64 = function->descriptor
+                                ? machine_is_wave64(job->processor, function->descriptor)
+                                : job->wave64,
                   .bytes = function->bytes,
                   .size = function->size};
 }

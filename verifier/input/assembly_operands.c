@@ -21,16 +21,11 @@ static const OperandSpec *specs_end(const Opcode *opcode) {
     return &encoding_specs[opcode->operands + opcode->operand_count];
 }
 
-static bool is_positional(const Reader *reader, const OperandSpec *spec) {
-    return spec->traits & TRAIT_POSITIONAL &&
-           (spec->kind > SPEC_SOURCE || spec_flags(spec, reader->instruction));
-}
-
 static unsigned positional_count(const Reader *reader, const Opcode *opcode) {
     unsigned count = 0;
     for (const OperandSpec *spec = &encoding_specs[opcode->operands]; spec < specs_end(opcode);
          spec++)
-        count += is_positional(reader, spec);
+        count += is_positional(spec, reader->instruction);
     return count;
 }
 
@@ -149,7 +144,7 @@ static bool read_explicit(Reader *reader) {
     const OperandSpec *spec = &encoding_specs[reader->opcode->operands];
     for (; read && spec < specs_end(reader->opcode); spec++) {
         int surplus = surplus_of(reader, spec);
-        if (!is_positional(reader, spec))
+        if (!is_positional(spec, reader->instruction))
             reader->next += surplus > 0;
         else if (surplus < 0)
             read = add_fixed(reader, spec);
@@ -159,20 +154,25 @@ static bool read_explicit(Reader *reader) {
     return read;
 }
 
+static void read_offset(Reader *reader, Text modifier) {
+    Text name = text_take_name(&modifier);
+    bool is_second = text_is(name, "offset1");
+    if (!(is_second || text_is(name, "offset") || text_is(name, "offset0")) ||
+        !text_take(&modifier, ':'))
+        return;
+    int64_t units;
+    if (token_integer(modifier, &units))
+        add_offset(reader->operands, reader->opcode, is_second, units);
+    else
+        reader->operands->offset_unknown = true;
+}
+
+/* Any modifier, such as a clamp or a lane shuffle, changes what an instruction computes. */
 static void read_modifiers(Reader *reader) {
-    static const char *const offsets[] = {"offset:", "offset0:", "offset1:"};
     for (; reader->next < reader->token_count; reader->next++) {
-        Text token = reader->tokens[reader->next];
-        int64_t units;
         reader->operands->alu_operation = ALU_NONE;
-        for (unsigned i = 0; reader->opcode->has_offset && i < G_N_ELEMENTS(offsets); i++) {
-            if (!take_prefix(&token, offsets[i]))
-                continue;
-            if (token_integer(token, &units))
-                add_offset(reader->operands, reader->opcode, i / 2, units);
-            else
-                reader->operands->offset_unknown = true;
-        }
+        if (reader->opcode->has_offset)
+            read_offset(reader, reader->tokens[reader->next]);
     }
 }
 

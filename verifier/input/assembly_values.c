@@ -27,11 +27,13 @@ bool next_token(Text *rest, Text *token) {
     while (at < end && *at == ',')
         at = skip_blanks(at + 1, end);
     token->at = at;
+    bool in_bars = false;
     for (int depth = 0; at < end; at++) {
         if (g_ascii_isalnum(*at))
             continue;
         depth += (*at == '[' || *at == '(') - (*at == ']' || *at == ')');
-        if (depth > 0)
+        in_bars ^= *at == '|';
+        if (depth > 0 || (in_bars && *at != ','))
             continue;
         if (*at == ',')
             break;
@@ -54,9 +56,12 @@ bool take_prefix(Text *token, const char *prefix) {
     return true;
 }
 
-static bool take_suffix(Text *token, char suffix) {
+static void trim_end(Text *token) {
     while (token->at < token->end && g_ascii_isspace(token->end[-1]))
         token->end--;
+}
+
+static bool take_suffix(Text *token, char suffix) {
     bool present = token->at < token->end && token->end[-1] == suffix;
     token->end -= present;
     return present;
@@ -158,6 +163,12 @@ static Value word_value(const Encoding *encoding, Text token) {
     return value;
 }
 
+/* As against a number, whose sign is its own. */
+static bool begins_operand(Text text) {
+    text_skip_blanks(&text);
+    return !text_is_empty(text) && (g_ascii_isalpha(*text.at) || *text.at == '|');
+}
+
 /* Takes off one of the modifiers that surround an operand. */
 static bool unwrap(Text *token) {
     static const char *const functions[] = {"neg(", "abs(", "sext(", "lit(", "lit64("};
@@ -166,14 +177,14 @@ static bool unwrap(Text *token) {
     if (take_prefix(&inner, "|"))
         wrapped = take_suffix(&inner, '|');
     else if (take_prefix(&inner, "-"))
-        wrapped = inner.at < inner.end && (g_ascii_isalpha(*inner.at) || *inner.at == '|');
+        wrapped = begins_operand(inner);
     else if (token->end[-1] == ')')
         for (size_t i = 0; i < G_N_ELEMENTS(functions) && !wrapped; i++)
             wrapped = take_prefix(&inner, functions[i]) && take_suffix(&inner, ')');
     inner.at = skip_blanks(inner.at, inner.end);
     if (!wrapped || inner.at == inner.end)
         return false;
-    take_suffix(&inner, '\0');
+    trim_end(&inner);
     *token = inner;
     return true;
 }

@@ -23,6 +23,11 @@ static inline unsigned spec_flags(const OperandSpec *spec, const Instruction *in
     return spec->flags[(instruction->bits & spec->with_bits) != 0];
 }
 
+static inline bool is_positional(const OperandSpec *spec, const Instruction *instruction) {
+    return spec->traits & TRAIT_POSITIONAL &&
+           (spec->kind > SPEC_SOURCE || spec_flags(spec, instruction));
+}
+
 static inline void add_offset(Operands *operands, const Opcode *opcode, unsigned which,
                               uint32_t units) {
     operands->offsets[which] =
@@ -62,8 +67,6 @@ static inline void add_scalar(Operands *operands, const Opcode *opcode, unsigned
             (Operand){code->value, MIN(count, code->most), flags, 0};
     else if (code->kind == CODE_CONSTANT)
         add_constant(operands, opcode, flags, code->value);
-    else if (code->name && flags == OPERAND_READ)
-        add_constant(operands, opcode, flags, 0); /* the null register */
     else
         add_nothing(operands, flags);
 }

@@ -11,6 +11,7 @@ enum {
     LEAD_SHIFT = 23,
     LEAD_COUNT = 1 << (32 - LEAD_SHIFT),
     PATTERN_WORDS = 3,
+    QUICK_OPERANDS = 4,
     MOST_SELECTORS = 4,
     MOST_MODIFIER_PIECES = 5
 };
@@ -60,7 +61,8 @@ typedef enum SpecTrait {
     TRAIT_POSITIONAL = 1, /* assembly gives it a place among the operands */
     TRAIT_CONTINUES = 2,  /* it shares a bracketed list with the operand before it */
     TRAIT_FIXED = 4,      /* there is only one register that it can be */
-    TRAIT_HALF = 8
+    TRAIT_HALF = 8,
+    TRAIT_OPTIONAL = 16 /* it is left out where another would be printed as off */
 } SpecTrait;
 
 typedef struct OperandSpec {
@@ -73,6 +75,18 @@ typedef struct OperandSpec {
     uint8_t flags[2];  /* without and with any of `with_bits`; 0 means that it is absent */
     uint8_t with_bits;
 } OperandSpec;
+
+/* A shortcut for the opcodes whose operands are all plain registers or constants, which are most.
+ * The operand is `template`, masked with its code's `keep` and joined with its `set`. */
+typedef struct QuickSpec {
+    Operand template[2]; /* in wave32 and in wave64 */
+    uint16_t mask, flip;
+    uint8_t shift; /* within the first two words */
+} QuickSpec;
+
+typedef struct QuickCode {
+    Operand keep, set;
+} QuickCode;
 
 /* What is left to do once the opcode is known. */
 typedef enum Finish {
@@ -92,8 +106,10 @@ typedef struct Opcode {
     uint16_t operands;     /* in encoding_specs */
     uint16_t words;        /* the same, for what is printed after the operands */
     uint16_t choices;
+    uint16_t
+        quick; /* in encoding_quick_specs: its guard field, and then at least QUICK_OPERANDS more */
     uint16_t detail; /* a modifier layout for FINISH_BITS; else the field of the immediate */
-    uint8_t operand_count, word_count;
+    uint8_t operand_count, word_count, quick_count;
     uint8_t class_id, finish;
     uint8_t bytes, literal_bytes;
     uint8_t alu_operation;
@@ -147,9 +163,10 @@ typedef struct RegisterName {
 
 typedef struct Encoding {
     const char *name;
-    uint32_t leads;          /* in encoding_leads and encoding_lengths */
-    uint32_t forms;          /* in encoding_form_lists, which a mnemonic's text then indexes */
-    uint16_t codes;          /* in encoding_codes */
+    uint32_t leads; /* in encoding_leads and encoding_lengths */
+    uint32_t forms; /* in encoding_form_lists, which a mnemonic's text then indexes */
+    uint16_t codes; /* in encoding_codes */
+    uint16_t quick_codes;
     uint16_t register_names; /* a list that ends with name 0 */
     bool has_wave32, has_wave64;
 } Encoding;
@@ -161,6 +178,8 @@ extern const ModifierLayout encoding_modifier_layouts[];
 extern const Sizing encoding_sizings[];
 extern const uint8_t encoding_counts[];
 extern const OperandSpec encoding_specs[];
+extern const QuickSpec encoding_quick_specs[];
+extern const QuickCode encoding_quick_codes[];
 extern const Opcode encoding_opcodes[];
 extern const BitPattern encoding_patterns[];
 extern const Choice encoding_choices[];

@@ -2,6 +2,8 @@
  * bits, counts or a target, so that the first has almost no branch to mispredict. */
 #include "input/machine/words.h"
 
+G_STATIC_ASSERT(NO_INSTRUCTION == NO_WAIT * 0x01010101U); /* one filling serves for both */
+
 enum { WAVE32_BIT = 458 }; /* ENABLE_WAVEFRONT_SIZE32 in a kernel descriptor */
 
 G_STATIC_ASSERT(offsetof(Instruction, class_id) - offsetof(Instruction, opcode) ==
@@ -81,26 +83,30 @@ unsigned machine_length(const Code *code, uint32_t index) {
     return known_length(code->processor->encoding, &encoding_opcodes[instruction->opcode], &words);
 }
 
-static inline Slot slot_of(const Lead *lead, uint32_t word) {
-    return encoding_slots[lead->slots + (word >> lead->shift & lead->mask)];
+static inline const Slot *slot_of(const Lead *lead, uint32_t word) {
+    return &encoding_slots[lead->slots + (word >> lead->shift & lead->mask)];
 }
 
-typedef struct Identity {
-    Slot slot;
-    unsigned length;
-} Identity;
+static inline void begin_record(Instruction *instruction, size_t offset, const Slot *slot) {
+    instruction->offset = offset;
+    memcpy((char *)instruction + offsetof(Instruction, opcode), slot, sizeof *slot);
+    memset(instruction->counts, NO_WAIT, sizeof instruction->counts);
+}
 
-G_GNUC_NO_INLINE static Identity look_closer(Decoder *decoder, const Code *code, size_t offset) {
+/* The slow way to begin a record. Returns the length. */
+G_GNUC_NO_INLINE static unsigned look_closer(Decoder *decoder, const Code *code, size_t offset,
+                                             Instruction *instruction) {
     Words words;
     load_words(code, offset, &words);
-    const Lead *lead =
-        &encoding_leads[code->processor->encoding->leads + (words.at[0] >> LEAD_SHIFT)];
-    unsigned index = choose_opcode(slot_of(lead, words.at[0]).opcode, &words);
+    const Encoding *encoding = code->processor->encoding;
+    const Lead *lead = &encoding_leads[encoding->leads + (words.at[0] >> LEAD_SHIFT)];
+    unsigned index = choose_opcode(slot_of(lead, words.at[0])->opcode, &words);
     const Opcode *opcode = &encoding_opcodes[index];
     if (!opcode->name)
         decoder->fault = MIN(decoder->fault, offset);
-    Slot slot = {opcode->name ? index : 0, opcode->class_id, opcode->finish};
-    return (Identity){slot, known_length(code->processor->encoding, opcode, &words)};
+    begin_record(instruction, offset,
+                 &(Slot){opcode->name ? index : 0, opcode->class_id, opcode->finish});
+    return known_length(encoding, opcode, &words);
 }
 
 static inline bool may_be_longer(const SourceTest *test, uint64_t head) {
@@ -109,33 +115,35 @@ static inline bool may_be_longer(const SourceTest *test, uint64_t head) {
 }
 
 /* Returns how many records are unfinished. The last record may reach past the end. */
-static uint32_t find_instructions(Decoder *decoder, const Code *code, size_t *end) {
+G_GNUC_NO_INLINE static uint32_t find_instructions(Decoder *decoder, const Code *code,
+                                                   size_t *end) {
     const Lead *leads = &encoding_leads[code->processor->encoding->leads];
     const uint8_t *lengths = &encoding_lengths[code->processor->encoding->leads],
                   *bytes = code->bytes;
     Instruction *instruction = decoder->instructions;
     uint32_t *indexes = decoder->indexes, *unfinished = decoder->unfinished, count = 0;
-    size_t offset = 0, size = code->size;
-    while (offset < size) {
-        Identity identity;
-        uint64_t head = 0;
-        bool plain = size - offset >= sizeof head;
-        if (G_LIKELY(plain)) {
+    size_t offset = 0, whole_heads = MAX(code->size, sizeof(uint64_t) - 1) - (sizeof(uint64_t) - 1);
+    for (;; instruction++) {
+        while (G_LIKELY(offset < whole_heads)) {
+            uint64_t head;
             memcpy(&head, bytes + offset, sizeof head);
             head = GUINT64_FROM_LE(head);
-            const Lead *lead = &leads[(uint32_t)head >> LEAD_SHIFT];
-            identity = (Identity){slot_of(lead, head), lengths[(uint32_t)head >> LEAD_SHIFT]};
-            plain = identity.slot.finish != FINISH_CHOOSE &&
-                    !may_be_longer(&encoding_source_tests[lead->source_test], head);
+            size_t top = (uint32_t)head >> LEAD_SHIFT;
+            const Slot *slot = slot_of(&leads[top], head);
+            unsigned finish = slot->finish, length = lengths[top];
+            if (G_UNLIKELY(finish == FINISH_CHOOSE ||
+                           may_be_longer(&encoding_source_tests[leads[top].source_test], head)))
+                break;
+            begin_record(instruction++, offset, slot);
+            indexes[offset / WORD_BYTES] = *unfinished = count++;
+            unfinished += finish != FINISH_NONE;
+            offset += length;
         }
-        if (G_UNLIKELY(!plain))
-            identity = look_closer(decoder, code, offset);
-        *instruction = (Instruction){.offset = offset, .target = NO_INSTRUCTION};
-        memcpy((char *)instruction + offsetof(Instruction, opcode), &identity.slot, sizeof(Slot));
+        if (offset >= code->size)
+            break;
         indexes[offset / WORD_BYTES] = *unfinished = count++;
-        unfinished += identity.slot.finish != FINISH_NONE;
-        offset += identity.length;
-        instruction++;
+        offset += look_closer(decoder, code, offset, instruction);
+        unfinished += instruction->bits != FINISH_NONE;
     }
     *end = offset;
     decoder->count = count;
@@ -154,6 +162,7 @@ static void read_bits(const Isa *isa, const Words *words, Instruction *instructi
     const Opcode *opcode = &encoding_opcodes[instruction->opcode];
     const BitPiece *pieces = encoding_modifier_layouts[opcode->detail].pieces;
     unsigned bits = 0;
+#pragma GCC unroll 5
     for (unsigned i = 0; i < MOST_MODIFIER_PIECES; i++)
         bits |= piece_value(&pieces[i], words);
     instruction->bits = bits;

@@ -44,12 +44,11 @@ static void read_other(const Opcode *opcode, const OperandSpec *spec, const Word
     }
 }
 
-bool machine_operands(const Code *code, uint32_t index, Operands *operands) {
-    const Instruction *instruction = &code->instructions[index];
+G_GNUC_NO_INLINE static void read_all(const Code *code, const Instruction *instruction,
+                                      Operands *operands) {
     const Opcode *opcode = &encoding_opcodes[instruction->opcode];
     Words words;
     load_words(code, instruction->offset, &words);
-    begin_operands(operands, opcode);
     const OperandSpec *spec = &encoding_specs[opcode->operands];
     for (const OperandSpec *end = spec + opcode->operand_count; spec < end; spec++) {
         if (spec->kind <= SPEC_SOURCE)
@@ -57,5 +56,52 @@ bool machine_operands(const Code *code, uint32_t index, Operands *operands) {
         else
             read_other(opcode, spec, &words, operands);
     }
-    return instruction->opcode;
+}
+
+static inline uint64_t bits_of(const Operand *operand) {
+    G_STATIC_ASSERT(sizeof *operand == sizeof(uint64_t));
+    uint64_t bits;
+    memcpy(&bits, operand, sizeof bits);
+    return bits;
+}
+
+static inline unsigned quick_code(const QuickSpec *spec, uint64_t head) {
+    return (head >> spec->shift & spec->mask) ^ spec->flip;
+}
+
+static inline void read_quickly(const QuickSpec *spec, const QuickCode *codes, bool wave64,
+                                uint64_t head, uint64_t literal, Operand *operand) {
+    const QuickCode *code = &codes[quick_code(spec, head)];
+    uint64_t bits =
+        ((bits_of(&spec->template[wave64]) | literal) & bits_of(&code->keep)) | bits_of(&code->set);
+    memcpy(operand, &bits, sizeof bits);
+}
+
+/* The quick way has no branch that depends on an operand. It always fills in QUICK_OPERANDS. */
+bool machine_operands(const Code *code, uint32_t index, Operands *operands) {
+    const Instruction *instruction = &code->instructions[index];
+    const Opcode *opcode = &encoding_opcodes[instruction->opcode];
+    begin_operands(operands, opcode);
+    if (!opcode->quick || code->size - instruction->offset < opcode->bytes + sizeof(uint32_t)) {
+        read_all(code, instruction, operands);
+        return instruction->opcode;
+    }
+    uint64_t head;
+    uint32_t next_word;
+    memcpy(&head, code->bytes + instruction->offset, sizeof head);
+    memcpy(&next_word, code->bytes + instruction->offset + opcode->bytes, sizeof next_word);
+    head = GUINT64_FROM_LE(head);
+    uint64_t literal = (uint64_t)GUINT32_FROM_LE(next_word)
+                       << (G_BYTE_ORDER == G_BIG_ENDIAN ? 32 : 0);
+    const QuickCode *codes = &encoding_quick_codes[code->processor->encoding->quick_codes];
+    const QuickSpec *guard = &encoding_quick_specs[opcode->quick], *specs = guard + 1;
+    bool wave64 = code->wave64;
+    unsigned count = operands->count = opcode->quick_count;
+    operands->alu_operation = quick_code(guard, head) ? ALU_NONE : opcode->alu_operation;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < QUICK_OPERANDS; i++)
+        read_quickly(&specs[i], codes, wave64, head, literal, &operands->list[i]);
+    for (unsigned i = QUICK_OPERANDS; i < count; i++)
+        read_quickly(&specs[i], codes, wave64, head, literal, &operands->list[i]);
+    return true;
 }

@@ -106,6 +106,11 @@ static void print_list(const Printer *printer, const OperandSpec *spec, const Op
     g_string_append(printer->text, is_list ? "]" : "");
 }
 
+static bool is_printed(const Printer *printer, const OperandSpec *spec) {
+    bool is_off = !operand_size(spec, printer->code->wave64, &printer->words);
+    return is_positional(spec, printer->instruction) && !(is_off && spec->traits & TRAIT_OPTIONAL);
+}
+
 static void print_operands(const Printer *printer) {
     const char *separator = " ";
     const OperandSpec *spec = &encoding_specs[printer->opcode->operands];
@@ -113,8 +118,7 @@ static void print_operands(const Printer *printer) {
         if (spec->kind == SPEC_SECOND) {
             g_string_append_printf(printer->text, " :: %s", encoding_text(spec->text));
             separator = " ";
-        } else if (spec->traits & TRAIT_POSITIONAL &&
-                   (spec->kind > SPEC_SOURCE || spec_flags(spec, printer->instruction))) {
+        } else if (is_printed(printer, spec)) {
             g_string_append(printer->text, separator);
             print_list(printer, spec, end);
             separator = ", ";
