@@ -23,28 +23,22 @@ static const char *meaning_of(const Code *code, uint32_t index) {
     return policy->valid ? policy->description : "These cache bits are not defined.";
 }
 
-/* The same operation and ordering, with a scope that is at least as wide and as general. */
-static bool covers(const Cell *wider, const Cell *cell) {
-    if (wider->ordering != cell->ordering || wider == cell)
-        return false;
-    if (wider->space != cell->space)
-        return wider->space < cell->space && wider->scope == cell->scope &&
-               wider->one_as == cell->one_as && wider->is_volatile == cell->is_volatile &&
-               wider->nontemporal == cell->nontemporal && (cell->ordering == ORDERING_NONE);
-    return wider->scope >= cell->scope && wider->one_as <= cell->one_as &&
-           wider->is_volatile >= cell->is_volatile && wider->nontemporal >= cell->nontemporal;
-}
-
-static GPtrArray *strongest_of(const GPtrArray *implemented) {
-    GPtrArray *strongest = g_ptr_array_new();
-    for (unsigned i = 0; i < implemented->len; i++) {
-        bool is_covered = false;
-        for (unsigned k = 0; k < implemented->len && !is_covered; k++)
-            is_covered = covers(implemented->pdata[k], implemented->pdata[i]);
-        if (!is_covered)
-            g_ptr_array_add(strongest, implemented->pdata[i]);
+/* Cells that differ in ordering alone share a line: "store release|seq_cst system global". */
+static void append_cells(const GPtrArray *list, GString *text) {
+    const char *label = "implements";
+    for (unsigned i = 0; i < list->len; label = "") {
+        const Cell *cell = list->pdata[i++];
+        const char *after_operation = cell->name + strlen(operation_names[cell->operation]);
+        const char *rest = cell->ordering ? strchr(after_operation + 1, ' ') : after_operation;
+        g_string_append_printf(text, "\n%14s%-11s%.*s", "", label, (int)(rest - cell->name),
+                               cell->name);
+        for (; i < list->len && g_str_has_suffix(((const Cell *)list->pdata[i])->name, rest) &&
+               cell->ordering;
+             i++)
+            g_string_append_printf(text, "|%s",
+                                   ordering_names[((const Cell *)list->pdata[i])->ordering]);
+        g_string_append(text, rest);
     }
-    return strongest;
 }
 
 static void append_instruction(uint32_t index, const GPtrArray *implemented, void *context) {
@@ -53,7 +47,6 @@ static void append_instruction(uint32_t index, const GPtrArray *implemented, voi
     GString *text = explainer->text;
     Place place = function_place(explainer->function, index);
     g_autofree char *instruction = code_text(code, index);
-    g_autoptr(GPtrArray) strongest = strongest_of(implemented);
     if (place.line)
         g_string_append_printf(text, "%8" PRIu32 "  ", place.line);
     else
@@ -65,9 +58,7 @@ static void append_instruction(uint32_t index, const GPtrArray *implemented, voi
     }
     if (meaning_of(code, index))
         g_string_append_printf(text, "\n%14s%s", "", meaning_of(code, index));
-    for (unsigned i = 0; i < strongest->len; i++)
-        g_string_append_printf(text, "\n%14s%-11s%s", "", i ? "" : "implements",
-                               ((const Cell *)strongest->pdata[i])->name);
+    append_cells(implemented, text);
     g_string_append_c(text, '\n');
 }
 
@@ -90,10 +81,9 @@ static void add_instruction(uint32_t index, const GPtrArray *implemented, void *
     const Code *code = &explainer->function->code;
     Place place = function_place(explainer->function, index);
     g_autofree char *instruction = code_text(code, index);
-    g_autoptr(GPtrArray) strongest = strongest_of(implemented);
     json_t *names = json_array();
-    for (unsigned i = 0; i < strongest->len; i++)
-        json_array_append_new(names, json_string(((const Cell *)strongest->pdata[i])->name));
+    for (unsigned i = 0; i < implemented->len; i++)
+        json_array_append_new(names, json_string(((const Cell *)implemented->pdata[i])->name));
     json_array_append_new(explainer->instructions,
                           json_pack("{sI so ss? so}", place.line ? "line" : "address",
                                     (json_int_t)(place.line + place.address), "instruction",

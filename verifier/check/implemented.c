@@ -21,11 +21,45 @@ static bool is_shared_access(const Walker *walker, uint32_t index) {
            walker->roles[index] != ROLE_UNSHARED;
 }
 
-/* A cell that takes another's sequence says nothing new, unless it is a one-as fence. */
+static bool has_cache_operation(const Profile *profile, const Sequence *sequence) {
+    for (unsigned i = 0; i < sequence->step_count; i++)
+        if (sequence_step(profile, sequence, i)->action == ACTION_CACHE)
+            return true;
+    return false;
+}
+
+/* A cell that takes another's sequence says nothing new. Only a cache operation betrays a fence. */
 static bool is_candidate(const Profile *profile, const Cell *cell) {
     const Sequence *sequence = sequence_of(profile, cell);
     return sequence && !sequence->equivalence && cell->ordering != ORDERING_UNORDERED &&
-           !(cell->is_volatile && cell->nontemporal);
+           !(cell->is_volatile && cell->nontemporal) &&
+           (cell->operation != OPERATION_FENCE || has_cache_operation(profile, sequence));
+}
+
+/* The same ordering, with a scope and a space that are at least as wide. Of two spaces that the
+ * same instructions reach, the first stands for both. */
+static bool covers(const Profile *profile, const Cell *wider, const Cell *cell) {
+    uint8_t outer = sequence_of(profile, wider)->memories,
+            inner = sequence_of(profile, cell)->memories;
+    return wider != cell && wider->ordering == cell->ordering && wider->scope >= cell->scope &&
+           wider->one_as <= cell->one_as && wider->is_volatile >= cell->is_volatile &&
+           wider->nontemporal >= cell->nontemporal &&
+           (outer == inner ? wider->space <= cell->space : (outer & inner) == inner);
+}
+
+static void keep_if_strongest(Walker *walker, const Cell *cell) {
+    GPtrArray *kept = walker->implemented;
+    for (unsigned i = kept->len; i-- > 0;)
+        if (covers(walker->profile, cell, kept->pdata[i]))
+            g_ptr_array_remove_index(kept, i);
+    g_ptr_array_add(kept, (gpointer)cell);
+}
+
+static bool is_covered(const Walker *walker, const Cell *cell) {
+    for (unsigned i = 0; i < walker->implemented->len; i++)
+        if (covers(walker->profile, walker->implemented->pdata[i], cell))
+            return true;
+    return false;
 }
 
 /* An instruction stands for the one space that it is made for. */
@@ -46,12 +80,12 @@ static void find_cells(Walker *walker, uint32_t index, uint32_t site, Block wind
     uint8_t role = walker->roles[site];
     for (unsigned i = 0; i < walker->candidates->len; i++) {
         const Cell *cell = walker->candidates->pdata[i];
-        if (!is_kind_of(walker, cell, index))
+        if (!is_kind_of(walker, cell, index) || is_covered(walker, cell))
             continue;
         walker->roles[site] = ROLE_SITE;
         if (obligations_hold_in(walker->code, walker->roles, &window, pending, walker->profile,
                                 sequence_of(walker->profile, cell)))
-            g_ptr_array_add(walker->implemented, (gpointer)cell);
+            keep_if_strongest(walker, cell);
         walker->roles[site] = role;
     }
 }

@@ -4,8 +4,8 @@
 
 #include "model/code.h"
 
-/* `cells` lists Cell. It is empty for an instruction that is neither an access nor the last cache
- * operation before one; for that one it lists fences. */
+/* `cells` lists the strongest such Cell of each ordering. It is empty for an instruction that is
+ * neither an access nor the last cache operation before one; for that one it lists fences. */
 typedef void ImplementedVisitor(uint32_t index, const GPtrArray *cells, void *context);
 
 /* Visits every access, wait, cache operation, barrier and call, in order. Only the instructions

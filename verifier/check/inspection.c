@@ -38,6 +38,15 @@ static int compare_places(gconstpointer first, gconstpointer second) {
     return (left > right) - (left < right);
 }
 
+static void look_closer(Inspection *inspection, uint32_t index) {
+    const CacheOperation *operation = code_cache_operation(inspection->code, index);
+    if (operation) {
+        inspection->cache_operations |= 1U << (operation - inspection->code->isa->cache_operations);
+        inspection->writes_back |= operation->writes_back;
+    }
+    check_cache_bits(inspection, index);
+}
+
 /* The one pass that every function gets. Says whether any instruction cannot be followed. */
 static bool scan(Inspection *inspection) {
     const Code *code = inspection->code;
@@ -48,8 +57,8 @@ static bool scan(Inspection *inspection) {
         unsigned effect = 1U << classes[instruction->class_id].effect;
         effects |= effect;
         lost |= instruction->target == NO_INSTRUCTION ? effect : 0;
-        if (G_UNLIKELY(instruction->bits))
-            check_cache_bits(inspection, i);
+        if (G_UNLIKELY(instruction->bits | (effect & 1U << EFFECT_CACHE)))
+            look_closer(inspection, i);
     }
     inspection->effects = effects;
     return effects & 1U << EFFECT_UNKNOWN || lost & (1U << EFFECT_JUMP | 1U << EFFECT_BRANCH);
@@ -78,10 +87,11 @@ GPtrArray *inspect_function(const Function *function, bool advice) {
     Inspection inspection = {.function = function, .code = &function->code, .advice = advice};
     if (scan(&inspection))
         report_unreadable(&inspection);
-    if (inspection_has(&inspection, EFFECT_CACHE)) {
+    if (inspection.writes_back)
         check_writebacks(&inspection);
+    if (inspection.cache_operations)
         check_invalidates(&inspection);
-    }
+
     if (advice)
         advise_on_waste(&inspection);
     return conclude(&inspection);

@@ -10,7 +10,9 @@ typedef struct Inspection {
     const Function *function;
     const Code *code;
     bool advice;
-    unsigned effects;    /* bit n: some instruction has Effect n */
+    unsigned effects;          /* bit n: some instruction has Effect n */
+    uint32_t cache_operations; /* the same for the cache operations of its instruction set */
+    bool writes_back;
     GPtrArray *findings; /* NULL until there is one */
     Graph graph;         /* see inspection_graph */
 } Inspection;

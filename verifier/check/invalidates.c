@@ -68,15 +68,11 @@ static void report(Inspection *inspection, const Pair *pair, uint32_t outer, uin
 
 static void check_pair(Inspection *inspection, const Pair *pair) {
     const Code *code = inspection->code;
-    g_autofree uint32_t *next_access = NULL;
-    for (uint32_t i = 0; i < code->count; i++) {
-        if (code_cache_operation(code, i) != &code->isa->cache_operations[pair->outer])
-            continue;
-        if (!next_access)
-            next_access = look_ahead(inspection_graph(inspection), sight_access, pair);
-        if (next_access[i] != NO_INSTRUCTION)
+    g_autofree uint32_t *next_access = look_ahead(inspection_graph(inspection), sight_access, pair);
+    for (uint32_t i = 0; i < code->count; i++)
+        if (code_cache_operation(code, i) == &code->isa->cache_operations[pair->outer] &&
+            next_access[i] != NO_INSTRUCTION)
             report(inspection, pair, i, next_access[i]);
-    }
 }
 
 void check_invalidates(Inspection *inspection) {
@@ -84,6 +80,6 @@ void check_invalidates(Inspection *inspection) {
     const Profile *any_mode = profile_of(code->processor, code->processor->family->modes,
                                          inspection->function->module->settings->edition);
     for (unsigned outer = 0; outer < code->isa->cache_operation_count; outer++)
-        if (any_mode->followers[outer])
+        if (inspection->cache_operations >> outer & 1 && any_mode->followers[outer])
             check_pair(inspection, &(Pair){code, outer, any_mode->followers[outer] - 1});
 }

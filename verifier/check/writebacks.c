@@ -81,11 +81,6 @@ void check_writebacks(Inspection *inspection) {
     static const Analysis analysis = {sizeof(Pending), transfer, pending_merge_states};
     static const Pending nothing;
     const Code *code = inspection->code;
-    uint32_t first = 0;
-    while (first < code->count && !is_writeback(code, first))
-        first++;
-    if (first == code->count)
-        return;
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Overtaking));
     g_autoptr(GHashTable) position_of = g_hash_table_new(NULL, NULL);
     dataflow_run(inspection_graph(inspection), &analysis, &nothing, &nothing,

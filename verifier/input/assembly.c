@@ -23,7 +23,7 @@ static uint8_t modifier_bits(const Isa *isa, const InstructionClass *class, Text
     for (unsigned i = 0; i < isa->modifier_count; i++) {
         const Modifier *modifier = &isa->modifiers[i];
         size_t length = text_length(field);
-        if (g_ascii_tolower(*field.at) != modifier->spelling[0] ||
+        if ((*field.at ^ *modifier->spelling) & ~('a' ^ 'A') ||
             g_ascii_strncasecmp(modifier->spelling, field.at, length) ||
             modifier->spelling[length] != (value.at ? ':' : '\0'))
             continue;

@@ -1,39 +1,32 @@
 #include "input/text.h"
 
-void text_skip_blanks(Text *text) {
-    for (;;) {
-        while (text->at < text->end && g_ascii_isspace(*text->at))
-            text->at++;
-        if (text_length(*text) < 2 || text->at[0] != '/' || text->at[1] != '*')
-            return;
-        const char *close = text_find((Text){text->at + 2, text->end}, "*/");
-        text->at = close ? close + 2 : text->end;
-    }
+const uint8_t text_character_kinds[256] = {['\t'] = CHARACTER_BLANK,
+                                           ['\n'] = CHARACTER_BLANK | CHARACTER_ENDS_STATEMENT,
+                                           ['\v' ... '\r'] = CHARACTER_BLANK,
+                                           [' '] = CHARACTER_BLANK,
+                                           [';'] = CHARACTER_ENDS_STATEMENT,
+                                           ['/'] =
+                                               CHARACTER_ENDS_STATEMENT, /* if another follows */
+                                           ['$'] = CHARACTER_NAME,
+                                           ['.'] = CHARACTER_NAME,
+                                           ['_'] = CHARACTER_NAME,
+                                           ['0' ... '9'] = CHARACTER_NAME,
+                                           ['A' ... 'Z'] = CHARACTER_NAME,
+                                           ['a' ... 'z'] = CHARACTER_NAME,
+                                           [0x80 ... 0xff] = CHARACTER_NAME};
+
+bool text_skip_comment(Text *text) {
+    if (text_length(*text) < 2 || text->at[1] != '*')
+        return false;
+    const char *close = text_find((Text){text->at + 2, text->end}, "*/");
+    text->at = close ? close + 2 : text->end;
+    return true;
 }
 
-bool text_take(Text *text, char character) {
-    text_skip_blanks(text);
-    bool found = !text_is_empty(*text) && *text->at == character;
-    text->at += found;
-    return found;
-}
-
-static bool is_name_character(char character) {
-    return g_ascii_isalnum(character) || character == '_' || character == '.' || character == '$' ||
-           (character & 0x80);
-}
-
-Text text_take_name(Text *text) {
-    if (text_take(text, '"')) {
-        const char *close = memchr(text->at, '"', text_length(*text));
-        Text name = {text->at, close ? close : text->end};
-        text->at = close ? close + 1 : text->end;
-        return name;
-    }
-    Text name = {text->at, text->at};
-    while (name.end < text->end && is_name_character(*name.end))
-        name.end++;
-    text->at = name.end;
+Text text_take_quoted(Text *text) {
+    const char *close = memchr(text->at, '"', text_length(*text));
+    Text name = {text->at, close ? close : text->end};
+    text->at = close ? close + 1 : text->end;
     return name;
 }
 
@@ -69,17 +62,19 @@ bool text_take_integer(Text *text, int64_t *value) {
 
 Text text_statement(Text rest) {
     Text statement = {rest.at, rest.at};
-    for (const char *at = rest.at; at < rest.end && *at != '\n' && *at != ';';) {
-        if (*at == '/' && at + 1 < rest.end && at[1] == '/')
-            break;
-        if (*at == '/' && at + 1 < rest.end && at[1] == '*') {
-            const char *close = text_find((Text){at + 2, rest.end}, "*/");
-            at = close ? close + 2 : rest.end;
-        } else if (!g_ascii_isspace(*at++)) {
-            statement.end = at;
-        }
+    for (;;) {
+        const char *start = rest.at, *end = rest.at;
+        while (end < rest.end && !character_is(*end, CHARACTER_ENDS_STATEMENT))
+            end++;
+        rest.at = end;
+        while (end > start && character_is(end[-1], CHARACTER_BLANK))
+            end--;
+        statement.end = end > start ? end : statement.end;
+        if (text_is_empty(rest) || *rest.at != '/' || text_starts_with(rest, "//"))
+            return statement;
+        if (!text_skip_comment(&rest))
+            statement.end = ++rest.at;
     }
-    return statement;
 }
 
 guint text_hash(gconstpointer text) {

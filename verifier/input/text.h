@@ -21,7 +21,13 @@ static inline bool text_is_empty(Text text) {
 
 static inline bool text_starts_with(Text text, const char *prefix) {
     size_t length = strlen(prefix);
-    return text_length(text) >= length && !g_ascii_strncasecmp(text.at, prefix, length);
+    if (text_length(text) < length)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        if (text.at[i] != prefix[i] &&
+            !(g_ascii_isalpha(prefix[i]) && (text.at[i] ^ prefix[i]) == ('a' ^ 'A')))
+            return false;
+    return true;
 }
 
 /* Letter case does not matter. */
@@ -37,14 +43,47 @@ static inline char *text_copy(Text text) {
     return g_strndup(text.at, text_length(text));
 }
 
+enum { CHARACTER_BLANK = 1, CHARACTER_NAME = 2, CHARACTER_ENDS_STATEMENT = 4 };
+extern const uint8_t text_character_kinds[256];
+
+static inline bool character_is(char character, unsigned kind) {
+    return text_character_kinds[(uint8_t)character] & kind;
+}
+
+/* `text` is at a slash. Says whether a block comment started there. */
+bool text_skip_comment(Text *text);
+
 /* Skips white space and block comments. */
-void text_skip_blanks(Text *text);
+static inline void text_skip_blanks(Text *text) {
+    do {
+        const char *at = text->at;
+        while (at < text->end && character_is(*at, CHARACTER_BLANK))
+            at++;
+        text->at = at;
+    } while (!text_is_empty(*text) && G_UNLIKELY(*text->at == '/') && text_skip_comment(text));
+}
 
 /* Takes `character` if it comes next, after any blanks. */
-bool text_take(Text *text, char character);
+static inline bool text_take(Text *text, char character) {
+    text_skip_blanks(text);
+    bool found = !text_is_empty(*text) && *text->at == character;
+    text->at += found;
+    return found;
+}
+
+/* `text` is just past an opening quote. */
+Text text_take_quoted(Text *text);
 
 /* Takes a symbol, a mnemonic or a number, after any blanks. A quoted symbol loses its quotes. */
-Text text_take_name(Text *text);
+static inline Text text_take_name(Text *text) {
+    if (G_UNLIKELY(text_take(text, '"')))
+        return text_take_quoted(text);
+    Text name = {text->at, text->at};
+    while (name.end < text->end && character_is(*name.end, CHARACTER_NAME))
+        name.end++;
+    text->at = name.end;
+    return name;
+}
 
 /* The same, after any punctuation too. Empty only at the end. */
 Text text_take_word(Text *text);
