@@ -24,7 +24,9 @@ end
 local function read_copy(path)
   local size = lfs.attributes(path, "size")
   if lfs.attributes(path, "mode") == "char device" then refuse("%s: is a device, not a file", path) end
-  if size and size > MOST_BYTES then refuse("%s: is larger than %d MB, so it is no copy of the manual", path, MOST_BYTES >> 20) end
+  if size and size > MOST_BYTES then
+    refuse("%s: is larger than %d MB, so it is no copy of the manual", path, MOST_BYTES >> 20)
+  end
   local text, cause = files.read(path)
   if not text then refuse("%s: cannot be read: %s", path, cause) end
   ---@cast text string
@@ -46,7 +48,9 @@ local drift = compare.manual(built, edition, text, path)
 io.write(report.text(drift, built.tables, text, path))
 if compare.agrees(drift) then os.exit(0) end
 local older = not wanted and lists.find(editions, function(other)
-  local families = lists.filter(built.tables.families, function(row) return tables.in_edition(built.tables, row, other) end)
+  local families = lists.filter(built.tables.families, function(row)
+    return tables.in_edition(built.tables, row, other)
+  end)
   return other ~= edition and #families == drift.families and compare.agrees(compare.manual(built, other, text, path))
 end)
 if older then io.write(("It agrees with the edition %s; name that after the file.\n"):format(older.edition)) end

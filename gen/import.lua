@@ -83,7 +83,8 @@ local function merge_editions(by_edition)
   for position, version in ipairs(by_edition) do
     local still_open = {}
     for _, row in ipairs(version.rows) do
-      local key = key_of(row, "operation", "ordering", "scopes", "spaces", "step", "action", "operands", "when", "unless")
+      local key = key_of(row, "operation", "ordering", "scopes", "spaces", "step", "action", "operands", "when",
+        "unless")
       if not open[key] then
         row["until"], row.order = position > 1 and version.edition or nil, #merged
         merged[#merged + 1] = row
@@ -94,7 +95,8 @@ local function merge_editions(by_edition)
     open = still_open
   end
   local sorted = {}
-  for _, rows in ipairs((lists.group(merged, function(row) return key_of(row, "operation", "ordering", "scopes", "spaces") end))) do
+  local entries = lists.group(merged, function(row) return key_of(row, "operation", "ordering", "scopes", "spaces") end)
+  for _, rows in ipairs(entries) do
     table.sort(rows, function(a, b) return a.step < b.step or a.step == b.step and a.order < b.order end)
     lists.append(sorted, rows)
   end
@@ -105,12 +107,28 @@ local problems = Problems.new()
 local loaded = tables.load(arg[1], problems)
 if #arg - 1 ~= #loaded.editions then problems:add("import", "give one manual for each row of editions.csv") end
 problems:stop_if_any()
-local manuals = lists.map(loaded.editions, function(_, index) return manual.read(arg[index + 1], loaded, problems) or {} end)
+local manuals = lists.map(loaded.editions, function(_, index)
+  return manual.read(arg[index + 1], loaded, problems) or {}
+end)
+problems:stop_if_any()
+
+-- A family that no manual has is a vendor's own, and its file is left alone.
+local families = lists.filter(loaded.families, function(family) return lists.pluck(manuals, family.family)[1] end)
+if #families == 0 then problems:add("import", "the manuals hold no table of sequences") end
+for _, family in ipairs(families) do
+  for index, edition in ipairs(loaded.editions) do
+    local is_due = tables.in_edition(loaded, family, edition)
+    if is_due ~= (manuals[index][family.family] ~= nil) then
+      problems:add(arg[index + 1], "has %s table for %s, so it is not %s as %s describes that", is_due and "no" or "a",
+        family.title, edition.edition, family.place)
+    end
+  end
+end
 problems:stop_if_any()
 
 local spellings = {}
 for _, row in ipairs(loaded.modifiers) do spellings[row.modifier:lower()] = row.modifier end
-for _, family in ipairs(loaded.families) do
+for _, family in ipairs(families) do
   local by_edition = {}
   for index, edition in ipairs(loaded.editions) do
     local rows, variants = {}, lists.pluck(tables.processors(loaded, family, edition), "variant")
@@ -124,5 +142,5 @@ for _, family in ipairs(loaded.families) do
       :format(family.title),
     "A step applies if its when holds and its unless does not. Empty scopes or spaces mean all.",
     "since and until: the editions that have the row. spec/tables.md defines each action and condition.",
-  }, lists.pluck(schema.sequences, 1), merge_editions(by_edition)))
+  }, lists.map(schema.sequences, function(column) return column[1] end), merge_editions(by_edition)))
 end

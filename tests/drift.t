@@ -33,7 +33,8 @@ local result = edited {
 tap.is(result.status, 1, "an edited manual differs")
 tap.ok(result.out:find("copy.rst:6836: differs from tables/sequences/gfx6%-gfx9.csv:%d+\n"
   .. "    GFX6%-GFX9 load [%a/]+, if volatile\n    manual: buffer/global/flat_load slc; wait vmcnt%(1%)\n"
-  .. "    tables: buffer/global/flat_load glc; wait vmcnt\n"), "with both places, the cells and both readings", result.out)
+  .. "    tables: buffer/global/flat_load glc; wait vmcnt\n"), "with both places, the cells and both readings",
+    result.out)
 tap.has(result.out, "copy.rst:14823: differs from tables/instruction-scopes.csv", "a scope's bits are compared")
 tap.has(result.out, "GFX6-GFX9 store local\n    manual: (no row)\n    tables: ds_store", "a missing row differs")
 tap.has(result.out, "copy.rst:6867: cannot understand 'on tuesdays", "a note that is not understood is reported")
@@ -41,7 +42,8 @@ tap.has(result.out, "copy.rst:8075: the table for 'GFX90B' is of no family", "so
 tap.has(result.out, "the table for GFX90A is missing", "and a missing one")
 
 result = edited {
-  { 14939, " ``scope:SCOPE_SE``", "" }, { 16416, " scope:", "" }, { 11311, " sc0=1", "" }, { 6846, "operations", "accesses" },
+  { 14939, " ``scope:SCOPE_SE``", "" }, { 16416, " scope:", "" }, { 11311, " sc0=1", "" },
+  { 6846, "operations", "accesses" },
 }
 tap.is(result.status, 0, "mended errata and reworded explanations are no difference")
 tap.has(result.out, "erratum cu-mode-scope no longer applies in any cell", "a mended erratum is reported")
@@ -58,7 +60,8 @@ local top = require("lfs").currentdir()
 result = tap.run(("cd %s && TABLES= BUILD= %s/build.sh drift 'as saved.rst' LLVM-22"):format(tap.scratch(),
   tap.quote(top)))
 tap.ok(result.status == 0, "a file with a BOM and CRLF is found from the caller's folder", result.err)
-tap.is(drift(tap.write(tap.scratch("cut.rst"), NEWEST:sub(1, #NEWEST // 2)), "llvm-22").status, 1, "half a manual differs")
+tap.is(drift(tap.write(tap.scratch("cut.rst"), NEWEST:sub(1, #NEWEST // 2)), "llvm-22").status, 1,
+  "half a manual differs")
 
 for _, case in ipairs {
   { { tap.scratch("absent.rst") }, "absent.rst: cannot be read" }, { { "tables" }, "tables: cannot be read" },
@@ -75,4 +78,9 @@ local command = ("cp -r tables %s && rm -r %s/sequences && TABLES=%s ./build.sh 
 for _, edition in ipairs(manuals.EDITIONS) do command = command .. " " .. manuals.path(edition) end
 result = tap.run(("%s && diff -r tables %s"):format(command, copy))
 tap.ok(result.status == 0, "import gives the committed sequences", result.out .. result.err)
+local misplaced = { "./build.sh", "import" }
+for index in ipairs(manuals.EDITIONS) do misplaced[index + 2] = manuals.path("llvm-22") end
+result = tap.run(("TABLES=%s %s; diff -r tables %s"):format(copy, table.concat(misplaced, " "), copy))
+tap.ok(result.status == 0 and result.err:find("has a table for GFX12, so it is not llvm-13"),
+  "and writes nothing from manuals of other editions", result.err)
 tap.done()

@@ -28,13 +28,15 @@ end
 local ORDER = "the order buffer_gl0_inv; buffer_gl1_inv becomes buffer_gl1_inv; buffer_gl0_inv"
 local found, report = causes("llvm-13", "llvm-14")
 tap.is(found, "on the access, slc becomes glc slc", "llvm-14 changed one thing")
-tap.is(#lists.filter(report.changes[1].cells, function(one) return one.cell.nontemporal end), 6, "in nontemporal stores")
+tap.is(#lists.filter(report.changes[1].cells, function(one) return one.cell.nontemporal end), 6,
+  "in nontemporal stores")
 tap.is(causes("llvm-14", "llvm-13"), "on the access, glc slc becomes slc", "the other way round it is undone")
 found, report = causes("llvm-16", "llvm-19")
 tap.has(found, ORDER, "llvm-19 turned the invalidates round")
 tap.ok(lists.index_of(report.added_targets, "gfx942") and #report.removed_targets == 0, "and added gfx942")
 tap.is(causes("llvm-16", "llvm-19", "--target", "gfx900"), "", "--target narrows it")
-tap.has(causes("llvm-19", "llvm-22", "--mode", "cu"), "in a fence, s_waitcnt vmcnt(0); s_waitcnt_vscnt null, 0x0 is added",
+tap.has(causes("llvm-19", "llvm-22", "--mode", "cu"),
+  "in a fence, s_waitcnt vmcnt(0); s_waitcnt_vscnt null, 0x0 is added",
   "llvm-22 waits for vector memory in CU mode")
 tap.ok(not causes("llvm-19", "llvm-22", "--mode", "wgp"):find("is added"), "and added nothing in WGP mode")
 tap.has(run("diff", "llvm-19", "llvm-22", "--target", "gfx940").out, "only llvm-19 documents: gfx940\n",
@@ -63,7 +65,8 @@ for _, edition in ipairs(loaded.editions) do
   local section = file and file:read("a"):match("table:: AMDGPU Processors\n(.-)\nTarget Features\n") or ""
   for name in section:gmatch("\n     ``(gfx[%w-]+)``") do
     local row = loaded.by_key.processors[name]
-    listed[name] = not row or tables.in_edition(loaded, loaded.by_key.families[loaded.by_key.isas[row.isa].family], edition)
+    listed[name] = not row or tables.in_edition(loaded, loaded.by_key.families[loaded.by_key.isas[row.isa].family],
+      edition)
       or nil
   end
   for _, family in ipairs(loaded.families) do
@@ -71,7 +74,8 @@ for _, edition in ipairs(loaded.editions) do
   end
   table.sort(ours)
   if file then
-    tap.is(table.concat(ours, " "), table.concat(lists.sorted_keys(listed), " "), edition.edition .. " has its processors")
+    tap.is(table.concat(ours, " "), table.concat(lists.sorted_keys(listed), " "),
+      edition.edition .. " has its processors")
   else
     tap.skip(edition.edition .. " has its processors", "its manual is not installed")
   end
@@ -80,7 +84,8 @@ end
 if tap.run("command -v llc-16").status == 0 then
   local command = { "conform", "--compiler", "llc-16", "--target", "gfx1030", "--probe", "*_acquire_agent_global_*" }
   local default = run(table.unpack(command))
-  tap.ok(default.status == 1 and default.out:find("[invalidate-order]", 1, true), "llc-16 fails by default", default.out)
+  tap.ok(default.status == 1 and default.out:find("[invalidate-order]", 1, true), "llc-16 fails by default",
+    default.out)
   tap.has(default.out, "as documented until llvm-16", "and the finding says when that was right")
   local then_right = tap.fenceline_json(table.unpack(lists.append(command, { "--edition", "llvm-16" })))
   local rules = lists.set(lists.pluck(then_right.json.findings, "rule"))

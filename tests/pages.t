@@ -35,7 +35,9 @@ tap.is(tap.run { "./build.sh", "drift", "spec/code-sequences.rst" }.status, 0, "
 local upstream = io.open(require("manuals").path("llvm-22"))
 local function labels(text)
   local found = {}
-  for label in text:gmatch(":name: (amdgpu%-amdhsa%-memory%-model%-code%-sequences%S+)") do found[#found + 1] = label end
+  for label in text:gmatch(":name: (amdgpu%-amdhsa%-memory%-model%-code%-sequences%S+)") do
+    found[#found + 1] = label
+  end
   return table.concat(found, " ")
 end
 if upstream then
@@ -49,7 +51,8 @@ local schema = require "load.schema"
 for name, columns in pairs(lists.with(schema.tables, { ["sequences/FAMILY"] = schema.sequences })) do
   local section = normative:match("\n### " .. name:gsub("%p", "%%%0") .. "%.csv\n(.-)\n#")
   for _, column in ipairs(section and columns or {}) do
-    local is_defined = (section .. normative:match("\n## Common columns\n(.-)\n#")):find("`" .. column[1] .. "`", 1, true)
+    local is_defined = (section .. normative:match("\n## Common columns\n(.-)\n#")):find("`" .. column[1] .. "`", 1,
+      true)
     undefined[#undefined + 1] = not is_defined and name .. ".csv: " .. column[1] or nil
   end
 end
@@ -62,10 +65,29 @@ end
 tap.run { "cp", "-r", "tables", vendor }
 append("reasons.csv", "odd,Only if </script><b>*a* | `b` c_ [d]</b> & e::")
 append("sequences/gfx90a.csv", "load,none,,local,2,wait,lgkmcnt,notgsplit & volatile | nontemporal,,odd,,")
+-- A family of its own, made as spec/tables.md says: gfx12's rows under new names, and a mode and a variant.
+for name in tap.run("cd tables && ls *.csv").out:gmatch("%S+") do
+  local text = tap.read(vendor .. "/" .. name)
+  if text:find("\nisas,") or name == "equivalences.csv" then
+    tap.write(vendor .. "/" .. name, (text:gsub("\n([^#,\n]*gfx12)%f[ ,]", "\n%1 acme")))
+  end
+end
+append("families.csv", "acme,Acme One,,llvm-22")
+append("isas.csv", "acme,acme,")
+append("processors.csv", "acme1,acme,gfx1200,first,0xf0,,,1\nacme2,acme,gfx1200,,0xf1,,,")
+append("modes.csv", "acme,wide,,,,,Wide.\nacme,narrow,,,,,Narrow.")
+append("instruction-scopes.csv", "acme,singlethread wavefront workgroup,,\nacme,agent system,wide,scope:SCOPE_SYS\n"
+  .. "acme,agent system,narrow,scope:SCOPE_DEV")
+tap.write(vendor .. "/sequences/acme.csv", (tap.read("tables/sequences/gfx12.csv"):gsub("%f[%w]cu%f[%W]", "narrow")
+  :gsub("\nfence,acquire,agent,", "\nfence,acquire,agent system,"):gsub(" scope:SCOPE_SE scoped", " scoped")
+  :gsub("\nstore,release,workgroup,global,", "\nstore,release,workgroup,global generic,")))
+append("sequences/acme.csv", "load,none,,local,2,wait,dscnt,first,,volatile-wait,,")
 written = tap.run(("TABLES=%s BUILD=%s ./build.sh docs %s"):format(vendor, tap.scratch("own"), tap.scratch("vendor")))
 tap.ok(written.status == 0, "TABLES=DIR writes a vendor's pages", written.err)
+tap.has(tap.read(tap.scratch("vendor/families/acme.md")), "for acme1, acme2.", "with a page for its own family")
 local rendered = check_round_trip(vendor, "vendor")
-tap.ok(not rendered or rendered:find("&lt;b&gt;*a* | `b` c_ [d]&lt;/b&gt; &amp; e::", 1, true), "a reason stays text in RST")
+tap.ok(not rendered or rendered:find("&lt;b&gt;*a* | `b` c_ [d]&lt;/b&gt; &amp; e::", 1, true),
+  "a reason stays text in RST")
 tap.has(tap.read(tap.scratch("vendor/families/gfx90a.md")), "\\<b\\>\\*a\\* \\| \\`b\\`", "in Markdown")
 tap.ok(not tap.read(tap.scratch("own/reference.html")):find("</script><b>", 1, true), "and in HTML")
 

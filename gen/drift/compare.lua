@@ -31,7 +31,9 @@ local compare = {}
 ---@param edition Row
 ---@return Drift
 function compare.new(edition)
-  return { edition = edition, families = 0, cells = 0, problems = Problems.new(), differences = {}, open = {}, mended = {} }
+  return {
+    edition = edition, families = 0, cells = 0, problems = Problems.new(), differences = {}, open = {}, mended = {},
+  }
 end
 
 ---@param ids string[]
@@ -128,7 +130,10 @@ function Comparer:compare_cell(key, setting, ids)
   local found = settings.reading(self.copy[key], setting.facts, self.axes)
   local taken = lists.find(subsets_of(ids), function(subset) return reading_with(subset) == found end)
   self.drift.cells = self.drift.cells + 1
-  if not taken then return table.insert(self.drift.differences, self:comparison(key, setting, corrected)) end
+  if not taken then
+    table.insert(self.drift.differences, self:comparison(key, setting, corrected))
+    return
+  end
   for _, id in ipairs(ids) do
     local is_taken = lists.index_of(taken, id) ~= nil
     local toggled = lists.filter(ids, function(other) return (other == id) ~= (lists.index_of(taken, other) ~= nil) end)
@@ -141,7 +146,9 @@ end
 
 ---@param key string
 function Comparer:compare_slot(key)
-  local versions = lists.map({ self.copy, self.manual.published, self.manual.corrected }, function(by_key) return by_key[key] end)
+  local versions = lists.map({ self.copy, self.manual.published, self.manual.corrected }, function(by_key)
+    return by_key[key]
+  end)
   for _, setting in ipairs(settings.of_slots(self.axes, versions)) do
     self:compare_cell(key, setting, (self.manual.corrected[key] or {}).errata or {})
   end
@@ -209,7 +216,8 @@ function compare.manual(built, edition, text, path)
   local by_family = manual_reader.parse(text, path, built.tables, drift.problems)
   drift.families = #lists.sorted_keys(by_family)
   for _, family in ipairs(built.families) do
-    local read, manual = by_family[family.name], lists.find(family.manuals, function(own) return own.edition == edition end)
+    local read = by_family[family.name]
+    local manual = lists.find(family.manuals, function(own) return own.edition == edition end)
     if read and manual then
       compare.family(drift, built.tables, family, manual, read)
     elseif read then

@@ -15,12 +15,12 @@ end
 ---@param comparisons Comparison[] of one operation and ordering
 ---@return string[] lines such as "GFX942 load acquire agent/system global, if cu"
 function report.cell_names(comparisons)
-  local rows = lists.map(lists.group(comparisons, function(one) return (one.cell.scope or "") .. " " .. one.cell.space end),
-    function(group)
-      local when = condition.NEVER
-      for _, one in ipairs(group) do when = condition.either(when, one.when) end
-      return { scope = group[1].cell.scope or "", space = group[1].cell.space, when = condition.format(when) }
-    end)
+  local by_slot = lists.group(comparisons, function(one) return (one.cell.scope or "") .. " " .. one.cell.space end)
+  local rows = lists.map(by_slot, function(group)
+    local when = condition.NEVER
+    for _, one in ipairs(group) do when = condition.either(when, one.when) end
+    return { scope = group[1].cell.scope or "", space = group[1].cell.space, when = condition.format(when) }
+  end)
   for _, axes in ipairs { { "scope", "space" }, { "space", "scope" } } do
     rows = lists.map(lists.group(rows, function(row) return row[axes[2]] .. " " .. row.when end), function(group)
       return lists.with(group[1], { [axes[1]] = table.concat(lists.pluck(group, axes[1]), "/") })
@@ -29,8 +29,8 @@ function report.cell_names(comparisons)
   local first = comparisons[1]
   return lists.map(rows, function(row)
     local ordering = first.cell.ordering == "none" and "" or first.cell.ordering
-    local words = lists.words(table.concat({ first.family.row.title, first.cell.operation, ordering, row.scope, row.space }, " "))
-    return table.concat(words, " ") .. (row.when == "" and "" or ", if " .. row.when)
+    local words = { first.family.row.title, first.cell.operation, ordering, row.scope, row.space }
+    return table.concat(lists.words(table.concat(words, " ")), " ") .. (row.when == "" and "" or ", if " .. row.when)
   end)
 end
 
@@ -39,7 +39,8 @@ end
 ---@return Comparison[][]
 function report.groups(comparisons)
   return (lists.group(comparisons, function(one)
-    return table.concat({ one.cell.operation, one.cell.ordering, one.found_place, one.expected_place, one.found, one.expected }, "\n")
+    return table.concat({ one.cell.operation, one.cell.ordering, one.found_place, one.expected_place, one.found,
+      one.expected }, "\n")
   end))
 end
 
@@ -68,7 +69,9 @@ end
 ---@param comparisons Comparison[]
 ---@return string
 local function lines_in_copy(comparisons)
-  local numbers = lists.sorted_keys(lists.set(lists.map(comparisons, function(one) return line_of(one.found_place) end)))
+  local numbers = lists.sorted_keys(lists.set(lists.map(comparisons, function(one)
+    return line_of(one.found_place)
+  end)))
   return (#numbers == 1 and "line " or "lines ") .. table.concat(numbers, " ")
 end
 
@@ -97,7 +100,8 @@ local function erratum_state(drift, erratum, loaded, text)
     return "an omission with no words to look for"
   end
   local line = report.find_quote(text, erratum.quote)
-  return line and "in the wording, line " .. line, not line and ("as recorded: the words '%s' are gone"):format(erratum.quote) or nil
+  if line then return "in the wording, line " .. line end
+  return nil, ("as recorded: the words '%s' are gone"):format(erratum.quote)
 end
 
 ---@param drift Drift
@@ -111,7 +115,8 @@ function report.text(drift, loaded, text, path)
     if tables.in_edition(loaded, erratum, drift.edition) then
       local applies, gone = erratum_state(drift, erratum, loaded, text)
       open[#open + 1] = applies and ("%s: recorded erratum %s, %s"):format(erratum.place, erratum.erratum, applies)
-      mended[#mended + 1] = gone and ("%s: erratum %s no longer applies %s"):format(erratum.place, erratum.erratum, gone)
+      mended[#mended + 1] = gone
+        and ("%s: erratum %s no longer applies %s"):format(erratum.place, erratum.erratum, gone)
     end
   end
   local lines = lists.append(lists.append(lists.append({}, open), mended), drift.problems.messages)

@@ -9,7 +9,7 @@ local tables = require "load.tables"
 ---@class Axes
 ---@field modes string[]
 ---@field variants string[] the empty string stands for processors that no condition singles out
----@field fixed table<string, any> the words that a row's own columns, a mode or a variant settle
+---@field fixed table<string, true> the words that a row's own columns, a mode or a variant settle
 ---@field scope_bits ScopeBits[]
 
 ---@class Setting
@@ -24,11 +24,13 @@ local settings = {}
 ---@return Axes
 function settings.axes(loaded, family, edition)
   local modes = lists.pluck(family.modes, "mode")
-  local fixed = lists.with(loaded.by_key.scopes, loaded.by_key.spaces)
-  for _, word in ipairs(lists.append(lists.pluck(loaded.processors, "variant"), modes)) do fixed[word] = true end
+  local fixed = lists.append(lists.pluck(loaded.scopes, "scope"), lists.pluck(loaded.spaces, "space"))
+  lists.append(lists.append(fixed, lists.pluck(loaded.processors, "variant")), modes)
   return {
-    modes = modes, fixed = fixed, scope_bits = family.scope_bits,
-    variants = lists.unique(lists.map(tables.processors(loaded, family.row, edition), function(row) return row.variant or "" end)),
+    modes = modes, fixed = lists.set(fixed), scope_bits = family.scope_bits,
+    variants = lists.unique(lists.map(tables.processors(loaded, family.row, edition), function(row)
+      return row.variant or ""
+    end)),
   }
 end
 
@@ -40,7 +42,8 @@ local function choices_among(values, named)
   local singled = lists.filter(values, function(value) return named[value] end)
   local choices = lists.map(singled, function(value) return { fact = value, literals = { value } } end)
   local other = lists.find(values, function(value) return not named[value] end)
-  choices[#choices + 1] = other and { fact = other, literals = lists.map(singled, function(value) return "!" .. value end) }
+  local denials = lists.map(singled, function(value) return "!" .. value end)
+  choices[#choices + 1] = other and { fact = other, literals = denials }
   return choices
 end
 

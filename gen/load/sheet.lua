@@ -106,7 +106,9 @@ local function parse_cell(text, column)
     return column[2] == "words" and {} or nil
   end
   local mangled = mangled_into(text)
-  if mangled then return nil, ("a spreadsheet took it for a %s; format the column as text and retype it"):format(mangled) end
+  if mangled then
+    return nil, ("a spreadsheet took it for a %s; format the column as text and retype it"):format(mangled)
+  end
   local value, cause = (sheet.types[column[2]] or column[2])(text)
   if value == nil then return nil, cause end
   for _, word in ipairs(column.among and lists.words(math.type(value) and tostring(value) or text:lower()) or {}) do

@@ -43,7 +43,9 @@ local function paragraphs_of(cell)
     if text == "" then
       open = nil
     elseif step or bullet or not open then
-      open = { line = line.line, kind = step and "step" or bullet and "bullet" or "text", text = step or bullet or text }
+      open = {
+        line = line.line, kind = step and "step" or bullet and "bullet" or "text", text = step or bullet or text,
+      }
       paragraphs[#paragraphs + 1] = open
     else
       open.text = open.text .. " " .. text
@@ -102,7 +104,10 @@ end
 function Reader:add_operation(part, when)
   local is_access = part.mnemonic:find("_load$") or part.mnemonic:find("_store$") or part.mnemonic:find("_atomic$")
   local action = is_access and "access" or self.context.cache_actions[part.mnemonic]
-  if not action then return self.context.report(self.step.line, "unknown instruction '" .. part.mnemonic .. "'") end
+  if not action then
+    self.context.report(self.step.line, "unknown instruction '" .. part.mnemonic .. "'")
+    return
+  end
   self:add(action, part.mnemonic, when)
   for _, bit in ipairs(part.bits) do
     if bit ~= "scope:" then self:add("bits", bit, when) end
@@ -193,7 +198,9 @@ local apply_note = {
     local spaces = lists.map(note.words, function(form) return SPACE_OF_FORM[form] and { SPACE_OF_FORM[form] } end)
     return #spaces == #note.words and self:omit { kind = "omit", when = condition.negate(spaces) }
   end,
-  scoped = function(self, note) return note.label == self.context.scopes_label and self:add_bit("scoped", note.when) end,
+  scoped = function(self, note)
+    return note.label == self.context.scopes_label and self:add_bit("scoped", note.when)
+  end,
 }
 
 ---@param paragraph Paragraph
@@ -230,7 +237,9 @@ function code_cell.read(cell, context)
   local reader = setmetatable({ context = context, items = {}, number = 0, case = condition.ALWAYS }, Reader)
   for _, paragraph in ipairs(paragraphs_of(cell)) do
     local read = paragraph.kind == "bullet" and Reader.read_bullet or Reader.read_step
-    if not read(reader, paragraph) then context.report(paragraph.line, "cannot understand '" .. paragraph.text .. "'") end
+    if not read(reader, paragraph) then
+      context.report(paragraph.line, "cannot understand '" .. paragraph.text .. "'")
+    end
   end
   reader:begin_step(nil)
   return merge_repeats(reader.items)

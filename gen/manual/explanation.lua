@@ -23,7 +23,8 @@ local CONDITIONAL = lists.set(lists.words [[
 
 -- Where the published editions use those words with no such meaning.
 local HARMLESS = {
-  "^however, since .- always generate%. if fence had .- specified%.", "^note: we don't have to use",  "_wb if present,", "but there is nothing",
+  "^however, since .- always generate%. if fence had .- specified%.", "^note: we don't have to use",
+  "_wb if present,", "but there is nothing",
 }
 
 ---@param text string

@@ -33,9 +33,11 @@ end
 
 ---@param row TableRow
 ---@param loaded Tables
----@return Entry? entry without its items, string? cause
+---@return table? entry without its items
+---@return string? cause
 local function read_selector(row, loaded)
   local instruction, ordering = simple_table.text(row.cells[1]), simple_table.text(row.cells[2])
+  ---@type table
   local entry = { operation = instruction:gsub(" atomic$", ""), ordering = ordering == "*none*" and "none" or ordering }
   if not lists.index_of(schema.OPERATIONS, entry.operation) or not lists.index_of(schema.ORDERINGS, entry.ordering)
     or instruction ~= layout.instruction(entry.operation, entry.ordering) then
@@ -63,7 +65,8 @@ local function read_entry(row, loaded, context)
     context.report(row.line, ("a row of the ordering %s stands under '%s'"):format(entry.ordering, row.section))
   end
   entry.place = context.path .. ":" .. row.line
-  entry.items = code_cell.read(row.cells[5], lists.with(context, { operation = entry.operation, spaces = entry.spaces }))
+  entry.items = code_cell.read(row.cells[5], lists.with(context,
+    { operation = entry.operation, spaces = entry.spaces }))
   if #entry.items == 0 then context.report(row.line, "the row has no machine code") end
   return entry
 end
@@ -73,7 +76,9 @@ end
 ---@param context CellContext
 ---@return Entry[]
 local function read_entries(found, loaded, context)
-  if #found.header ~= #layout.COLUMNS then return context.report(found.line, "the table should have five columns") or {} end
+  if #found.header ~= #layout.COLUMNS then
+    return context.report(found.line, "the table should have five columns") or {}
+  end
   for index, lines in ipairs(layout.COLUMNS) do
     local expected = table.concat(lines, " ") .. (index == #layout.COLUMNS and " " .. found.title or "")
     if found.header[index] ~= expected then
@@ -101,7 +106,8 @@ end
 local function read_scope_bits(found, loaded, context)
   local scope_bits = {}
   for column, heading in ipairs(found.header) do
-    local mode = column > 1 and (heading == layout.SCOPES_ONLY_MODE and condition.ALWAYS or phrases.case_heading(heading:lower()))
+    local mode = column > 1 and (heading == layout.SCOPES_ONLY_MODE and condition.ALWAYS
+      or phrases.case_heading(heading:lower()))
     if not mode and (column > 1 or heading ~= layout.SCOPES_COLUMN) then
       context.report(found.line, "cannot understand the column '" .. heading .. "'")
     end
@@ -181,11 +187,13 @@ function manual.parse(text, path, loaded, problems)
     if titled[found.title][1] ~= found or family and by_family[family.family] then
       context.report(found.line, "a second table for " .. found.title)
     elseif family then
+      ---@type SimpleTable?
       local scopes = (titled[found.title .. layout.SCOPES_TITLE_END] or {})[1]
       context.scopes_label = scopes and scopes.label
       by_family[family.family] = {
         place = path .. ":" .. found.line, entries = read_entries(found, loaded, context),
-        scopes_place = scopes and path .. ":" .. scopes.line, scope_bits = scopes and read_scope_bits(scopes, loaded, context) or {},
+        scopes_place = scopes and path .. ":" .. scopes.line,
+        scope_bits = scopes and read_scope_bits(scopes, loaded, context) or {},
       }
       check_conditions(by_family[family.family], family, loaded, problems)
     elseif found.title ~= owner .. layout.SCOPES_TITLE_END then

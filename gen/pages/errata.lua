@@ -56,7 +56,8 @@ end
 local function section(row, editions, comparisons)
   local blocks = {
     "### " .. row.erratum,
-    ("**Where.** %s %s in LLVM %s. Editions: %s.%s"):format(#row.lines == 1 and "Line" or "Lines", markdown.list(row.lines),
+    ("**Where.** %s %s in LLVM %s. Editions: %s.%s"):format(#row.lines == 1 and "Line" or "Lines",
+      markdown.list(row.lines),
       markdown.text(editions[#editions].release), markdown.editions(editions),
       row.quote and " Look for " .. markdown.code(row.quote) .. "." or ""),
     "**Problem.** " .. markdown.text(row.problem), "**Correction.** " .. markdown.text(row.correction),
@@ -76,7 +77,8 @@ function errata.page(built)
     local newest = editions[#editions]
     if newest then
       by_edition[newest] = by_edition[newest] or faulty_cells(built, newest)
-      lists.append(corrected[row.erratum] and in_code or in_words, section(row, editions, by_edition[newest][row.erratum]))
+      lists.append(corrected[row.erratum] and in_code or in_words,
+        section(row, editions, by_edition[newest][row.erratum]))
     end
   end
   return lists.append(lists.append({
@@ -85,6 +87,11 @@ function errata.page(built)
       .. "instruction set or the compiler of the same release, or leaves a case out. They were found by expanding "
       .. "its tables cell by cell and comparing each cell with its neighbours and with what `llc` emits. The "
       .. "judgements are model-labelled, and none was tried on a GPU.",
+    "To see what `llc` emits for a cell, compile that one operation. A wait shows only where something is outstanding.",
+    markdown.listing {
+      "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 <<'END'", "define void @f(ptr addrspace(1) %p) {",
+      '  atomicrmw add ptr addrspace(1) %p, i32 1 syncscope("workgroup") release', "  ret void", "}", "END",
+    },
     "In the examples, `wait vmcnt` is a wait for that counter to reach zero, `opencl` is a `-one-as` sync scope, "
       .. "and a fence's address space is its tag (`generic` for none). A condition that is not named does not hold. "
       .. "[code-sequences.rst](code-sequences.rst) holds the tables with every correction made.",

@@ -27,7 +27,9 @@ function hardware.processors(built)
   local loaded = built.tables
   local blocks = { "# Processors", "A processor can be checked under the editions that give its code sequences." }
   for _, family in ipairs(built.families) do
-    local own = lists.filter(loaded.processors, function(row) return loaded.by_key.isas[row.isa].family == family.name end)
+    local own = lists.filter(loaded.processors, function(row)
+      return loaded.by_key.isas[row.isa].family == family.name
+    end)
     lists.append(blocks, {
       ("## [%s](families/%s.md)"):format(markdown.text(family.row.title), family.name),
       table_of({ "Processor", "Instruction set", "ELF machine", "Editions" }, own, function(row)
@@ -39,9 +41,10 @@ function hardware.processors(built)
         }
       end),
     })
-    blocks[#blocks + 1] = #family.modes > 1 and table_of({ "Mode", "LLVM feature", "Meaning" }, family.modes, function(row)
+    local modes = table_of({ "Mode", "LLVM feature", "Meaning" }, family.modes, function(row)
       return { row.mode, row.feature and markdown.code(row.feature) or "the default", markdown.text(row.meaning) }
-    end) or nil
+    end)
+    blocks[#blocks + 1] = #family.modes > 1 and modes or nil
   end
   return blocks
 end
@@ -50,7 +53,9 @@ end
 ---@param text string bit words in any letter case
 ---@return string
 local function spell(isa, text)
-  local words = lists.map(lists.words(text:lower()), function(word) return (isa.modifiers.by_word[word] or {}).modifier end)
+  local words = lists.map(lists.words(text:lower()), function(word)
+    return (isa.modifiers.by_word[word] or {}).modifier
+  end)
   return #words > 0 and markdown.code(table.concat(words, " ")) or "no bits"
 end
 
@@ -59,7 +64,9 @@ end
 ---@return string
 local function policy_table(isa, rows)
   local levels = lists.filter(policies.LEVELS, function(level) return #lists.pluck(rows, level) > 0 end)
-  local heading = lists.append({ "Access", "Group", "Bits" }, lists.map(levels, function(level) return level:upper() end))
+  local heading = lists.append({ "Access", "Group", "Bits" }, lists.map(levels, function(level)
+    return level:upper()
+  end))
   return table_of(lists.append(heading, { "Coherent at", "Stands in for", "Meaning" }), rows, function(row)
     local weaker = {}
     for bits in (row.stronger_than or ""):gmatch("[^|]+") do weaker[#weaker + 1] = spell(isa, bits) end

@@ -130,7 +130,8 @@ end
 local function cell_data(cell)
   local options = lists.filter(schema.OPTIONS, function(option) return option ~= "opencl" and cell[option] end)
   return {
-    cell.operation, cell.ordering, cell.failure or "", cell.scope and cell.scope .. (cell.opencl and "-one-as" or "") or "",
+    cell.operation, cell.ordering, cell.failure or "",
+    cell.scope and cell.scope .. (cell.opencl and "-one-as" or "") or "",
     cell.operation == "fence" and cell.space == "generic" and "no tag" or cell.space,
     #options > 0 and table.concat(options, " ") or "none",
   }

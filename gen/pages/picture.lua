@@ -38,6 +38,7 @@ end
 ---@return string
 function picture.svg(rows)
   local lds = lists.find(rows, function(row) return row.level == "lds" end)
+  ---@type table[]
   local levels = lists.filter(rows, function(row) return row ~= lds end)
   levels[#levels + 1] = { level = "memory", name = "Memory", drawn = 1 }
   table.insert(levels, 1, { level = "wavefront", name = "Wavefronts", drawn = levels[1].drawn })
@@ -51,7 +52,8 @@ function picture.svg(rows)
     end
   end
   if lds then
-    lists.append(parts, { box(lds, 1, 1, LDS_WIDTH, true), ('<path d="M%d %dh%d"/>'):format(LDS_WIDTH + 1, BOX // 2, 2 * GAP) })
+    lists.append(parts, { box(lds, 1, 1, LDS_WIDTH, true),
+      ('<path d="M%d %dh%d"/>'):format(LDS_WIDTH + 1, BOX // 2, 2 * GAP) })
   end
   return ('<svg viewBox="0 0 %d %d" role="img" aria-label="Cache levels">%s</svg>'):format(
     left + WIDTH + 2, (#levels - 1) * ROW + BOX + 2, table.concat(parts))

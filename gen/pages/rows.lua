@@ -124,10 +124,11 @@ Writer.__index = Writer
 ---@return string?
 function Writer:own_wait(counter)
   local text = ("s_wait_%s 0x0"):format(counter)
-  return lists.find(self.family.isas, function(isa) return (isa.counter_named[counter] or {}).drain == text end) and text
+  return lists.find(self.family.isas, function(isa) return (isa.counter_named[counter] or {}).drain == text end)
+    and text
 end
 
----@param item Item a counter or a bit
+---@param item { action: string, word: string } a counter or a bit
 ---@return string
 function Writer:word(item)
   if item.action == "wait" then return self:own_wait(item.word) or item.word .. "(0)" end
@@ -204,12 +205,14 @@ end
 ---@param items Item[] waits that share a number, or one item of another action
 ---@return PageStep
 function Writer:step(row, items)
-  local first, lines, notes = items[1], nil, nil
+  local lines, notes
+  local first = items[1]
   local bits = lists.filter(row.items, function(item) return item.action == "bits" and item.step == first.step end)
   if first.action == "wait" then
     lines, notes = self:wait(items)
   elseif first.action == "same" or first.action == "nothing" then
-    lines, notes = { first.action == "same" and same_phrase(row, first, #bits > 0) or "*none*" }, self:omissions(items, 1)
+    lines = { first.action == "same" and same_phrase(row, first, #bits > 0) or "*none*" }
+    notes = self:omissions(items, 1)
   else
     lines, notes = self:instruction(first, bits)
   end
@@ -256,7 +259,7 @@ function rows.scopes_table(family, loaded, markup)
             and condition.holds(other.when or condition.ALWAYS, { [mode] = true, opencl = opencl })
         end)
         local words = row and lists.map(row.bits, function(bit)
-          return markup.code((writer:word({ word = bit } --[[@as Item]]):gsub("=1$", "")))
+          return markup.code((writer:word({ action = "bits", word = bit }):gsub("=1$", "")))
         end)
         return words and (#words > 0 and table.concat(words, " ") or "*none*")
       end)

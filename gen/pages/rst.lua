@@ -97,6 +97,7 @@ end
 local function sequence_rows(family, loaded, markup)
   local header = lists.map(layout.COLUMNS, function(lines) return lists.append({}, lines) end)
   table.insert(header[#header], family.row.title)
+  ---@type RstRow[]
   local body = { header }
   for _, section in ipairs(rows.sections(family, loaded)) do
     body[#body + 1] = section.title

@@ -51,7 +51,8 @@ function rules.page(loaded)
       .. "unproved, and a `note` is legal but wasteful. What is `unchecked` could not be decided, and is never a pass.",
   }
   for _, rule in ipairs(loaded.rules) do
-    lists.append(blocks, { "## " .. rule.rule, ("Severity: %s. %s"):format(rule.severity, markdown.text(rule.meaning)) })
+    lists.append(blocks, { "## " .. rule.rule,
+      ("Severity: %s. %s"):format(rule.severity, markdown.text(rule.meaning)) })
     for _, row in ipairs(examples[rule.rule]) do lists.append(blocks, example(row)) end
   end
   return blocks

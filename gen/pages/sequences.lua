@@ -62,12 +62,13 @@ function sequences.page(family, loaded)
     table.insert(body, 1, { "Operation", "Scope", "Space", "Sequence" })
     lists.append(blocks, { "## " .. section.title, markdown.table(body) })
   end
+  local sentences = lists.map(lists.unique(reasons), function(row)
+    return { row.reason, markdown.text(row.sentence) }
+  end)
   return lists.append(blocks, {
     "## Cells that take another's sequence", "The first row that matches applies, and then the search starts again.",
     equivalences_table(family, loaded), "## Reasons",
-    markdown.table(lists.append({ { "Reason", "Why the step is there" } }, lists.map(lists.unique(reasons), function(row)
-      return { row.reason, markdown.text(row.sentence) }
-    end))),
+    markdown.table(lists.append({ { "Reason", "Why the step is there" } }, sentences)),
   })
 end
 

@@ -57,7 +57,8 @@ local HIDDEN_CONDITIONS = {
   "Also set glc=1.", "Can be dropped at agent scope.", "Does not apply to local.", "Ignored for atomics that return.",
 }
 local OTHER_WORD = {
-  load = "store", store = "load", atomicrmw = "fence", fence = "atomicrmw", unordered = "acquire", monotonic = "release",
+  load = "store", store = "load", atomicrmw = "fence", fence = "atomicrmw", unordered = "acquire",
+  monotonic = "release",
   acquire = "acq_rel", release = "acquire", acq_rel = "release", seq_cst = "acq_rel", singlethread = "agent",
   wavefront = "system", workgroup = "agent", cluster = "system", agent = "cluster", system = "cluster",
   global = "local", generic = "private", ["local"] = "global", private = "local", constant = "local",
@@ -109,7 +110,9 @@ function manuals.each_edit(row, found, try)
   try("the row is deleted", {})
   for index, line in ipairs(row) do
     for at, word in line:sub(1, found.is_scopes and -1 or column - 1):gmatch("()([%w_*][%w_*-]*)") do
-      local others = { "", OTHER_WORD[word] or word:find("^SCOPE") and (word == "SCOPE_SYS" and "SCOPE_DEV" or "SCOPE_SYS") }
+      local others = {
+        "", OTHER_WORD[word] or word:find("^SCOPE") and (word == "SCOPE_SYS" and "SCOPE_DEV" or "SCOPE_SYS"),
+      }
       for _, other in ipairs(word == "1" and {} or others) do
         local width = math.max(#word, other and #other or 0)
         if other then
