@@ -81,6 +81,6 @@ tap.ok(result.status == 0, "import gives the committed sequences", result.out ..
 local misplaced = { "./build.sh", "import" }
 for index in ipairs(manuals.EDITIONS) do misplaced[index + 2] = manuals.path("llvm-22") end
 result = tap.run(("TABLES=%s %s; diff -r tables %s"):format(copy, table.concat(misplaced, " "), copy))
-tap.ok(result.status == 0 and result.err:find("has a table for GFX12, so it is not llvm-13"),
+tap.ok(result.status == 0 and result.err:find("has a table for GFX12, so it is not llvm-13", 1, true),
   "and writes nothing from manuals of other editions", result.err)
 tap.done()
