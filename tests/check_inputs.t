@@ -22,12 +22,14 @@ local GFX942 = "--target=amdgcn-amd-amdhsa -mcpu=gfx942"
 local assembly, object = compile("publish.s", GFX942 .. " -O2 -S"), compile("publish.o", GFX942 .. " -O2 -g -c")
 local verdict, from_text = checking.verdict(assembly)
 tap.is(verdict .. from_text.status, FAULT .. 1, "the miscompile, from assembly")
-tap.has(must { "sed", "-n", ("%dp"):format(from_text.json.findings[1].line), assembly }, "flat_store_dword", "at the store's line")
+tap.has(must { "sed", "-n", ("%dp"):format(from_text.json.findings[1].line), assembly }, "flat_store_dword",
+  "at the store's line")
 tap.is(checking.verdict(compile("right.s", GFX942 .. " -O0 -S")), "", "its twin at -O0 is silent")
 local _, from_object = checking.verdict(object)
 local finding = from_object.json.findings[1]
 tap.is(finding.instruction, from_text.json.findings[1].instruction, "from the object, with the same instruction")
-tap.has(must { "llvm-objdump-22", "-d", object }:match(("[^\n]*// %012X"):format(finding.address)), finding.instruction, "at its address")
+tap.has(must { "llvm-objdump-22", "-d", object }:match(("[^\n]*// %012X"):format(finding.address)), finding.instruction,
+  "at its address")
 tap.has(check(object).out, "publish.c:4\n", "with the source line")
 
 local hip = tap.write(tap.scratch("publish.hip"), "__attribute__((device)) int kept;\n__attribute__((device, used)) "
@@ -41,9 +43,11 @@ tap.has(check("--target", "gfx900", bundle).err, "--target selects none", "or sa
 local host = compile("host.o", HIP .. " -c", hip)
 must { "ar", "rc", tap.scratch("lib.a"), host }
 tap.is(checking.verdict(tap.scratch("lib.a")), FAULT, "from a host object in an archive")
-tap.is(checking.verdict(compile("bitcode.o", HIP .. " -fgpu-rdc -c", hip)), "unchecked:not-compiled unchecked:not-compiled",
+tap.is(checking.verdict(compile("bitcode.o", HIP .. " -fgpu-rdc -c", hip)),
+  "unchecked:not-compiled unchecked:not-compiled",
   "bitcode is unchecked")
-must { "ld.lld-22", "-shared", "--strip-all", compile("hidden.o", GFX942 .. " -O2 -fvisibility=hidden -c"), "-o", tap.scratch("stripped.so") }
+must { "ld.lld-22", "-shared", "--strip-all", compile("hidden.o", GFX942 .. " -O2 -fvisibility=hidden -c"), "-o",
+  tap.scratch("stripped.so") }
 tap.is(checking.verdict(tap.scratch("stripped.so")), FAULT, "from a stripped file")
 for _, options in ipairs { "-d", "-d --symbolize-operands", "-dr -l -S" } do
   local listing = tap.write(tap.scratch("listing"), must(("llvm-objdump-22 %s %s"):format(options, object)))
@@ -54,13 +58,15 @@ tap.is(tap.run(("%s check - <%s"):format(tap.FENCELINE, object)).status, 1, "fro
 
 local clean = tap.read(assembly)
 for name, text in pairs {
-  CRLF = clean:gsub("\n", "\r\n"), ["a byte-order mark"] = "\239\187\191" .. clean, ["// comments"] = clean:gsub(";", "//"),
+  CRLF = clean:gsub("\n", "\r\n"), ["a byte-order mark"] = "\239\187\191" .. clean,
+  ["// comments"] = clean:gsub(";", "//"),
   ["upper case"] = clean:gsub("\n\t([%l][^\n;]*)", function(line) return "\n\t" .. line:upper() end),
   spaces = clean:gsub("\t", "  "), ["no final newline"] = clean:gsub("\n$", ""),
 } do
   tap.is(checking.verdict(tap.write(tap.scratch("saved.s"), text)), FAULT, "text with " .. name)
 end
-tap.is(checking.verdict("--target", "gfx942", tap.write(tap.scratch("bare.s"), "buffer_wbl2 sc1\nflat_atomic_add v[0:1], v2\n")),
+tap.is(checking.verdict("--target", "gfx942",
+  tap.write(tap.scratch("bare.s"), "buffer_wbl2 sc1\nflat_atomic_add v[0:1], v2\n")),
   FAULT, "a few lines with no label")
 
 local function refused(name, text, message)
@@ -87,20 +93,25 @@ local unknown = checking.source("gfx942", checking.func("a", "v_frob v0 | s_endp
 local result = select(2, checking.verdict(unknown))
 tap.ok(result.json.summary.unchecked == 1 and result.json.findings[1]["function"] == "a" and result.status == 2,
   "an unknown instruction leaves its own function unchecked")
-local undecodable = checking.assemble("gfx942", checking.source("gfx942", checking.func("a", ".long 0xffffffff | s_endpgm")))
+local undecodable = checking.assemble("gfx942",
+  checking.source("gfx942", checking.func("a", ".long 0xffffffff | s_endpgm")))
 tap.is(checking.verdict(undecodable), "unchecked:unreadable-code", "in a binary too")
 
 local folder = tap.scratch("folder")
-must(("mkdir -p %s/sub && cp %s README.md tests/fixtures/publish.c %s && cp %s '%s/sub/odd #\"\t.s'"):format(folder, object, folder, assembly, folder))
+must(("mkdir -p %s/sub && cp %s README.md tests/fixtures/publish.c %s && cp %s '%s/sub/odd #\"\t.s'")
+  :format(folder, object, folder, assembly, folder))
 tap.is(checking.verdict(folder), FAULT .. " " .. FAULT, "in a directory, other files are passed over")
 tap.write(tap.scratch("report.tap"), check("--format", "tap", folder, tap.scratch("right.s")).out)
-tap.has(tap.run { "prove", "--exec", "cat", tap.scratch("report.tap") }.out, "Tests: 3 Failed: 2", "TAP has a test for each function")
+tap.has(tap.run { "prove", "--exec", "cat", tap.scratch("report.tap") }.out, "Tests: 3 Failed: 2",
+  "TAP has a test for each function")
 tap.has(check(folder).out, "2 times in all", "text groups the repeats")
 
 local _, rocrand = checking.verdict(ROCRAND)
 local summary = rocrand.json.summary
-tap.ok(summary.code_objects == 7 and summary.instructions > 300000 and #rocrand.json.findings == 0 and rocrand.status == 0,
+tap.ok(summary.code_objects == 7 and summary.instructions > 300000 and #rocrand.json.findings == 0
+  and rocrand.status == 0,
   "rocRAND: all is checked and nothing is wrong", rocrand.out)
-tap.is(check("--advice", "--format", "json", "-j", "1", ROCRAND).out, check("--advice", "--format", "json", "-j", "5", ROCRAND).out,
+tap.is(check("--advice", "--format", "json", "-j", "1", ROCRAND).out,
+  check("--advice", "--format", "json", "-j", "5", ROCRAND).out,
   "the report is the same for any -j")
 tap.done()

@@ -33,13 +33,15 @@ tap.is(conform("llc-22", "-j", "1").out, conform("llc-22", "-j", "7").out, "the 
 tap.is(conform("llc-22 -verify-machineinstrs").status, 0, "the command may carry arguments")
 tap.is(conform(wrappers.compiler("vendor llc; $x", 'compile "$@"')).status, 0, "its path is never given to a shell")
 
-local crash = check_isolated(conform(on_victim("crash", "echo 'bad \\ #thing' >&2; kill -SEGV $$")), "compiler-crash", "a crash")
+local crash = check_isolated(conform(on_victim("crash", "echo 'bad \\ #thing' >&2; kill -SEGV $$")), "compiler-crash",
+  "a crash")
 tap.has(crash.message, "signal 11 (Segmentation fault): bad", "the crash is described")
 local pid_file = tap.scratch("pid")
 check_isolated(conform(on_victim("hang", "sleep 600 & echo $! >" .. pid_file .. "; wait"), "--timeout", "1"),
   "compiler-timeout", "a hang")
 tap.ok(not is_running(pid_file), "the hanging compiler's child is killed too")
-check_isolated(conform(wrappers.compiler("lose", ('compile "$@" | sed s/%s/other/g'):format(VICTIM))), "unreadable-code",
+check_isolated(conform(wrappers.compiler("lose", ('compile "$@" | sed s/%s/other/g'):format(VICTIM))),
+  "unreadable-code",
   "a lost function")
 
 local declined = conform(on_victim("decline", "echo 'LLVM ERROR: acquire is not supported yet' >&2; exit 1"))
@@ -49,14 +51,18 @@ tap.is(declined.json.unsupported[1].reason, "acquire is not supported yet", "wit
 local silent = conform(wrappers.compiler("silent", "exit 0"))
 tap.ok(silent.json.summary.unchecked == silent.json.summary.probes and silent.status == 2, "no output is no pass")
 
-local forced = tap.fenceline_json("conform", "--compiler", "llc-22 -mattr=+cumode", "--target", "gfx1030", "--probe", PROBES)
-tap.has(forced.json.unsupported[1].reason, "asked for wgp mode, the compiler emits cu", "a mode that is overridden is unsupported")
+local forced = tap.fenceline_json("conform", "--compiler", "llc-22 -mattr=+cumode", "--target", "gfx1030", "--probe",
+  PROBES)
+tap.has(forced.json.unsupported[1].reason, "asked for wgp mode, the compiler emits cu",
+  "a mode that is overridden is unsupported")
 tap.is(forced.json.summary.errors, 0, "and draws no false alarm")
 
-local stronger = wrappers.compiler("stronger", [[compile "$@" | sed -E 's/^\tglobal_load.*/s_waitcnt 0\n& slc\ns_waitcnt 0\nbuffer_wbinvl1/']])
+local stronger = wrappers.compiler("stronger",
+  [[compile "$@" | sed -E 's/^\tglobal_load.*/s_waitcnt 0\n& slc\ns_waitcnt 0\nbuffer_wbinvl1/']])
 tap.is(conform(stronger).status, 0, "stronger code passes")
 
-local interrupted = tap.run(("timeout --preserve-status -s INT 2 %s conform --compiler %s --target gfx900 --probe %s"):format(
+local interrupted = tap.run(("timeout --preserve-status -s INT 2 %s conform --compiler %s --target gfx900 --probe %s")
+  :format(
   tap.FENCELINE, tap.scratch("hang"), VICTIM))
 tap.ok(interrupted.status == 130 and not is_running(pid_file), "an interrupt leaves no child behind")
 
@@ -69,7 +75,8 @@ tap.is(select(2, text.out:gsub(": error: ", "")), 1, "text gives one finding for
 tap.has(text.out, "  + buffer_wbinvl1_vol\n", "with the missing instruction in place")
 tap.has(text.out, "96 times on gfx900: load acquire|seq_cst system|agent|cluster global", "and its reach")
 tap.is(text.err, "", "there is no progress line off a terminal")
-local terminal = tap.run { "script", "-qec", ("%s conform --compiler llc-22 --target gfx900 --probe '%s'"):format(tap.FENCELINE, PROBES), "/dev/null" }
+local terminal = tap.run { "script", "-qec",
+  ("%s conform --compiler llc-22 --target gfx900 --probe '%s'"):format(tap.FENCELINE, PROBES), "/dev/null" }
 tap.ok(terminal.out:find("gfx900: %d+ of %d+ probes"), "there is one on a terminal", terminal.out)
 
 local function proved(compiler)

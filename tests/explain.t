@@ -20,7 +20,9 @@ for _, case in ipairs {
   { "gfx942", "store_release_agent_generic_notgsplit_loaded_kernel_O2", "store release agent generic" },
   { "gfx942", "fence_acq_rel_agent_notgsplit_loaded_kernel_O2", "fence acq_rel agent" },
   { "gfx1030", "load_acquire_workgroup_local_wgp_bare_kernel_O2", "load acquire workgroup local" },
-  { "gfx1200", "atomicrmw_acq_rel_agent_global_returns_wgp_loaded_kernel_O0", "atomicrmw acq_rel agent global returns" },
+  {
+    "gfx1200", "atomicrmw_acq_rel_agent_global_returns_wgp_loaded_kernel_O0", "atomicrmw acq_rel agent global returns",
+  },
   { "gfx1250", "store_global_nontemporal_bare_kernel_O2", "store global nontemporal" },
 } do
   local cells = explained(case[1], case[2])
@@ -37,6 +39,7 @@ tap.has(text.out, "L1 MISS_EVICT, L2 BYPASS; coherent at system scope.", "gives 
 tap.has(text.out, "store release|seq_cst workgroup global", "and joins cells that differ in ordering")
 tap.is(text.status, 0, "it explains and does not judge")
 
-local unknown = tap.run { tap.FENCELINE, "explain", checking.source("gfx942", checking.func("f", "v_frob v0 | s_endpgm")) }
+local unknown = tap.run { tap.FENCELINE, "explain",
+  checking.source("gfx942", checking.func("f", "v_frob v0 | s_endpgm")) }
 tap.ok(unknown.status == 2 and unknown.err:find("v_frob"), "but says what it could not read", unknown.err)
 tap.done()

@@ -44,7 +44,8 @@ local function check(target, expected, pattern)
   tap.is(report.summary.functions + report.summary.unsupported, report.summary.probes, target .. ": every probe counts")
   tap.is(result.status, #expected > 0 and 1 or 0, target .. ": the exit status")
   for _, entry in ipairs(report.unsupported) do
-    tap.is(entry.reason, "Unsupported atomic address space", target .. ": it declines only atomic loads of constant memory")
+    tap.is(entry.reason, "Unsupported atomic address space",
+      target .. ": it declines only atomic loads of constant memory")
   end
   return report
 end
@@ -67,9 +68,11 @@ check("gfx942", {}, "store_release_*_O0")
 local first = gfx942.findings[1]
 tap.is(first["function"], "store_release_system_global_notgsplit_bare_kernel_O2", "the plainest probe comes first")
 tap.is(first.expected[1], "buffer_wbl2 sc0 sc1", "a finding has the expected sequence")
-tap.is(first.actual[1] .. "; " .. first.actual[2]:match("^%S+"), "buffer_wbl2 sc0 sc1; global_store_dword", "and the actual one")
+tap.is(first.actual[1] .. "; " .. first.actual[2]:match("^%S+"), "buffer_wbl2 sc0 sc1; global_store_dword",
+  "and the actual one")
 local path, line = first.table_row:match("^(.*):(%d+)$")
-tap.has(tap.run { "sed", "-n", line .. "p", path }.out, "store,release,system,global generic,2,wait,vmcnt", "and its row")
+tap.has(tap.run { "sed", "-n", line .. "p", path }.out, "store,release,system,global generic,2,wait,vmcnt",
+  "and its row")
 local reproduced = tap.run(first.reproducer).out
 tap.ok(reproduced:find("buffer_wbl2 sc0 sc1\n%s*global_store"), "its reproducer shows the fault", reproduced)
 tap.is(select(2, reproduced:gsub("@function", "")), 1, "in one function")

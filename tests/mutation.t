@@ -16,7 +16,9 @@ local function split_functions(assembly)
     local probe = { name = name, lines = {} }
     for line in body:gmatch("\t([%l][^\n]*)") do
       table.insert(probe.lines, line)
-      if line == "s_sleep 101" then probe.first = #probe.lines elseif line == "s_sleep 102" then probe.last = #probe.lines end
+      if line == "s_sleep 101" then
+        probe.first = #probe.lines elseif line == "s_sleep 102" then probe.last = #probe.lines
+      end
     end
     functions[#functions + 1] = probe
   end
@@ -40,7 +42,8 @@ local function weaken_wait(line, counter, count)
   elseif line:find("^s_wait%a*_" .. counter .. " ") then
     return count and line:gsub("0x0$", count) or ""
   end
-  return (line:gsub(" " .. counter .. "%(0%)", count and (" %s(%d)"):format(counter, count) or ""):gsub("^s_waitcnt$", ""))
+  return (line:gsub(" " .. counter .. "%(0%)", count and (" %s(%d)"):format(counter, count) or "")
+    :gsub("^s_waitcnt$", ""))
 end
 
 local function edited(probe, first, last, edit)
@@ -72,7 +75,9 @@ end
 
 local function mutants_of(probe, steps)
   local mutants, trailing = {}, false
-  local access = find_line(probe, function(line) return line:find("^ds_") or not line:find("^s_") and is_access(line) end)
+  local access = find_line(probe, function(line)
+    return line:find("^ds_") or not line:find("^s_") and is_access(line)
+  end)
   for _, step in ipairs(steps) do
     local counter = step.instruction:match("^s_wait.-[ _](%a+cnt)[ (]")
     if counter then
@@ -104,7 +109,8 @@ local function write_round(functions)
   for _, probe in ipairs(functions) do
     local mutant = math.random(4) > 1 and table.remove(probe.mutants)
     expected[probe.name] = mutant and mutant.rule or nil
-    text[#text + 1] = (".globl %s\n%s:\n%s\n"):format(probe.name, probe.name, table.concat((mutant or probe).lines, "\n"))
+    text[#text + 1] = (".globl %s\n%s:\n%s\n")
+      :format(probe.name, probe.name, table.concat((mutant or probe).lines, "\n"))
   end
   tap.write(tap.scratch("mutated.s"), table.concat(text))
   return expected
@@ -113,7 +119,8 @@ end
 local function mutate(target, mode, feature)
   local steps = steps_by_symbol(target, mode)
   local compiled = tap.run(("%s probes --target %s --mode %s --probe '%s' | sed '/^define.*_constant_/,/^}/d' | "
-    .. "llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=%s %s"):format(tap.FENCELINE, target, mode, PROBES, target, feature or ""))
+    .. "llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=%s %s")
+      :format(tap.FENCELINE, target, mode, PROBES, target, feature or ""))
   local functions, remaining, total, wrong = split_functions(compiled.out), 0, 0, {}
   for _, probe in ipairs(functions) do
     probe.mutants = mutants_of(probe, steps[probe.name])
@@ -121,11 +128,13 @@ local function mutate(target, mode, feature)
   end
   while remaining > 0 do
     local expected, caught = write_round(functions), {}
-    local report = tap.fenceline_json("conform", "--compiler", replay, "--target", target, "--mode", mode, "--probe", PROBES)
+    local report = tap.fenceline_json("conform", "--compiler", replay, "--target", target, "--mode", mode, "--probe",
+      PROBES)
     for _, finding in ipairs(report.json.findings) do
       local name = finding["function"]
       if not expected[name] and finding.cell.space ~= "constant" then wrong[#wrong + 1] = "false alarm in " .. name end
-      caught[name] = caught[name] or expected[name] and finding.severity == "error" and finding.rule:find(expected[name])
+      caught[name] = caught[name] or expected[name] and finding.severity == "error"
+        and finding.rule:find(expected[name])
     end
     for name, rule in pairs(expected) do
       if not caught[name] then wrong[#wrong + 1] = ("missed %s in %s"):format(rule, name) end

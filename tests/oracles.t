@@ -8,7 +8,9 @@ local newest = model.tables.editions[#model.tables.editions]
 local current = lists.filter(model.tables.processors, function(row) return not row["until"] end)
 
 local listed = {}
-for name in tap.run("llc-22 -mtriple=amdgcn -mcpu=help 2>&1").out:gmatch("\n  (gfx%S+) +%- Select the") do listed[name] = true end
+for name in tap.run("llc-22 -mtriple=amdgcn -mcpu=help 2>&1").out:gmatch("\n  (gfx%S+) +%- Select the") do
+  listed[name] = true
+end
 tap.is(table.concat(lists.sorted_keys(lists.set(lists.pluck(current, "processor"))), " "),
   table.concat(lists.sorted_keys(listed), " "), "the processors are those that llc lists")
 
@@ -46,7 +48,8 @@ local function check_wait_layout(isa, processor)
     local row, maximum = field.row, (1 << field.counter.width) - 1
     local low_width = row.low_width or field.counter.width
     local mask = (1 << low_width) - 1 << row.position | (maximum >> low_width) << (row.high_position or 0)
-    tap.ok(encoded(maximum) ~ encoded(0) == mask and encoded(1) ~ encoded(0) == 1 << row.position and not encoded(maximum + 1),
+    tap.ok(encoded(maximum) ~ encoded(0) == mask and encoded(1) ~ encoded(0) == 1 << row.position
+      and not encoded(maximum + 1),
       ("%s: the width and place of %s"):format(isa.name, field.counter.counter))
   end
 end
@@ -56,7 +59,8 @@ local function check_instructions(isa, processor)
   for _, name in ipairs(lists.sorted_keys(isa.examples)) do
     local class = isa.class_named[name]
     local returns = class.traits.returns and class.memories.global and require("model.isa").return_bits(isa) or 0
-    for bits in pairs(class.memories.global and name ~= "bvh" and isa.policies[class.effect].by_bits or { [0] = true }) do
+    for bits in pairs(class.memories.global and name ~= "bvh" and isa.policies[class.effect].by_bits
+      or { [0] = true }) do
       local text = table.concat(isa.modifiers:spell(bits | returns, class.effect), " ")
       -- llvm-mc keeps hint 3 at system scope for its bypass spelling, and a cascading atomic cannot return.
       local is_bypass = text:find("SCOPE_SYS") and (bits | returns) & 7 == 3

@@ -46,7 +46,8 @@ release("a wait hoisted out of it fails", "[ | " .. WB .. " | " .. VM .. " | 1: 
 local LONG = "s_getpc_b64 s[0:1] | .Lpc: | s_add_u32 s0, s0, (.Lfar-.Lpc)&4294967295 | "
   .. "s_addc_u32 s1, s1, (.Lfar-.Lpc)>>32 | s_setpc_b64 s[0:1]"
 release("a long branch is followed", "[ | " .. WB .. " | " .. VM .. " | " .. LONG .. " | .Lfar: | STORE sc1")
-release("even past a wait", "[ | " .. WB .. " | " .. LONG .. " | " .. VM .. " | .Lfar: | STORE sc1", "writeback-not-awaited")
+release("even past a wait", "[ | " .. WB .. " | " .. LONG .. " | " .. VM .. " | .Lfar: | STORE sc1",
+  "writeback-not-awaited")
 release("a full counter retires the oldest", "LDS | " .. ("ds_swizzle_b32 v1, v0 | "):rep(15) .. "[ | " .. WB .. " | "
   .. VM .. " | STORE sc1")
 release("one short of full does not", "LDS | " .. ("ds_swizzle_b32 v1, v0 | "):rep(14) .. "[ | " .. WB .. " | "
@@ -58,7 +59,8 @@ release("raw words are unchecked", "[ | .long 0xbf8c0f70 | STORE sc1", "unreadab
 release("a count given by a symbol is unchecked", "[ | s_waitcnt vmcnt(n) | STORE sc1", "unreadable-code")
 release("a branch to nowhere is unchecked", "[ | s_cbranch_scc1 .Lgone | STORE sc1", "unreadable-code")
 release("a lost marker is unchecked", "STORE sc1", "unreadable-code")
-release("comments and letter case do not matter", "[ | Buffer_Wbl2 /* sc0\n*/ Sc1 // x | S_waitcnt Vmcnt( 0 ) ; y | STORE sc1\r")
+release("comments and letter case do not matter",
+  "[ | Buffer_Wbl2 /* sc0\n*/ Sc1 // x | S_waitcnt Vmcnt( 0 ) ; y | STORE sc1\r")
 release("a commented wait is no wait", "[ | " .. WB .. " | /*\n" .. VM .. "\n*/ | STORE sc1", "writeback-not-awaited")
 
 local function acquire(name, code, expect)
@@ -66,13 +68,16 @@ local function acquire(name, code, expect)
 end
 local OUTER, INNER = "buffer_gl1_inv", "buffer_gl0_inv"
 acquire("invalidates may sink past the marker", "] | " .. VM .. " | " .. OUTER .. " | " .. INNER .. " | LOAD | RETURN")
-acquire("but not past a load", "] | " .. VM .. " | " .. OUTER .. " | LOAD | " .. INNER .. " | RETURN", "missing-invalidate")
+acquire("but not past a load", "] | " .. VM .. " | " .. OUTER .. " | LOAD | " .. INNER .. " | RETURN",
+  "missing-invalidate")
 acquire("nor past a return", VM .. " | ] | RETURN", "missing-invalidate")
 acquire("inner, outer, inner passes", VM .. " | " .. INNER .. " | " .. OUTER .. " | " .. INNER .. " | ] | RETURN")
 acquire("inner, outer fails", VM .. " | " .. INNER .. " | " .. OUTER .. " | ] | RETURN", "invalidate-order")
-acquire("an invalidate may not overtake the load", OUTER .. " | " .. VM .. " | " .. INNER .. " | ] | RETURN", "missing-wait")
+acquire("an invalidate may not overtake the load", OUTER .. " | " .. VM .. " | " .. INNER .. " | ] | RETURN",
+  "missing-wait")
 acquire("a wait for a register serves too", "s_waitcnt_vmcnt null, 0 | " .. OUTER .. " | " .. INNER .. " | ] | RETURN")
-acquire("a count in a register promises nothing", "s_waitcnt_vmcnt s0, 0 | " .. OUTER .. " | " .. INNER .. " | ] | RETURN",
+acquire("a count in a register promises nothing",
+  "s_waitcnt_vmcnt s0, 0 | " .. OUTER .. " | " .. INNER .. " | ] | RETURN",
   "missing-wait")
 
 local function fence(target, mode_and_shape, name, code, expect)
@@ -88,7 +93,8 @@ fence("gfx1030", "wgp_bare_kernel_O2", "a call leaves stores", "CALL | [", "miss
 fence("gfx1030", "wgp_bare_kernel_O2", "a raw immediate in gfx10's layout", "LOAD | [ | s_waitcnt 0x3f70")
 fence("gfx1100", "wgp_bare_kernel_O2", "means otherwise on gfx11",
   "global_load_b32 v1, v[2:3], off | [ | s_waitcnt 0x3f70", "missing-wait")
-fence("gfx1200", "wgp_bare_kernel_O2", "one wait packs two counts", "ds_store_b32 v2, v0 | [ | s_wait_loadcnt_dscnt 0x100")
+fence("gfx1200", "wgp_bare_kernel_O2", "one wait packs two counts",
+  "ds_store_b32 v2, v0 | [ | s_wait_loadcnt_dscnt 0x100")
 fence("gfx1200", "wgp_bare_kernel_O2", "each in its place", "ds_store_b32 v2, v0 | [ | s_wait_loadcnt_dscnt 0x1",
   "missing-wait")
 

@@ -22,7 +22,10 @@ for _, case in ipairs {
   { "gfx1200 load acquire workgroup global cu", "buffer/global_load" },
   { "gfx1200 cmpxchg monotonic acquire cluster global",
     "buffer/global_atomic th:TH_ATOMIC_RETURN scope:SCOPE_DEV; s_wait_loadcnt 0x0; global_inv scope:SCOPE_DEV" },
-  { "gfx1250 load acquire cluster global", "buffer/global_load scope:SCOPE_SE; s_wait_loadcnt 0x0; global_inv scope:SCOPE_SE" },
+  {
+    "gfx1250 load acquire cluster global",
+    "buffer/global_load scope:SCOPE_SE; s_wait_loadcnt 0x0; global_inv scope:SCOPE_SE",
+  },
 } do
   local words = {}
   for word in case[1]:gmatch("%S+") do words[#words + 1] = word end
@@ -33,8 +36,10 @@ local text = tap.run(tap.FENCELINE .. " show gfx942 store release system global"
 tap.has(text, "Dirty lines are pushed out", "text gives the reason for a step")
 tap.has(text, "L1 MISS_EVICT, L2 BYPASS; coherent at system scope", "and the meaning of its bits")
 tap.has(text, "tables/sequences/gfx942.csv:", "and its row")
-tap.has(tap.run(tap.FENCELINE .. " show gfx900 fence acquire wavefront").out, "No instruction is needed", "an empty sequence says so")
-tap.has(tap.run(tap.FENCELINE .. " show gfx900 load acquire agent local").out, "Only one work-group", "an equivalence gives its reason")
+tap.has(tap.run(tap.FENCELINE .. " show gfx900 fence acquire wavefront").out, "No instruction is needed",
+  "an empty sequence says so")
+tap.has(tap.run(tap.FENCELINE .. " show gfx900 load acquire agent local").out, "Only one work-group",
+  "an equivalence gives its reason")
 
 for _, case in ipairs {
   { "", "needs a target" }, { "gfx999", "unknown target" }, { "gfx942 stroe", "'stroe' is unknown" },
@@ -42,6 +47,7 @@ for _, case in ipairs {
   { "gfx942 --target gfx900", "takes no --target" },
 } do
   local result = tap.run(tap.FENCELINE .. " show " .. case[1])
-  tap.ok(result.status == 2 and result.out == "" and result.err:find(case[2], 1, true), "refused: " .. case[2], result.err)
+  tap.ok(result.status == 2 and result.out == "" and result.err:find(case[2], 1, true), "refused: " .. case[2],
+    result.err)
 end
 tap.done()

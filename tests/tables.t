@@ -33,7 +33,10 @@ local function refused(edits)
 end
 
 refused {
-  { "processors.csv", "gfx942,gfx942,gfx942,gfx942,0x4c", "gfx942,gfx943,gfx942,gfx942,0x4c", "column 'isa' names 'gfx943', which is not in isas.csv" },
+  {
+    "processors.csv", "gfx942,gfx942,gfx942,gfx942,0x4c", "gfx942,gfx943,gfx942,gfx942,0x4c",
+    "column 'isa' names 'gfx943', which is not in isas.csv",
+  },
   { "counters.csv", "gfx10 gfx11,vscnt,6", "gfx10 gfx11,vscnt,six", "column 'width' holds 'six'" },
   { "reasons.csv", nil, "in-order,Again.\n", "'in-order' is already defined at" },
   { "rules.csv", nil, 'open,error,"never closed\n', "a quote is misplaced or never closed" },
@@ -46,28 +49,40 @@ refused {
     "the cell 'store release agent global' is already claimed at" },
   { GFX942, nil, "load,acquire,agent,global,3,invalidate,buffer_inv sc1,,,acquire-invalidate,,\n",
     "step 3 of a cell of this row is already claimed at" },
-  { GFX942, "load,acquire,system,global,2,wait,vmcnt", "load,acquire,system,global,2,wait,vscnt", "gfx942 has no counter 'vscnt'" },
+  {
+    GFX942, "load,acquire,system,global,2,wait,vmcnt", "load,acquire,system,global,2,wait,vscnt",
+    "gfx942 has no counter 'vscnt'",
+  },
   { GFX942, "load,monotonic,agent,global generic,1,access,buffer/global/flat_load sc1",
     "load,monotonic,agent,global generic,1,access,buffer/global/flat_load dlc", "gfx942 has no modifier 'dlc'" },
   { GFX942, "load,acquire,system,global,3,invalidate,buffer_inv", "load,acquire,system,global,3,invalidate,buffer_wbl2",
     "cache-operations.csv has no invalidate 'buffer_wbl2 sc0 sc1'" },
   { "sequences/gfx90a.csv", "fence,release,singlethread wavefront,", "fence,release,singlethread,",
     "sequences/gfx90a.csv:1: no row covers the cell 'fence release wavefront'", anywhere = true },
-  { "sequences/gfx12.csv", nil, "load,none,,local,2,wait,dscnt,tgsplit,,volatile-wait,,\n", "the condition 'tgsplit' means nothing here" },
+  {
+    "sequences/gfx12.csv", nil, "load,none,,local,2,wait,dscnt,tgsplit,,volatile-wait,,\n",
+    "the condition 'tgsplit' means nothing here",
+  },
   { "sequences/gfx12.csv", nil, "load,none,,local,3,wait,dscnt,cu &,,volatile-wait,,\n", "column 'when' holds 'cu &'" },
   { "sequences/gfx12.csv", nil, "load,none,,local,4,wait,dscnt,,,because,,\n", "column 'reason' names 'because'" },
-  { "sequences/gfx125x.csv", "load,unordered,,,1,same,none", "load,unordered,,,1,same,unordered", "'same' leads back to this row" },
+  {
+    "sequences/gfx125x.csv", "load,unordered,,,1,same,none", "load,unordered,,,1,same,unordered",
+    "'same' leads back to this row",
+  },
   { "cache-policies.csv", nil, "gfx10,load,main,glc,,,,,system,none,\n", "these bits already have a policy at" },
   { "modifiers.csv", nil, "gfx11,xlc,xlc,0,1,1,load\n", "the field 'xlc' collides with the one at" },
   { "queues.csv", nil, "gfx12,loadcnt,yes,global-load\n", "'global-load' already counts in loadcnt" },
 }
-refused { { "corrections.csv", nil, "local-fence,gfx12,load,,,,omit,,wait,kmcnt,,\n", "this correction changes nothing" } }
+refused { { "corrections.csv", nil, "local-fence,gfx12,load,,,,omit,,wait,kmcnt,,\n",
+  "this correction changes nothing" } }
 
 -- A vendor's copy: no wait after a volatile load, and a reason that must stay text in C.
 tap.needs("llc-22")
 copy_tables()
-edit(GFX942, "load,none,,global generic private constant,2,wait,vmcnt,volatile,", "load,none,,global generic private constant,2,wait,vmcnt,volatile,constant")
-edit(GFX942, "store,monotonic,agent,global generic,1,access,buffer/global/flat_store sc1", "store,monotonic,agent,global generic,1,access,buffer/global/flat_store sc0 sc1")
+edit(GFX942, "load,none,,global generic private constant,2,wait,vmcnt,volatile,",
+  "load,none,,global generic private constant,2,wait,vmcnt,volatile,constant")
+edit(GFX942, "store,monotonic,agent,global generic,1,access,buffer/global/flat_store sc1",
+  "store,monotonic,agent,global generic,1,access,buffer/global/flat_store sc0 sc1")
 edit("reasons.csv", "plain-access,The access itself.", 'plain-access,"A ""quote"" */ %s \\ ??/"')
 local built = tap.run(("TABLES=%s BUILD=%s CFLAGS=-O0 ./build.sh"):format(tap.quote(TABLES), BUILD))
 tap.ok(built.status == 0, "TABLES=DIR builds a vendor's copy", built.err)
@@ -76,9 +91,12 @@ local function status(program, probes)
   return tap.run { program, "conform", "--compiler", "llc-22", "--target", "gfx942", "--probe", probes }.status
 end
 local vendor = BUILD .. "/fenceline"
-tap.is(status(tap.FENCELINE, "load_constant_volatile*") .. status(vendor, "load_constant_volatile*"), "10", "a weaker row lets code pass")
-tap.is(status(tap.FENCELINE, "store_monotonic_agent_g*") .. status(vendor, "store_monotonic_agent_g*"), "01", "a stronger row makes it fail")
-tap.has(tap.run { vendor, "show", "gfx900", "load", "none", "global" }.out, 'A "quote" */ %s \\ ??/', "a reason stays text")
+tap.is(status(tap.FENCELINE, "load_constant_volatile*") .. status(vendor, "load_constant_volatile*"), "10",
+  "a weaker row lets code pass")
+tap.is(status(tap.FENCELINE, "store_monotonic_agent_g*") .. status(vendor, "store_monotonic_agent_g*"), "01",
+  "a stronger row makes it fail")
+tap.has(tap.run { vendor, "show", "gfx900", "load", "none", "global" }.out, 'A "quote" */ %s \\ ??/',
+  "a reason stays text")
 
 tap.run(("BUILD=%s CFLAGS=-O0 TABLES=tables ./build.sh"):format(BUILD))
 tap.is(status(vendor, "store_monotonic_agent_g*"), 0, "building again follows the tables back")

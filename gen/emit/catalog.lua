@@ -19,7 +19,8 @@ local function cell_structs(built)
   for index, cell in ipairs(built.cells) do index_of[cells.name(cell)] = index end
   return lists.map(built.cells, function(cell, index)
     return c.struct {
-      "name", c.string(cells.name(cell)), "operation", "OPERATION_" .. cell.operation:upper(), "ordering", "ORDERING_" .. cell.ordering:upper(),
+      "name", c.string(cells.name(cell)), "operation", "OPERATION_" .. cell.operation:upper(),
+      "ordering", "ORDERING_" .. cell.ordering:upper(),
       "failure", cell.failure and "ORDERING_" .. cell.failure:upper(),
       "scope", cell.scope and by_key.scopes[cell.scope].index - 1, "space", by_key.spaces[cell.space].index - 1,
       "one_as", cell.opencl, "is_volatile", cell.volatile, "nontemporal", cell.nontemporal, "returns", cell.returns,
@@ -67,16 +68,21 @@ function catalog.source(built)
     c.array("const char *const ordering_names", lists.map(schema.ORDERINGS, c.string)),
     counted_array("Edition", "editions", text_structs(loaded.editions, {}, "edition")),
     counted_array("Scope", "scopes", structs(loaded.scopes, function(row)
-      return { "name", c.string(row.scope), "syncscope", c.string(row.syncscope), "one_as_syncscope", c.string(row.one_as) }
+      return {
+        "name", c.string(row.scope), "syncscope", c.string(row.syncscope), "one_as_syncscope", c.string(row.one_as),
+      }
     end)),
     counted_array("Space", "spaces", structs(loaded.spaces, function(row)
       return { "name", c.string(row.space), "fence_tag", c.string(row.fence_tag), "number", row.number }
     end)),
     counted_array("Family *const", "families", lists.map(family_symbols, function(symbol) return "&" .. symbol end)),
     counted_array("Processor", "processors", processor_structs(built)),
-    counted_array("ProbeLoad", "probe_loads", text_structs(loaded["probe-loads"], { "result", "statement", "declaration" })),
+    counted_array("ProbeLoad", "probe_loads",
+      text_structs(loaded["probe-loads"], { "result", "statement", "declaration" })),
     c.array("const Rule rules", structs(loaded.rules, function(row)
-      return { "id", c.string(row.rule), "meaning", c.string(row.meaning), "severity", "SEVERITY_" .. row.severity:upper() }
+      return {
+        "id", c.string(row.rule), "meaning", c.string(row.meaning), "severity", "SEVERITY_" .. row.severity:upper(),
+      }
     end)),
     counted_array("Cell", "cells", cell_structs(built)),
   })
@@ -85,7 +91,9 @@ end
 ---@param built Model
 ---@return string
 function catalog.rule_ids(built)
-  local ids = lists.map(built.tables.rules, function(row) return "    RULE_" .. c.identifier(row.rule):upper() .. "," end)
+  local ids = lists.map(built.tables.rules, function(row)
+    return "    RULE_" .. c.identifier(row.rule):upper() .. ","
+  end)
   return c.file("tables/rules.csv", {
     "#ifndef FENCELINE_RULE_IDS_H\n#define FENCELINE_RULE_IDS_H\n",
     "typedef enum RuleId {", table.concat(ids, "\n"), "    RULE_COUNT\n} RuleId;\n\n#endif\n",

@@ -90,7 +90,8 @@ local function isa_sequences(family, isa, built)
     local map = ("%s_cells_%d"):format(prefix, intern(maps, table.concat(ids, ",")))
     if #maps.list > known then parts[#parts + 1] = c.array("static const uint16_t " .. map, ids, 24) end
     return c.struct {
-      "isa", "&" .. emit_isa.symbol(isa), "variant", c.string(profile.variant), "edition", profile.manual.edition.index - 1,
+      "isa", "&" .. emit_isa.symbol(isa), "variant", c.string(profile.variant),
+      "edition", profile.manual.edition.index - 1,
       "mode", lists.index_of(family.modes, profile.mode) - 1, "steps", prefix .. "_steps",
       "sequences", prefix .. "_sequences", "sequence_of_cell", map, "probe_loads", probe_load_mask(profile),
       "used_cache_operations", cache_use.used_mask(profile),
@@ -109,7 +110,8 @@ end
 local function mode_source(mode)
   return c.struct {
     "name", c.string(mode.mode), "meaning", c.string(mode.meaning), "feature", c.string(mode.feature),
-    "directive", c.string(mode.directive), "descriptor_bit", mode.descriptor_bit, "descriptor_value", mode.descriptor_value,
+    "directive", c.string(mode.directive), "descriptor_bit", mode.descriptor_bit,
+    "descriptor_value", mode.descriptor_value,
   } .. " " .. c.comment(mode.source)
 end
 

@@ -88,7 +88,9 @@ end
 ---@return string[]
 local function modifiers(isa, all_rows)
   local own = lists.map(isa.modifiers.rows, function(row)
-    local effects = lists.map(row.on, function(on) return on == "scalar" and "ON_SCALAR" or "1 << EFFECT_" .. on:upper() end)
+    local effects = lists.map(row.on, function(on)
+      return on == "scalar" and "ON_SCALAR" or "1 << EFFECT_" .. on:upper()
+    end)
     return c.struct {
       "spelling", c.string(row.modifier), "mask", row.mask, "value", row.bits, "effects", table.concat(effects, " | "),
     } .. " " .. c.comment(row.source)
@@ -105,7 +107,8 @@ local function cache_operations(isa)
     local actions = lists.set(operation.row.actions)
     return c.struct {
       "text", c.string(operation.text), "description", c.string(operation.description), "class_id", operation.class.id,
-      "mask", operation.mask, "bits", operation.bits, "invalidates", actions.invalidate, "writes_back", actions.writeback,
+      "mask", operation.mask, "bits", operation.bits, "invalidates", actions.invalidate,
+      "writes_back", actions.writeback,
       "satisfies", mask(operation.satisfies, id_of),
     } .. " " .. c.comment(operation.row.source)
   end)
@@ -119,7 +122,8 @@ local function policy_list(set, scopes)
   for bits = 0, set.mask do
     local policy = set.by_bits[bits]
     list[#list + 1] = c.struct(policy and {
-      "description", c.string(policies.describe(policy)), "row", c.string(policies.main_row(policy).source), "valid", true,
+      "description", c.string(policies.describe(policy)), "row", c.string(policies.main_row(policy).source),
+      "valid", true,
       "coherent", policy.coherent ~= nil, "scope", policy.coherent and scopes[policy.coherent].index - 1,
       "satisfies", mask(lists.sorted_keys(policy.satisfies), function(other) return other end) .. "U",
     } or {})

@@ -89,13 +89,18 @@ function twins_of.wait(stream, index)
   local implying, youngest_is_writeback = {}, false
   for other = 1, index - 1 do
     local earlier = steps[other]
-    if earlier.counter and lists.index_of(step.counter.implied_by, earlier.counter.counter) then implying[other] = "" end
+    if earlier.counter and lists.index_of(step.counter.implied_by, earlier.counter.counter) then
+      implying[other] = ""
+    end
     if earlier.operation or earlier.action == "access" then
       youngest_is_writeback = earlier.operation ~= nil and counts_any({ earlier.operation.class }, step.counter)
     end
   end
   return {
-    { item = step.item, how = "dropped", rule = "missing-wait", step = step, lines = lists.with(implying, { [index] = "" }) },
+    {
+      item = step.item, how = "dropped", rule = "missing-wait", step = step,
+      lines = lists.with(implying, { [index] = "" }),
+    },
     {
       item = step.item, how = "counting to 1", step = step,
       rule = youngest_is_writeback and "writeback-not-awaited" or "missing-wait",
@@ -135,7 +140,8 @@ end
 function twins_of.writeback(stream, index)
   local twins, steps = cache_twins(stream, index), stream.sequence.steps
   local wait, wait_index = lists.find(steps, function(step)
-    return step.number > steps[index].number and step.counter and counts_any({ steps[index].operation.class }, step.counter)
+    return step.number > steps[index].number and step.counter
+      and counts_any({ steps[index].operation.class }, step.counter)
   end)
   if wait and wait_index then
     twins[#twins + 1] = {
@@ -148,16 +154,20 @@ end
 
 function twins_of.access(stream, index)
   local isa, step, class = stream.profile.isa, stream.sequence.steps[index], stream.access --[[@as Class]]
-  local twins = { { item = step.item, how = "dropped", rule = "missing-access", step = step, lines = { [index] = "" } } }
+  local twins = {
+    { item = step.item, how = "dropped", rule = "missing-access", step = step, lines = { [index] = "" } },
+  }
   for _, item in ipairs { table.unpack(step.items, 2) } do
     local modifier = isa.modifiers.by_word[item.word]
     local kept = modifier and step.bits & ~modifier.mask or 0
     local twin = { item = item, how = "dropped", step = step }
     if kept ~= step.bits then
-      twins[#twins + 1] = lists.with(twin, { rule = "weak-cache-bits", lines = { [index] = instruction(isa, class, kept) } })
+      twins[#twins + 1] = lists.with(twin,
+        { rule = "weak-cache-bits", lines = { [index] = instruction(isa, class, kept) } })
     elseif modifier and class.traits.returns then
       local silent = example_class(isa, class.effect, lists.sorted_keys(class.memories))
-      twins[#twins + 1] = lists.with(twin, { rule = "missing-access", lines = { [index] = instruction(isa, silent, kept) } })
+      twins[#twins + 1] = lists.with(twin,
+        { rule = "missing-access", lines = { [index] = instruction(isa, silent, kept) } })
     end
   end
   return twins
@@ -213,7 +223,9 @@ local function cover(coverage, stream, cell)
   local prefix = stream.profile.isa.name .. " " .. stream.sequence.source
   local fresh = {}
   for index, step in ipairs(stream.sequence.steps) do
-    for _, item in ipairs(step.items) do coverage.weakened[item_name(item)] = coverage.weakened[item_name(item)] or false end
+    for _, item in ipairs(step.items) do
+      coverage.weakened[item_name(item)] = coverage.weakened[item_name(item)] or false
+    end
     for _, twin in ipairs(twins_of[step.action](stream, index)) do
       local key = prefix .. item_name(twin.item) .. twin.how
       if not coverage.tried[key] then fresh[#fresh + 1] = case_of(stream, cell, twin) end

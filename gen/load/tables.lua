@@ -51,7 +51,8 @@ end
 ---@param problems Problems
 ---@return Tables
 function tables.load(directory, problems)
-  local loaded, keyed = { directory = directory, by_key = {} }, lists.set(schema.keyed)
+  local loaded = { directory = directory, by_key = {} } ---@type Tables
+  local keyed = lists.set(schema.keyed)
   local names = lists.sorted_keys(schema.tables)
   for _, name in ipairs(names) do
     local before = #problems.messages

@@ -29,7 +29,8 @@ function cache_use.followers(profile)
   for _, other in ipairs(profile.family.profiles) do
     if other.isa == profile.isa and other.manual == profile.manual then
       each_use(other, function(operation, following)
-        local is_pair = following and following.action == "invalidate" and lists.index_of(operation.row.actions, "invalidate")
+        local is_pair = following and following.action == "invalidate"
+          and lists.index_of(operation.row.actions, "invalidate")
         local follower = is_pair and following and following.operation.id + 1 or 0
         followers[operation] = (followers[operation] or follower) == follower and follower or 0
       end)

@@ -21,7 +21,7 @@ local grammar = re.compile [[
 ---@param literal string
 ---@return string
 local function opposite(literal)
-  return literal:match("^!(.*)") or "!" .. literal
+  return literal:match("^!(.*)") or ("!" .. literal)
 end
 
 ---@param first string[]

@@ -29,7 +29,9 @@ end
 ---@type table<string, fun(slot: Slot, row: Row): Item[]?>
 local changes = {
   omit = function(slot, row)
-    return change_omissions(slot, row, function(item) return condition.either(item.omit, row.when or condition.ALWAYS) end)
+    return change_omissions(slot, row, function(item)
+      return condition.either(item.omit, row.when or condition.ALWAYS)
+    end)
   end,
   ["omit-only"] = function(slot, row)
     return change_omissions(slot, row, function() return row.when or condition.NEVER end)
@@ -47,7 +49,9 @@ local changes = {
 ---@return boolean applied
 local function copy_slots(loaded, by_key, row)
   local applied = false
-  local selector = { operation = row.operations[1], ordering = row.orderings[1], scopes = row.scopes, spaces = row.spaces }
+  local selector = {
+    operation = row.operations[1], ordering = row.orderings[1], scopes = row.scopes, spaces = row.spaces,
+  }
   for _, cell in ipairs(slots.cells_of(loaded, selector)) do
     local original = by_key[slots.key(cells.change(cell, row.changes))]
     if original and not by_key[slots.key(cell)] then
@@ -81,7 +85,9 @@ function errata.check_correction(loaded, row, problems)
   local before = #problems.messages
   if row.change == "copy" then
     row.changes = cells.read_changes(loaded, row, row.operands, problems)
-    if #row.operations ~= 1 or #row.orderings ~= 1 then problems:add(row.place, "a copy needs one operation and one ordering") end
+    if #row.operations ~= 1 or #row.orderings ~= 1 then
+      problems:add(row.place, "a copy needs one operation and one ordering")
+    end
   elseif not row.action then
     problems:add(row.place, "'%s' needs an action", row.change)
   elseif row.change == "add" and not row.reason then

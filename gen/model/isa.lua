@@ -72,7 +72,9 @@ end
 local function add_classes(isa, rows)
   for _, row in ipairs(rows) do
     local variant_bits = 0
-    for _, word in ipairs(row.with) do variant_bits = variant_bits | (isa.modifiers.by_word[word] or { bits = 0 }).bits end
+    for _, word in ipairs(row.with) do
+      variant_bits = variant_bits | (isa.modifiers.by_word[word] or { bits = 0 }).bits
+    end
     add_class(isa, {
       name = row.class, effect = row.effect, memories = lists.set(row.memories), traits = lists.set(row.traits),
       queues = {}, variant = row.variant, variant_bits = row.variant and variant_bits or 0, source = row.source,
@@ -126,7 +128,9 @@ end
 ---@param problems Problems
 local function add_waits(isa, rows, problems)
   for _, group in ipairs((lists.group(rows, function(row) return row.mnemonic end))) do
-    local wait = { class = add_class(isa, { name = group[1].mnemonic, effect = "wait", source = group[1].source }), fields = {} }
+    local wait = {
+      class = add_class(isa, { name = group[1].mnemonic, effect = "wait", source = group[1].source }), fields = {},
+    }
     for _, row in ipairs(group) do
       if (row.position or 0) >> 4 ~= 0 or (row.high_position or 0) >> 4 ~= 0 then
         problems:add(row.place, "a position must lie in the 16-bit immediate")
@@ -151,7 +155,9 @@ end
 ---@return string
 local function describe_cache_operation(row)
   if #row.caches == 0 then return "Touches no cache." end
-  local verbs = lists.map(row.actions, function(action) return action == "invalidate" and "invalidates" or "writes back" end)
+  local verbs = lists.map(row.actions, function(action)
+    return action == "invalidate" and "invalidates" or "writes back"
+  end)
   local text = ("%s %s."):format(table.concat(verbs, " and "), table.concat(row.caches, ", "))
   if #row.bits > 0 then text = ("%s Reaches %s scope."):format(text, row.scope) end
   return (text:gsub("^%l", string.upper):gsub("%f[%w]l%d", string.upper))
@@ -168,11 +174,15 @@ local function add_cache_operations(isa, rows, scopes, problems)
       or add_class(isa, lists.with(isa.class_named[row.class], { name = row.mnemonic, source = row.source }))
     local bits, own_mask = isa.modifiers:encode(row.bits, "cache", row.place, problems)
     local text = table.concat(lists.append({ row.mnemonic }, isa.modifiers:spell(bits, "cache")), " ")
-    mask, isa.cache_operations[index] = mask | own_mask, { id = index - 1, row = row, class = class, bits = bits, text = text }
+    mask = mask | own_mask
+    isa.cache_operations[index] = {
+      id = index - 1, row = row, class = class, bits = bits, mask = 0, text = text,
+      description = describe_cache_operation(row), satisfies = {},
+    }
   end
   for _, operation in ipairs(isa.cache_operations) do
     local row = operation.row
-    operation.mask, operation.description = mask, describe_cache_operation(row)
+    operation.mask = mask
     operation.satisfies = lists.filter(isa.cache_operations, function(other)
       return includes(row.actions, other.row.actions) and includes(row.caches, other.row.caches)
         and scopes[row.scope].index >= scopes[other.row.scope].index
@@ -212,10 +222,9 @@ end
 ---@param isa Isa
 ---@param rows Row[]
 local function add_patterns(isa, rows)
-  for _, class in ipairs(isa.classes) do
-    if class.effect == "wait" or lists.find(isa.cache_operations, function(operation) return operation.class == class end) then
-      table.insert(isa.patterns, { pattern = class.name, class = class, source = class.source })
-    end
+  local own_classes = lists.append(lists.pluck(isa.waits, "class"), lists.pluck(isa.cache_operations, "class"))
+  for _, class in ipairs(lists.unique(own_classes)) do
+    table.insert(isa.patterns, { pattern = class.name, class = class, source = class.source })
   end
   for _, row in ipairs(rows) do
     for _, pattern in ipairs(row.mnemonics) do

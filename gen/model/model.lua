@@ -102,7 +102,9 @@ local function build_manuals(loaded, family, rows, problems)
   return lists.map(loaded.editions, function(edition)
     if not tables.in_edition(loaded, family, edition) then return nil end
     local manual = { edition = edition }
-    manual.entries = slots.entries_of(lists.filter(rows, function(row) return tables.in_edition(loaded, row, edition) end))
+    manual.entries = slots.entries_of(lists.filter(rows, function(row)
+      return tables.in_edition(loaded, row, edition)
+    end))
     manual.published = slots.expand(loaded, manual.entries, problems)
     manual.corrected, manual.corrections = errata.apply(loaded, manual.published, family.family,
       lists.filter(loaded.corrections, function(row)
@@ -135,7 +137,9 @@ end
 ---@return Row[]
 local function usable_probe_loads(built, profile)
   return lists.filter(built.tables["probe-loads"], function(row)
-    local _, index = lists.find(built.cells, function(cell) return cell.operation == "atomicrmw" and cell.space == row.space end)
+    local _, index = lists.find(built.cells, function(cell)
+      return cell.operation == "atomicrmw" and cell.space == row.space
+    end)
     return tables.selects(row.isas, profile.isa.name) and profile.sequences[index]
   end)
 end
@@ -148,7 +152,9 @@ local function add_profiles(built, family, whole, problems)
   local path = ("%s/sequences/%s.csv:1"):format(built.tables.directory, family.name)
   local report_gap = function(cell, place)
     if not whole then return end
-    local name = cells.name { operation = cell.operation, ordering = cell.ordering, scope = cell.scope, space = cell.space }
+    local name = cells.name {
+      operation = cell.operation, ordering = cell.ordering, scope = cell.scope, space = cell.space,
+    }
     problems:add(place or path, place and "no access covers the cell '%s'" or "no row covers the cell '%s'", name)
   end
   for _, manual in ipairs(family.manuals) do
@@ -198,7 +204,9 @@ local function check_corrections_apply(built, problems)
     for _, manual in ipairs(family.manuals) do lists.append(applied, manual.corrections) end
   end
   for _, row in ipairs(built.tables.corrections) do
-    if not lists.index_of(applied, row) then problems:add(row.place, "this correction changes nothing in the sequences") end
+    if not lists.index_of(applied, row) then
+      problems:add(row.place, "this correction changes nothing in the sequences")
+    end
   end
 end
 
@@ -213,12 +221,16 @@ function model.load(directory)
     problems:stop_if_any()
   end
   for _, row in ipairs(loaded.equivalences) do row.changes = cells.read_changes(loaded, row, row.becomes, problems) end
-  loaded.corrections = lists.filter(loaded.corrections, function(row) return errata.check_correction(loaded, row, problems) end)
+  loaded.corrections = lists.filter(loaded.corrections, function(row)
+    return errata.check_correction(loaded, row, problems)
+  end)
   for _, name in ipairs { "equivalences", "corrections", "instruction-scopes" } do
     check_conditions(loaded, loaded[name], function(row) return row.families or { row.family } end, problems)
   end
   for _, row in ipairs(loaded.processors) do
-    if #tables.editions_of(loaded, row) == 0 then problems:add(row.place, "no edition documents '%s'", row.processor) end
+    if #tables.editions_of(loaded, row) == 0 then
+      problems:add(row.place, "no edition documents '%s'", row.processor)
+    end
   end
   toolchain.check(loaded, problems)
   local built = { tables = loaded, cells = cells.all(loaded) }

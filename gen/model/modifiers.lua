@@ -21,7 +21,8 @@ local function check_field(row, others, problems)
     problems:add(row.place, "the value %d does not fit its field", row.value)
   end
   local clash = lists.find(others, function(other)
-    return other.field == row.field and other.mask ~= row.mask or other.field ~= row.field and other.mask & row.mask ~= 0
+    return other.field == row.field and other.mask ~= row.mask
+      or other.field ~= row.field and other.mask & row.mask ~= 0
   end)
   if clash then problems:add(row.place, "the field '%s' collides with the one at %s", row.field, clash.place) end
 end
@@ -39,7 +40,9 @@ function Modifiers.new(isa, rows, problems)
     self.by_word[row.modifier:lower()], used = row, used | row.mask
   end
   self.invalid_bit = ~used & (used + 1)
-  if self.invalid_bit >> RECORD_BITS ~= 0 then problems:add(rows[1].place, "the fields of %s leave no spare bit", isa) end
+  if self.invalid_bit >> RECORD_BITS ~= 0 then
+    problems:add(rows[1].place, "the fields of %s leave no spare bit", isa)
+  end
   return self
 end
 
@@ -77,7 +80,8 @@ end
 ---@return string[]
 function Modifiers:spell(bits, effect)
   return lists.map(self.rows, function(row)
-    return bits & row.mask == row.bits and lists.index_of(row.on, effect) and self:is_printed(row) and row.modifier or nil
+    return bits & row.mask == row.bits and lists.index_of(row.on, effect) and self:is_printed(row) and row.modifier
+      or nil
   end)
 end
 

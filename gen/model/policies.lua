@@ -37,15 +37,21 @@ local function read_group(rows, encode, problems)
   local group, direct = { mask = 0, rows = {}, weaker = {} }, {}
   for _, row in ipairs(rows) do
     local bits, mask = encode(bit_words(row.bits), row)
-    if group.rows[bits] then problems:add(row.place, "these bits already have a policy at %s", group.rows[bits].place) end
+    if group.rows[bits] then
+      problems:add(row.place, "these bits already have a policy at %s", group.rows[bits].place)
+    end
     group.mask, group.rows[bits], direct[bits] = group.mask | mask, row, {}
-    for other in (row.stronger_than or ""):gmatch("[^|]+") do table.insert(direct[bits], (encode(bit_words(other), row))) end
+    for other in (row.stronger_than or ""):gmatch("[^|]+") do
+      table.insert(direct[bits], (encode(bit_words(other), row)))
+    end
   end
   for _, bits in ipairs(lists.sorted_keys(group.rows)) do
     local weaker, waiting = { [bits] = true }, lists.append({}, direct[bits])
     for _, other in ipairs(waiting) do
       if other == bits then problems:add(group.rows[bits].place, "the policy is stronger than itself") end
-      if not direct[other] then problems:add(group.rows[bits].place, "'stronger_than' leads to bits that have no row") end
+      if not direct[other] then
+        problems:add(group.rows[bits].place, "'stronger_than' leads to bits that have no row")
+      end
       if not weaker[other] then lists.append(waiting, direct[other] or {}) end
       weaker[other] = true
     end
@@ -61,7 +67,9 @@ local function combine(groups, bits)
   local rows = lists.map(groups, function(group) return group.rows[bits & group.mask] end)
   if #rows < #groups then return nil end
   local coherence = lists.pluck(rows, "coherent")
-  return { bits = bits, rows = rows, coherent = not lists.index_of(coherence, "never") and coherence[1] or nil, satisfies = {} }
+  return {
+    bits = bits, rows = rows, coherent = not lists.index_of(coherence, "never") and coherence[1] or nil, satisfies = {},
+  }
 end
 
 ---@param rows Row[] of one instruction set and one kind of access
@@ -78,14 +86,18 @@ function policies.build(rows, access, modifiers, ignored, problems)
       return bits & ~ignored, mask & ~ignored
     end, problems)
     if result.mask & group.mask ~= 0 then problems:add(members[1].place, "two groups use the same bit") end
-    if group.mask >> MOST_BITS ~= 0 then problems:add(members[1].place, "a cache bit must lie below bit %d", MOST_BITS) end
+    if group.mask >> MOST_BITS ~= 0 then
+      problems:add(members[1].place, "a cache bit must lie below bit %d", MOST_BITS)
+    end
     result.mask = result.mask | group.mask
     return group
   end)
   for bits = 0, result.mask do result.by_bits[bits] = bits & ~result.mask == 0 and combine(groups, bits) or nil end
   for bits, policy in pairs(result.by_bits) do
     for other in pairs(result.by_bits) do
-      local falls_short = lists.find(groups, function(group) return not group.weaker[bits & group.mask][other & group.mask] end)
+      local falls_short = lists.find(groups, function(group)
+        return not group.weaker[bits & group.mask][other & group.mask]
+      end)
       policy.satisfies[other] = not falls_short or nil
     end
   end

@@ -1,4 +1,4 @@
--- From a cell to its sequence: equivalences, conditions and references settled, and checked against the instruction set.
+-- From a cell to its sequence: conditions and references settled, and checked against the instruction set.
 local cells = require "model.cells"
 local isa_model = require "model.isa"
 local lists = require "support.lists"
@@ -35,7 +35,7 @@ local EFFECT_OF = { load = "load", store = "store", atomicrmw = "atomic", cmpxch
 ---@return table fields
 local function bind_access(profile, step, cell, problems)
   local effect, modifiers = EFFECT_OF[cell.operation], profile.isa.modifiers
-  local place = (step.bit_items[#step.bit_items] or step.item).place
+  local place = (step.bit_items[#step.bit_items] or step.item).place --[[@as string]]
   if step.word:match("_(%a+)$") ~= effect then
     problems:add(step.item.place, "'%s' is no access for the operation '%s'", step.word, cell.operation)
     return {}
@@ -86,7 +86,8 @@ local function check_step_numbers(steps, problems)
       return other.item.step == step.item.step and not are_two_counters
     end) or step
     if first ~= step then
-      problems:add(step.item.place, "step %d of a cell of this row is already claimed at %s", step.item.step, first.item.place)
+      problems:add(step.item.place, "step %d of a cell of this row is already claimed at %s", step.item.step,
+        first.item.place)
     end
   end
 end
@@ -101,13 +102,16 @@ local function add_steps(profile, cell, sequence, depth, problems)
   local slot = profile.manual.corrected[slots.key(cell)]
   if not slot then return false, cell end
   lists.append(sequence.errata, slot.errata)
-  local steps = slots.evaluate(slot, cells.facts(cell, profile.mode.mode, profile.variant), profile.family.scope_bits, problems)
+  local steps = slots.evaluate(slot, cells.facts(cell, profile.mode.mode, profile.variant), profile.family.scope_bits,
+    problems)
   check_step_numbers(steps, problems)
   for index, step in ipairs(steps) do
     table.insert(sequence.items, step.item)
     if step.action == "forbidden" then return false end
     if step.action == "same" then
-      if depth == MOST_REFERENCES then return problems:add(step.item.place, "'same' leads back to this row") or false end
+      if depth == MOST_REFERENCES then
+        return problems:add(step.item.place, "'same' leads back to this row") or false
+      end
       local changes = { ordering = step.word, opencl = cell.opencl and #step.bits == 0 }
       local exists, uncovered = add_steps(profile, cells.change(cell, changes), sequence, depth + 1, problems)
       if not exists then return false, uncovered end

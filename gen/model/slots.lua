@@ -70,7 +70,9 @@ end
 ---@return Item[]
 local function in_step_order(items)
   local rank = {}
-  for index, item in ipairs(items) do rank[item] = (item.step * 2 + (item.action == "bits" and 1 or 0)) * #items + index end
+  for index, item in ipairs(items) do
+    rank[item] = (item.step * 2 + (item.action == "bits" and 1 or 0)) * #items + index
+  end
   table.sort(items, function(a, b) return rank[a] < rank[b] end)
   return items
 end
@@ -94,9 +96,9 @@ end
 ---@return Cell[]
 function slots.cells_of(loaded, entry)
   local scopes = #entry.scopes > 0 and entry.scopes or lists.pluck(loaded.scopes, "scope")
-  local spaces = #entry.spaces > 0 and entry.spaces
-    or entry.operation == "fence" and lists.find(loaded.operations, function(row) return row.operation == "fence" end).spaces
-    or lists.pluck(loaded.spaces, "space")
+  local fence = entry.operation == "fence"
+    and lists.find(loaded.operations, function(row) return row.operation == "fence" end)
+  local spaces = #entry.spaces > 0 and entry.spaces or fence and fence.spaces or lists.pluck(loaded.spaces, "space")
   local found = {}
   for index = 1, entry.ordering == "none" and 1 or #scopes do
     for _, space in ipairs(spaces) do
@@ -122,7 +124,9 @@ function slots.expand(loaded, entries, problems)
       clash = clash or by_key[key]
       by_key[key] = by_key[key] or { cell = cell, items = entry.items, place = entry.place, errata = {} }
     end
-    if clash then problems:add(entry.place, "the cell '%s' is already claimed at %s", cells.name(clash.cell), clash.place) end
+    if clash then
+      problems:add(entry.place, "the cell '%s' is already claimed at %s", cells.name(clash.cell), clash.place)
+    end
   end
   return by_key
 end
@@ -137,7 +141,9 @@ local function scoped_bits(item, scope_bits, facts, problems)
     return lists.find(row.scopes, function(scope) return facts[scope] end)
       and condition.holds(row.when or condition.ALWAYS, facts)
   end)
-  if #rows == 0 then problems:add(item.place or item.source, "no instruction scope is given for a scope of this row") end
+  if #rows == 0 then
+    problems:add(item.place or item.source, "no instruction scope is given for a scope of this row")
+  end
   for _, row in ipairs(rows) do
     if table.concat(row.bits, " ") ~= table.concat(rows[1].bits, " ") then
       problems:add(row.place, "this gives a scope other bits than %s does", rows[1].place)
@@ -160,7 +166,8 @@ function slots.evaluate(slot, facts, scope_bits, problems)
       if item.action ~= "bits" then
         steps[#steps + 1] = { item = item, action = item.action, word = item.word, bits = {}, bit_items = {} }
       elseif last and last.item.step == item.step then
-        lists.append(last.bits, item.word == "scoped" and scoped_bits(item, scope_bits, facts, problems) or { item.word })
+        local bits = item.word == "scoped" and scoped_bits(item, scope_bits, facts, problems) or { item.word }
+        lists.append(last.bits, bits)
         table.insert(last.bit_items, item)
       end
     end

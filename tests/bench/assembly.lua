@@ -11,7 +11,8 @@ local function compare(name, goal, path, options)
   local filecheck = ("FileCheck-22 --input-file %s %s"):format(path,
     tap.write(tap.scratch("patterns"), table.concat(patterns, "\n") .. "\n"))
   bench.must(filecheck)
-  local theirs, ours = bench.time(filecheck, 3), bench.time(("%s check -j 1 %s %s"):format(tap.FENCELINE, options, path), 10)
+  local theirs, ours = bench.time(filecheck, 3),
+    bench.time(("%s check -j 1 %s %s"):format(tap.FENCELINE, options, path), 10)
   bench.figure(("%s, %d instructions"):format(name, #patterns), goal, "%.1f times (%.3f s, %.3f s)",
     theirs.cpu / ours.cpu, ours.cpu, theirs.cpu)
   return ours.cpu
@@ -20,7 +21,8 @@ end
 local dense = tap.scratch("dense.s")
 local objects = bench.code_objects(bench.ROCSPARSE, 70)
 local target = tap.fenceline_json("check", objects[1]).json.targets[1]
-bench.must(("llvm-objdump-22 -d --symbolize-operands %s | sed -E 's| *//.*||' >%s"):format(table.concat(objects, " "), dense))
+bench.must(("llvm-objdump-22 -d --symbolize-operands %s | sed -E 's| *//.*||' >%s")
+  :format(table.concat(objects, " "), dense))
 local once = compare("dense assembly", "4 times", dense, "--target " .. target)
 
 local whole = tap.scratch("whole.s")

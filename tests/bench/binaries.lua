@@ -17,7 +17,8 @@ bench.figure("with --advice", nil, "%.2f s", bench.time(check .. "--advice -j 1 
 
 -- The data limit counts the heap and thread stacks, but no file that is only mapped.
 local function runs_in(megabytes)
-  return tap.run(("ulimit -d %d; %s-j 2 %s"):format(megabytes * 1024, check, bench.ROCSPARSE)).out:find("777 code objects")
+  return tap.run(("ulimit -d %d; %s-j 2 %s")
+    :format(megabytes * 1024, check, bench.ROCSPARSE)).out:find("777 code objects")
 end
 local megabytes = 10
 while megabytes < 1000 and not runs_in(megabytes) do megabytes = megabytes + 10 end

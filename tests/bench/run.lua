@@ -6,7 +6,6 @@ if #names == 0 then
   for file in lfs.dir("tests/bench") do names[#names + 1] = file ~= "run.lua" and file:match("^(.*)%.lua$") or nil end
   table.sort(names)
 end
-arg[0] = "bench.t"
 for _, name in ipairs(names) do
   print("\n" .. name)
   dofile("tests/bench/" .. name .. ".lua")

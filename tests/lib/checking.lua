@@ -24,7 +24,8 @@ end
 
 function checking.assemble(target, path)
   local object = path:gsub("%.s$", ".o")
-  local result = tap.run { "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=" .. target, "-filetype=obj", path, "-o", object }
+  local result = tap.run { "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=" .. target, "-filetype=obj", path, "-o",
+    object }
   assert(result.status == 0, result.err)
   return object
 end

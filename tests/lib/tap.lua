@@ -53,7 +53,7 @@ end
 local scratch
 function tap.scratch(name)
   if not scratch then
-    scratch = "build/scratch/" .. arg[0]:match("([^/]+)%.t$")
+    scratch = "build/scratch/" .. (arg[0]:match("([^/]+)%.t$") or "bench")
     assert(os.execute(("rm -rf %s && mkdir -p %s"):format(scratch, scratch)))
   end
   return name and scratch .. "/" .. name or scratch
