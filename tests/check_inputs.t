@@ -83,6 +83,7 @@ refused("a preprocessor line", with_line("#if 0\ns_waitcnt 0\n#endif"), "assembl
 refused("an unknown processor in text", clean:gsub("gfx942", "gfx999"), "unknown processor gfx999")
 refused("a retired processor", clean:gsub("gfx942", "gfx940"), "does not document gfx940; %-%-edition llvm%-19 does")
 refused("text that is cut off", clean:sub(1, clean:find("\tbuffer_wbl2") - 1), "ends inside publish")
+refused("text with CR line ends", clean:gsub("\n", "\r"), "end in CR alone")
 refused("C source", "int main(void) { return 0; }\n", "neither AMDGPU assembly")
 refused("an empty file", "", ".")
 local bytes = tap.read(object)

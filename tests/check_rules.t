@@ -44,6 +44,10 @@ kernel("gfx942", "across a long branch", "buffer_wbl2 sc1 | " .. LONG .. " | VM 
 local listing = tap.write(tap.scratch("listing.txt"), tap.run { "llvm-objdump-22", "-d", tap.scratch("case.o") }.out)
 tap.is(checking.verdict("--target", "gfx942", listing), OVERTAKEN, "and in its disassembly")
 
+kernel("gfx942", "across a named label", "buffer_wbl2 sc1 | s_cbranch_scc1 skip | VM | skip: | ATOMIC | END", OVERTAKEN)
+tap.write(listing, tap.run { "llvm-objdump-22", "-d", tap.scratch("case.o") }.out)
+tap.is(checking.verdict("--target", "gfx942", listing), OVERTAKEN, "which starts no function in a disassembly")
+
 kernel("gfx1030", "outer, then inner", "OUTER | INNER | LOAD | END", "")
 kernel("gfx1030", "inner, then outer", "INNER | OUTER | LOAD | END", ORDER)
 kernel("gfx1030", "that order under the edition that had it", "INNER | OUTER | LOAD | END", "", "--edition", "llvm-16")

@@ -56,14 +56,17 @@ function tables.load(directory, problems)
   local names = lists.sorted_keys(schema.tables)
   for _, name in ipairs(names) do
     local before = #problems.messages
-    loaded[name] = sheet.read(directory, name .. ".csv", schema.tables[name], problems)
-    for index, row in ipairs(loaded[name]) do row.index = index end
+    local rows = sheet.read(directory, name .. ".csv", schema.tables[name], problems)
+    for index, row in ipairs(rows) do row.index = index end
+    loaded[name] = rows
     -- A table that lost rows would make every reference to them a second, misleading error.
     local whole = #problems.messages == before
-    local by_key = keyed[name] and index_by_key(name, loaded[name], problems)
+    local by_key = keyed[name] and index_by_key(name, rows, problems)
     loaded.by_key[name] = whole and by_key or nil
   end
-  for _, name in ipairs(names) do check_references(loaded, loaded[name], schema.tables[name], problems) end
+  for _, name in ipairs(names) do
+    check_references(loaded, loaded[name] --[=[@as Row[]]=], schema.tables[name], problems)
+  end
   if #loaded.editions == 0 then problems:add(directory .. "/editions.csv:1", "there must be an edition") end
   return loaded
 end

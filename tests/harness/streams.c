@@ -35,7 +35,7 @@ static const Known *find_probe(GHashTable *known, const char *heading) {
             const Mode *mode = &processor->family->modes[i];
             learn_target(known, prefix,
                          &(Target){processor, mode, edition, profile_of(processor, mode, edition),
-                                   amdgpu_architecture(), languages, &sequences_suite});
+                                   amdgpu_architecture(), languages, &sequences_suite, false});
         }
     }
     return g_hash_table_lookup(known, heading);

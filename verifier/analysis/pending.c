@@ -1,7 +1,7 @@
 #include "analysis/pending.h"
 
 #define FOR_EACH_BIT(bit, mask)                                                                    \
-    for (unsigned rest_ = (mask), bit; rest_ && (bit = __builtin_ctz(rest_), true);                \
+    for (unsigned rest_ = (mask), (bit); rest_ && ((bit) = __builtin_ctz(rest_), true);            \
          rest_ &= rest_ - 1)
 
 static void track(Pending *pending, unsigned queue, uint32_t source) {

@@ -86,9 +86,9 @@ static void add_instruction(uint32_t index, const GPtrArray *implemented, void *
         json_array_append_new(names, json_string(((const Cell *)implemented->pdata[i])->name));
     json_array_append_new(explainer->instructions,
                           json_pack("{sI so ss? so}", place.line ? "line" : "address",
-                                    (json_int_t)(place.line + place.address), "instruction",
-                                    json_text(instruction), "policy", meaning_of(code, index),
-                                    "implements", names));
+                                    (json_int_t)(place.line ? place.line : place.address),
+                                    "instruction", json_text(instruction), "policy",
+                                    meaning_of(code, index), "implements", names));
 }
 
 void explain_as_json(const Function *function, GString *text) {

@@ -45,8 +45,10 @@ static uint32_t find_numbered(const Labels *labels, Text name, uint32_t from) {
 static uint64_t listed_address(const Code *code, uint32_t index) {
     Text rest = {assembly_statement(code, index).end, (const char *)code->bytes + code->size};
     uint64_t address = 0;
-    if (!text_take(&rest, '/') || !text_take(&rest, '/'))
+    text_skip_blanks(&rest);
+    if (!text_starts_with(rest, "//"))
         return UINT64_MAX;
+    rest.at += 2;
     for (Text digits = text_take_name(&rest); !text_is_empty(digits); digits.at++)
         address = address * 16 + g_ascii_xdigit_value(*digits.at);
     return address;

@@ -183,8 +183,7 @@ static bool scan_disassembly_line(Scanner *scanner, Text line) {
     if (close && open - line.at >= 9 && g_ascii_isxdigit(line.at[7]) && open[-1] == ' ') {
         Text name = {open + 1, close};
         add_label(scanner, name);
-        if (text_length(name) < 2 || name.at[0] != 'L' || !g_ascii_isdigit(name.at[1]))
-            unit_declare_function(&scanner->unit, name, (Text){0});
+        unit_declare_function(&scanner->unit, name, (Text){0});
     } else if (text_starts_with(line, "Disassembly of section ")) {
         enter_section(scanner, text_find(line, ".text") != NULL);
     } else if (text_find(line, ":\tfile format ")) {
@@ -226,6 +225,18 @@ static Text take_whole_line(Scanner *scanner, uint32_t *extra_lines) {
     return line;
 }
 
+/* A disassembly prints every symbol alike. One that is an instruction's only operand is a label. */
+static void scan_instruction(Scanner *scanner, const char *start, Text operands) {
+    add_statement(scanner, start);
+    if (!scanner->listing->is_disassembly)
+        return;
+    Text name = text_take_name(&operands);
+    text_skip_blanks(&operands);
+    if (!text_is_empty(name) && !g_ascii_isdigit(*name.at) &&
+        (text_is_empty(operands) || *operands.at == '/'))
+        unit_declare_branch_target(&scanner->unit, name);
+}
+
 static void scan_line(Scanner *scanner, Text line) {
     if (!text_is_empty(line) && !g_ascii_isspace(*line.at) && *line.at != ';' &&
         scan_disassembly_line(scanner, line))
@@ -249,7 +260,7 @@ static void scan_line(Scanner *scanner, Text line) {
         if (*start == '.')
             scan_directive(scanner, name, line);
         else
-            add_statement(scanner, start);
+            scan_instruction(scanner, start, line);
         return;
     }
 }
@@ -267,6 +278,8 @@ Listing *listing_read(const char *text, size_t size) {
         refuse(&scanner, g_strdup("assembly text is limited to 4 GiB"));
         scanner.rest.at = scanner.rest.end;
     }
+    if (size > 1 && !memchr(text, '\n', size) && memchr(text, '\r', size - 1))
+        refuse(&scanner, g_strdup("its lines end in CR alone; save it with LF or CRLF"));
     if (text_starts_with(scanner.rest, "\xef\xbb\xbf"))
         scanner.rest.at += 3;
     while (!text_is_empty(scanner.rest)) {

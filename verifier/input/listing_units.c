@@ -2,6 +2,7 @@
 
 typedef struct Declaration {
     Text name, descriptor;
+    bool is_branch_target;
 } Declaration;
 
 void unit_init(Unit *unit) {
@@ -12,15 +13,24 @@ void unit_clear(Unit *unit) {
     g_hash_table_unref(unit->declared);
 }
 
-void unit_declare_function(Unit *unit, Text name, Text descriptor) {
+static Declaration *declare(Unit *unit, Text name) {
     Declaration *declaration = g_hash_table_lookup(unit->declared, &name);
     if (!declaration) {
         declaration = g_new0(Declaration, 1);
         declaration->name = name;
         g_hash_table_add(unit->declared, declaration);
     }
+    return declaration;
+}
+
+void unit_declare_function(Unit *unit, Text name, Text descriptor) {
+    Declaration *declaration = declare(unit, name);
     if (descriptor.at)
         declaration->descriptor = descriptor;
+}
+
+void unit_declare_branch_target(Unit *unit, Text name) {
+    declare(unit, name)->is_branch_target = true;
 }
 
 static void close_function(Listing *listing, ListedFunction *function, uint32_t end_statement,
@@ -38,6 +48,7 @@ void unit_finish(Unit *unit, Listing *listing) {
     for (uint32_t i = unit->first_label; i < listing->labels->len; i++) {
         const Label *label = &g_array_index(listing->labels, Label, i);
         const Declaration *declaration = g_hash_table_lookup(unit->declared, &label->name);
+        declaration = declaration && !declaration->is_branch_target ? declaration : NULL;
         bool at_start = label->statement == function.first_statement;
         if (declaration && !at_start) {
             close_function(listing, &function, label->statement, i);

@@ -16,6 +16,9 @@ void unit_clear(Unit *unit);
 /* `descriptor` is empty unless this declares a kernel. */
 void unit_declare_function(Unit *unit, Text name, Text descriptor);
 
+/* Such a name starts no function, however else it is declared. */
+void unit_declare_branch_target(Unit *unit, Text name);
+
 /* Adds the functions scanned since the last call to the listing, and starts a new unit. */
 void unit_finish(Unit *unit, Listing *listing);
 
