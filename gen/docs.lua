@@ -6,6 +6,7 @@ local files = require "support.files"
 local hardware = require "pages.hardware"
 local html = require "pages.html"
 local lfs = require "lfs"
+local lists = require "support.lists"
 local model = require "model.model"
 local rst = require "pages.rst"
 local rules = require "pages.rules"
@@ -43,10 +44,10 @@ local pages = {
 for _, family in ipairs(built.families) do
   pages[("%s/families/%s.md"):format(spec, family.name)] = markdown_page(sequences.page(family, built.tables))
 end
-for path, text in pairs(pages) do
-  local written, cause = pcall(files.write, path, text)
-  if not written then problems:add(path, "cannot be written: %s", tostring(cause):match("[^:]*$"):sub(2)) end
+for _, path in ipairs(lists.sorted_keys(pages)) do
+  local written, cause = pcall(files.write, path, pages[path])
+  if not written then problems:add(path, "cannot be written:%s", tostring(cause):match("[^:]*$")) end
+  problems:stop_if_any()
 end
-problems:stop_if_any()
 remove_stale(spec .. "/families", pages)
 print(("wrote %s/ and %s/reference.html"):format(spec, arg[3]))

@@ -37,7 +37,7 @@ end
 ---@return string? cause
 local function read_selector(row, loaded)
   local instruction, ordering = simple_table.text(row.cells[1]), simple_table.text(row.cells[2])
-  ---@type table
+  ---@type table<string, any>
   local entry = { operation = instruction:gsub(" atomic$", ""), ordering = ordering == "*none*" and "none" or ordering }
   if not lists.index_of(schema.OPERATIONS, entry.operation) or not lists.index_of(schema.ORDERINGS, entry.ordering)
     or instruction ~= layout.instruction(entry.operation, entry.ordering) then

@@ -93,6 +93,7 @@ function errata.page(built)
       '  atomicrmw add ptr addrspace(1) %p, i32 1 syncscope("workgroup") release', "  ret void", "}", "END",
     },
     "In the examples, `wait vmcnt` is a wait for that counter to reach zero, `opencl` is a `-one-as` sync scope, "
+      .. "`even-for-opencl` is the manual's demand for all instructions even then, "
       .. "and a fence's address space is its tag (`generic` for none). A condition that is not named does not hold. "
       .. "[code-sequences.rst](code-sequences.rst) holds the tables with every correction made.",
   }, in_code), in_words)

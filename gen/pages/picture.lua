@@ -3,7 +3,7 @@ local lists = require "support.lists"
 
 local picture = {}
 
-local WIDTH, ROW, BOX, GAP, LDS_WIDTH = 520, 84, 58, 10, 110
+local WIDTH, ROW, BOX, GAP, LDS_WIDTH = 520, 94, 72, 10, 110
 
 ---@param text string|integer
 ---@return string text for HTML or SVG
@@ -23,8 +23,8 @@ local function box(level, x, y, width, is_own)
     .. '<text x="%g" y="%d">%s</text>%s</g>'):format(is_own and "own" or "other",
     is_own and (' data-level="%s"'):format(level.level) or "", picture.escape(level.meaning or level.name),
     x, y, width, BOX, middle, y + 20, picture.escape(level.name),
-    is_own and ('<text class="policy" x="%g" y="%d"/><text class="action" x="%g" y="%d"/>'):format(
-      middle, y + 36, middle, y + 50) or "")
+    is_own and ('<text class="mark" x="%g" y="%d"/>'):rep(3):format(middle, y + 36, middle, y + 50, middle, y + 64)
+      or "")
 end
 
 ---@param x number
