@@ -13,7 +13,7 @@ local records = require "encodings.records"
 
 local emit = {}
 
-local ITEMS_PER_LINE = { uint8_t = 32, uint16_t = 16, uint32_t = 12, Slot = 4, Lead = 4, Choice = 8 }
+local ITEMS_PER_LINE = { uint8_t = 32, uint16_t = 16, uint32_t = 12, Slot = 8, Choice = 8 }
 
 ---@param context RecordContext
 ---@param processor Row
@@ -22,8 +22,9 @@ local ITEMS_PER_LINE = { uint8_t = 32, uint16_t = 16, uint32_t = 12, Slot = 4, L
 local function define_encoding(context, processor, mnemonics)
   local pools, layout = context.pools, context.layout
   local named, encoded = records.build(context)
+  local leads, lengths = index.build(pools, layout, encoded)
   return ("const Encoding %s = %s;\n"):format(catalog.encoding_symbol(processor), c.struct {
-    "name", c.string(layout.name), "leads", index.build(pools, layout, encoded),
+    "name", c.string(layout.name), "leads", leads, "lengths", lengths,
     "forms", names.forms(pools, layout, named, mnemonics), "codes", names.codes(pools, layout),
     "quick_codes", names.quick_codes(pools, layout), "register_names", names.registers(pools, layout),
     "has_wave32", lists.set(layout.waves)["32"], "has_wave64", lists.set(layout.waves)["64"],

@@ -7,7 +7,17 @@ local index = {}
 local LEAD_SHIFT, LEAD_COUNT = 23, 512
 local BELOW_LEAD = (1 << LEAD_SHIFT) - 1
 local WIDEST_SLOT_INDEX, TESTED_BYTES = 11, 8
-local EMPTY_SLOT = "{0, 0, FINISH_CHOOSE}"
+local LONGEST_PLAIN = 12
+-- The Finish of verifier/model/encoding.h.
+local FINISHES = lists.words "NONE BITS VARIANT_AND_BITS WAIT WAIT_WITH_REGISTER BRANCH GET_PC TRANSFER CHOOSE"
+
+---@param opcode integer
+---@param class integer
+---@param finish string
+---@return string
+local function spell_slot(opcode, class, finish)
+  return ("0x%x"):format(opcode | class << 16 | lists.index_of(FINISHES, finish) - 1 << 24)
+end
 
 ---Calls `visit` with each number that has `value` under `mask`, and any bits of `all` elsewhere.
 ---@param value integer
@@ -79,20 +89,26 @@ local function source_test(layout, claimants)
   return test
 end
 
----Whether the lead's length holds for this record whenever the source test finds nothing.
+---What a slot says is left to do. Only if the usual length holds whenever the source test finds nothing
+---can it spare the decoder a closer look.
 ---@param record Record
 ---@param length integer
 ---@param test? table
----@return boolean
-local function is_plain(record, length, test)
-  if not test or record.format.bytes + record.shape.literal_bytes ~= length then return false end
+---@return string
+local function finish_of(record, length, test)
   local has_source = lists.index_of(lists.pluck(record.shape.explicit, "kind"), "source")
-  if has_source and length > TESTED_BYTES then return false end
-  return not lists.find(record.variants, function(variant)
+  if not test or length > (has_source and TESTED_BYTES or LONGEST_PLAIN)
+    or record.format.bytes + record.shape.literal_bytes ~= length then
+    return "CHOOSE"
+  end
+  local untested = lists.filter(record.variants, function(variant)
     local match = variant.format.match
     local differs = (head(match.value) ~ test.want | ~head(match.mask)) & test.care
     return (differs - test.lows) & ~differs & test.highs == 0
   end)
+  if #untested == 0 then return record.finish end
+  local resized = lists.find(untested, function(variant) return variant.format.bytes ~= length end)
+  return record.finish == "BITS" and not resized and "VARIANT_AND_BITS" or "CHOOSE"
 end
 
 ---A slot that the bits of its index do not settle leads to a list of choices, the narrowest first.
@@ -106,7 +122,7 @@ local function contested_slot(pools, rivals)
     return first > second or first == second and a.opcode < b.opcode
   end)
   local record = ("{.choices = %d, .bytes = %d}"):format(pools:choice_list(choices), rivals[1].format.bytes)
-  return ("{%d, 0, FINISH_CHOOSE}"):format(pools.opcodes:add(record))
+  return spell_slot(pools.opcodes:add(record), 0, "CHOOSE")
 end
 
 ---@param claimants Record[]
@@ -124,10 +140,11 @@ end
 ---@param pools Pools
 ---@param layout Layout
 ---@param claimants Record[]
----@return string lead, integer length
-local function build_lead(pools, layout, claimants)
+---@param length integer
+---@return string
+local function build_lead(pools, layout, claimants, length)
   local shift, mask = slot_bits(claimants)
-  local length, test, rivals, slots = usual_length(claimants), source_test(layout, claimants), {}, {}
+  local test, rivals, slots = source_test(layout, claimants), {}, {}
   for _, record in ipairs(claimants) do
     each_match(record.pattern.value[1] >> shift, record.pattern.mask[1] >> shift, mask, function(slot)
       rivals[slot] = lists.append(rivals[slot] or {}, { record })
@@ -137,37 +154,37 @@ local function build_lead(pools, layout, claimants)
     local record = rivals[slot] and rivals[slot][1]
     local rest = record and record.pattern.mask
     if not record then
-      slots[slot + 1] = EMPTY_SLOT
+      slots[slot + 1] = spell_slot(0, 0, "CHOOSE")
     elseif rivals[slot][2] or rest[1] & BELOW_LEAD & ~(mask << shift) | rest[2] | rest[3] ~= 0 then
       slots[slot + 1] = contested_slot(pools, rivals[slot])
     else
-      local finish = is_plain(record, length, test) and record.finish or "CHOOSE"
-      slots[slot + 1] = ("{%d, %d, FINISH_%s}"):format(record.index, record.class.id, finish)
+      slots[slot + 1] = spell_slot(record.index, record.class.id, finish_of(record, length, test))
     end
   end
-  local tested = test and test.lows ~= 0
-    and pools.source_tests:add(("{0x%x, 0x%x, 0x%x, 0x%x}"):format(test.want, test.care, test.lows, test.highs))
-  return ("{%d, 0x%x, %d, %d}"):format(pools.slots:add_run(slots), mask, shift, tested or 0), length
+  test = test or { want = 0, care = 0, lows = 0, highs = 0 }
+  return ("{{0x%x, 0x%x, 0x%x, 0x%x}, %d, 0x%x, %d}"):format(test.want, test.care, test.lows, test.highs,
+    pools.slots:add_run(slots), mask, shift)
 end
 
 ---@param pools Pools
 ---@param layout Layout
 ---@param encoded Record[]
----@return integer index of the first lead and of the first length
+---@return integer leads, integer lengths
 function index.build(pools, layout, encoded)
-  local claimants, built, first = {}, {}, #pools.leads.items
+  local claimants, built, leads, lengths = {}, {}, {}, {}
   for lead = 0, LEAD_COUNT - 1 do claimants[lead] = {} end
   for _, record in ipairs(encoded) do
     each_match(record.pattern.value[1] >> LEAD_SHIFT, record.pattern.mask[1] >> LEAD_SHIFT, LEAD_COUNT - 1,
       function(lead) table.insert(claimants[lead], record) end)
   end
   for lead = 0, LEAD_COUNT - 1 do
-    local key = table.concat(lists.pluck(claimants[lead], "index"), " ")
-    built[key] = built[key] or { build_lead(pools, layout, claimants[lead]) }
-    table.insert(pools.leads.items, built[key][1])
-    table.insert(pools.lengths.items, built[key][2])
+    local byte = lead // 2 + 1
+    lengths[byte] = lengths[byte] or usual_length(lists.append(lists.with(claimants[lead]), claimants[lead + 1]))
+    local key = lengths[byte] .. " " .. table.concat(lists.pluck(claimants[lead], "index"), " ")
+    built[key] = built[key] or build_lead(pools, layout, claimants[lead], lengths[byte])
+    leads[lead + 1] = built[key]
   end
-  return first
+  return pools.leads:add_run(leads), pools.lengths:add_run(lengths)
 end
 
 return index

@@ -38,16 +38,16 @@ end
 local Pools = {}
 Pools.__index = Pools
 
-local BYTE, SHORT, LONG = 1 << 8, 1 << 16, 1 << 32
+local SHORT, LONG = 1 << 16, 1 << 32
 -- The type of each array's items, and how many the index that refers to them can count.
 Pools.ARRAYS = {
   texts = { "uint32_t", SHORT, none = "" }, fields = { "BitField", SHORT, none = "{.flip = 0}" },
-  modifier_layouts = { "ModifierLayout", SHORT, none = "{{{0}}}" },
+  modifier_layouts = { "ModifierLayout", SHORT, none = "{.any = 0}" },
   sizings = { "Sizing", SHORT, none = "{.counts = 0}" },
   counts = { "uint8_t", LONG }, specs = { "OperandSpec", SHORT },
   opcodes = { "Opcode", SHORT }, patterns = { "BitPattern", SHORT, none = "{{0}, {0}}" },
   choices = { "Choice", SHORT },
-  slots = { "Slot", LONG }, source_tests = { "SourceTest", BYTE }, leads = { "Lead", LONG },
+  slots = { "Slot", LONG, none = "0" }, leads = { "Lead", LONG, none = "{.mask = 0}" },
   lengths = { "uint8_t", LONG }, codes = { "ScalarCode", SHORT }, register_names = { "RegisterName", SHORT },
   quick_specs = { "QuickSpec", SHORT, none = "{.mask = 0}" }, quick_codes = { "QuickCode", SHORT, none = "{{0}, {0}}" },
   form_lists = { "uint16_t", LONG }, forms = { "uint16_t", SHORT },

@@ -109,20 +109,23 @@ local function modifier_layout(context, format, class)
   format.modifier_layouts = format.modifier_layouts or {}
   if not format.modifier_layouts[class] then
     local on = class.traits.scalar and class.effect ~= "other" and "scalar" or class.effect
+    local any = 0
     local pieces = lists.unique(lists.map(context.isa.modifiers.rows, function(row)
       local field = format.fields[row.field]
       if not field or not lists.index_of(row.on, on) then return nil end
-      if #field.pieces ~= 1 or field.width > row.width then
-        return context.problems:add(format.place, "the field '%s' must be one run of at most %d bits, as at %s",
-          row.field, row.width, row.place)
+      if #field.pieces ~= 1 or field.width > row.width or field.pieces[1].low >= 64 then
+        return context.problems:add(format.place,
+          "the field '%s' must be one run in the first two words, of at most %d bits as at %s", row.field, row.width,
+            row.place)
       end
+      any = any | (1 << field.width) - 1 << field.pieces[1].low
       return Pools.piece(field.pieces[1], row.position)
     end))
     if #pieces > MOST_MODIFIER_PIECES then
       context.problems:add(format.place, "a format may hold %d modifiers", MOST_MODIFIER_PIECES)
     end
     format.modifier_layouts[class] = #pieces > 0
-      and context.pools.modifier_layouts:add("{{" .. table.concat(pieces, ", ") .. "}}") or 0
+      and context.pools.modifier_layouts:add(("{0x%x, {%s}}"):format(any, table.concat(pieces, ", "))) or 0
   end
   return format.modifier_layouts[class]
 end

@@ -32,6 +32,7 @@ typedef struct BitField {
 } BitField;
 
 typedef struct ModifierLayout {
+    uint64_t any; /* all the pieces, which lie in the first two words */
     BitPiece pieces[MOST_MODIFIER_PIECES];
 } ModifierLayout;
 
@@ -92,6 +93,7 @@ typedef struct QuickCode {
 typedef enum Finish {
     FINISH_NONE,
     FINISH_BITS,
+    FINISH_VARIANT_AND_BITS, /* in a slot only: its variants are all of one length */
     FINISH_WAIT,
     FINISH_WAIT_WITH_REGISTER,
     FINISH_BRANCH,
@@ -126,11 +128,9 @@ typedef struct Choice {
     uint16_t pattern, opcode;
 } Choice;
 
-/* Laid out as the same members of an Instruction, where `finish` stands in for the bits. */
-typedef struct Slot {
-    uint16_t opcode;
-    uint8_t class_id, finish;
-} Slot;
+/* An opcode, its class from bit SLOT_CLASS up, and its Finish from bit SLOT_FINISH up. */
+typedef uint32_t Slot;
+enum { SLOT_CLASS = 16, SLOT_FINISH = 24 };
 
 /* Finds, in all the source fields of the first two words at once, any that may lengthen the
  * instruction: one whose `care` bits equal `want`. `lows` and `highs` are the fields' end bits. */
@@ -140,9 +140,8 @@ typedef struct SourceTest {
 
 /* For one value of the first word's top bits: which further bits select a slot. */
 typedef struct Lead {
-    uint32_t slots;
-    uint16_t mask;
-    uint8_t shift, source_test;
+    _Alignas(64) SourceTest test; /* one cache line, found by a shift */
+    uint32_t slots, mask, shift;
 } Lead;
 
 typedef enum CodeKind { CODE_NONE, CODE_REGISTER, CODE_CONSTANT, CODE_LITERAL } CodeKind;
@@ -163,9 +162,10 @@ typedef struct RegisterName {
 
 typedef struct Encoding {
     const char *name;
-    uint32_t leads; /* in encoding_leads and encoding_lengths */
-    uint32_t forms; /* in encoding_form_lists, which a mnemonic's text then indexes */
-    uint16_t codes; /* in encoding_codes */
+    uint32_t leads;
+    uint32_t lengths; /* in encoding_lengths: the usual one for each top byte of the first word */
+    uint32_t forms;   /* in encoding_form_lists, which a mnemonic's text then indexes */
+    uint16_t codes;   /* in encoding_codes */
     uint16_t quick_codes;
     uint16_t register_names; /* a list that ends with name 0 */
     bool has_wave32, has_wave64;
@@ -184,7 +184,6 @@ extern const Opcode encoding_opcodes[];
 extern const BitPattern encoding_patterns[];
 extern const Choice encoding_choices[];
 extern const Slot encoding_slots[];
-extern const SourceTest encoding_source_tests[];
 extern const Lead encoding_leads[];
 extern const uint8_t encoding_lengths[];
 extern const ScalarCode encoding_codes[];

@@ -2,14 +2,13 @@
  * bits, counts or a target, so that the first has almost no branch to mispredict. */
 #include "input/machine/words.h"
 
-G_STATIC_ASSERT(NO_INSTRUCTION == NO_WAIT * 0x01010101U); /* one filling serves for both */
+#define GOLDEN_RATIO 0x9e3779b1U
 
-enum { WAVE32_BIT = 458 }; /* ENABLE_WAVEFRONT_SIZE32 in a kernel descriptor */
-
-G_STATIC_ASSERT(offsetof(Instruction, class_id) - offsetof(Instruction, opcode) ==
-                offsetof(Slot, class_id));
-G_STATIC_ASSERT(offsetof(Instruction, bits) - offsetof(Instruction, opcode) ==
-                offsetof(Slot, finish));
+enum {
+    WAVE32_BIT = 458, /* ENABLE_WAVEFRONT_SIZE32 in a kernel descriptor */
+    TOP_BYTE = WORD_BYTES - 1,
+    LOOK_AHEAD = 4 * WORD_BYTES /* the longest instruction that a slot settles, and the next word */
+};
 
 void decoder_clear(Decoder *decoder) {
     g_free(decoder->instructions);
@@ -73,7 +72,7 @@ static unsigned length_of(const Encoding *encoding, const Opcode *opcode, const 
 /* An unknown opcode is taken to be as long as its neighbours. */
 static unsigned known_length(const Encoding *encoding, const Opcode *opcode, const Words *words) {
     return opcode->name ? length_of(encoding, opcode, words)
-                        : encoding_lengths[encoding->leads + (words->at[0] >> LEAD_SHIFT)];
+                        : encoding_lengths[encoding->lengths + (words->at[0] >> TOP_BYTE * 8)];
 }
 
 unsigned machine_length(const Code *code, uint32_t index) {
@@ -83,13 +82,22 @@ unsigned machine_length(const Code *code, uint32_t index) {
     return known_length(code->processor->encoding, &encoding_opcodes[instruction->opcode], &words);
 }
 
-static inline const Slot *slot_of(const Lead *lead, uint32_t word) {
-    return &encoding_slots[lead->slots + (word >> lead->shift & lead->mask)];
+static inline Slot slot_of(const Lead *lead, uint32_t word) {
+    return encoding_slots[lead->slots + (word >> lead->shift & lead->mask)];
 }
 
-static inline void begin_record(Instruction *instruction, size_t offset, const Slot *slot) {
+/* Until the second pass, `bits` holds the Finish. */
+static inline void begin_record(Instruction *instruction, size_t offset, Slot slot) {
+    G_STATIC_ASSERT(NO_INSTRUCTION == NO_WAIT * 0x01010101U); /* one filling serves for both */
     instruction->offset = offset;
-    memcpy((char *)instruction + offsetof(Instruction, opcode), slot, sizeof *slot);
+#if G_BYTE_ORDER == G_LITTLE_ENDIAN
+    G_STATIC_ASSERT(offsetof(Instruction, bits) - offsetof(Instruction, opcode) == SLOT_FINISH / 8);
+    memcpy((char *)instruction + offsetof(Instruction, opcode), &slot, sizeof slot);
+#else
+    instruction->opcode = slot;
+    instruction->class_id = slot >> SLOT_CLASS;
+    instruction->bits = slot >> SLOT_FINISH;
+#endif
     memset(instruction->counts, NO_WAIT, sizeof instruction->counts);
 }
 
@@ -100,12 +108,12 @@ G_GNUC_NO_INLINE static unsigned look_closer(Decoder *decoder, const Code *code,
     load_words(code, offset, &words);
     const Encoding *encoding = code->processor->encoding;
     const Lead *lead = &encoding_leads[encoding->leads + (words.at[0] >> LEAD_SHIFT)];
-    unsigned index = choose_opcode(slot_of(lead, words.at[0])->opcode, &words);
+    unsigned index = choose_opcode((uint16_t)slot_of(lead, words.at[0]), &words);
     const Opcode *opcode = &encoding_opcodes[index];
     if (!opcode->name)
         decoder->fault = MIN(decoder->fault, offset);
-    begin_record(instruction, offset,
-                 &(Slot){opcode->name ? index : 0, opcode->class_id, opcode->finish});
+    Slot slot = index | opcode->class_id << SLOT_CLASS | opcode->finish << SLOT_FINISH;
+    begin_record(instruction, offset, opcode->name ? slot : 0);
     return known_length(encoding, opcode, &words);
 }
 
@@ -114,40 +122,63 @@ static inline bool may_be_longer(const SourceTest *test, uint64_t head) {
     return (differs - test->lows) & ~differs & test->highs;
 }
 
-/* Returns how many records are unfinished. The last record may reach past the end. */
-G_GNUC_NO_INLINE static uint32_t find_instructions(Decoder *decoder, const Code *code,
-                                                   size_t *end) {
-    const Lead *leads = &encoding_leads[code->processor->encoding->leads];
-    const uint8_t *lengths = &encoding_lengths[code->processor->encoding->leads],
-                  *bytes = code->bytes;
-    Instruction *instruction = decoder->instructions;
-    uint32_t *indexes = decoder->indexes, *unfinished = decoder->unfinished, count = 0;
-    size_t offset = 0, whole_heads = MAX(code->size, sizeof(uint64_t) - 1) - (sizeof(uint64_t) - 1);
-    for (;; instruction++) {
-        while (G_LIKELY(offset < whole_heads)) {
-            uint64_t head;
-            memcpy(&head, bytes + offset, sizeof head);
-            head = GUINT64_FROM_LE(head);
-            size_t top = (uint32_t)head >> LEAD_SHIFT;
-            const Slot *slot = slot_of(&leads[top], head);
-            unsigned finish = slot->finish, length = lengths[top];
-            if (G_UNLIKELY(finish == FINISH_CHOOSE ||
-                           may_be_longer(&encoding_source_tests[leads[top].source_test], head)))
-                break;
-            begin_record(instruction++, offset, slot);
-            indexes[offset / WORD_BYTES] = *unfinished = count++;
-            unfinished += finish != FINISH_NONE;
-            offset += length;
-        }
-        if (offset >= code->size)
+static inline uint64_t head_at(const uint8_t *bytes) {
+    uint64_t head;
+    memcpy(&head, bytes, sizeof head);
+    return GUINT64_FROM_LE(head);
+}
+
+/* Where the first pass has got to. */
+typedef struct Cursor {
+    size_t offset;
+    uint32_t count;
+    uint32_t *unfinished;
+} Cursor;
+
+/* Takes instructions for as long as their slots settle them. Waiting for each length to load would
+ * set the pace, so those of the two words where the next instruction may begin are loaded first. */
+G_GNUC_NO_INLINE static void take_plain(const Decoder *decoder, const Code *code, const Lead *leads,
+                                        const uint8_t *lengths, Cursor *cursor) {
+    const uint8_t *bytes = code->bytes;
+    char *indexes = (char *)decoder->indexes;
+    size_t offset = cursor->offset, last = code->size - LOOK_AHEAD;
+    size_t length = lengths[bytes[offset + TOP_BYTE]];
+    uint32_t count = cursor->count, *unfinished = cursor->unfinished;
+    for (Instruction *instruction = &decoder->instructions[count]; offset <= last; instruction++) {
+        uint64_t head = head_at(bytes + offset);
+        const Lead *lead = &leads[(uint32_t)head >> LEAD_SHIFT];
+        Slot slot = slot_of(lead, head);
+        if (G_UNLIKELY(slot >= FINISH_CHOOSE << SLOT_FINISH || may_be_longer(&lead->test, head)))
             break;
-        indexes[offset / WORD_BYTES] = *unfinished = count++;
-        offset += look_closer(decoder, code, offset, instruction);
-        unfinished += instruction->bits != FINISH_NONE;
+        size_t after_one = lengths[bytes[offset + TOP_BYTE + WORD_BYTES]];
+        size_t after_two = lengths[bytes[offset + TOP_BYTE + sizeof head]];
+        begin_record(instruction, offset, slot);
+        memcpy(indexes + offset, &count, sizeof count);
+        *unfinished = count++;
+        unfinished += slot >= 1 << SLOT_FINISH;
+        offset += length;
+        if (G_UNLIKELY(length > sizeof head))
+            length = lengths[bytes[offset + TOP_BYTE]];
+        else
+            length = after_two ^ ((after_one ^ after_two) & (length - sizeof head) >> 8);
     }
-    *end = offset;
-    decoder->count = count;
-    return unfinished - decoder->unfinished;
+    *cursor = (Cursor){offset, count, unfinished};
+}
+
+/* The last record may reach past the end. */
+G_GNUC_NO_INLINE static Cursor find_instructions(Decoder *decoder, const Code *code) {
+    const Encoding *encoding = code->processor->encoding;
+    Cursor cursor = {.unfinished = decoder->unfinished};
+    while (cursor.offset < code->size) {
+        if (code->size - cursor.offset >= LOOK_AHEAD)
+            take_plain(decoder, code, &encoding_leads[encoding->leads],
+                       &encoding_lengths[encoding->lengths], &cursor);
+        Instruction *instruction = &decoder->instructions[cursor.count];
+        decoder->indexes[cursor.offset / WORD_BYTES] = *cursor.unfinished = cursor.count++;
+        cursor.offset += look_closer(decoder, code, cursor.offset, instruction);
+        cursor.unfinished += instruction->bits != FINISH_NONE;
+    }
+    return cursor;
 }
 
 uint32_t decoder_index_at(const Decoder *decoder, int64_t offset) {
@@ -158,15 +189,39 @@ uint32_t decoder_index_at(const Decoder *decoder, int64_t offset) {
     return begins_there ? index : NO_INSTRUCTION;
 }
 
-static void read_bits(const Isa *isa, const Words *words, Instruction *instruction) {
+G_GNUC_NO_INLINE static void read_bits(const Code *code, Instruction *instruction) {
+    Words words;
+    load_words(code, instruction->offset, &words);
     const Opcode *opcode = &encoding_opcodes[instruction->opcode];
     const BitPiece *pieces = encoding_modifier_layouts[opcode->detail].pieces;
     unsigned bits = 0;
-#pragma GCC unroll 5
     for (unsigned i = 0; i < MOST_MODIFIER_PIECES; i++)
-        bits |= piece_value(&pieces[i], words);
+        bits |= piece_value(&pieces[i], &words);
     instruction->bits = bits;
-    instruction->class_id = class_with_bits(isa, instruction->class_id, bits);
+    instruction->class_id = class_with_bits(code->isa, instruction->class_id, bits);
+}
+
+/* Most accesses have none. */
+static inline bool may_have_bits(const Code *code, const Instruction *instruction) {
+    const ModifierLayout *layout =
+        &encoding_modifier_layouts[encoding_opcodes[instruction->opcode].detail];
+    return code->size - instruction->offset < sizeof layout->any ||
+           head_at(code->bytes + instruction->offset) & layout->any;
+}
+
+static inline void read_wait(Decoder *decoder, const Code *code, Instruction *wait) {
+    uint32_t word;
+    memcpy(&word, code->bytes + wait->offset, sizeof word);
+    KnownWait *known = &decoder->waits[word * GOLDEN_RATIO >> (32 - KNOWN_WAIT_BITS)];
+    if (G_UNLIKELY(known->word != word || known->isa != code->isa)) {
+        Words words;
+        load_words(code, wait->offset, &words);
+        isa_unpack_wait(code->isa, field_value(encoding_opcodes[wait->opcode].detail, &words),
+                        wait);
+        *known = (KnownWait){.isa = code->isa, .word = word};
+        memcpy(known->counts, wait->counts, sizeof known->counts);
+    }
+    memcpy(wait->counts, known->counts, sizeof wait->counts);
 }
 
 /* A register adds to the count, and then nothing is known to be awaited. */
@@ -177,27 +232,40 @@ static void forget_counts_of_register(const Code *code, Instruction *wait) {
         memset(wait->counts, NO_WAIT, sizeof wait->counts);
 }
 
+static void finish_other(Decoder *decoder, const Code *code, Finish finish,
+                         Instruction *instruction) {
+    Words words;
+    load_words(code, instruction->offset, &words);
+    if (finish == FINISH_BRANCH) {
+        instruction->target = decoder_index_at(decoder, branch_destination(instruction, &words));
+    } else if (finish == FINISH_VARIANT_AND_BITS) {
+        instruction->opcode = choose_opcode(instruction->opcode, &words);
+        if (may_have_bits(code, instruction))
+            read_bits(code, instruction);
+    } else {
+        read_wait(decoder, code, instruction);
+        forget_counts_of_register(code, instruction);
+    }
+}
+
 static void finish_instructions(Decoder *decoder, const Code *code, uint32_t unfinished) {
-    const Isa *isa = code->isa;
+    Instruction *instructions = decoder->instructions;
+    const uint32_t *next = decoder->unfinished, *end = next + unfinished;
+    end -= unfinished && end[-1] == decoder->count; /* the one that was cut off */
     uint32_t first_transfer = NO_INSTRUCTION;
-    for (uint32_t i = 0; i < unfinished && decoder->unfinished[i] < decoder->count; i++) {
-        Instruction *instruction = &decoder->instructions[decoder->unfinished[i]];
-        unsigned finish = instruction->bits;
-        Words words;
-        load_words(code, instruction->offset, &words);
+    for (; next < end; next++) {
+        Instruction *instruction = &instructions[*next];
+        Finish finish = instruction->bits;
         instruction->bits = 0;
         if (finish == FINISH_BITS) {
-            read_bits(isa, &words, instruction);
-        } else if (finish == FINISH_BRANCH) {
-            instruction->target =
-                decoder_index_at(decoder, branch_destination(instruction, &words));
-        } else if (finish == FINISH_WAIT || finish == FINISH_WAIT_WITH_REGISTER) {
-            unsigned immediate = encoding_opcodes[instruction->opcode].detail;
-            isa_unpack_wait(isa, field_value(immediate, &words), instruction);
-            if (finish == FINISH_WAIT_WITH_REGISTER)
-                forget_counts_of_register(code, instruction);
+            if (may_have_bits(code, instruction))
+                read_bits(code, instruction);
+        } else if (finish == FINISH_WAIT) {
+            read_wait(decoder, code, instruction);
+        } else if (finish == FINISH_GET_PC || finish == FINISH_TRANSFER) {
+            first_transfer = MIN(first_transfer, *next);
         } else {
-            first_transfer = MIN(first_transfer, decoder->unfinished[i]);
+            finish_other(decoder, code, finish, instruction);
         }
     }
     if (first_transfer != NO_INSTRUCTION)
@@ -219,10 +287,10 @@ DecodeResult machine_decode(Decoder *decoder, Code *code) {
     code->count = 0;
     if (too_large)
         return DECODE_TOO_LARGE;
-    size_t end;
-    uint32_t unfinished = find_instructions(decoder, code, &end);
+    Cursor end = find_instructions(decoder, code);
+    decoder->count = end.count;
     DecodeResult result = decoder->fault == NO_INSTRUCTION ? DECODE_WHOLE : DECODE_UNKNOWN;
-    if (end > code->size) {
+    if (end.offset > code->size) {
         /* After an unknown instruction the lengths are guesses, so that is the fault to report. */
         uint32_t last = decoder->instructions[--decoder->count].offset;
         if (decoder->fault >= last) {
@@ -231,6 +299,6 @@ DecodeResult machine_decode(Decoder *decoder, Code *code) {
         }
     }
     code->count = decoder->count;
-    finish_instructions(decoder, code, unfinished);
+    finish_instructions(decoder, code, end.unfinished - decoder->unfinished);
     return result;
 }

@@ -23,6 +23,15 @@ typedef enum DecodeResult {
     DECODE_TOO_LARGE  /* longer than MOST_FUNCTION_BYTES; there are no records */
 } DecodeResult;
 
+/* Code has few different waits, so each is unpacked once. */
+typedef struct KnownWait {
+    const Isa *isa;
+    uint32_t word;
+    uint8_t counts[MAX_COUNTERS];
+} KnownWait;
+
+enum { KNOWN_WAIT_BITS = 7 };
+
 /* Starts as all zeros. One serves a thread for function after function. */
 typedef struct Decoder {
     Instruction *instructions;
@@ -33,6 +42,7 @@ typedef struct Decoder {
     uint32_t *indexes;    /* by word of the code; stale where no instruction begins */
     uint32_t *unfinished; /* the records that the second pass is to finish */
     size_t capacity, size;
+    KnownWait waits[1 << KNOWN_WAIT_BITS];
 } Decoder;
 
 /* Whether a function runs in wave64. `descriptor` is its kernel descriptor, or NULL. */
