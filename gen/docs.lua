@@ -1,6 +1,7 @@
 -- Writes the reference pages.
 -- usage: docs.lua TABLES SPEC BUILD
 local Problems = require "support.problems"
+local barriers = require "pages.barriers"
 local errata = require "pages.errata"
 local files = require "support.files"
 local hardware = require "pages.hardware"
@@ -37,6 +38,7 @@ local pages = {
   [spec .. "/code-sequences.rst"] = rst.page(built, BANNER),
   [spec .. "/cache-policies.md"] = markdown_page(hardware.cache_policies(built)),
   [spec .. "/processors.md"] = markdown_page(hardware.processors(built)),
+  [spec .. "/barriers.md"] = markdown_page(barriers.page(built)),
   [spec .. "/errata.md"] = markdown_page(errata.page(built)),
   [spec .. "/rules.md"] = markdown_page(rules.page(built.tables)),
   [arg[3] .. "/reference.html"] = html.page(built),

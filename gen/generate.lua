@@ -2,6 +2,7 @@
 -- usage: generate.lua TABLES BUILD
 local c = require "emit.c"
 local catalog = require "emit.catalog"
+local emit_barriers = require "emit.barriers"
 local emit_encodings = require "encodings.emit"
 local emit_family = require "emit.family"
 local emit_toolchain = require "emit.toolchain"
@@ -13,6 +14,7 @@ local sources = { ["catalog.c"] = catalog.source(built), ["rule_ids.h"] = catalo
 for _, family in ipairs(built.families) do
   sources["family_" .. c.identifier(family.name) .. ".c"] = emit_family.source(family, built)
 end
+sources["barriers.c"] = emit_barriers.source(built)
 sources["encodings.c"] = emit_encodings.source(built)
 sources["toolchain.c"] = emit_toolchain.source(built)
 files.replace_folder(arg[2] .. "/gen", sources)

@@ -64,7 +64,7 @@ function catalog.source(built)
     ("extern const Family %s;"):format(table.concat(family_symbols, ", ")),
     ("extern const Encoding %s;"):format(table.concat(encoding_symbols, ", ")),
     ("extern const Isa %s;\n"):format(table.concat(lists.map(built.isas, emit_isa.symbol), ", ")),
-    c.array("const char *const operation_names", lists.map(schema.OPERATIONS, c.string)),
+    c.array("const char *const operation_names", lists.append(lists.map(schema.OPERATIONS, c.string), { '"barrier"' })),
     c.array("const char *const ordering_names", lists.map(schema.ORDERINGS, c.string)),
     counted_array("Edition", "editions", text_structs(loaded.editions, {}, "edition")),
     counted_array("Scope", "scopes", structs(loaded.scopes, function(row)

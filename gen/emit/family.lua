@@ -89,11 +89,15 @@ local function isa_sequences(family, isa, built)
     local ids, known = sequence_ids(profile, built, steps, sequences), #maps.list
     local map = ("%s_cells_%d"):format(prefix, intern(maps, table.concat(ids, ",")))
     if #maps.list > known then parts[#parts + 1] = c.array("static const uint16_t " .. map, ids, 24) end
+    local barriers = lists.map(built.tables.barriers, function(row)
+      return intern(sequences, sequence_source(profile.barriers[row.index], { row }, steps, built.tables))
+    end)
     return c.struct {
       "isa", "&" .. emit_isa.symbol(isa), "variant", c.string(profile.variant),
       "edition", profile.manual.edition.index - 1,
       "mode", lists.index_of(family.modes, profile.mode) - 1, "steps", prefix .. "_steps",
       "sequences", prefix .. "_sequences", "sequence_of_cell", map, "probe_loads", probe_load_mask(profile),
+      "sequence_of_barrier", "(const uint16_t[]){" .. table.concat(barriers, ", ") .. "}",
       "used_cache_operations", cache_use.used_mask(profile),
       "followers", "{" .. table.concat(cache_use.followers(profile), ", ") .. "}",
     }

@@ -141,6 +141,38 @@ schema.tables = {
     compiler, { "language", "word", refers = "languages" }, architectures, { "arguments", "text", optional = true },
   },
   ["compiler-steps"] = { compiler, { "product", "word" }, { "command", "text" } },
+  barriers = {
+    { "barrier", "word" }, { "scope", "word", refers = "scopes" }, { "space", "word", refers = "spaces" },
+    { "also", "words", optional = true }, { "reason", "word", refers = "reasons" },
+  },
+  ["barrier-instructions"] = {
+    { "isas", "words", optional = true, refers = "isas" }, { "class", "word", refers = "classes" },
+    { "instruction", "text" }, { "reason", "word", refers = "reasons" },
+  },
+  ["barrier-forms"] = {
+    { "form", "word" }, { "language", "word", refers = "languages", among = { "llvm-ir", "opencl-2.0", "mlir" } },
+    { "barriers", "words", optional = true, refers = "barriers" }, { "split", "flag" },
+    { "needs", "word", optional = true }, { "text", "text" }, { "declarations", "text", optional = true },
+  },
+  ["barrier-shapes"] = {
+    { "shape", "word" }, { "program", "words", among = { "read", "write", "barrier", "if", "loop", "end" } },
+  },
+  elimination = {
+    { "before", "words", optional = true, refers = "elimination-effects" },
+    { "after", "words", optional = true, refers = "elimination-effects" },
+    { "aliasing", "words", optional = true, refers = "elimination-aliasing" },
+    { "flows", "words", optional = true, refers = "elimination-flows" },
+    { "verdict", "word", among = { "stay", "go", "either" } }, { "why", "text" },
+  },
+  ["elimination-effects"] = { { "effect", "word" }, { "text", "text" }, { "meaning", "text" } },
+  ["elimination-aliasing"] = {
+    { "aliasing", "word" }, { "arguments", "text", optional = true }, { "setup", "text", optional = true },
+    { "meaning", "text" },
+  },
+  ["elimination-flows"] = {
+    { "flow", "word" }, { "needs", "word", optional = true }, { "text", "text" },
+    { "callee", "text", optional = true }, { "meaning", "text" },
+  },
   rules = {
     { "rule", "word" }, { "severity", "word", among = { "error", "warning", "note", "unchecked" } },
     { "meaning", "text" },
@@ -149,6 +181,7 @@ schema.tables = {
 
 ---Tables whose first column must not repeat.
 schema.keyed = {
+  "barriers", "barrier-forms", "barrier-shapes", "elimination-effects", "elimination-aliasing", "elimination-flows",
   "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers", "rules",
   "architectures", "languages",
 }

@@ -1,7 +1,9 @@
 -- The one checked model that every emitter reads.
 local Problems = require "support.problems"
+local barriers = require "model.barriers"
 local cells = require "model.cells"
 local condition = require "model.condition"
+local elimination = require "model.elimination"
 local errata = require "model.errata"
 local isa_model = require "model.isa"
 local lists = require "support.lists"
@@ -29,6 +31,7 @@ local toolchain = require "model.toolchain"
 ---@field processor Row one that has this profile
 ---@field probe_loads Row[] those that can be used in it
 ---@field sequences table<integer, Sequence> by index into Model.cells; a cell that cannot occur has none
+---@field barriers Sequence[] by row of barriers.csv
 
 ---@class Family
 ---@field name string
@@ -45,6 +48,7 @@ local toolchain = require "model.toolchain"
 ---@field cells Cell[]
 ---@field isas Isa[]
 ---@field families Family[]
+---@field eliminations EliminationCase[]
 
 local model = {}
 
@@ -164,7 +168,7 @@ local function add_profiles(built, family, whole, problems)
       for _, mode in ipairs(family.modes) do
         local profile = {
           family = family, manual = manual, variant = processor.variant, mode = mode, processor = processor,
-          isa = built.isas[built.tables.by_key.isas[processor.isa].index], sequences = {},
+          isa = built.isas[built.tables.by_key.isas[processor.isa].index], sequences = {}, barriers = {},
         }
         resolve_cells(built, profile, report_gap, problems)
         profile.probe_loads = usable_probe_loads(built, profile)
@@ -236,6 +240,9 @@ function model.load(directory)
   local built = { tables = loaded, cells = cells.all(loaded) }
   built.isas = lists.map(loaded.isas, function(row) return isa_model.build(loaded, row, problems) end)
   built.families = lists.map(loaded.families, function(row) return build_family(built, row, problems) end)
+  barriers.check(loaded, problems)
+  barriers.resolve(built)
+  built.eliminations = elimination.resolve(loaded, problems)
   if #problems.messages == 0 then check_corrections_apply(built, problems) end
   problems:stop_if_any()
   return built

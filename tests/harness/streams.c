@@ -2,7 +2,6 @@
  *
  * Standard input holds cases: a line "@ TARGET EDITION SYMBOL", then assembly. Each case gives one
  * line of output: its findings as RULE@ROW, or "ok". */
-#include "conformance/judge.h"
 #include "conformance/suite.h"
 #include "input/assembly.h"
 
@@ -33,9 +32,11 @@ static const Known *find_probe(GHashTable *known, const char *heading) {
         g_autofree char *prefix = g_strdup_printf("%s %s ", words[0], words[1]);
         for (unsigned i = 0; i < processor->family->mode_count; i++) {
             const Mode *mode = &processor->family->modes[i];
-            learn_target(known, prefix,
-                         &(Target){processor, mode, edition, profile_of(processor, mode, edition),
-                                   amdgpu_architecture(), languages, &sequences_suite, false});
+            for (const Suite *const *suite = suites; *suite; suite++)
+                learn_target(known, prefix,
+                             &(Target){processor, mode, edition,
+                                       profile_of(processor, mode, edition), amdgpu_architecture(),
+                                       languages, *suite, false});
         }
     }
     return g_hash_table_lookup(known, heading);
@@ -51,7 +52,8 @@ static void judge_case(const Known *entry, const char *assembly) {
     Code code = assembly_read_function(listing, listing_function(listing, 0),
                                        entry->target.processor, buffer);
     code.is_kernel = entry->probe.is_kernel;
-    g_autoptr(GPtrArray) findings = judge_probe(&entry->target, &entry->probe, &code);
+    g_autoptr(GPtrArray) findings =
+        entry->target.suite->judge_code(&entry->target, &entry->probe, &code);
     for (unsigned i = 0; findings && i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
         printf("%s%s@%s", i ? " " : "", rules[finding->rule].id,

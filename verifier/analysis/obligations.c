@@ -102,12 +102,13 @@ static void pass_gate(const Isa *isa, const Chain *chain, Progress *progress, ui
     progress->done++;
 }
 
-static void issue_cache_operation(const Code *code, const Chain *chain, Progress *progress,
+/* Says whether it serves the chain. One that does not need not be awaited. */
+static bool issue_cache_operation(const Code *code, const Chain *chain, Progress *progress,
                                   uint32_t index) {
     const Isa *isa = code->isa;
     const CacheOperation *operation = code_cache_operation(code, index);
     if (!operation)
-        return;
+        return false;
     uint32_t serves = 0;
     for (unsigned link = 0; link < chain->length; link++)
         serves |= (operation->satisfies >> chain->operations[link]->cache_operation & 1) << link;
@@ -118,6 +119,7 @@ static void issue_cache_operation(const Code *code, const Chain *chain, Progress
         progress->in_order++;
     else
         progress->misplaced = index;
+    return serves;
 }
 
 static void undo_progress(Progress *progress, unsigned kept) {
@@ -132,12 +134,13 @@ static void advance(const Code *code, const Chain *chain, Progress *progress, ui
                     bool ordered) {
     const InstructionClass *class = class_at(code, index);
     bool keeps_caches_clean = class->effect == EFFECT_LOAD || class->memories == MEMORY_LOCAL;
+    bool serves = false;
     if (class->effect == EFFECT_CACHE)
-        issue_cache_operation(code, chain, progress, index);
+        serves = issue_cache_operation(code, chain, progress, index);
     else if (ordered)
         undo_progress(progress, keeps_caches_clean ? chain->kept_by_loads : 0);
     pending_step(&progress->accesses, code, index, ordered);
-    pending_step(&progress->cache_operations, code, index, class->effect == EFFECT_CACHE);
+    pending_step(&progress->cache_operations, code, index, serves);
 }
 
 static void check_deadline(Checker *checker, const Chain *chain, const Progress *progress,

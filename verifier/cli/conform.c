@@ -36,7 +36,7 @@ const Command conform_command = {
     "  --target T[,T]    processors, or all; by default one of each family that the compiler has\n"
     "  --mode M          only this execution mode, such as cu or tgsplit\n"
     "  --probe PATTERN   only the probes whose symbols match, such as 'store_release_*'\n"
-    "  --suite NAME      sequences\n"
+    "  --suite NAME      sequences or barriers\n"
     "  --language L[,L]  only the probes in these languages; by default all that it takes\n"
     "  --edition E       the edition of the manual to check against; by default the newest\n"
     "  --timeout N       seconds after which one probe counts as a hang; 5 by default\n"

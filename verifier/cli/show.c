@@ -1,5 +1,6 @@
 /* `fenceline show`: the sequences of the cells that some words select. */
 #include "cli/commands.h"
+#include "cli/show_barriers.h"
 #include "conformance/probe.h"
 #include "report/sequence.h"
 
@@ -107,13 +108,15 @@ static int run(const Options *options, FILE *out) {
         refuse("show prints text or json");
     const Processor *processor = require_processor(options->operands[0], options->edition);
     Selection selection = {ANY, ANY, ANY, ANY, ANY, .mode = options->mode};
-    for (int i = 1; i < options->operand_count; i++)
+    g_autoptr(GPtrArray) selected = barriers_selected(
+        options->operands + 1, options->operand_count - 1, processor, &selection.mode);
+    for (int i = 1; !selected->len && i < options->operand_count; i++)
         if (!take_word(&selection, processor->family, usual_name(options->operands[i])))
             refuse_word(options->operands[i]);
     const Mode *only_mode = selection.mode ? require_mode(processor, selection.mode) : NULL;
 
-    g_autoptr(GPtrArray) selected = g_ptr_array_new();
-    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+    for (const Cell *cell = cells, *end = selected->len ? cells : cells + cells_count; cell < end;
+         cell++)
         if (is_selected(&selection, cell))
             g_ptr_array_add(selected, (gpointer)cell);
     SequenceQuery query = {processor, only_mode, options->edition, selected};
@@ -134,6 +137,7 @@ const Command show_command = {
     "\n"
     "A scope may end in -one-as. The words volatile, nontemporal and returns narrow it further.\n"
     "A cmpxchg takes its failure ordering after its ordering. A fence's space is its tag.\n"
+    "The operation barrier takes the spaces that it fences: none, workgroup, global or both.\n"
     "\n"
     "  --mode M      only this execution mode\n"
     "  --edition E   the edition of the manual; by default the newest\n"

@@ -46,10 +46,13 @@ static void place_finding(const Run *run, const Target *target, const Outcome *o
     finding->mode = target->mode;
     finding->profile = target->profile;
     finding->cell = finding->cell ? finding->cell : probe->cell;
-    finding->probe_shape[0] = probe->is_loaded ? "loaded" : "bare";
+    finding->reproducer = reproducer(run, target, outcome);
+    if (!finding->probe_shape[0])
+        finding->probe_shape[0] = probe->is_loaded ? "loaded" : "bare";
+    if (!probe_wants_assembly(probe))
+        return;
     finding->probe_shape[1] = probe->is_kernel ? "kernel" : "function";
     finding->probe_shape[2] = probe->level ? "O2" : "O0";
-    finding->reproducer = reproducer(run, target, outcome);
 }
 
 static void report_outcome(Run *run, const Target *target, Outcome *outcome) {

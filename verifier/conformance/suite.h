@@ -46,6 +46,7 @@ struct Suite {
 };
 
 extern const Suite sequences_suite;
+extern const Suite barriers_suite;
 
 /* Up to a NULL. The first is the default. */
 extern const Suite *const suites[];

@@ -39,6 +39,18 @@ const Profile *profile_of(const Processor *processor, const Mode *mode, const Ed
 }
 
 const Sequence *sequence_of(const Profile *profile, const Cell *cell) {
-    uint16_t index = profile->sequence_of_cell[cell - cells];
+    uint16_t index = cell->operation == OPERATION_BARRIER
+                         ? profile->sequence_of_barrier[(const Barrier *)cell - barriers]
+                         : profile->sequence_of_cell[cell - cells];
     return index ? &profile->sequences[index] : NULL;
+}
+
+bool barrier_is_split(const Profile *profile, const Cell *barrier) {
+    const Sequence *sequence = sequence_of(profile, barrier);
+    for (unsigned i = 0; i < sequence->step_count; i++) {
+        const Step *step = sequence_step(profile, sequence, i);
+        if (step->action == ACTION_ACCESS)
+            return step->effect == EFFECT_SIGNAL;
+    }
+    return false;
 }

@@ -28,6 +28,7 @@ typedef enum Operation {
     OPERATION_ATOMICRMW,
     OPERATION_CMPXCHG,
     OPERATION_FENCE,
+    OPERATION_BARRIER, /* only in `barriers`, never in `cells` */
     OPERATION_COUNT
 } Operation;
 
@@ -51,6 +52,12 @@ typedef struct Cell {
     bool one_as, is_volatile, nontemporal, returns;
     uint16_t returning; /* the same cell with `returns` set, or else this one */
 } Cell;
+
+/* In its sequence the barrier instructions stand where an access would. */
+typedef struct Barrier {
+    Cell cell;         /* with the scope and the space of its fences */
+    const char *names; /* a space apart */
+} Barrier;
 
 typedef enum Action { ACTION_ACCESS, ACTION_WAIT, ACTION_CACHE } Action;
 
@@ -82,8 +89,9 @@ typedef struct Profile {
     const Step *steps;
     const Sequence *sequences;
     const uint16_t *sequence_of_cell; /* 0 for a cell that cannot occur */
-    uint32_t probe_loads;             /* bit n: `probe_loads[n]` can be used */
-    uint32_t used_cache_operations;   /* bit n: some sequence has cache operation n */
+    const uint16_t *sequence_of_barrier;
+    uint32_t probe_loads;           /* bit n: `probe_loads[n]` can be used */
+    uint32_t used_cache_operations; /* bit n: some sequence has cache operation n */
     /* By cache operation: 1 + the invalidate that follows it in every sequence of every mode, or 0.
      */
     uint8_t followers[MAX_CACHE_OPERATIONS];
@@ -137,6 +145,8 @@ extern const Edition editions[]; /* oldest first */
 extern const Scope scopes[];     /* narrowest first */
 extern const Space spaces[];
 extern const Cell cells[];
+extern const Barrier barriers[];
+extern const unsigned barriers_count;
 extern const Family *const families[];
 extern const Processor processors[];
 extern const ProbeLoad probe_loads[];
@@ -160,6 +170,9 @@ const Profile *profile_of(const Processor *processor, const Mode *mode, const Ed
 
 /* NULL when the cell cannot occur. */
 const Sequence *sequence_of(const Profile *profile, const Cell *cell);
+
+/* Whether a wavefront signals its arrival and waits for the others in two instructions. */
+bool barrier_is_split(const Profile *profile, const Cell *barrier);
 
 static inline const Step *sequence_step(const Profile *profile, const Sequence *sequence,
                                         unsigned index) {

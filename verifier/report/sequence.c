@@ -6,7 +6,8 @@
 static const char *step_meaning(const Isa *isa, const Sequence *sequence, const Step *step) {
     if (step->action == ACTION_CACHE)
         return isa->cache_operations[step->cache_operation].description;
-    if (step->action == ACTION_ACCESS && sequence->memories != MEMORY_LOCAL)
+    if (step->action == ACTION_ACCESS && step->effect < ACCESS_KINDS &&
+        sequence->memories != MEMORY_LOCAL)
         return isa_policy(isa, step->effect, step->bits)->description;
     return NULL;
 }

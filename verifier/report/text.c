@@ -76,6 +76,7 @@ void finding_append_text(const Finding *finding, GString *text) {
 static void list_facets(const Finding *finding, const char *facets[FACET_COUNT]) {
     const Cell *cell = finding->cell;
     memset(facets, 0, FACET_COUNT * sizeof *facets);
+    memcpy(facets + 5, finding->probe_shape, sizeof finding->probe_shape);
     if (!cell)
         return;
     bool is_atomic = cell->ordering != ORDERING_NONE;
@@ -87,7 +88,6 @@ static void list_facets(const Finding *finding, const char *facets[FACET_COUNT])
     facets[2] = is_atomic ? scopes[cell->scope].name : NULL;
     facets[3] = spaces[cell->space].name;
     facets[4] = finding->processor->family->mode_count > 1 ? finding->mode->name : NULL;
-    memcpy(facets + 5, finding->probe_shape, sizeof finding->probe_shape);
 }
 
 /* Such as "store|fence release system global bare kernel|function O2". */

@@ -1,0 +1,80 @@
+-- Barriers, their probes and the cases of elimination, in the shape of verifier/model/barriers.h.
+local c = require "emit.c"
+local lists = require "support.lists"
+local rows = require "emit.rows"
+
+local barriers = {}
+
+---@param loaded Tables
+---@return string[]
+local function barrier_structs(loaded)
+  return rows.structs(loaded.barriers, function(row)
+    return {
+      "cell", c.struct {
+        "name", c.string("barrier " .. row.barrier), "operation", "OPERATION_BARRIER",
+        "ordering", row.has_fences and "ORDERING_ACQ_REL" or "ORDERING_NONE",
+        "scope", loaded.by_key.scopes[row.scope].index - 1, "space", loaded.by_key.spaces[row.space].index - 1,
+      },
+      "names", c.string(table.concat(lists.append({ row.barrier }, row.also), " ")),
+    }
+  end)
+end
+
+---@param loaded Tables
+---@return string[]
+local function lowering_structs(loaded)
+  local structs = {}
+  for _, form in ipairs(loaded["barrier-forms"]) do
+    lists.append(structs, lists.map(loaded["barrier-shapes"], function(shape)
+      return c.struct {
+        "form", rows.pointer(loaded, "barrier-forms", form.form), "shape", rows.pointer(loaded, "barrier-shapes", shape.shape),
+      }
+    end))
+  end
+  return structs
+end
+
+---@param built Model
+---@return string[]
+local function elimination_structs(built)
+  local loaded = built.tables
+  return lists.map(built.eliminations, function(case)
+    return case.ruling.verdict ~= "either" and c.struct {
+      "before", rows.pointer(loaded, "elimination-effects", case.before.effect),
+      "after", rows.pointer(loaded, "elimination-effects", case.after.effect),
+      "aliasing", rows.pointer(loaded, "elimination-aliasing", case.aliasing.aliasing),
+      "flow", rows.pointer(loaded, "elimination-flows", case.flow.flow), "ruling", ("&rulings[%d]"):format(case.ruling.index - 1),
+    } or nil
+  end)
+end
+
+---@param built Model
+---@return string
+function barriers.source(built)
+  local loaded = built.tables
+  return c.file("the tables of barriers and of their elimination", {
+    '#include "model/barriers.h"\n',
+    rows.counted_array("Barrier", "barriers", barrier_structs(loaded)),
+    c.array("static const BarrierForm barrier_forms", rows.structs(loaded["barrier-forms"], function(row)
+      return rows.text_fields(row, { "needs", "text", "declarations" }, {
+        "name", c.string(row.form), "language", rows.pointer(loaded, "languages", row.language),
+        "barriers", rows.mask(loaded, "barriers", row.barriers), "is_split", row.split,
+      })
+    end)),
+    c.array("static const BarrierShape barrier_shapes", rows.structs(loaded["barrier-shapes"], function(row)
+      return { "name", c.string(row.shape), "program", c.string(table.concat(row.program, " ")) }
+    end)),
+    rows.counted_array("Lowering", "lowerings", lowering_structs(loaded)),
+    c.array("static const SideEffect elimination_effects", rows.text_structs(loaded["elimination-effects"], { "text" }, "effect")),
+    c.array("static const Aliasing elimination_aliasing",
+      rows.text_structs(loaded["elimination-aliasing"], { "arguments", "setup", "meaning" }, "aliasing")),
+    c.array("static const ControlFlow elimination_flows",
+      rows.text_structs(loaded["elimination-flows"], { "needs", "text", "callee", "meaning" }, "flow")),
+    c.array("static const Ruling rulings", rows.structs(loaded.elimination, function(row)
+      return { "must_stay", row.verdict == "stay", "why", c.string(row.why), "row", c.string(row.source) }
+    end)),
+    rows.counted_array("Elimination", "eliminations", elimination_structs(built)),
+  })
+end
+
+return barriers

@@ -1,0 +1,123 @@
+-- Barriers: their sequences, put together from the fence rows, and the programs that probe them.
+local cells = require "model.cells"
+local lists = require "support.lists"
+local toolchain = require "model.toolchain"
+
+local barriers = {}
+
+---@param loaded Tables
+---@param isa string
+---@return Row[]
+local function instructions_of(loaded, isa)
+  local rows = loaded["barrier-instructions"]
+  local own = lists.filter(rows, function(row) return lists.index_of(row.isas, isa) end)
+  return own[1] and own or lists.filter(rows, function(row) return #row.isas == 0 end)
+end
+
+---@param built Model
+---@param barrier Row
+---@param ordering string
+---@return integer? index into Model.cells
+local function fence_index(built, barrier, ordering)
+  local name = cells.name { operation = "fence", ordering = ordering, scope = barrier.scope, space = barrier.space }
+  return (select(2, lists.find(built.cells, function(cell) return cell.operation == "fence" and cells.name(cell) == name end)))
+end
+
+---An acquire fence first waits for the atomic that it pairs with. Here that is the barrier, which waits for itself.
+---@param steps BoundStep[]
+---@return BoundStep[]
+local function without_leading_waits(steps)
+  local _, first = lists.find(steps, function(step) return step.action ~= "wait" end)
+  return first and table.move(steps, first, #steps, 1, {}) or {}
+end
+
+---@param steps BoundStep[] which it adds to
+---@param more BoundStep[]
+local function append_renumbered(steps, more)
+  local shift = more[1] and (steps[1] and steps[#steps].number or 0) + 1 - more[1].number
+  lists.append(steps, lists.map(more, function(step) return lists.with(step, { number = step.number + shift }) end))
+end
+
+---@param loaded Tables
+---@param isa string
+---@return BoundStep[]
+local function meeting_steps(loaded, isa)
+  return lists.map(instructions_of(loaded, isa), function(row, number)
+    local effect = loaded.by_key.classes[row.class].effect
+    return { number = number, action = "access", effect = effect, text = row.instruction, item = row, items = { row } }
+  end)
+end
+
+---Gives every profile its `barriers`.
+---@param built Model
+function barriers.resolve(built)
+  for _, barrier in ipairs(built.tables.barriers) do
+    local release, acquire = fence_index(built, barrier, "release"), fence_index(built, barrier, "acquire")
+    barrier.has_fences = release ~= nil
+    for _, family in ipairs(built.families) do
+      for _, profile in ipairs(family.profiles) do
+        local steps, nothing = {}, { steps = {} }
+        append_renumbered(steps, (profile.sequences[release] or nothing).steps)
+        append_renumbered(steps, meeting_steps(built.tables, profile.isa.name))
+        append_renumbered(steps, without_leading_waits((profile.sequences[acquire] or nothing).steps))
+        profile.barriers[barrier.index] = { cell = { space = barrier.space }, steps = steps, source = barrier.source }
+      end
+    end
+  end
+end
+
+---Follows a block of a shape. A loop's is followed twice, so that what it carries round is seen.
+---@param program string[]
+---@param at integer where the block starts
+---@param open table<string, true?> the accesses since the last barrier, which it updates
+---@return integer after the word that ends the block, boolean races
+local function walk_block(program, at, open)
+  local races = false
+  while program[at] and program[at] ~= "end" do
+    local word, racing = program[at], false
+    at = at + 1
+    if word == "barrier" then
+      open.read, open.write = nil, nil
+    elseif word == "read" or word == "write" then
+      open[word], racing = true, open[word == "read" and "write" or "read"]
+    else
+      local skipped = word == "if" and lists.with(open) or {}
+      if word == "loop" then races = select(2, walk_block(program, at, open)) or races end
+      at, racing = walk_block(program, at, open)
+      open.read, open.write = open.read or skipped.read, open.write or skipped.write
+    end
+    races = races or racing or false
+  end
+  return at + 1, races
+end
+
+---@param program string[]
+---@return string? cause
+local function fault_in_shape(program)
+  local after, races = walk_block(program, 1, {})
+  if after ~= #program + 2 then return "each if and loop needs one end" end
+  if races then return "on some path no barrier lies between a read and a write" end
+  if not (lists.index_of(program, "barrier") and lists.index_of(program, "read")) then
+    return "a shape needs a barrier and a read"
+  end
+end
+
+---@param loaded Tables
+---@param problems Problems
+function barriers.check(loaded, problems)
+  for _, isa in ipairs(loaded.isas) do
+    local effects = table.concat(lists.pluck(meeting_steps(loaded, isa.isa), "effect"), " ")
+    if effects ~= "barrier" and effects ~= "signal barrier" then
+      problems:add(isa.place, "barrier-instructions.csv must give %s a barrier, or a signal and then a barrier", isa.isa)
+    end
+  end
+  for _, row in ipairs(loaded["barrier-forms"]) do
+    toolchain.check_placeholders(row, "text", { "release", "acquire" }, problems)
+  end
+  for _, row in ipairs(loaded["barrier-shapes"]) do
+    local cause = fault_in_shape(row.program)
+    if cause then problems:add(row.place, "%s", cause) end
+  end
+end
+
+return barriers

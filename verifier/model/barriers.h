@@ -1,0 +1,54 @@
+/* What the generator says of the probes for barriers. Texts have " | " between their lines. */
+#ifndef FENCELINE_MODEL_BARRIERS_H
+#define FENCELINE_MODEL_BARRIERS_H
+
+#include "model/catalog.h"
+#include "model/toolchain.h"
+
+typedef struct BarrierForm {
+    const char *name, *needs, *text, *declarations;
+    const Language *language;
+    uint32_t barriers; /* bit n: it can ask for `barriers[n]` */
+    bool is_split;
+} BarrierForm;
+
+typedef struct BarrierShape {
+    const char *name, *program;
+} BarrierShape;
+
+/* A barrier on its way down to machine code. */
+typedef struct Lowering {
+    const BarrierForm *form;
+    const BarrierShape *shape;
+} Lowering;
+
+typedef struct SideEffect {
+    const char *name, *text;
+} SideEffect;
+
+typedef struct Aliasing {
+    const char *name, *arguments, *setup, *meaning;
+} Aliasing;
+
+typedef struct ControlFlow {
+    const char *name, *needs, *text, *callee, *meaning;
+} ControlFlow;
+
+typedef struct Ruling {
+    bool must_stay;
+    const char *why, *row;
+} Ruling;
+
+/* A barrier before a pass that removes the needless ones. */
+typedef struct Elimination {
+    const SideEffect *before, *after;
+    const Aliasing *aliasing;
+    const ControlFlow *flow;
+    const Ruling *ruling;
+} Elimination;
+
+extern const Lowering lowerings[];
+extern const Elimination eliminations[];
+extern const unsigned lowerings_count, eliminations_count;
+
+#endif
