@@ -50,13 +50,17 @@ end
 
 ---Gives every profile its `barriers`.
 ---@param built Model
-function barriers.resolve(built)
+---@param problems Problems
+function barriers.resolve(built, problems)
   for _, barrier in ipairs(built.tables.barriers) do
     local release, acquire = fence_index(built, barrier, "release"), fence_index(built, barrier, "acquire")
     barrier.has_fences = release ~= nil
     for _, family in ipairs(built.families) do
       for _, profile in ipairs(family.profiles) do
         local steps, nothing = {}, { steps = {} }
+        if release and not (profile.sequences[release] and profile.sequences[acquire]) and #problems.messages == 0 then
+          problems:add(barrier.place, "%s has no release and acquire fences for this barrier", profile.isa.name)
+        end
         append_renumbered(steps, (profile.sequences[release] or nothing).steps)
         append_renumbered(steps, meeting_steps(built.tables, profile.isa.name))
         append_renumbered(steps, without_leading_waits((profile.sequences[acquire] or nothing).steps))

@@ -126,7 +126,7 @@ local function resolve_cells(built, profile, report_gap, problems)
   local loaded, by_name = built.tables, {}
   for index, cell in ipairs(built.cells) do
     local canonical = profile.family.canonical[index]
-    if not lists.index_of(profile.isa.row.lacks, cell.space)
+    if (cell.operation == "fence" or not lists.index_of(profile.isa.row.lacks, cell.space))
       and (not cell.scope or tables.in_edition(loaded, loaded.by_key.scopes[cell.scope], profile.manual.edition)) then
       if by_name[canonical.name] == nil then
         by_name[canonical.name] = resolve.sequence(profile, canonical.cell, report_gap, problems) or false
@@ -241,7 +241,7 @@ function model.load(directory)
   built.isas = lists.map(loaded.isas, function(row) return isa_model.build(loaded, row, problems) end)
   built.families = lists.map(loaded.families, function(row) return build_family(built, row, problems) end)
   barriers.check(loaded, problems)
-  barriers.resolve(built)
+  barriers.resolve(built, problems)
   built.eliminations = elimination.resolve(loaded, problems)
   if #problems.messages == 0 then check_corrections_apply(built, problems) end
   problems:stop_if_any()

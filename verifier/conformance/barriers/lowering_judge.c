@@ -47,9 +47,9 @@ static Breaches check_half(const Graph *graph, const Profile *profile, const Cel
     return obligations_check(graph, roles, profile, &half.sequence);
 }
 
-/* The newest older edition under which the code breaks no rule of this kind. */
+/* The newest older edition under which the code does not miss the step. */
 static const Edition *allowed_until(const Target *target, const Cell *barrier, const Graph *graph,
-                                    unsigned side, RuleId rule) {
+                                    unsigned side, const Step *step) {
     for (const Edition *edition = target->edition; edition-- > editions;) {
         const Profile *profile = profile_of(target->processor, target->mode, edition);
         if (!profile)
@@ -57,7 +57,7 @@ static const Edition *allowed_until(const Target *target, const Cell *barrier, c
         Breaches breaches = check_half(graph, profile, barrier, side);
         bool is_broken = false;
         for (unsigned i = 0; i < breaches.count; i++)
-            is_broken |= breaches.list[i].rule == rule;
+            is_broken |= g_str_equal(breaches.list[i].step->text, step->text);
         if (!is_broken)
             return edition;
     }
@@ -155,7 +155,7 @@ static GPtrArray *check_barriers(const Target *target, const Cell *barrier, cons
         for (unsigned i = 0; i < breaches.count; i++) {
             const Breach *breach = &breaches.list[i];
             Finding *finding = finding_from_breach(graph->code, breach, 0, graph->code->count - 1);
-            finding_allow_until(finding, allowed_until(target, barrier, graph, side, breach->rule));
+            finding_allow_until(finding, allowed_until(target, barrier, graph, side, breach->step));
             findings = findings_add(findings, finding);
         }
     }
