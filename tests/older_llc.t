@@ -24,6 +24,11 @@ tap.is(old_order.rules, "invalidate-order", "llc-16 invalidates L0 before L1 on 
 tap.is(old_order.summary.errors, old_order.summary.probes, "once in every probe")
 tap.is(conform("llc-19", "gfx1030", "load_acquire_agent_global_*").rules, "", "llc-19 has the new order")
 
+local cu_mode = tap.run { tap.FENCELINE, "conform", "--compiler", "llc-19", "--target", "gfx1030", "--probe",
+  "[sf]*release_workgroup_*_loaded_*_O2" }.out
+tap.has(cu_mode, "; 1 cause", "llc-19's releases in CU mode are one cause, over operations and counters")
+tap.has(cu_mode, "some lack: s_waitcnt_vscnt", "which lists the other waits")
+
 local streaming = conform("llc-13", "gfx1030", "store_global_nontemporal_*")
 tap.is(streaming.rules, "weak-cache-bits", "llc-13 gives a nontemporal store no glc on gfx1030")
 tap.has(streaming.findings[1].message, "has slc where glc slc is due", "the message names both")

@@ -62,17 +62,27 @@ static Finding *describe(const Code *code, const Breach *breach) {
     }
 }
 
+/* One fault shows in many cells, scopes and counters. What it leaves undone makes the cause. */
+static char *cause_of(const Code *code, const Breach *breach, const char *message, uint32_t site) {
+    const Step *step = breach->step;
+    if (step->action == ACTION_ACCESS)
+        return g_strdup(message);
+    if (step->action == ACTION_CACHE)
+        return g_strdup(
+            code->isa->classes[code->isa->cache_operations[step->cache_operation].class_id].name);
+    if (breach->rule == RULE_WRITEBACK_NOT_AWAITED || breach->culprit == NO_INSTRUCTION)
+        return g_strdup("");
+    bool is_local = class_at(code, breach->culprit)->memories == MEMORY_LOCAL;
+    return g_strconcat(is_local ? "local" : "", breach->culprit >= site ? step->reason : "", NULL);
+}
+
 Finding *finding_from_breach(const Code *code, const Breach *breach, uint32_t first,
                              uint32_t last) {
     Finding *finding = describe(code, breach);
     finding->step = breach->step;
     finding->table_row = breach->step->row;
     finding->instruction = code_text(code, breach->due);
-    /* The operation and the scope vary from cell to cell; what is missing makes the cause. */
-    finding->cause = breach->rule == RULE_WRITEBACK_NOT_AWAITED ? g_strdup("")
-                     : breach->step->action == ACTION_ACCESS
-                         ? g_strdup(finding->message)
-                         : g_strconcat(breach->step->text, breach->step->reason, NULL);
+    finding->cause = cause_of(code, breach, finding->message, first);
     bool shows_culprit = breach->culprit != NO_INSTRUCTION && breach->culprit < first;
     finding_set_excerpt(finding, code, shows_culprit ? breach->culprit : first, last, breach->due,
                         g_strdup(breach->step->text));

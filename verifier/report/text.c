@@ -106,6 +106,21 @@ static void append_reach(const GPtrArray *group, GString *text) {
     }
 }
 
+static void append_other_steps(const GPtrArray *group, GString *text) {
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+    for (unsigned i = 0; i < group->len; i++) {
+        const Step *step = ((const Finding *)group->pdata[i])->step;
+        if (!step || step->action == ACTION_ACCESS ||
+            g_ptr_array_find_with_equal_func(seen, step->text, g_str_equal, NULL))
+            continue;
+        if (seen->len)
+            g_string_append_printf(text, seen->len > 1 ? "; %s" : "  some lack: %s", step->text);
+        g_ptr_array_add(seen, (gpointer)step->text);
+    }
+    if (seen->len > 1)
+        g_string_append_c(text, '\n');
+}
+
 static void append_places(const GPtrArray *group, GString *text) {
     g_string_append_printf(text, "  %u times in all; also at:\n", group->len);
     for (unsigned i = 1; i < group->len && i <= MOST_PLACES; i++) {
@@ -125,6 +140,7 @@ static void write_group(const GPtrArray *group, FILE *out) {
         g_string_append_printf(text, "  %u times on %s:", group->len, first->processor->name);
         append_reach(group, text);
         g_string_append_c(text, '\n');
+        append_other_steps(group, text);
     } else if (group->len > 1) {
         append_places(group, text);
     }
