@@ -75,6 +75,8 @@ local ACCEPTED = {
   -- llc has an instruction read the part of its destination that it keeps. Only the write can race with a load.
   { "read", "llc", "_d16" }, { "read", "llc", "_mix[lh]" }, { "read", "llc", "_dpp " }, { "read", "llc", "_sdwa " },
   { "written", "llc", "_d16" }, { "written", "llc", "_mix[lh]" }, { "read", "llc", " tfe" },
+  -- Without true16 llc has a narrow store read the whole register.
+  { "read", "llc", "_store_byte " }, { "read", "llc", "_store_short " }, { "read", "llc", "^ds_write_b16 " },
   -- An export names registers that it does not send.
   { "read", "llc", "^exp.* off" },
   -- Before gfx10 the encoding does not say how long an image's address is.
