@@ -12,6 +12,7 @@ local model = require "model.model"
 local rst = require "pages.rst"
 local rules = require "pages.rules"
 local sequences = require "pages.sequences"
+local spaces = require "pages.spaces"
 
 local BANNER = "Generated from the tables by ./build.sh docs. Do not edit."
 
@@ -38,6 +39,7 @@ local pages = {
   [spec .. "/code-sequences.rst"] = rst.page(built, BANNER),
   [spec .. "/cache-policies.md"] = markdown_page(hardware.cache_policies(built)),
   [spec .. "/processors.md"] = markdown_page(hardware.processors(built)),
+  [spec .. "/address-spaces.md"] = markdown_page(spaces.page(built)),
   [spec .. "/barriers.md"] = markdown_page(barriers.page(built)),
   [spec .. "/errata.md"] = markdown_page(errata.page(built)),
   [spec .. "/rules.md"] = markdown_page(rules.page(built.tables)),

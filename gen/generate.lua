@@ -2,9 +2,12 @@
 -- usage: generate.lua TABLES BUILD
 local c = require "emit.c"
 local catalog = require "emit.catalog"
+local emit_atomics = require "emit.atomics"
 local emit_barriers = require "emit.barriers"
 local emit_encodings = require "encodings.emit"
 local emit_family = require "emit.family"
+local emit_header = require "emit.header"
+local emit_spaces = require "emit.spaces"
 local emit_toolchain = require "emit.toolchain"
 local files = require "support.files"
 local model = require "model.model"
@@ -17,4 +20,7 @@ end
 sources["barriers.c"] = emit_barriers.source(built)
 sources["encodings.c"] = emit_encodings.source(built)
 sources["toolchain.c"] = emit_toolchain.source(built)
+sources["spaces.c"] = emit_spaces.source(built)
+sources["atomics.c"] = emit_atomics.source(built)
+files.write(arg[2] .. "/include/fenceline/address_spaces.h", emit_header.source(built))
 files.replace_folder(arg[2] .. "/gen", sources)

@@ -41,7 +41,7 @@ refused {
   { "reasons.csv", nil, "in-order,Again.\n", "'in-order' is already defined at" },
   { "rules.csv", nil, 'open,error,"never closed\n', "a quote is misplaced or never closed" },
   { "modes.csv", nil, "gfx12,x,,,,,text, with a comma\n", "more cells than the header has" },
-  { "spaces.csv", "space,number,", "space,numero,", "the column 'number' is missing" },
+  { "spaces.csv", "space,within,", "space,inside,", "the column 'within' is missing" },
   { GFX942, nil, "store,sometimes,,,1,nothing,,,,in-order,,\n", "column 'ordering' holds 'sometimes'" },
 }
 refused {

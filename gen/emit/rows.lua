@@ -10,7 +10,8 @@ local rows = {}
 ---@param items string[]
 ---@return string
 function rows.counted_array(type_name, name, items)
-  return c.array(("const %s %s"):format(type_name, name), items) .. ("const unsigned %s_count = %d;\n"):format(name, #items)
+  return c.array(("const %s %s"):format(type_name, name), items)
+    .. ("const unsigned %s_count = %d;\n"):format(name, #items)
 end
 
 ---@param from Row[]
@@ -35,7 +36,9 @@ end
 ---@param key? string the column that becomes `name`
 ---@return string[]
 function rows.text_structs(from, columns, key)
-  return rows.structs(from, function(row) return rows.text_fields(row, columns, { "name", c.string(key and row[key]) }) end)
+  return rows.structs(from, function(row)
+    return rows.text_fields(row, columns, { "name", c.string(key and row[key]) })
+  end)
 end
 
 ---The address of the element that a keyed table's row became, in the C array of the table's name.

@@ -7,6 +7,7 @@ local OPTIONS = { "opencl", "volatile", "nontemporal", "returns" }
 local MEMORIES = { "global", "local", "private" }
 local ACCESSES = { "load", "store", "atomic" }
 local ACTIONS = { "access", "bits", "wait", "invalidate", "writeback", "same", "nothing", "forbidden" }
+local SPACE_CASES = { "same", "widening", "narrowing", "disjoint", "writable", "read-only" }
 local EFFECTS = {
   "load", "store", "atomic", "cache", "wait", "signal", "barrier", "jump", "branch", "indirect", "call", "end",
   "marker", "other",
@@ -17,7 +18,14 @@ local until_ = { "until", "word", optional = true, refers = "editions" }
 local isas = { "isas", "words", refers = "isas" }
 local compiler = { "compiler", "word", refers = "compilers" }
 local architectures = { "architectures", "words", optional = true, refers = "architectures" }
+local any_space = { "space", "word", refers = "all_spaces" }
 local when = { "when", condition.parse, optional = true }
+
+---@param name string
+---@return Column
+local function language_list(name)
+  return { name, "words", optional = true, refers = "languages" }
+end
 
 ---Columns that select cells. An empty one selects all.
 ---@param ... Column the table's other columns
@@ -35,7 +43,7 @@ end
 
 local schema = {
   OPERATIONS = OPERATIONS, ORDERINGS = ORDERINGS, OPTIONS = OPTIONS, MEMORIES = MEMORIES, ACCESSES = ACCESSES,
-  EFFECTS = EFFECTS,
+  EFFECTS = EFFECTS, SPACE_CASES = SPACE_CASES,
 }
 
 ---By file name. The first column of a table that others refer to is its key.
@@ -59,8 +67,9 @@ schema.tables = {
   },
   scopes = { { "scope", "word" }, { "syncscope", "word", optional = true }, { "one_as", "word" }, since },
   spaces = {
-    { "space", "word" }, { "number", "integer" }, { "memories", "words", among = MEMORIES },
-    { "fence_tag", "word", optional = true },
+    { "space", "word" }, { "within", "word", optional = true, refers = "all_spaces" }, { "writable", "flag" },
+    { "memories", "words", optional = true, among = MEMORIES }, { "fence_tag", "word", optional = true },
+    { "meaning", "text" },
   },
   operations = {
     { "operation", "word", among = OPERATIONS }, { "orderings", "words", among = ORDERINGS },
@@ -130,15 +139,59 @@ schema.tables = {
     { "class", "word", refers = "classes" }, { "result", "text", optional = true }, { "statement", "text" },
     { "declaration", "text", optional = true },
   },
-  architectures = { { "architecture", "word" }, { "triple", "word" }, { "amdgpu", "flag" } },
-  languages = { { "language", "word" }, { "title", "text" }, { "extension", "word" } },
+  architectures = { { "architecture", "word" }, { "triple", "word" }, { "amdgpu", "flag" }, { "detect", "text" } },
+  languages = {
+    { "language", "word" }, { "title", "text" }, { "extension", "word" }, { "detect", "text", optional = true },
+    { "function", "text", optional = true }, { "kernel", "text", optional = true },
+    { "opening", "text", optional = true }, { "closing", "text", optional = true },
+  },
+  ["space-numbers"] = {
+    architectures, any_space, { "number", "integer" }, { "bits", "integer" }, { "null", "integer", optional = true },
+  },
+  notations = {
+    { "notation", "word" }, { "title", "text" }, { "use", "word", among = { "qualifier", "variable", "name" } },
+  },
+  spellings = {
+    { "notation", "word", refers = "notations" }, { "spaces", "words", optional = true, refers = "all_spaces" },
+    { "spelling", "text" }, { "also", "text", optional = true }, { "written", "text", optional = true },
+    language_list("ruled"), language_list("unruled"), language_list("rejected"),
+  },
+  ["space-defaults"] = {
+    language_list("languages"), architectures, any_space, { "nests", "flag" }, { "reason", "text" },
+  },
+  ["space-placements"] = {
+    language_list("languages"), architectures, { "notations", "words", optional = true, refers = "notations" },
+    any_space, { "placed_in", "word", refers = "all_spaces" }, { "reason", "text" },
+  },
+  ["space-rules"] = {
+    language_list("languages"), { "cases", "words", among = SPACE_CASES },
+    { "verdict", "word", among = { "implicit", "explicit", "forbidden" } }, { "document", "text", optional = true },
+  },
+  ["space-instructions"] = {
+    { "isas", "words", optional = true, refers = "isas" }, { "spaces", "words", refers = "all_spaces" },
+    { "probed", "flag" }, { "classes", "words", refers = "classes" },
+  },
+  ["atomic-apis"] = {
+    { "api", "word" }, { "title", "text" }, { "languages", "words", refers = "languages" }, { "type", "text" },
+    { "header", "text", optional = true }, { "one_as", "words", optional = true, among = ORDERINGS },
+  },
+  ["atomic-calls"] = {
+    { "api", "word", refers = "atomic-apis" }, { "call", "word" }, { "operation", "word", among = OPERATIONS },
+    { "spaces", "words", refers = "spaces" }, { "statement", "text" },
+  },
+  ["atomic-words"] = {
+    { "apis", "words", refers = "atomic-apis" },
+    { "ordering", "word", optional = true, among = { "monotonic", "acquire", "release", "acq_rel", "seq_cst" } },
+    { "scope", "word", optional = true, refers = "scopes" }, { "spelling", "text" },
+  },
   compilers = {
     { "compiler", "word" }, { "version_says", "text" }, { "helper", "text", optional = true },
     { "list_targets", "text", optional = true }, { "renames", "text", optional = true },
     { "feature", "text", optional = true }, { "refusals", "text" },
   },
   ["compiler-inputs"] = {
-    compiler, { "language", "word", refers = "languages" }, architectures, { "arguments", "text", optional = true },
+    compiler, { "language", "word", refers = "languages" }, architectures, { "suites", "words", optional = true },
+    { "arguments", "text", optional = true },
   },
   ["compiler-steps"] = { compiler, { "product", "word" }, { "command", "text" } },
   barriers = {
@@ -183,7 +236,7 @@ schema.tables = {
 schema.keyed = {
   "barriers", "barrier-forms", "barrier-shapes", "elimination-effects", "elimination-aliasing", "elimination-flows",
   "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers", "rules",
-  "architectures", "languages",
+  "architectures", "languages", "notations", "atomic-apis",
 }
 
 ---sequences/FAMILY.csv

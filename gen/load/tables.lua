@@ -37,13 +37,25 @@ local function check_references(loaded, rows, columns, problems)
       local value = row[column[1]]
       for _, word in ipairs(type(value) == "table" and value or { value }) do
         if not loaded.by_key[column.refers][word] then
-          problems:add(row.place, "column '%s' names '%s', which is not in %s.csv", column[1], word, column.refers)
+          problems:add(row.place, "column '%s' names '%s', which is not in %s.csv", column[1], word,
+            (column.refers:gsub("^all_", "")))
           sound = false
         end
       end
     end
     return sound
   end)
+end
+
+---Most tables may name only the spaces that the sequences speak of. The whole file becomes `all_spaces`.
+---@param loaded Tables
+---@param problems Problems
+local function set_sequence_spaces_apart(loaded, problems)
+  loaded.all_spaces, loaded.by_key.all_spaces = loaded.spaces, loaded.by_key.spaces
+  check_references(loaded, loaded.all_spaces, schema.tables.spaces, problems)
+  loaded.spaces = lists.map(lists.filter(loaded.all_spaces, function(row) return #row.memories > 0 end),
+    function(row, index) return lists.with(row, { index = index }) end)
+  loaded.by_key.spaces = loaded.by_key.all_spaces and index_by_key("spaces", loaded.spaces, problems)
 end
 
 ---Every table but the sequences.
@@ -64,6 +76,7 @@ function tables.load(directory, problems)
     local by_key = keyed[name] and index_by_key(name, rows, problems)
     loaded.by_key[name] = whole and by_key or nil
   end
+  set_sequence_spaces_apart(loaded, problems)
   for _, name in ipairs(names) do
     check_references(loaded, loaded[name] --[=[@as Row[]]=], schema.tables[name], problems)
   end

@@ -1,5 +1,6 @@
 -- The one checked model that every emitter reads.
 local Problems = require "support.problems"
+local atomics = require "model.atomics"
 local barriers = require "model.barriers"
 local cells = require "model.cells"
 local condition = require "model.condition"
@@ -10,6 +11,7 @@ local lists = require "support.lists"
 local resolve = require "model.resolve"
 local schema = require "load.schema"
 local slots = require "model.slots"
+local spaces = require "model.spaces"
 local tables = require "load.tables"
 local toolchain = require "model.toolchain"
 
@@ -48,6 +50,8 @@ local toolchain = require "model.toolchain"
 ---@field cells Cell[]
 ---@field isas Isa[]
 ---@field families Family[]
+---@field spaces SpaceMap
+---@field source_cells SourceCell[]
 ---@field eliminations EliminationCase[]
 
 local model = {}
@@ -238,6 +242,7 @@ function model.load(directory)
   end
   toolchain.check(loaded, problems)
   local built = { tables = loaded, cells = cells.all(loaded) }
+  built.spaces, built.source_cells = spaces.build(loaded, problems), atomics.build(loaded, built.cells, problems)
   built.isas = lists.map(loaded.isas, function(row) return isa_model.build(loaded, row, problems) end)
   built.families = lists.map(loaded.families, function(row) return build_family(built, row, problems) end)
   barriers.check(loaded, problems)

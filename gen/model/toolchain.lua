@@ -12,6 +12,13 @@ local PLACEHOLDERS = {
   ["compiler-steps"] = { command = "compiler helper input mode level file triple processor" },
 }
 
+---The architecture of the processors.
+---@param loaded Tables
+---@return Row
+function toolchain.amdgpu(loaded)
+  return assert(lists.find(loaded.architectures, function(row) return row.amdgpu end))
+end
+
 ---@param row Row
 ---@param column string
 ---@param allowed string[]

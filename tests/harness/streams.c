@@ -34,9 +34,13 @@ static const Known *find_probe(GHashTable *known, const char *heading) {
             const Mode *mode = &processor->family->modes[i];
             for (const Suite *const *suite = suites; *suite; suite++)
                 learn_target(known, prefix,
-                             &(Target){processor, mode, edition,
-                                       profile_of(processor, mode, edition), amdgpu_architecture(),
-                                       languages, *suite, false});
+                             &(Target){.processor = processor,
+                                       .mode = mode,
+                                       .edition = edition,
+                                       .profile = profile_of(processor, mode, edition),
+                                       .architecture = amdgpu_architecture(),
+                                       .language = languages,
+                                       .suite = *suite});
         }
     }
     return g_hash_table_lookup(known, heading);

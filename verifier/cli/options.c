@@ -12,6 +12,8 @@ static const struct option LONG_OPTIONS[] = {{"advice", no_argument, NULL, OPTIO
                                              {"compiler", required_argument, NULL, OPTION_COMPILER},
                                              {"edition", required_argument, NULL, OPTION_EDITION},
                                              {"format", required_argument, NULL, OPTION_FORMAT},
+                                             {"from", required_argument, NULL, OPTION_FROM},
+                                             {"out", required_argument, NULL, OPTION_OUT},
                                              {"language", required_argument, NULL, OPTION_LANGUAGE},
                                              {"mode", required_argument, NULL, OPTION_MODE},
                                              {"probe", required_argument, NULL, OPTION_PROBE},
@@ -128,6 +130,10 @@ static void set_option(Options *options, int letter, const char *value) {
         break;
     case OPTION_SUITE:
         options->suite = value;
+        break;
+    case OPTION_FROM:
+    case OPTION_OUT:
+        options->folder = value;
         break;
     case OPTION_LANGUAGE:
         options->language = value;

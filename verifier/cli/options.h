@@ -11,10 +11,12 @@ typedef enum OptionLetter {
     OPTION_ADVICE = 'A',
     OPTION_ANY_EDITION = '*', /* no option: --target may name a processor of any edition */
     OPTION_COMPILER = 'C',
+    OPTION_FROM = 'D',
     OPTION_EDITION = 'E',
     OPTION_FORMAT = 'F',
     OPTION_LANGUAGE = 'L',
     OPTION_MODE = 'M',
+    OPTION_OUT = 'O',
     OPTION_PROBE = 'P',
     OPTION_SUITE = 'S',
     OPTION_TARGET = 'T',
@@ -28,6 +30,7 @@ typedef struct Options {
     const char *program;
     const char *compiler, *mode, *probe, *output;
     const char *suite, *language;
+    const char *folder;     /* of probes, from --from or --out */
     GPtrArray *targets;     /* of Processor, from --target */
     uint32_t architectures; /* those that --target names, as bits */
     bool all_targets, advice;

@@ -23,7 +23,7 @@ static uint32_t require_languages(const Options *options) {
         const Language *language = language_named(g_strstrip(*name));
         if (!language)
             refuse_choice("language", *name, &languages->name, sizeof *languages, languages_count);
-        chosen |= 1U << (language - languages);
+        chosen |= language_bit(language);
     }
     return chosen;
 }
@@ -107,6 +107,17 @@ GArray *targets_chosen(const Options *options, const Compiler *compiler) {
         refuse("%s lists no processor that edition %s documents", options->compiler,
                options->edition->name);
     return targets;
+}
+
+bool target_is_chosen(const Options *options, const Target *target) {
+    bool is_named = options->architectures & architecture_bit(target->architecture) ||
+                    g_ptr_array_find(options->targets, target->processor, NULL);
+    return (!options->suite || require_suite(options) == target->suite) &&
+           require_languages(options) & language_bit(target->language) &&
+           (is_named || options->all_targets ||
+            !(options->targets->len || options->architectures)) &&
+           (!options->mode ||
+            (target->mode && !g_ascii_strcasecmp(options->mode, target->mode->name)));
 }
 
 void refuse_no_probes(const Options *options, const Compiler *compiler) {

@@ -9,6 +9,9 @@
  * one of each family that the compiler has. `compiler` may be NULL. Exits on a mistake. */
 GArray *targets_chosen(const Options *options, const Compiler *compiler);
 
+/* Whether the options leave a target in, as they narrow a folder of probes. Exits on a mistake. */
+bool target_is_chosen(const Options *options, const Target *target);
+
 /* Says why the selection holds no probe, and exits. */
 _Noreturn void refuse_no_probes(const Options *options, const Compiler *compiler);
 

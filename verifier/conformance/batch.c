@@ -1,20 +1,14 @@
 #include "conformance/batch.h"
 
+#include "conformance/attempt.h"
 #include "conformance/suite.h"
-#include "input/assembly.h"
+#include "input/listing.h"
 
 enum {
     PIECES = 20,       /* that a failing batch is cut into */
     TIME_MARGIN = 10,  /* over the time that the compiler has needed so far */
     MOST_TIMEOUTS = 64 /* after which the rest is left unchecked */
 };
-
-typedef struct Attempt {
-    Batch *batch;
-    Driver *driver;
-    Outcome *open[BATCH_SIZE];
-    unsigned count;
-} Attempt;
 
 /* With a count of 0, `probes` still gives the product and the level. */
 static Process compile(Driver *driver, const Target *target, const Probe *probes, unsigned count) {
@@ -32,93 +26,6 @@ static Process compile(Driver *driver, const Target *target, const Probe *probes
     return process;
 }
 
-static void settle_rest(Attempt *attempt, RuleId rule, const char *message) {
-    for (unsigned i = 0; i < attempt->count; i++) {
-        Outcome *outcome = attempt->open[i];
-        if (!outcome->is_settled)
-            outcome->findings = findings_add(NULL, finding_new(rule, "%s", message));
-        outcome->is_settled = true;
-    }
-}
-
-static GHashTable *index_by_symbol(Attempt *attempt) {
-    GHashTable *by_symbol = g_hash_table_new(g_str_hash, g_str_equal);
-    for (unsigned i = 0; i < attempt->count; i++)
-        g_hash_table_insert(by_symbol, attempt->open[i]->symbol, attempt->open[i]);
-    return by_symbol;
-}
-
-static void judge_listing(Attempt *attempt, const Listing *listing) {
-    const Target *target = &attempt->batch->target;
-    g_autoptr(GHashTable) by_symbol = index_by_symbol(attempt);
-    g_autoptr(GArray) buffer = g_array_new(FALSE, FALSE, sizeof(Instruction));
-    for (unsigned i = 0; i < listing->functions->len; i++) {
-        const ListedFunction *function = listing_function(listing, i);
-        g_autofree char *name = text_copy(function->name);
-        Outcome *outcome = name ? g_hash_table_lookup(by_symbol, name) : NULL;
-        if (!outcome || outcome->is_settled)
-            continue;
-        Code code = assembly_read_function(listing, function, target->processor, buffer);
-        code.is_kernel = outcome->probe.is_kernel;
-        outcome->findings = target->suite->judge_code(target, &outcome->probe, &code);
-        outcome->instructions = code.count;
-        outcome->is_settled = outcome->is_judged = true;
-    }
-    settle_rest(attempt, RULE_UNREADABLE_CODE,
-                listing->refusal ? listing->refusal : "the compiler's output lacks the probe");
-}
-
-static void judge_output(Attempt *attempt, const GString *output) {
-    const Target *target = &attempt->batch->target;
-    if (probe_wants_assembly(&attempt->open[0]->probe)) {
-        g_autoptr(Listing) listing = listing_read(output->str, output->len);
-        judge_listing(attempt, listing);
-        return;
-    }
-    for (unsigned i = 0; i < attempt->count; i++) {
-        Outcome *outcome = attempt->open[i];
-        outcome->findings =
-            target->suite->judge_text(target, &outcome->probe, outcome->symbol, output->str);
-        outcome->is_settled = outcome->is_judged = true;
-    }
-}
-
-static Outcome *outcome_named_in(GHashTable *by_symbol, const char *line) {
-    g_autofree char *plain =
-        g_strcanon(g_strdup(line), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", ' ');
-    g_auto(GStrv) words = g_strsplit(plain, " ", -1);
-    Outcome *outcome = NULL;
-    for (char **word = words; *word && !outcome; word++)
-        outcome = g_hash_table_lookup(by_symbol, *word);
-    return outcome;
-}
-
-/* The clause that declines, without the place before it and the details after it. */
-static char *refusal_reason(const char *line, const char *refusal) {
-    const char *before = g_strrstr_len(line, refusal - line, ": "), *after = strstr(refusal, ": ");
-    const char *start = before ? before + 2 : line;
-    return g_strchomp(g_strndup(start, MIN(after ? (size_t)(after - start) : strlen(start), 200)));
-}
-
-/* Settles the probes that the compiler declined by name, and says whether there were any. */
-static bool settle_declined(Attempt *attempt, const Process *process) {
-    g_autoptr(GHashTable) by_symbol = index_by_symbol(attempt);
-    g_auto(GStrv) lines = g_strsplit(process->errors->str, "\n", -1);
-    bool any_declined = false;
-    for (char **line = lines; *line; line++) {
-        const char *refusal = strcasestr(*line, "error")
-                                  ? compiler_find_refusal(attempt->driver->compiler->kind, *line)
-                                  : NULL;
-        Outcome *named =
-            attempt->count == 1 ? attempt->open[0] : outcome_named_in(by_symbol, *line);
-        if (named && refusal && !named->is_settled) {
-            named->unsupported = refusal_reason(*line, refusal);
-            named->is_settled = any_declined = true;
-        }
-    }
-    return any_declined;
-}
-
 static char *describe_failure(const Process *process) {
     g_autofree char *ending = process_describe_ending(process);
     const char *said = process->errors->str + strspn(process->errors->str, " \t\r\n");
@@ -127,20 +34,35 @@ static char *describe_failure(const Process *process) {
 }
 
 /* A crash message goes on to quote the probe or its registers, so only its start is the cause. */
-static void settle_failure(Attempt *attempt, const Process *process) {
-    g_autofree char *message = describe_failure(process);
-    settle_rest(attempt,
-                process->ending == ENDING_TIMED_OUT ? RULE_COMPILER_TIMEOUT : RULE_COMPILER_CRASH,
-                message);
-    Finding *finding = attempt->open[0]->findings->pdata[0];
-    finding->cause = g_strndup(message, 80);
+static void settle_failure(const Attempt *attempt, const Process *process) {
+    g_autofree char *message = describe_failure(process), *cause = g_strndup(message, 80);
+    attempt_settle_rest(
+        attempt, process->ending == ENDING_TIMED_OUT ? RULE_COMPILER_TIMEOUT : RULE_COMPILER_CRASH,
+        message, cause);
 }
 
-static void run_range(Batch *batch, Driver *driver, Outcome *first, Outcome *end);
+/* The product, or NULL when the compiler failed. */
+static const GString *product_of(const Attempt *attempt, const Process *process) {
+    if (!probe_wants_messages(attempt->probes))
+        return process_succeeded(process) ? process->output : NULL;
+    /* A wrapper may print them on either stream. */
+    const GString *messages =
+        g_string_append(g_string_append_c(process->errors, '\n'), process->output->str);
+    g_autofree char *stray = attempt_stray_error(attempt, messages->str);
+    bool has_errors = strstr(messages->str, "error:");
+    return process->ending == ENDING_EXITED && !stray &&
+                   (process->code == 0 || (process->code == 1 && has_errors))
+               ? messages
+               : NULL;
+}
+
+static void run_range(Driver *driver, const Target *target, Outcome *first, Outcome *end);
 
 /* Says whether the probes that are still open should be compiled together again. */
-static bool narrow_down(Attempt *attempt, const Process *process) {
-    if (settle_declined(attempt, process))
+static bool narrow_down(Driver *driver, const Attempt *attempt, const Process *process) {
+    if (!probe_wants_messages(attempt->probes) &&
+        attempt_settle_declined(attempt, driver->compiler->kind, process->errors->str,
+                                attempt->count == 1))
         return true;
     if (attempt->count == 1) {
         settle_failure(attempt, process);
@@ -148,30 +70,25 @@ static bool narrow_down(Attempt *attempt, const Process *process) {
     }
     unsigned size = (attempt->count + PIECES - 1) / PIECES;
     for (unsigned i = 0; i < attempt->count; i += size)
-        run_range(attempt->batch, attempt->driver, attempt->open[i],
+        run_range(driver, attempt->target, attempt->open[i],
                   attempt->open[MIN(i + size, attempt->count) - 1] + 1);
     return false;
 }
 
-static void run_range(Batch *batch, Driver *driver, Outcome *first, Outcome *end) {
+static void run_range(Driver *driver, const Target *target, Outcome *first, Outcome *end) {
     for (bool again = true; again;) {
-        Attempt attempt = {.batch = batch, .driver = driver};
-        Probe probes[BATCH_SIZE];
-        for (Outcome *outcome = first; outcome < end; outcome++)
-            if (!outcome->is_settled) {
-                probes[attempt.count] = outcome->probe;
-                attempt.open[attempt.count++] = outcome;
-            }
+        g_auto(Attempt) attempt = {0};
+        attempt_start(&attempt, target, first, end);
         if (!attempt.count || driver->timeouts >= MOST_TIMEOUTS) {
-            settle_rest(&attempt, RULE_COMPILER_TIMEOUT, "not tried: the compiler keeps hanging");
+            attempt_settle_rest(&attempt, RULE_COMPILER_TIMEOUT,
+                                "not tried: the compiler keeps hanging", NULL);
             return;
         }
-        g_auto(Process) process = compile(driver, &batch->target, probes, attempt.count);
-        if (process_succeeded(&process)) {
-            judge_output(&attempt, process.output);
-            return;
-        }
-        again = narrow_down(&attempt, &process);
+        g_auto(Process) process = compile(driver, target, attempt.probes, attempt.count);
+        const GString *product = product_of(&attempt, &process);
+        if (product)
+            attempt_judge_text(&attempt, product->str, product->len);
+        again = !product && narrow_down(driver, &attempt, &process);
     }
 }
 
@@ -187,6 +104,7 @@ void batch_free(Batch *batch) {
         g_free(outcome->unsupported);
         g_free(outcome->symbol);
     }
+    g_free(batch->output);
     g_free(batch);
 }
 
@@ -199,7 +117,7 @@ Outcome *batch_add(Batch *batch, Probe probe) {
 }
 
 void batch_run(Batch *batch, Driver *driver) {
-    run_range(batch, driver, batch->outcomes, batch->outcomes + batch->count);
+    run_range(driver, &batch->target, batch->outcomes, batch->outcomes + batch->count);
 }
 
 char *driver_try_target(Driver *driver, const Target *target, const Probe *example,

@@ -12,6 +12,7 @@ typedef struct Outcome {
     Probe probe;
     char *symbol;
     bool is_settled, is_judged;
+    bool is_hidden;        /* it shares a file with those that were asked for */
     uint32_t instructions; /* 0 unless its code was read */
     GPtrArray *findings;   /* or NULL */
     char *unsupported;     /* why, or NULL */
@@ -20,6 +21,8 @@ typedef struct Outcome {
 /* Probes of one target that go together. */
 typedef struct Batch {
     Target target;
+    const char *stem; /* of its file in a folder of probes, or NULL */
+    char *output;     /* the file that it was judged from, or NULL */
     unsigned count;
     Outcome outcomes[BATCH_SIZE];
 } Batch;

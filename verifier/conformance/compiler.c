@@ -1,8 +1,13 @@
 #include "conformance/compiler.h"
 
+#include "conformance/suite.h"
+
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
+
+#define SCRIPT_COMPILER "@compiler@"
+#define SCRIPT_HELPER "@helper@"
 
 /* What the placeholders of a command stand for. A question has no target and no probe. */
 typedef struct Invocation {
@@ -158,7 +163,9 @@ bool compiler_has(const Compiler *compiler, const Processor *processor) {
 }
 
 bool compiler_kind_takes(const CompilerKind *kind, const Target *target, const Probe *probe) {
-    return compiler_input(kind, target->language, target->architecture) &&
+    const CompilerInput *input = compiler_input(kind, target->language, target->architecture);
+    g_auto(GStrv) only = input && input->suites ? g_strsplit(input->suites, " ", -1) : NULL;
+    return input && (!only || g_strv_contains((const char *const *)only, target->suite->name)) &&
            compiler_next_step(kind, probe->product, NULL);
 }
 
@@ -213,6 +220,32 @@ char *compiler_shell_command(const Compiler *compiler, const Target *target, con
         g_string_append(text, line);
     }
     return g_string_free(text, FALSE);
+}
+
+/* The stand-ins need no quotes, so they come through command_line as they are. */
+static char *with_shell_variables(const char *line) {
+    GString *text = g_string_new(line);
+    g_string_replace(text, SCRIPT_COMPILER, "\"$@\"", 0);
+    g_string_replace(text, SCRIPT_HELPER, "\"$helper\"", 0);
+    return g_string_free(text, FALSE);
+}
+
+static Compiler stand_in(const CompilerKind *kind) {
+    static char *words[] = {SCRIPT_COMPILER, NULL};
+    return (Compiler){.kind = kind, .words = words, .helper = SCRIPT_HELPER};
+}
+
+char *compiler_script_command(const CompilerKind *kind, const Target *target, const Probe *probe) {
+    Compiler compiler = stand_in(kind);
+    g_autofree char *line = compiler_shell_command(&compiler, target, probe);
+    return with_shell_variables(line);
+}
+
+char *compiler_script_helper(const CompilerKind *kind) {
+    Compiler compiler = stand_in(kind);
+    g_auto(GStrv) argv = expand(kind->helper, &(Invocation){.compiler = &compiler});
+    g_autofree char *line = command_line(argv), *command = with_shell_variables(line);
+    return kind->helper ? g_strdup_printf("helper=$(%s)\n", command) : g_strdup("");
 }
 
 const char *compiler_find_refusal(const CompilerKind *kind, const char *line) {

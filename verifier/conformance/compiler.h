@@ -32,6 +32,11 @@ Process compiler_run(const Compiler *compiler, const Target *target, const Probe
 /* A new string: the same steps as a shell command, from standard input to standard output. */
 char *compiler_shell_command(const Compiler *compiler, const Target *target, const Probe *probe);
 
+/* New strings for a shell script whose arguments are the compiler: the same command, and the lines
+ * that must come before it. */
+char *compiler_script_command(const CompilerKind *kind, const Target *target, const Probe *probe);
+char *compiler_script_helper(const CompilerKind *kind);
+
 /* Where a line of its messages starts to say that it lacks a feature, or NULL. */
 const char *compiler_find_refusal(const CompilerKind *kind, const char *line);
 

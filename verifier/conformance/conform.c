@@ -1,6 +1,8 @@
 #include "conformance/conform.h"
 
 #include "conformance/features.h"
+#include "conformance/folder.h"
+#include "conformance/probe_ir.h"
 #include "conformance/suite.h"
 #include "report/progress.h"
 #include "support/pipeline.h"
@@ -32,17 +34,23 @@ static char *reproducer(const Run *run, const Target *target, const Outcome *out
     add_option(builder, target->edition != newest_edition(), "--edition", target->edition->name);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_autofree char *first = command_line(words);
+    if (!run->settings->compiler)
+        return g_steal_pointer(&first);
     g_autofree char *second =
         compiler_shell_command(run->settings->compiler, target, &outcome->probe);
     return g_strconcat(first, " | ", second, NULL);
 }
 
-static void place_finding(const Run *run, const Target *target, const Outcome *outcome,
+static void place_finding(const Run *run, const Batch *batch, const Outcome *outcome,
                           Finding *finding) {
+    const Target *target = &batch->target;
     const Probe *probe = &outcome->probe;
-    finding->file = command_line(run->settings->compiler->words);
+    finding->file =
+        batch->output ? g_strdup(batch->output) : command_line(run->settings->compiler->words);
     finding->function = g_strdup(outcome->symbol);
     finding->processor = target->processor;
+    finding->architecture = target->architecture->name;
+    finding->language = is_llvm_ir(target->language) ? NULL : target->language->name;
     finding->mode = target->mode;
     finding->profile = target->profile;
     finding->cell = finding->cell ? finding->cell : probe->cell;
@@ -55,13 +63,14 @@ static void place_finding(const Run *run, const Target *target, const Outcome *o
     finding->probe_shape[2] = probe->level ? "O2" : "O0";
 }
 
-static void report_outcome(Run *run, const Target *target, Outcome *outcome) {
+static void report_outcome(Run *run, const Batch *batch, Outcome *outcome) {
+    const Target *target = &batch->target;
     Summary *summary = &run->report->summary;
     summary->probes++;
     summary->functions += outcome->is_judged;
     summary->instructions += outcome->instructions;
     for (unsigned i = 0; outcome->findings && i < outcome->findings->len; i++)
-        place_finding(run, target, outcome, outcome->findings->pdata[i]);
+        place_finding(run, batch, outcome, outcome->findings->pdata[i]);
     if (outcome->unsupported)
         report_add_unsupported(run->report, target_name(target), outcome->symbol,
                                outcome->unsupported);
@@ -70,15 +79,20 @@ static void report_outcome(Run *run, const Target *target, Outcome *outcome) {
                            g_steal_pointer(&outcome->findings));
 }
 
-static void work(gpointer batch, gpointer context) {
-    batch_run(batch, &((Run *)context)->driver);
+static void work(gpointer job, gpointer context) {
+    Batch *batch = job;
+    if (batch->stem)
+        folder_judge(batch);
+    else
+        batch_run(batch, &((Run *)context)->driver);
 }
 
 static void finish(gpointer job, gpointer context) {
     Batch *batch = job;
     Run *run = context;
     for (unsigned i = 0; i < batch->count; i++)
-        report_outcome(run, &batch->target, &batch->outcomes[i]);
+        if (!batch->outcomes[i].is_hidden)
+            report_outcome(run, batch, &batch->outcomes[i]);
     progress_show("%s: %" PRIu64 " of %" PRIu64 " probes, %" PRIu64 " errors",
                   target_name(&batch->target), run->report->summary.probes, run->total,
                   run->report->summary.findings[SEVERITY_ERROR]);
@@ -149,6 +163,25 @@ void conform_run(const ConformSettings *settings, Report *report) {
         pipeline_new(settings->jobs, settings->jobs * BATCHES_PER_JOB, work, finish, &run);
     for (unsigned i = 0; i < settings->targets->len; i++)
         add_batches_by_need(&run, pipeline, &targets[i], probes->pdata[i]);
+    pipeline_end(pipeline);
+    progress_clear();
+}
+
+void conform_folder(const ConformSettings *settings, const GPtrArray *files, Report *report) {
+    Run run = {.settings = settings, .report = report};
+    for (unsigned i = 0; i < files->len; i++)
+        run.total += ((const FolderFile *)files->pdata[i])->probes->len;
+    Pipeline *pipeline =
+        pipeline_new(settings->jobs, settings->jobs * BATCHES_PER_JOB, work, finish, &run);
+    for (unsigned i = 0; i < files->len; i++) {
+        const FolderFile *file = files->pdata[i];
+        Batch *batch = batch_new(&file->target);
+        batch->stem = file->stem;
+        for (unsigned k = 0; k < file->probes->len; k++)
+            batch_add(batch, g_array_index(file->probes, Probe, k))->is_hidden = !probe_matches(
+                &file->target, &g_array_index(file->probes, Probe, k), settings->pattern);
+        pipeline_add(pipeline, batch);
+    }
     pipeline_end(pipeline);
     progress_clear();
 }

@@ -6,14 +6,17 @@
 #include "report/report.h"
 
 typedef struct ConformSettings {
-    const Compiler *compiler;
-    const char *program;   /* how the user calls fenceline, for reproducers */
-    const GArray *targets; /* of Target; probes that the compiler does not take are left out */
-    const char *pattern;   /* for the symbols of the probes, or NULL */
+    const Compiler *compiler; /* NULL for a folder */
+    const char *program;      /* how the user calls fenceline, for reproducers */
+    const GArray *targets;    /* of Target; probes that the compiler does not take are left out */
+    const char *pattern;      /* for the symbols of the probes, or NULL */
     unsigned jobs;
     double time_limit;
 } ConformSettings;
 
 void conform_run(const ConformSettings *settings, Report *report);
+
+/* Judges the outputs in a folder of probes instead. `files` is an array of FolderFile pointers. */
+void conform_folder(const ConformSettings *settings, const GPtrArray *files, Report *report);
 
 #endif

@@ -1,5 +1,7 @@
 #include "conformance/features.h"
 
+#include "conformance/probe_ir.h"
+
 enum { FEATURES_PER_CELL = 2 };
 
 typedef struct Witnesses {
@@ -42,7 +44,8 @@ static void choose_witnesses(GHashTable *by_feature, Batch *batch, const GArray 
 
 GHashTable *features_find_lacking(Driver *driver, const Target *target, const GArray *probes) {
     GHashTable *lacking = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    if (probes->len <= BATCH_SIZE || !g_array_index(probes, Probe, 0).cell)
+    /* A front end names all that it declines in one run, and what it lacks is a spelling. */
+    if (probes->len <= BATCH_SIZE || !is_llvm_ir(target->language))
         return lacking;
     g_autoptr(GHashTable) by_feature = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Batch *batch = batch_new(target);

@@ -92,6 +92,10 @@ static const char *locate(Site *site, const Graph *graph, const Step *access) {
     site->end = find_marker(code, MARKER_END);
     if (site->begin == NO_INSTRUCTION || site->end == NO_INSTRUCTION)
         return "the markers around the operation were lost or repeated";
+    /* GCC saves registers with flat stores, which look like those of the program. */
+    uint32_t start = find_marker(code, MARKER_START);
+    for (uint32_t i = 0; start != NO_INSTRUCTION && i < start; i++)
+        site->roles[i] = ROLE_UNSHARED;
     if (!is_reachable(graph, site->begin) || !find_access(site, graph, access))
         return "no path leads through the markers around the operation";
     if (!access)

@@ -5,11 +5,14 @@
 #include "model/catalog.h"
 #include "model/toolchain.h"
 
-/* The operands of the two marker instructions that bracket the operation. */
-enum { MARKER_BEGIN = 101, MARKER_END = 102 };
+/* The operands of marker instructions. The last two bracket the operation. What comes before the
+ * first, if a probe has it, is the compiler's prologue. */
+enum { MARKER_START = 100, MARKER_BEGIN = 101, MARKER_END = 102 };
 
-/* The product of compiler-steps.csv that is read as instructions. */
+/* Products of compiler-steps.csv. Assembly is read as instructions. Messages are read even when the
+ * compiler fails, as long as each of its errors names a probe. */
 #define PRODUCT_ASSEMBLY "assembly"
+#define PRODUCT_MESSAGES "messages"
 
 typedef struct Suite Suite;
 
@@ -23,6 +26,7 @@ typedef struct Target {
     const Language *language;
     const Suite *suite;
     bool repeats_language; /* an earlier target has it, and the probes that need no processor */
+    bool stands_alone;     /* its source should state its mode and level, where the language can */
 } Target;
 
 /* No one shape is enough. A bare probe loses legitimate waits, and a loaded one, with other
@@ -31,12 +35,17 @@ typedef struct Target {
 typedef struct Probe {
     const Cell *cell;    /* or NULL */
     const void *subject; /* whatever else its suite needs, which outlives the run */
+    const void *other;
     const char *product; /* what the compiler is to make of it */
     bool is_loaded, is_kernel;
-    uint8_t level; /* of optimisation */
+    uint8_t question; /* one of its suite's own */
+    uint8_t level;    /* of optimisation */
 } Probe;
 
-/* An array of Probe. `pattern` is a shell pattern for their symbols, or NULL for all. */
+/* `pattern` is a shell pattern for its symbol, or NULL for all. */
+bool probe_matches(const Target *target, const Probe *probe, const char *pattern);
+
+/* An array of Probe: those that match. */
 GArray *probes_of(const Target *target, const char *pattern);
 
 /* Appends its symbol, such as store_release_system_global_notgsplit_bare_kernel_O2. */
@@ -48,6 +57,13 @@ bool probes_go_together(const Probe *first, const Probe *second);
 static inline bool probe_wants_assembly(const Probe *probe) {
     return g_str_equal(probe->product, PRODUCT_ASSEMBLY);
 }
+
+static inline bool probe_wants_messages(const Probe *probe) {
+    return g_str_equal(probe->product, PRODUCT_MESSAGES);
+}
+
+/* Appends a language's name for use in a symbol, where c++ must stay apart from c. */
+void append_language(const Language *language, GString *text);
 
 static inline const char *target_name(const Target *target) {
     return target->processor ? target->processor->name : target->architecture->name;

@@ -69,6 +69,14 @@ static bool ends_with_access(const Profile *profile, const Cell *cell) {
     return sequence_step(profile, sequence, sequence->step_count - 1)->action == ACTION_ACCESS;
 }
 
+static void append_attributes(GString *ir, const Target *target, unsigned level) {
+    g_string_append(ir, "() nounwind ");
+    if (target->stands_alone && !level)
+        g_string_append(ir, "noinline optnone ");
+    if (target->stands_alone && target->mode->feature)
+        g_string_append_printf(ir, "\"target-features\"=\"%s\" ", target->mode->feature);
+}
+
 static void append_probe(GString *ir, const Target *target, const Probe *probe) {
     const Cell *cell = probe->cell;
     const char *marker = target->profile->isa->marker;
@@ -77,7 +85,8 @@ static void append_probe(GString *ir, const Target *target, const Probe *probe) 
 
     g_string_append(ir, probe->is_kernel ? "define amdgpu_kernel void @" : "define void @");
     probe_append_symbol(target, probe, ir);
-    g_string_append(ir, "() nounwind {\n"
+    append_attributes(ir, target, probe->level);
+    g_string_append(ir, "{\n"
                         "  %in = call " SHARED_OPERANDS " asm sideeffect \"\", \"=v,=v,=v,=v\"()\n"
                         "  %global = extractvalue " SHARED_OPERANDS " %in, 0\n"
                         "  %local = extractvalue " SHARED_OPERANDS " %in, 1\n"
@@ -107,8 +116,13 @@ static void append_probe(GString *ir, const Target *target, const Probe *probe) 
 }
 
 GString *probes_as_ir(const Target *target, const Probe *probes, size_t count) {
-    GString *ir =
-        g_string_new(count ? "" : "define amdgpu_kernel void @empty() {\n  ret void\n}\n");
+    GString *ir = g_string_new(NULL);
+    if (target->stands_alone)
+        g_string_append_printf(ir, "target triple = \"%s\"\n\n", target->architecture->triple);
+    if (!count || target->stands_alone) {
+        append_attributes(g_string_append(ir, "define amdgpu_kernel void @empty"), target, 2);
+        g_string_append(ir, "{\n  ret void\n}\n");
+    }
     bool any_loaded = false;
     for (size_t i = 0; i < count; i++) {
         append_probe(ir, target, &probes[i]);

@@ -1,6 +1,6 @@
 #include "conformance/suite.h"
 
-const Suite *const suites[] = {&sequences_suite, &barriers_suite, NULL};
+const Suite *const suites[] = {&sequences_suite, &address_spaces_suite, &barriers_suite, NULL};
 
 const Suite *suite_named(const char *name) {
     const Suite *const *suite = suites;

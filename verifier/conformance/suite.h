@@ -45,8 +45,9 @@ struct Suite {
                              const char *output);
 };
 
-extern const Suite sequences_suite;
-extern const Suite barriers_suite;
+#define OUTPUT_LACKS_PROBE "the compiler's output lacks the probe"
+
+extern const Suite sequences_suite, address_spaces_suite, barriers_suite;
 
 /* Up to a NULL. The first is the default. */
 extern const Suite *const suites[];

@@ -12,6 +12,7 @@ typedef struct Architecture {
 
 typedef struct Language {
     const char *name, *title, *extension;
+    const char *function, *kernel, *opening, *closing; /* each may be NULL */
 } Language;
 
 typedef struct CompilerKind {
@@ -22,6 +23,7 @@ typedef struct CompilerInput {
     const CompilerKind *kind;
     const Language *language;
     uint32_t architectures; /* bit n: `architectures[n]` */
+    const char *suites;     /* one space apart; NULL for all */
     const char *arguments;
 } CompilerInput;
 
@@ -46,6 +48,10 @@ const Architecture *amdgpu_architecture(void);
 
 static inline uint32_t architecture_bit(const Architecture *architecture) {
     return 1U << (architecture - architectures);
+}
+
+static inline uint32_t language_bit(const Language *language) {
+    return 1U << (language - languages);
 }
 
 /* NULL when that kind of compiler does not take the language for the architecture. */

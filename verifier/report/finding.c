@@ -18,6 +18,7 @@ void finding_free(gpointer data) {
     Finding *finding = data;
     g_free(finding->message);
     g_free(finding->cause);
+    g_free(finding->expected);
     g_free(finding->file);
     g_free(finding->object);
     g_free(finding->source_file);

@@ -27,21 +27,28 @@ typedef struct Finding {
     char *source_file;
     unsigned source_line;
     const Processor *processor;
+    const char *architecture; /* the target of a finding with no processor */
     const Mode *mode;
 
     const Cell *cell;
     const Profile *profile; /* gives the cell's expected sequence */
     const Step *step;
+    char *expected; /* where no step says it */
     const char *table_row;
     const Edition *allowed_until; /* the newest older edition that allows it */
     Excerpt excerpt;
 
     const char *probe_shape[3]; /* the words of its symbol after the cell and the mode */
+    const char *language;       /* of a probe in source */
     char *reproducer;           /* a command line */
 } Finding;
 
 Finding *finding_new(RuleId rule, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void finding_free(gpointer finding);
+
+static inline const char *finding_target(const Finding *finding) {
+    return finding->processor ? finding->processor->name : finding->architecture;
+}
 
 /* Says in the message that an older edition allows it. `edition` may be NULL. */
 void finding_allow_until(Finding *finding, const Edition *edition);

@@ -24,6 +24,8 @@ static json_t *json_expected(const Finding *finding) {
     const Sequence *sequence = finding->cell ? sequence_of(finding->profile, finding->cell) : NULL;
     for (unsigned i = 0; sequence && i < sequence->step_count; i++)
         json_array_append_new(steps, json_text(sequence_step(finding->profile, sequence, i)->text));
+    if (finding->expected)
+        json_array_append_new(steps, json_text(finding->expected));
     return steps;
 }
 
@@ -45,7 +47,8 @@ static json_t *json_finding(const Finding *finding) {
         {"severity", json_text(severity_names[finding->severity])},
         {"message", json_text(finding->message)},
         {"file", json_text(finding->file)},
-        {"target", json_text(finding->processor ? finding->processor->name : NULL)},
+        {"target", json_text(finding_target(finding))},
+        {"language", json_text(finding->language)},
         {"function", json_text(finding->function)},
         {"object", json_text(finding->object)},
         {"mode", json_text(finding->mode ? finding->mode->name : NULL)},

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { FACET_COUNT = 8, MOST_PLACES = 5 };
+enum { FACET_COUNT = 9, MOST_PLACES = 5 };
 
 static void append_line(GString *text, const char *prefix, const char *raw) {
     g_string_append(text, prefix);
@@ -67,6 +67,9 @@ void finding_append_text(const Finding *finding, GString *text) {
     append_excerpt(&finding->excerpt, text);
     if (finding->step)
         append_expected(finding, text);
+    if (finding->expected)
+        g_string_append_printf(text, "  expected on %s: %s (%s)\n", finding_target(finding),
+                               finding->expected, finding->table_row);
     if (finding->object && finding->function)
         append_function(finding, text);
     if (finding->reproducer)
@@ -77,6 +80,7 @@ static void list_facets(const Finding *finding, const char *facets[FACET_COUNT])
     const Cell *cell = finding->cell;
     memset(facets, 0, FACET_COUNT * sizeof *facets);
     memcpy(facets + 5, finding->probe_shape, sizeof finding->probe_shape);
+    facets[FACET_COUNT - 1] = finding->language;
     if (!cell)
         return;
     bool is_atomic = cell->ordering != ORDERING_NONE;
@@ -137,7 +141,7 @@ static void write_group(const GPtrArray *group, FILE *out) {
     g_autoptr(GString) text = g_string_new(NULL);
     finding_append_text(first, text);
     if (group->len > 1 && first->probe_shape[0]) {
-        g_string_append_printf(text, "  %u times on %s:", group->len, first->processor->name);
+        g_string_append_printf(text, "  %u times on %s:", group->len, finding_target(first));
         append_reach(group, text);
         g_string_append_c(text, '\n');
         append_other_steps(group, text);
@@ -154,7 +158,7 @@ static GPtrArray *group_by_cause(const GPtrArray *findings) {
     for (unsigned i = 0; i < findings->len; i++) {
         Finding *finding = findings->pdata[i];
         char *key = g_strdup_printf("%d %d %s %s", finding->rule, finding->severity,
-                                    finding->processor ? finding->processor->name : "",
+                                    finding_target(finding) ? finding_target(finding) : "",
                                     finding->cause ? finding->cause : finding->message);
         GPtrArray *group = g_hash_table_lookup(by_key, key);
         if (!group)

@@ -1,0 +1,10 @@
+/* The probes of the sequences suite in source languages. Each has a SourceCell as its subject. */
+#ifndef FENCELINE_CONFORMANCE_PROBE_SOURCE_H
+#define FENCELINE_CONFORMANCE_PROBE_SOURCE_H
+
+#include "conformance/probe.h"
+#include "model/atomics.h"
+
+GString *probes_as_source(const Target *target, const Probe *probes, size_t count);
+
+#endif
