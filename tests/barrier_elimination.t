@@ -5,7 +5,8 @@ local tap = require "tap"
 tap.needs("mlir-opt-22")
 
 local function conform(compiler, pattern, ...)
-  return tap.fenceline_json("conform", "--suite", "barriers", "--compiler", compiler, "--probe", "eliminate_" .. pattern, ...)
+  return tap.fenceline_json("conform", "--suite", "barriers", "--compiler", compiler,
+    "--probe", "eliminate_" .. pattern, ...)
 end
 
 local function with_rule(report, rule)
@@ -29,7 +30,8 @@ func.func @f(%size: index, %v: f32, %slot: memref<!t>, %out: memref<?xi32>, %oth
   %one = arith.constant 1 : index
   %a = memref.alloc(%size) : !t
   SETUP
-  gpu.launch blocks(%x, %y, %z) in (%gx = %one, %gy = %one, %gz = %one) threads(%n, %ty, %tz) in (%sx = %size, %sy = %one, %sz = %one) {
+  gpu.launch blocks(%x, %y, %z) in (%gx = %one, %gy = %one, %gz = %one)
+      threads(%n, %ty, %tz) in (%sx = %size, %sy = %one, %sz = %one) {
     WRITE
     %m = arith.xori %n, %one : index
     %read = memref.load %b[%m] : !t
@@ -64,23 +66,38 @@ local summary, removed = real.json.summary, with_rule(real.json, "needed-barrier
 local function shows(finding, fault) return finding["function"]:find(fault[1]) end
 for _, fault in ipairs(FAULTS) do
   tap.ok(lists.find(removed, function(finding) return shows(finding, fault) end), "found: " .. fault[2])
-  tap.is(barriers_left(program(fault[3])) .. " " .. barriers_left(program(fault[4])), "0 1", "it shows without the tables too")
+  tap.is(barriers_left(program(fault[3])) .. " " .. barriers_left(program(fault[4])), "0 1",
+    "it shows without the tables too")
 end
 local other = lists.find(removed, function(finding)
   return not lists.find(FAULTS, function(fault) return shows(finding, fault) end)
 end)
-tap.ok(not other and #removed == summary.errors and real.status == 1, "every error is one of those", other and other["function"])
+tap.ok(not other and #removed == summary.errors and real.status == 1, "every error is one of those",
+  other and other["function"])
 tap.is(summary.unchecked, 0, "nothing is unchecked")
-tap.ok(#real.json.unsupported == 1 and real.json.unsupported[1].reason:find("'memfence'"), "only memfence is unsupported")
-tap.is(#lists.unique(lists.pluck(real.json.findings, "function")), #real.json.findings, "each probe runs once for all targets")
+tap.ok(#real.json.unsupported == 1 and real.json.unsupported[1].reason:find("'memfence'"),
+  "only memfence is unsupported")
+tap.is(#lists.unique(lists.pluck(real.json.findings, "function")), #real.json.findings,
+  "each probe runs once for all targets")
 local reproduced = tap.run(removed[1].reproducer)
-tap.ok(reproduced.out:find("gpu.launch") and not reproduced.out:find("gpu.barrier"), "a reproducer shows it", reproduced.err)
+tap.ok(reproduced.out:find("gpu.launch") and not reproduced.out:find("gpu.barrier"), "a reproducer shows it",
+  reproduced.err)
 
 local cautious = conform("mlir-opt-22", "write_read_one_noalias_straight")
-tap.is(("%s %d"):format(cautious.json.findings[1].severity, cautious.status), "note 0", "keeping a needless barrier is a note")
+tap.is(("%s %d"):format(cautious.json.findings[1].severity, cautious.status), "note 0",
+  "keeping a needless barrier is a note")
+local function text(...)
+  return tap.run {
+    tap.FENCELINE, "conform", "--suite", "barriers", "--compiler", "mlir-opt-22", "--probe",
+    "eliminate_write_read_one_noalias_straight", ...,
+  }.out
+end
+tap.ok(text():find("1 note") and not text():find(": note: "), "text counts it")
+tap.has(text("--advice"), ": note: a needless barrier", "and shows it with --advice")
 
 local function stand_in(name, filter)
-  local path = tap.write(tap.scratch(name), '#!/bin/sh\ncase "$*" in *--version*) exec mlir-opt-22 "$@" ;; esac\n' .. filter)
+  local path = tap.write(tap.scratch(name),
+    '#!/bin/sh\ncase "$*" in *--version*) exec mlir-opt-22 "$@" ;; esac\n' .. filter)
   assert(os.execute("chmod +x " .. path))
   return conform(path, "*").json
 end
@@ -98,7 +115,8 @@ write_write_globals_loop_top go | write_read_uncaptured_straight go | allocate_w
 write_read_same_launch_start go | unknown_unknown_same_launch_end go | write_read_same_exclusive go
 write_read_same_twice both]]):gmatch("([%l_]+) (%l+)") do
   local symbol = "eliminate_" .. name
-  tap.is(must_stay[symbol] and (may_go[symbol] and "both" or "stay") or may_go[symbol] and "go", verdict, name .. ": " .. verdict)
+  tap.is(must_stay[symbol] and (may_go[symbol] and "both" or "stay") or may_go[symbol] and "go", verdict,
+    name .. ": " .. verdict)
 end
 
 local silent = stand_in("silent", "cat >/dev/null").summary

@@ -16,7 +16,8 @@ end
 -- llvm-project PR 220357: the optimiser drops the wait at a loop's top that only its back edge needs.
 local function is_loop_fault(finding)
   local name = finding["function"]
-  return finding.rule == "missing-wait" and finding.message:find("barrier can overtake an earlier store") and name:find("_O2$")
+  return finding.rule == "missing-wait" and finding.message:find("barrier can overtake an earlier store")
+    and name:find("_O2$")
     and (name:find("_loop_top_") or name:find("_loop_branch_") or name:find("_nested_loops_"))
 end
 
@@ -41,9 +42,10 @@ check("llc-16, which keeps every wait", "", conform("llc-16", "*", "--edition", 
 tap.is(llc.summary.unsupported + clang.summary.unsupported, 0, "llc and clang take every probe")
 
 local first = llc.findings[1]
-tap.is(first["function"], "barrier_workgroup_loop_top_fences_notgsplit_kernel_O2", "the LDS store left pending is found first")
-tap.is(table.concat(first.expected, "; ") .. " in " .. first.cell.name, "s_waitcnt lgkmcnt(0); s_barrier in barrier workgroup",
-  "with the barrier's sequence")
+tap.is(first["function"], "barrier_workgroup_loop_top_fences_notgsplit_kernel_O2",
+  "the LDS store left pending is found first")
+tap.is(table.concat(first.expected, "; ") .. " in " .. first.cell.name,
+  "s_waitcnt lgkmcnt(0); s_barrier in barrier workgroup", "with the barrier's sequence")
 tap.has(first.table_row, "tables/sequences/gfx90a.csv:", "and the fence's row")
 local loop = tap.run(first.reproducer).out:match("Loop Header[^\n]*\n(.-)s_cbranch") or ""
 tap.ok(loop:find("^%s*s_barrier") and loop:find("ds_write") and not loop:find("ds_write.*lgkmcnt"),
@@ -51,7 +53,8 @@ tap.ok(loop:find("^%s*s_barrier") and loop:find("ds_write") and not loop:find("d
 
 local older = conform("llc-16", "barrier_global_write_read*", "--target", "gfx1030", "--mode", "cu").json
 tap.is(older.findings[1].allowed_until, "llvm-19", "a finding says which edition allowed it")
-local untagged = check("clang-14", "", conform("clang-14", "*_idle_*", "--target", "gfx900", "--language", "opencl-2.0"))
+local untagged = check("clang-14", "",
+  conform("clang-14", "*_idle_*", "--target", "gfx900", "--language", "opencl-2.0"))
 tap.is(untagged.summary.unsupported, 4, "clang-14 has no tagged fences")
 
 tap.ok(not lists.find(mlir.unsupported, function(entry) return not entry.reason:find("'memfence'") end)
@@ -97,7 +100,8 @@ for _, mutation in ipairs {
   local caught = lists.set(lists.map(findings, function(finding)
     return ("%s %s %s"):format(finding.target, finding.cell.name, finding.mode)
   end))
-  tap.is(table.concat(lists.sorted_keys(caught), "\n"), probes_with(step), "deleting " .. deleted .. " is caught where it matters")
+  tap.is(table.concat(lists.sorted_keys(caught), "\n"), probes_with(step),
+    "deleting " .. deleted .. " is caught where it matters")
   tap.is(table.concat(lists.unique(lists.pluck(findings, "rule")), " "), rule, "as " .. rule)
 end
 tap.done()

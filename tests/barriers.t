@@ -21,11 +21,12 @@ gfx1030 barrier global cu: s_waitcnt vmcnt(0); s_waitcnt_vscnt null, 0x0; s_barr
 gfx1030 barrier global cu --edition llvm-19: s_barrier
 gfx1030 barrier private constant cu: s_barrier
 gfx1200 Barrier LDS private wgp: s_wait_dscnt 0x0; s_barrier_signal -1; s_barrier_wait -1
-gfx1250 barrier global workgroup: s_wait_storecnt 0x0; s_wait_loadcnt 0x0; s_wait_dscnt 0x0; s_barrier_signal -1; s_barrier_wait -1
+gfx1250 barrier global: s_wait_storecnt 0x0; s_wait_loadcnt 0x0; s_barrier_signal -1; s_barrier_wait -1
+gfx90a barrier global workgroup notgsplit: s_waitcnt lgkmcnt(0); s_barrier
 ]]):gmatch("([^\n:]+): ([^\n]+)") do
   tap.is(shown(table.unpack(require("support.lists").words(words))), expected, "show " .. words)
 end
-tap.is(#tap.fenceline_json("show", "gfx1200", "barrier").json.sequences, 8, "with no space, all four barriers in both modes")
+tap.is(#tap.fenceline_json("show", "gfx1200", "barrier").json.sequences, 8, "by default, four barriers in two modes")
 local refused = tap.run { tap.FENCELINE, "show", "gfx900", "barrier", "agent" }
 tap.ok(refused.status == 2 and refused.err:find("'agent' is no space"), "an unknown space is refused", refused.err)
 
@@ -72,10 +73,11 @@ sound("gfx90a", "workgroup_loop_top_fences_notgsplit_kernel",
 sound("gfx90a", "none_write_read_fences_notgsplit_kernel", code(STORE, WRITE, "s_barrier", READ), {
   { "no barrier", "missing-barrier", "s_barrier", "s_nop 0" },
 })
-sound("gfx1030", "global_idle_fences_wgp_function", code("s_waitcnt 0", "s_waitcnt_vscnt null, 0", "s_barrier", "buffer_gl0_inv", LOAD), {
+sound("gfx1030", "global_idle_fences_wgp_function",
+  code("s_waitcnt 0", "s_waitcnt_vscnt null, 0", "s_barrier", "buffer_gl0_inv", LOAD), {
   { "the caller's stores pending", "missing-wait", "s_waitcnt_vscnt null, 0", "s_nop 0" },
   { "no invalidate", "missing-invalidate", "buffer_gl0_inv", "s_nop 0" },
-  { "the invalidate before the barrier", "missing-invalidate", "s_barrier | buffer_gl0_inv", "buffer_gl0_inv | s_barrier" },
+  { "an early invalidate", "missing-invalidate", "s_barrier | buffer_gl0_inv", "buffer_gl0_inv | s_barrier" },
   { "an LDS access before the invalidate", false, "buffer_gl0_inv", READ .. " | buffer_gl0_inv" },
 })
 
@@ -84,7 +86,8 @@ sound("gfx1200", "both_write_read_split_wgp_kernel", code("global_store_b32 v[4:
   "s_wait_storecnt_dscnt 0x0", SIGNAL, WAIT, INVALIDATE, "global_load_b32 v2, v[6:7], off"), {
     { "LDS not awaited", "missing-wait", "s_wait_storecnt_dscnt", "s_wait_storecnt" },
     { "stores not awaited", "missing-wait", "s_wait_storecnt_dscnt", "s_wait_dscnt" },
-    { "a wait between signal and wait", "missing-wait", "_dscnt 0x0 | " .. SIGNAL, " 0x0 | " .. SIGNAL .. " | s_wait_dscnt 0x0" },
+    { "a wait between signal and wait", "missing-wait", "_dscnt 0x0 | " .. SIGNAL,
+      " 0x0 | " .. SIGNAL .. " | s_wait_dscnt 0x0" },
     { "the invalidate between them", "missing-invalidate", WAIT .. " | " .. INVALIDATE, INVALIDATE .. " | " .. WAIT },
     { "too narrow an invalidate", "missing-invalidate", "SCOPE_SE", "SCOPE_CU" },
     { "no signal", "missing-barrier", SIGNAL, "s_nop 0" },
@@ -109,7 +112,8 @@ end
 
 local BROKEN = {
   { "barrier-shapes.csv", "idle,barrier", "idle,if barrier", "each if and loop needs one end" },
-  { "barrier-shapes.csv", "loop write barrier read barrier end", "loop write barrier read end", "no barrier lies between" },
+  { "barrier-shapes.csv", "loop write barrier read barrier end", "loop write barrier read end",
+    "no barrier lies between" },
   { "barrier-forms.csv", "{release} | rocdl", "{fence} | rocdl", "column 'text' holds {fence}" },
   { "barrier-instructions.csv", "gfx12 gfx125x,barrier,", "gfx12,barrier,", "must give gfx125x a barrier" },
   { "elimination.csv", "\n,,,,stay", "\nread,read,,,stay", "no row covers write then write" },
@@ -120,6 +124,6 @@ local broken = edited(BROKEN)
 for _, edit in ipairs(BROKEN) do tap.has(broken.err, edit[4], "refused: " .. edit[4]) end
 
 local followed = edited { { "sequences/gfx942.csv", "(\nfence,acquire,workgroup[^\n]*buffer_inv) sc0", "%1 sc1" } }
-tap.has(followed.status == 0 and tap.read(tap.scratch("spec/barriers.md")) or followed.err, "`s_barrier` | `buffer_inv sc1` |",
-  "an edit to a fence row changes the barrier")
+tap.has(followed.status == 0 and tap.read(tap.scratch("spec/barriers.md")) or followed.err,
+  "`s_barrier` | `buffer_inv sc1` |", "an edit to a fence row changes the barrier")
 tap.done()

@@ -27,7 +27,8 @@ local function lowering_structs(loaded)
   for _, form in ipairs(loaded["barrier-forms"]) do
     lists.append(structs, lists.map(loaded["barrier-shapes"], function(shape)
       return c.struct {
-        "form", rows.pointer(loaded, "barrier-forms", form.form), "shape", rows.pointer(loaded, "barrier-shapes", shape.shape),
+        "form", rows.pointer(loaded, "barrier-forms", form.form),
+        "shape", rows.pointer(loaded, "barrier-shapes", shape.shape),
       }
     end))
   end
@@ -43,7 +44,8 @@ local function elimination_structs(built)
       "before", rows.pointer(loaded, "elimination-effects", case.before.effect),
       "after", rows.pointer(loaded, "elimination-effects", case.after.effect),
       "aliasing", rows.pointer(loaded, "elimination-aliasing", case.aliasing.aliasing),
-      "flow", rows.pointer(loaded, "elimination-flows", case.flow.flow), "ruling", ("&rulings[%d]"):format(case.ruling.index - 1),
+      "flow", rows.pointer(loaded, "elimination-flows", case.flow.flow),
+      "ruling", ("&rulings[%d]"):format(case.ruling.index - 1),
     } or nil
   end)
 end
@@ -65,7 +67,8 @@ function barriers.source(built)
       return { "name", c.string(row.shape), "program", c.string(table.concat(row.program, " ")) }
     end)),
     rows.counted_array("Lowering", "lowerings", lowering_structs(loaded)),
-    c.array("static const SideEffect elimination_effects", rows.text_structs(loaded["elimination-effects"], { "text" }, "effect")),
+    c.array("static const SideEffect elimination_effects",
+      rows.text_structs(loaded["elimination-effects"], { "text" }, "effect")),
     c.array("static const Aliasing elimination_aliasing",
       rows.text_structs(loaded["elimination-aliasing"], { "arguments", "setup", "meaning" }, "aliasing")),
     c.array("static const ControlFlow elimination_flows",

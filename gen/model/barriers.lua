@@ -1,6 +1,7 @@
 -- Barriers: their sequences, put together from the fence rows, and the programs that probe them.
 local cells = require "model.cells"
 local lists = require "support.lists"
+local resolve = require "model.resolve"
 local toolchain = require "model.toolchain"
 
 local barriers = {}
@@ -20,7 +21,8 @@ end
 ---@return integer? index into Model.cells
 local function fence_index(built, barrier, ordering)
   local name = cells.name { operation = "fence", ordering = ordering, scope = barrier.scope, space = barrier.space }
-  return (select(2, lists.find(built.cells, function(cell) return cell.operation == "fence" and cells.name(cell) == name end)))
+  local _, index = lists.find(built.cells, function(cell) return cells.name(cell) == name end)
+  return index
 end
 
 ---An acquire fence first waits for the atomic that it pairs with. Here that is the barrier, which waits for itself.
@@ -48,23 +50,38 @@ local function meeting_steps(loaded, isa)
   end)
 end
 
----Gives every profile its `barriers`.
+---@param loaded Tables
+---@param profile Profile
+---@param barrier Row
+---@param release? Sequence
+---@param acquire? Sequence
+---@return Sequence
+local function barrier_sequence(loaded, profile, barrier, release, acquire)
+  local steps = {}
+  append_renumbered(steps, release and release.steps or {})
+  append_renumbered(steps, meeting_steps(loaded, profile.isa.name))
+  append_renumbered(steps, without_leading_waits(acquire and acquire.steps or {}))
+  local cell = { operation = "barrier", ordering = release and "acq_rel" or "none", space = barrier.space }
+  return { cell = cell, steps = steps, items = {}, errata = {}, source = barrier.source }
+end
+
+---Gives every profile its `barriers`. After other problems, which may have lost fences, it reports none.
 ---@param built Model
 ---@param problems Problems
 function barriers.resolve(built, problems)
   for _, barrier in ipairs(built.tables.barriers) do
-    local release, acquire = fence_index(built, barrier, "release"), fence_index(built, barrier, "acquire")
-    barrier.has_fences = release ~= nil
+    local release_at, acquire_at = fence_index(built, barrier, "release"), fence_index(built, barrier, "acquire")
+    barrier.has_fences = release_at ~= nil
     for _, family in ipairs(built.families) do
       for _, profile in ipairs(family.profiles) do
-        local steps, nothing = {}, { steps = {} }
-        if release and not (profile.sequences[release] and profile.sequences[acquire]) and #problems.messages == 0 then
-          problems:add(barrier.place, "%s has no release and acquire fences for this barrier", profile.isa.name)
+        local release, acquire = profile.sequences[release_at], profile.sequences[acquire_at]
+        local sequence = barrier_sequence(built.tables, profile, barrier, release, acquire)
+        local fault = barrier.has_fences and not (release and acquire) and "lacks its release or its acquire fence"
+          or #sequence.steps > resolve.MOST_STEPS and ("has more than %d steps"):format(resolve.MOST_STEPS)
+        if fault and #problems.messages == 0 then
+          problems:add(barrier.place, "on %s this barrier %s", profile.isa.name, fault)
         end
-        append_renumbered(steps, (profile.sequences[release] or nothing).steps)
-        append_renumbered(steps, meeting_steps(built.tables, profile.isa.name))
-        append_renumbered(steps, without_leading_waits((profile.sequences[acquire] or nothing).steps))
-        profile.barriers[barrier.index] = { cell = { space = barrier.space }, steps = steps, source = barrier.source }
+        profile.barriers[barrier.index] = sequence
       end
     end
   end
@@ -74,7 +91,8 @@ end
 ---@param program string[]
 ---@param at integer where the block starts
 ---@param open table<string, true?> the accesses since the last barrier, which it updates
----@return integer after the word that ends the block, boolean races
+---@return integer after the word that ends the block
+---@return boolean races
 local function walk_block(program, at, open)
   local races = false
   while program[at] and program[at] ~= "end" do
@@ -112,7 +130,8 @@ function barriers.check(loaded, problems)
   for _, isa in ipairs(loaded.isas) do
     local effects = table.concat(lists.pluck(meeting_steps(loaded, isa.isa), "effect"), " ")
     if effects ~= "barrier" and effects ~= "signal barrier" then
-      problems:add(isa.place, "barrier-instructions.csv must give %s a barrier, or a signal and then a barrier", isa.isa)
+      problems:add(isa.place, "barrier-instructions.csv must give %s a barrier, or a signal and then a barrier",
+        isa.isa)
     end
   end
   for _, row in ipairs(loaded["barrier-forms"]) do

@@ -8,7 +8,7 @@ local toolchain = require "model.toolchain"
 ---@field after Row
 ---@field aliasing Row
 ---@field flow Row
----@field ruling Row the row of elimination.csv that decides it
+---@field ruling? Row the row of elimination.csv that decides it
 
 local elimination = {}
 
@@ -50,7 +50,9 @@ local function check_texts(loaded, problems)
   for _, row in ipairs(loaded["elimination-flows"]) do
     toolchain.check_placeholders(row, "text", FLOW_PLACEHOLDERS, problems)
     toolchain.check_placeholders(row, "callee", { "barrier", "before", "after" }, problems)
-    if not (row.text .. (row.callee or "")):find("{barrier}") then problems:add(row.place, "a flow needs a {barrier}") end
+    if not (row.text .. (row.callee or "")):find("{barrier}") then
+      problems:add(row.place, "a flow needs a {barrier}")
+    end
   end
 end
 
@@ -63,7 +65,8 @@ function elimination.resolve(loaded, problems)
   for _, case in ipairs(cases) do case.ruling = ruling_on(loaded, case) end
   local open = lists.find(cases, function(case) return not case.ruling end)
   if open then
-    problems:add(loaded.directory .. "/elimination.csv:1", "no row covers %s then %s, with the aliasing %s, in the flow %s",
+    problems:add(loaded.directory .. "/elimination.csv:1",
+      "no row covers %s then %s, with the aliasing %s, in the flow %s",
       open.before.effect, open.after.effect, open.aliasing.aliasing, open.flow.flow)
   end
   local used = lists.set(lists.pluck(cases, "ruling"))

@@ -26,6 +26,7 @@ local slots = require "model.slots"
 local resolve = {}
 
 local MOST_STEPS, MOST_REFERENCES = 20, 4
+resolve.MOST_STEPS = MOST_STEPS
 local EFFECT_OF = { load = "load", store = "store", atomicrmw = "atomic", cmpxchg = "atomic" }
 
 ---@param profile Profile

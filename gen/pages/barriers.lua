@@ -22,7 +22,8 @@ end
 ---@param barrier Row
 ---@return string[][]
 local function barrier_rows(family, barrier)
-  local newest = lists.filter(family.profiles, function(profile) return profile.manual == family.manuals[#family.manuals] end)
+  local manual = family.manuals[#family.manuals]
+  local newest = lists.filter(family.profiles, function(profile) return profile.manual == manual end)
   local function cells_of(profile) return step_cells(profile.barriers[barrier.index]) end
   local groups = lists.group(newest, function(profile) return table.concat(cells_of(profile), "\n") end)
   return lists.map(groups, function(group)

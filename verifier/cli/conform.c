@@ -26,6 +26,7 @@ static int run_compiler(const Options *options, FILE *out) {
     settings.compiler = compiler;
     settings.targets = targets;
     report->compiler = compiler->version;
+    report->text_omits_notes = !options->advice;
     conform_run(&settings, report);
     if (!report->summary.probes)
         refuse_no_probes(options, compiler);
@@ -49,6 +50,7 @@ static int run_folder(const Options *options, FILE *out) {
     g_autoptr(Report) report = report_new(options->format, edition);
     ConformSettings settings = settings_of(options);
     report->compiler = options->folder;
+    report->text_omits_notes = !options->advice;
     conform_folder(&settings, chosen, report);
     if (!report->summary.probes)
         refuse("%s holds no probe that the options select", options->folder);
@@ -65,7 +67,7 @@ static int run(const Options *options, FILE *out) {
 }
 
 const Command conform_command = {
-    "conform", "CDEFLMPSTWjo",
+    "conform", "ACDEFLMPSTWjo",
     "usage: fenceline conform --compiler CMD [OPTION...]\n"
     "       fenceline conform --from DIR [OPTION...]\n"
     "\n"
@@ -82,6 +84,7 @@ const Command conform_command = {
     "  --language L[,L]  only the probes in these languages; by default all that it takes\n"
     "  --edition E       the edition of the manual to check against; by default the newest\n"
     "  --timeout N       seconds after which one probe counts as a hang; 5 by default\n"
+    "  --advice          show notes in text too, such as needless barriers that a pass kept\n"
     "  --format F        text, tap or json\n"
     "  -j N              compilers to run at once; by default one for each core\n"
     "  -o FILE           write the report there\n",

@@ -28,7 +28,8 @@ typedef struct Summary {
 typedef struct Report {
     Format format;
     const Edition *edition;
-    const char *compiler; /* its version, when one was tested */
+    const char *compiler;  /* its version, when one was tested */
+    bool text_omits_notes; /* it still counts them */
     Summary summary;
     GPtrArray *findings;
     GArray *subjects; /* kept only for the formats that list passes */

@@ -210,7 +210,13 @@ static void write_summary(const Report *report, unsigned causes, FILE *out) {
 
 void report_write_text(const Report *report, FILE *out) {
     g_autoptr(GPtrArray) groups = group_by_cause(report->findings);
-    for (unsigned i = 0; i < groups->len; i++)
-        write_group(groups->pdata[i], out);
-    write_summary(report, groups->len, out);
+    unsigned causes = 0;
+    for (unsigned i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        if (report->text_omits_notes && ((Finding *)group->pdata[0])->severity == SEVERITY_NOTE)
+            continue;
+        write_group(group, out);
+        causes++;
+    }
+    write_summary(report, causes, out);
 }

@@ -107,8 +107,7 @@ GPtrArray *elimination_judge(const Target *target, const Probe *probe, const cha
     g_autofree char *tag = g_strdup_printf("fenceline.probe = \"%s\"", symbol);
     (void)target;
     if (!strstr(output, heading))
-        return findings_add(
-            NULL, finding_new(RULE_UNREADABLE_CODE, "the compiler's output lacks the probe"));
+        return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, OUTPUT_LACKS_PROBE));
     unsigned left = 0;
     for (const char *at = output; (at = strstr(at, tag)); at++)
         left++;
