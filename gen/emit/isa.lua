@@ -26,6 +26,23 @@ function emit_isa.memories(memories)
   return names[1] and table.concat(names, " | ")
 end
 
+---@param rows table[] each with an `id`
+---@param column string
+---@param class Class
+---@return string
+local function naming(rows, column, class)
+  return mask(lists.filter(rows, function(row) return lists.index_of(row[column], class.name) end), id_of)
+end
+
+---Stores and cache operations have no result, and their operands need not be read to find that out.
+---@param class Class
+---@return Queue[]
+local function claiming_queues(class)
+  return lists.filter(class.queues, function(queue)
+    return queue.claims[1] and not (queue.claims[1] == "result" and (class.effect == "store" or class.effect == "cache"))
+  end)
+end
+
 ---@param isa Isa
 ---@return string[]
 local function classes(isa)
@@ -36,6 +53,11 @@ local function classes(isa)
         "memories", emit_isa.memories(class.memories), "returns", class.traits.returns, "stack", class.traits.stack,
         "scalar", class.traits.scalar, "variant_bits", class.variant_bits,
         "variant", class.variant and isa.class_named[class.variant].id, "queues", mask(class.queues, id_of),
+        "claims_in", mask(claiming_queues(class), id_of),
+        "ends", class.traits.drains and mask(isa.queues, id_of) or naming(isa.queues, "ended_by", class),
+        "earlier_in", naming(isa.write_orders, "earlier", class), "later_in", naming(isa.write_orders, "later", class),
+        "sets_windows", class.traits.windows, "stand_in", class.stand_in and class.stand_in.class.id,
+        "stand_in_mode", class.stand_in and class.stand_in.mode and c.string(class.stand_in.mode),
       } .. " " .. c.comment(class.source)
     end))
 end
@@ -56,9 +78,12 @@ local function queues(isa)
   return lists.map(isa.queues, function(queue)
     local counter = queue.counter
     local draining = lists.append({ counter.counter }, counter.implied_by)
+    local claims = lists.map(queue.claims, function(word) return "CLAIM_" .. word:upper() end)
+    local orders = lists.filter(isa.write_orders, function(row) return row.counter == counter.counter end)
     return c.struct {
       "counter", counter.id, "ordered", queue.ordered, "pending_at_entry", counter.at_entry,
-      "pending_after_call", counter.after_call,
+      "pending_after_call", counter.after_call, "claims", claims[1] and table.concat(claims, " | "),
+      "write_orders", mask(orders, id_of), "row", c.string(queue.source),
       "drained_by", mask(draining, function(name) return isa.counter_named[name].id end),
     } .. " " .. c.comment(queue.source)
   end)
@@ -161,6 +186,8 @@ function emit_isa.source(isa, loaded)
     parts[#parts + 1] = c.array("static const Policy " .. name, policy_list(isa.policies[access], loaded.by_key.scopes))
     lists.append(fields, { "policies" .. index, name, "policy_masks" .. index, isa.policies[access].mask })
   end
+  local has_windows = lists.find(isa.patterns, function(row) return row.class.traits.windows end) ~= nil
+  lists.append(fields, { "return_address", isa.return_address or -1, "has_windows", has_windows })
   lists.append(fields, { "invalid_bit", isa.modifiers.invalid_bit, "marker", c.string(isa.marker) })
   parts[#parts + 1] = ("const Isa %s = %s;\n"):format(emit_isa.symbol(isa), c.struct(fields))
   return table.concat(parts, "\n")

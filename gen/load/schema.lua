@@ -93,7 +93,7 @@ schema.tables = {
   classes = {
     { "class", "word" }, { "effect", "word", among = EFFECTS },
     { "memories", "words", optional = true, among = MEMORIES },
-    { "traits", "words", optional = true, among = { "returns", "stack", "scalar" } },
+    { "traits", "words", optional = true, among = { "returns", "stack", "scalar", "drains", "windows" } },
     { "variant", "word", optional = true, refers = "classes" }, { "with", "words", optional = true },
   },
   instructions = {
@@ -104,7 +104,19 @@ schema.tables = {
     isas, { "counter", "word" }, { "width", "integer", among = { "1", "2", "3", "4", "5", "6", "7" } },
     { "at_entry", "flag" }, { "after_call", "flag" }, { "implied_by", "words", optional = true }, { "drain", "assembly" },
   },
-  queues = { isas, { "counter", "word" }, { "ordered", "flag" }, { "classes", "words", refers = "classes" } },
+  queues = {
+    isas, { "counter", "word" }, { "ordered", "flag" }, { "classes", "words", refers = "classes" },
+    { "claims", "words", optional = true, among = { "result", "data", "address", "scalars", "exec" } },
+    { "ended_by", "words", optional = true, refers = "classes" },
+  },
+  ["write-order"] = {
+    isas, { "counter", "word" }, { "earlier", "words", refers = "classes" }, { "later", "words", refers = "classes" },
+  },
+  ["stand-ins"] = {
+    isas, { "mode", "word", optional = true }, { "classes", "words", refers = "classes" },
+    { "stand_ins", "words", refers = "classes" },
+  },
+  conventions = { isas, { "return_address", "integer" } },
   waits = {
     isas, { "mnemonic", "word" }, { "counters", "words" }, { "position", "integer", optional = true },
     { "low_width", "integer", optional = true }, { "high_position", "integer", optional = true },

@@ -14,12 +14,15 @@ local tables = require "load.tables"
 ---@field queues Queue[]
 ---@field variant? string
 ---@field variant_bits integer
+---@field stand_in? { class: Class, mode?: string }
 ---@field source string
 
 ---@class Queue
 ---@field id integer
 ---@field counter Row
 ---@field ordered boolean
+---@field claims string[]
+---@field ended_by string[]
 ---@field source string
 
 ---@class Wait
@@ -45,6 +48,8 @@ local tables = require "load.tables"
 ---@field counters Row[] each with its `id`
 ---@field counter_named table<string, Row>
 ---@field queues Queue[]
+---@field write_orders Row[] each with its `id`
+---@field return_address? integer
 ---@field waits Wait[]
 ---@field cache_operations CacheOperation[]
 ---@field policies table<string, Policies> by kind of access
@@ -55,7 +60,7 @@ local tables = require "load.tables"
 local isa_model = {}
 
 -- The widths of the masks in verifier/model/isa.h.
-local LIMITS = { counters = 8, queues = 16, cache_operations = 32, classes = 255 }
+local LIMITS = { counters = 8, queues = 16, write_orders = 8, cache_operations = 32, classes = 255 }
 
 ---@param isa Isa
 ---@param class table
@@ -112,13 +117,45 @@ end
 local function add_queues(isa, rows, problems)
   for _, row in ipairs(rows) do
     local counter = isa_model.counter(isa, row.counter, row.place, problems)
-    local queue = { id = #isa.queues, counter = counter, ordered = row.ordered, source = row.source }
+    local queue = {
+      id = #isa.queues, counter = counter, ordered = row.ordered, claims = row.claims, ended_by = row.ended_by,
+      source = row.source,
+    }
+    if #row.claims > 1 and lists.index_of(row.claims, "result") then
+      problems:add(row.place, "a row claims either the result or what is read, not both")
+    end
     isa.queues[#isa.queues + 1] = counter and queue
     for _, name in ipairs(counter and row.classes or {}) do
       local queues = isa.class_named[name].queues
       local earlier = lists.find(queues, function(other) return other.counter == counter end)
       if earlier then problems:add(row.place, "'%s' already counts in %s at %s", name, row.counter, earlier.source) end
       table.insert(queues, queue)
+    end
+  end
+end
+
+---@param isa Isa
+---@param rows Row[]
+---@param problems Problems
+local function add_write_orders(isa, rows, problems)
+  for index, row in ipairs(rows) do
+    isa_model.counter(isa, row.counter, row.place, problems)
+    isa.write_orders[index] = lists.with(row, { id = index - 1 })
+  end
+end
+
+---@param isa Isa
+---@param rows Row[]
+---@param modes Row[]
+---@param problems Problems
+local function add_stand_ins(isa, rows, modes, problems)
+  for _, row in ipairs(rows) do
+    if row.mode and not lists.find(modes, function(mode)
+      return mode.mode == row.mode and lists.index_of(mode.families, isa.row.family)
+    end) then problems:add(row.place, "%s has no mode '%s'", isa.name, row.mode) end
+    if #row.classes ~= #row.stand_ins then problems:add(row.place, "each class needs one stand-in") end
+    for index, name in ipairs(row.classes) do
+      isa.class_named[name].stand_in = { class = isa.class_named[row.stand_ins[index] or name], mode = row.mode }
     end
   end
 end
@@ -246,11 +283,13 @@ function isa_model.build(loaded, row, problems)
   local isa = {
     name = row.isa, row = row, modifiers = Modifiers.new(row.isa, own "modifiers", problems), classes = {},
     class_named = {}, counters = {}, counter_named = {}, queues = {}, waits = {}, cache_operations = {}, policies = {},
-    patterns = {}, examples = {},
+    patterns = {}, examples = {}, write_orders = {}, return_address = (own "conventions"[1] or {}).return_address,
   }
   add_classes(isa, loaded.classes)
   add_counters(isa, own "counters", problems)
   add_queues(isa, own "queues", problems)
+  add_write_orders(isa, own "write-order", problems)
+  add_stand_ins(isa, own "stand-ins", loaded.modes, problems)
   add_waits(isa, own "waits", problems)
   add_cache_operations(isa, own "cache-operations", loaded.by_key.scopes, problems)
   add_policies(isa, own "cache-policies", loaded.by_key.scopes, problems)

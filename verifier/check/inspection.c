@@ -92,6 +92,7 @@ GPtrArray *inspect_function(const Function *function, bool advice) {
     if (inspection.cache_operations)
         check_invalidates(&inspection);
 
+    check_registers(&inspection);
     if (advice)
         advise_on_waste(&inspection);
     return conclude(&inspection);

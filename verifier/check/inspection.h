@@ -39,6 +39,7 @@ bool reaches_global_memory(const Code *code, uint32_t index);
 void check_cache_bits(Inspection *inspection, uint32_t index);
 void check_writebacks(Inspection *inspection);
 void check_invalidates(Inspection *inspection);
+void check_registers(Inspection *inspection);
 void advise_on_waste(Inspection *inspection);
 
 #endif

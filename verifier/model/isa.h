@@ -39,7 +39,13 @@ typedef struct InstructionClass {
     bool scalar;
     uint8_t variant_bits; /* any of these modifier bits turns it into the class `variant` */
     uint8_t variant;
-    uint16_t queues; /* the queues that it joins */
+    uint16_t queues;              /* the queues that it joins */
+    uint16_t claims_in;           /* those of them in which it may claim registers */
+    uint16_t ends;                /* the queues whose claims it ends */
+    uint8_t earlier_in, later_in; /* bit n: row n of write-order.csv for this instruction set */
+    bool sets_windows;
+    uint8_t stand_in;          /* the class that the register rules take it for, or 0 */
+    const char *stand_in_mode; /* NULL for every mode */
 } InstructionClass;
 
 typedef struct Counter {
@@ -48,6 +54,15 @@ typedef struct Counter {
     uint8_t maximum;
 } Counter;
 
+/* The `claims` column of queues.csv: registers that an operation has yet to write or to read. */
+typedef enum Claimed {
+    CLAIM_RESULT = 1,
+    CLAIM_DATA = 2,
+    CLAIM_ADDRESS = 4,
+    CLAIM_SCALARS = 8,
+    CLAIM_EXEC = 16
+} Claimed;
+
 /* Operations that share a counter and, if ordered, finish in the order of issue. */
 typedef struct Queue {
     uint8_t counter;
@@ -55,6 +70,9 @@ typedef struct Queue {
     bool pending_at_entry; /* of a function; nothing is pending at a kernel's entry */
     bool pending_after_call;
     uint8_t drained_by; /* counters whose waits apply to it: its own, and those that imply it */
+    uint8_t claims;
+    uint8_t write_orders; /* the rows of write-order.csv for its counter */
+    const char *row;
 } Queue;
 
 /* Where the immediate of a wait instruction keeps one count, in one or two pieces.
@@ -108,6 +126,8 @@ typedef struct Isa {
     uint8_t policy_masks[ACCESS_KINDS];
     uint8_t invalid_bit; /* in Instruction.bits: it carries a modifier that cannot stand there */
     const char *marker;  /* the mnemonic that brackets the operation of a probe */
+    int16_t return_address; /* a scalar register, or -1 if no calling convention is known */
+    bool has_windows;
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
     uint8_t cache_operation_count;
 } Isa;

@@ -18,8 +18,9 @@ static void append_excerpt(const Excerpt *excerpt, GString *text) {
         bool is_fixed = excerpt->fix && i == excerpt->fix_at;
         if (is_fixed && excerpt->replaces)
             append_line(text, "  - ", excerpt->lines->pdata[i]);
-        if (is_fixed)
-            append_line(text, "  + ", excerpt->fix);
+        g_auto(GStrv) fixes = is_fixed ? g_strsplit(excerpt->fix, "\n", 0) : NULL;
+        for (char **fix = fixes; fix && *fix; fix++)
+            append_line(text, "  + ", *fix);
         if (!is_fixed || !excerpt->replaces)
             append_line(text, "    ", excerpt->lines->pdata[i]);
     }

@@ -1,0 +1,157 @@
+#include "check/registers/claims.h"
+
+#include <string.h>
+
+enum { FIRST_CAPACITY = 8 };
+
+void claims_clear(Claims *claims) {
+    g_free(claims->items);
+}
+
+static uint32_t position_of(const Claims *claims, uint64_t key) {
+    uint32_t low = 0, high = claims->count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (claims->items[middle].key < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool keep_younger(Claim *kept, const Claim *claim) {
+    if (kept->younger <= claim->younger && kept->finish_younger <= claim->finish_younger)
+        return false;
+    uint8_t finish_younger = MIN(kept->finish_younger, claim->finish_younger);
+    if (claim->younger <= kept->younger)
+        *kept = *claim;
+    kept->finish_younger = finish_younger;
+    return kept->is_fresh = true;
+}
+
+bool claims_add(Claims *claims, const Claim *claim) {
+    uint32_t position = position_of(claims, claim->key);
+    if (position < claims->count && claims->items[position].key == claim->key)
+        return keep_younger(&claims->items[position], claim);
+    if (claims->count == claims->capacity) {
+        claims->capacity = MAX(claims->capacity * 2, FIRST_CAPACITY);
+        claims->items = g_renew(Claim, claims->items, claims->capacity);
+    }
+    Claim *place = &claims->items[position];
+    if (position < claims->count)
+        memmove(place + 1, place, (claims->count - position) * sizeof *place);
+    claims->count++;
+    *place = *claim;
+    register_filter_add(&claims->claimed, claim->first, claim->count, claim->is_result);
+    return place->is_fresh = true;
+}
+
+static unsigned halves_of(const Operand *operand) {
+    return operand->flags & BOTH_HALVES ? operand->flags & BOTH_HALVES : BOTH_HALVES;
+}
+
+static unsigned roles_of(const Operand *operand) {
+    unsigned roles = operand->flags & OPERAND_WRITTEN ? CLAIM_RESULT : 0;
+    if (!(operand->flags & OPERAND_READ))
+        return roles;
+    if (operand->value >= REGISTER_VECTOR)
+        return roles | (operand->flags & OPERAND_ADDRESS ? CLAIM_ADDRESS : CLAIM_DATA);
+    return roles | (operand->value == REGISTER_EXEC ? CLAIM_EXEC : CLAIM_SCALARS);
+}
+
+/* An operation that has finished has read its sources. */
+static unsigned finish_queue_of(const Isa *isa, const InstructionClass *class) {
+    for (unsigned queue = 0; queue < isa->queue_count; queue++)
+        if (class->queues >> queue & 1 && isa->queues[queue].claims <= CLAIM_RESULT)
+            return queue;
+    return NO_QUEUE;
+}
+
+void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,
+                 const Operands *operands, uint32_t index) {
+    for (unsigned rest = class->claims_in; rest; rest &= rest - 1) {
+        Claim claim = {.queue = __builtin_ctz(rest), .producer = index};
+        const Queue *queue = &isa->queues[claim.queue];
+        claim.is_result = queue->claims == CLAIM_RESULT;
+        claim.finish_queue = claim.is_result ? NO_QUEUE : finish_queue_of(isa, class);
+        claim.orders = class->earlier_in & queue->write_orders;
+        for (unsigned i = 0; i < operands->count; i++) {
+            const Operand *operand = &operands->list[i];
+            if (!operand->count || !(roles_of(operand) & queue->claims))
+                continue;
+            claim.first = operand->value;
+            claim.count = operand->count;
+            claim.halves = halves_of(operand);
+            claims_add(claims, &claim);
+        }
+    }
+}
+
+/* For a loop that keeps some claims of a set: it starts with claims_empty. */
+static void keep(Claims *claims, const Claim *claim) {
+    claims->items[claims->count++] = *claim;
+    register_filter_add(&claims->claimed, claim->first, claim->count, claim->is_result);
+}
+
+/* Says whether the counter is full, which holds the new operation back until this one is done. */
+static bool grow_older(const Isa *isa, unsigned joined, unsigned queue, uint8_t *younger) {
+    return joined >> queue & 1 && isa->queues[queue].ordered &&
+           ++*younger >= isa->counters[isa->queues[queue].counter].maximum;
+}
+
+static bool outlasts(Claim *claim, const Isa *isa, const InstructionClass *class) {
+    return !(class->ends >> claim->queue & 1) &&
+           !grow_older(isa, class->queues, claim->queue, &claim->younger) &&
+           !grow_older(isa, class->queues, claim->finish_queue, &claim->finish_younger);
+}
+
+void claims_pass(Claims *claims, const Isa *isa, const InstructionClass *class) {
+    Claim *claim = claims->items, *end = claim + claims->count;
+    while (claim < end && outlasts(claim, isa, class))
+        claim++;
+    if (claim == end)
+        return;
+    Claim *first_gone = claim;
+    claims_empty(claims);
+    for (claim = claims->items; claim < end; claim++)
+        if (claim < first_gone || (claim > first_gone && outlasts(claim, isa, class)))
+            keep(claims, claim);
+}
+
+static bool is_awaited(const Queue *queue, unsigned younger, const uint8_t *counts) {
+    for (unsigned rest = queue->drained_by; rest; rest &= rest - 1)
+        if (counts[__builtin_ctz(rest)] <= younger)
+            return true;
+    return false;
+}
+
+inline bool claim_is_retired_by(const Claim *claim, const Isa *isa,
+                                const uint8_t counts[MAX_COUNTERS]) {
+    return is_awaited(&isa->queues[claim->queue], claim->younger, counts) ||
+           (claim->finish_queue != NO_QUEUE &&
+            is_awaited(&isa->queues[claim->finish_queue], claim->finish_younger, counts));
+}
+
+void claims_wait(Claims *claims, const Isa *isa, const uint8_t counts[MAX_COUNTERS]) {
+    const Claim *end = claims->items + claims->count;
+    claims_empty(claims);
+    for (const Claim *claim = claims->items; claim < end; claim++)
+        if (!claim_is_retired_by(claim, isa, counts))
+            keep(claims, claim);
+}
+
+const Operand *claim_conflict(const Claim *claim, const Operands *operands) {
+    const Operand *written = NULL;
+    for (unsigned i = 0; i < operands->count; i++) {
+        const Operand *operand = &operands->list[i];
+        if (!operand->count || operand->value >= claim->first + claim->count ||
+            operand->value + operand->count <= claim->first ||
+            !(halves_of(operand) & claim->halves))
+            continue;
+        if (claim->is_result && operand->flags & OPERAND_READ)
+            return operand;
+        written = operand->flags & OPERAND_WRITTEN ? operand : written;
+    }
+    return written;
+}

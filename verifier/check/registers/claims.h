@@ -1,0 +1,67 @@
+/* The registers that outstanding operations have yet to write or to read.
+ *
+ * Each claim ages and retires as an operation in a Pending does, and apart from all other claims.
+ * So a part of a set can be carried along a path by itself. */
+#ifndef FENCELINE_CHECK_REGISTERS_CLAIMS_H
+#define FENCELINE_CHECK_REGISTERS_CLAIMS_H
+
+#include "model/code.h"
+#include "model/register_filter.h"
+
+enum { NO_QUEUE = MAX_QUEUES, BOTH_HALVES = OPERAND_LOW_HALF | OPERAND_HIGH_HALF };
+
+typedef struct Claim {
+    union {
+        struct {
+            uint16_t first, count;
+            uint8_t halves : 7;
+            bool is_result : 1;
+            uint8_t queue;
+            uint8_t finish_queue; /* of a late read: where the whole operation counts */
+            uint8_t orders;       /* the rows of write-order.csv in which it is the earlier */
+        };
+        uint64_t key; /* a set holds only the youngest of the claims with one key */
+    };
+    uint32_t producer;               /* NO_INSTRUCTION for the caller */
+    uint32_t trail;                  /* for the owner of the set */
+    uint8_t younger, finish_younger; /* on any path, at least so many came after it */
+    bool is_fresh;                   /* it changed the set that it is in */
+} Claim;
+
+typedef struct Claims {
+    Claim *items; /* sorted by key */
+    uint32_t count, capacity;
+    RegisterFilter claimed;
+} Claims;
+
+void claims_clear(Claims *claims);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claims, claims_clear)
+
+static inline void claims_empty(Claims *claims) {
+    claims->count = 0;
+    claims->claimed = (RegisterFilter){0};
+}
+
+/* Says whether the set changed. */
+bool claims_add(Claims *claims, const Claim *claim);
+
+/* Adds those that an operation makes as it issues. */
+void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,
+                 const Operands *operands, uint32_t index);
+
+/* Carries the claims past an instruction that is not a wait. */
+void claims_pass(Claims *claims, const Isa *isa, const InstructionClass *class);
+
+bool claim_is_retired_by(const Claim *claim, const Isa *isa, const uint8_t counts[MAX_COUNTERS]);
+void claims_wait(Claims *claims, const Isa *isa, const uint8_t counts[MAX_COUNTERS]);
+
+/* The operand that a claim forbids, or NULL. One that is read comes before one that is written. */
+const Operand *claim_conflict(const Claim *claim, const Operands *operands);
+
+/* Whether the hardware makes an instruction's use of a claimed register safe. */
+static inline bool claim_yields_to(const Claim *claim, const InstructionClass *class,
+                                   const Operand *operand) {
+    return claim->orders & class->later_in && !(claim->is_result && operand->flags & OPERAND_READ);
+}
+
+#endif
