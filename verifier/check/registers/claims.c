@@ -94,6 +94,14 @@ static void keep(Claims *claims, const Claim *claim) {
     register_filter_add(&claims->claimed, claim->first, claim->count, claim->is_result);
 }
 
+void claims_end(Claims *claims, unsigned queues) {
+    const Claim *end = claims->items + claims->count;
+    claims_empty(claims);
+    for (const Claim *claim = claims->items; claim < end; claim++)
+        if (!(queues >> claim->queue & 1))
+            keep(claims, claim);
+}
+
 /* Says whether the counter is full, which holds the new operation back until this one is done. */
 static bool grow_older(const Isa *isa, unsigned joined, unsigned queue, uint8_t *younger) {
     return joined >> queue & 1 && isa->queues[queue].ordered &&
@@ -101,8 +109,7 @@ static bool grow_older(const Isa *isa, unsigned joined, unsigned queue, uint8_t 
 }
 
 static bool outlasts(Claim *claim, const Isa *isa, const InstructionClass *class) {
-    return !(class->ends >> claim->queue & 1) &&
-           !grow_older(isa, class->queues, claim->queue, &claim->younger) &&
+    return !grow_older(isa, class->queues, claim->queue, &claim->younger) &&
            !grow_older(isa, class->queues, claim->finish_queue, &claim->finish_younger);
 }
 

@@ -49,7 +49,9 @@ bool claims_add(Claims *claims, const Claim *claim);
 void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,
                  const Operands *operands, uint32_t index);
 
-/* Carries the claims past an instruction that is not a wait. */
+void claims_end(Claims *claims, unsigned queues);
+
+/* Makes the claims older by an operation. */
 void claims_pass(Claims *claims, const Isa *isa, const InstructionClass *class);
 
 bool claim_is_retired_by(const Claim *claim, const Isa *isa, const uint8_t counts[MAX_COUNTERS]);

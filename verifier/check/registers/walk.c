@@ -83,9 +83,7 @@ G_GNUC_NO_INLINE static void judge(Flow *flow, uint32_t index, const Instruction
                                    const Operands *operands) {
     const Isa *isa = flow->walk.code->isa;
     Hazard *hazard = NULL;
-    uint8_t implied[MAX_COUNTERS];
-    bool implies_wait = false;
-    memset(implied, NO_WAIT, sizeof implied);
+    unsigned ended = 0;
     for (uint32_t i = 0; i < flow->claims.count; i++) {
         const Claim *claim = &flow->claims.items[i];
         const Operand *operand = claim_conflict(claim, operands);
@@ -95,16 +93,15 @@ G_GNUC_NO_INLINE static void judge(Flow *flow, uint32_t index, const Instruction
             hazard = hazard_at(&flow->walk, index, claim, operand);
             await(hazard->counts, isa, claim);
         } else if (!claim->is_result) {
-            await(implied, isa, claim); /* it issues behind the reader */
-            implies_wait = true;
+            ended |= 1U << claim->queue; /* it is held back behind all the readers */
         }
     }
     if (hazard && hazard->claim.producer == NO_INSTRUCTION)
         await_caller(hazard->counts, isa, &flow->claims);
     if (hazard)
         claims_wait(&flow->claims, isa, hazard->counts);
-    if (implies_wait)
-        claims_wait(&flow->claims, isa, implied);
+    if (ended)
+        claims_end(&flow->claims, ended);
 }
 
 static inline bool may_conflict(const Claims *claims, const Operands *operands) {
@@ -212,7 +209,7 @@ static void step(Flow *flow, uint32_t index, bool makes_claims) {
         return;
     }
     if (class->ends)
-        claims_pass(claims, walk->code->isa, &(InstructionClass){.ends = class->ends});
+        claims_end(claims, class->ends);
     if (may_conflict(claims, &operands))
         judge(flow, index, class, &operands);
     if (class->queues)
