@@ -22,6 +22,7 @@ typedef struct Module {
     const Processor *processor;   /* of an object */
     const Processor **processors; /* of a listing, by function; NULL where not selected */
     uint8_t *inherited_modes;     /* by function, once asked for */
+    uint8_t kernel_modes;         /* those of all its kernels, known with `inherited_modes` */
 } Module;
 
 /* Why a module was not opened. Both are NULL for text that is no AMDGPU assembly. */
@@ -62,7 +63,10 @@ char *function_name(const Function *function);
  * takes its callers' modes, else the mode of the settings, else the default. */
 unsigned function_modes(const Function *function);
 
-/* The first of those. */
+/* The same, but where the default is only a guess, also the modes of the module's kernels. */
+unsigned function_possible_modes(const Function *function);
+
+/* The first of `function_modes`. */
 const Mode *function_mode(const Function *function);
 const Profile *function_profile(const Function *function);
 

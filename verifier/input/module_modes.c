@@ -75,7 +75,8 @@ static uint8_t *inherit_modes(Module *module) {
     g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(size_t));
     CallGraph graph = {module, .by_name = by_name, g_new(uint8_t, module->function_count), waiting};
     for (size_t i = 0; i < module->function_count; i++) {
-        if ((graph.modes[i] = stated_modes(module, i)))
+        module->kernel_modes |= graph.modes[i] = stated_modes(module, i);
+        if (graph.modes[i])
             g_array_append_val(waiting, i);
         else if (module->listing && listing_function(module->listing, i)->name.at)
             g_hash_table_add(by_name, (gpointer)listing_function(module->listing, i));
@@ -105,6 +106,15 @@ unsigned function_modes(const Function *function) {
         return module->inherited_modes[function->index];
     const Mode *given = module->settings->mode ? mode_named(family, module->settings->mode) : NULL;
     return given ? 1U << (given - family->modes) : 1;
+}
+
+unsigned function_possible_modes(const Function *function) {
+    unsigned modes = function_modes(function);
+    const Module *module = function->module;
+    bool is_guess = function->code.processor->family->mode_count > 1 && !module->settings->mode &&
+                    !stated_modes(module, function->index) &&
+                    !module->inherited_modes[function->index];
+    return is_guess ? modes | module->kernel_modes : modes;
 }
 
 const Mode *function_mode(const Function *function) {

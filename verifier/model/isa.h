@@ -124,8 +124,8 @@ typedef struct Isa {
     const CacheOperation *cache_operations;
     const Policy *policies[ACCESS_KINDS]; /* indexed by the bits under the kind's policy mask */
     uint8_t policy_masks[ACCESS_KINDS];
-    uint8_t invalid_bit; /* in Instruction.bits: it carries a modifier that cannot stand there */
-    const char *marker;  /* the mnemonic that brackets the operation of a probe */
+    uint8_t invalid_bit;    /* in Instruction.bits: it carries a modifier that cannot stand there */
+    const char *marker;     /* the mnemonic that brackets the operation of a probe */
     int16_t return_address; /* a scalar register, or -1 if no calling convention is known */
     bool has_windows;
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;

@@ -19,7 +19,7 @@ static void add_witnesses(Claims *retired, const Isa *isa, unsigned counter, uns
 }
 
 /* A plain load that joins the queue of the retired operations stays behind them in any case. */
-static bool can_observe_order(const Walk *walk, uint32_t index, const Claims *retired) {
+static bool can_observe_order(Walk *walk, uint32_t index, const Claims *retired) {
     const InstructionClass *class = walk_class(walk, index);
     if (class->effect != EFFECT_LOAD || walk->code->instructions[index].bits)
         return class->queues || class->effect < EFFECT_MARKER || class->effect == EFFECT_UNKNOWN;

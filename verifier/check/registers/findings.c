@@ -62,14 +62,14 @@ static char *spell_taken_branch(const Walk *walk, uint32_t index) {
     return g_strdup_printf("%s ; taken, at %s", text, place);
 }
 
-static bool bears_on(const Walk *walk, uint32_t index, const Claim *claim) {
+static bool bears_on(Walk *walk, uint32_t index, const Claim *claim) {
     const InstructionClass *class = walk_class(walk, index);
     return class->effect == EFFECT_WAIT || class->effect == EFFECT_BRANCH ||
            class->queues >> claim->queue & 1;
 }
 
 /* The producer, the end of the path from it, and the consumer. The path is traced backwards. */
-static GPtrArray *trace_path(const Walk *walk, const Claim *claim, uint32_t consumer) {
+static GPtrArray *trace_path(Walk *walk, const Claim *claim, uint32_t consumer) {
     const Code *code = walk->code;
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     uint32_t index = consumer, trail = claim->trail, start = claim->producer + 1;
@@ -97,9 +97,6 @@ static Finding *describe(const Walk *walk, const Hazard *hazard) {
     const Claim *claim = &hazard->claim;
     g_autofree char *name = spell_register(hazard->register_number);
     const char *verb = hazard->use == USE_READ ? "read" : "overwritten";
-    if (claim->producer == NO_INSTRUCTION && hazard->use == USE_RETURN)
-        return finding_new(RULE_MISSING_CALL_WAIT,
-                           "the function returns before it awaits what its caller left outstanding");
     if (claim->producer == NO_INSTRUCTION)
         return finding_new(RULE_MISSING_CALL_WAIT,
                            "%s is %s before the function awaits what its caller left outstanding",
@@ -108,14 +105,16 @@ static Finding *describe(const Walk *walk, const Hazard *hazard) {
     const char *noun = instruction_noun(walk->code, claim->producer);
     const char *deed = claim->is_result ? "filled" : "read";
     if (hazard->use == USE_RETURN)
-        return finding_new(RULE_MISSING_CALL_WAIT, "the function returns before the %s at %s has %s %s",
-                           noun, place, deed, name);
-    return finding_new(hazard->use == USE_READ ? RULE_EARLY_REGISTER_READ : RULE_EARLY_REGISTER_WRITE,
+        return finding_new(RULE_MISSING_CALL_WAIT,
+                           "the function returns before the %s at %s has %s %s", noun, place, deed,
+                           name);
+    return finding_new(hazard->use == USE_READ ? RULE_EARLY_REGISTER_READ
+                                               : RULE_EARLY_REGISTER_WRITE,
                        "%s is %s before the %s at %s has %s it", name, verb, noun, place, deed);
 }
 
 static void report_hazard(gpointer key, gpointer value, gpointer context) {
-    const Walk *walk = context;
+    Walk *walk = context;
     const Hazard *hazard = value;
     const Claim *claim = &hazard->claim;
     uint32_t consumer = GPOINTER_TO_UINT(key);

@@ -2,8 +2,9 @@
  *
  * This rule sees nearly every function, and few claims outlive their block, so it builds no graph.
  * One sweep in address order makes all claims and follows the forward branches. Claims that a
- * backward branch brings are then carried on alone, for as long as they are news to a junction. A claim
- * is news only while its count of younger operations falls, so the work is linear in the code. */
+ * backward branch brings are then carried on alone, for as long as they are news to a junction. A
+ * claim is news only while its count of younger operations falls, so the work is linear in the
+ * code. */
 #include "check/registers/walk.h"
 
 /* The target of a branch that some claim took. */
@@ -16,21 +17,23 @@ typedef struct Junction {
 typedef struct Flow {
     Walk walk;
     Claims claims;
-    Junction **junction_at;  /* by instruction; NULL until there is one */
-    GPtrArray *junctions; /* owns them */
-    GQueue queued;     /* junctions with fresh claims, which the sweep has passed */
+    Junction **junction_at; /* by instruction; NULL until there is one */
+    GPtrArray *junctions;   /* owns them */
+    GQueue queued;          /* junctions with fresh claims, which the sweep has passed */
     uint32_t swept;
 } Flow;
 
-static bool may_run_in(const Function *function, const char *mode) {
-    const Family *family = function->code.processor->family;
-    return function_modes(function) >> (mode_named(family, mode) - family->modes) & 1;
+static bool may_run_in(Walk *walk, const char *mode) {
+    const Family *family = walk->code->processor->family;
+    if (!walk->modes)
+        walk->modes = function_possible_modes(walk->inspection->function);
+    return walk->modes >> (mode_named(family, mode) - family->modes) & 1;
 }
 
-inline const InstructionClass *walk_class(const Walk *walk, uint32_t index) {
+inline const InstructionClass *walk_class(Walk *walk, uint32_t index) {
     const InstructionClass *class = class_at(walk->code, index);
-    bool stands_in = class->stand_in && (!class->stand_in_mode ||
-                                         may_run_in(walk->inspection->function, class->stand_in_mode));
+    bool stands_in =
+        class->stand_in && (!class->stand_in_mode || may_run_in(walk, class->stand_in_mode));
     return stands_in ? &walk->code->isa->classes[class->stand_in] : class;
 }
 
@@ -175,7 +178,8 @@ static void leave(Flow *flow, uint32_t index) {
     if (returns_by_convention(code, index)) {
         for (uint32_t i = 0; i < flow->claims.count; i++) {
             const Claim *claim = &flow->claims.items[i];
-            await(hazard_at(&flow->walk, index, claim, NULL)->counts, code->isa, claim);
+            if (claim->producer != NO_INSTRUCTION)
+                await(hazard_at(&flow->walk, index, claim, NULL)->counts, code->isa, claim);
         }
     } else if (code->is_kernel) {
         report_unchecked(&flow->walk, index,
@@ -256,27 +260,30 @@ static bool follows_convention(const Code *code) {
     return false;
 }
 
-/* A caller may have left any operation outstanding, on any register that it can use. */
+static void claim_for_caller(Claims *claims, const Isa *isa, unsigned queues, int first, int end) {
+    for (unsigned queue = 0; queue < isa->queue_count; queue++)
+        if (queues >> queue & 1 && isa->queues[queue].pending_at_entry)
+            claims_add(claims, &(Claim){.first = first,
+                                        .count = end - first,
+                                        .halves = BOTH_HALVES,
+                                        .queue = queue,
+                                        .finish_queue = NO_QUEUE,
+                                        .is_result = isa->queues[queue].claims == CLAIM_RESULT,
+                                        .producer = NO_INSTRUCTION});
+}
+
+/* A caller may have left any access outstanding, on any register but the return address. */
 static void enter_function(Claims *claims, const Isa *isa) {
     unsigned scalar = 0, vector = 0, ended = 0;
-    for (const InstructionClass *class = isa->classes; class < isa->classes + isa->class_count;
-         class ++) {
+    for (unsigned i = 0; i < isa->class_count; i++) {
+        const InstructionClass *class = &isa->classes[i];
         scalar |= class->scalar ? class->claims_in : 0;
-        vector |= class->scalar || class->stand_in || class->effect == EFFECT_SIGNAL ? 0 : class->claims_in;
+        vector |= class->memories ? class->claims_in : 0;
         ended |= class->effect == EFFECT_INDIRECT ? class->ends : 0;
     }
-    for (unsigned queue = 0; queue < isa->queue_count; queue++) {
-        bool is_scalar = scalar >> queue & 1;
-        Claim claim = {.first = is_scalar ? REGISTER_SCALAR : REGISTER_VECTOR,
-                       .count = is_scalar ? REGISTER_VCC : REGISTER_COUNT - REGISTER_VECTOR,
-                       .halves = BOTH_HALVES,
-                       .queue = queue,
-                       .finish_queue = NO_QUEUE,
-                       .is_result = isa->queues[queue].claims == CLAIM_RESULT,
-                       .producer = NO_INSTRUCTION};
-        if (isa->queues[queue].pending_at_entry && ((scalar | vector) & ~ended) >> queue & 1)
-            claims_add(claims, &claim);
-    }
+    claim_for_caller(claims, isa, scalar & ~ended, REGISTER_SCALAR, isa->return_address);
+    claim_for_caller(claims, isa, scalar & ~ended, isa->return_address + 2, REGISTER_VCC);
+    claim_for_caller(claims, isa, vector & ~ended, REGISTER_VECTOR, REGISTER_COUNT);
 }
 
 static void flow_clear(Flow *flow) {

@@ -23,16 +23,17 @@ typedef struct Hazard {
 typedef struct Walk {
     Inspection *inspection;
     const Code *code;
-    uint8_t *windows;    /* by instruction, or NULL where none is set */
-    GArray *turns;       /* NULL until there is one, as are these two: */
-    GHashTable *hazards; /* by instruction */
-    GHashTable *slack;   /* by wait: the highest count that would do for each counter */
+    uint8_t *windows;     /* by instruction, or NULL where none is set */
+    GArray *turns;        /* NULL until there is one, as are these two: */
+    GHashTable *hazards;  /* by instruction */
+    GHashTable *slack;    /* by wait: the highest count that would do for each counter */
     unsigned used_queues; /* known once there is `slack` */
+    unsigned modes;       /* 0 until a stand-in asks */
     bool is_unchecked;
 } Walk;
 
 /* walk.c */
-const InstructionClass *walk_class(const Walk *walk, uint32_t index);
+const InstructionClass *walk_class(Walk *walk, uint32_t index);
 bool walk_operands(Walk *walk, uint32_t index, Operands *operands);
 
 /* windows.c: sets `windows`. False if they cannot be known, which it reports. */
