@@ -59,7 +59,7 @@ function toolchain.check(loaded, problems)
   if #lists.filter(loaded.architectures, function(row) return row.amdgpu end) ~= 1 then
     problems:add(loaded.directory .. "/architectures.csv:1", "exactly one architecture must be amdgpu")
   end
-  for _, name in ipairs { "architectures", "languages" } do
+  for _, name in ipairs { "architectures", "languages", "notations" } do
     local extra = loaded[name][MOST_IN_A_MASK + 1]
     if extra then problems:add(extra.place, "there may be at most %d %s", MOST_IN_A_MASK, name) end
   end

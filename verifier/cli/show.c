@@ -1,6 +1,7 @@
 /* `fenceline show`: the sequences of the cells that some words select. */
 #include "cli/commands.h"
 #include "cli/show_barriers.h"
+#include "cli/show_spaces.h"
 #include "conformance/probe.h"
 #include "report/sequence.h"
 
@@ -103,9 +104,12 @@ static _Noreturn void refuse_word(const char *word) {
 
 static int run(const Options *options, FILE *out) {
     if (!options->operand_count)
-        refuse("show needs a target, such as %s", processors->name);
+        refuse("show needs a target, such as %s, or an address space, such as __shared__",
+               processors->name);
     if (options->format == FORMAT_TAP)
         refuse("show prints text or json");
+    if (!processor_named(options->operands[0]) && show_spaces(options, out))
+        return 0;
     const Processor *processor = require_processor(options->operands[0], options->edition);
     Selection selection = {ANY, ANY, ANY, ANY, ANY, .mode = options->mode};
     g_autoptr(GPtrArray) selected = barriers_selected(
@@ -131,6 +135,7 @@ static int run(const Options *options, FILE *out) {
 const Command show_command = {
     "show", "EFMo",
     "usage: fenceline show TARGET [OPERATION [ORDERING [SCOPE [SPACE]]]] [OPTION...]\n"
+    "       fenceline show SPACE [LANGUAGE...] [TARGET...] [OPTION...]\n"
     "\n"
     "Prints the code sequence of each cell that the words select, with the reason for each step\n"
     "and the meaning of its bits. For example: fenceline show gfx942 store release system global\n"
@@ -138,6 +143,12 @@ const Command show_command = {
     "A scope may end in -one-as. The words volatile, nontemporal and returns narrow it further.\n"
     "A cmpxchg takes its failure ordering after its ordering. A fence's space is its tag.\n"
     "The operation barrier takes the spaces that it fences: none, workgroup, global or both.\n"
+    "\n"
+    "The second form prints an address space's names and numbers, once for each thing that the "
+    "word\n"
+    "can mean: fenceline show __shared__ opencl spirv64. SPACE is a name in any language, a "
+    "number,\n"
+    "unqualified, or spaces for all of them.\n"
     "\n"
     "  --mode M      only this execution mode\n"
     "  --edition E   the edition of the manual; by default the newest\n"

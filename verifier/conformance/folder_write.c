@@ -108,12 +108,20 @@ static bool share_a_file(const Suite *suite, const Probe *first, const Probe *se
              !first->cell->ordering == !second->cell->ordering));
 }
 
+static bool is_wanted(const Target *target, const Probe *probe) {
+    for (unsigned i = 0; i < compilers_count; i++)
+        if (compiler_kind_takes(&compilers[i], target, probe))
+            return true;
+    return false;
+}
+
 /* Each file takes the first probe that is left, and all that can share a file with it. */
 static unsigned add_target(Writer *writer, Target target, const char *pattern) {
     target.stands_alone = true;
     g_autoptr(GArray) left = probes_of(&target, pattern);
-    unsigned total = left->len;
-    while (left->len) {
+    /* No compiler has some pairs of language and architecture, such as CUDA for SPIR. */
+    unsigned total = left->len && is_wanted(&target, (Probe *)(void *)left->data) ? left->len : 0;
+    while (total && left->len) {
         Probe *probes = (Probe *)(void *)left->data, taken[BATCH_SIZE] = {probes[0]};
         unsigned count = 1, kept = 0;
         for (unsigned i = 1; i < left->len; i++)
