@@ -15,6 +15,7 @@ usage: ./build.sh [COMMAND]
   import FILE...  write tables/sequences/ from the manuals, one for each edition, oldest first
   lint            run the formatter's check, the linters and the type checker
   encodings       derive tables/encodings/opcodes/ and aliases.csv afresh from llvm-mc
+  install PREFIX  build, then copy the program to PREFIX/bin and the header to PREFIX/include
   bench [NAME...] measure speed beside the tools that set the pace
 
 TABLES=DIR builds from another copy of tables/. BUILD=DIR builds into another folder.
@@ -36,7 +37,7 @@ build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-
 test_packages=(perl chromium python3-docutils llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc
     valgrind mlir-22-tools clang-14 clang-22 gcc-12-offload-amdgcn clang-tools-22 lld-22 librocrand1)
 lint_packages=(clang-format-14 clang-tidy-14 lua-check shellcheck)
-bench_packages=(llvm-22 llvm-22-tools llvm-22-doc librocsparse0 hyperfine)
+bench_packages=(clang-22 llvm-22 llvm-22-tools llvm-22-doc librocsparse0 hyperfine)
 
 # Installs what is missing, or names it where it cannot.
 install_packages() {
@@ -149,11 +150,21 @@ bench() {
     lua5.4 tests/bench/run.lua "$@"
 }
 
+install_into() {
+    [[ $# == 1 && $1 ]] || { usage >&2 && exit 2; }
+    build
+    local prefix
+    prefix=$(from_caller "$1")
+    install -D --target-directory="$prefix/bin" "$BUILD/fenceline"
+    install -D --mode=644 --target-directory="$prefix/include/fenceline" "$BUILD"/include/fenceline/*.h
+}
+
 command=${1-}
 shift || true
 case $command in
 "") build ;;
 demo | docs | drift | import | encodings | lint | bench) "$command" "$@" ;;
+install) install_into "$@" ;;
 test) run_tests "$@" ;;
 help | --help | -h) usage ;;
 *) usage >&2 && exit 2 ;;

@@ -45,6 +45,14 @@ refused {
   { GFX942, nil, "store,sometimes,,,1,nothing,,,,in-order,,\n", "column 'ordering' holds 'sometimes'" },
 }
 refused {
+  { "space-numbers.csv", nil, "amdgcn,global_host,3,64,0\n", "3 on amdgcn is already claimed at" },
+  { "spaces.csv", "region,,", "region,region,", "the spaces around 'region' lead in a circle" },
+  { "spellings.csv", nil, "ptx,region,.{name},,,,,\n", "column 'spelling' holds {name}; it may hold: space number" },
+  { "compiler-steps.csv", nil, "llc,ir,{helper} -S\n", "{helper} means nothing" },
+  { "atomic-words.csv", nil, "hip,,agent,AGAIN\n", "'agent' is already spelled at" },
+  { "atomic-calls.csv", nil, "gnu,odd,store,constant,odd({order})\n", "this statement asks for no cell" },
+}
+refused {
   { GFX942, nil, "store,release,agent,global,1,access,global_store,,,atomic-access,,\n",
     "the cell 'store release agent global' is already claimed at" },
   { GFX942, nil, "load,acquire,agent,global,3,invalidate,buffer_inv sc1,,,acquire-invalidate,,\n",

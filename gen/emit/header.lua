@@ -111,7 +111,8 @@ local function language_body(built, own)
     local architecture = placed[1].architecture
     return {
       test = ("defined(__clang__) && (%s)"):format(architecture.detect),
-      comment = placed[1].language.language .. " on " .. architecture.architecture, body = definitions(built, placed, true),
+      comment = placed[1].language.language .. " on " .. architecture.architecture,
+      body = definitions(built, placed, true),
     }
   end), definitions(built, groups[1], false))
 end

@@ -102,7 +102,8 @@ schema.tables = {
   },
   counters = {
     isas, { "counter", "word" }, { "width", "integer", among = { "1", "2", "3", "4", "5", "6", "7" } },
-    { "at_entry", "flag" }, { "after_call", "flag" }, { "implied_by", "words", optional = true }, { "drain", "assembly" },
+    { "at_entry", "flag" }, { "after_call", "flag" }, { "implied_by", "words", optional = true },
+    { "drain", "assembly" },
   },
   queues = {
     isas, { "counter", "word" }, { "ordered", "flag" }, { "classes", "words", refers = "classes" },
@@ -247,8 +248,8 @@ schema.tables = {
 ---Tables whose first column must not repeat.
 schema.keyed = {
   "barriers", "barrier-forms", "barrier-shapes", "elimination-effects", "elimination-aliasing", "elimination-flows",
-  "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers", "rules",
-  "architectures", "languages", "notations", "atomic-apis",
+  "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers",
+  "rules", "architectures", "languages", "notations", "atomic-apis",
 }
 
 ---sequences/FAMILY.csv

@@ -25,7 +25,7 @@ local function words_of(loaded, api, problems)
   local words = {}
   for _, row in ipairs(loaded["atomic-words"]) do
     local meaning = row.ordering or row.scope
-    if not row.ordering == not row.scope then
+    if not meaning or row.ordering and row.scope then
       problems:add(row.place, "give either an ordering or a scope")
     elseif lists.index_of(row.apis, api) then
       if words[meaning] then problems:add(row.place, "'%s' is already spelled at %s", meaning, words[meaning].place) end
@@ -56,7 +56,8 @@ end
 local function asks_for(loaded, call, words, cell)
   return cell.operation == call.operation and lists.index_of(call.spaces, cell.space) ~= nil
     and words[cell.ordering] ~= nil and (cell.operation ~= "atomicrmw" or cell.returns == true)
-    and (not cell.failure or words[cell.failure] ~= nil and lists.index_of(FAILURES[cell.ordering], cell.failure) ~= nil)
+    and (not cell.failure or words[cell.failure] ~= nil
+      and lists.index_of(FAILURES[cell.ordering], cell.failure) ~= nil)
     and has_scope(loaded, call, words, cell)
 end
 
@@ -71,7 +72,8 @@ function atomics.build(loaded, all_cells, problems)
     local words = words_of(loaded, call.api, problems)
     local own = lists.map(all_cells, function(cell, index)
       return asks_for(loaded, call, words, cell) and {
-        call = call, cell = index, order = words[cell.ordering], failure = words[cell.failure], scope = words[cell.scope],
+        call = call, cell = index, order = words[cell.ordering], failure = words[cell.failure],
+        scope = words[cell.scope],
       } or nil
     end)
     if #own == 0 then problems:add(call.place, "this statement asks for no cell") end

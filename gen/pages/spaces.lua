@@ -50,10 +50,11 @@ local function names(built)
   local spelled = lists.filter(loaded.all_spaces, function(space)
     return lists.find(built.spaces.spellings, function(it) return it.space == space and not it.is_numbered end)
   end)
+  local meanings = lists.map(loaded.all_spaces, function(row)
+    return { space_name(row), markdown.text(row.within), row.writable and "yes" or "no", markdown.text(row.meaning) }
+  end)
   return {
-    markdown.table(lists.append({ { "Space", "Within", "Stores", "Meaning" } }, lists.map(loaded.all_spaces, function(row)
-      return { space_name(row), markdown.text(row.within), row.writable and "yes" or "no", markdown.text(row.meaning) }
-    end))),
+    markdown.table(lists.append({ { "Space", "Within", "Stores", "Meaning" } }, meanings)),
     "## Spellings",
     grid(heading("Space", notations, "title"), spelled, notations, space_name, function(space, notation)
       local found = lists.find(built.spaces.spellings, function(it)

@@ -19,3 +19,6 @@ local ours = bench.time(tap.FENCELINE .. " conform --compiler llc-22 --target gf
 bench.figure(("conform for gfx942, %d probes"):format(probes), nil, "%.1f s; llc alone %.1f s", ours.wall, alone.wall)
 bench.figure("against the compiler's own time", "at most 1.2", "%.2f by the clock, %.2f by CPU", ours.wall / alone.wall,
   ours.cpu / alone.cpu)
+
+local spaces = bench.time(tap.FENCELINE .. " conform --suite address-spaces --compiler clang-22 --target gfx942", 1)
+bench.figure("the address-spaces suite for gfx942", "under 10 s", "%.1f s", spaces.wall)

@@ -3,8 +3,9 @@
 #include "conformance/suite.h"
 
 #include <errno.h>
-#include <glib/gstdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define SCRIPT_COMPILER "@compiler@"
 #define SCRIPT_HELPER "@helper@"
@@ -186,25 +187,17 @@ static Process run_steps(const Invocation *invocation, const CompilerStep *step,
     return last;
 }
 
+/* The steps share a file with no name, so that an interrupt leaves nothing behind. */
 Process compiler_run(const Compiler *compiler, const Target *target, const Probe *probe,
                      const GString *source, double time_limit) {
-    const CompilerStep *first = compiler_next_step(compiler->kind, probe->product, NULL);
-    const CompilerStep *user = first;
-    while (user && !uses_file(user))
-        user = compiler_next_step(compiler->kind, probe->product, user);
-    /* In a folder of its own, since an assembler removes its output and then makes it anew. */
-    g_autoptr(GError) error = NULL;
-    g_autofree char *folder = user ? g_dir_make_tmp("fenceline-XXXXXX", &error) : NULL;
-    g_autofree char *file = folder ? g_build_filename(folder, "probe.tmp", NULL) : NULL;
-    if (error)
-        return (Process){ENDING_NOT_STARTED, errno, 0, g_string_new(NULL),
-                         g_string_new(error->message)};
+    int shared = memfd_create("probe", MFD_CLOEXEC);
+    if (shared < 0)
+        return (Process){ENDING_NOT_STARTED, errno, 0, g_string_new(NULL), g_string_new(NULL)};
+    g_autofree char *file = g_strdup_printf("/proc/%d/fd/%d", getpid(), shared);
     Process process =
-        run_steps(&(Invocation){compiler, target, probe, file}, first, source, time_limit);
-    if (folder) {
-        g_remove(file);
-        g_rmdir(folder);
-    }
+        run_steps(&(Invocation){compiler, target, probe, file},
+                  compiler_next_step(compiler->kind, probe->product, NULL), source, time_limit);
+    close(shared);
     return process;
 }
 
