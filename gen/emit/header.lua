@@ -20,12 +20,12 @@ local OPENING = [[
 #define FENCELINE_ADDRESS_SPACES_H
 ]]
 
----@param space Row
+---@param space string
 ---@param suffix string
 ---@param value string|integer
 ---@return string
 local function define(space, suffix, value)
-  return (("#define FENCELINE_%s%s %s"):format(c.identifier(space.space):upper(), suffix, value):gsub(" $", ""))
+  return (("#define FENCELINE_%s%s %s"):format(c.identifier(space):upper(), suffix, value):gsub(" $", ""))
 end
 
 ---@param placed Placement[]
@@ -69,9 +69,10 @@ end
 ---@param on_device boolean
 ---@return string
 local function definitions(built, placed, on_device)
-  local lines = { on_device and define({ space = "default" }, "_NUMBER", placed[1].number.number) or nil }
+  local lines = { on_device and define("default", "_NUMBER", placed[1].number.number) or nil }
   for _, space in ipairs(built.tables.all_spaces) do
-    local qualifier, variable = qualifier_of(placed, space.space), ruled(placed, space.space, "variable")
+    local name = space.space
+    local qualifier, variable = qualifier_of(placed, name), ruled(placed, name, "variable")
     local is_keyword = qualifier and qualifier.spelling and not qualifier.spelling.written:find("__attribute__")
     local text, number
     if qualifier then
@@ -80,12 +81,12 @@ local function definitions(built, placed, on_device)
     elseif on_device then
       text, number = by_number(built, placed[1].architecture, space)
     end
-    lines[#lines + 1] = text and define(space, "", text)
-    if lists.find(built.spaces.placements, function(other) return ruled({ other }, space.space, "variable") end) then
-      lines[#lines + 1] = text and define(space, "_VARIABLE", variable and variable.spelling.written or text)
+    lines[#lines + 1] = text and define(name, "", text)
+    if lists.find(built.spaces.placements, function(other) return ruled({ other }, name, "variable") end) then
+      lines[#lines + 1] = text and define(name, "_VARIABLE", variable and variable.spelling.written or text)
     end
     if number and on_device then
-      lists.append(lines, { define(space, "_NUMBER", number.number), define(space, "_BITS", number.bits) })
+      lists.append(lines, { define(name, "_NUMBER", number.number), define(name, "_BITS", number.bits) })
     end
   end
   return table.concat(lines, "\n")
