@@ -51,7 +51,8 @@ local function classes(isa)
       return c.struct {
         "name", c.string(class.name), "effect", "EFFECT_" .. class.effect:upper(),
         "memories", emit_isa.memories(class.memories), "returns", class.traits.returns, "stack", class.traits.stack,
-        "scalar", class.traits.scalar, "variant_bits", class.variant_bits,
+        "scalar", class.traits.scalar, "copies", class.traits.copies, "opaque", class.traits.opaque,
+        "variant_bits", class.variant_bits,
         "variant", class.variant and isa.class_named[class.variant].id, "queues", mask(class.queues, id_of),
         "claims_in", mask(claiming_queues(class), id_of),
         "ends", class.traits.drains and mask(isa.queues, id_of) or naming(isa.queues, "ended_by", class),
@@ -189,6 +190,7 @@ function emit_isa.source(isa, loaded)
   local has_windows = lists.find(isa.patterns, function(row) return row.class.traits.windows end) ~= nil
   lists.append(fields, { "return_address", isa.return_address or -1, "has_windows", has_windows })
   lists.append(fields, { "invalid_bit", isa.modifiers.invalid_bit, "marker", c.string(isa.marker) })
+  lists.append(fields, { "packed_ids", isa.row.packed_ids, "flat_for_global", isa.row.flat_for_global })
   parts[#parts + 1] = ("const Isa %s = %s;\n"):format(emit_isa.symbol(isa), c.struct(fields))
   return table.concat(parts, "\n")
 end

@@ -6,6 +6,7 @@ local c = require "emit.c"
 local catalog = require "emit.catalog"
 local index = require "encodings.index"
 local layouts = require "encodings.layouts"
+local lds_forms = require "encodings.lds_forms"
 local lists = require "support.lists"
 local names = require "encodings.names"
 local opcodes = require "encodings.opcodes"
@@ -85,7 +86,7 @@ end
 function emit.source(built)
   local loaded, problems = built.tables, Problems.new()
   local all, rules = load(loaded, problems)
-  local pools, parts, by_isa, in_use = Pools.new(), { '#include "model/encoding.h"\n' }, {}, {}
+  local pools, parts, by_isa, in_use = Pools.new(), { '#include "model/lds_form.h"\n' }, {}, {}
   local mnemonics = names.number_mnemonics(pools, all)
   local shared = { all = all, pools = pools, rules = rules, problems = problems, tabulated = {} }
   for _, isa in ipairs(built.isas) do
@@ -100,6 +101,7 @@ function emit.source(built)
     for _, entry in ipairs(in_use[layout] and {} or layout.opcodes) do rules:select(layout, entry) end
   end
   rules:check_used(lists.set(mnemonics), problems)
+  parts[#parts + 1] = lds_forms.define(loaded["lds-accesses"], mnemonics, pools, problems)
   lists.append(parts, define_arrays(pools, mnemonics, loaded.directory .. "/encodings/encodings.csv:1", problems))
   problems:stop_if_any()
   return c.file("tables/encodings/", parts)

@@ -53,7 +53,7 @@ schema.tables = {
   families = { { "family", "word" }, { "title", "text" }, { "former_titles", "text", optional = true }, since },
   isas = {
     { "isa", "word" }, { "family", "word", refers = "families" },
-    { "lacks", "words", optional = true, refers = "spaces" },
+    { "lacks", "words", optional = true, refers = "spaces" }, { "packed_ids", "flag" }, { "flat_for_global", "flag" },
   },
   processors = {
     { "processor", "word" }, { "isa", "word", refers = "isas" }, { "encoding", "word" },
@@ -93,7 +93,7 @@ schema.tables = {
   classes = {
     { "class", "word" }, { "effect", "word", among = EFFECTS },
     { "memories", "words", optional = true, among = MEMORIES },
-    { "traits", "words", optional = true, among = { "returns", "stack", "scalar", "drains", "windows" } },
+    { "traits", "words", optional = true, among = { "returns", "stack", "scalar", "drains", "windows", "copies", "opaque" } },
     { "variant", "word", optional = true, refers = "classes" }, { "with", "words", optional = true },
   },
   instructions = {
@@ -145,6 +145,12 @@ schema.tables = {
     { "rule", "word", refers = "rules" }, { "judge", "word", among = { "check", "probe", "prose" } },
     { "target", "word", optional = true, refers = "processors" }, { "probe", "text", optional = true },
     { "bad", "text" }, { "good", "text" },
+  },
+  ["lds-accesses"] = {
+    { "mnemonics", "words" },
+    { "address", "word", among = { "operand", "pair", "data", "lanes", "unknown" } },
+    { "bytes", "integer", optional = true }, { "stride", "integer", optional = true },
+    { "effect", "word", optional = true, among = { "load", "store" } },
   },
   examples = { isas, { "class", "word", refers = "classes" }, { "instruction", "text" } },
   ["probe-loads"] = {

@@ -52,15 +52,18 @@ static bool scan(Inspection *inspection) {
     const Code *code = inspection->code;
     const InstructionClass *classes = code->isa->classes;
     unsigned effects = 0, lost = 0;
+    bool copies = false;
     for (uint32_t i = 0; i < code->count; i++) {
         const Instruction *instruction = &code->instructions[i];
         unsigned effect = 1U << classes[instruction->class_id].effect;
         effects |= effect;
+        copies |= classes[instruction->class_id].copies;
         lost |= instruction->target == NO_INSTRUCTION ? effect : 0;
         if (G_UNLIKELY(instruction->bits | (effect & 1U << EFFECT_CACHE)))
             look_closer(inspection, i);
     }
     inspection->effects = effects;
+    inspection->copies = copies;
     return effects & 1U << EFFECT_UNKNOWN || lost & (1U << EFFECT_JUMP | 1U << EFFECT_BRANCH);
 }
 
@@ -93,7 +96,11 @@ GPtrArray *inspect_function(const Function *function, bool advice) {
         check_invalidates(&inspection);
 
     check_registers(&inspection);
+    if (inspection.copies || inspection_has(&inspection, EFFECT_BARRIER))
+        check_lds_hazards(&inspection);
     if (advice)
         advise_on_waste(&inspection);
+    if (advice && inspection_has(&inspection, EFFECT_BARRIER))
+        advise_on_barriers(&inspection);
     return conclude(&inspection);
 }

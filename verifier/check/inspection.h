@@ -13,6 +13,7 @@ typedef struct Inspection {
     unsigned effects;          /* bit n: some instruction has Effect n */
     uint32_t cache_operations; /* the same for the cache operations of its instruction set */
     bool writes_back;
+    bool copies;         /* some instruction copies to or from LDS */
     GPtrArray *findings; /* NULL until there is one */
     Graph graph;         /* see inspection_graph */
 } Inspection;
@@ -40,6 +41,8 @@ void check_cache_bits(Inspection *inspection, uint32_t index);
 void check_writebacks(Inspection *inspection);
 void check_invalidates(Inspection *inspection);
 void check_registers(Inspection *inspection);
+void check_lds_hazards(Inspection *inspection);
 void advise_on_waste(Inspection *inspection);
+void advise_on_barriers(Inspection *inspection);
 
 #endif

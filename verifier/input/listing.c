@@ -151,6 +151,8 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
         g_autofree char *closing =
             g_strdup_printf(".end_%.*s", (int)text_length(name) - 1, name.at + 1);
         Text body = skip_block(scanner, closing);
+        if (text_is(name, ".amdgpu_metadata"))
+            scanner->unit.metadata = body;
         const char *target = text_find(body, "amdhsa.target:");
         if (target && text_is_empty(scanner->unit.processor))
             set_processor(scanner, (Text){target, body.end});

@@ -19,6 +19,7 @@ typedef struct ListedFunction {
     Text name;       /* empty for code before any label */
     Text processor;  /* empty when the file does not say */
     Text descriptor; /* the body of its kernel descriptor; empty when it has none */
+    Text metadata;   /* of all the kernels of its translation unit; may be empty */
     uint32_t first_statement, statement_count;
     uint32_t first_label, label_count;
     bool ends_with_file; /* it has a .type directive, and no .size closes it */

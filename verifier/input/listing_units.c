@@ -42,6 +42,7 @@ static void close_function(Listing *listing, ListedFunction *function, uint32_t 
 }
 
 void unit_finish(Unit *unit, Listing *listing) {
+    unsigned first_function = listing->functions->len;
     ListedFunction function = {.processor = unit->processor,
                                .first_statement = unit->first_statement,
                                .first_label = unit->first_label};
@@ -66,7 +67,9 @@ void unit_finish(Unit *unit, Listing *listing) {
     }
     close_function(listing, &function, listing->statements->len, listing->labels->len);
     g_hash_table_remove_all(unit->declared);
-    unit->processor = (Text){0};
+    for (unsigned i = first_function; i < listing->functions->len; i++)
+        g_array_index(listing->functions, ListedFunction, i).metadata = unit->metadata;
+    unit->processor = unit->metadata = (Text){0};
     unit->first_statement = listing->statements->len;
     unit->first_label = listing->labels->len;
 }

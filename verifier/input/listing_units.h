@@ -5,7 +5,7 @@
 #include "input/listing.h"
 
 typedef struct Unit {
-    Text processor;
+    Text processor, metadata;
     GHashTable *declared; /* of Declaration */
     uint32_t first_statement, first_label;
 } Unit;

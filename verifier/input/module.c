@@ -114,6 +114,7 @@ static void module_clear(gpointer data) {
     g_clear_pointer(&module->listing, listing_free);
     g_free(module->processors);
     g_free(module->inherited_modes);
+    g_free(module->group_sizes);
     input_unref(module->input);
 }
 

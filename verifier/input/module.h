@@ -23,6 +23,7 @@ typedef struct Module {
     const Processor **processors; /* of a listing, by function; NULL where not selected */
     uint8_t *inherited_modes;     /* by function, once asked for */
     uint8_t kernel_modes;         /* those of all its kernels, known with `inherited_modes` */
+    struct GroupSize *group_sizes; /* by function, once asked for */
 } Module;
 
 /* Why a module was not opened. Both are NULL for text that is no AMDGPU assembly. */

@@ -10,7 +10,7 @@ static inline void begin_operands(Operands *operands, const Opcode *opcode) {
     operands->count = operands->second_half = operands->second_operation = 0;
     operands->alu_operation = opcode->alu_operation;
     operands->offset_unknown = false;
-    operands->offsets[0] = operands->offsets[1] = 0;
+    operands->offsets[0] = operands->offsets[1] = operands->constant_address = 0;
 }
 
 static inline void begin_second_half(Operands *operands, unsigned operation) {
@@ -36,11 +36,13 @@ static inline void add_offset(Operands *operands, const Opcode *opcode, unsigned
 
 static inline void add_constant(Operands *operands, const Opcode *opcode, unsigned flags,
                                 uint32_t value) {
-    if (flags & OPERAND_ADDRESS)
+    if (flags & OPERAND_ADDRESS) {
         add_offset(operands, opcode, 0, value);
-    else
+        operands->constant_address = (int32_t)value;
+    } else {
         operands->list[operands->count++] =
             (Operand){.value = (int32_t)value, .flags = OPERAND_READ | OPERAND_CONSTANT};
+    }
 }
 
 /* Keeps the place of an operand that is neither a register nor a known constant. */

@@ -89,7 +89,25 @@ typedef enum AluOperation {
     ALU_GET_PC,
     ALU_ADD_PC,
     ALU_SET_PC,
-    ALU_SET_WINDOWS
+    ALU_SET_WINDOWS,
+    ALU_SCALED_ADD_2,
+    ALU_SCALED_ADD_4,
+    ALU_SCALED_ADD_8,
+    ALU_SCALED_ADD_16,
+    ALU_XOR_ADD,
+    ALU_PACKED_BIT_FIELD,
+    ALU_AND_NOT,
+    ALU_OR_NOT,
+    ALU_NOT,
+    ALU_EQUAL,
+    ALU_UNEQUAL,
+    ALU_LESS,
+    ALU_LESS_EQUAL,
+    ALU_GREATER,
+    ALU_GREATER_EQUAL,
+    ALU_SAVE_AND,
+    ALU_SAVE_OR,
+    ALU_SAVE_AND_NOT
 } AluOperation;
 
 /* Explicit operands in assembly order, then implicit ones. Left out are those that are `off`,
@@ -102,6 +120,7 @@ typedef struct Operands {
     uint8_t second_operation; /* and its AluOperation */
     bool offset_unknown;      /* the text gives it by a symbol */
     int32_t offsets[2];       /* the immediate offsets of a memory access, in bytes */
+    int32_t constant_address; /* the part of offsets[0] that stands in an operand's place */
     Operand list[MAX_OPERANDS];
 } Operands;
 

@@ -37,6 +37,8 @@ typedef struct InstructionClass {
     bool returns;     /* an atomic that gives back the old value */
     bool stack;       /* with no vector address, it is a spill or another frame access */
     bool scalar;
+    bool copies; /* between LDS and global memory */
+    bool opaque; /* it has effects that no table describes */
     uint8_t variant_bits; /* any of these modifier bits turns it into the class `variant` */
     uint8_t variant;
     uint16_t queues;              /* the queues that it joins */
@@ -130,6 +132,7 @@ typedef struct Isa {
     bool has_windows;
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
     uint8_t cache_operation_count;
+    bool packed_ids, flat_for_global; /* see isas.csv */
 } Isa;
 
 static inline const InstructionClass *class_of(const Isa *isa, const Instruction *instruction) {

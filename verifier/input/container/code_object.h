@@ -46,6 +46,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeObject, code_object_close)
  * machine that the tables lack. For g_free; NULL if neither tells. */
 char *code_object_target_id(CodeObject *object);
 
+/* What the metadata says of a kernel's work-groups; 0 where it is silent. */
+typedef struct GroupSize {
+    uint32_t most, required[3];
+} GroupSize;
+
+/* A new table from the symbols of kernel descriptors to GroupSize. */
+GHashTable *code_object_group_sizes(CodeObject *object);
+
 /* What lies `distance` bytes from the start of `from`. */
 CodeTarget code_object_target_at(const CodeObject *object, const CodeFunction *from,
                                  int64_t distance);

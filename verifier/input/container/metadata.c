@@ -11,22 +11,21 @@ static bool is_string(const msgpack_object *value, const char *text) {
            memcmp(value->via.str.ptr, text, strlen(text)) == 0;
 }
 
+typedef void MapVisitor(const msgpack_object_map *map, void *context);
+
 /* msgpack-c bounds the depth. */
-static void collect(const msgpack_object *value, const char *key, GPtrArray *strings) {
+static void visit_maps(const msgpack_object *value, MapVisitor *visit, void *context) {
     if (value->type == MSGPACK_OBJECT_ARRAY)
         for (uint32_t index = 0; index < value->via.array.size; index++)
-            collect(&value->via.array.ptr[index], key, strings);
+            visit_maps(&value->via.array.ptr[index], visit, context);
     if (value->type != MSGPACK_OBJECT_MAP)
         return;
-    for (uint32_t index = 0; index < value->via.map.size; index++) {
-        const msgpack_object_kv *pair = &value->via.map.ptr[index];
-        if (is_string(&pair->key, key) && pair->val.type == MSGPACK_OBJECT_STR)
-            g_ptr_array_add(strings, g_strndup(pair->val.via.str.ptr, pair->val.via.str.size));
-        collect(&pair->val, key, strings);
-    }
+    visit(&value->via.map, context);
+    for (uint32_t index = 0; index < value->via.map.size; index++)
+        visit_maps(&value->via.map.ptr[index].val, visit, context);
 }
 
-static void collect_from_notes(Elf_Data *notes, const char *key, GPtrArray *strings) {
+static void visit_notes(Elf_Data *notes, MapVisitor *visit, void *context) {
     GElf_Nhdr note;
     size_t at = 0, name, contents;
     while (notes && (at = gelf_getnote(notes, at, &note, &name, &contents))) {
@@ -36,19 +35,66 @@ static void collect_from_notes(Elf_Data *notes, const char *key, GPtrArray *stri
         msgpack_unpacked_init(&document);
         if (msgpack_unpack_next(&document, (const char *)notes->d_buf + contents, note.n_descsz,
                                 NULL) == MSGPACK_UNPACK_SUCCESS)
-            collect(&document.data, key, strings);
+            visit_maps(&document.data, visit, context);
         msgpack_unpacked_destroy(&document);
     }
 }
 
-GPtrArray *image_metadata_strings(Image *image, const char *key) {
+static void visit_metadata(Image *image, MapVisitor *visit, void *context) {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&image->lock);
-    GPtrArray *strings = g_ptr_array_new_with_free_func(g_free);
     for (guint index = 0; index < image->notes->len; index++) {
         const Region *notes = &g_array_index(image->notes, Region, index);
-        collect_from_notes(
+        visit_notes(
             elf_getdata_rawchunk(image->file.elf, (int64_t)notes->offset, notes->size, ELF_T_NHDR),
-            key, strings);
+            visit, context);
     }
-    return strings;
+}
+
+/* NULL unless the map has the key, with a value of this type. */
+static const msgpack_object_union *member(const msgpack_object_map *map, const char *key,
+                                          msgpack_object_type type) {
+    for (uint32_t index = 0; index < map->size; index++)
+        if (map->ptr[index].val.type == type && is_string(&map->ptr[index].key, key))
+            return &map->ptr[index].val.via;
+    return NULL;
+}
+
+typedef struct StringSearch {
+    const char *key;
+    GPtrArray *strings;
+} StringSearch;
+
+static void collect_string(const msgpack_object_map *map, void *context) {
+    const StringSearch *search = context;
+    const msgpack_object_union *value = member(map, search->key, MSGPACK_OBJECT_STR);
+    if (value)
+        g_ptr_array_add(search->strings, g_strndup(value->str.ptr, value->str.size));
+}
+
+GPtrArray *image_metadata_strings(Image *image, const char *key) {
+    StringSearch search = {key, g_ptr_array_new_with_free_func(g_free)};
+    visit_metadata(image, collect_string, &search);
+    return search.strings;
+}
+
+static void collect_group_size(const msgpack_object_map *map, void *sizes) {
+    const msgpack_object_union *symbol = member(map, ".symbol", MSGPACK_OBJECT_STR);
+    if (!symbol)
+        return;
+    const msgpack_object_union *most =
+        member(map, ".max_flat_workgroup_size", MSGPACK_OBJECT_POSITIVE_INTEGER);
+    const msgpack_object_union *required =
+        member(map, ".reqd_workgroup_size", MSGPACK_OBJECT_ARRAY);
+    GroupSize *size = g_new0(GroupSize, 1);
+    size->most = most ? most->u64 : 0;
+    for (unsigned i = 0; required && i < MIN(required->array.size, 3); i++)
+        if (required->array.ptr[i].type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+            size->required[i] = required->array.ptr[i].via.u64;
+    g_hash_table_insert(sizes, g_strndup(symbol->str.ptr, symbol->str.size), size);
+}
+
+GHashTable *code_object_group_sizes(CodeObject *object) {
+    GHashTable *sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    visit_metadata((Image *)object, collect_group_size, sizes);
+    return sizes;
 }

@@ -1,0 +1,241 @@
+/* An LDS access or copy that is still outstanding when a conflicting one starts: in another wave
+ * after a barrier, or in its own wave in another queue. Each stage is dearer than the one before,
+ * and runs only if that one left something open. */
+#include "check/inspection.h"
+
+#include "lds/overlap.h"
+#include "lds/phases.h"
+#include "lds/window.h"
+
+/* Enough turns of a loop for two, three, four or six buffers. */
+enum { PHASES = 12, MOST_UNROLLED_INSTRUCTIONS = 1 << 16 };
+
+/* The worst that was found at one barrier, or at one access of the same wave. */
+typedef struct Hazard {
+    Overlap overlap;
+    uint32_t source, later;
+} Hazard;
+
+typedef struct Search {
+    Inspection *inspection;
+    bool flat_reaches_lds;
+    Walker *walker;
+    Addresses *addresses; /* NULL while it only asks whether any pair needs them */
+    Hazard *hazards;      /* by instruction */
+    uint32_t found;
+} Search;
+
+/* The wait that ends a barrier's straight run with nothing of LDS after it, or NO_INSTRUCTION. */
+static uint32_t draining_wait(const Code *code, uint32_t barrier, unsigned counter) {
+    for (uint32_t i = barrier; i-- > 0;) {
+        const InstructionClass *class = class_at(code, i);
+        if (class->effect == EFFECT_WAIT && !code->instructions[i].counts[counter])
+            return i;
+        if (may_touch_lds(class) || class->effect == EFFECT_SIGNAL ||
+            class->effect == EFFECT_BARRIER)
+            break;
+    }
+    return NO_INSTRUCTION;
+}
+
+/* True of nearly all compiled code, and seen without a graph: every arrival at a barrier follows a
+ * wait for all of LDS, and no branch lands between the two. */
+static bool drains_at_every_barrier(const Inspection *inspection) {
+    const Code *code = inspection->code;
+    const InstructionClass *classes = code->isa->classes;
+    unsigned counter = code->isa->queues[lds_queue(code->isa)].counter;
+    Effect arrival = inspection_has(inspection, EFFECT_SIGNAL) ? EFFECT_SIGNAL : EFFECT_BARRIER;
+    g_autofree uint8_t *marks = g_malloc0(code->count);
+    enum { AFTER_WAIT = 1, TARGET = 2 };
+    unsigned seen = 0;
+    for (uint32_t i = 0; i < code->count && seen != (AFTER_WAIT | TARGET); i++) {
+        Effect effect = classes[code->instructions[i].class_id].effect;
+        if (G_LIKELY(effect < EFFECT_SIGNAL || effect > EFFECT_INDIRECT))
+            continue;
+        if (effect == arrival) {
+            uint32_t wait = draining_wait(code, i, counter);
+            if (wait == NO_INSTRUCTION)
+                return false;
+            while (++wait <= i)
+                seen = MAX(seen, marks[wait] |= AFTER_WAIT);
+        } else if (effect >= EFFECT_JUMP && code->instructions[i].target < code->count) {
+            marks[code->instructions[i].target] |= TARGET;
+            seen = MAX(seen, marks[code->instructions[i].target]);
+        }
+    }
+    return seen != (AFTER_WAIT | TARGET);
+}
+
+static bool touches_lds(const Search *search, const InstructionClass *class) {
+    return class->copies || class->memories == MEMORY_LOCAL ||
+           (class->memories & MEMORY_LOCAL && search->flat_reaches_lds);
+}
+
+/* Two atomics of one kind whose results go unused leave the same value in either order. */
+static bool conflict(const Code *code, uint32_t first, uint32_t second) {
+    const InstructionClass *class = class_at(code, first);
+    if (class->effect == EFFECT_ATOMIC && !class->returns &&
+        code->instructions[first].opcode == code->instructions[second].opcode)
+        return false;
+    return writes_lds(code, first) || writes_lds(code, second);
+}
+
+/* The LDS instructions of a wave take effect in order, and so do the copies of one ordered queue.
+ */
+static bool can_overtake(const Isa *isa, const InstructionClass *a, const InstructionClass *b) {
+    unsigned queue = lds_queue_of(isa, a);
+    return (a->copies || b->copies) &&
+           (queue != lds_queue_of(isa, b) || !isa->queues[queue].ordered);
+}
+
+static void compare(Search *search, Site source, Site later, Waves waves, uint32_t place) {
+    Hazard *hazard = &search->hazards[place];
+    if (hazard->overlap.certainty == OVERLAP_PROVED)
+        return;
+    Overlap overlap = class_at(search->inspection->code, later.index)->effect == EFFECT_CALL
+                          ? (Overlap){.certainty = OVERLAP_POSSIBLE}
+                          : addresses_overlap(search->addresses, source, later, waves);
+    if (overlap.certainty <= hazard->overlap.certainty)
+        return;
+    search->found += !hazard->overlap.certainty;
+    *hazard = (Hazard){overlap, source.index, later.index};
+}
+
+static bool visit(Site source, Site later, Standing standing, void *context) {
+    Search *search = context;
+    const Code *code = search->inspection->code;
+    const InstructionClass *class = class_at(code, later.index);
+    bool is_call = class->effect == EFFECT_CALL;
+    if ((is_call || touches_lds(search, class)) && conflict(code, source.index, later.index)) {
+        bool races = standing.is_pending && !is_call &&
+                     can_overtake(code->isa, class_at(code, source.index), class);
+        if (!search->addresses && (races || standing.is_exposed))
+            return false;
+        if (races)
+            compare(search, source, later, SAME_WAVE, later.index);
+        if (standing.is_exposed)
+            compare(search, source, later, OTHER_WAVES, standing.barrier);
+    }
+    return search->walker->work + (search->addresses ? search->addresses->evaluator.work : 0) <
+           work_limit(code);
+}
+
+/* Says whether every window was walked to its end. */
+static bool walk_all(Search *search, const Graph *graph) {
+    const Code *code = graph->code;
+    g_auto(Walker) walker = walker_new(graph);
+    bool is_whole = true;
+    search->walker = &walker;
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        for (uint32_t i = graph->blocks[id].first; is_whole && i < graph->blocks[id].end; i++)
+            if (touches_lds(search, class_at(code, i)))
+                is_whole = walk_window(&walker, (Site){id, i},
+                                       lds_queue_of(code->isa, class_at(code, i)), visit, search);
+    search->walker = NULL;
+    return is_whole;
+}
+
+static bool find_hazards(Search *search, unsigned phases) {
+    g_auto(Graph) graph = graph_in_phases(inspection_graph(search->inspection), phases);
+    g_autoptr(Addresses) addresses = addresses_new(search->inspection->function, &graph);
+    search->addresses = addresses;
+    search->hazards = g_new0(Hazard, graph.code->count);
+    bool is_whole = walk_all(search, &graph);
+    search->addresses = NULL;
+    return is_whole;
+}
+
+static const char *noun(const Code *code, uint32_t index) {
+    const InstructionClass *class = class_at(code, index);
+    bool writes = writes_lds(code, index);
+    return class->effect == EFFECT_CALL      ? "a call"
+           : class->copies                   ? (writes ? "a copy into LDS" : "a copy out of LDS")
+           : class->memories != MEMORY_LOCAL ? "a flat access"
+           : class->effect == EFFECT_ATOMIC  ? "an LDS atomic"
+                                             : (writes ? "an LDS write" : "an LDS read");
+}
+
+static char *describe_overlap(const Overlap *overlap) {
+    if (overlap->certainty != OVERLAP_PROVED)
+        return g_strdup("they may touch the same bytes");
+    return g_strdup_printf("both touch byte %u, in threads %u and %u", overlap->byte,
+                           overlap->threads[0], overlap->threads[1]);
+}
+
+/* The source, the place at which its wait belongs, and the access that it conflicts with. */
+static void show(Finding *finding, const Code *code, uint32_t place, const Hazard *hazard) {
+    const Isa *isa = code->isa;
+    unsigned queue = lds_queue_of(isa, class_at(code, hazard->source));
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(lines, code_text(code, hazard->source));
+    g_ptr_array_add(lines, code_text(code, place));
+    if (hazard->later != place)
+        g_ptr_array_add(lines, code_text(code, hazard->later));
+    finding->excerpt =
+        (Excerpt){lines, g_strdup(isa->counters[isa->queues[queue].counter].wait), 1, false};
+}
+
+static void report(Inspection *inspection, uint32_t place, const Hazard *hazard, bool is_certain) {
+    const Code *code = inspection->code;
+    const char *source = noun(code, hazard->source), *later = noun(code, hazard->later);
+    g_autofree char *overlap = describe_overlap(&hazard->overlap);
+    Finding *finding =
+        hazard->later == place
+            ? finding_new(RULE_LDS_COPY_RACE, "%s can overtake %s; %s", later, source, overlap)
+            : finding_new(RULE_LDS_PENDING_AT_BARRIER,
+                          "%s is still outstanding at this barrier, and %s of another wave follows "
+                          "it; %s",
+                          source, later, overlap);
+    finding->severity = is_certain ? finding->severity : SEVERITY_WARNING;
+    finding->cause = g_strconcat(source, later, NULL);
+    show(finding, code, place, hazard);
+    inspection_report(inspection, place, finding);
+}
+
+/* One that arrives at a barrier in memory may tell, unseen, that copies are complete. */
+static bool has_unseen_waits(const Code *code) {
+    unsigned copy_counters = 0, opaque_counters = 0;
+    for (uint32_t i = 0; i < code->count; i++) {
+        const InstructionClass *class = class_at(code, i);
+        unsigned counter =
+            class->queues ? 1U << code->isa->queues[__builtin_ctz(class->queues)].counter : 0;
+        copy_counters |= class->copies ? counter : 0;
+        opaque_counters |= class->opaque ? counter : 0;
+    }
+    return copy_counters & opaque_counters;
+}
+
+static void report_all(const Search *search) {
+    const Code *code = search->inspection->code;
+    bool can_be_certain = !has_unseen_waits(code);
+    for (uint32_t i = 0; i < code->count; i++) {
+        const Hazard *hazard = &search->hazards[i];
+        if (hazard->overlap.certainty)
+            report(search->inspection, i, hazard,
+                   can_be_certain && hazard->overlap.certainty == OVERLAP_PROVED);
+    }
+}
+
+void check_lds_hazards(Inspection *inspection) {
+    const Code *code = inspection->code;
+    if (!inspection->copies && drains_at_every_barrier(inspection))
+        return;
+    Launch launch = function_launch(inspection->function);
+    Search search = {inspection, .flat_reaches_lds = !code->isa->flat_for_global &&
+                                                     (launch.lds_bytes || !code->is_kernel)};
+    if (walk_all(&search, inspection_graph(inspection)))
+        return;
+    Search unrolled = search;
+    bool is_whole = find_hazards(&search, 1);
+    if (is_whole && search.found && code->count <= MOST_UNROLLED_INSTRUCTIONS &&
+        find_hazards(&unrolled, PHASES))
+        report_all(&unrolled);
+    else
+        report_all(&search);
+    if (!is_whole)
+        inspection_report(inspection, 0,
+                          finding_new(RULE_LDS_NOT_ANALYSED,
+                                      "too many LDS accesses are outstanding to compare them all"));
+    g_free(search.hazards);
+    g_free(unrolled.hazards);
+}

@@ -1,0 +1,218 @@
+/* Runs the blocks once each, in order. A register is first taken to keep its value round a loop;
+ * where that proves wrong it gets a loop term, and the run is made again. */
+#include "lds/accesses.h"
+
+#include "lds/execute.h"
+#include "model/lds_form.h"
+
+/* After this many runs, every register gets a term at every loop. */
+enum { MOST_RUNS = 8 };
+
+typedef struct Registers {
+    uint32_t count;
+    TermId list[];
+} Registers;
+
+typedef struct Tracer {
+    const Graph *graph;
+    Accesses *accesses;
+    Machine machine;
+    Registers **at_start; /* by block; once it has run, kept only at the head of a loop */
+    bool **changes;       /* by head of a loop, by register */
+    bool guessed_wrong, guesses;
+} Tracer;
+
+static const Operand *vector_operand(const Operands *operands, unsigned address_flag) {
+    for (unsigned i = 0; i < operands->count; i++)
+        if (operand_is_vector(&operands->list[i]) &&
+            (operands->list[i].flags & OPERAND_ADDRESS) == address_flag)
+            return &operands->list[i];
+    return NULL;
+}
+
+static TermId lds_address(Machine *machine, const LdsForm *form, const Operands *operands) {
+    Terms *terms = machine->terms;
+    if (form->address == LDS_ADDRESS_UNKNOWN || operands->offset_unknown)
+        return UNKNOWN_TERM;
+    if (form->address != LDS_ADDRESS_LANES)
+        return machine_read(
+            machine,
+            vector_operand(operands, form->address == LDS_ADDRESS_DATA ? 0 : OPERAND_ADDRESS), 0);
+    TermId lane = term_of(terms, (Term){.operation = TERM_LANE});
+    return term_binary(terms, TERM_ADD, machine->registers[REGISTER_M0],
+                       term_binary(terms, TERM_MULTIPLY, lane, term_constant(terms, form->stride)));
+}
+
+static TermId scalar_base(Machine *machine, const Operands *operands) {
+    for (unsigned i = 0; i < operands->count; i++)
+        if (operands->list[i].flags & OPERAND_ADDRESS)
+            return operands->list[i].count == 2 ? machine_read(machine, &operands->list[i], 0)
+                                                : UNKNOWN_TERM;
+    return UNKNOWN_TERM;
+}
+
+static gpointer key_of(const Accesses *accesses, Site site) {
+    return GSIZE_TO_POINTER(accesses->key_base[site.block] + site.index);
+}
+
+static void record(Tracer *tracer, Site site, const Operands *operands) {
+    Machine *machine = &tracer->machine;
+    const LdsForm *form = lds_form_of(&machine->code->instructions[site.index]);
+    Access access = {UNKNOWN_TERM, machine->registers[REGISTER_ACTIVE], {0}, 1, 1};
+    if (operands && class_at(machine->code, site.index)->scalar) {
+        access.address = scalar_base(machine, operands);
+    } else if (operands) {
+        access.address = lds_address(machine, form, operands);
+        access.offsets[0] = (uint32_t)operands->offsets[0] - operands->constant_address;
+        access.offsets[1] = operands->offsets[1];
+        access.offset_count += form->address == LDS_ADDRESS_PAIR;
+        access.bytes = MAX(form->bytes, 1);
+    }
+    g_array_append_val(tracer->accesses->list, access);
+    g_hash_table_insert(tracer->accesses->places, key_of(tracer->accesses, site),
+                        GUINT_TO_POINTER(tracer->accesses->list->len));
+}
+
+static Condition branch_condition(Machine *machine, const Operands *operands) {
+    if (!operands || !operands->count)
+        return (Condition){UNKNOWN_TERM, false};
+    return (Condition){machine_read(machine, operands->list, 0),
+                       operands->list[0].value == REGISTER_EXEC};
+}
+
+static void run_block(Tracer *tracer, uint32_t id) {
+    const Code *code = tracer->graph->code;
+    const Block *block = &tracer->graph->blocks[id];
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const InstructionClass *class = class_at(code, i);
+        Operands read;
+        if (class->effect == EFFECT_WAIT)
+            continue;
+        bool is_known = class->effect != EFFECT_CALL && code->reader->read_operands(code, i, &read);
+        const Operands *operands = is_known ? &read : NULL;
+        if (may_touch_lds(class) || class->scalar)
+            record(tracer, (Site){id, i}, operands);
+        if (class->effect == EFFECT_BRANCH)
+            tracer->accesses->conditions[id] = branch_condition(&tracer->machine, operands);
+        machine_execute(&tracer->machine, operands);
+    }
+}
+
+static Registers *snapshot(const Machine *machine) {
+    size_t size = machine->register_count * sizeof(TermId);
+    Registers *registers = g_malloc(sizeof *registers + size);
+    registers->count = machine->register_count;
+    memcpy(registers->list, machine->registers, size);
+    return registers;
+}
+
+static void flow_forward(Tracer *tracer, uint32_t to) {
+    Machine *machine = &tracer->machine;
+    Registers *into = tracer->at_start[to];
+    if (!into) {
+        tracer->at_start[to] = snapshot(machine);
+        return;
+    }
+    into->count = MIN(into->count, machine->register_count);
+    for (unsigned i = 0; i < into->count; i++)
+        if (into->list[i] != machine->registers[i])
+            into->list[i] =
+                term_binary(machine->terms, TERM_EITHER, into->list[i], machine->registers[i]);
+}
+
+static void flow_back(Tracer *tracer, uint32_t head) {
+    Machine *machine = &tracer->machine;
+    const Registers *assumed = tracer->at_start[head];
+    for (unsigned i = 0; i < assumed->count; i++) {
+        TermId loop = assumed->list[i];
+        TermId value = i < machine->register_count ? machine->registers[i] : UNKNOWN_TERM;
+        if (value == loop || loop == UNKNOWN_TERM)
+            continue;
+        if (!tracer->changes[head][i] || machine->terms->list[loop].operation != TERM_LOOP) {
+            tracer->guessed_wrong = tracer->changes[head][i] = true;
+            continue;
+        }
+        const TermId *inputs = machine->terms->list[loop].inputs;
+        if (inputs[1] != inputs[0])
+            value = term_binary(machine->terms, TERM_EITHER, inputs[1], value);
+        machine->terms->list[loop].inputs[1] = value;
+    }
+}
+
+static void begin_block(Tracer *tracer, uint32_t id) {
+    Machine *machine = &tracer->machine;
+    Registers *registers = tracer->at_start[id];
+    for (unsigned i = 0; tracer->changes[id] && i < registers->count; i++) {
+        TermId value = registers->list[i];
+        tracer->changes[id][i] |= !tracer->guesses;
+        if (tracer->changes[id][i] && value != UNKNOWN_TERM)
+            registers->list[i] =
+                term_of(machine->terms, (Term){TERM_LOOP, machine->opaque_count++, {value, value}});
+    }
+    machine->register_count = registers->count;
+    memcpy(machine->registers, registers->list, registers->count * sizeof(TermId));
+    if (!tracer->changes[id])
+        g_clear_pointer(&tracer->at_start[id], g_free);
+}
+
+static void run(Tracer *tracer) {
+    const Graph *graph = tracer->graph;
+    terms_reset(&tracer->accesses->terms);
+    g_array_set_size(tracer->accesses->list, 0);
+    tracer->guessed_wrong = false;
+    machine_enter(&tracer->machine);
+    flow_forward(tracer, 0);
+    for (uint32_t id = 0; id < graph->block_count; id++) {
+        begin_block(tracer, id);
+        run_block(tracer, id);
+        for (unsigned k = 0; k < 2; k++) {
+            uint32_t next = graph->blocks[id].successors[k];
+            if (next != NO_BLOCK)
+                (next > id ? flow_forward : flow_back)(tracer, next);
+        }
+    }
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        g_clear_pointer(&tracer->at_start[id], g_free);
+}
+
+Accesses accesses_find(const Graph *graph) {
+    Accesses accesses = {.list = g_array_new(FALSE, FALSE, sizeof(Access)),
+                         .places = g_hash_table_new(NULL, NULL),
+                         .key_base = g_new(uint64_t, graph->block_count),
+                         .conditions = g_new0(Condition, graph->block_count)};
+    TermId registers[REGISTER_COUNT];
+    g_autofree Registers **at_start = g_new0(Registers *, graph->block_count);
+    g_autofree bool **changes = g_new0(bool *, graph->block_count);
+    Tracer tracer = {graph, &accesses,
+                     .machine = {graph->code, &accesses.terms, .registers = registers},
+                     .at_start = at_start, .changes = changes};
+    uint64_t site_count = 0;
+    for (uint32_t id = 0; id < graph->block_count; id++) {
+        const Block *block = &graph->blocks[id];
+        accesses.key_base[id] = site_count - block->first;
+        site_count += block->end - block->first;
+        for (unsigned k = 0; k < 2; k++)
+            if (block->successors[k] <= id && !changes[block->successors[k]])
+                changes[block->successors[k]] = g_new0(bool, REGISTER_COUNT);
+    }
+    for (unsigned runs = 0; !runs || tracer.guessed_wrong; runs++) {
+        tracer.guesses = runs < MOST_RUNS;
+        run(&tracer);
+    }
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        g_free(changes[id]);
+    return accesses;
+}
+
+void accesses_clear(Accesses *accesses) {
+    terms_clear(&accesses->terms);
+    g_array_unref(accesses->list);
+    g_hash_table_unref(accesses->places);
+    g_free(accesses->key_base);
+    g_free(accesses->conditions);
+}
+
+const Access *access_at(const Accesses *accesses, Site site) {
+    gpointer place = g_hash_table_lookup(accesses->places, key_of(accesses, site));
+    return &g_array_index(accesses->list, Access, GPOINTER_TO_UINT(place) - 1);
+}

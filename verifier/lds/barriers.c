@@ -1,0 +1,189 @@
+#include "lds/barriers.h"
+
+#include "lds/window.h"
+
+enum { WHOLE_GROUP = -1, SET_BITS = 64 };
+
+/* It names no barrier or the work-group's, and gives no result. */
+static bool is_plain(const Code *code, uint32_t index) {
+    Operands operands;
+    return code->reader->read_operands(code, index, &operands) &&
+           (!operands.count || (operands.count == 1 && operands.list[0].flags & OPERAND_CONSTANT &&
+                                operands.list[0].value == WHOLE_GROUP));
+}
+
+/* Says whether every barrier of the block is plain, with both its halves there. */
+static bool list_block(Barriers *barriers, uint32_t id, bool is_split) {
+    const Code *code = barriers->graph->code;
+    const Block *block = &barriers->graph->blocks[id];
+    uint32_t signal = NO_INSTRUCTION;
+    for (uint32_t i = block->first; i < block->end; i++) {
+        Effect effect = class_at(code, i)->effect;
+        if (effect != EFFECT_SIGNAL && effect != EFFECT_BARRIER)
+            continue;
+        if (!is_plain(code, i) ||
+            (signal != NO_INSTRUCTION) != (is_split && effect == EFFECT_BARRIER))
+            return false;
+        Barrier barrier = {id, is_split ? signal : i, i, false, NULL};
+        if (effect == EFFECT_BARRIER)
+            g_array_append_val(barriers->list, barrier);
+        signal = effect == EFFECT_SIGNAL ? i : NO_INSTRUCTION;
+    }
+    return signal == NO_INSTRUCTION;
+}
+
+static void link_predecessors(Barriers *barriers) {
+    const Graph *graph = barriers->graph;
+    uint32_t *first = barriers->first_predecessor = g_new0(uint32_t, graph->block_count + 1);
+    barriers->predecessors = g_new(uint32_t, 2 * (size_t)graph->block_count);
+    for (uint32_t edge = 0; edge < 2 * graph->block_count; edge++)
+        if (graph->blocks[edge / 2].successors[edge % 2] != NO_BLOCK)
+            first[graph->blocks[edge / 2].successors[edge % 2]]++;
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        first[id + 1] += first[id];
+    for (uint32_t edge = 0; edge < 2 * graph->block_count; edge++)
+        if (graph->blocks[edge / 2].successors[edge % 2] != NO_BLOCK)
+            barriers->predecessors[--first[graph->blocks[edge / 2].successors[edge % 2]]] =
+                edge / 2;
+}
+
+static uint64_t set_after(const Block *block, const uint64_t *sets) {
+    uint64_t set = 0;
+    for (unsigned k = 0; k < 2; k++)
+        set |= block->successors[k] == NO_BLOCK ? 0 : sets[block->successors[k]];
+    return block->successors[0] == NO_BLOCK && block->successors[1] == NO_BLOCK ? 1 : set;
+}
+
+/* By block, the barriers that can come next, as bits; bit 0 is the function's end. */
+static uint64_t *next_barriers(const Barriers *barriers) {
+    const Graph *graph = barriers->graph;
+    uint64_t *sets = g_new0(uint64_t, graph->block_count);
+    g_autofree bool *has_barrier = g_new0(bool, graph->block_count);
+    for (unsigned i = 0; i < barriers->list->len; i++) {
+        uint32_t id = g_array_index(barriers->list, Barrier, i).block;
+        sets[id] = (uint64_t)2 << i % (SET_BITS - 1);
+        has_barrier[id] = true;
+    }
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t id = graph->block_count; id-- > 0;) {
+            uint64_t set = has_barrier[id] ? sets[id] : set_after(&graph->blocks[id], sets);
+            changed |= set != sets[id];
+            sets[id] = set;
+        }
+    }
+    return sets;
+}
+
+/* The hardware counts arrivals, so waves that part may pair one instruction with another. */
+static bool waves_meet(const Barriers *barriers, const Addresses *addresses) {
+    const Graph *graph = barriers->graph;
+    g_autofree uint64_t *sets = next_barriers(barriers);
+    for (uint32_t id = 0; id < graph->block_count; id++) {
+        const uint32_t *next = graph->blocks[id].successors;
+        if (next[0] != NO_BLOCK && next[1] != NO_BLOCK && sets[next[0]] != sets[next[1]] &&
+            addresses_waves_part(addresses, id))
+            return false;
+    }
+    return true;
+}
+
+static bool note_pending(Site source, Site later, Standing standing, void *context) {
+    Barrier *barrier = ((Barriers *)context)->at[later.index];
+    if (!barrier || !standing.is_pending || later.index != barrier->arrival)
+        return true;
+    if (!barrier->pending)
+        barrier->pending = g_array_new(FALSE, FALSE, sizeof(Site));
+    GArray *pending = barrier->pending;
+    if (!pending->len || g_array_index(pending, Site, pending->len - 1).index != source.index)
+        g_array_append_val(pending, source);
+    return true;
+}
+
+static bool find_pending(Barriers *barriers) {
+    const Graph *graph = barriers->graph;
+    g_auto(Walker) walker = walker_new(graph);
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
+            const InstructionClass *class = class_at(graph->code, i);
+            bool matters = is_access(class) || class->copies || class->opaque;
+            for (unsigned queues = matters ? class->queues : 0; queues; queues &= queues - 1)
+                walk_window(&walker, (Site){id, i}, __builtin_ctz(queues), note_pending, barriers);
+            if (walker.work > work_limit(graph->code))
+                return false;
+        }
+    return true;
+}
+
+static void forget_barriers(Barriers *barriers) {
+    for (unsigned i = 0; i < barriers->list->len; i++)
+        g_clear_pointer(&g_array_index(barriers->list, Barrier, i).pending, g_array_unref);
+    g_array_set_size(barriers->list, 0);
+}
+
+Barriers barriers_find(const Graph *graph, const Addresses *addresses) {
+    const Code *code = graph->code;
+    Barriers barriers = {graph, g_array_new(FALSE, FALSE, sizeof(Barrier)),
+                         g_new0(Barrier *, code->count),
+                         .seen = g_new0(uint32_t, graph->block_count)};
+    bool is_split = false, is_understood = graph->unreadable == NO_INSTRUCTION;
+    for (uint32_t i = 0; i < code->count; i++)
+        is_split |= class_at(code, i)->effect == EFFECT_SIGNAL;
+    for (uint32_t id = 0; is_understood && id < graph->block_count; id++)
+        is_understood = list_block(&barriers, id, is_split);
+    for (unsigned i = 0; i < barriers.list->len; i++) {
+        Barrier *barrier = &g_array_index(barriers.list, Barrier, i);
+        barriers.at[barrier->arrival] = barriers.at[barrier->wait] = barrier;
+    }
+    link_predecessors(&barriers);
+    if (!is_understood || !waves_meet(&barriers, addresses) || !find_pending(&barriers))
+        forget_barriers(&barriers);
+    return barriers;
+}
+
+void barriers_clear(Barriers *barriers) {
+    forget_barriers(barriers);
+    g_array_unref(barriers->list);
+    g_free(barriers->at);
+    g_free(barriers->first_predecessor);
+    g_free(barriers->predecessors);
+    g_free(barriers->seen);
+}
+
+static void add_neighbours(Barriers *barriers, uint32_t id, Direction direction, GArray *waiting) {
+    const Block *blocks = barriers->graph->blocks;
+    const uint32_t *first = barriers->first_predecessor;
+    const uint32_t *next =
+        direction == FORWARD ? blocks[id].successors : &barriers->predecessors[first[id]];
+    for (unsigned left = direction == FORWARD ? 2 : first[id + 1] - first[id]; left--; next++) {
+        if (*next == NO_BLOCK || barriers->seen[*next] == barriers->search)
+            continue;
+        barriers->seen[*next] = barriers->search;
+        Site site = {*next, direction == FORWARD ? blocks[*next].first : blocks[*next].end - 1};
+        g_array_append_val(waiting, site);
+    }
+}
+
+bool barriers_visit_side(Barriers *barriers, const Barrier *barrier, Direction direction,
+                         SideVisitor *visit, void *context) {
+    const Code *code = barriers->graph->code;
+    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(Site));
+    Site start = {barrier->block, direction == FORWARD ? barrier->arrival : barrier->wait};
+    bool meets_caller = false;
+    barriers->search++;
+    g_array_append_val(waiting, start);
+    for (unsigned next = 0; next < waiting->len; next++) {
+        Site site = g_array_index(waiting, Site, next);
+        const Block *block = &barriers->graph->blocks[site.block];
+        uint32_t beyond = direction == FORWARD ? block->end : block->first - 1;
+        while (site.index != beyond && visit(site, context))
+            site.index += direction == FORWARD ? 1 : -1;
+        barriers->work += block->end - block->first;
+        if (site.index != beyond)
+            continue;
+        meets_caller |= direction == FORWARD ? leaves_function(code, block->end - 1)
+                                             : !site.block && !code->is_kernel;
+        add_neighbours(barriers, site.block, direction, waiting);
+    }
+    return meets_caller;
+}

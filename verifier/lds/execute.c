@@ -1,0 +1,363 @@
+#include "lds/execute.h"
+
+enum { ID_BITS = 10, DIMENSIONS = 3, LEAST_INLINE = -16, MOST_SOURCES = 3, MOST_RESULTS = 4 };
+
+/* One instruction, or one half of a dual one. */
+typedef struct Sources {
+    const Operand *list[MOST_SOURCES];
+} Sources;
+
+/* The halves of a dual instruction read before either writes. */
+typedef struct Results {
+    unsigned count;
+    struct {
+        uint32_t place;
+        TermId value;
+    } list[2 * MOST_RESULTS];
+} Results;
+
+static TermId apply(Machine *machine, Operator operation, TermId a, TermId b) {
+    return term_binary(machine->terms, operation, a, b);
+}
+
+static TermId apply_number(Machine *machine, Operator operation, TermId a, uint32_t number) {
+    return apply(machine, operation, a, term_constant(machine->terms, number));
+}
+
+static TermId make(Machine *machine, Operator operation, uint32_t number, TermId input) {
+    return term_of(machine->terms, (Term){operation, number, {input}});
+}
+
+static TermId choose(Machine *machine, TermId condition, TermId then, TermId otherwise) {
+    return term_of(machine->terms, (Term){TERM_SELECT, 0, {condition, then, otherwise}});
+}
+
+static TermId lane_bit(Machine *machine, const TermId *mask) {
+    return apply(machine, TERM_LANE_BIT, mask[0], mask[machine->code->wave64]);
+}
+
+void machine_enter(Machine *machine) {
+    const Code *code = machine->code;
+    TermId *registers = machine->registers, packed = ZERO_TERM;
+    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+        registers[i] = UNKNOWN_TERM;
+    /* Lanes that start inactive are no threads, so they are never asked about. */
+    registers[REGISTER_EXEC] = registers[REGISTER_EXEC + 1] = ALL_ONES_TERM;
+    registers[REGISTER_ACTIVE] = ONE_TERM;
+    registers[REGISTER_WINDOWS] = ZERO_TERM;
+    machine->register_count = REGISTER_VECTOR + DIMENSIONS;
+    machine->opaque_count = 1;
+    if (!code->is_kernel)
+        return;
+    for (unsigned i = REGISTER_SCALAR; i < REGISTER_VCC; i++)
+        registers[i] = make(machine, TERM_ARGUMENT, i, ZERO_TERM);
+    for (unsigned i = 0; i < DIMENSIONS; i++) {
+        TermId id = make(machine, TERM_ID, i, ZERO_TERM);
+        packed = apply(machine, TERM_OR, packed,
+                       apply_number(machine, TERM_SHIFT_LEFT, id, i * ID_BITS));
+        registers[REGISTER_VECTOR + (code->isa->packed_ids ? 0 : i)] =
+            code->isa->packed_ids ? packed : id;
+    }
+}
+
+static uint32_t place_of(const Machine *machine, const Operand *operand, unsigned part) {
+    const Term *windows = &machine->terms->list[machine->registers[REGISTER_WINDOWS]];
+    uint32_t place = operand->value + part;
+    if (operand->window && place < REGISTER_ACCUMULATOR && windows->operation == TERM_CONSTANT)
+        place += (windows->number >> 2 * (operand->window - 1) & 3) << 8;
+    return MIN(place, REGISTER_COUNT - 1);
+}
+
+/* Whether every lane that is active now is one in which `condition` is 1. */
+static bool holds_while_active(const Machine *machine, TermId condition) {
+    const Term *bit = &machine->terms->list[condition];
+    const TermId *exec = &machine->registers[REGISTER_EXEC];
+    return condition == machine->registers[REGISTER_ACTIVE] ||
+           (bit->operation == TERM_LANE_BIT &&
+            term_is_within(machine->terms, exec[0], bit->inputs[0]) &&
+            term_is_within(machine->terms, exec[machine->code->wave64], bit->inputs[1]));
+}
+
+TermId machine_read(Machine *machine, const Operand *operand, unsigned part) {
+    if (!operand || operand->flags & (OPERAND_LOW_HALF | OPERAND_HIGH_HALF))
+        return UNKNOWN_TERM;
+    if (operand->flags & OPERAND_CONSTANT) /* whether a literal's sign spreads differs by opcode */
+        return !part                            ? term_constant(machine->terms, operand->value)
+               : operand->value >= 0            ? ZERO_TERM
+               : operand->value >= LEAST_INLINE ? ALL_ONES_TERM
+                                                : UNKNOWN_TERM;
+    uint32_t place = place_of(machine, operand, part);
+    if (part >= operand->count || place >= machine->register_count)
+        return UNKNOWN_TERM;
+    TermId value = machine->registers[place];
+    const Term *term = &machine->terms->list[value];
+    bool is_masked = operand_is_vector(operand) && term->operation == TERM_SELECT;
+    return is_masked && holds_while_active(machine, term->inputs[0]) ? term->inputs[1] : value;
+}
+
+static TermId invert(Machine *machine, TermId a) {
+    return apply(machine, TERM_XOR, a, ALL_ONES_TERM);
+}
+
+static TermId negate(Machine *machine, TermId truth) {
+    return apply(machine, TERM_XOR, truth, ONE_TERM);
+}
+
+static TermId bit_field(Machine *machine, TermId a, TermId start, TermId width) {
+    TermId above = apply(machine, TERM_SHIFT_LEFT, ALL_ONES_TERM, width);
+    return apply(machine, TERM_AND, apply(machine, TERM_SHIFT_RIGHT, a, start),
+                 invert(machine, above));
+}
+
+static TermId low_24_bits(Machine *machine, TermId a, bool is_signed) {
+    return is_signed ? apply_number(machine, TERM_SHIFT_SIGNED,
+                                    apply_number(machine, TERM_SHIFT_LEFT, a, 8), 8)
+                     : apply_number(machine, TERM_AND, a, 0xffffff);
+}
+
+static TermId multiply_24(Machine *machine, TermId a, TermId b, bool is_signed) {
+    return apply(machine, TERM_MULTIPLY, low_24_bits(machine, a, is_signed),
+                 low_24_bits(machine, b, is_signed));
+}
+
+/* The operations that treat each register of an operand alike. */
+static TermId bitwise(Machine *machine, AluOperation operation, TermId a, TermId b) {
+    switch (operation) {
+    case ALU_MOVE:
+        return a;
+    case ALU_NOT:
+        return invert(machine, a);
+    case ALU_AND:
+    case ALU_SAVE_AND:
+        return apply(machine, TERM_AND, a, b);
+    case ALU_OR:
+    case ALU_SAVE_OR:
+        return apply(machine, TERM_OR, a, b);
+    case ALU_XOR:
+        return apply(machine, TERM_XOR, a, b);
+    case ALU_AND_NOT:
+    case ALU_SAVE_AND_NOT:
+        return apply(machine, TERM_AND, a, invert(machine, b));
+    case ALU_OR_NOT:
+        return apply(machine, TERM_OR, a, invert(machine, b));
+    default:
+        return UNKNOWN_TERM;
+    }
+}
+
+/* An operation as `second(first(a, b), c)`. A step that is missing is 0. */
+typedef struct Recipe {
+    uint8_t first, second;
+    bool is_reversed;
+} Recipe;
+
+static const Recipe recipes[ALU_SAVE_AND_NOT + 1] = {
+    [ALU_ADD] = {.first = TERM_ADD},
+    [ALU_ADD_THREE] = {.first = TERM_ADD, .second = TERM_ADD},
+    [ALU_SUBTRACT] = {.first = TERM_SUBTRACT},
+    [ALU_SUBTRACT_REVERSED] = {.first = TERM_SUBTRACT, .is_reversed = true},
+    [ALU_MULTIPLY] = {.first = TERM_MULTIPLY},
+    [ALU_MULTIPLY_ADD] = {.first = TERM_MULTIPLY, .second = TERM_ADD},
+    [ALU_SHIFT_LEFT] = {.first = TERM_SHIFT_LEFT},
+    [ALU_SHIFT_LEFT_REVERSED] = {.first = TERM_SHIFT_LEFT, .is_reversed = true},
+    [ALU_SHIFT_RIGHT] = {.first = TERM_SHIFT_RIGHT},
+    [ALU_SHIFT_RIGHT_REVERSED] = {.first = TERM_SHIFT_RIGHT, .is_reversed = true},
+    [ALU_SHIFT_SIGNED] = {.first = TERM_SHIFT_SIGNED},
+    [ALU_SHIFT_SIGNED_REVERSED] = {.first = TERM_SHIFT_SIGNED, .is_reversed = true},
+    [ALU_SHIFT_ADD] = {.first = TERM_SHIFT_LEFT, .second = TERM_ADD},
+    [ALU_ADD_SHIFT] = {.first = TERM_ADD, .second = TERM_SHIFT_LEFT},
+    [ALU_SHIFT_OR] = {.first = TERM_SHIFT_LEFT, .second = TERM_OR},
+    [ALU_AND_OR] = {.first = TERM_AND, .second = TERM_OR},
+    [ALU_OR_THREE] = {.first = TERM_OR, .second = TERM_OR},
+    [ALU_XOR_ADD] = {.first = TERM_XOR, .second = TERM_ADD},
+    [ALU_MINIMUM] = {.first = TERM_MINIMUM},
+    [ALU_EQUAL] = {.first = TERM_EQUAL},
+    [ALU_LESS] = {.first = TERM_LESS},
+    [ALU_GREATER] = {.first = TERM_LESS, .is_reversed = true},
+};
+
+static TermId follow(Machine *machine, const Recipe *recipe, TermId a, TermId b, TermId c) {
+    TermId result = recipe->is_reversed ? apply(machine, recipe->first, b, a)
+                                        : apply(machine, recipe->first, a, b);
+    return recipe->second ? apply(machine, recipe->second, result, c) : result;
+}
+
+static TermId arithmetic(Machine *machine, AluOperation operation, TermId a, TermId b, TermId c) {
+    switch (operation) {
+    case ALU_FIRST_LANE:
+        return apply(machine, TERM_FIRST_LANE, a, machine->registers[REGISTER_ACTIVE]);
+    case ALU_MULTIPLY_24:
+    case ALU_MULTIPLY_SIGNED_24:
+        return multiply_24(machine, a, b, operation == ALU_MULTIPLY_SIGNED_24);
+    case ALU_MULTIPLY_24_ADD:
+    case ALU_MULTIPLY_SIGNED_24_ADD:
+        return apply(machine, TERM_ADD,
+                     multiply_24(machine, a, b, operation == ALU_MULTIPLY_SIGNED_24_ADD), c);
+    case ALU_SCALED_ADD_2 ... ALU_SCALED_ADD_16:
+        return apply(machine, TERM_ADD,
+                     apply_number(machine, TERM_SHIFT_LEFT, a, operation - ALU_SCALED_ADD_2 + 1),
+                     b);
+    case ALU_BIT_FIELD:
+        return bit_field(machine, a, b, c);
+    case ALU_PACKED_BIT_FIELD:
+        return bit_field(machine, a, b, apply_number(machine, TERM_SHIFT_RIGHT, b, 16));
+    case ALU_COUNT_LANES_LOW:
+    case ALU_COUNT_LANES_HIGH:
+        return apply(machine, TERM_ADD,
+                     make(machine, TERM_LANES_BELOW, operation == ALU_COUNT_LANES_HIGH, a), b);
+    case ALU_UNEQUAL:
+        return negate(machine, apply(machine, TERM_EQUAL, a, b));
+    case ALU_LESS_EQUAL:
+        return negate(machine, apply(machine, TERM_LESS, b, a));
+    case ALU_GREATER_EQUAL:
+        return negate(machine, apply(machine, TERM_LESS, a, b));
+    default:
+        return recipes[operation].first ? follow(machine, &recipes[operation], a, b, c)
+                                        : bitwise(machine, operation, a, b);
+    }
+}
+
+/* The low half of a wide shift depends on the high half, unless it goes left by less than 32. */
+static bool needs_high_half(Machine *machine, AluOperation operation, const Sources *sources) {
+    const Recipe *recipe = &recipes[operation];
+    const Term *count = NULL;
+    if (recipe->first == TERM_SHIFT_LEFT) {
+        TermId id = machine_read(machine, sources->list[!recipe->is_reversed], 0);
+        count = &machine->terms->list[id];
+    }
+    return count ? count->operation != TERM_CONSTANT || count->number >= MASK_BITS
+                 : recipe->first == TERM_SHIFT_RIGHT || recipe->first == TERM_SHIFT_SIGNED;
+}
+
+static TermId selection(Machine *machine, const Operand *result, const Operand *condition, TermId a,
+                        TermId b) {
+    if (!operand_is_vector(result))
+        return choose(machine, machine->registers[REGISTER_SCC], a, b);
+    const Operand vcc = {REGISTER_VCC, 2, OPERAND_READ, 0};
+    TermId mask[2];
+    for (unsigned half = 0; half < 2; half++)
+        mask[half] = machine_read(machine, condition ? condition : &vcc, half);
+    return choose(machine, lane_bit(machine, mask), b, a);
+}
+
+/* One register of one operand that an instruction writes. `first` is the first such operand. */
+static TermId compute(Machine *machine, AluOperation operation, const Sources *sources,
+                      const Operand *first, const Operand *result, unsigned part) {
+    bool compares = operation >= ALU_EQUAL && operation <= ALU_GREATER_EQUAL;
+    TermId a = machine_read(machine, sources->list[0], compares ? 0 : part);
+    TermId b = machine_read(machine, sources->list[1], compares ? 0 : part);
+    TermId exec = machine->registers[REGISTER_EXEC + part];
+    if (compares) {
+        TermId truth = arithmetic(machine, operation, a, b, ZERO_TERM);
+        uint32_t number = 2 * machine->opaque_count++ + part;
+        return result->value == REGISTER_SCC
+                   ? truth
+                   : apply(machine, TERM_AND, make(machine, TERM_MASK, number, truth), exec);
+    }
+    if (operation >= ALU_SAVE_AND && result->value != REGISTER_SCC)
+        return result == first ? exec : bitwise(machine, operation, a, exec);
+    if (result != first)
+        return UNKNOWN_TERM;
+    if (operation == ALU_SELECT)
+        return selection(machine, result, sources->list[2], a, b);
+    if (part)
+        return bitwise(machine, operation, a, b);
+    if (result->count > 1 && needs_high_half(machine, operation, sources))
+        return UNKNOWN_TERM;
+    return arithmetic(machine, operation, a, b, machine_read(machine, sources->list[2], 0));
+}
+
+/* Stands for all that an instruction reads, so that a result is seen to be uniform if they are. */
+static TermId all_inputs(Machine *machine, const Operands *operands) {
+    TermId inputs = ZERO_TERM;
+    for (const Operand *operand = operands->list; operand < operands->list + operands->count;
+         operand++)
+        for (unsigned part = 0; operand->flags & OPERAND_READ && part < operand->count; part++)
+            inputs = apply(machine, TERM_OPAQUE, inputs, machine_read(machine, operand, part));
+    return inputs == ZERO_TERM ? UNKNOWN_TERM : inputs;
+}
+
+static void set_register(Machine *machine, uint32_t place, TermId value) {
+    if (place >= machine->register_count && value == UNKNOWN_TERM)
+        return;
+    while (machine->register_count <= place)
+        machine->registers[machine->register_count++] = UNKNOWN_TERM;
+    machine->registers[place] = value;
+}
+
+static void compute_half(Machine *machine, AluOperation operation, const Operand *begin,
+                         const Operand *end, Results *results) {
+    Sources sources = {0};
+    const Operand *first = NULL;
+    unsigned source_count = 0;
+    for (const Operand *operand = begin; operand < end; operand++)
+        if (operand->flags & OPERAND_READ && !(operand->flags & OPERAND_IMPLICIT) &&
+            source_count < MOST_SOURCES)
+            sources.list[source_count++] = operand;
+    for (const Operand *operand = begin; operand < end; operand++) {
+        if (!(operand->flags & OPERAND_WRITTEN))
+            continue;
+        first = first ? first : operand;
+        for (unsigned part = 0; part < MIN(operand->count, 2); part++) {
+            TermId value = compute(machine, operation, &sources, first, operand, part);
+            if (value == UNKNOWN_TERM || results->count == G_N_ELEMENTS(results->list))
+                continue;
+            if (operand_is_vector(operand)) {
+                uint32_t place = place_of(machine, operand, part);
+                TermId old =
+                    place < machine->register_count ? machine->registers[place] : UNKNOWN_TERM;
+                value = choose(machine, machine->registers[REGISTER_ACTIVE], value, old);
+            }
+            results->list[results->count].place = place_of(machine, operand, part);
+            results->list[results->count++].value = value;
+        }
+    }
+}
+
+/* Says whether exec is among the registers written. */
+static bool forget_written(Machine *machine, const Operands *operands) {
+    TermId inputs = ZERO_TERM;
+    bool writes_exec = false;
+    for (const Operand *operand = operands->list; operand < operands->list + operands->count;
+         operand++) {
+        bool is_scalar = !operand_is_vector(operand);
+        for (unsigned part = 0; operand->flags & OPERAND_WRITTEN && part < operand->count; part++) {
+            uint32_t place = place_of(machine, operand, part);
+            inputs = is_scalar && inputs == ZERO_TERM ? all_inputs(machine, operands) : inputs;
+            writes_exec |= (place | 1) == REGISTER_EXEC + 1;
+            set_register(machine, place,
+                         is_scalar ? make(machine, TERM_OPAQUE, machine->opaque_count++, inputs)
+                                   : UNKNOWN_TERM);
+        }
+    }
+    return writes_exec;
+}
+
+static void forget_all(Machine *machine) {
+    machine->register_count = REGISTER_VECTOR;
+    for (unsigned i = 0; i < REGISTER_WINDOWS; i++)
+        if ((i | 1) != REGISTER_EXEC + 1)
+            machine->registers[i] = UNKNOWN_TERM;
+}
+
+void machine_execute(Machine *machine, const Operands *operands) {
+    if (!operands) {
+        forget_all(machine);
+        return;
+    }
+    const Operand *list = operands->list, *end = list + operands->count;
+    const Operand *middle = operands->second_half ? list + operands->second_half : end;
+    Results results;
+    results.count = 0;
+    if (operands->alu_operation == ALU_SET_WINDOWS && operands->count)
+        machine->registers[REGISTER_WINDOWS] = machine_read(machine, list, 0);
+    else if (operands->alu_operation)
+        compute_half(machine, operands->alu_operation, list, middle, &results);
+    if (operands->second_operation)
+        compute_half(machine, operands->second_operation, middle, end, &results);
+    bool writes_exec = forget_written(machine, operands);
+    for (unsigned i = 0; i < results.count; i++)
+        set_register(machine, results.list[i].place, results.list[i].value);
+    if (writes_exec)
+        machine->registers[REGISTER_ACTIVE] = lane_bit(machine, &machine->registers[REGISTER_EXEC]);
+}

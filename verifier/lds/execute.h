@@ -1,0 +1,35 @@
+/* What one instruction does to the terms that registers hold. */
+#ifndef FENCELINE_LDS_EXECUTE_H
+#define FENCELINE_LDS_EXECUTE_H
+
+#include "lds/term.h"
+#include "model/code.h"
+
+/* Two places among the scalars that no register has. */
+enum {
+    REGISTER_ACTIVE = REGISTER_VECTOR - 1, /* 1 where exec has this lane's bit */
+    REGISTER_WINDOWS = REGISTER_VECTOR - 2 /* see ALU_SET_WINDOWS */
+};
+
+typedef struct Machine {
+    const Code *code;
+    Terms *terms;
+    TermId *registers;
+    uint32_t register_count; /* those from here on are unknown, and are not kept up */
+    uint32_t opaque_count;
+} Machine;
+
+/* Sets every register as it is at the function's entry. */
+void machine_enter(Machine *machine);
+
+/* With no operands, as for a call, any register but exec may change. */
+void machine_execute(Machine *machine, const Operands *operands);
+
+/* What an active lane reads from one register of an operand. */
+TermId machine_read(Machine *machine, const Operand *operand, unsigned part);
+
+static inline bool operand_is_vector(const Operand *operand) {
+    return operand->count && operand->value >= REGISTER_VECTOR;
+}
+
+#endif

@@ -1,0 +1,257 @@
+#include "lds/overlap.h"
+
+/* Where one thread's access starts, before its offsets. */
+typedef struct Piece {
+    Range start;
+    uint32_t reach; /* the highest start of this piece and those before it */
+    uint16_t thread;
+    bool is_sure; /* the start is exact, and the thread is known to be active */
+} Piece;
+
+/* The pieces of every thread that may be active, by their lowest start. */
+typedef struct Footprint {
+    gint64 key;
+    TermId base;
+    bool depends_on_shape, has_sure;
+    uint32_t count;
+    Piece pieces[];
+} Footprint;
+
+/* One offset of each of two accesses. */
+typedef struct Comparison {
+    const Footprint *footprints[2];
+    uint32_t offsets[2], bytes[2];
+    Waves waves;
+    bool can_prove;
+} Comparison;
+
+Addresses *addresses_new(const Function *function, const Graph *graph) {
+    Addresses *addresses = g_new0(Addresses, 1);
+    GroupSize size = function_group_size(function);
+    addresses->graph = graph;
+    addresses->launch = function_launch(function);
+    addresses->accesses = accesses_find(graph);
+    addresses->evaluator =
+        evaluator_new(&addresses->accesses.terms,
+                      (Group){size.most ? size.most : MOST_GROUP_THREADS,
+                              function->code.wave64 ? 2 * MASK_BITS : MASK_BITS,
+                              {size.required[0], size.required[1], size.required[2]},
+                              MAX(addresses->launch.dimensions, 1)});
+    addresses->footprints = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    addresses->is_size_stated = size.most;
+    addresses->is_size_checked = size.required[0] || !addresses->launch.lds_bytes;
+    addresses->first_parted_block = NO_BLOCK;
+    for (uint32_t id = graph->block_count; id-- > 0;) {
+        Condition condition = addresses->accesses.conditions[id];
+        unsigned depends = condition.is_exec ? 0 : addresses->evaluator.overall[condition.term].depends;
+        addresses->branches_on_shape |= (depends & ON_SHAPE) != 0;
+        if (depends & ON_THREAD)
+            addresses->first_parted_block = id + 1;
+    }
+    return addresses;
+}
+
+void addresses_free(Addresses *addresses) {
+    g_hash_table_unref(addresses->footprints);
+    evaluator_clear(&addresses->evaluator);
+    accesses_clear(&addresses->accesses);
+    g_free(addresses);
+}
+
+bool addresses_waves_part(const Addresses *addresses, uint32_t block) {
+    return addresses->evaluator.overall[addresses->accesses.conditions[block].term].depends & ON_THREAD;
+}
+
+bool addresses_reads_launch_data(const Addresses *addresses, Site site) {
+    const Value *base = &addresses->evaluator.overall[access_at(&addresses->accesses, site)->address];
+    return !addresses->launch.preloads_arguments &&
+           addresses->accesses.terms.list[base->base].operation == TERM_ARGUMENT;
+}
+
+static int compare_pieces(const void *first, const void *second) {
+    const Piece *a = first, *b = second;
+    return a->start.low != b->start.low ? (a->start.low > b->start.low ? 1 : -1)
+                                        : a->thread - b->thread;
+}
+
+static Footprint *make_footprint(Addresses *addresses, const Access *access) {
+    Evaluator *evaluator = &addresses->evaluator;
+    g_autofree Value *starts = evaluate_threads(evaluator, access->address);
+    g_autofree Value *active = evaluate_threads(evaluator, access->active);
+    Footprint *footprint = g_malloc0(sizeof *footprint + evaluator->group.threads * sizeof(Piece));
+    footprint->base = starts[0].base;
+    footprint->depends_on_shape = addresses->branches_on_shape;
+    bool is_sorted = true;
+    for (uint32_t thread = 0; thread < evaluator->group.threads; thread++) {
+        if (!active[thread].range.high)
+            continue;
+        Range start = starts[thread].base == footprint->base ? starts[thread].range : RANGE_ANY;
+        Piece *piece = &footprint->pieces[footprint->count++];
+        *piece = (Piece){start, 0, thread, range_is_exact(start) && active[thread].range.low == 1};
+        is_sorted &= piece == footprint->pieces || piece[-1].start.low <= start.low;
+        footprint->has_sure |= piece->is_sure;
+        footprint->depends_on_shape |=
+            ((starts[thread].depends | active[thread].depends) & ON_SHAPE) != 0;
+    }
+    if (!is_sorted)
+        qsort(footprint->pieces, footprint->count, sizeof(Piece), compare_pieces);
+    for (uint32_t i = 0, reach = 0; i < footprint->count; i++)
+        footprint->pieces[i].reach = reach = MAX(reach, footprint->pieces[i].start.high);
+    evaluator->work += evaluator->group.threads * sizeof(Piece);
+    return footprint;
+}
+
+static const Footprint *footprint_of(Addresses *addresses, const Access *access) {
+    /* GLib hashes the low half alone. */
+    gint64 key = (gint64)((uint64_t)access->active << 32 | (access->address + access->active * 31));
+    Footprint *footprint = g_hash_table_lookup(addresses->footprints, &key);
+    if (!footprint) {
+        footprint = make_footprint(addresses, access);
+        footprint->key = key;
+        g_hash_table_add(addresses->footprints, footprint);
+    }
+    return footprint;
+}
+
+/* The first thread whose access surely lies past the kernel's LDS, where earlier ones lie within.
+ */
+static uint32_t first_thread_outside(Addresses *addresses, const Access *access) {
+    uint32_t size = addresses->launch.lds_bytes, offset = access->offsets[0];
+    const Value *overall = &addresses->evaluator.overall[access->address];
+    if (overall->base || access->active != ONE_TERM ||
+        range_add(overall->range, range_exactly(offset)).high < size)
+        return UINT32_MAX;
+    const Footprint *footprint = footprint_of(addresses, access);
+    uint32_t first = UINT32_MAX;
+    for (const Piece *piece = footprint->pieces; piece < footprint->pieces + footprint->count;
+         piece++)
+        if (piece->is_sure && piece->start.low + offset >= size)
+            first = MIN(first, piece->thread);
+    return first ? first : UINT32_MAX;
+}
+
+/* A kernel written for small groups often states no bound, and so gets the largest. No launch has
+ * a thread that would run off the end of its LDS. */
+static void check_group_size(Addresses *addresses) {
+    const Graph *graph = addresses->graph;
+    uint32_t threads = addresses->evaluator.group.threads;
+    addresses->is_size_checked = true;
+    for (uint32_t id = 0; id < MIN(graph->block_count, addresses->first_parted_block); id++)
+        for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
+            if (!may_touch_lds(class_at(graph->code, i)))
+                continue;
+            const Access *access = access_at(&addresses->accesses, (Site){id, i});
+            uint32_t outside = first_thread_outside(addresses, access);
+            /* One that leaves in the middle of a wave is more likely to reach a neighbour's slot.
+             */
+            if (outside % addresses->evaluator.group.wave == 0)
+                threads = MIN(threads, outside);
+        }
+    if (threads < addresses->evaluator.group.threads)
+        g_hash_table_remove_all(addresses->footprints);
+    addresses->evaluator.group.threads = threads;
+}
+
+static Range bytes_from(Range start, uint32_t offset, uint32_t bytes) {
+    return range_add(range_add(start, range_exactly(offset)), range_between(0, bytes - 1));
+}
+
+static bool are_of_waves(const Comparison *comparison, uint32_t wave, const Piece *a,
+                         const Piece *b) {
+    return (a->thread / wave != b->thread / wave) == (comparison->waves == OTHER_WAVES) ||
+           comparison->footprints[0]->depends_on_shape ||
+           comparison->footprints[1]->depends_on_shape;
+}
+
+/* The first piece that can start at `low` or above. */
+static const Piece *first_reaching(const Footprint *footprint, uint32_t low) {
+    uint32_t begin = 0, end = footprint->count;
+    while (begin < end) {
+        uint32_t middle = begin + (end - begin) / 2;
+        if (footprint->pieces[middle].reach < low)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+    return &footprint->pieces[begin];
+}
+
+/* Raises `overlap` by what one piece of the first access shares with the second. */
+static void compare_piece(Addresses *addresses, const Comparison *comparison, const Piece *piece,
+                          Overlap *overlap) {
+    const Footprint *other = comparison->footprints[1];
+    Range bytes = bytes_from(piece->start, comparison->offsets[0], comparison->bytes[0]);
+    Range starts = range_subtract(
+        bytes, bytes_from(range_exactly(0), comparison->offsets[1], comparison->bytes[1]));
+    bool can_prove = comparison->can_prove && piece->is_sure;
+    /* An interval that wraps round below zero has lost its bounds, but a sure piece has them. */
+    if (piece->is_sure && starts.high - starts.low > INT32_MAX &&
+        other->pieces[other->count - 1].reach <= INT32_MAX)
+        starts = range_between(0, bytes.high - comparison->offsets[1]);
+    for (const Piece *next = first_reaching(other, starts.low);
+         next < other->pieces + other->count && next->start.low <= starts.high; next++) {
+        addresses->evaluator.work++;
+        if (!are_of_waves(comparison, addresses->evaluator.group.wave, piece, next))
+            continue;
+        Range others = bytes_from(next->start, comparison->offsets[1], comparison->bytes[1]);
+        if (!ranges_meet(bytes, others))
+            continue;
+        *overlap = (Overlap){can_prove && next->is_sure ? OVERLAP_PROVED : OVERLAP_POSSIBLE,
+                             MAX(bytes.low, others.low),
+                             {piece->thread, next->thread}};
+        if (!can_prove || next->is_sure)
+            return;
+    }
+}
+
+static Overlap compare(Addresses *addresses, const Comparison *comparison, Overlap overlap) {
+    const Footprint *first = comparison->footprints[0];
+    for (uint32_t i = 0; i < first->count && overlap.certainty != OVERLAP_PROVED; i++)
+        if (!overlap.certainty || (comparison->can_prove && first->pieces[i].is_sure))
+            compare_piece(addresses, comparison, &first->pieces[i], &overlap);
+    addresses->evaluator.work += first->count;
+    return overlap;
+}
+
+static bool meet_overall(const Addresses *addresses, const Access *a, unsigned i, const Access *b,
+                         unsigned k) {
+    const Value *first = &addresses->evaluator.overall[a->address];
+    const Value *second = &addresses->evaluator.overall[b->address];
+    return first->base != second->base ||
+           ranges_meet(bytes_from(first->range, a->offsets[i], a->bytes),
+                       bytes_from(second->range, b->offsets[k], b->bytes));
+}
+
+static bool can_prove(const Addresses *addresses, const Comparison *comparison, uint32_t block) {
+    const Footprint *a = comparison->footprints[0], *b = comparison->footprints[1];
+    return addresses->graph->code->is_kernel && block < addresses->first_parted_block &&
+           (addresses->is_size_stated || comparison->waves == SAME_WAVE) && !a->base &&
+           a->has_sure && b->has_sure && !a->depends_on_shape && !b->depends_on_shape;
+}
+
+Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves waves) {
+    const Access *a = access_at(&addresses->accesses, first);
+    const Access *b = access_at(&addresses->accesses, second);
+    const Group *group = &addresses->evaluator.group;
+    Overlap overlap = {OVERLAP_NONE, 0, {0}};
+    for (unsigned pair = 0; pair < a->offset_count * b->offset_count; pair++) {
+        unsigned i = pair % a->offset_count, k = pair / a->offset_count;
+        if (!meet_overall(addresses, a, i, b, k))
+            continue;
+        if (!addresses->is_size_checked)
+            check_group_size(addresses);
+        Comparison comparison = {{footprint_of(addresses, a), footprint_of(addresses, b)},
+                                 {a->offsets[i], b->offsets[k]},
+                                 {a->bytes, b->bytes},
+                                 waves,
+                                 false};
+        if ((waves == OTHER_WAVES && group->threads <= group->wave) ||
+            !comparison.footprints[0]->count || !comparison.footprints[1]->count)
+            break;
+        if (comparison.footprints[0]->base != comparison.footprints[1]->base)
+            return (Overlap){.certainty = OVERLAP_POSSIBLE};
+        comparison.can_prove = can_prove(addresses, &comparison, MAX(first.block, second.block));
+        overlap = compare(addresses, &comparison, overlap);
+    }
+    return overlap;
+}

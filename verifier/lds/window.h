@@ -1,0 +1,49 @@
+/* What can happen after an access before it is known to be complete: in its own wave until it is
+ * awaited, and in the others until a barrier that it did not straddle. */
+#ifndef FENCELINE_LDS_WINDOW_H
+#define FENCELINE_LDS_WINDOW_H
+
+#include "lds/accesses.h"
+
+/* Where an access stands when a later instruction starts. */
+typedef struct Standing {
+    bool is_pending;
+    bool is_exposed;  /* other waves have left a barrier at which it was pending */
+    uint32_t barrier; /* the instruction at which its wave last arrived at such a barrier */
+} Standing;
+
+/* Says whether to go on. */
+typedef bool WindowVisitor(Site source, Site later, Standing standing, void *context);
+
+typedef struct Walker {
+    const Graph *graph;
+    bool is_split; /* a barrier instruction only waits, and a signal arrives */
+    uint32_t *next_event;
+    struct Visit *visits;
+    GArray *waiting;
+    uint32_t walk;
+    uint64_t work;
+} Walker;
+
+Walker walker_new(const Graph *graph);
+void walker_clear(Walker *walker);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walker, walker_clear)
+
+/* Follows an access in one queue, and visits the operations, calls and barriers in its window,
+ * some more than once. Says whether it came to the end. */
+bool walk_window(Walker *walker, Site source, unsigned queue, WindowVisitor *visit, void *context);
+
+/* How many steps, of a few nanoseconds each, one rule may spend on a function. */
+static inline uint64_t work_limit(const Code *code) {
+    return (1U << 27) + (uint64_t)code->count * (1U << 13);
+}
+
+/* The queue in which the LDS instructions count. */
+unsigned lds_queue(const Isa *isa);
+
+/* The queue whose counter tells that the class has finished with LDS. */
+unsigned lds_queue_of(const Isa *isa, const InstructionClass *class);
+
+bool writes_lds(const Code *code, uint32_t index);
+
+#endif
