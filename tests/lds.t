@@ -26,7 +26,7 @@ local HAZARDS = {
     { "a lane reads its own wave's slot", AT_BARRIER, WRITE .. "v_xor_b32 v2, <0x100|0xfc>, v1; s_barrier; ds_read_b32 v3, v2" },
     { "one byte of overlap", AT_BARRIER, WRITE .. "s_barrier; ds_read_u8 v3, v1 offset:<1023|1024>" },
     { "the width of an access", AT_BARRIER,
-      "ds_write_b32 v1, v0 offset:1028; s_barrier; <ds_read_b96 v[4:6]|ds_read_b64 v[4:5]>, v2" },
+      "ds_write_b32 v1, v0 offset:1028; s_barrier; <ds_read_b96 v[4:6]|ds_read_b64 v[4:5]>, v1" },
     { "the second of two offsets", AT_BARRIER,
       "ds_write_b32 v1, v0 offset:2048; s_barrier; ds_read2st64_b32 v[4:5], v2 offset1:<8|12>" },
     { "a counted wait", AT_BARRIER,
@@ -34,7 +34,7 @@ local HAZARDS = {
     { "a wait after the barrier is too late", AT_BARRIER,
       WRITE .. "s_barrier; s_waitcnt lgkmcnt(0); <|s_barrier>; ds_read_b32 v3, v2" },
     { "a write pending round a loop", AT_BARRIER, "s_waitcnt lgkmcnt(0); @top:; <|s_waitcnt lgkmcnt(0)>; s_barrier; "
-      .. "ds_read_b32 v3, v2; " .. FENCED .. WRITE .. "s_cbranch_scc1 @top" },
+      .. "ds_read_b32 v3, v2; " .. FENCED .. WRITE .. "s_cmp_eq_u32 s0, 0; s_cbranch_scc1 @top" },
     { "a branch past the wait", AT_BARRIER,
       WRITE .. "s_cmp_eq_u32 s0, 0; s_cbranch_scc1 @on; <s_waitcnt lgkmcnt(0); @on:|@on:; s_waitcnt lgkmcnt(0)>; s_barrier; "
       .. "ds_read_b32 v3, v2" },
@@ -46,6 +46,8 @@ local HAZARDS = {
       .. "v_add_u32 v2, s8, v2; " .. WRITE .. "s_barrier; ds_read_b32 v3, v2 offset:<0|1024>" },
     { "a pointer that rises in a loop", MAYBE_AT_BARRIER, "v_add_u32 v2, <0|0x400>, v2; " .. WRITE
       .. "s_barrier; @top:; ds_read_b32 v3, v2; v_add_u32 v2, 4, v2; s_cbranch_scc1 @top" },
+    { "a loop of known length", MAYBE_AT_BARRIER, "ds_write_b32 v1, v0 offset:4096; s_barrier; s_mov_b32 s8, 0; @top:; "
+      .. "ds_read_b32 v3, v2; v_add_u32 v2, 0x400, v2; s_add_u32 s8, s8, 1; s_cmp_lt_u32 s8, <5|4>; s_cbranch_scc1 @top" },
     { "lane ids", AT_BARRIER, "v_mbcnt_lo_u32_b32 v3, -1, 0; v_mbcnt_hi_u32_b32 v3, -1, v3; ds_write_b8 v3, v0; s_barrier; "
       .. "ds_read_u8 v4, v3 offset:<63|64>" },
     { "atomics of one kind commute", AT_BARRIER, "ds_add_u32 v1, v0; s_barrier; <ds_max_u32|ds_add_u32> v2, v0" },
@@ -53,6 +55,9 @@ local HAZARDS = {
     { "a call after a barrier", MAYBE_AT_BARRIER, WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; s_swappc_b64 s[30:31], s[8:9]" },
     { "a function's arguments", MAYBE_AT_BARRIER,
       WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; ds_read_b32 v3, v2; s_setpc_b64 s[30:31]", is_function = true },
+    { "a function's work-item ids", MAYBE_AT_BARRIER, "v_and_b32 v1, 0x3ff, v31; ds_write_b8 v1, v0; s_barrier; "
+      .. "ds_read_u8 v3, v1 offset:<64|0>; s_setpc_b64 s[30:31]", is_function = true },
+    { "code after an abort", AT_BARRIER, WRITE .. "s_trap <3|2>; s_barrier; ds_read_b32 v3, v2" },
     { "a group of one wave", AT_BARRIER, WRITE .. "s_barrier; ds_read_b32 v3, v1 offset:4", threads = "<128|64>" },
     { "LDS bounds a group of no stated size", AT_BARRIER, WRITE .. "s_barrier; ds_read_b32 v3, v1 offset:1024",
       threads = "1024", lds = "<8192|2048>" },
@@ -74,6 +79,7 @@ local HAZARDS = {
       .. "; <|s_waitcnt vmcnt(0)>; " .. FENCED .. "s_waitcnt vmcnt(0); ds_read_b32 v3, v2" },
   },
   gfx950 = {
+    { "a truth table", AT_BARRIER, WRITE .. "s_movk_i32 s8, 0x100; v_bitop3_b32 v3, v1, s8, 4 bitop3:<0xb4|0xd2>; s_barrier; ds_read_b32 v4, v3" },
     { "a wide copy", RACE, "s_mov_b32 m0, 0; global_load_lds_<dwordx4|dword> v[6:7], off; ds_read_b32 v3, v1 offset:256" },
   },
   gfx1030 = {
@@ -96,6 +102,8 @@ local HAZARDS = {
       "global_store_async_from_lds_b32 v[6:7], v1, off; <ds_store_b32 v1, v0|ds_load_b32 v3, v1>" },
     { "a store overtakes a load", RACE, "global_load_async_to_lds_b32 v1, v[6:7], off; <|s_wait_asynccnt 0>; "
       .. "global_store_async_from_lds_b32 v[6:7], v1, off" },
+    { "a dual truth table", AT_BARRIER, "ds_store_b32 v1, v0; v_dual_mov_b32 v4, 0 :: v_dual_bitop2_b32 v3, 64, v1 bitop3:<0x40|0x14>; "
+      .. SPLIT .. "ds_load_b32 v4, v3" },
     { "a tensor load", MAYBE_RACE, "tensor_load_to_lds s[8:11], s[12:19]; <|s_wait_tensorcnt 0>; ds_load_b32 v3, v1" },
     { "registers past v255", AT_BARRIER, "s_set_vgpr_msb <0|64>; v_mov_b32 v1, 0; s_set_vgpr_msb 0; ds_store_b32 v1, v0; "
       .. SPLIT .. "ds_load_b32 v3, v1" },
@@ -169,7 +177,7 @@ tap.has(shown.out, ("one.s:%d: error: an LDS write is still outstanding at this 
 tap.has(shown.out, "both touch byte 0, in threads 0 and 255", "an error names a byte and two threads")
 tap.has(shown.out, "  + s_waitcnt lgkmcnt(0)\n    s_barrier", "and offers the wait")
 
-for target, count in pairs { gfx900 = 3, gfx950 = 7, gfx1100 = 3, gfx1250 = 7 } do
+for target, count in pairs { gfx900 = 3, gfx950 = 6, gfx1100 = 3, gfx1250 = 6 } do
   for fault = 0, 1 do
     local object = tap.scratch(("%s-%d.o"):format(target, fault))
     local compiled = tap.run { "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=" .. target, "-nogpulib", "-cl-no-stdinc", "-O2",

@@ -23,6 +23,7 @@ local specs = require "encodings.specs"
 ---@field literal_bytes integer
 ---@field offset_shift integer
 ---@field has_offset boolean
+---@field tables Spec[] the parts of its truth table
 
 ---@class Record
 ---@field index integer
@@ -77,6 +78,7 @@ local function store_shape(context, shape, read, printed)
   shape.quick, shape.quick_count = specs.store_quick(context.pools, list)
   shape.words, shape.word_count = specs.store(context.pools, printed), #printed
   shape.literal_bytes = literal and literal.counts[1] * 4 or 0
+  shape.tables = lists.filter(read, function(spec) return spec.kind == "table" end)
   shape.has_offset = lists.find(read, function(spec) return spec.kind == "offset" end) ~= nil
   return shape
 end
@@ -212,7 +214,7 @@ local function join(context, first, second)
   local shape = store_shape(context, {
     explicit = lists.append(lists.append(lists.with(first.shape.explicit), { marker }), second.shape.explicit),
     implicit = lists.map(implicit, function(group) return group[1] end), offset_shift = 0,
-  }, {}, {})
+  }, second.shape.tables, {})
   local pattern = bits.narrow(first.pattern, second.format.fields.op, second.entry.number)
   return store(context, lists.with(first, { shape = shape, pattern = pattern }), false)
 end

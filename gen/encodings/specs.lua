@@ -260,7 +260,8 @@ function specs.trailing(context, format, rules, operands, explicit)
     local field = format.fields[kind.name]
     local spec = { kind = kind.kind, field = field, text = kind.printed }
     local is_offset = offsets[kind.name] and role_of(context, rules, kind.name, kind).flags[1] ~= 0
-    if is_offset or field and kind.kind == "guard" then read[#read + 1] = spec end
+    local is_table = field and kind.kind == "table" and role_of(context, rules, kind.name, kind).flags[1] ~= 0
+    if is_offset or is_table or field and kind.kind == "guard" then read[#read + 1] = spec end
     local shown = kind.printed and field and (offsets[kind.name] or not kind.kind:find("offset"))
       and not lists.find(explicit, function(other) return other.field == field end)
     if shown or kind.kind == "modifiers" then printed[#printed + 1] = spec end

@@ -7,11 +7,11 @@
 
 enum { TRIALS = 40000, MEMBERS = 3 };
 
-static const char *const names[] = {"add", "subtract", "multiply", "shift_left", "shift_right", "shift_signed",
+static const char *const names[] = {"add", "subtract", "multiply", "multiply_high", "shift_left", "shift_right", "shift_signed",
                                     "and", "or", "xor", "minimum", "equal", "less"};
 
 static uint32_t true_result(Operator operation, uint32_t a, uint32_t b) {
-    const uint32_t results[] = {a + b, a - b, a * b, a << b % 32, a >> b % 32, (int32_t)a >> b % 32,
+    const uint32_t results[] = {a + b, a - b, a * b, (uint64_t)a * b >> 32, a << b % 32, a >> b % 32, (int32_t)a >> b % 32,
                                 a & b, a | b, a ^ b, MIN(a, b), a == b, a < b};
     return results[operation - TERM_ADD];
 }
@@ -41,7 +41,7 @@ int main(void) {
             for (unsigned i = 0; i < MEMBERS * MEMBERS; i++)
                 missed += !ranges_meet(result, range_exactly(true_result(operation, first[i / MEMBERS], second[i % MEMBERS])));
             loose += range_is_exact(a) && range_is_exact(b) && !range_is_exact(result) &&
-                     (operation < TERM_EQUAL || (a.low | b.low) <= INT32_MAX);
+                     (operation != TERM_LESS || (a.low | b.low) <= INT32_MAX);
         }
         printf("%s %u %u\n", names[operation - TERM_ADD], missed, loose);
     }

@@ -5,7 +5,7 @@
 
 #include "analysis/dataflow.h"
 #include "analysis/pending.h"
-#include "lds/barriers.h"
+#include "lds/barrier_sites.h"
 #include "lds/phases.h"
 #include "lds/window.h"
 
@@ -14,7 +14,7 @@ enum { READS = 1, WRITES = 2, ANYTHING = 4 };
 typedef struct Adviser {
     Inspection *inspection;
     Addresses *addresses;
-    Barriers *barriers;
+    BarrierSites *barriers;
     uint8_t *global_uses;  /* by instruction */
     bool *is_load_pending; /* the same: a global load can be outstanding when it starts */
 } Adviser;
@@ -22,7 +22,7 @@ typedef struct Adviser {
 /* What lies on one side of a barrier. */
 typedef struct Side {
     const Adviser *adviser;
-    const Barrier *barrier;
+    const BarrierSite *barrier;
     Direction direction;
     GArray *lds; /* of Site; NULL in a search that passes every barrier */
     unsigned global_uses;
@@ -75,7 +75,7 @@ static void add_access(Side *side, Site site) {
 static bool gather(Site site, void *context) {
     Side *side = context;
     const Code *code = side->adviser->inspection->code;
-    Barrier *other = side->adviser->barriers->at[site.index];
+    BarrierSite *other = side->adviser->barriers->at[site.index];
     if (side->lds && other && other != side->barrier && !other->is_removed &&
         site.index == (side->direction == FORWARD ? other->wait : other->arrival)) {
         g_ptr_array_add(side->borders, other);
@@ -87,12 +87,12 @@ static bool gather(Site site, void *context) {
     return true;
 }
 
-static Side side_of(const Adviser *adviser, const Barrier *barrier, Direction direction,
+static Side side_of(const Adviser *adviser, const BarrierSite *barrier, Direction direction,
                     bool is_bounded) {
     Side side = {adviser, barrier, direction,
                  .lds = is_bounded ? g_array_new(FALSE, FALSE, sizeof(Site)) : NULL,
                  .borders = is_bounded ? g_ptr_array_new() : NULL};
-    if (barriers_visit_side(adviser->barriers, barrier, direction, gather, &side))
+    if (barrier_sites_visit_side(adviser->barriers, barrier, direction, gather, &side))
         side.global_uses |= ANYTHING;
     return side;
 }
@@ -107,7 +107,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 static void add_late_finishers(Side *before) {
     const Code *code = before->adviser->inspection->code;
     for (unsigned i = 0; i < before->borders->len; i++) {
-        const GArray *pending = ((Barrier *)before->borders->pdata[i])->pending;
+        const GArray *pending = ((BarrierSite *)before->borders->pdata[i])->pending;
         for (unsigned k = 0; pending && k < pending->len; k++) {
             Site site = g_array_index(pending, Site, k);
             if (counters_of(code->isa, class_at(code, site.index)) & before->counters)
@@ -122,7 +122,7 @@ static bool can_be_in_fence(const InstructionClass *class) {
            (class->effect == EFFECT_OTHER && !class->queues);
 }
 
-static bool invalidates_after(const Adviser *adviser, const Barrier *barrier) {
+static bool invalidates_after(const Adviser *adviser, const BarrierSite *barrier) {
     const Code *code = adviser->inspection->code;
     uint32_t end = adviser->barriers->graph->blocks[barrier->block].end;
     for (uint32_t i = barrier->wait + 1; i < end && can_be_in_fence(class_at(code, i)); i++)
@@ -150,7 +150,7 @@ static bool lds_conflicts(const Adviser *adviser, const GArray *before, const GA
     return false;
 }
 
-static bool is_needed(const Adviser *adviser, const Barrier *barrier) {
+static bool is_needed(const Adviser *adviser, const BarrierSite *barrier) {
     g_auto(Side) before = side_of(adviser, barrier, BACKWARD, true);
     g_auto(Side) after = side_of(adviser, barrier, FORWARD, true);
     add_late_finishers(&before);
@@ -165,7 +165,7 @@ static bool is_needed(const Adviser *adviser, const Barrier *barrier) {
 }
 
 /* Whether a wait just before the barrier names a counter that serves stores and not LDS. */
-static bool awaits_stores_before(const Adviser *adviser, const Barrier *barrier) {
+static bool awaits_stores_before(const Adviser *adviser, const BarrierSite *barrier) {
     const Code *code = adviser->inspection->code;
     const Isa *isa = code->isa;
     unsigned stores = 0, lds = 1U << isa->queues[lds_queue(isa)].counter;
@@ -182,7 +182,7 @@ static bool awaits_stores_before(const Adviser *adviser, const Barrier *barrier)
 }
 
 /* Whether a global load can be outstanding where the waits before the barrier begin. */
-static bool has_fenced_load(const Adviser *adviser, const Barrier *barrier) {
+static bool has_fenced_load(const Adviser *adviser, const BarrierSite *barrier) {
     const Code *code = adviser->inspection->code;
     uint32_t start = barrier->arrival;
     while (start > adviser->barriers->graph->blocks[barrier->block].first &&
@@ -193,7 +193,7 @@ static bool has_fenced_load(const Adviser *adviser, const Barrier *barrier) {
 
 /* Other barriers may fence LDS alone, so the search for conflicts goes past them. A load that is
  * complete without the fence is ordered by the barrier alone. */
-static bool fences_too_much(const Adviser *adviser, const Barrier *barrier) {
+static bool fences_too_much(const Adviser *adviser, const BarrierSite *barrier) {
     if (!invalidates_after(adviser, barrier) && !awaits_stores_before(adviser, barrier))
         return false;
     unsigned before = side_of(adviser, barrier, BACKWARD, false).global_uses;
@@ -202,7 +202,7 @@ static bool fences_too_much(const Adviser *adviser, const Barrier *barrier) {
     return !uses_conflict(before, side_of(adviser, barrier, FORWARD, false).global_uses);
 }
 
-static void advise(const Adviser *adviser, const Barrier *barrier, Finding *finding) {
+static void advise(const Adviser *adviser, const BarrierSite *barrier, Finding *finding) {
     finding_set_excerpt(finding, adviser->inspection->code, barrier->arrival, barrier->wait,
                         barrier->arrival, NULL);
     inspection_report(adviser->inspection, barrier->arrival, finding);
@@ -219,7 +219,7 @@ static void track_loads(void *context, void *state, const Block *block, bool set
 void advise_on_barriers(Inspection *inspection) {
     g_auto(Graph) graph = graph_in_phases(inspection_graph(inspection), 1);
     g_autoptr(Addresses) addresses = addresses_new(inspection->function, &graph);
-    g_auto(Barriers) barriers = barriers_find(&graph, addresses);
+    g_auto(BarrierSites) barriers = barrier_sites_find(&graph, addresses);
     g_autofree uint8_t *global_uses = g_new0(uint8_t, graph.code->count);
     g_autofree bool *is_load_pending = g_new0(bool, graph.code->count);
     Adviser adviser = {inspection, addresses, &barriers, global_uses, is_load_pending};
@@ -231,7 +231,7 @@ void advise_on_barriers(Inspection *inspection) {
     dataflow_run(&graph, &(Analysis){sizeof(Pending), track_loads, pending_merge_states},
                  &(Pending){0}, NULL, &adviser);
     for (unsigned i = 0; i < barriers.list->len && is_within_limit(&adviser); i++) {
-        Barrier *barrier = &g_array_index(barriers.list, Barrier, i);
+        BarrierSite *barrier = &g_array_index(barriers.list, BarrierSite, i);
         barrier->is_removed = !is_needed(&adviser, barrier);
         if (barrier->is_removed)
             advise(&adviser, barrier,

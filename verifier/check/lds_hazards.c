@@ -22,7 +22,6 @@ typedef struct Search {
     Walker *walker;
     Addresses *addresses; /* NULL while it only asks whether any pair needs them */
     Hazard *hazards;      /* by instruction */
-    uint32_t found;
 } Search;
 
 /* The wait that ends a barrier's straight run with nothing of LDS after it, or NO_INSTRUCTION. */
@@ -97,7 +96,6 @@ static void compare(Search *search, Site source, Site later, Waves waves, uint32
                           : addresses_overlap(search->addresses, source, later, waves);
     if (overlap.certainty <= hazard->overlap.certainty)
         return;
-    search->found += !hazard->overlap.certainty;
     *hazard = (Hazard){overlap, source.index, later.index};
 }
 
@@ -143,6 +141,21 @@ static bool find_hazards(Search *search, unsigned phases) {
     bool is_whole = walk_all(search, &graph);
     search->addresses = NULL;
     return is_whole;
+}
+
+/* Unrolls the loops to settle the hazards that were only possible. */
+static void refine(Search *search) {
+    bool has_doubt = false;
+    for (uint32_t i = 0; i < search->inspection->code->count; i++)
+        has_doubt |= search->hazards[i].overlap.certainty == OVERLAP_POSSIBLE;
+    if (!has_doubt)
+        return;
+    Search unrolled = *search;
+    bool is_whole = find_hazards(&unrolled, PHASES);
+    for (uint32_t i = 0; is_whole && i < search->inspection->code->count; i++)
+        if (search->hazards[i].overlap.certainty == OVERLAP_POSSIBLE)
+            search->hazards[i] = unrolled.hazards[i];
+    g_free(unrolled.hazards);
 }
 
 static const char *noun(const Code *code, uint32_t index) {
@@ -225,17 +238,13 @@ void check_lds_hazards(Inspection *inspection) {
                                                      (launch.lds_bytes || !code->is_kernel)};
     if (walk_all(&search, inspection_graph(inspection)))
         return;
-    Search unrolled = search;
     bool is_whole = find_hazards(&search, 1);
-    if (is_whole && search.found && code->count <= MOST_UNROLLED_INSTRUCTIONS &&
-        find_hazards(&unrolled, PHASES))
-        report_all(&unrolled);
-    else
-        report_all(&search);
+    if (is_whole && code->count <= MOST_UNROLLED_INSTRUCTIONS)
+        refine(&search);
+    report_all(&search);
     if (!is_whole)
         inspection_report(inspection, 0,
                           finding_new(RULE_LDS_NOT_ANALYSED,
                                       "too many LDS accesses are outstanding to compare them all"));
     g_free(search.hazards);
-    g_free(unrolled.hazards);
 }

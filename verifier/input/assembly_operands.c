@@ -168,8 +168,20 @@ static void read_offset(Reader *reader, Text modifier) {
 }
 
 /* Any modifier, such as a clamp or a lane shuffle, changes what an instruction computes. */
+static bool read_truth_table(Reader *reader, Text modifier) {
+    int64_t table;
+    if (reader->opcode->alu_operation != ALU_TRUTH_TABLE ||
+        !text_is(text_take_name(&modifier), "bitop3") || !text_take(&modifier, ':') ||
+        !token_integer(modifier, &table))
+        return false;
+    reader->operands->truth_table = table;
+    return true;
+}
+
 static void read_modifiers(Reader *reader) {
     for (; reader->next < reader->token_count; reader->next++) {
+        if (read_truth_table(reader, reader->tokens[reader->next]))
+            continue;
         reader->operands->alu_operation = ALU_NONE;
         if (reader->opcode->has_offset)
             read_offset(reader, reader->tokens[reader->next]);
@@ -221,8 +233,11 @@ static bool read_dual(Reader *reader, Text first, Text second) {
     split(reader, second);
     reader->opcode = form_of_half(reader, mnemonic);
     begin_second_half(reader->operands, reader->opcode->alu_operation);
-    return reader->opcode->name && read_explicit(reader) && read_implicit(reader, first_opcode) &&
-           read_implicit(reader, reader->opcode);
+    if (!reader->opcode->name || !read_explicit(reader))
+        return false;
+    if (reader->next < reader->token_count && !read_truth_table(reader, reader->tokens[reader->next]))
+        reader->operands->second_operation = ALU_NONE;
+    return read_implicit(reader, first_opcode) && read_implicit(reader, reader->opcode);
 }
 
 bool assembly_read_operands(const Code *code, uint32_t index, Operands *operands) {

@@ -76,6 +76,19 @@ static GHashTable *listed_group_sizes(Text metadata) {
     return sizes;
 }
 
+/* A function with no descriptor runs in the groups of the kernels beside it. */
+static void share_bound(Module *module, GroupSize *sizes) {
+    uint32_t most = 0;
+    g_autofree bool *is_kernel = g_new(bool, module->function_count);
+    for (size_t i = 0; i < module->function_count; i++) {
+        is_kernel[i] = function_launch(&(Function){.module = module, .index = i}).is_described;
+        most = MAX(most, !is_kernel[i] ? 0 : sizes[i].most ? sizes[i].most : MOST_GROUP_THREADS);
+    }
+    for (size_t i = 0; i < module->function_count; i++)
+        if (!is_kernel[i])
+            sizes[i].most = most;
+}
+
 static GroupSize *read_group_sizes(Module *module) {
     GroupSize *sizes = g_new0(GroupSize, module->function_count);
     GHashTable *by_symbol = module->object ? code_object_group_sizes(module->object) : NULL;
@@ -91,6 +104,7 @@ static GroupSize *read_group_sizes(Module *module) {
         sizes[i] = size ? *size : (GroupSize){0};
     }
     g_hash_table_unref(by_symbol);
+    share_bound(module, sizes);
     return sizes;
 }
 

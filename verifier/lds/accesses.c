@@ -2,6 +2,7 @@
  * where that proves wrong it gets a loop term, and the run is made again. */
 #include "lds/accesses.h"
 
+#include "lds/counting.h"
 #include "lds/execute.h"
 #include "model/lds_form.h"
 
@@ -19,6 +20,7 @@ typedef struct Tracer {
     Machine machine;
     Registers **at_start; /* by block; once it has run, kept only at the head of a loop */
     bool **changes;       /* by head of a loop, by register */
+    uint32_t *back_edges; /* by block: how many lead to it */
     bool guessed_wrong, guesses;
 } Tracer;
 
@@ -120,7 +122,7 @@ static void flow_forward(Tracer *tracer, uint32_t to) {
                 term_binary(machine->terms, TERM_EITHER, into->list[i], machine->registers[i]);
 }
 
-static void flow_back(Tracer *tracer, uint32_t head) {
+static void flow_back(Tracer *tracer, uint32_t from, uint32_t head) {
     Machine *machine = &tracer->machine;
     const Registers *assumed = tracer->at_start[head];
     for (unsigned i = 0; i < assumed->count; i++) {
@@ -137,6 +139,9 @@ static void flow_back(Tracer *tracer, uint32_t head) {
             value = term_binary(machine->terms, TERM_EITHER, inputs[1], value);
         machine->terms->list[loop].inputs[1] = value;
     }
+    if (tracer->back_edges[head] == 1 && !tracer->guessed_wrong)
+        bound_counters(machine->terms, tracer->accesses->conditions[from].term, assumed->list,
+                       tracer->changes[head], assumed->count);
 }
 
 static void begin_block(Tracer *tracer, uint32_t id) {
@@ -167,8 +172,10 @@ static void run(Tracer *tracer) {
         run_block(tracer, id);
         for (unsigned k = 0; k < 2; k++) {
             uint32_t next = graph->blocks[id].successors[k];
-            if (next != NO_BLOCK)
-                (next > id ? flow_forward : flow_back)(tracer, next);
+            if (next <= id)
+                flow_back(tracer, id, next);
+            else if (next != NO_BLOCK)
+                flow_forward(tracer, next);
         }
     }
     for (uint32_t id = 0; id < graph->block_count; id++)
@@ -183,16 +190,17 @@ Accesses accesses_find(const Graph *graph) {
     TermId registers[REGISTER_COUNT];
     g_autofree Registers **at_start = g_new0(Registers *, graph->block_count);
     g_autofree bool **changes = g_new0(bool *, graph->block_count);
+    g_autofree uint32_t *back_edges = g_new0(uint32_t, graph->block_count);
     Tracer tracer = {graph, &accesses,
                      .machine = {graph->code, &accesses.terms, .registers = registers},
-                     .at_start = at_start, .changes = changes};
+                     .at_start = at_start, .changes = changes, .back_edges = back_edges};
     uint64_t site_count = 0;
     for (uint32_t id = 0; id < graph->block_count; id++) {
         const Block *block = &graph->blocks[id];
         accesses.key_base[id] = site_count - block->first;
         site_count += block->end - block->first;
         for (unsigned k = 0; k < 2; k++)
-            if (block->successors[k] <= id && !changes[block->successors[k]])
+            if (block->successors[k] <= id && !back_edges[block->successors[k]]++)
                 changes[block->successors[k]] = g_new0(bool, REGISTER_COUNT);
     }
     for (unsigned runs = 0; !runs || tracer.guessed_wrong; runs++) {

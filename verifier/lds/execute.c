@@ -1,10 +1,15 @@
 #include "lds/execute.h"
 
 enum { ID_BITS = 10, DIMENSIONS = 3, LEAST_INLINE = -16, MOST_SOURCES = 3, MOST_RESULTS = 4 };
+enum { BIT_SELECT_TABLE = 0xca };
+
+/* Where the calling convention passes the work-item ids, packed. */
+enum { CALLEE_IDS = REGISTER_VECTOR + 31 };
 
 /* One instruction, or one half of a dual one. */
 typedef struct Sources {
     const Operand *list[MOST_SOURCES];
+    uint8_t truth_table;
 } Sources;
 
 /* The halves of a dual instruction read before either writes. */
@@ -45,19 +50,19 @@ void machine_enter(Machine *machine) {
     registers[REGISTER_EXEC] = registers[REGISTER_EXEC + 1] = ALL_ONES_TERM;
     registers[REGISTER_ACTIVE] = ONE_TERM;
     registers[REGISTER_WINDOWS] = ZERO_TERM;
-    machine->register_count = REGISTER_VECTOR + DIMENSIONS;
+    machine->register_count = CALLEE_IDS + 1;
     machine->opaque_count = 1;
-    if (!code->is_kernel)
-        return;
-    for (unsigned i = REGISTER_SCALAR; i < REGISTER_VCC; i++)
+    for (unsigned i = REGISTER_SCALAR; code->is_kernel && i < REGISTER_VCC; i++)
         registers[i] = make(machine, TERM_ARGUMENT, i, ZERO_TERM);
     for (unsigned i = 0; i < DIMENSIONS; i++) {
         TermId id = make(machine, TERM_ID, i, ZERO_TERM);
         packed = apply(machine, TERM_OR, packed,
                        apply_number(machine, TERM_SHIFT_LEFT, id, i * ID_BITS));
-        registers[REGISTER_VECTOR + (code->isa->packed_ids ? 0 : i)] =
-            code->isa->packed_ids ? packed : id;
+        if (code->is_kernel && !code->isa->packed_ids)
+            registers[REGISTER_VECTOR + i] = id;
     }
+    if (!code->is_kernel || code->isa->packed_ids)
+        registers[code->is_kernel ? REGISTER_VECTOR : CALLEE_IDS] = packed;
 }
 
 static uint32_t place_of(const Machine *machine, const Operand *operand, unsigned part) {
@@ -170,6 +175,8 @@ static const Recipe recipes[ALU_SAVE_AND_NOT + 1] = {
     [ALU_AND_OR] = {.first = TERM_AND, .second = TERM_OR},
     [ALU_OR_THREE] = {.first = TERM_OR, .second = TERM_OR},
     [ALU_XOR_ADD] = {.first = TERM_XOR, .second = TERM_ADD},
+    [ALU_XOR_THREE] = {.first = TERM_XOR, .second = TERM_XOR},
+    [ALU_MULTIPLY_HIGH] = {.first = TERM_MULTIPLY_HIGH},
     [ALU_MINIMUM] = {.first = TERM_MINIMUM},
     [ALU_EQUAL] = {.first = TERM_EQUAL},
     [ALU_LESS] = {.first = TERM_LESS},
@@ -197,6 +204,8 @@ static TermId arithmetic(Machine *machine, AluOperation operation, TermId a, Ter
         return apply(machine, TERM_ADD,
                      apply_number(machine, TERM_SHIFT_LEFT, a, operation - ALU_SCALED_ADD_2 + 1),
                      b);
+    case ALU_BIT_SELECT:
+        return term_of(machine->terms, (Term){TERM_TABLE, BIT_SELECT_TABLE, {a, b, c}});
     case ALU_BIT_FIELD:
         return bit_field(machine, a, b, c);
     case ALU_PACKED_BIT_FIELD:
@@ -264,7 +273,10 @@ static TermId compute(Machine *machine, AluOperation operation, const Sources *s
         return bitwise(machine, operation, a, b);
     if (result->count > 1 && needs_high_half(machine, operation, sources))
         return UNKNOWN_TERM;
-    return arithmetic(machine, operation, a, b, machine_read(machine, sources->list[2], 0));
+    TermId c = sources->list[2] ? machine_read(machine, sources->list[2], 0) : ZERO_TERM;
+    return operation == ALU_TRUTH_TABLE
+               ? term_of(machine->terms, (Term){TERM_TABLE, sources->truth_table, {a, b, c}})
+               : arithmetic(machine, operation, a, b, c);
 }
 
 /* Stands for all that an instruction reads, so that a result is seen to be uniform if they are. */
@@ -285,9 +297,9 @@ static void set_register(Machine *machine, uint32_t place, TermId value) {
     machine->registers[place] = value;
 }
 
-static void compute_half(Machine *machine, AluOperation operation, const Operand *begin,
-                         const Operand *end, Results *results) {
-    Sources sources = {0};
+static void compute_half(Machine *machine, AluOperation operation, uint8_t truth_table,
+                         const Operand *begin, const Operand *end, Results *results) {
+    Sources sources = {.truth_table = truth_table};
     const Operand *first = NULL;
     unsigned source_count = 0;
     for (const Operand *operand = begin; operand < end; operand++)
@@ -352,9 +364,9 @@ void machine_execute(Machine *machine, const Operands *operands) {
     if (operands->alu_operation == ALU_SET_WINDOWS && operands->count)
         machine->registers[REGISTER_WINDOWS] = machine_read(machine, list, 0);
     else if (operands->alu_operation)
-        compute_half(machine, operands->alu_operation, list, middle, &results);
+        compute_half(machine, operands->alu_operation, operands->truth_table, list, middle, &results);
     if (operands->second_operation)
-        compute_half(machine, operands->second_operation, middle, end, &results);
+        compute_half(machine, operands->second_operation, operands->truth_table, middle, end, &results);
     bool writes_exec = forget_written(machine, operands);
     for (unsigned i = 0; i < results.count; i++)
         set_register(machine, results.list[i].place, results.list[i].value);

@@ -36,9 +36,9 @@ Addresses *addresses_new(const Function *function, const Graph *graph) {
                       (Group){size.most ? size.most : MOST_GROUP_THREADS,
                               function->code.wave64 ? 2 * MASK_BITS : MASK_BITS,
                               {size.required[0], size.required[1], size.required[2]},
-                              MAX(addresses->launch.dimensions, 1)});
+                              function->code.is_kernel ? MAX(addresses->launch.dimensions, 1) : G_N_ELEMENTS(size.required)});
     addresses->footprints = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    addresses->is_size_stated = size.most;
+    addresses->is_size_stated = size.most && addresses->launch.is_described;
     addresses->is_size_checked = size.required[0] || !addresses->launch.lds_bytes;
     addresses->first_parted_block = NO_BLOCK;
     for (uint32_t id = graph->block_count; id-- > 0;) {

@@ -1,11 +1,28 @@
 #include "lds/phases.h"
 
+/* From "Trap Handler ABI" in AMDGPUUsage. */
+enum { TRAP_ABORT = 2 };
+
 typedef struct Unroller {
     const Graph *graph;
+    Block *blocks; /* those of the graph, cut short where they abort */
     unsigned phases;
     uint32_t *position; /* of each block in the order */
     bool *is_head;      /* of a loop that is unrolled */
 } Unroller;
+
+static bool aborts(const Code *code, uint32_t index) {
+    Operands operands;
+    return class_at(code, index)->drains && code->reader->read_operands(code, index, &operands) &&
+           operands.count && operands.list[0].value == TRAP_ABORT;
+}
+
+/* LLVM leaves nonsense after a trap, as where a function that no kernel calls uses LDS. */
+static void cut_at_abort(const Code *code, Block *block) {
+    for (uint32_t i = block->first; i < block->end; i++)
+        if (aborts(code, i))
+            *block = (Block){block->first, i + 1, {NO_BLOCK, NO_BLOCK}, false};
+}
 
 static bool hands_over_buffers(const Code *code, const Block *block) {
     for (uint32_t i = block->first; i < block->end; i++)
@@ -37,7 +54,7 @@ static void choose_loops(Unroller *unroller) {
 /* A state is a block times the number of phases, plus a phase. */
 static uint32_t next_state(const Unroller *unroller, uint32_t state, unsigned edge) {
     uint32_t from = state / unroller->phases, phase = state % unroller->phases;
-    uint32_t to = unroller->graph->blocks[from].successors[edge];
+    uint32_t to = unroller->blocks[from].successors[edge];
     if (to == NO_BLOCK)
         return NO_BLOCK;
     if (unroller->is_head[to])
@@ -73,9 +90,12 @@ Graph graph_in_phases(const Graph *graph, unsigned phases) {
     g_autofree bool *is_head = g_new0(bool, graph->block_count);
     g_autofree uint32_t *finished = g_new(uint32_t, state_count);
     g_autofree uint32_t *id_of = g_new(uint32_t, state_count);
-    Unroller unroller = {graph, phases, position, is_head};
-    for (uint32_t at = 0; at < graph->block_count; at++)
+    g_autofree Block *blocks = g_memdup2(graph->blocks, graph->block_count * sizeof(Block));
+    Unroller unroller = {graph, blocks, phases, position, is_head};
+    for (uint32_t at = 0; at < graph->block_count; at++) {
         position[graph->order[at]] = at;
+        cut_at_abort(graph->code, &blocks[at]);
+    }
     if (phases > 1)
         choose_loops(&unroller);
 
@@ -86,7 +106,7 @@ Graph graph_in_phases(const Graph *graph, unsigned phases) {
         id_of[finished[count - 1 - id]] = result.order[id] = id;
     for (uint32_t id = 0; id < count; id++) {
         uint32_t state = finished[count - 1 - id];
-        result.blocks[id] = graph->blocks[state / phases];
+        result.blocks[id] = blocks[state / phases];
         for (unsigned k = 0; k < 2; k++) {
             uint32_t next = next_state(&unroller, state, k);
             result.blocks[id].successors[k] = next == NO_BLOCK ? NO_BLOCK : id_of[next];

@@ -81,6 +81,10 @@ Range range_multiply(Range a, Range b) {
                 known & product);
 }
 
+Range range_multiply_high(Range a, Range b) {
+    return range_between((uint64_t)a.low * b.low >> 32, (uint64_t)a.high * b.high >> 32);
+}
+
 Range range_shift_left(Range a, Range count) {
     unsigned by = count.low & COUNT_MASK;
     if (!range_is_exact(count))
@@ -126,20 +130,24 @@ Range range_minimum(Range a, Range b) {
         (Range){MIN(a.low, b.low), MIN(a.high, b.high), a.zeros & b.zeros, a.ones & b.ones});
 }
 
+Range range_from_table(unsigned truth_table, Range a, Range b, Range c) {
+    uint32_t can_be[2] = {0, 0};
+    for (unsigned row = 0; row < 8; row++)
+        can_be[truth_table >> row & 1] |= ~(row & 4 ? a.zeros : a.ones) &
+                                          ~(row & 2 ? b.zeros : b.ones) &
+                                          ~(row & 1 ? c.zeros : c.ones);
+    return range_with_bits(~can_be[1], ~can_be[0]);
+}
+
 static Range truth(bool surely, bool possibly) {
     return range_between(surely, possibly);
 }
 
-static bool may_be_negative(Range a, Range b) {
-    return (a.high | b.high) > INT32_MAX;
-}
-
 Range range_equal(Range a, Range b) {
-    if (may_be_negative(a, b))
-        return truth(false, true);
     return truth(range_is_exact(a) && range_is_exact(b) && a.low == b.low, ranges_meet(a, b));
 }
 
 Range range_less(Range a, Range b) {
-    return may_be_negative(a, b) ? truth(false, true) : truth(a.high < b.low, a.low < b.high);
+    bool may_be_negative = (a.high | b.high) > INT32_MAX;
+    return may_be_negative ? truth(false, true) : truth(a.high < b.low, a.low < b.high);
 }

@@ -36,6 +36,7 @@ Range range_widen(Range old, Range next);
 Range range_add(Range a, Range b);
 Range range_subtract(Range a, Range b);
 Range range_multiply(Range a, Range b);
+Range range_multiply_high(Range a, Range b);
 Range range_shift_left(Range a, Range count);
 Range range_shift_right(Range a, Range count);
 Range range_shift_signed(Range a, Range count);
@@ -43,6 +44,7 @@ Range range_and(Range a, Range b);
 Range range_or(Range a, Range b);
 Range range_xor(Range a, Range b);
 Range range_minimum(Range a, Range b);
+Range range_from_table(unsigned truth_table, Range a, Range b, Range c);
 
 /* These give 0, 1 or both. The answer holds with signs and without. */
 Range range_equal(Range a, Range b);

@@ -1,5 +1,5 @@
 /* Expressions for what registers hold in one thread. Equal expressions are one term, and every
- * term comes after its inputs, but for the second input of a loop. */
+ * term comes after its inputs, but for the second input of a loop or a count. */
 #ifndef FENCELINE_LDS_TERM_H
 #define FENCELINE_LDS_TERM_H
 
@@ -20,6 +20,8 @@ typedef enum Operator {
     TERM_OPAQUE,
     TERM_EITHER,
     TERM_LOOP,   /* the value on entry to a loop, or the one that comes round */
+    TERM_COUNTED, /* its input plus fewer than `number` times its second, a constant */
+    TERM_TABLE, /* of three inputs, with the truth table `number` */
     TERM_SELECT, /* the second input where the first is 1, and the third where it is 0 */
     /* A lane mask is a number of which only this thread's bit is worked out. */
     TERM_LANE_BIT,    /* of a mask's low and high halves */
@@ -30,6 +32,7 @@ typedef enum Operator {
     TERM_ADD,
     TERM_SUBTRACT,
     TERM_MULTIPLY,
+    TERM_MULTIPLY_HIGH,
     TERM_SHIFT_LEFT,
     TERM_SHIFT_RIGHT,
     TERM_SHIFT_SIGNED,

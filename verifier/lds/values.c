@@ -81,10 +81,17 @@ static Value evaluate_arithmetic(Operator operation, const Value *a, const Value
     return result;
 }
 
+static Value evaluate_counted(const Value *start, uint32_t step, uint32_t trips) {
+    bool falls = step > INT32_MAX;
+    Value way = value_of(range_multiply(range_between(0, trips - 1), range_exactly(falls ? -step : step)), ON_ITERATION);
+    return evaluate_arithmetic(falls ? TERM_SUBTRACT : TERM_ADD, start, &way);
+}
+
 static Value evaluate(const Evaluator *evaluator, const Value *values, TermId id, uint32_t thread) {
     const Group *group = &evaluator->group;
     const Term *term = &evaluator->terms->list[id];
     const Value *a = &values[term->inputs[0]], *b = &values[term->inputs[1]];
+    const Value *c = &values[term->inputs[2]];
     switch (term->operation) {
     case TERM_CONSTANT:
         return value_of(range_exactly(term->number), 0);
@@ -99,10 +106,14 @@ static Value evaluate(const Evaluator *evaluator, const Value *values, TermId id
     case TERM_EITHER:
     case TERM_LOOP:
         return either(a, b, ON_ITERATION);
+    case TERM_COUNTED:
+        return evaluate_counted(a, evaluator->terms->list[term->inputs[1]].number, term->number);
+    case TERM_TABLE:
+        return value_of(range_from_table(term->number, absolute(a), absolute(b), absolute(c)),
+                        a->depends | b->depends | c->depends);
     case TERM_SELECT:
         return !a->base && range_is_exact(a->range)
-                   ? values[term->inputs[a->range.low ? 1 : 2]]
-                   : either(b, &values[term->inputs[2]], a->depends);
+? *(a->range.low ? b : c) : either(b, c, a->depends);
     case TERM_FIRST_LANE:
         if (thread == ALL_THREADS)
             return *a;

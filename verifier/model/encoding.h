@@ -54,6 +54,7 @@ typedef enum SpecKind {
     SPEC_OFFSET,
     SPEC_SECOND_OFFSET,
     SPEC_GUARD,
+    SPEC_TABLE,
     SPEC_SELECTOR,
     SPEC_MODIFIERS
 } SpecKind;

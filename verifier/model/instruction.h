@@ -99,6 +99,10 @@ typedef enum AluOperation {
     ALU_AND_NOT,
     ALU_OR_NOT,
     ALU_NOT,
+    ALU_XOR_THREE,
+    ALU_BIT_SELECT,
+    ALU_TRUTH_TABLE,
+    ALU_MULTIPLY_HIGH,
     ALU_EQUAL,
     ALU_UNEQUAL,
     ALU_LESS,
@@ -118,6 +122,7 @@ typedef struct Operands {
     uint8_t alu_operation;
     uint8_t second_half;      /* of a dual instruction: where its operands begin; else 0 */
     uint8_t second_operation; /* and its AluOperation */
+    uint8_t truth_table;      /* see ALU_TRUTH_TABLE */
     bool offset_unknown;      /* the text gives it by a symbol */
     int32_t offsets[2];       /* the immediate offsets of a memory access, in bytes */
     int32_t constant_address; /* the part of offsets[0] that stands in an operand's place */

@@ -35,6 +35,9 @@ static void read_other(const Opcode *opcode, const OperandSpec *spec, const Word
     case SPEC_SECOND:
         begin_second_half(operands, spec->counts[0]);
         break;
+    case SPEC_TABLE:
+        operands->truth_table |= field_value(spec->field, words);
+        break;
     case SPEC_GUARD:
         if (field_value(spec->field, words))
             operands->alu_operation = ALU_NONE;

@@ -1,30 +1,30 @@
 /* The work-group barriers of a function, and what lies on each side of one. */
-#ifndef FENCELINE_LDS_BARRIERS_H
-#define FENCELINE_LDS_BARRIERS_H
+#ifndef FENCELINE_LDS_BARRIER_SITES_H
+#define FENCELINE_LDS_BARRIER_SITES_H
 
 #include "lds/overlap.h"
 
-typedef struct Barrier {
+typedef struct BarrierSite {
     uint32_t block;
     uint32_t arrival, wait; /* one instruction, unless it is split */
     bool is_removed;
     GArray *pending; /* of Site: the accesses that can be outstanding at its arrival; or NULL */
-} Barrier;
+} BarrierSite;
 
-typedef struct Barriers {
+typedef struct BarrierSites {
     const Graph *graph;
     GArray *list;
-    Barrier **at;                               /* by instruction */
+    BarrierSite **at;                               /* by instruction */
     uint32_t *first_predecessor, *predecessors; /* those of block n end where block n + 1's begin */
     uint32_t *seen, search;                     /* by block: the last search that entered it */
     uint64_t work;
-} Barriers;
+} BarrierSites;
 
 /* `graph` comes from graph_in_phases, with one phase. The list is empty unless every barrier is one
  * of the whole group, and all waves are seen to meet at the same instruction. */
-Barriers barriers_find(const Graph *graph, const Addresses *addresses);
-void barriers_clear(Barriers *barriers);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Barriers, barriers_clear)
+BarrierSites barrier_sites_find(const Graph *graph, const Addresses *addresses);
+void barrier_sites_clear(BarrierSites *barriers);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BarrierSites, barrier_sites_clear)
 
 typedef enum Direction { BACKWARD, FORWARD } Direction;
 
@@ -33,7 +33,7 @@ typedef bool SideVisitor(Site site, void *context);
 
 /* Visits the instructions on one side of a barrier, and those between its two halves. Says whether
  * it came to a caller's code. */
-bool barriers_visit_side(Barriers *barriers, const Barrier *barrier, Direction direction,
+bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier, Direction direction,
                          SideVisitor *visit, void *context);
 
 #endif

@@ -1,4 +1,4 @@
-#include "lds/barriers.h"
+#include "lds/barrier_sites.h"
 
 #include "lds/window.h"
 
@@ -13,7 +13,7 @@ static bool is_plain(const Code *code, uint32_t index) {
 }
 
 /* Says whether every barrier of the block is plain, with both its halves there. */
-static bool list_block(Barriers *barriers, uint32_t id, bool is_split) {
+static bool list_block(BarrierSites *barriers, uint32_t id, bool is_split) {
     const Code *code = barriers->graph->code;
     const Block *block = &barriers->graph->blocks[id];
     uint32_t signal = NO_INSTRUCTION;
@@ -24,7 +24,7 @@ static bool list_block(Barriers *barriers, uint32_t id, bool is_split) {
         if (!is_plain(code, i) ||
             (signal != NO_INSTRUCTION) != (is_split && effect == EFFECT_BARRIER))
             return false;
-        Barrier barrier = {id, is_split ? signal : i, i, false, NULL};
+        BarrierSite barrier = {id, is_split ? signal : i, i, false, NULL};
         if (effect == EFFECT_BARRIER)
             g_array_append_val(barriers->list, barrier);
         signal = effect == EFFECT_SIGNAL ? i : NO_INSTRUCTION;
@@ -32,7 +32,7 @@ static bool list_block(Barriers *barriers, uint32_t id, bool is_split) {
     return signal == NO_INSTRUCTION;
 }
 
-static void link_predecessors(Barriers *barriers) {
+static void link_predecessors(BarrierSites *barriers) {
     const Graph *graph = barriers->graph;
     uint32_t *first = barriers->first_predecessor = g_new0(uint32_t, graph->block_count + 1);
     barriers->predecessors = g_new(uint32_t, 2 * (size_t)graph->block_count);
@@ -55,12 +55,12 @@ static uint64_t set_after(const Block *block, const uint64_t *sets) {
 }
 
 /* By block, the barriers that can come next, as bits; bit 0 is the function's end. */
-static uint64_t *next_barriers(const Barriers *barriers) {
+static uint64_t *next_barriers(const BarrierSites *barriers) {
     const Graph *graph = barriers->graph;
     uint64_t *sets = g_new0(uint64_t, graph->block_count);
     g_autofree bool *has_barrier = g_new0(bool, graph->block_count);
     for (unsigned i = 0; i < barriers->list->len; i++) {
-        uint32_t id = g_array_index(barriers->list, Barrier, i).block;
+        uint32_t id = g_array_index(barriers->list, BarrierSite, i).block;
         sets[id] = (uint64_t)2 << i % (SET_BITS - 1);
         has_barrier[id] = true;
     }
@@ -76,7 +76,7 @@ static uint64_t *next_barriers(const Barriers *barriers) {
 }
 
 /* The hardware counts arrivals, so waves that part may pair one instruction with another. */
-static bool waves_meet(const Barriers *barriers, const Addresses *addresses) {
+static bool waves_meet(const BarrierSites *barriers, const Addresses *addresses) {
     const Graph *graph = barriers->graph;
     g_autofree uint64_t *sets = next_barriers(barriers);
     for (uint32_t id = 0; id < graph->block_count; id++) {
@@ -89,7 +89,7 @@ static bool waves_meet(const Barriers *barriers, const Addresses *addresses) {
 }
 
 static bool note_pending(Site source, Site later, Standing standing, void *context) {
-    Barrier *barrier = ((Barriers *)context)->at[later.index];
+    BarrierSite *barrier = ((BarrierSites *)context)->at[later.index];
     if (!barrier || !standing.is_pending || later.index != barrier->arrival)
         return true;
     if (!barrier->pending)
@@ -100,7 +100,7 @@ static bool note_pending(Site source, Site later, Standing standing, void *conte
     return true;
 }
 
-static bool find_pending(Barriers *barriers) {
+static bool find_pending(BarrierSites *barriers) {
     const Graph *graph = barriers->graph;
     g_auto(Walker) walker = walker_new(graph);
     for (uint32_t id = 0; id < graph->block_count; id++)
@@ -115,16 +115,16 @@ static bool find_pending(Barriers *barriers) {
     return true;
 }
 
-static void forget_barriers(Barriers *barriers) {
+static void forget_barriers(BarrierSites *barriers) {
     for (unsigned i = 0; i < barriers->list->len; i++)
-        g_clear_pointer(&g_array_index(barriers->list, Barrier, i).pending, g_array_unref);
+        g_clear_pointer(&g_array_index(barriers->list, BarrierSite, i).pending, g_array_unref);
     g_array_set_size(barriers->list, 0);
 }
 
-Barriers barriers_find(const Graph *graph, const Addresses *addresses) {
+BarrierSites barrier_sites_find(const Graph *graph, const Addresses *addresses) {
     const Code *code = graph->code;
-    Barriers barriers = {graph, g_array_new(FALSE, FALSE, sizeof(Barrier)),
-                         g_new0(Barrier *, code->count),
+    BarrierSites barriers = {graph, g_array_new(FALSE, FALSE, sizeof(BarrierSite)),
+                         g_new0(BarrierSite *, code->count),
                          .seen = g_new0(uint32_t, graph->block_count)};
     bool is_split = false, is_understood = graph->unreadable == NO_INSTRUCTION;
     for (uint32_t i = 0; i < code->count; i++)
@@ -132,7 +132,7 @@ Barriers barriers_find(const Graph *graph, const Addresses *addresses) {
     for (uint32_t id = 0; is_understood && id < graph->block_count; id++)
         is_understood = list_block(&barriers, id, is_split);
     for (unsigned i = 0; i < barriers.list->len; i++) {
-        Barrier *barrier = &g_array_index(barriers.list, Barrier, i);
+        BarrierSite *barrier = &g_array_index(barriers.list, BarrierSite, i);
         barriers.at[barrier->arrival] = barriers.at[barrier->wait] = barrier;
     }
     link_predecessors(&barriers);
@@ -141,7 +141,7 @@ Barriers barriers_find(const Graph *graph, const Addresses *addresses) {
     return barriers;
 }
 
-void barriers_clear(Barriers *barriers) {
+void barrier_sites_clear(BarrierSites *barriers) {
     forget_barriers(barriers);
     g_array_unref(barriers->list);
     g_free(barriers->at);
@@ -150,7 +150,7 @@ void barriers_clear(Barriers *barriers) {
     g_free(barriers->seen);
 }
 
-static void add_neighbours(Barriers *barriers, uint32_t id, Direction direction, GArray *waiting) {
+static void add_neighbours(BarrierSites *barriers, uint32_t id, Direction direction, GArray *waiting) {
     const Block *blocks = barriers->graph->blocks;
     const uint32_t *first = barriers->first_predecessor;
     const uint32_t *next =
@@ -164,7 +164,7 @@ static void add_neighbours(Barriers *barriers, uint32_t id, Direction direction,
     }
 }
 
-bool barriers_visit_side(Barriers *barriers, const Barrier *barrier, Direction direction,
+bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier, Direction direction,
                          SideVisitor *visit, void *context) {
     const Code *code = barriers->graph->code;
     g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(Site));
