@@ -9,7 +9,8 @@ local COUNT = tonumber(os.getenv("LDS_PROGRAMS")) or 200
 math.randomseed(tonumber(os.getenv("LDS_SEED")) or 1)
 
 for name, missed, loose in tap.run({ tap.BUILD .. "/harness/ranges" }).out:gmatch("(%S+) (%d+) (%d+)") do
-  tap.is(missed .. " " .. loose, "0 0", "the range of " .. name .. " covers every result, and is exact for exact inputs")
+  tap.is(missed .. " " .. loose, "0 0",
+    "the range of " .. name .. " covers every result, and is exact for exact inputs")
 end
 
 local function draw(target, options, ...)
@@ -19,7 +20,8 @@ local function draw(target, options, ...)
 end
 
 local function none(failures, name)
-  tap.ok(#failures == 0, name, failures[1] and #failures .. " programs, such as:\n" .. table.concat(failures[1].lines, "\n"))
+  tap.ok(#failures == 0, name,
+    failures[1] and #failures .. " programs, such as:\n" .. table.concat(failures[1].lines, "\n"))
 end
 
 local function true_hazards(program)
@@ -55,7 +57,8 @@ local function test_hazards(target)
     invented[#invented + 1] = not includes(expected, errors) and program or nil
     vague[#vague + 1] = not program.has_plain_loop and not includes(errors, all) and program or nil
   end
-  tap.ok(faulty > COUNT / 10 and faulty < COUNT * 0.9, ("%s: %d of %d programs have a hazard"):format(target, faulty, COUNT))
+  tap.ok(faulty > COUNT / 10 and faulty < COUNT * 0.9,
+    ("%s: %d of %d programs have a hazard"):format(target, faulty, COUNT))
   none(missed, target .. ": every hazard that some interleaving shows is found")
   none(invented, target .. ": some interleaving shows every error")
   none(vague, target .. ": no rule is left at a warning, but after a loop with neither barrier nor copy")
@@ -64,7 +67,8 @@ end
 local function allows_more_without(program, lines)
   for _, trace in ipairs(program.traces) do
     local before = interleavings.inversions(trace)
-    local thinned = lists.map(trace, function(step) return step.barrier and lines[step.line] and { removed = true } or step end)
+    local thinned = lists.map(trace,
+      function(step) return step.barrier and lines[step.line] and { removed = true } or step end)
     for pair in pairs(interleavings.inversions(thinned)) do
       if not before[pair] then return true end
     end
@@ -93,7 +97,8 @@ local function test_advice(target)
     end
     harmed[#harmed + 1] = next(lines) and allows_more_without(program, lines) and program or nil
   end
-  tap.ok(advised > COUNT / 4 and kept > COUNT / 20, ("%s: %d barriers may go and %d stay"):format(target, advised, kept))
+  tap.ok(advised > COUNT / 4 and kept > COUNT / 20,
+    ("%s: %d barriers may go and %d stay"):format(target, advised, kept))
   none(harmed, target .. ": with all the advised barriers gone, no new order of conflicting accesses is possible")
 end
 
@@ -115,7 +120,8 @@ local function buffer_program()
       add(("%%v%d = memref.load %%b%d[%%zero] : memref<4xi32>\nmemref.store %%v%d, %%own%d[%%zero] : memref<4xi32>")
         :format(step, buffer, step, step), "ds_read_b32 v2, v1 offset:" .. buffer * 16)
     elseif choice <= 4 then
-      add(("memref.store %%value, %%b%d[%%zero] : memref<4xi32>"):format(buffer), "ds_write_b32 v1, v0 offset:" .. buffer * 16)
+      add(("memref.store %%value, %%b%d[%%zero] : memref<4xi32>"):format(buffer),
+        "ds_write_b32 v1, v0 offset:" .. buffer * 16)
     elseif choice <= 8 then
       add("gpu.barrier", "s_waitcnt lgkmcnt(0)", "s_barrier")
     elseif #open > 0 then
@@ -124,7 +130,8 @@ local function buffer_program()
       add("scf.if %flag {", "s_cmp_eq_u32 s0, 0", "s_cbranch_scc1 @" .. step)
       open[1] = { ("@%d:"):format(step) }
     else
-      add("scf.for %i = %zero to %count step %one {", "s_cmp_eq_u32 s0, 0", "s_cbranch_scc1 @end" .. step, ("@%d:"):format(step))
+      add("scf.for %i = %zero to %count step %one {", "s_cmp_eq_u32 s0, 0", "s_cbranch_scc1 @end" .. step,
+        ("@%d:"):format(step))
       open[1] = { "s_sub_u32 s1, s1, 1", "s_cbranch_scc0 @" .. step, ("@end%d:"):format(step) }
     end
   end
@@ -160,7 +167,8 @@ if tap.run("command -v mlir-opt-22").status == 0 then
     -- With branches, the order in which barriers go can change how many do.
     fewer[#fewer + 1] = advised < (program.is_straight and removed or math.min(removed, 1)) and program or nil
   end
-  tap.ok(index == COUNT and theirs > COUNT / 2, ("mlir-opt removes %d barriers, and the advice %d"):format(theirs, ours))
+  tap.ok(index == COUNT and theirs > COUNT / 2,
+    ("mlir-opt removes %d barriers, and the advice %d"):format(theirs, ours))
   none(fewer, "the advice finds a needless barrier wherever mlir-opt does, and as many in straight code")
 else
   assert(os.getenv("CI") ~= "true", "mlir-opt-22 is missing")

@@ -17,13 +17,16 @@ local LOADED = "global_load_dword v3, v[6:7], off; s_waitcnt vmcnt(0); "
 local RELEASE = "s_waitcnt vmcnt(0) lgkmcnt(0); s_waitcnt_vscnt null, 0; s_barrier; buffer_gl0_inv; "
 local SPLIT = "s_barrier_signal -1; s_barrier_wait -1; "
 
--- { name, finding, code, settings }. In the code, <a|b> is a in the twin that draws the finding and b in the silent one.
+-- { name, finding, code, settings }. In the code, <a|b> is a in the twin that draws the finding and b in the silent
+-- one.
 local HAZARDS = {
   gfx942 = {
     { "a write pending at a barrier", AT_BARRIER, WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; ds_read_b32 v3, v2" },
-    { "a read pending before a write", AT_BARRIER, "ds_read_b32 v3, v2; s_barrier; <ds_write_b32 v1, v0|ds_read_b32 v4, v1>" },
+    { "a read pending before a write", AT_BARRIER,
+      "ds_read_b32 v3, v2; s_barrier; <ds_write_b32 v1, v0|ds_read_b32 v4, v1>" },
     { "a lane rereads its own slot", AT_BARRIER, WRITE .. "s_barrier; ds_read_b32 v3, <v2|v1>" },
-    { "a lane reads its own wave's slot", AT_BARRIER, WRITE .. "v_xor_b32 v2, <0x100|0xfc>, v1; s_barrier; ds_read_b32 v3, v2" },
+    { "a lane reads its own wave's slot", AT_BARRIER,
+      WRITE .. "v_xor_b32 v2, <0x100|0xfc>, v1; s_barrier; ds_read_b32 v3, v2" },
     { "one byte of overlap", AT_BARRIER, WRITE .. "s_barrier; ds_read_u8 v3, v1 offset:<1023|1024>" },
     { "the width of an access", AT_BARRIER,
       "ds_write_b32 v1, v0 offset:1028; s_barrier; <ds_read_b96 v[4:6]|ds_read_b64 v[4:5]>, v1" },
@@ -36,23 +39,30 @@ local HAZARDS = {
     { "a write pending round a loop", AT_BARRIER, "s_waitcnt lgkmcnt(0); @top:; <|s_waitcnt lgkmcnt(0)>; s_barrier; "
       .. "ds_read_b32 v3, v2; " .. FENCED .. WRITE .. "s_cmp_eq_u32 s0, 0; s_cbranch_scc1 @top" },
     { "a branch past the wait", AT_BARRIER,
-      WRITE .. "s_cmp_eq_u32 s0, 0; s_cbranch_scc1 @on; <s_waitcnt lgkmcnt(0); @on:|@on:; s_waitcnt lgkmcnt(0)>; s_barrier; "
+      WRITE .. "s_cmp_eq_u32 s0, 0; s_cbranch_scc1 @on; <s_waitcnt lgkmcnt(0); @on:|@on:; s_waitcnt lgkmcnt(0)>; "
+        .. "s_barrier; "
       .. "ds_read_b32 v3, v2" },
-    { "only some lanes write", AT_BARRIER, "v_cmp_gt_u32 vcc, <65|64>, v0; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz @on; "
+    { "only some lanes write", AT_BARRIER,
+      "v_cmp_gt_u32 vcc, <65|64>, v0; s_and_saveexec_b64 s[8:9], vcc; s_cbranch_execz @on; "
       .. WRITE .. "@on:; s_or_b64 exec, exec, s[8:9]; v_mov_b32 v2, 256; s_barrier; ds_read_b32 v3, v2" },
     { "an index that was loaded", MAYBE_AT_BARRIER,
       LOADED .. "<|v_and_b32 v3, 0x3fc, v3>; ds_write_b32 v1, v0 offset:1024; s_barrier; ds_read_b32 v4, v3" },
-    { "a base from an argument", MAYBE_AT_BARRIER, "s_load_dword s8, s[0:1], 0; s_waitcnt lgkmcnt(0); v_add_u32 v1, s8, v1; "
+    { "a base from an argument", MAYBE_AT_BARRIER,
+      "s_load_dword s8, s[0:1], 0; s_waitcnt lgkmcnt(0); v_add_u32 v1, s8, v1; "
       .. "v_add_u32 v2, s8, v2; " .. WRITE .. "s_barrier; ds_read_b32 v3, v2 offset:<0|1024>" },
     { "a pointer that rises in a loop", MAYBE_AT_BARRIER, "v_add_u32 v2, <0|0x400>, v2; " .. WRITE
       .. "s_barrier; @top:; ds_read_b32 v3, v2; v_add_u32 v2, 4, v2; s_cbranch_scc1 @top" },
     { "a loop of known length", MAYBE_AT_BARRIER, "ds_write_b32 v1, v0 offset:4096; s_barrier; s_mov_b32 s8, 0; @top:; "
-      .. "ds_read_b32 v3, v2; v_add_u32 v2, 0x400, v2; s_add_u32 s8, s8, 1; s_cmp_lt_u32 s8, <5|4>; s_cbranch_scc1 @top" },
-    { "lane ids", AT_BARRIER, "v_mbcnt_lo_u32_b32 v3, -1, 0; v_mbcnt_hi_u32_b32 v3, -1, v3; ds_write_b8 v3, v0; s_barrier; "
+      .. "ds_read_b32 v3, v2; v_add_u32 v2, 0x400, v2; s_add_u32 s8, s8, 1; s_cmp_lt_u32 s8, <5|4>; "
+        .. "s_cbranch_scc1 @top" },
+    { "lane ids", AT_BARRIER,
+      "v_mbcnt_lo_u32_b32 v3, -1, 0; v_mbcnt_hi_u32_b32 v3, -1, v3; ds_write_b8 v3, v0; s_barrier; "
       .. "ds_read_u8 v4, v3 offset:<63|64>" },
     { "atomics of one kind commute", AT_BARRIER, "ds_add_u32 v1, v0; s_barrier; <ds_max_u32|ds_add_u32> v2, v0" },
-    { "a flat access after a barrier", MAYBE_AT_BARRIER, WRITE .. "s_barrier; <flat_load_dword v3, v[6:7]|" .. LOADED .. ">" },
-    { "a call after a barrier", MAYBE_AT_BARRIER, WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; s_swappc_b64 s[30:31], s[8:9]" },
+    { "a flat access after a barrier", MAYBE_AT_BARRIER,
+      WRITE .. "s_barrier; <flat_load_dword v3, v[6:7]|" .. LOADED .. ">" },
+    { "a call after a barrier", MAYBE_AT_BARRIER,
+      WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; s_swappc_b64 s[30:31], s[8:9]" },
     { "a function's arguments", MAYBE_AT_BARRIER,
       WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; ds_read_b32 v3, v2; s_setpc_b64 s[30:31]", is_function = true },
     { "a function's work-item ids", MAYBE_AT_BARRIER, "v_and_b32 v1, 0x3ff, v31; ds_write_b8 v1, v0; s_barrier; "
@@ -61,10 +71,13 @@ local HAZARDS = {
     { "a group of one wave", AT_BARRIER, WRITE .. "s_barrier; ds_read_b32 v3, v1 offset:4", threads = "<128|64>" },
     { "LDS bounds a group of no stated size", AT_BARRIER, WRITE .. "s_barrier; ds_read_b32 v3, v1 offset:1024",
       threads = "1024", lds = "<8192|2048>" },
-    { "a group of known shape", AT_BARRIER, "v_bfe_u32 v3, v0, 10, 10; v_and_b32 v4, 0x3ff, v0; v_lshl_add_u32 v1, v3, 4, v4; "
-      .. "v_lshl_add_u32 v2, v4, 4, v3; ds_write_b8 v1, v0; s_barrier; ds_read_u8 v5, <v2|v1>", shape = "16, 16, 1", dimensions = 2 },
+    { "a group of known shape", AT_BARRIER,
+      "v_bfe_u32 v3, v0, 10, 10; v_and_b32 v4, 0x3ff, v0; v_lshl_add_u32 v1, v3, 4, v4; "
+      .. "v_lshl_add_u32 v2, v4, 4, v3; ds_write_b8 v1, v0; s_barrier; ds_read_u8 v5, <v2|v1>", shape = "16, 16, 1",
+        dimensions = 2 },
     { "a group of unknown shape", MAYBE_AT_BARRIER, "v_bfe_u32 v3, v0, 10, 10; v_and_b32 v4, 0x3ff, v0; "
-      .. "v_lshl_add_u32 v1, v3, 10, v4; ds_write_b8 v1, v0; s_barrier; <|v_and_b32 v1, 0x3ff, v0>; ds_read_u8 v5, v1 offset:1024",
+      .. "v_lshl_add_u32 v1, v3, 10, v4; ds_write_b8 v1, v0; s_barrier; <|v_and_b32 v1, 0x3ff, v0>; "
+        .. "ds_read_u8 v5, v1 offset:1024",
       dimensions = "<2|1>" },
     { "a read overtakes a copy", RACE, "s_mov_b32 m0, 0; " .. COPY .. "; <|s_waitcnt vmcnt(0)>; ds_read_b32 v3, v1" },
     { "a copy overtakes a read", RACE, "ds_read_b32 v3, v1; s_mov_b32 m0, 0; <|s_waitcnt lgkmcnt(0)>; " .. COPY },
@@ -79,8 +92,10 @@ local HAZARDS = {
       .. "; <|s_waitcnt vmcnt(0)>; " .. FENCED .. "s_waitcnt vmcnt(0); ds_read_b32 v3, v2" },
   },
   gfx950 = {
-    { "a truth table", AT_BARRIER, WRITE .. "s_movk_i32 s8, 0x100; v_bitop3_b32 v3, v1, s8, 4 bitop3:<0xb4|0xd2>; s_barrier; ds_read_b32 v4, v3" },
-    { "a wide copy", RACE, "s_mov_b32 m0, 0; global_load_lds_<dwordx4|dword> v[6:7], off; ds_read_b32 v3, v1 offset:256" },
+    { "a truth table", AT_BARRIER,
+      WRITE .. "s_movk_i32 s8, 0x100; v_bitop3_b32 v3, v1, s8, 4 bitop3:<0xb4|0xd2>; s_barrier; ds_read_b32 v4, v3" },
+    { "a wide copy", RACE, "s_mov_b32 m0, 0; global_load_lds_<dwordx4|dword> v[6:7], off; "
+      .. "ds_read_b32 v3, v1 offset:256" },
   },
   gfx1030 = {
     { "a buffer load with the lds bit", RACE,
@@ -91,21 +106,25 @@ local HAZARDS = {
       WRITE .. "v_dual_mov_b32 v4, 0 :: v_dual_add_nc_u32 v3, <0x100|0x400>, v1; s_barrier; ds_load_b32 v5, v3" },
   },
   gfx1200 = {
-    { "a wait between signal and wait is too late", AT_BARRIER, "ds_store_b32 v1, v0; <s_barrier_signal -1; s_wait_dscnt 0|"
+    { "a wait between signal and wait is too late", AT_BARRIER,
+      "ds_store_b32 v1, v0; <s_barrier_signal -1; s_wait_dscnt 0|"
       .. "s_wait_dscnt 0; s_barrier_signal -1>; s_barrier_wait -1; ds_load_b32 v3, v2" },
   },
   gfx1250 = {
-    { "an asynchronous load", RACE, "global_load_async_to_lds_b32 v1, v[6:7], off; ds_load_b32 v3, v1 offset:<0|1024>" },
+    { "an asynchronous load", RACE,
+      "global_load_async_to_lds_b32 v1, v[6:7], off; ds_load_b32 v3, v1 offset:<0|1024>" },
     { "asynchronous loads finish in order", RACE, "global_load_async_to_lds_b32 v1, v[6:7], off; "
       .. "global_load_async_to_lds_b32 v1, v[6:7], off offset:1024; s_wait_asynccnt <2|1>; ds_load_b32 v3, v1" },
     { "an asynchronous store", RACE,
       "global_store_async_from_lds_b32 v[6:7], v1, off; <ds_store_b32 v1, v0|ds_load_b32 v3, v1>" },
     { "a store overtakes a load", RACE, "global_load_async_to_lds_b32 v1, v[6:7], off; <|s_wait_asynccnt 0>; "
       .. "global_store_async_from_lds_b32 v[6:7], v1, off" },
-    { "a dual truth table", AT_BARRIER, "ds_store_b32 v1, v0; v_dual_mov_b32 v4, 0 :: v_dual_bitop2_b32 v3, 64, v1 bitop3:<0x40|0x14>; "
+    { "a dual truth table", AT_BARRIER,
+      "ds_store_b32 v1, v0; v_dual_mov_b32 v4, 0 :: v_dual_bitop2_b32 v3, 64, v1 bitop3:<0x40|0x14>; "
       .. SPLIT .. "ds_load_b32 v4, v3" },
     { "a tensor load", MAYBE_RACE, "tensor_load_to_lds s[8:11], s[12:19]; <|s_wait_tensorcnt 0>; ds_load_b32 v3, v1" },
-    { "registers past v255", AT_BARRIER, "s_set_vgpr_msb <0|64>; v_mov_b32 v1, 0; s_set_vgpr_msb 0; ds_store_b32 v1, v0; "
+    { "registers past v255", AT_BARRIER,
+      "s_set_vgpr_msb <0|64>; v_mov_b32 v1, 0; s_set_vgpr_msb 0; ds_store_b32 v1, v0; "
       .. SPLIT .. "ds_load_b32 v3, v1" },
   },
 }
@@ -116,8 +135,10 @@ local ADVICE = {
     { "one of two barriers", NEEDLESS, WRITE .. FENCED .. "<s_barrier|>; ds_read_b32 v3, v2" },
     { "a barrier that only a loop needs", NEEDLESS,
       "@top:; " .. WRITE .. FENCED .. "ds_read_b32 v3, v2; " .. FENCED .. "<|s_cbranch_scc1 @top>" },
-    { "global accesses may alias", NEEDLESS, "global_store_dword v[6:7], v0, off; s_barrier; <ds_read_b32 v3, v2|" .. LOADED .. ">" },
-    { "arguments do not", NEEDLESS, "s_load_dwordx2 s[8:9], s[0:1], 0; s_waitcnt lgkmcnt(0); <|s_load_dword s10, s[8:9], 0>; "
+    { "global accesses may alias", NEEDLESS,
+      "global_store_dword v[6:7], v0, off; s_barrier; <ds_read_b32 v3, v2|" .. LOADED .. ">" },
+    { "arguments do not", NEEDLESS,
+      "s_load_dwordx2 s[8:9], s[0:1], 0; s_waitcnt lgkmcnt(0); <|s_load_dword s10, s[8:9], 0>; "
       .. FENCED .. "global_store_dword v1, v0, s[8:9]" },
     { "a call may do anything", NEEDLESS, "<|s_swappc_b64 s[30:31], s[8:9]>; s_barrier; ds_read_b32 v3, v2" },
     { "waves that meet at different barriers", NEEDLESS,
@@ -127,9 +148,11 @@ local ADVICE = {
   gfx1030 = {
     { "a full fence around LDS alone", LDS_ONLY, "<|global_store_dword v[6:7], v0, off>; " .. WRITE .. RELEASE
       .. "ds_read_b32 v3, v2; s_waitcnt lgkmcnt(0); global_store_dword v[6:7], v3, off" },
-    { "a load that only the fence awaits", LDS_ONLY, "global_load_dword v3, v[6:7], off; <s_waitcnt vmcnt(0)|>; " .. WRITE
+    { "a load that only the fence awaits", LDS_ONLY,
+      "global_load_dword v3, v[6:7], off; <s_waitcnt vmcnt(0)|>; " .. WRITE
       .. RELEASE .. "ds_read_b32 v3, v2; global_store_dword v[6:7], v0, off" },
-    { "a load that acquires", LDS_ONLY, "global_load_dword v3, v[6:7], off <|glc dlc>; s_waitcnt vmcnt(0); " .. WRITE .. RELEASE
+    { "a load that acquires", LDS_ONLY,
+      "global_load_dword v3, v[6:7], off <|glc dlc>; s_waitcnt vmcnt(0); " .. WRITE .. RELEASE
       .. "ds_read_b32 v3, v2; " .. LOADED },
   },
   gfx1200 = {
@@ -156,7 +179,8 @@ local function run_twins(by_target, ...)
     local list = {}
     for _, case in ipairs(by_target[target]) do lists.append(list, { twin(case, 1), twin(case, 2) }) end
     local source, object = kernels.write(tap.scratch(target .. ".s"), target, list), tap.scratch(target .. ".o")
-    tap.is(tap.run({ "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=" .. target, "-filetype=obj", source, "-o", object }).err,
+    tap.is(tap.run({ "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=" .. target, "-filetype=obj", source, "-o",
+      object }).err,
       "", target .. ": the twins assemble")
     for form, found in pairs { text = kernels.findings(source, ...), object = kernels.findings(object, ...) } do
       for index, case in ipairs(by_target[target]) do
@@ -172,19 +196,22 @@ run_twins(ADVICE, "--advice")
 
 local example = twin(HAZARDS.gfx942[1], 1)
 local shown = tap.run { tap.FENCELINE, "check", kernels.write(tap.scratch("one.s"), "gfx942", { example }) }
-tap.has(shown.out, ("one.s:%d: error: an LDS write is still outstanding at this barrier"):format(example.first_line + 3),
+tap.has(shown.out,
+  ("one.s:%d: error: an LDS write is still outstanding at this barrier"):format(example.first_line + 3),
   "the finding stands at the barrier")
 tap.has(shown.out, "both touch byte 0, in threads 0 and 255", "an error names a byte and two threads")
 tap.has(shown.out, "  + s_waitcnt lgkmcnt(0)\n    s_barrier", "and offers the wait")
 
-for target, count in pairs { gfx900 = 3, gfx950 = 6, gfx1100 = 3, gfx1250 = 6 } do
+for target, count in pairs { gfx900 = 3, gfx950 = 6, gfx1030 = 3, gfx1250 = 6 } do
   for fault = 0, 1 do
     local object = tap.scratch(("%s-%d.o"):format(target, fault))
-    local compiled = tap.run { "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=" .. target, "-nogpulib", "-cl-no-stdinc", "-O2",
+    local compiled = tap.run { "clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=" .. target, "-nogpulib",
+      "-cl-no-stdinc", "-O2",
       "-w", "-DFAULT=" .. fault, "-c", "tests/fixtures/lds/pipelines.cl", "-o", object }
     assert(compiled.status == 0, compiled.err)
     local flagged = lists.sorted_keys(kernels.findings(object))
-    tap.ok(#flagged == count * fault, ("%s: compiled pipelines %s"):format(target, fault == 1 and "with a fault are all flagged"
+    tap.ok(#flagged == count * fault,
+      ("%s: compiled pipelines %s"):format(target, fault == 1 and "with a fault are all flagged"
       or "are silent"), table.concat(flagged, " "))
   end
 end
@@ -194,7 +221,8 @@ local lines = { "v_lshlrev_b32 v1, 2, v0" }
 for index = 1, 30000 do
   lines[#lines + 1] = index % 2 == 0 and "ds_load_b32 v3, v1" or "flat_load_b32 v3, v[6:7]"
 end
-lists.append(lines, { "ds_store_b32 v1, v0", "s_barrier_signal -1", "s_barrier_wait -1", "ds_load_b32 v3, v1 offset:4", "s_endpgm" })
+lists.append(lines, { "ds_store_b32 v1, v0", "s_barrier_signal -1", "s_barrier_wait -1", "ds_load_b32 v3, v1 offset:4",
+  "s_endpgm" })
 tap.is(verdict(kernels.findings(kernels.write(tap.scratch("long.s"), "gfx1250", { { lines = lines } }))[1]), AT_BARRIER,
   "a long kernel is analysed to its end")
 tap.done()

@@ -93,7 +93,10 @@ schema.tables = {
   classes = {
     { "class", "word" }, { "effect", "word", among = EFFECTS },
     { "memories", "words", optional = true, among = MEMORIES },
-    { "traits", "words", optional = true, among = { "returns", "stack", "scalar", "drains", "windows", "copies", "opaque" } },
+    {
+      "traits", "words", optional = true,
+      among = { "returns", "stack", "scalar", "drains", "windows", "traps", "copies", "opaque" },
+    },
     { "variant", "word", optional = true, refers = "classes" }, { "with", "words", optional = true },
   },
   instructions = {

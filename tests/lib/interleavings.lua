@@ -44,7 +44,8 @@ local function explore(trace)
       end
     end
     local step = trace[place]
-    local is_held = not step or (step.count and issued[place][step.queue] - (step.queue == 1 and done1 or done2) > step.count)
+    local is_held = not step
+      or (step.count and issued[place][step.queue] - (step.queue == 1 and done1 or done2) > step.count)
       or (step.barrier and not step.removed and other < place)
     if not is_held then visit(place + 1, done1, done2, other, other1, other2) end
   end

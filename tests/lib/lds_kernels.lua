@@ -52,7 +52,8 @@ function kernels.write(path, target, list)
     end
   end
   return tap.write(path, table.concat({
-    table.concat(code, "\n"), table.concat(data, "\n"), ".amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:",
+    table.concat(code, "\n"), table.concat(data, "\n"),
+      ".amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:",
     table.concat(notes, "\n"), "...\n.end_amdgpu_metadata\n",
   }, "\n"))
 end

@@ -82,7 +82,9 @@ local function emit(target, block, lines)
         add("v_lshlrev_b32 v1, 2, v1")
       end
       statement.line = #lines + 1
-      for _, line in ipairs(type(target[kind]) == "table" and target[kind] or { target[kind] }) do add(line, statement.offset) end
+      for _, line in ipairs(type(target[kind]) == "table" and target[kind] or { target[kind] }) do
+        add(line, statement.offset)
+      end
     end
   end
   return lines

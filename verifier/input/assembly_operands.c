@@ -235,7 +235,8 @@ static bool read_dual(Reader *reader, Text first, Text second) {
     begin_second_half(reader->operands, reader->opcode->alu_operation);
     if (!reader->opcode->name || !read_explicit(reader))
         return false;
-    if (reader->next < reader->token_count && !read_truth_table(reader, reader->tokens[reader->next]))
+    if (reader->next < reader->token_count &&
+        !read_truth_table(reader, reader->tokens[reader->next]))
         reader->operands->second_operation = ALU_NONE;
     return read_implicit(reader, first_opcode) && read_implicit(reader, reader->opcode);
 }

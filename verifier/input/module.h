@@ -19,10 +19,10 @@ typedef struct Module {
     CodeObject *object;
     Listing *listing;
     size_t function_count;
-    const Processor *processor;   /* of an object */
-    const Processor **processors; /* of a listing, by function; NULL where not selected */
-    uint8_t *inherited_modes;     /* by function, once asked for */
-    uint8_t kernel_modes;         /* those of all its kernels, known with `inherited_modes` */
+    const Processor *processor;    /* of an object */
+    const Processor **processors;  /* of a listing, by function; NULL where not selected */
+    uint8_t *inherited_modes;      /* by function, once asked for */
+    uint8_t kernel_modes;          /* those of all its kernels, known with `inherited_modes` */
     struct GroupSize *group_sizes; /* by function, once asked for */
 } Module;
 

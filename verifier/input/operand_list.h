@@ -7,7 +7,8 @@
 #include <glib.h>
 
 static inline void begin_operands(Operands *operands, const Opcode *opcode) {
-    operands->count = operands->second_half = operands->second_operation = operands->truth_table = 0;
+    operands->count = operands->second_half = operands->second_operation = operands->truth_table =
+        0;
     operands->alu_operation = opcode->alu_operation;
     operands->offset_unknown = false;
     operands->offsets[0] = operands->offsets[1] = operands->constant_address = 0;

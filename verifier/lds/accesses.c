@@ -191,9 +191,12 @@ Accesses accesses_find(const Graph *graph) {
     g_autofree Registers **at_start = g_new0(Registers *, graph->block_count);
     g_autofree bool **changes = g_new0(bool *, graph->block_count);
     g_autofree uint32_t *back_edges = g_new0(uint32_t, graph->block_count);
-    Tracer tracer = {graph, &accesses,
+    Tracer tracer = {graph,
+                     &accesses,
                      .machine = {graph->code, &accesses.terms, .registers = registers},
-                     .at_start = at_start, .changes = changes, .back_edges = back_edges};
+                     .at_start = at_start,
+                     .changes = changes,
+                     .back_edges = back_edges};
     uint64_t site_count = 0;
     for (uint32_t id = 0; id < graph->block_count; id++) {
         const Block *block = &graph->blocks[id];

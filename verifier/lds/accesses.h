@@ -25,9 +25,9 @@ typedef struct Condition {
 
 typedef struct Accesses {
     Terms terms;
-    GArray *list;       /* of Access */
-    GHashTable *places; /* from the key of a site to its place in the list, plus one */
-    uint64_t *key_base; /* by block: added to an instruction's index, it gives the site's key */
+    GArray *list;          /* of Access */
+    GHashTable *places;    /* from the key of a site to its place in the list, plus one */
+    uint64_t *key_base;    /* by block: added to an instruction's index, it gives the site's key */
     Condition *conditions; /* by block */
 } Accesses;
 

@@ -124,8 +124,8 @@ static void forget_barriers(BarrierSites *barriers) {
 BarrierSites barrier_sites_find(const Graph *graph, const Addresses *addresses) {
     const Code *code = graph->code;
     BarrierSites barriers = {graph, g_array_new(FALSE, FALSE, sizeof(BarrierSite)),
-                         g_new0(BarrierSite *, code->count),
-                         .seen = g_new0(uint32_t, graph->block_count)};
+                             g_new0(BarrierSite *, code->count),
+                             .seen = g_new0(uint32_t, graph->block_count)};
     bool is_split = false, is_understood = graph->unreadable == NO_INSTRUCTION;
     for (uint32_t i = 0; i < code->count; i++)
         is_split |= class_at(code, i)->effect == EFFECT_SIGNAL;
@@ -150,7 +150,8 @@ void barrier_sites_clear(BarrierSites *barriers) {
     g_free(barriers->seen);
 }
 
-static void add_neighbours(BarrierSites *barriers, uint32_t id, Direction direction, GArray *waiting) {
+static void add_neighbours(BarrierSites *barriers, uint32_t id, Direction direction,
+                           GArray *waiting) {
     const Block *blocks = barriers->graph->blocks;
     const uint32_t *first = barriers->first_predecessor;
     const uint32_t *next =
@@ -164,8 +165,8 @@ static void add_neighbours(BarrierSites *barriers, uint32_t id, Direction direct
     }
 }
 
-bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier, Direction direction,
-                         SideVisitor *visit, void *context) {
+bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier,
+                              Direction direction, SideVisitor *visit, void *context) {
     const Code *code = barriers->graph->code;
     g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(Site));
     Site start = {barrier->block, direction == FORWARD ? barrier->arrival : barrier->wait};

@@ -14,7 +14,7 @@ typedef struct BarrierSite {
 typedef struct BarrierSites {
     const Graph *graph;
     GArray *list;
-    BarrierSite **at;                               /* by instruction */
+    BarrierSite **at;                           /* by instruction */
     uint32_t *first_predecessor, *predecessors; /* those of block n end where block n + 1's begin */
     uint32_t *seen, search;                     /* by block: the last search that entered it */
     uint64_t work;
@@ -33,7 +33,7 @@ typedef bool SideVisitor(Site site, void *context);
 
 /* Visits the instructions on one side of a barrier, and those between its two halves. Says whether
  * it came to a caller's code. */
-bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier, Direction direction,
-                         SideVisitor *visit, void *context);
+bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier,
+                              Direction direction, SideVisitor *visit, void *context);
 
 #endif

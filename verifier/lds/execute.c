@@ -364,9 +364,11 @@ void machine_execute(Machine *machine, const Operands *operands) {
     if (operands->alu_operation == ALU_SET_WINDOWS && operands->count)
         machine->registers[REGISTER_WINDOWS] = machine_read(machine, list, 0);
     else if (operands->alu_operation)
-        compute_half(machine, operands->alu_operation, operands->truth_table, list, middle, &results);
+        compute_half(machine, operands->alu_operation, operands->truth_table, list, middle,
+                     &results);
     if (operands->second_operation)
-        compute_half(machine, operands->second_operation, operands->truth_table, middle, end, &results);
+        compute_half(machine, operands->second_operation, operands->truth_table, middle, end,
+                     &results);
     bool writes_exec = forget_written(machine, operands);
     for (unsigned i = 0; i < results.count; i++)
         set_register(machine, results.list[i].place, results.list[i].value);

@@ -36,14 +36,16 @@ Addresses *addresses_new(const Function *function, const Graph *graph) {
                       (Group){size.most ? size.most : MOST_GROUP_THREADS,
                               function->code.wave64 ? 2 * MASK_BITS : MASK_BITS,
                               {size.required[0], size.required[1], size.required[2]},
-                              function->code.is_kernel ? MAX(addresses->launch.dimensions, 1) : G_N_ELEMENTS(size.required)});
+                              function->code.is_kernel ? MAX(addresses->launch.dimensions, 1)
+                                                       : G_N_ELEMENTS(size.required)});
     addresses->footprints = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     addresses->is_size_stated = size.most && addresses->launch.is_described;
     addresses->is_size_checked = size.required[0] || !addresses->launch.lds_bytes;
     addresses->first_parted_block = NO_BLOCK;
     for (uint32_t id = graph->block_count; id-- > 0;) {
         Condition condition = addresses->accesses.conditions[id];
-        unsigned depends = condition.is_exec ? 0 : addresses->evaluator.overall[condition.term].depends;
+        unsigned depends =
+            condition.is_exec ? 0 : addresses->evaluator.overall[condition.term].depends;
         addresses->branches_on_shape |= (depends & ON_SHAPE) != 0;
         if (depends & ON_THREAD)
             addresses->first_parted_block = id + 1;
@@ -59,11 +61,13 @@ void addresses_free(Addresses *addresses) {
 }
 
 bool addresses_waves_part(const Addresses *addresses, uint32_t block) {
-    return addresses->evaluator.overall[addresses->accesses.conditions[block].term].depends & ON_THREAD;
+    return addresses->evaluator.overall[addresses->accesses.conditions[block].term].depends &
+           ON_THREAD;
 }
 
 bool addresses_reads_launch_data(const Addresses *addresses, Site site) {
-    const Value *base = &addresses->evaluator.overall[access_at(&addresses->accesses, site)->address];
+    const Value *base =
+        &addresses->evaluator.overall[access_at(&addresses->accesses, site)->address];
     return !addresses->launch.preloads_arguments &&
            addresses->accesses.terms.list[base->base].operation == TERM_ARGUMENT;
 }

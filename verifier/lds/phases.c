@@ -13,7 +13,7 @@ typedef struct Unroller {
 
 static bool aborts(const Code *code, uint32_t index) {
     Operands operands;
-    return class_at(code, index)->drains && code->reader->read_operands(code, index, &operands) &&
+    return class_at(code, index)->traps && code->reader->read_operands(code, index, &operands) &&
            operands.count && operands.list[0].value == TRAP_ABORT;
 }
 

@@ -11,7 +11,7 @@ Range operator_apply(Operator operation, Range a, Range b) {
                                                        [TERM_SUBTRACT] = range_subtract,
                                                        [TERM_MULTIPLY] = range_multiply,
                                                        [TERM_MULTIPLY_HIGH] = range_multiply_high,
-[TERM_SHIFT_LEFT] = range_shift_left,
+                                                       [TERM_SHIFT_LEFT] = range_shift_left,
                                                        [TERM_SHIFT_RIGHT] = range_shift_right,
                                                        [TERM_SHIFT_SIGNED] = range_shift_signed,
                                                        [TERM_AND] = range_and,

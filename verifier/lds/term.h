@@ -19,10 +19,10 @@ typedef enum Operator {
     /* An unknown function of its inputs, told from others by `number`. */
     TERM_OPAQUE,
     TERM_EITHER,
-    TERM_LOOP,   /* the value on entry to a loop, or the one that comes round */
+    TERM_LOOP,    /* the value on entry to a loop, or the one that comes round */
     TERM_COUNTED, /* its input plus fewer than `number` times its second, a constant */
-    TERM_TABLE, /* of three inputs, with the truth table `number` */
-    TERM_SELECT, /* the second input where the first is 1, and the third where it is 0 */
+    TERM_TABLE,   /* of three inputs, with the truth table `number` */
+    TERM_SELECT,  /* the second input where the first is 1, and the third where it is 0 */
     /* A lane mask is a number of which only this thread's bit is worked out. */
     TERM_LANE_BIT,    /* of a mask's low and high halves */
     TERM_MASK,        /* half `number` % 2 of a mask whose bit is the input; each is new */

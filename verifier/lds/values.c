@@ -83,7 +83,9 @@ static Value evaluate_arithmetic(Operator operation, const Value *a, const Value
 
 static Value evaluate_counted(const Value *start, uint32_t step, uint32_t trips) {
     bool falls = step > INT32_MAX;
-    Value way = value_of(range_multiply(range_between(0, trips - 1), range_exactly(falls ? -step : step)), ON_ITERATION);
+    Value way =
+        value_of(range_multiply(range_between(0, trips - 1), range_exactly(falls ? -step : step)),
+                 ON_ITERATION);
     return evaluate_arithmetic(falls ? TERM_SUBTRACT : TERM_ADD, start, &way);
 }
 
@@ -112,8 +114,8 @@ static Value evaluate(const Evaluator *evaluator, const Value *values, TermId id
         return value_of(range_from_table(term->number, absolute(a), absolute(b), absolute(c)),
                         a->depends | b->depends | c->depends);
     case TERM_SELECT:
-        return !a->base && range_is_exact(a->range)
-? *(a->range.low ? b : c) : either(b, c, a->depends);
+        return !a->base && range_is_exact(a->range) ? *(a->range.low ? b : c)
+                                                    : either(b, c, a->depends);
     case TERM_FIRST_LANE:
         if (thread == ALL_THREADS)
             return *a;

@@ -37,8 +37,9 @@ typedef struct InstructionClass {
     bool returns;     /* an atomic that gives back the old value */
     bool stack;       /* with no vector address, it is a spill or another frame access */
     bool scalar;
-    bool copies; /* between LDS and global memory */
-    bool opaque; /* it has effects that no table describes */
+    bool traps;
+    bool copies;          /* between LDS and global memory */
+    bool opaque;          /* it has effects that no table describes */
     uint8_t variant_bits; /* any of these modifier bits turns it into the class `variant` */
     uint8_t variant;
     uint16_t queues;              /* the queues that it joins */
