@@ -40,7 +40,8 @@ twins("gfx900", "a timer is a scalar load", READ, "s_memtime s[4:5] | {s_waitcnt
 twins("gfx900", "a shuffle is an LDS read", READ, "ds_bpermute_b32 v1, v2, v3 | {s_waitcnt lgkmcnt(0)/}" .. USE)
 twins("gfx900", "a full counter retires the oldest", READ, lds "v1" .. lds("v2"):rep(14) .. "{" .. lds "v2" .. "/}" .. USE)
 twins("gfx950", "a load into LDS is no LDS operation", READ,
-  lds "v1" .. "global_load_lds_dword v2, s[0:1] | s_waitcnt lgkmcnt({0/1})" .. USE)
+  "v_mov_b32 v20, 0 | " .. lds "v1" .. "s_mov_b32 m0, 0x1000 | "
+  .. "global_load_lds_dword v2, s[0:1] | s_waitcnt lgkmcnt({0/1})" .. USE)
 twins("gfx950", "but counts among the loads", READ, load "v1" .. "global_load_lds_dword v2, s[0:1] | s_waitcnt vmcnt({1/2})" .. USE)
 
 twins("gfx900", "a flat load may come from LDS", READ, FLAT .. "s_waitcnt vmcnt(0) {lgkmcnt(0)/}" .. USE)

@@ -53,7 +53,8 @@ schema.tables = {
   families = { { "family", "word" }, { "title", "text" }, { "former_titles", "text", optional = true }, since },
   isas = {
     { "isa", "word" }, { "family", "word", refers = "families" },
-    { "lacks", "words", optional = true, refers = "spaces" }, { "packed_ids", "flag" }, { "flat_for_global", "flag" },
+    { "lacks", "words", optional = true, refers = "spaces" },
+    { "packed_ids", "flag", optional = true }, { "flat_for_global", "flag", optional = true },
   },
   processors = {
     { "processor", "word" }, { "isa", "word", refers = "isas" }, { "encoding", "word" },
