@@ -106,7 +106,8 @@ advice("gfx1200", "a work-group invalidate in WGP mode", SHADER_ENGINE .. " | EN
 advice("gfx1200", "and in CU mode", SHADER_ENGINE .. " | END", INVALIDATE, "cu")
 
 -- That last note shows which mode a function was given.
-local callee = checking.func("callee", expand("gfx1200", "s_wait_idle | " .. SHADER_ENGINE .. " | s_wait_loadcnt 0 | RETURN"))
+local callee = checking.func("callee",
+  expand("gfx1200", "s_wait_idle | " .. SHADER_ENGINE .. " | s_wait_loadcnt 0 | RETURN"))
   .. ".hidden callee\n"
 local function transfer_to(name, instruction)
   return ("s_getpc_b64 s[0:1] | s_add_co_u32 s0, s0, %s@rel32@lo+4 | s_add_co_ci_u32 s1, s1, %s@rel32@hi+12 | %s")

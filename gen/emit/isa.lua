@@ -39,8 +39,8 @@ end
 ---@return Queue[]
 local function claiming_queues(class)
   return lists.filter(class.queues, function(queue)
-    return queue.claims[1]
-      and not (queue.claims[1] == "result" and (class.effect == "store" or class.effect == "cache"))
+    local has_no_result = class.effect == "store" or class.effect == "cache"
+    return queue.claims[1] and not (has_no_result and lists.index_of(queue.claims, "result"))
   end)
 end
 
@@ -49,6 +49,7 @@ end
 local function classes(isa)
   return lists.append({ c.struct { "name", c.string "unknown", "effect", "EFFECT_UNKNOWN" } },
     lists.map(isa.classes, function(class)
+      local ends = class.traits.drains and mask(isa.queues, id_of) or naming(isa.queues, "ended_by", class)
       return c.struct {
         "name", c.string(class.name), "effect", "EFFECT_" .. class.effect:upper(),
         "memories", emit_isa.memories(class.memories), "returns", class.traits.returns, "stack", class.traits.stack,
@@ -56,7 +57,7 @@ local function classes(isa)
         "traps", class.traits.traps, "variant_bits", class.variant_bits,
         "variant", class.variant and isa.class_named[class.variant].id, "queues", mask(class.queues, id_of),
         "claims_in", mask(claiming_queues(class), id_of),
-        "ends", class.traits.drains and mask(isa.queues, id_of) or naming(isa.queues, "ended_by", class),
+        "ends", ends, "only_computes", class.effect == "other" and #class.queues == 0 and ends == "0x0",
         "earlier_in", naming(isa.write_orders, "earlier", class), "later_in", naming(isa.write_orders, "later", class),
         "sets_windows", class.traits.windows, "stand_in", class.stand_in and class.stand_in.class.id,
         "stand_in_mode", class.stand_in and class.stand_in.mode and c.string(class.stand_in.mode),
@@ -80,7 +81,7 @@ local function queues(isa)
   return lists.map(isa.queues, function(queue)
     local counter = queue.counter
     local draining = lists.append({ counter.counter }, counter.implied_by)
-    local claims = lists.map(queue.claims, function(word) return "CLAIM_" .. word:upper() end)
+    local claims = lists.map(queue.claims, function(word) return "CLAIM_" .. c.identifier(word):upper() end)
     local orders = lists.filter(isa.write_orders, function(row) return row.counter == counter.counter end)
     return c.struct {
       "counter", counter.id, "ordered", queue.ordered, "pending_at_entry", counter.at_entry,

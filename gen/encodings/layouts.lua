@@ -54,7 +54,7 @@ local layouts = {}
 layouts.ROLES = { "read", "write", "address", "low", "high", "absent", "optional" }
 layouts.WINDOW = { "window", "integer", optional = true, among = { "1", "2", "3", "4" } }
 local FIELD_KINDS = { "opcode", "register", "source", "immediate", "literal", "offset", "second_offset", "selector",
-  "high", "guard", "table", "modifiers" }
+  "high", "guard", "table", "count", "modifiers" }
 local SIGN = 1 << 31
 local CODE_KINDS = { "scalar", "vcc", "exec", "m0", "scc", "special", "null", "constant", "literal" }
 

@@ -261,8 +261,10 @@ function specs.trailing(context, format, rules, operands, explicit)
     local spec = { kind = kind.kind, field = field, text = kind.printed }
     local is_offset = offsets[kind.name] and role_of(context, rules, kind.name, kind).flags[1] ~= 0
     local is_table = field and kind.kind == "table" and role_of(context, rules, kind.name, kind).flags[1] ~= 0
-    if is_offset or is_table or field and kind.kind == "guard" then read[#read + 1] = spec end
-    local shown = kind.printed and field and (offsets[kind.name] or not kind.kind:find("offset"))
+    local is_always_read = field and (kind.kind == "guard" or kind.kind == "count")
+    if is_offset or is_table or is_always_read then read[#read + 1] = spec end
+    local shown = kind.printed and field and kind.kind ~= "count"
+      and (offsets[kind.name] or not kind.kind:find("offset"))
       and not lists.find(explicit, function(other) return other.field == field end)
     if shown or kind.kind == "modifiers" then printed[#printed + 1] = spec end
   end
@@ -302,8 +304,10 @@ local function quick_spec(spec)
   local piece = field and field.pieces[1] or { low = 0, width = 0, at = 0 }
   if not plain or not field or field.pieces[2] or piece.at ~= 0 or piece.low >= 64
     or (field.flip | (1 << piece.width) - 1) >= QUICK_CODES then return nil end
-  return ("{{{0, %d, %d, %d}, {0, %d, %d, %d}}, 0x%x, 0x%x, %d}"):format(counts[1], flags[1], spec.window or 0,
-    counts[2], flags[1], spec.window or 0, (1 << piece.width) - 1, field.flip, piece.low)
+  local most = math.max(counts[1], counts[2])
+  return ("{{{0, %d, %d, %d}, {0, %d, %d, %d}}, 0x%x, 0x%x, %d, %s, %d}"):format(counts[1], flags[1], spec.window or 0,
+    counts[2], flags[1], spec.window or 0, (1 << piece.width) - 1, field.flip, piece.low,
+    flags[1] & FLAGS.write ~= 0 and "CODE_WORDS" or 0, most < 16 and (1 << most) - 1 or -1)
 end
 
 ---@param pools Pools

@@ -111,7 +111,7 @@ schema.tables = {
   },
   queues = {
     isas, { "counter", "word" }, { "ordered", "flag" }, { "classes", "words", refers = "classes" },
-    { "claims", "words", optional = true, among = { "result", "data", "address", "scalars", "exec" } },
+    { "claims", "words", optional = true, among = { "result", "other-half", "data", "address", "scalars", "exec" } },
     { "ended_by", "words", optional = true, refers = "classes" },
   },
   ["write-order"] = {

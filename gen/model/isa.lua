@@ -121,7 +121,8 @@ local function add_queues(isa, rows, problems)
       id = #isa.queues, counter = counter, ordered = row.ordered, claims = row.claims, ended_by = row.ended_by,
       source = row.source,
     }
-    if #row.claims > 1 and lists.index_of(row.claims, "result") then
+    local claims = lists.set(row.claims)
+    if claims.result and (claims.data or claims.address or claims.scalars or claims.exec) then
       problems:add(row.place, "a row claims either the result or what is read, not both")
     end
     isa.queues[#isa.queues + 1] = counter and queue

@@ -2,7 +2,8 @@
 -- Pointers are typed, since that is what every llc from 13 on can read.
 local kernels = {}
 
-local SPACES = { global = " addrspace(1)", lds = " addrspace(3)", constant = " addrspace(4)", private = " addrspace(5)", flat = "" }
+local SPACES = { global = " addrspace(1)", lds = " addrspace(3)", constant = " addrspace(4)",
+  private = " addrspace(5)", flat = "" }
 local VARIABLES = 10
 
 local Writer = {}
@@ -111,7 +112,8 @@ function statements.loop(writer, depth)
 end
 
 function Writer:block(length, depth)
-  local kinds = { "load", "load", "load", "load", "wide_load", "store", "store", "atomic", "compute", "compute", "shuffle" }
+  local kinds = { "load", "load", "load", "load", "wide_load", "store", "store", "atomic", "compute", "compute",
+    "shuffle" }
   if depth < 2 then table.move({ "choice", "choice", "loop" }, 1, 3, #kinds + 1, kinds) end
   if self.options.halves then table.move({ "half_load", "half_sum" }, 1, 2, #kinds + 1, kinds) end
   if self.options.calls and math.random(3) == 1 then kinds[#kinds + 1] = "call" end

@@ -14,7 +14,7 @@ static void append_text(const Code *code, uint32_t index, GString *text) {
             g_string_append_c(text, ' ');
 }
 
-static const CodeReader text_reader = {assembly_read_operands, append_text};
+static const CodeReader text_reader = {assembly_read_operands, append_text, NULL};
 
 /* A word of the form `field:value` is a modifier if any modifier has that field. */
 static uint8_t modifier_bits(const Isa *isa, const InstructionClass *class, Text field,

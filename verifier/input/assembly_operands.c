@@ -167,6 +167,21 @@ static void read_offset(Reader *reader, Text modifier) {
         reader->operands->offset_unknown = true;
 }
 
+/* The text of such a field is its name, a colon and #. A symbol promises no wait. */
+static void read_wait_count(Reader *reader, Text token) {
+    const OperandSpec *spec = &encoding_specs[reader->opcode->operands];
+    for (; spec < specs_end(reader->opcode); spec++) {
+        if (spec->kind != SPEC_COUNT)
+            continue;
+        size_t length = strlen(encoding_text(spec->text)) - 1;
+        int64_t count;
+        if (text_length(token) > length &&
+            !g_ascii_strncasecmp(token.at, encoding_text(spec->text), length))
+            reader->operands->wait_count =
+                token_integer((Text){token.at + length, token.end}, &count) ? count : NO_WAIT;
+    }
+}
+
 /* Any modifier, such as a clamp or a lane shuffle, changes what an instruction computes. */
 static bool read_truth_table(Reader *reader, Text modifier) {
     int64_t table;
@@ -185,6 +200,8 @@ static void read_modifiers(Reader *reader) {
         reader->operands->alu_operation = ALU_NONE;
         if (reader->opcode->has_offset)
             read_offset(reader, reader->tokens[reader->next]);
+        else
+            read_wait_count(reader, reader->tokens[reader->next]);
     }
 }
 

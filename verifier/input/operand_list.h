@@ -11,6 +11,7 @@ static inline void begin_operands(Operands *operands, const Opcode *opcode) {
         0;
     operands->alu_operation = opcode->alu_operation;
     operands->offset_unknown = false;
+    operands->wait_count = 0;
     operands->offsets[0] = operands->offsets[1] = operands->constant_address = 0;
 }
 

@@ -3,6 +3,7 @@
 #define FENCELINE_MODEL_CODE_H
 
 #include "model/catalog.h"
+#include "model/register_filter.h"
 
 typedef struct Code Code;
 
@@ -11,6 +12,10 @@ typedef struct CodeReader {
     /* False when they cannot be read, as with a register named by a symbol. */
     bool (*read_operands)(const Code *code, uint32_t index, Operands *operands);
     void (*append_text)(const Code *code, uint32_t index, GString *text);
+    /* A shortcut, or NULL: passes over instructions from `first` that only compute, and that are
+     * quickly seen to keep clear of the filter. Gives the one that it stops at, or `end`. */
+    uint32_t (*skip_clear)(const Code *code, uint32_t first, uint32_t end,
+                           const RegisterFilter *filter);
 } CodeReader;
 
 struct Code {

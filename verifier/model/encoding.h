@@ -12,6 +12,7 @@ enum {
     LEAD_COUNT = 1 << (32 - LEAD_SHIFT),
     PATTERN_WORDS = 3,
     QUICK_OPERANDS = 4,
+    CODE_WORDS = 8, /* of 64 bits, for a bit for each quick code */
     MOST_SELECTORS = 4,
     MOST_MODIFIER_PIECES = 5
 };
@@ -55,6 +56,7 @@ typedef enum SpecKind {
     SPEC_SECOND_OFFSET,
     SPEC_GUARD,
     SPEC_TABLE,
+    SPEC_COUNT,
     SPEC_SELECTOR,
     SPEC_MODIFIERS
 } SpecKind;
@@ -83,7 +85,9 @@ typedef struct OperandSpec {
 typedef struct QuickSpec {
     Operand template[2]; /* in wave32 and in wave64 */
     uint16_t mask, flip;
-    uint8_t shift; /* within the first two words */
+    uint8_t shift;         /* within the first two words */
+    uint8_t written_words; /* CODE_WORDS if it is written, else 0 */
+    int16_t run;           /* a bit for each register that it can span; -1 for many */
 } QuickSpec;
 
 typedef struct QuickCode {

@@ -124,6 +124,7 @@ typedef struct Operands {
     uint8_t second_operation; /* and its AluOperation */
     uint8_t truth_table;      /* see ALU_TRUTH_TABLE */
     bool offset_unknown;      /* the text gives it by a symbol */
+    uint8_t wait_count;       /* of an instruction that has a wait built in */
     int32_t offsets[2];       /* the immediate offsets of a memory access, in bytes */
     int32_t constant_address; /* the part of offsets[0] that stands in an operand's place */
     Operand list[MAX_OPERANDS];

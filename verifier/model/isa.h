@@ -46,6 +46,7 @@ typedef struct InstructionClass {
     uint16_t claims_in;           /* those of them in which it may claim registers */
     uint16_t ends;                /* the queues whose claims it ends */
     uint8_t earlier_in, later_in; /* bit n: row n of write-order.csv for this instruction set */
+    bool only_computes;           /* it joins no queue, ends no claim and has no effect of note */
     bool sets_windows;
     uint8_t stand_in;          /* the class that the register rules take it for, or 0 */
     const char *stand_in_mode; /* NULL for every mode */
@@ -60,10 +61,11 @@ typedef struct Counter {
 /* The `claims` column of queues.csv: registers that an operation has yet to write or to read. */
 typedef enum Claimed {
     CLAIM_RESULT = 1,
-    CLAIM_DATA = 2,
-    CLAIM_ADDRESS = 4,
-    CLAIM_SCALARS = 8,
-    CLAIM_EXEC = 16
+    CLAIM_OTHER_HALF = 2,
+    CLAIM_DATA = 4,
+    CLAIM_ADDRESS = 8,
+    CLAIM_SCALARS = 16,
+    CLAIM_EXEC = 32
 } Claimed;
 
 /* Operations that share a counter and, if ordered, finish in the order of issue. */

@@ -28,6 +28,10 @@ static inline void register_filter_add(RegisterFilter *filter, int32_t first, un
     filter->banks[1][register_bank(first)] |= bits;
 }
 
+static inline bool register_filter_may_hold(const RegisterFilter *filter, int32_t number) {
+    return filter->banks[1][register_bank(number)] >> (number & 63) & 1;
+}
+
 static inline uint64_t register_filter_doubts(const RegisterFilter *filter,
                                               const Operand *operand) {
     return filter->banks[(operand->flags & OPERAND_WRITTEN) != 0][register_bank(operand->value)] &

@@ -1,10 +1,20 @@
 /* Advice: a wait that retires more than the registers need.
  *
- * Any wait may also be part of a fence. So it is called too strong only where a later wait of the
- * same straight run does all its work before anything can tell the difference. */
+ * Any wait may also be part of a fence. So it is called too strong only where, on every path, later
+ * waits do all its work before anything can tell the difference. */
 #include "check/registers/walk.h"
 
-enum { FARTHEST_LOOK = 256 };
+enum { MOST_STEPS = 256 };
+
+/* Follows what one counter of a wait retires. The trail of each claim holds the count that it needs
+ * at the wait. */
+typedef struct Look {
+    Walk *walk;
+    uint32_t wait;
+    unsigned steps;
+    unsigned highest; /* count that would do; 0 ends the look */
+    bool passes_access;
+} Look;
 
 /* Stands for the operations that the wait retires, whether or not they claim a register. */
 static void add_witnesses(Claims *retired, const Isa *isa, unsigned counter, unsigned count,
@@ -18,39 +28,69 @@ static void add_witnesses(Claims *retired, const Isa *isa, unsigned counter, uns
                                          .trail = NO_WAIT});
 }
 
-/* A plain load that joins the queue of the retired operations stays behind them in any case. */
-static bool can_observe_order(Walk *walk, uint32_t index, const Claims *retired) {
-    const InstructionClass *class = walk_class(walk, index);
-    if (class->effect != EFFECT_LOAD || walk->code->instructions[index].bits)
-        return class->queues || class->effect < EFFECT_MARKER || class->effect == EFFECT_UNKNOWN;
+/* A load that joins the queue of the retired operations stays behind them in any case. */
+static bool stays_behind(const Isa *isa, const InstructionClass *class, const Claims *retired) {
     for (uint32_t i = 0; i < retired->count; i++) {
         unsigned queue = retired->items[i].queue;
-        if (!(class->queues >> queue & 1) || !walk->code->isa->queues[queue].ordered)
-            return true;
+        if (!(class->queues >> queue & 1) || !isa->queues[queue].ordered)
+            return false;
     }
-    return false;
+    return class->effect == EFFECT_LOAD;
 }
 
-/* The trail of each claim holds the count that it needs at the wait. */
-static unsigned highest_count(Walk *walk, Claims *retired, uint32_t wait) {
-    const Code *code = walk->code;
-    unsigned highest = NO_WAIT;
-    uint32_t end = MIN(code->count, wait + FARTHEST_LOOK);
-    for (uint32_t index = wait + 1; retired->count && index < end; index++) {
-        const InstructionClass *class = walk_class(walk, index);
-        Operands operands;
-        if (class->effect == EFFECT_WAIT) {
-            claims_wait(retired, code->isa, code->instructions[index].counts);
-            continue;
+static bool look_at_uses(Look *look, const Claims *retired, uint32_t index) {
+    const InstructionClass *class = walk_class(look->walk, index);
+    Operands operands;
+    bool is_user = false;
+    if (!walk_operands(look->walk, index, &operands))
+        look->highest = 0;
+    for (uint32_t i = 0; look->highest && i < retired->count; i++)
+        if (claim_conflict(&retired->items[i], look->walk->code->isa, class, &operands)) {
+            look->highest = MIN(look->highest, retired->items[i].trail);
+            is_user = true;
         }
-        if (can_observe_order(walk, index, retired) || !walk_operands(walk, index, &operands))
-            return 0;
-        for (uint32_t i = 0; i < retired->count; i++)
-            if (claim_conflict(&retired->items[i], &operands))
-                highest = MIN(highest, retired->items[i].trail);
-        claims_pass(retired, code->isa, class);
+    return is_user;
+}
+
+/* A plain access that uses a retired result explains the wait, though it may still be a release. */
+static void look_at(Look *look, Claims *retired, uint32_t index) {
+    const Code *code = look->walk->code;
+    const InstructionClass *class = walk_class(look->walk, index);
+    bool is_user = look_at_uses(look, retired, index);
+    bool is_plain = class->effect <= EFFECT_STORE && !code->instructions[index].bits;
+    bool is_branch = class->effect == EFFECT_JUMP || class->effect == EFFECT_BRANCH;
+    if (is_plain && !stays_behind(code->isa, class, retired)) {
+        look->passes_access = true;
+        look->highest = is_user ? look->highest : 0;
+    } else if (!is_plain && !class->only_computes &&
+               !(is_branch && code->instructions[index].target != NO_INSTRUCTION)) {
+        look->highest = 0;
     }
-    return retired->count ? 0 : highest;
+    claims_pass(retired, code->isa, class);
+}
+
+/* Each branch takes a step, so the depth is bounded too. */
+static void look_from(Look *look, const Claims *start,
+                      uint32_t index) { // NOLINT(misc-no-recursion)
+    const Code *code = look->walk->code;
+    g_auto(Claims) retired = {0};
+    for (uint32_t i = 0; i < start->count; i++)
+        claims_add(&retired, &start->items[i]);
+    for (; retired.count && look->highest && index < code->count; index++) {
+        Effect effect = class_at(code, index)->effect;
+        if (effect == EFFECT_END)
+            return;
+        if (++look->steps > MOST_STEPS)
+            look->highest = 0;
+        else if (effect != EFFECT_WAIT)
+            look_at(look, &retired, index);
+        else if (index != look->wait)
+            claims_wait(&retired, code->isa, code->instructions[index].counts);
+        if (effect == EFFECT_JUMP || effect == EFFECT_BRANCH)
+            look_from(look, &retired, code->instructions[index].target);
+        if (effect == EFFECT_JUMP)
+            return;
+    }
 }
 
 /* Scalar loads lie outside the memory model, and their claims speak for them. */
@@ -62,15 +102,16 @@ static unsigned queues_to_witness(Walk *walk) {
     return walk->used_queues;
 }
 
-static uint8_t *slack_at(Walk *walk, uint32_t wait) {
+static Slack *slack_at(Walk *walk, uint32_t wait) {
     if (!walk->slack)
         walk->slack = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    uint8_t *counts = g_hash_table_lookup(walk->slack, GUINT_TO_POINTER(wait));
-    if (!counts) {
-        counts = memset(g_malloc(MAX_COUNTERS), NO_WAIT, MAX_COUNTERS);
-        g_hash_table_insert(walk->slack, GUINT_TO_POINTER(wait), counts);
+    Slack *slack = g_hash_table_lookup(walk->slack, GUINT_TO_POINTER(wait));
+    if (!slack) {
+        slack = g_new0(Slack, 1);
+        memset(slack->counts, NO_WAIT, sizeof slack->counts);
+        g_hash_table_insert(walk->slack, GUINT_TO_POINTER(wait), slack);
     }
-    return counts;
+    return slack;
 }
 
 void measure_slack(Walk *walk, const Claims *claims, uint32_t wait) {
@@ -78,7 +119,7 @@ void measure_slack(Walk *walk, const Claims *claims, uint32_t wait) {
     if (wait && walk->code->instructions[wait - 1].bits)
         return; /* the wait of a volatile or an atomic access */
     unsigned used_queues = queues_to_witness(walk);
-    uint8_t *slack = slack_at(walk, wait);
+    Slack *slack = slack_at(walk, wait);
     for (unsigned counter = 0; counter < isa->counter_count; counter++) {
         uint8_t counts[MAX_COUNTERS];
         memset(counts, NO_WAIT, sizeof counts);
@@ -94,7 +135,9 @@ void measure_slack(Walk *walk, const Claims *claims, uint32_t wait) {
         if (!retired.count)
             continue;
         add_witnesses(&retired, isa, counter, counts[counter], used_queues);
-        unsigned highest = highest_count(walk, &retired, wait);
-        slack[counter] = MIN(slack[counter], highest);
+        Look look = {walk, wait, .highest = slack->counts[counter]};
+        look_from(&look, &retired, wait + 1);
+        slack->counts[counter] = look.highest;
+        slack->passes_access[counter] |= look.passes_access;
     }
 }

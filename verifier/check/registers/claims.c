@@ -1,23 +1,28 @@
 #include "check/registers/claims.h"
 
-#include <string.h>
-
 enum { FIRST_CAPACITY = 8 };
 
 void claims_clear(Claims *claims) {
     g_free(claims->items);
 }
 
-static uint32_t position_of(const Claims *claims, uint64_t key) {
-    uint32_t low = 0, high = claims->count;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (claims->items[middle].key < key)
-            low = middle + 1;
-        else
-            high = middle;
+/* Sets that are merged tend to be in one order, so the search begins where the last one ended. */
+static Claim *find(Claims *claims, const Claim *claim) {
+    if (!register_filter_may_hold(&claims->claimed, claim->first))
+        return NULL;
+    for (uint32_t left = claims->count; left; left--) {
+        claims->last_found = claims->last_found + 1 < claims->count ? claims->last_found + 1 : 0;
+        if (claims->items[claims->last_found].key == claim->key)
+            return &claims->items[claims->last_found];
     }
-    return low;
+    return NULL;
+}
+
+/* There is room for it. A loop that keeps some claims of a set starts with claims_empty. */
+static inline void keep(Claims *claims, const Claim *claim) {
+    claims->items[claims->count++] = *claim;
+    claims->queues |= 1U << claim->queue | 1U << claim->finish_queue;
+    register_filter_add(&claims->claimed, claim->first, claim->count, claim->is_result);
 }
 
 static bool keep_younger(Claim *kept, const Claim *claim) {
@@ -30,40 +35,35 @@ static bool keep_younger(Claim *kept, const Claim *claim) {
     return kept->is_fresh = true;
 }
 
-bool claims_add(Claims *claims, const Claim *claim) {
-    uint32_t position = position_of(claims, claim->key);
-    if (position < claims->count && claims->items[position].key == claim->key)
-        return keep_younger(&claims->items[position], claim);
-    if (claims->count == claims->capacity) {
+inline bool claims_add(Claims *claims, const Claim *claim) {
+    Claim *kept = find(claims, claim);
+    if (kept)
+        return keep_younger(kept, claim);
+    if (G_UNLIKELY(claims->count == claims->capacity)) {
         claims->capacity = MAX(claims->capacity * 2, FIRST_CAPACITY);
         claims->items = g_renew(Claim, claims->items, claims->capacity);
     }
-    Claim *place = &claims->items[position];
-    if (position < claims->count)
-        memmove(place + 1, place, (claims->count - position) * sizeof *place);
-    claims->count++;
-    *place = *claim;
-    register_filter_add(&claims->claimed, claim->first, claim->count, claim->is_result);
-    return place->is_fresh = true;
+    keep(claims, claim);
+    return claims->items[claims->count - 1].is_fresh = true;
 }
 
 static unsigned halves_of(const Operand *operand) {
     return operand->flags & BOTH_HALVES ? operand->flags & BOTH_HALVES : BOTH_HALVES;
 }
 
-static unsigned roles_of(const Operand *operand) {
-    unsigned roles = operand->flags & OPERAND_WRITTEN ? CLAIM_RESULT : 0;
+static unsigned late_role_of(const Operand *operand) {
     if (!(operand->flags & OPERAND_READ))
-        return roles;
+        return 0;
     if (operand->value >= REGISTER_VECTOR)
-        return roles | (operand->flags & OPERAND_ADDRESS ? CLAIM_ADDRESS : CLAIM_DATA);
-    return roles | (operand->value == REGISTER_EXEC ? CLAIM_EXEC : CLAIM_SCALARS);
+        return operand->flags & OPERAND_ADDRESS ? CLAIM_ADDRESS : CLAIM_DATA;
+    return operand->value == REGISTER_EXEC ? CLAIM_EXEC : CLAIM_SCALARS;
 }
 
 /* An operation that has finished has read its sources. */
 static unsigned finish_queue_of(const Isa *isa, const InstructionClass *class) {
     for (unsigned queue = 0; queue < isa->queue_count; queue++)
-        if (class->queues >> queue & 1 && isa->queues[queue].claims <= CLAIM_RESULT)
+        if (class->queues >> queue & 1 &&
+            !(isa->queues[queue].claims & ~(CLAIM_RESULT | CLAIM_OTHER_HALF)))
             return queue;
     return NO_QUEUE;
 }
@@ -73,12 +73,14 @@ void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,
     for (unsigned rest = class->claims_in; rest; rest &= rest - 1) {
         Claim claim = {.queue = __builtin_ctz(rest), .producer = index};
         const Queue *queue = &isa->queues[claim.queue];
-        claim.is_result = queue->claims == CLAIM_RESULT;
+        claim.is_result = queue->claims & CLAIM_RESULT;
         claim.finish_queue = claim.is_result ? NO_QUEUE : finish_queue_of(isa, class);
         claim.orders = class->earlier_in & queue->write_orders;
         for (unsigned i = 0; i < operands->count; i++) {
             const Operand *operand = &operands->list[i];
-            if (!operand->count || !(roles_of(operand) & queue->claims))
+            bool is_claimed = claim.is_result ? operand->flags & OPERAND_WRITTEN
+                                              : late_role_of(operand) & queue->claims;
+            if (!is_claimed || !operand->count)
                 continue;
             claim.first = operand->value;
             claim.count = operand->count;
@@ -88,17 +90,11 @@ void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,
     }
 }
 
-/* For a loop that keeps some claims of a set: it starts with claims_empty. */
-static void keep(Claims *claims, const Claim *claim) {
-    claims->items[claims->count++] = *claim;
-    register_filter_add(&claims->claimed, claim->first, claim->count, claim->is_result);
-}
-
-void claims_end(Claims *claims, unsigned queues) {
+void claims_end(Claims *claims, unsigned queues, unsigned spared) {
     const Claim *end = claims->items + claims->count;
     claims_empty(claims);
     for (const Claim *claim = claims->items; claim < end; claim++)
-        if (!(queues >> claim->queue & 1))
+        if (!(queues >> claim->queue & 1) || claim->younger < spared)
             keep(claims, claim);
 }
 
@@ -140,25 +136,37 @@ inline bool claim_is_retired_by(const Claim *claim, const Isa *isa,
             is_awaited(&isa->queues[claim->finish_queue], claim->finish_younger, counts));
 }
 
+bool wait_drains(const Isa *isa, const uint8_t counts[MAX_COUNTERS], unsigned queues) {
+    for (queues &= ~(1U << NO_QUEUE); queues; queues &= queues - 1)
+        if (counts[isa->queues[__builtin_ctz(queues)].counter])
+            return false;
+    return true;
+}
+
 void claims_wait(Claims *claims, const Isa *isa, const uint8_t counts[MAX_COUNTERS]) {
-    const Claim *end = claims->items + claims->count;
+    const Claim *end =
+        claims->items + (wait_drains(isa, counts, claims->queues) ? 0 : claims->count);
     claims_empty(claims);
     for (const Claim *claim = claims->items; claim < end; claim++)
         if (!claim_is_retired_by(claim, isa, counts))
             keep(claims, claim);
 }
 
-const Operand *claim_conflict(const Claim *claim, const Operands *operands) {
+const Operand *claim_conflict(const Claim *claim, const Isa *isa, const InstructionClass *class,
+                              const Operands *operands) {
     const Operand *written = NULL;
     for (unsigned i = 0; i < operands->count; i++) {
         const Operand *operand = &operands->list[i];
         if (!operand->count || operand->value >= claim->first + claim->count ||
-            operand->value + operand->count <= claim->first ||
-            !(halves_of(operand) & claim->halves))
+            operand->value + operand->count <= claim->first)
             continue;
-        if (claim->is_result && operand->flags & OPERAND_READ)
+        bool halves_meet = halves_of(operand) & claim->halves;
+        if (halves_meet && claim->is_result && operand->flags & OPERAND_READ)
             return operand;
-        written = operand->flags & OPERAND_WRITTEN ? operand : written;
+        if (operand->flags & OPERAND_WRITTEN &&
+            (halves_meet ||
+             (!class->queues && isa->queues[claim->queue].claims & CLAIM_OTHER_HALF)))
+            written = operand;
     }
     return written;
 }

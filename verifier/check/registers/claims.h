@@ -29,8 +29,9 @@ typedef struct Claim {
 } Claim;
 
 typedef struct Claims {
-    Claim *items; /* sorted by key */
-    uint32_t count, capacity;
+    Claim *items;
+    uint32_t count, capacity, last_found;
+    unsigned queues; /* those that any of them counts in */
     RegisterFilter claimed;
 } Claims;
 
@@ -38,7 +39,7 @@ void claims_clear(Claims *claims);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claims, claims_clear)
 
 static inline void claims_empty(Claims *claims) {
-    claims->count = 0;
+    claims->count = claims->queues = 0;
     claims->claimed = (RegisterFilter){0};
 }
 
@@ -49,16 +50,18 @@ bool claims_add(Claims *claims, const Claim *claim);
 void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,
                  const Operands *operands, uint32_t index);
 
-void claims_end(Claims *claims, unsigned queues);
+void claims_end(Claims *claims, unsigned queues, unsigned spared);
 
 /* Makes the claims older by an operation. */
 void claims_pass(Claims *claims, const Isa *isa, const InstructionClass *class);
 
+bool wait_drains(const Isa *isa, const uint8_t counts[MAX_COUNTERS], unsigned queues);
 bool claim_is_retired_by(const Claim *claim, const Isa *isa, const uint8_t counts[MAX_COUNTERS]);
 void claims_wait(Claims *claims, const Isa *isa, const uint8_t counts[MAX_COUNTERS]);
 
 /* The operand that a claim forbids, or NULL. One that is read comes before one that is written. */
-const Operand *claim_conflict(const Claim *claim, const Operands *operands);
+const Operand *claim_conflict(const Claim *claim, const Isa *isa, const InstructionClass *class,
+                              const Operands *operands);
 
 /* Whether the hardware makes an instruction's use of a claimed register safe. */
 static inline bool claim_yields_to(const Claim *claim, const InstructionClass *class,

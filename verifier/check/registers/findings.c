@@ -134,17 +134,19 @@ void report_hazards(Walk *walk) {
 
 static void report_wait(gpointer key, gpointer value, gpointer context) {
     const Walk *walk = context;
-    const uint8_t *slack = value;
+    const Slack *measured = value;
+    const uint8_t *slack = measured->counts;
     uint32_t index = GPOINTER_TO_UINT(key);
     Instruction wait = walk->code->instructions[index];
     for (unsigned counter = 0; counter < walk->code->isa->counter_count; counter++) {
         if (slack[counter] == NO_WAIT || slack[counter] <= wait.counts[counter])
             continue;
         Finding *finding = finding_new(
-            RULE_WAIT_TOO_STRONG, "this waits for %s to fall to %u, where %u would do",
-            walk->code->isa->counters[counter].name, wait.counts[counter], slack[counter]);
+            RULE_WAIT_TOO_STRONG, "this waits for %s to fall to %u, where %u would do%s",
+            walk->code->isa->counters[counter].name, wait.counts[counter], slack[counter],
+            measured->passes_access[counter] ? ", unless it also orders memory" : "");
         wait.counts[counter] = slack[counter];
-        finding->cause = g_strdup("");
+        finding->cause = g_strdup(measured->passes_access[counter] ? "before an access" : "");
         finding_set_excerpt(finding, walk->code, index, index, index,
                             spell_waits(walk->code->isa, wait.counts));
         finding->excerpt.replaces = true;

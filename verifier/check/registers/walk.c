@@ -7,6 +7,8 @@
  * code. */
 #include "check/registers/walk.h"
 
+enum { MARK_BITS = 64 };
+
 /* The target of a branch that some claim took. */
 typedef struct Junction {
     Claims claims;
@@ -17,7 +19,8 @@ typedef struct Junction {
 typedef struct Flow {
     Walk walk;
     Claims claims;
-    Junction **junction_at; /* by instruction; NULL until there is one */
+    uint64_t *marks;        /* a bit for each instruction that is a junction; NULL until one is */
+    Junction **junction_at; /* by instruction, where marked */
     GPtrArray *junctions;   /* owns them */
     GQueue queued;          /* junctions with fresh claims, which the sweep has passed */
     uint32_t swept;
@@ -47,66 +50,6 @@ inline bool walk_operands(Walk *walk, uint32_t index, Operands *operands) {
     return true;
 }
 
-static Hazard *hazard_at(Walk *walk, uint32_t index, const Claim *claim, const Operand *operand) {
-    if (!walk->hazards)
-        walk->hazards = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Hazard *hazard = g_hash_table_lookup(walk->hazards, GUINT_TO_POINTER(index));
-    Use use = !operand                                            ? USE_RETURN
-              : claim->is_result && operand->flags & OPERAND_READ ? USE_READ
-                                                                  : USE_WRITE;
-    bool is_new = !hazard;
-    if (is_new) {
-        hazard = g_new(Hazard, 1);
-        memset(hazard->counts, NO_WAIT, sizeof hazard->counts);
-        g_hash_table_insert(walk->hazards, GUINT_TO_POINTER(index), hazard);
-    }
-    if (is_new || use < hazard->use ||
-        (use == hazard->use && claim->younger < hazard->claim.younger)) {
-        hazard->claim = *claim;
-        hazard->use = use;
-        hazard->register_number = operand ? MAX(operand->value, claim->first) : claim->first;
-    }
-    return hazard;
-}
-
-static void await(uint8_t *counts, const Isa *isa, const Claim *claim) {
-    uint8_t *count = &counts[isa->queues[claim->queue].counter];
-    *count = MIN(*count, claim->younger);
-}
-
-/* One wait is missing at the entry, however many counters it has to name. */
-static void await_caller(uint8_t *counts, const Isa *isa, const Claims *claims) {
-    for (uint32_t i = 0; i < claims->count; i++)
-        if (claims->items[i].producer == NO_INSTRUCTION)
-            await(counts, isa, &claims->items[i]);
-}
-
-/* Goes on as if the missing wait were there, so that one fault gives one finding. */
-G_GNUC_NO_INLINE static void judge(Flow *flow, uint32_t index, const InstructionClass *class,
-                                   const Operands *operands) {
-    const Isa *isa = flow->walk.code->isa;
-    Hazard *hazard = NULL;
-    unsigned ended = 0;
-    for (uint32_t i = 0; i < flow->claims.count; i++) {
-        const Claim *claim = &flow->claims.items[i];
-        const Operand *operand = claim_conflict(claim, operands);
-        if (!operand)
-            continue;
-        if (!claim_yields_to(claim, class, operand)) {
-            hazard = hazard_at(&flow->walk, index, claim, operand);
-            await(hazard->counts, isa, claim);
-        } else if (!claim->is_result) {
-            ended |= 1U << claim->queue; /* it is held back behind all the readers */
-        }
-    }
-    if (hazard && hazard->claim.producer == NO_INSTRUCTION)
-        await_caller(hazard->counts, isa, &flow->claims);
-    if (hazard)
-        claims_wait(&flow->claims, isa, hazard->counts);
-    if (ended)
-        claims_end(&flow->claims, ended);
-}
-
 static inline bool may_conflict(const Claims *claims, const Operands *operands) {
     uint64_t doubts = 0;
     for (unsigned i = 0; i < operands->count; i++)
@@ -119,17 +62,23 @@ static void free_junction(gpointer junction) {
     g_free(junction);
 }
 
-static Junction *junction_for(Flow *flow, uint32_t instruction) {
-    if (!flow->junctions) {
-        flow->junction_at = g_new0(Junction *, flow->walk.code->count);
+static bool is_junction(const Flow *flow, uint32_t index) {
+    return flow->marks && flow->marks[index / MARK_BITS] >> index % MARK_BITS & 1;
+}
+
+static Junction *junction_for(Flow *flow, uint32_t index) {
+    if (!flow->marks) {
+        flow->marks = g_new0(uint64_t, flow->walk.code->count / MARK_BITS + 1);
+        flow->junction_at = g_new(Junction *, flow->walk.code->count);
         flow->junctions = g_ptr_array_new_with_free_func(free_junction);
         flow->walk.turns = g_array_new(FALSE, FALSE, sizeof(Turn));
     }
-    if (!flow->junction_at[instruction]) {
-        g_ptr_array_add(flow->junctions, flow->junction_at[instruction] = g_new0(Junction, 1));
-        flow->junction_at[instruction]->instruction = instruction;
+    if (!is_junction(flow, index)) {
+        flow->marks[index / MARK_BITS] |= UINT64_C(1) << index % MARK_BITS;
+        g_ptr_array_add(flow->junctions, flow->junction_at[index] = g_new(Junction, 1));
+        *flow->junction_at[index] = (Junction){.instruction = index};
     }
-    return flow->junction_at[instruction];
+    return flow->junction_at[index];
 }
 
 /* `branch` is NO_INSTRUCTION where the code runs straight into the junction. */
@@ -165,34 +114,12 @@ static void take_fresh_claims(Flow *flow, Junction *junction) {
     }
 }
 
-static bool returns_by_convention(const Code *code, uint32_t index) {
-    Operands operands;
-    return leaves_function(code, index) && code->reader->read_operands(code, index, &operands) &&
-           operands.count && operands.list[0].count &&
-           operands.list[0].value == REGISTER_SCALAR + code->isa->return_address;
-}
-
-/* After a tail call it is the callee that waits. */
-static void leave(Flow *flow, uint32_t index) {
-    const Code *code = flow->walk.code;
-    if (returns_by_convention(code, index)) {
-        for (uint32_t i = 0; i < flow->claims.count; i++) {
-            const Claim *claim = &flow->claims.items[i];
-            if (claim->producer != NO_INSTRUCTION)
-                await(hazard_at(&flow->walk, index, claim, NULL)->counts, code->isa, claim);
-        }
-    } else if (code->is_kernel) {
-        report_unchecked(&flow->walk, index,
-                         "a jump to a computed address is taken with registers still in use");
-    }
-}
-
 static void transfer_control(Flow *flow, uint32_t index, Effect effect) {
     uint32_t target = flow->walk.code->instructions[index].target;
     if (effect <= EFFECT_INDIRECT && target != NO_INSTRUCTION)
         arrive(flow, target, index);
     else if (effect == EFFECT_INDIRECT)
-        leave(flow, index);
+        leave_function(&flow->walk, &flow->claims, index);
     if (effect != EFFECT_BRANCH)
         claims_empty(&flow->claims); /* a callee awaits them all */
 }
@@ -213,10 +140,10 @@ static void step(Flow *flow, uint32_t index, bool makes_claims) {
         return;
     }
     if (class->ends)
-        claims_end(claims, class->ends);
-    if (may_conflict(claims, &operands))
-        judge(flow, index, class, &operands);
-    if (class->queues)
+        claims_end(claims, class->ends, operands.wait_count);
+    if (claims->count && may_conflict(claims, &operands))
+        judge_use(walk, claims, index, class, &operands);
+    if (class->queues & claims->queues)
         claims_pass(claims, walk->code->isa, class);
     if (class->claims_in && makes_claims)
         claims_make(claims, walk->code->isa, class, &operands, index);
@@ -224,70 +151,70 @@ static void step(Flow *flow, uint32_t index, bool makes_claims) {
         transfer_control(flow, index, class->effect);
 }
 
-static void sweep(Flow *flow) {
+/* How far the code can be taken from `index` with no look for a junction. */
+static uint32_t run_end(const Flow *flow, uint32_t index) {
+    uint32_t count = flow->walk.code->count;
+    if (!flow->marks)
+        return count;
+    uint64_t later = flow->marks[index / MARK_BITS] >> index % MARK_BITS >> 1;
+    return later ? index + 1 + __builtin_ctzll(later) : MIN((index | (MARK_BITS - 1)) + 1, count);
+}
+
+/* No instruction could break its claims. Advice must still learn that the wait is needed. */
+static bool is_awaited_at_once(const Walk *walk, uint32_t index) {
+    const Code *code = walk->code;
+    return index + 1 < code->count && class_at(code, index + 1)->effect == EFFECT_WAIT &&
+           wait_drains(code->isa, code->instructions[index + 1].counts,
+                       class_at(code, index)->claims_in) &&
+           !walk->inspection->advice;
+}
+
+/* The first instruction of a run that needs a step, or its end. */
+static uint32_t skip(const Flow *flow, uint32_t index, uint32_t end) {
     const Code *code = flow->walk.code;
-    const InstructionClass *classes = code->isa->classes;
-    for (uint32_t index = 0; index < code->count; index++) {
-        if (flow->junction_at && flow->junction_at[index])
+    if (flow->claims.count)
+        return code->reader->skip_clear
+                   ? code->reader->skip_clear(code, index, end, &flow->claims.claimed)
+                   : index;
+    while (index < end &&
+           (!class_at(code, index)->claims_in || is_awaited_at_once(&flow->walk, index)))
+        index++;
+    return index;
+}
+
+static void sweep(Flow *flow) {
+    for (uint32_t index = 0; index < flow->walk.code->count;) {
+        if (is_junction(flow, index))
             take_fresh_claims(flow, flow->junction_at[index]);
-        if (flow->claims.count || classes[code->instructions[index].class_id].claims_in) {
-            flow->swept = index;
-            step(flow, index, true);
-        }
+        uint32_t end = run_end(flow, index);
+        flow->swept = index = skip(flow, index, end);
+        if (index < end)
+            step(flow, index++, true);
     }
-    flow->swept = code->count;
+    flow->swept = flow->walk.code->count;
 }
 
 static void carry_on_from(Flow *flow, Junction *junction) {
     junction->is_queued = false;
     claims_empty(&flow->claims);
     take_fresh_claims(flow, junction);
-    for (uint32_t index = junction->instruction; flow->claims.count; index++) {
-        step(flow, index, false);
-        if (index + 1 == flow->walk.code->count)
+    for (uint32_t index = junction->instruction; flow->claims.count;) {
+        uint32_t end = run_end(flow, index);
+        index = skip(flow, index, end);
+        if (index < end)
+            step(flow, index++, false);
+        if (index == flow->walk.code->count)
             return;
-        if (flow->junction_at[index + 1]) {
-            arrive(flow, index + 1, NO_INSTRUCTION);
+        if (is_junction(flow, index)) {
+            arrive(flow, index, NO_INSTRUCTION);
             return;
         }
     }
 }
 
-static bool follows_convention(const Code *code) {
-    for (uint32_t index = code->count; !code->is_kernel && index-- > 0;)
-        if (returns_by_convention(code, index))
-            return true;
-    return false;
-}
-
-static void claim_for_caller(Claims *claims, const Isa *isa, unsigned queues, int first, int end) {
-    for (unsigned queue = 0; queue < isa->queue_count; queue++)
-        if (queues >> queue & 1 && isa->queues[queue].pending_at_entry)
-            claims_add(claims, &(Claim){.first = first,
-                                        .count = end - first,
-                                        .halves = BOTH_HALVES,
-                                        .queue = queue,
-                                        .finish_queue = NO_QUEUE,
-                                        .is_result = isa->queues[queue].claims == CLAIM_RESULT,
-                                        .producer = NO_INSTRUCTION});
-}
-
-/* A caller may have left any access outstanding, on any register but the return address. */
-static void enter_function(Claims *claims, const Isa *isa) {
-    unsigned scalar = 0, vector = 0, ended = 0;
-    for (unsigned i = 0; i < isa->class_count; i++) {
-        const InstructionClass *class = &isa->classes[i];
-        scalar |= class->scalar ? class->claims_in : 0;
-        vector |= class->memories ? class->claims_in : 0;
-        ended |= class->effect == EFFECT_INDIRECT ? class->ends : 0;
-    }
-    claim_for_caller(claims, isa, scalar & ~ended, REGISTER_SCALAR, isa->return_address);
-    claim_for_caller(claims, isa, scalar & ~ended, isa->return_address + 2, REGISTER_VCC);
-    claim_for_caller(claims, isa, vector & ~ended, REGISTER_VECTOR, REGISTER_COUNT);
-}
-
 static void flow_clear(Flow *flow) {
     claims_clear(&flow->claims);
+    g_free(flow->marks);
     g_free(flow->junction_at);
     g_free(flow->walk.windows);
     g_clear_pointer(&flow->junctions, g_ptr_array_unref);
@@ -301,8 +228,7 @@ void check_registers(Inspection *inspection) {
     g_auto(Flow) flow = {.walk = {.inspection = inspection, .code = inspection->code}};
     if (!find_windows(&flow.walk))
         return;
-    if (follows_convention(inspection->code))
-        enter_function(&flow.claims, inspection->code->isa);
+    enter_function(&flow.claims, inspection->code);
     sweep(&flow);
     while (flow.queued.length)
         carry_on_from(&flow, g_queue_pop_head(&flow.queued));

@@ -20,13 +20,19 @@ typedef struct Hazard {
     uint8_t counts[MAX_COUNTERS]; /* the weakest wait that ends all of them */
 } Hazard;
 
+/* By counter: the highest count that would do for a wait, or NO_WAIT if no register needs it. */
+typedef struct Slack {
+    uint8_t counts[MAX_COUNTERS];
+    bool passes_access[MAX_COUNTERS]; /* an access would then overtake what the wait now retires */
+} Slack;
+
 typedef struct Walk {
     Inspection *inspection;
     const Code *code;
     uint8_t *windows;     /* by instruction, or NULL where none is set */
     GArray *turns;        /* NULL until there is one, as are these two: */
     GHashTable *hazards;  /* by instruction */
-    GHashTable *slack;    /* by wait: the highest count that would do for each counter */
+    GHashTable *slack;    /* by wait */
     unsigned used_queues; /* known once there is `slack` */
     unsigned modes;       /* 0 until a stand-in asks */
     bool is_unchecked;
@@ -35,6 +41,16 @@ typedef struct Walk {
 /* walk.c */
 const InstructionClass *walk_class(Walk *walk, uint32_t index);
 bool walk_operands(Walk *walk, uint32_t index, Operands *operands);
+
+/* hazards.c. After a use that comes too early the claims are as if the missing wait were there, so
+ * that one fault gives one finding. */
+void judge_use(Walk *walk, Claims *claims, uint32_t index, const InstructionClass *class,
+               const Operands *operands);
+void judge_return(Walk *walk, const Claims *claims, uint32_t index);
+
+/* calls.c */
+void enter_function(Claims *claims, const Code *code);
+void leave_function(Walk *walk, const Claims *claims, uint32_t index);
 
 /* windows.c: sets `windows`. False if they cannot be known, which it reports. */
 bool find_windows(Walk *walk);

@@ -278,7 +278,7 @@ bool machine_is_wave64(const Processor *processor, const uint8_t *descriptor) {
 }
 
 DecodeResult machine_decode(Decoder *decoder, Code *code) {
-    static const CodeReader reader = {machine_operands, machine_print};
+    static const CodeReader reader = {machine_operands, machine_print, machine_skip_clear};
     bool too_large = code->size > MOST_FUNCTION_BYTES;
     prepare(decoder, too_large ? 0 : code->size);
     code->isa = code->processor->isa;

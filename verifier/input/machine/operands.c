@@ -38,6 +38,9 @@ static void read_other(const Opcode *opcode, const OperandSpec *spec, const Word
     case SPEC_TABLE:
         operands->truth_table |= field_value(spec->field, words);
         break;
+    case SPEC_COUNT:
+        operands->wait_count = field_value(spec->field, words);
+        break;
     case SPEC_GUARD:
         if (field_value(spec->field, words))
             operands->alu_operation = ALU_NONE;
@@ -107,4 +110,48 @@ bool machine_operands(const Code *code, uint32_t index, Operands *operands) {
     for (unsigned i = QUICK_OPERANDS; i < count; i++)
         read_quickly(&specs[i], codes, wave64, head, literal, &operands->list[i]);
     return true;
+}
+
+/* A filter by operand code, 64 codes to a word: those not to be read, then not to be written.
+ * Numbered scalars have the first codes, and the rest of the scalar state lies among the others. */
+static inline void spread_filter(const RegisterFilter *filter, uint64_t words[2 * CODE_WORDS]) {
+    for (unsigned written = 0; written < 2; written++, words += CODE_WORDS) {
+        const uint64_t *banks = filter->banks[written];
+        words[0] = banks[register_bank(REGISTER_SCALAR)];
+        words[2] = words[3] = banks[register_bank(REGISTER_VCC)] ? UINT64_MAX : 0;
+        words[1] = words[0] | words[2];
+        words[4] = words[5] = words[6] = words[7] = banks[register_bank(REGISTER_VECTOR)];
+    }
+}
+
+static inline uint64_t quick_doubts(const QuickSpec *spec, uint64_t head, const uint64_t *words) {
+    unsigned code = quick_code(spec, head);
+    uint64_t word = words[spec->written_words + code / 64];
+    return (word >> (code & 63) | word << (-code & 63)) & (uint64_t)(int64_t)spec->run;
+}
+
+uint32_t machine_skip_clear(const Code *code, uint32_t first, uint32_t end,
+                            const RegisterFilter *filter) {
+    const InstructionClass *classes = code->isa->classes;
+    uint64_t words[2 * CODE_WORDS];
+    spread_filter(filter, words);
+    /* Two words can be read at every instruction but the last. */
+    for (end = MIN(end, code->count - 1); first < end; first++) {
+        const Instruction *instruction = &code->instructions[first];
+        const Opcode *opcode = &encoding_opcodes[instruction->opcode];
+        uint64_t head, doubts = 0;
+        if (!classes[instruction->class_id].only_computes || !opcode->quick)
+            break;
+        memcpy(&head, code->bytes + instruction->offset, sizeof head);
+        head = GUINT64_FROM_LE(head);
+        const QuickSpec *specs = &encoding_quick_specs[opcode->quick + 1];
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < QUICK_OPERANDS; i++)
+            doubts |= quick_doubts(&specs[i], head, words);
+        for (unsigned i = QUICK_OPERANDS; i < opcode->quick_count; i++)
+            doubts |= quick_doubts(&specs[i], head, words);
+        if (doubts)
+            break;
+    }
+    return first;
 }

@@ -73,6 +73,8 @@ static inline int64_t branch_destination(const Instruction *instruction, const W
 
 /* operands.c and print.c: the CodeReader. ALU instructions are printed without their modifiers. */
 bool machine_operands(const Code *code, uint32_t index, Operands *operands);
+uint32_t machine_skip_clear(const Code *code, uint32_t first, uint32_t end,
+                            const RegisterFilter *filter);
 void machine_print(const Code *code, uint32_t index, GString *text);
 
 /* decode.c: the instruction that begins at `offset`, or NO_INSTRUCTION. */
