@@ -84,6 +84,8 @@ refused("an unknown processor in text", clean:gsub("gfx942", "gfx999"), "unknown
 refused("a retired processor", clean:gsub("gfx942", "gfx940"), "does not document gfx940; %-%-edition llvm%-19 does")
 refused("text that is cut off", clean:sub(1, clean:find("\tbuffer_wbl2") - 1), "ends inside publish")
 refused("text with CR line ends", clean:gsub("\n", "\r"), "end in CR alone")
+refused("UTF-16", "\255\254" .. clean:gsub(".", "%0\0"), "UTF%-16")
+refused("code laid out in another order", with_line(".pushsection .text.cold\ns_waitcnt 0\n.popsection"), "assemble it")
 refused("C source", "int main(void) { return 0; }\n", "neither AMDGPU assembly")
 refused("an empty file", "", ".")
 local bytes = tap.read(object)
@@ -97,6 +99,20 @@ tap.ok(result.json.summary.unchecked == 1 and result.json.findings[1]["function"
 local undecodable = checking.assemble("gfx942",
   checking.source("gfx942", checking.func("a", ".long 0xffffffff | s_endpgm")))
 tap.is(checking.verdict(undecodable), "unchecked:unreadable-code", "in a binary too")
+
+for _, data in ipairs { ".fill 1, 4, 0xbf8c0000", ".dc.l 0xbf8c0000" } do
+  tap.is(checking.verdict(tap.write(tap.scratch("data.s"), (clean:gsub("\tflat_store_dword v%[4", data .. "\n%0")))),
+    "unchecked:unreadable-code", "a wait written as " .. data .. " is unchecked")
+end
+local symbolic = checking.func("f", ".set sc0, 4 | global_load_dword v[sc0], v[2:3], off | s_endpgm")
+tap.ok(not checking.verdict(checking.source("gfx900", symbolic)):find("cache%-bits"), "a symbol is no cache bit")
+local unsized = ".globl a, b\na:\ns_endpgm\nbuffer_wbl2 sc1\nb:\nflat_atomic_add v[0:1], v2\ns_endpgm\n"
+tap.has(check(checking.assemble("gfx942", checking.source("gfx942", unsized))).err,
+  "a runs into the next global symbol",
+  "an object whose function runs into the next is no pass")
+must { "ar", "rc", tap.scratch("lto.a"), compile("lto.o", GFX942 .. " -flto -c") }
+tap.is(checking.verdict(tap.scratch("lto.a")), "unchecked:not-compiled", "AMDGPU bitcode in an archive is unchecked")
+tap.ok(check(object, "-o", object).status == 2 and tap.read(object) == bytes, "-o never replaces an input")
 
 local folder = tap.scratch("folder")
 must(("mkdir -p %s/sub && cp %s README.md tests/fixtures/publish.c %s && cp %s '%s/sub/odd #\"\t.s'")

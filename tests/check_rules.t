@@ -48,6 +48,19 @@ kernel("gfx942", "across a named label", "buffer_wbl2 sc1 | s_cbranch_scc1 skip 
 tap.write(listing, tap.run { "llvm-objdump-22", "-d", tap.scratch("case.o") }.out)
 tap.is(checking.verdict("--target", "gfx942", listing), OVERTAKEN, "which starts no function in a disassembly")
 
+kernel("gfx942", "past a label that nothing branches to", "buffer_wbl2 sc1 | .globl mid | mid: | ATOMIC | END",
+  OVERTAKEN)
+for _, options in ipairs { "-d", "-dx", "-d --no-leading-addr" } do
+  tap.write(listing, tap.run(("llvm-objdump-22 %s %s"):format(options, tap.scratch("case.o"))).out)
+  tap.is(checking.verdict("--target", "gfx942", listing), OVERTAKEN, "and in the output of llvm-objdump " .. options)
+end
+kernel("gfx942", "a buffer store with no vector address",
+  "buffer_wbl2 sc1 | buffer_store_dword v0, off, s[0:3], 0 sc1 | END", OVERTAKEN)
+kernel("gfx942", "at a computed jump it is unchecked", "buffer_wbl2 sc1 | s_setpc_b64 s[0:1] | ATOMIC | END",
+  "unchecked:unreadable-code")
+checking.both("gfx942", checking.func("f", "buffer_wbl2 sc1 | s_setpc_b64 s[30:31]"), "warning:writeback-not-awaited",
+  "at a return, the caller may release")
+
 kernel("gfx1030", "outer, then inner", "OUTER | INNER | LOAD | END", "")
 kernel("gfx1030", "inner, then outer", "INNER | OUTER | LOAD | END", ORDER)
 kernel("gfx1030", "that order under the edition that had it", "INNER | OUTER | LOAD | END", "", "--edition", "llvm-16")

@@ -48,6 +48,17 @@ local declined = conform(on_victim("decline", "echo 'LLVM ERROR: acquire is not 
 tap.ok(declined.json.summary.unsupported == 1 and declined.status == 0, "a declined probe is unsupported")
 tap.is(declined.json.unsupported[1].reason, "acquire is not supported yet", "with the compiler's reason")
 
+local cannot_select = "echo 'warning: w' >&2; echo 'LLVM ERROR: Cannot select: t1' >&2; kill -ABRT $$"
+tap.has(check_isolated(conform(on_victim("abort", cannot_select)), "compiler-crash", "an abort").message,
+  "(Aborted): LLVM ERROR: Cannot select", "the error is quoted, not the warning before it")
+check_isolated(conform(on_victim("excuse", "echo 'error: unsupported fixup' >&2; kill -SEGV $$")), "compiler-crash",
+  "a crash that says unsupported")
+local no_stores = wrappers.compiler("no-stores",
+  ('case $ir in *"store atomic"*) %s ;; esac\ncompile "$@"'):format(cannot_select))
+local lost = conform(no_stores, "--probe", "[ls]*_global_*")
+tap.ok(lost.status == 2 and lost.json.summary.unchecked == 4 * 12 * 8 and lost.json.summary.unsupported == 0,
+  "a crash on a whole feature leaves all its probes unchecked", lost.out)
+
 local silent = conform(wrappers.compiler("silent", "exit 0"))
 tap.ok(silent.json.summary.unchecked == silent.json.summary.probes and silent.status == 2, "no output is no pass")
 

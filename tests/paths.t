@@ -52,6 +52,8 @@ release("a full counter retires the oldest", "LDS | " .. ("ds_swizzle_b32 v1, v0
   .. VM .. " | STORE sc1")
 release("one short of full does not", "LDS | " .. ("ds_swizzle_b32 v1, v0 | "):rep(14) .. "[ | " .. WB .. " | "
   .. VM .. " | STORE sc1", "missing-wait")
+release("a buffer access is no spill where the stack is scratch",
+  "[ | " .. WB .. " | " .. VM .. " | buffer_load_dword v1, off, s[0:3], 0 | STORE sc1", "missing-wait")
 release("a store that became a load", "[ | " .. WB .. " | " .. VM .. " | LOAD sc1", "missing-access")
 release("a store that became a call is unchecked", "[ | CALL", "unreadable-code")
 release("an unknown instruction is unchecked", "[ | frobnicate v0 | STORE sc1", "unreadable-code")
@@ -71,6 +73,8 @@ acquire("invalidates may sink past the marker", "] | " .. VM .. " | " .. OUTER .
 acquire("but not past a load", "] | " .. VM .. " | " .. OUTER .. " | LOAD | " .. INNER .. " | RETURN",
   "missing-invalidate")
 acquire("nor past a return", VM .. " | ] | RETURN", "missing-invalidate")
+acquire("a scalar load is not the access",
+  "s_load_dword s0, s[0:1] | " .. VM .. " | " .. OUTER .. " | " .. INNER .. " | ] | RETURN")
 acquire("inner, outer, inner passes", VM .. " | " .. INNER .. " | " .. OUTER .. " | " .. INNER .. " | ] | RETURN")
 acquire("inner, outer fails", VM .. " | " .. INNER .. " | " .. OUTER .. " | ] | RETURN", "invalidate-order")
 acquire("an invalidate may not overtake the load", OUTER .. " | " .. VM .. " | " .. INNER .. " | ] | RETURN",

@@ -81,6 +81,13 @@ refused {
   { "modifiers.csv", nil, "gfx11,xlc,xlc,0,1,1,load\n", "the field 'xlc' collides with the one at" },
   { "queues.csv", nil, "gfx12,loadcnt,yes,global-load\n", "'global-load' already counts in loadcnt" },
 }
+refused {
+  { GFX942, nil, "load,none,,local,2,wait,lgkmcnt,,,volatile-wait,llvm-22,llvm-16\n", "no edition lies between" },
+  { GFX942, nil, "load,none,,local,3,wait,vmcnt,tgsplit & notgsplit,,volatile-wait,,\n",
+    "'notgsplit' and 'tgsplit' never hold together" },
+  { "processors.csv", "0x4f", "0x4c", "its elf_machine is already taken at" },
+  { "processors.csv", "0x5a", "0x15a", "elf_machine must fit in 8 bits" },
+}
 refused { { "corrections.csv", nil, "local-fence,gfx12,load,,,,omit,,wait,kmcnt,,\n",
   "this correction changes nothing" } }
 

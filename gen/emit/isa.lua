@@ -52,7 +52,8 @@ local function classes(isa)
       local ends = class.traits.drains and mask(isa.queues, id_of) or naming(isa.queues, "ended_by", class)
       return c.struct {
         "name", c.string(class.name), "effect", "EFFECT_" .. class.effect:upper(),
-        "memories", emit_isa.memories(class.memories), "returns", class.traits.returns, "stack", class.traits.stack,
+        "memories", emit_isa.memories(class.memories), "returns", class.traits.returns,
+        "stack", class.traits.stack and (isa.row.buffer_stack or not class.memories.global),
         "scalar", class.traits.scalar, "copies", class.traits.copies, "opaque", class.traits.opaque,
         "traps", class.traits.traps, "variant_bits", class.variant_bits,
         "variant", class.variant and isa.class_named[class.variant].id, "queues", mask(class.queues, id_of),

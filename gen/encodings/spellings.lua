@@ -96,6 +96,8 @@ function spellings.candidates(layout, opcodes)
   local guesses = lists.filter(oracle.guess_mnemonics(prefixes), function(word)
     return not names[word] and syntax.split_suffix(word) == word and not (word:find("_t16$") or word:find("_fake16$"))
   end)
+  -- A name without its type need not stand in the library as a string.
+  lists.append(guesses, lists.map(lists.sorted_keys(names), function(name) return name:match("^(.*)_%l%d+$") end))
   local _, errors = oracle.assemble(layout.name, features_of(layout), guesses)
   for index, word in ipairs(guesses) do
     if not (errors[index] or ""):find("^invalid instruction") then names[word] = true end

@@ -55,6 +55,7 @@ schema.tables = {
     { "isa", "word" }, { "family", "word", refers = "families" },
     { "lacks", "words", optional = true, refers = "spaces" },
     { "packed_ids", "flag", optional = true }, { "flat_for_global", "flag", optional = true },
+    { "buffer_stack", "flag", optional = true },
   },
   processors = {
     { "processor", "word" }, { "isa", "word", refers = "isas" }, { "encoding", "word" },

@@ -43,6 +43,11 @@ local function check_references(loaded, rows, columns, problems)
         end
       end
     end
+    local editions = loaded.by_key.editions or {}
+    local since, last = editions[row.since], editions[row["until"]]
+    if since and last and since.index > last.index then
+      problems:add(row.place, "no edition lies between '%s' and '%s'", row.since, row["until"])
+    end
     return sound
   end)
 end

@@ -79,23 +79,27 @@ function cells.facts(cell, mode, variant)
   }
 end
 
----The words that a condition may use.
+---The words that a condition may use, each with its axis. Two words of one axis exclude each other.
 ---@param loaded Tables
 ---@param families string[] none means all
----@return table<string, true>
+---@return table<string, string>
 function cells.vocabulary(loaded, families)
-  local words = lists.append(lists.pluck(loaded.scopes, "scope"), lists.pluck(loaded.spaces, "space"))
-  lists.append(words, schema.OPTIONS)
-  lists.append(words, lists.map(schema.ORDERINGS, function(ordering) return "failure-" .. ordering end))
+  local axis_of = {}
+  for _, row in ipairs(loaded.scopes) do axis_of[row.scope] = "scope" end
+  for _, row in ipairs(loaded.spaces) do axis_of[row.space] = "space" end
+  for _, option in ipairs(schema.OPTIONS) do axis_of[option] = option end
+  for _, ordering in ipairs(schema.ORDERINGS) do axis_of["failure-" .. ordering] = "failure" end
   for _, mode in ipairs(loaded.modes) do
     if lists.find(mode.families, function(family) return tables.selects(families, family) end) then
-      words[#words + 1] = mode.mode
+      axis_of[mode.mode] = "mode"
     end
   end
   for _, processor in ipairs(loaded.processors) do
-    if tables.selects(families, loaded.by_key.isas[processor.isa].family) then words[#words + 1] = processor.variant end
+    if processor.variant and tables.selects(families, loaded.by_key.isas[processor.isa].family) then
+      axis_of[processor.variant] = "variant"
+    end
   end
-  return lists.set(words)
+  return axis_of
 end
 
 ---Whether a row's selector columns take in a cell.

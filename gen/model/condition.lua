@@ -80,7 +80,9 @@ end
 function condition.parse(text)
   local terms = grammar:match(text:lower())
   if not terms then return nil, "a condition is words joined by & and |, with ! for not" end
-  return simplify(lists.map(terms, function(term) return join_terms(term, {}) end))
+  local possible = lists.map(terms, function(term) return join_terms(term, {}) end)
+  if #possible < #terms then return nil, "it joins a word to its own negation" end
+  return simplify(possible)
 end
 
 ---@param literal string

@@ -64,6 +64,12 @@ local function check_conditions(loaded, rows, families_of, problems)
   for _, row in ipairs(rows) do
     local atoms = lists.append(condition.atoms(row.when or {}), condition.atoms(row.unless or {}))
     local known = #atoms > 0 and cells.vocabulary(loaded, families_of(row)) or {}
+    for _, term in ipairs(lists.append(lists.append({}, row.when or {}), row.unless or {})) do
+      local values = lists.filter(term, function(literal) return known[literal] end)
+      local by_axis = lists.group(values, function(word) return known[word] end)
+      local clash = lists.find(by_axis, function(words) return #words > 1 end)
+      if clash then problems:add(row.place, "'%s' and '%s' never hold together", clash[1], clash[2]) end
+    end
     for _, atom in ipairs(atoms) do
       if not known[atom] then problems:add(row.place, "the condition '%s' means nothing here", atom) end
     end
@@ -218,6 +224,23 @@ local function check_corrections_apply(built, problems)
   end
 end
 
+---@param loaded Tables
+---@param problems Problems
+local function check_processors(loaded, problems)
+  local by_machine = {}
+  for _, row in ipairs(loaded.processors) do
+    local number = row.elf_machine
+    if #tables.editions_of(loaded, row) == 0 then
+      problems:add(row.place, "no edition documents '%s'", row.processor)
+    elseif number and number >> 8 ~= 0 then
+      problems:add(row.place, "elf_machine must fit in 8 bits")
+    elseif number and by_machine[number] then
+      problems:add(row.place, "its elf_machine is already taken at %s", by_machine[number].place)
+    end
+    by_machine[number or row] = row
+  end
+end
+
 ---Loads and checks the tables. If anything is wrong it prints every problem and exits.
 ---@param directory string
 ---@return Model
@@ -235,11 +258,7 @@ function model.load(directory)
   for _, name in ipairs { "equivalences", "corrections", "instruction-scopes" } do
     check_conditions(loaded, loaded[name], function(row) return row.families or { row.family } end, problems)
   end
-  for _, row in ipairs(loaded.processors) do
-    if #tables.editions_of(loaded, row) == 0 then
-      problems:add(row.place, "no edition documents '%s'", row.processor)
-    end
-  end
+  check_processors(loaded, problems)
   toolchain.check(loaded, problems)
   local built = { tables = loaded, cells = cells.all(loaded) }
   built.spaces, built.source_cells = spaces.build(loaded, problems), atomics.build(loaded, built.cells, problems)

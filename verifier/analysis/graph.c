@@ -79,7 +79,7 @@ static void find_unreadable(Graph *graph) {
         if (effect == EFFECT_UNKNOWN || is_lost) {
             graph->unreadable = block->end - 1;
             graph->why_unreadable = is_lost ? "a branch leads to no instruction of this function"
-                                            : "an instruction or its operand is unknown";
+                                            : "an instruction is unknown, or needs the assembler";
             return;
         }
     }

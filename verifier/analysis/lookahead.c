@@ -11,6 +11,32 @@ static uint32_t found_after(const Block *block, const uint32_t *at_start) {
     return found;
 }
 
+/* Hands each finding to the blocks before it that have nothing of their own. Edge 2b + k is
+ * successor k of block b, and the edges into one block form a list. */
+static void spread_backwards(const Graph *graph, uint32_t *at_start) {
+    g_autofree uint32_t *first_edge = g_new(uint32_t, graph->block_count);
+    g_autofree uint32_t *next_edge = g_new(uint32_t, 2 * (size_t)graph->block_count);
+    g_autofree uint32_t *waiting = g_new(uint32_t, graph->block_count);
+    uint32_t count = 0;
+    memset(first_edge, 0xff, graph->block_count * sizeof *first_edge);
+    for (uint32_t edge = 0; edge < 2 * graph->block_count; edge++) {
+        uint32_t target = graph->blocks[edge / 2].successors[edge % 2];
+        if (target != NO_BLOCK) {
+            next_edge[edge] = first_edge[target];
+            first_edge[target] = edge;
+        }
+    }
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        if (at_start[id] < BEYOND_BLOCK)
+            waiting[count++] = id;
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t edge = first_edge[waiting[i]]; edge != NO_BLOCK; edge = next_edge[edge])
+            if (at_start[edge / 2] == BEYOND_BLOCK) {
+                at_start[edge / 2] = at_start[waiting[i]];
+                waiting[count++] = edge / 2;
+            }
+}
+
 uint32_t *look_ahead(const Graph *graph, Sighter *sight, const void *context) {
     uint32_t *next = g_new(uint32_t, graph->code->count);
     g_autofree uint32_t *at_start = g_new(uint32_t, graph->block_count);
@@ -25,17 +51,7 @@ uint32_t *look_ahead(const Graph *graph, Sighter *sight, const void *context) {
         }
         at_start[id] = found;
     }
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (uint32_t position = graph->block_count; position-- > 0;) {
-            uint32_t id = graph->order[position];
-            uint32_t found = found_after(&graph->blocks[id], at_start);
-            if (at_start[id] == BEYOND_BLOCK && found != NO_INSTRUCTION) {
-                at_start[id] = found;
-                changed = true;
-            }
-        }
-    }
+    spread_backwards(graph, at_start);
     for (const Block *block = graph->blocks; block < graph->blocks + graph->block_count; block++)
         for (uint32_t i = block->end; i-- > block->first && next[i] == BEYOND_BLOCK;)
             next[i] = found_after(block, at_start);

@@ -29,7 +29,7 @@ void inspection_report(Inspection *inspection, uint32_t instruction, Finding *fi
 }
 
 bool reaches_global_memory(const Code *code, uint32_t index) {
-    return class_at(code, index)->memories & MEMORY_GLOBAL && !code_is_frame_access(code, index);
+    return class_at(code, index)->memories & MEMORY_GLOBAL;
 }
 
 static int compare_places(gconstpointer first, gconstpointer second) {

@@ -34,7 +34,8 @@ static inline bool inspection_has(const Inspection *inspection, Effect effect) {
 /* Takes the finding, and places it at an instruction. */
 void inspection_report(Inspection *inspection, uint32_t instruction, Finding *finding);
 
-/* Whether an instruction is a vector access that other threads may see in global memory. */
+/* Whether an instruction is a vector access that may be to global memory. A spill through a buffer
+ * cannot be told from one. */
 bool reaches_global_memory(const Code *code, uint32_t index);
 
 void check_cache_bits(Inspection *inspection, uint32_t index);

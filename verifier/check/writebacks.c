@@ -16,6 +16,7 @@ typedef struct Overtaking {
 
 typedef struct Search {
     const Code *code;
+    bool has_routines;
     GArray *found;
     GHashTable *position_of; /* in `found`, plus one, by write-back */
 } Search;
@@ -27,9 +28,10 @@ static bool is_writeback(const Code *code, uint32_t index) {
 
 static bool looks_like_release(const Code *code, uint32_t index) {
     Effect effect = class_at(code, index)->effect;
-    return effect == EFFECT_ATOMIC ||
-           isa_policy(code->isa, effect, code->instructions[index].bits)->scope >
-               isa_policy(code->isa, effect, 0)->scope;
+    if (effect != EFFECT_STORE)
+        return effect == EFFECT_ATOMIC;
+    return isa_policy(code->isa, effect, code->instructions[index].bits)->scope >
+           isa_policy(code->isa, effect, 0)->scope;
 }
 
 static void note_overtaking(Search *search, const Pending *pending, uint32_t access) {
@@ -46,6 +48,15 @@ static void note_overtaking(Search *search, const Pending *pending, uint32_t acc
     }
 }
 
+/* A callee drains the counter, unless it is a routine inside a kernel, which keeps no convention.
+ */
+static bool can_overtake(const Search *search, uint32_t index) {
+    Effect effect = class_at(search->code, index)->effect;
+    if (effect == EFFECT_STORE || effect == EFFECT_ATOMIC)
+        return reaches_global_memory(search->code, index);
+    return leaves_function(search->code, index) || (effect == EFFECT_CALL && search->has_routines);
+}
+
 static void transfer(void *context, void *state, const Block *block, bool settled) {
     Search *search = context;
     const Code *code = search->code;
@@ -54,8 +65,7 @@ static void transfer(void *context, void *state, const Block *block, bool settle
         Effect effect = class_at(code, i)->effect;
         if (!pending->queues && effect != EFFECT_CACHE)
             continue;
-        if (settled && (effect == EFFECT_STORE || effect == EFFECT_ATOMIC) &&
-            reaches_global_memory(code, i))
+        if (settled && pending->queues && can_overtake(search, i))
             note_overtaking(search, pending, i);
         pending_step(pending, code, i, is_writeback(code, i));
     }
@@ -64,9 +74,16 @@ static void transfer(void *context, void *state, const Block *block, bool settle
 static void report(Inspection *inspection, const Overtaking *overtaking) {
     const Code *code = inspection->code;
     const char *noun = instruction_noun(code, overtaking->access);
+    if (code->is_kernel && !is_access(class_at(code, overtaking->access))) {
+        inspection_report(
+            inspection, overtaking->access,
+            finding_new(RULE_UNREADABLE_CODE,
+                        "a write-back is outstanding at a jump that cannot be followed"));
+        return;
+    }
     Finding *finding =
         finding_new(RULE_WRITEBACK_NOT_AWAITED, "%s can overtake the write-back before it%s", noun,
-                    overtaking->is_certain ? "" : ", which is wrong if it releases");
+                    overtaking->is_certain ? "" : ", which is wrong if it is part of a release");
     finding->severity = overtaking->is_certain ? finding->severity : SEVERITY_WARNING;
     finding->cause = g_strdup("");
     finding_cite(finding, function_profile(inspection->function), code, overtaking->writeback,
@@ -81,10 +98,13 @@ void check_writebacks(Inspection *inspection) {
     static const Analysis analysis = {sizeof(Pending), transfer, pending_merge_states};
     static const Pending nothing;
     const Code *code = inspection->code;
+    bool has_routines = false;
+    for (uint32_t i = 0; code->is_kernel && i < code->count; i++)
+        has_routines |= leaves_function(code, i);
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Overtaking));
     g_autoptr(GHashTable) position_of = g_hash_table_new(NULL, NULL);
     dataflow_run(inspection_graph(inspection), &analysis, &nothing, &nothing,
-                 &(Search){code, found, position_of});
+                 &(Search){code, has_routines, found, position_of});
     for (unsigned i = 0; i < found->len; i++)
         report(inspection, &g_array_index(found, Overtaking, i));
 }

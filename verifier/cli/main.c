@@ -56,7 +56,7 @@ int main(int argc, char **argv) {
     const Command *command = find_command(argv[1]);
     Options options = options_parse(command, argv[0], argc - 1, argv + 1);
     Output output;
-    output_open(&output, options.output);
+    output_open(&output, options.output, options.operands);
     int status = command->run(&options, output.stream);
     output_close(&output);
     g_ptr_array_unref(options.targets);

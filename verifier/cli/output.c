@@ -7,7 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void output_open(Output *output, const char *path) {
+static void refuse_if_input(const char *path, const struct stat *status, char *const *inputs) {
+    for (struct stat input; *inputs; inputs++)
+        if (!stat(*inputs, &input) && input.st_dev == status->st_dev &&
+            input.st_ino == status->st_ino)
+            refuse("%s: is an input too; give -o another name", path);
+}
+
+void output_open(Output *output, const char *path, char *const *inputs) {
     struct stat status;
     *output = (Output){.stream = stdout, .name = path ? path : "standard output"};
     if (!path)
@@ -16,6 +23,8 @@ void output_open(Output *output, const char *path) {
     if (exists && (!S_ISREG(status.st_mode) || g_str_has_prefix(path, "/dev/"))) {
         output->stream = fopen(path, "ae");
     } else {
+        if (exists)
+            refuse_if_input(path, &status, inputs);
         /* A long run should not end by finding that its report has nowhere to go. */
         output->path = exists ? realpath(path, NULL) : strdup(path);
         g_autofree char *folder = output->path ? g_path_get_dirname(output->path) : NULL;

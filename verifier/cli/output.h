@@ -12,8 +12,9 @@ typedef struct Output {
     size_t size;
 } Output;
 
-/* `path` is NULL for standard output. Both exit with a message when they fail. */
-void output_open(Output *output, const char *path);
+/* `path` is NULL for standard output, and may be none of `inputs`, which end in NULL. Both exit
+ * with a message when they fail. */
+void output_open(Output *output, const char *path, char *const *inputs);
 void output_close(Output *output);
 
 #endif

@@ -4,6 +4,8 @@
 #include "conformance/suite.h"
 #include "input/listing.h"
 
+#include <signal.h>
+
 enum {
     PIECES = 20,       /* that a failing batch is cut into */
     TIME_MARGIN = 10,  /* over the time that the compiler has needed so far */
@@ -29,12 +31,35 @@ static Process compile(Driver *driver, const Target *target, const Probe *probes
 static char *describe_failure(const Process *process) {
     g_autofree char *ending = process_describe_ending(process);
     const char *said = process->errors->str + strspn(process->errors->str, " \t\r\n");
+    const char *error = strcasestr(said, "error"); /* warnings may come before it */
+    while (error && error > said && error[-1] != '\n')
+        error--;
+    said = error ? error : said;
     return g_strdup_printf("the compiler %s%s%.*s", ending, *said ? ": " : "",
                            (int)MIN(strcspn(said, "\r\n"), 200), said);
 }
 
+/* No language asks for these, and older compilers abort on them instead of declining. */
+static bool is_private_atomic(const Target *target, const Cell *cell) {
+    const Sequence *sequence = cell && target->profile ? sequence_of(target->profile, cell) : NULL;
+    return sequence && cell->ordering != ORDERING_NONE && sequence->memories == MEMORY_PRIVATE;
+}
+
+/* LLVM aborts on a fatal error that it has explained. Any other signal is a crash, whatever it
+ * said. */
+static bool may_have_declined(const Process *process) {
+    return process->ending == ENDING_EXITED ||
+           (process->ending == ENDING_SIGNALLED && process->code == SIGABRT);
+}
+
 /* A crash message goes on to quote the probe or its registers, so only its start is the cause. */
 static void settle_failure(const Attempt *attempt, const Process *process) {
+    Outcome *outcome = attempt->open[0];
+    if (may_have_declined(process) && is_private_atomic(attempt->target, outcome->probe.cell)) {
+        outcome->unsupported = g_strdup("it cannot compile this atomic on private memory");
+        outcome->is_settled = true;
+        return;
+    }
     g_autofree char *message = describe_failure(process), *cause = g_strndup(message, 80);
     attempt_settle_rest(
         attempt, process->ending == ENDING_TIMED_OUT ? RULE_COMPILER_TIMEOUT : RULE_COMPILER_CRASH,
@@ -60,7 +85,7 @@ static void run_range(Driver *driver, const Target *target, Outcome *first, Outc
 
 /* Says whether the probes that are still open should be compiled together again. */
 static bool narrow_down(Driver *driver, const Attempt *attempt, const Process *process) {
-    if (!probe_wants_messages(attempt->probes) &&
+    if (!probe_wants_messages(attempt->probes) && may_have_declined(process) &&
         attempt_settle_declined(attempt, driver->compiler->kind, process->errors->str,
                                 attempt->count == 1))
         return true;

@@ -119,9 +119,11 @@ static void add_batches(Run *run, Pipeline *pipeline, const Target *target, cons
     while (next < end) {
         Batch *batch = batch_new(target);
         for (const Probe *first = next;
-             next < end && batch->count < BATCH_SIZE && probes_go_together(first, next); next++)
-            add_probe(batch, *next, obstacle ? obstacle : features_why_lacking(lacking, next->cell),
-                      is_refusal || !obstacle);
+             next < end && batch->count < BATCH_SIZE && probes_go_together(first, next); next++) {
+            const Lack *lack = obstacle ? NULL : features_lack_of(lacking, next->cell);
+            add_probe(batch, *next, lack ? lack->reason : obstacle,
+                      lack ? lack->is_refusal : is_refusal);
+        }
         pipeline_add(pipeline, batch);
     }
 }

@@ -1,5 +1,7 @@
 #include "conformance/features.h"
 
+#include "report/finding.h"
+
 #include "conformance/probe_ir.h"
 
 enum { FEATURES_PER_CELL = 2 };
@@ -42,6 +44,20 @@ static void choose_witnesses(GHashTable *by_feature, Batch *batch, const GArray 
     }
 }
 
+static const char *crash_message(const Outcome *outcome) {
+    const Finding *finding = outcome->findings ? outcome->findings->pdata[0] : NULL;
+    return finding && finding->rule == RULE_COMPILER_CRASH ? finding->message : NULL;
+}
+
+static void add_lack(GHashTable *lacking, gpointer feature, bool is_refusal, const char *preface,
+                     const char *reason) {
+    size_t size = strlen(preface) + strlen(reason) + 1;
+    Lack *lack = g_malloc(sizeof *lack + size);
+    lack->is_refusal = is_refusal;
+    g_snprintf(lack->reason, size, "%s%s", preface, reason);
+    g_hash_table_insert(lacking, feature, lack);
+}
+
 GHashTable *features_find_lacking(Driver *driver, const Target *target, const GArray *probes) {
     GHashTable *lacking = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     /* A front end names all that it declines in one run, and what it lacks is a spelling. */
@@ -58,17 +74,21 @@ GHashTable *features_find_lacking(Driver *driver, const Target *target, const GA
     for (g_hash_table_iter_init(&next, by_feature);
          g_hash_table_iter_next(&next, &feature, &value);) {
         const Witnesses *witnesses = value;
-        if (witnesses->first && witnesses->first->unsupported && witnesses->last &&
-            witnesses->last->unsupported)
-            g_hash_table_insert(lacking, feature, g_strdup(witnesses->first->unsupported));
+        if (!witnesses->first || !witnesses->last)
+            continue;
+        const char *first = crash_message(witnesses->first), *last = crash_message(witnesses->last);
+        if (witnesses->first->unsupported && witnesses->last->unsupported)
+            add_lack(lacking, feature, true, "", witnesses->first->unsupported);
+        else if (first && last && witnesses->first != witnesses->last)
+            add_lack(lacking, feature, false, "not tried, since on others of its kind ", first);
     }
     batch_free(batch);
     return lacking;
 }
 
-const char *features_why_lacking(GHashTable *lacking, const Cell *cell) {
+const Lack *features_lack_of(GHashTable *lacking, const Cell *cell) {
     if (!cell)
         return NULL;
-    const char *reason = g_hash_table_lookup(lacking, feature_of(cell, 1));
-    return reason ? reason : g_hash_table_lookup(lacking, feature_of(cell, 0));
+    const Lack *lack = g_hash_table_lookup(lacking, feature_of(cell, 1));
+    return lack ? lack : g_hash_table_lookup(lacking, feature_of(cell, 0));
 }

@@ -5,10 +5,16 @@
 
 #include "conformance/batch.h"
 
-/* A feature is lacking when the compiler declines both the first and the last probe that has it. */
+typedef struct Lack {
+    bool is_refusal; /* else the compiler crashes on it */
+    char reason[];
+} Lack;
+
+/* A feature is lacking when the compiler declines both the first and the last probe that has it, or
+ * crashes on both. */
 GHashTable *features_find_lacking(Driver *driver, const Target *target, const GArray *probes);
 
-/* The compiler's reason if the cell needs one of those, or NULL. `cell` may be NULL. */
-const char *features_why_lacking(GHashTable *lacking, const Cell *cell);
+/* NULL unless the cell needs one of those. */
+const Lack *features_lack_of(GHashTable *lacking, const Cell *cell);
 
 #endif

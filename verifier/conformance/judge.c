@@ -42,7 +42,8 @@ static bool scan_inside(Site *site, const Code *code, uint32_t first, uint32_t e
         if (i == site->end)
             return true;
         site->has_call |= class->effect == EFFECT_CALL;
-        if (access && class->effect == access->effect && site->roles[i] != ROLE_UNSHARED) {
+        if (access && class->effect == access->effect && class->memories &&
+            site->roles[i] != ROLE_UNSHARED) {
             site->roles[i] = ROLE_SITE;
             site->access = i;
         }

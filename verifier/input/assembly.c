@@ -39,6 +39,11 @@ static uint8_t read_modifiers(const Isa *isa, const InstructionClass *class, Tex
     uint8_t bits = 0;
     while (!text_is_empty(operands)) {
         Text field = text_take_word(&operands);
+        if (text_take(&operands, '[')) { /* a symbol in here names a register */
+            const char *close = memchr(operands.at, ']', text_length(operands));
+            operands.at = close ? close : operands.end;
+            continue;
+        }
         Text value = text_take(&operands, ':') ? text_take_name(&operands) : (Text){0};
         if (text_length(field) > 1 && g_ascii_isalpha(field.at[1]))
             bits |= modifier_bits(isa, class, field, value);

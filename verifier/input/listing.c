@@ -9,7 +9,8 @@ typedef struct Scanner {
     Text rest; /* after the current line */
     uint32_t line;
     bool in_code, was_in_code;
-    bool in_typed_function;   /* between the .type and the .size that compilers write */
+    bool in_typed_function; /* between the .type and the .size that compilers write */
+    Statement filler; /* padding if a label follows it, but data to run if an instruction does */
     uint64_t pushed_sections; /* one bit for each .pushsection: whether it left code */
 } Scanner;
 
@@ -59,18 +60,23 @@ static Text skip_block(Scanner *scanner, const char *closing) {
 
 static void add_statement(Scanner *scanner, const char *start) {
     Statement statement = {start - scanner->listing->text.at, scanner->line};
+    if (scanner->in_code && scanner->filler.line)
+        g_array_append_val(scanner->listing->statements, scanner->filler);
     if (scanner->in_code)
         g_array_append_val(scanner->listing->statements, statement);
+    scanner->filler.line = 0;
 }
 
 static void add_label(Scanner *scanner, Text name) {
     Label label = {name, scanner->listing->statements->len};
+    scanner->filler.line = 0;
     if (scanner->in_code)
         g_array_append_val(scanner->listing->labels, label);
 }
 
 static void enter_section(Scanner *scanner, bool is_code) {
     scanner->in_typed_function &= is_code;
+    scanner->filler.line = 0;
     scanner->was_in_code = scanner->in_code;
     scanner->in_code = is_code;
 }
@@ -80,8 +86,8 @@ static bool names_code_section(Text operands) {
     const char *comma = memchr(operands.at, ',', text_length(operands));
     Text flags = {comma ? comma + 1 : operands.end, operands.end};
     flags = text_take_name(&flags);
-    return text_starts_with(name, ".text") || memchr(flags.at, 'x', text_length(flags)) ||
-           text_find(operands, "#execinstr");
+    return text_starts_with(name, ".text") || text_is(name, ".init") || text_is(name, ".fini") ||
+           memchr(flags.at, 'x', text_length(flags)) || text_find(operands, "#execinstr");
 }
 
 static void set_processor(Scanner *scanner, Text target) {
@@ -92,7 +98,7 @@ static void set_processor(Scanner *scanner, Text target) {
     while (name.end < target.end && (g_ascii_isalnum(*name.end) || *name.end == '-'))
         name.end++;
     scanner->unit.processor = name;
-    scanner->listing->names_processor = true;
+    scanner->listing->is_amdgpu = true;
 }
 
 static bool is_any_of(Text word, const char *const *list) {
@@ -109,6 +115,8 @@ static bool scan_section_directive(Scanner *scanner, Text name, Text operands) {
     } else if (text_is(name, ".section")) {
         enter_section(scanner, names_code_section(operands));
     } else if (text_is(name, ".pushsection")) {
+        if (scanner->in_code && names_code_section(operands))
+            refuse_unexpanded(scanner, name); /* it lays code out in another order */
         scanner->pushed_sections = scanner->pushed_sections << 1 | scanner->in_code;
         enter_section(scanner, names_code_section(operands));
     } else if (text_is(name, ".popsection")) {
@@ -123,10 +131,13 @@ static bool scan_section_directive(Scanner *scanner, Text name, Text operands) {
 }
 
 static void scan_directive(Scanner *scanner, Text name, Text operands) {
-    static const char *const unexpanded[] = {".macro", ".rept",    ".rep",    ".irp",
-                                             ".irpc",  ".include", ".incbin", NULL};
-    static const char *const data[] = {".long",  ".int",   ".word",  ".quad", ".short", ".byte",
-                                       ".2byte", ".4byte", ".8byte", ".inst", NULL};
+    static const char *const unexpanded[] = {".macro",   ".rept",   ".rep",        ".irp", ".irpc",
+                                             ".include", ".incbin", ".subsection", NULL};
+    static const char *const data[] = {".long", ".int",   ".word",  ".quad",  ".short",
+                                       ".byte", ".2byte", ".4byte", ".8byte", ".inst",
+                                       ".octa", ".hword", NULL};
+    static const char *const fillers[] = {".fill",  ".space",    ".skip",    ".zero",
+                                          ".ascii", ".p2alignl", ".balignl", NULL};
     static const char *const blocks[] = {".amdgpu_metadata", ".amdgpu_pal_metadata",
                                          ".amd_amdgpu_hsa_metadata", ".amd_kernel_code_t", NULL};
     if (text_is(name, ".set") || text_is(name, ".loc") || text_starts_with(name, ".cfi_") ||
@@ -136,8 +147,10 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
         Text symbol = text_take_name(&operands);
         bool is_typed = text_is(name, ".type") && text_find(operands, "function");
         scanner->in_typed_function |= is_typed;
-        if (is_typed || !text_is(name, ".type"))
+        if (is_typed)
             unit_declare_function(&scanner->unit, symbol, (Text){0});
+        else if (!text_is(name, ".type"))
+            unit_declare_symbol(&scanner->unit, symbol);
     } else if (text_is(name, ".size")) {
         scanner->in_typed_function = false;
     } else if (text_is(name, ".amdhsa_kernel")) {
@@ -158,8 +171,12 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
             set_processor(scanner, (Text){target, body.end});
     } else if (is_any_of(name, unexpanded) || text_starts_with(name, ".if")) {
         refuse_unexpanded(scanner, name);
-    } else if (is_any_of(name, data)) {
+    } else if (is_any_of(name, data) || text_starts_with(name, ".dc")) {
         add_statement(scanner, name.at);
+    } else if (is_any_of(name, fillers)) {
+        scanner->filler = (Statement){name.at - scanner->listing->text.at, scanner->line};
+    } else if (text_is(name, ".end")) {
+        scanner->rest.at = scanner->rest.end;
     }
 }
 
@@ -180,16 +197,25 @@ static void scan_hash_line(Scanner *scanner, Text line) {
 
 /* The headings that llvm-objdump prints, and its labels such as "00001000 <name>:". */
 static bool scan_disassembly_line(Scanner *scanner, Text line) {
+    static const char *const data_sections[] = {"data", ".note",    ".dyn",   "hash",
+                                                "tab",  ".comment", ".debug", ".rel",
+                                                ".bss", "_frame",   ".got"};
     const char *open = memchr(line.at, '<', text_length(line));
     const char *close = open ? text_find((Text){open, line.end}, ">:") : NULL;
-    if (close && open - line.at >= 9 && g_ascii_isxdigit(line.at[7]) && open[-1] == ' ') {
+    if (close && (open == line.at ||
+                  (open - line.at >= 9 && g_ascii_isxdigit(line.at[7]) && open[-1] == ' '))) {
         Text name = {open + 1, close};
         add_label(scanner, name);
-        unit_declare_function(&scanner->unit, name, (Text){0});
+        unit_declare_symbol(&scanner->unit, name);
     } else if (text_starts_with(line, "Disassembly of section ")) {
-        enter_section(scanner, text_find(line, ".text") != NULL);
+        bool is_data = false;
+        for (unsigned i = 0; i < G_N_ELEMENTS(data_sections) && !text_find(line, ".text"); i++)
+            is_data |= text_find(line, data_sections[i]) != NULL;
+        enter_section(scanner, !is_data);
     } else if (text_find(line, ":\tfile format ")) {
         unit_finish(&scanner->unit, scanner->listing);
+        enter_section(scanner, false); /* tables of headers and symbols may come first */
+        scanner->listing->is_amdgpu |= text_find(line, "format elf64-amdgpu") != NULL;
     } else {
         return false;
     }

@@ -22,12 +22,15 @@ typedef struct ListedFunction {
     Text metadata;   /* of all the kernels of its translation unit; may be empty */
     uint32_t first_statement, statement_count;
     uint32_t first_label, label_count;
+    bool may_continue;   /* the function before it, since it has no .type and no descriptor */
     bool ends_with_file; /* it has a .type directive, and no .size closes it */
 } ListedFunction;
 
 typedef struct Listing {
     Text text;
-    bool is_disassembly, names_processor;
+    bool is_disassembly;
+    bool is_amdgpu; /* it says so itself */
+
     GArray *statements, *labels, *functions;
     char *refusal; /* why it cannot be read, or NULL */
     uint32_t refusal_line;

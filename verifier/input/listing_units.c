@@ -2,7 +2,7 @@
 
 typedef struct Declaration {
     Text name, descriptor;
-    bool is_branch_target;
+    bool is_function, is_branch_target;
 } Declaration;
 
 void unit_init(Unit *unit) {
@@ -25,8 +25,13 @@ static Declaration *declare(Unit *unit, Text name) {
 
 void unit_declare_function(Unit *unit, Text name, Text descriptor) {
     Declaration *declaration = declare(unit, name);
+    declaration->is_function = true;
     if (descriptor.at)
         declaration->descriptor = descriptor;
+}
+
+void unit_declare_symbol(Unit *unit, Text name) {
+    declare(unit, name);
 }
 
 void unit_declare_branch_target(Unit *unit, Text name) {
@@ -55,10 +60,12 @@ void unit_finish(Unit *unit, Listing *listing) {
             close_function(listing, &function, label->statement, i);
             function = (ListedFunction){.processor = unit->processor,
                                         .first_statement = label->statement,
-                                        .first_label = i};
+                                        .first_label = i,
+                                        .may_continue = true};
         } else if (!at_start) {
             continue;
         }
+        function.may_continue &= !(declaration && declaration->is_function);
         /* Of several names for one place, a kernel's wins, then a declared one. */
         if (!function.name.at || (declaration && !function.descriptor.at)) {
             function.name = label->name;

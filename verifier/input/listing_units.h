@@ -16,6 +16,9 @@ void unit_clear(Unit *unit);
 /* `descriptor` is empty unless this declares a kernel. */
 void unit_declare_function(Unit *unit, Text name, Text descriptor);
 
+/* A name that starts a function unless the code before it runs into it. */
+void unit_declare_symbol(Unit *unit, Text name);
+
 /* Such a name starts no function, however else it is declared. */
 void unit_declare_branch_target(Unit *unit, Text name);
 

@@ -39,13 +39,17 @@ static bool open_object(Module *module, ModuleFailure *failure) {
     return false;
 }
 
+static Text statement_mnemonic(const Listing *listing, uint32_t index) {
+    Text rest = {listing->text.at + g_array_index(listing->statements, Statement, index).offset,
+                 listing->text.end};
+    return text_take_name(&rest);
+}
+
 /* For text that names no target: do most of its first statements have an AMDGPU mnemonic? */
 static bool looks_like_assembly(const Listing *listing) {
     unsigned sampled = MIN(listing->statements->len, SAMPLED_STATEMENTS), known = 0;
     for (unsigned i = 0; i < sampled; i++) {
-        Text rest = {listing->text.at + g_array_index(listing->statements, Statement, i).offset,
-                     listing->text.end};
-        Text mnemonic = text_take_name(&rest);
+        Text mnemonic = statement_mnemonic(listing, i);
         Instruction instruction = {0};
         for (unsigned k = 0; k < processors_count && !instruction.class_id; k++)
             assembly_look_up_mnemonic(&processors[k], mnemonic, &instruction);
@@ -68,11 +72,56 @@ static const Processor *listed_processor(const ModuleSettings *settings, Text na
     return NULL;
 }
 
+static bool ends_path(Effect effect) {
+    return effect == EFFECT_END || effect == EFFECT_JUMP || effect == EFFECT_INDIRECT;
+}
+
+/* Computations after a function's last jump are padding, unless a label makes them reachable. */
+static bool falls_through(const Listing *listing, const ListedFunction *function,
+                          const Processor *processor) {
+    const Label *labels = &g_array_index(listing->labels, Label, function->first_label);
+    uint32_t last_label = function->label_count ? labels[function->label_count - 1].statement : 0;
+    for (uint32_t i = function->first_statement + function->statement_count;
+         i-- > MAX(function->first_statement, last_label);) {
+        Instruction instruction = {0};
+        assembly_look_up_mnemonic(processor, statement_mnemonic(listing, i), &instruction);
+        Effect effect = class_of(processor->isa, &instruction)->effect;
+        if (effect != EFFECT_OTHER)
+            return !ends_path(effect);
+    }
+    return true;
+}
+
+/* A global label, or any label of a disassembly, looks like a function. It is none if code runs
+ * into it. */
+static void join_fallthroughs(Module *module) {
+    ListedFunction *functions = (ListedFunction *)(void *)module->listing->functions->data;
+    size_t count = MIN(module->function_count, 1);
+    for (size_t i = 1; i < module->function_count; i++) {
+        ListedFunction *last = &functions[count - 1];
+        if (functions[i].may_continue && module->processors[i] &&
+            falls_through(module->listing, last, module->processors[i])) {
+            last->statement_count += functions[i].statement_count;
+            last->label_count += functions[i].label_count;
+            last->ends_with_file = functions[i].ends_with_file;
+        } else {
+            module->processors[count] = module->processors[i];
+            functions[count++] = functions[i];
+        }
+    }
+    module->function_count = count;
+    g_array_set_size(module->listing->functions, count);
+}
+
 static bool open_listing(Module *module, ModuleFailure *failure) {
     size_t size;
     const char *text = g_bytes_get_data(module->input->bytes, &size);
+    if (size > 1 && (uint8_t)*text >= 0xfe && memmem(text, size, "a\0m\0d\0g\0c\0n", 11)) {
+        failure->refusal = g_strdup(": the text is UTF-16; save it as UTF-8");
+        return false;
+    }
     const Listing *listing = module->listing = listing_read(size ? text : "", size);
-    if (!listing->names_processor && !looks_like_assembly(listing) &&
+    if (!listing->is_amdgpu && !looks_like_assembly(listing) &&
         !(listing->refusal && module->input->named))
         return false;
     if (listing->refusal) {
@@ -90,7 +139,10 @@ static bool open_listing(Module *module, ModuleFailure *failure) {
                                     : listed_processor(module->settings, name, failure);
         any_selected |= module->processors[i] != NULL;
     }
-    return any_selected && !failure->refusal;
+    if (!any_selected || failure->refusal)
+        return false;
+    join_fallthroughs(module);
+    return true;
 }
 
 Module *module_open(Input *input, const ModuleSettings *settings, ModuleFailure *failure) {
@@ -133,6 +185,13 @@ void workspace_clear(Workspace *workspace) {
     g_clear_pointer(&workspace->records, g_array_unref);
 }
 
+static bool runs_into_next(const Function *function) {
+    const CodeFunction *listed = &function->module->object->functions[function->index];
+    return !listed->is_sized && function->index + 1 < function->module->function_count &&
+           listed[1].bytes == listed->bytes + function->code.size && function->code.count &&
+           !ends_path(class_at(&function->code, function->code.count - 1)->effect);
+}
+
 static void decode_function(Function *function, Decoder *decoder) {
     const Module *module = function->module;
     const CodeFunction *listed = &module->object->functions[function->index];
@@ -142,14 +201,25 @@ static void decode_function(Function *function, Decoder *decoder) {
                             .bytes = listed->bytes,
                             .size = listed->size};
     DecodeResult result = machine_decode(decoder, &function->code);
-    if (result != DECODE_TRUNCATED && result != DECODE_TOO_LARGE)
+    /* Zeros that were taken for padding may be the end of the last instruction. */
+    while (result == DECODE_TRUNCATED &&
+           function->code.size + WORD_BYTES <= listed->size + listed->padding) {
+        function->code.size += WORD_BYTES;
+        result = machine_decode(decoder, &function->code);
+    }
+    const char *cause = result == DECODE_TRUNCATED   ? "ends inside an instruction"
+                        : result == DECODE_TOO_LARGE ? "is larger than 1 GiB"
+                        : runs_into_next(function)
+                            ? "runs into the next global symbol; give it a .size"
+                            : NULL;
+    if (!cause)
         return;
     const uint8_t *start = g_bytes_get_data(module->input->bytes, NULL);
     g_autofree char *name = function_name(function);
-    function->damage = g_strdup_printf(
-        ": at offset 0x%" PRIx64 ": %s %s",
-        module->input->offset + (listed->bytes - start) + decoder->fault, name,
-        result == DECODE_TRUNCATED ? "ends inside an instruction" : "is larger than 1 GiB");
+    function->damage = g_strdup_printf(": at offset 0x%" PRIx64 ": %s %s",
+                                       module->input->offset + (listed->bytes - start) +
+                                           (result == DECODE_TRUNCATED ? decoder->fault : 0),
+                                       name, cause);
 }
 
 /* Code that never returns can only be an entry point. */
@@ -169,8 +239,7 @@ static void parse_function(Function *function, Workspace *workspace) {
     *code = assembly_read_function(module->listing, listed, module->processors[function->index],
                                    workspace->records);
     Effect last = class_at(code, code->count - 1)->effect;
-    if (listed->ends_with_file && last != EFFECT_END && last != EFFECT_INDIRECT &&
-        last != EFFECT_JUMP) {
+    if (listed->ends_with_file && !ends_path(last)) {
         g_autofree char *name = function_name(function);
         function->damage = g_strdup_printf(":%u: the file ends inside %s; it may be cut off",
                                            function_place(function, code->count - 1).line, name);

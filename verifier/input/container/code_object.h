@@ -13,6 +13,7 @@ typedef struct CodeFunction {
     uint64_t address;          /* in a relocatable object, the offset in its section */
     const uint8_t *bytes;      /* at any alignment */
     size_t size;               /* never 0 */
+    size_t padding;            /* taken off its end, where no symbol gives its size */
     const uint8_t *descriptor; /* KERNEL_DESCRIPTOR_SIZE bytes, or NULL */
     bool is_kernel;            /* those of amdpal and mesa3d have no descriptor */
     bool is_sized; /* else it runs up to the next symbol, and may be several functions in a row */

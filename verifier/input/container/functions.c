@@ -240,6 +240,7 @@ static void add_marked(Sweep *sweep, uint64_t limit) {
     CodeFunction function = {.size = size ? size : end_before_padding(sweep, start, end) - start,
                              .is_kernel = first->kind == MARK_KERNEL,
                              .is_sized = size != 0};
+    function.padding = end - start - function.size;
     for (const Mark *mark = first; mark < sweep->next; mark++) {
         if (mark != first && (!mark->descriptor || mark->descriptor == function.descriptor))
             continue;

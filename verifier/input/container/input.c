@@ -120,6 +120,9 @@ void walk_content(Walk *walk, Input *input) {
         walk_bundles(walk, input);
     } else if (is_archive(span)) {
         walk_archive(walk, input);
+    } else if (describe_intermediate(span) && !input->named &&
+               memmem(span.data, span.size, "amdgcn-", 7)) {
+        walk_report(walk, input, INPUT_NOT_COMPILED, describe_intermediate(span));
     } else if (is_text_bundle(span)) {
         walk_text_bundle(walk, input);
     } else if (is_text(span)) {
