@@ -75,9 +75,9 @@ build() {
 demo() {
     install_packages llvm-22
     build
-    local command=("$BUILD/fenceline" conform --compiler llc-22 --target gfx942) status=0
-    echo "\$ ${command[*]}"
-    "${command[@]}" || status=$?
+    local words=("$BUILD/fenceline" conform --compiler llc-22 --target gfx942) status=0
+    echo "\$ ${words[*]}"
+    "${words[@]}" || status=$?
     echo "fenceline exited with status $status."
     ((status <= 1))
 }

@@ -1,5 +1,5 @@
 -- The code objects of Debian's rocRAND against llvm-objdump.
--- usage: decoder-library.t [LIBRARY [STRIDE]] checks every STRIDEth code object of another library.
+-- usage: decoder_library.t [LIBRARY [STRIDE]] checks every STRIDEth code object of another library.
 local decoding = require "decoding"
 local tap = require "tap"
 
