@@ -75,6 +75,7 @@ twins("gfx900", "and stored apart", READ, HIGH .. "ds_write_b16{/_d16_hi} v20, v
 twins("gfx1100", "and read apart", READ, HIGH .. "v_add_f16 v9.l, v1.{l/h}, v2.l")
 twins("gfx1100", "but a computation may not write the other half", WRITE,
   HIGH .. "{global_load_d16_b16 v1, v[20:21], off/v_mov_b16 v1.l, 0}")
+twins("gfx1100", "nor may a load of another queue", WRITE, HIGH .. "ds_load_u16_d16 v{2/1}, v20")
 twins("gfx900", "which it may before gfx11", WRITE, HIGH .. "v_mad_mix{lo/hi}_f16 v1, v2, v3, v4")
 twins("gfx1100", "a whole register has both", READ, HIGH .. "{s_waitcnt vmcnt(0)/}" .. USE)
 twins("gfx90a", "AGPRs are not VGPRs", READ, load "a1" .. "{v_mov_b32 v9, v1/v_accvgpr_read_b32 v9, a1}")
@@ -164,6 +165,8 @@ twins("gfx900", "results arrive before the return", CALL, ENTER .. load "v0" .. 
   "function")
 twins("gfx900", "a tail call leaves that to the callee", CALL, ENTER .. load "v0" .. "s_setpc_b64 s[{4:5/30:31}]",
   "function")
+twins("gfx900", "a call shows the convention too", CALL,
+  "{" .. ENTER .. "/}" .. USE .. " | s_swappc_b64 s[30:31], s[6:7] | s_setpc_b64 s[4:5]", "function")
 twins("gfx900", "another convention leaves nothing in flight", CALL, USE .. " | s_setpc_b64 s[{18:19/30:31}]",
   "function")
 

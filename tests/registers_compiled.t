@@ -26,6 +26,22 @@ local function silent(name, target, command, path)
     name .. " is not without its waits")
 end
 
+-- The binary reader has shortcuts that the text reader lacks.
+local function readers_agree(target, path)
+  local waits = 0
+  local thinned = tap.write(tap.scratch("thinned.s"), (tap.read(path):gsub("\n%s*s_wait%S*cnt[^\n]*", function()
+    waits = waits + 1
+    return waits % 3 == 0 and "" or nil
+  end)))
+  local function verdict(file)
+    return table.concat(lists.map(tap.fenceline_json("check", file).json.findings, function(finding)
+      return OWN[finding.rule] and ("%s %s"):format(finding.message:gsub(" at .* has", ""), finding.fix) or nil
+    end), "\n")
+  end
+  tap.is(table.concat(own_findings(checking.assemble(target, path)), "\n"), "", "and so is its object")
+  tap.is(verdict(checking.assemble(target, thinned)), verdict(thinned), "with fewer waits both have the same faults")
+end
+
 local output = tap.scratch("compiled.s")
 local function random(version, target, level, flags)
   local options = { flat = target ~= "gfx600", halves = true, calls = true, functions = true }
@@ -37,7 +53,7 @@ end
 for target in ("gfx600 gfx700 gfx803 gfx900 gfx90a gfx942 gfx1030 gfx1100 gfx1200 gfx1250"):gmatch("%S+") do
   random(22, target, 0)
   random(22, target, 2)
-  tap.is(table.concat(own_findings(checking.assemble(target, output)), "\n"), "", "and so is its object")
+  readers_agree(target, output)
 end
 random(22, "gfx90a", 2, "-mattr=+tgsplit")
 for _, version in ipairs { 13, 14, 16, 19 } do
@@ -83,5 +99,5 @@ define amdgpu_kernel void @crowded(ptr addrspace(1) %p) "amdgpu-flat-work-group-
 silent("a kernel that spills to AGPRs", "gfx90a", llc("amdhsa", "gfx90a", crowded), output)
 silent("a kernel with register windows", "gfx1250", llc("amdhsa", "gfx1250", crowded), output)
 tap.has(tap.read(output), "s_set_vgpr_msb", "which it does use")
-tap.is(table.concat(own_findings(checking.assemble("gfx1250", output)), "\n"), "", "and so is its object")
+readers_agree("gfx1250", output)
 tap.done()

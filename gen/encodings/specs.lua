@@ -304,7 +304,7 @@ local function quick_spec(spec)
   local piece = field and field.pieces[1] or { low = 0, width = 0, at = 0 }
   if not plain or not field or field.pieces[2] or piece.at ~= 0 or piece.low >= 64
     or (field.flip | (1 << piece.width) - 1) >= QUICK_CODES then return nil end
-  local most = math.max(counts[1], counts[2])
+  local most = counts[1] > counts[2] and counts[1] or counts[2]
   return ("{{{0, %d, %d, %d}, {0, %d, %d, %d}}, 0x%x, 0x%x, %d, %s, %d}"):format(counts[1], flags[1], spec.window or 0,
     counts[2], flags[1], spec.window or 0, (1 << piece.width) - 1, field.flip, piece.low,
     flags[1] & FLAGS.write ~= 0 and "CODE_WORDS" or 0, most < 16 and (1 << most) - 1 or -1)

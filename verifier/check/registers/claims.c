@@ -163,9 +163,9 @@ const Operand *claim_conflict(const Claim *claim, const Isa *isa, const Instruct
         bool halves_meet = halves_of(operand) & claim->halves;
         if (halves_meet && claim->is_result && operand->flags & OPERAND_READ)
             return operand;
-        if (operand->flags & OPERAND_WRITTEN &&
-            (halves_meet ||
-             (!class->queues && isa->queues[claim->queue].claims & CLAIM_OTHER_HALF)))
+        bool may_be_undone = isa->queues[claim->queue].claims & CLAIM_OTHER_HALF &&
+                             !(class->queues >> claim->queue & 1);
+        if (operand->flags & OPERAND_WRITTEN && (halves_meet || may_be_undone))
             written = operand;
     }
     return written;
