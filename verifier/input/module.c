@@ -130,7 +130,7 @@ static bool open_listing(Module *module, ModuleFailure *failure) {
         return false;
     }
     module->function_count = listing->functions->len;
-    module->processors = g_new(const Processor *, module->function_count);
+    module->processors = g_new0(const Processor *, module->function_count);
     bool any_selected = !module->function_count;
     for (size_t i = 0; i < module->function_count && !failure->refusal; i++) {
         Text name = listing_function(listing, i)->processor;
