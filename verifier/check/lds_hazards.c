@@ -8,7 +8,7 @@
 #include "lds/window.h"
 
 /* Enough turns of a loop for two, three, four or six buffers. */
-enum { PHASES = 12, MOST_UNROLLED_INSTRUCTIONS = 1 << 16 };
+enum { PHASES = 12, REFINING_SHARE = 4, MOST_UNROLLED_INSTRUCTIONS = 1 << 16 };
 
 /* The worst that was found at one barrier, or at one access of the same wave. */
 typedef struct Hazard {
@@ -19,6 +19,7 @@ typedef struct Hazard {
 typedef struct Search {
     Inspection *inspection;
     bool flat_reaches_lds;
+    uint64_t most_work;
     Walker *walker;
     Addresses *addresses; /* NULL while it only asks whether any pair needs them */
     Hazard *hazards;      /* by instruction */
@@ -89,11 +90,13 @@ static bool can_overtake(const Isa *isa, const InstructionClass *a, const Instru
 
 static void compare(Search *search, Site source, Site later, Waves waves, uint32_t place) {
     Hazard *hazard = &search->hazards[place];
-    if (hazard->overlap.certainty == OVERLAP_PROVED)
+    bool is_call = class_at(search->inspection->code, later.index)->effect == EFFECT_CALL;
+    if (hazard->overlap.certainty == OVERLAP_PROVED ||
+        (hazard->overlap.certainty &&
+         (is_call || !addresses_may_prove(search->addresses, source, later, waves))))
         return;
-    Overlap overlap = class_at(search->inspection->code, later.index)->effect == EFFECT_CALL
-                          ? (Overlap){.certainty = OVERLAP_POSSIBLE}
-                          : addresses_overlap(search->addresses, source, later, waves);
+    Overlap overlap = is_call ? (Overlap){.certainty = OVERLAP_POSSIBLE}
+                              : addresses_overlap(search->addresses, source, later, waves);
     if (overlap.certainty <= hazard->overlap.certainty)
         return;
     *hazard = (Hazard){overlap, source.index, later.index};
@@ -115,7 +118,7 @@ static bool visit(Site source, Site later, Standing standing, void *context) {
             compare(search, source, later, OTHER_WAVES, standing.barrier);
     }
     return search->walker->work + (search->addresses ? search->addresses->evaluator.work : 0) <
-           work_limit(code);
+           search->most_work;
 }
 
 /* Says whether every window was walked to its end. */
@@ -135,9 +138,10 @@ static bool walk_all(Search *search, const Graph *graph) {
 
 static bool find_hazards(Search *search, unsigned phases) {
     g_auto(Graph) graph = graph_in_phases(inspection_graph(search->inspection), phases);
+    if (phases > 1 && graph.block_count <= search->inspection->graph.reachable_count)
+        return false; /* no loop was unrolled */
     g_autoptr(Addresses) addresses = addresses_new(search->inspection->function, &graph);
     search->addresses = addresses;
-    search->hazards = g_new0(Hazard, graph.code->count);
     bool is_whole = walk_all(search, &graph);
     search->addresses = NULL;
     return is_whole;
@@ -151,6 +155,11 @@ static void refine(Search *search) {
     if (!has_doubt)
         return;
     Search unrolled = *search;
+    unrolled.most_work /= REFINING_SHARE;
+    unrolled.hazards = g_new0(Hazard, search->inspection->code->count);
+    for (uint32_t i = 0; i < search->inspection->code->count; i++)
+        if (search->hazards[i].overlap.certainty != OVERLAP_POSSIBLE)
+            unrolled.hazards[i].overlap.certainty = OVERLAP_PROVED; /* so it is passed over */
     bool is_whole = find_hazards(&unrolled, PHASES);
     for (uint32_t i = 0; is_whole && i < search->inspection->code->count; i++)
         if (search->hazards[i].overlap.certainty == OVERLAP_POSSIBLE)
@@ -234,10 +243,12 @@ void check_lds_hazards(Inspection *inspection) {
     if (!inspection->copies && drains_at_every_barrier(inspection))
         return;
     Launch launch = function_launch(inspection->function);
-    Search search = {inspection, .flat_reaches_lds = !code->isa->flat_for_global &&
-                                                     (launch.lds_bytes || !code->is_kernel)};
+    Search search = {inspection, .most_work = work_limit(code),
+                     .flat_reaches_lds =
+                         !code->isa->flat_for_global && (launch.lds_bytes || !code->is_kernel)};
     if (walk_all(&search, inspection_graph(inspection)))
         return;
+    search.hazards = g_new0(Hazard, code->count);
     bool is_whole = find_hazards(&search, 1);
     if (is_whole && code->count <= MOST_UNROLLED_INSTRUCTIONS)
         refine(&search);

@@ -80,8 +80,8 @@ static int compare_pieces(const void *first, const void *second) {
 
 static Footprint *make_footprint(Addresses *addresses, const Access *access) {
     Evaluator *evaluator = &addresses->evaluator;
-    g_autofree Value *starts = evaluate_threads(evaluator, access->address);
-    g_autofree Value *active = evaluate_threads(evaluator, access->active);
+    const Value *starts = evaluate_threads(evaluator, access->address);
+    const Value *active = evaluate_threads(evaluator, access->active);
     Footprint *footprint = g_malloc0(sizeof *footprint + evaluator->group.threads * sizeof(Piece));
     footprint->base = starts[0].base;
     footprint->depends_on_shape = addresses->branches_on_shape;
@@ -122,8 +122,8 @@ static const Footprint *footprint_of(Addresses *addresses, const Access *access)
 static uint32_t first_thread_outside(Addresses *addresses, const Access *access) {
     uint32_t size = addresses->launch.lds_bytes, offset = access->offsets[0];
     const Value *overall = &addresses->evaluator.overall[access->address];
-    if (overall->base || access->active != ONE_TERM ||
-        range_add(overall->range, range_exactly(offset)).high < size)
+    if (overall->base || !addresses->evaluator.is_sharper[access->address] ||
+        access->active != ONE_TERM || range_add(overall->range, range_exactly(offset)).high < size)
         return UINT32_MAX;
     const Footprint *footprint = footprint_of(addresses, access);
     uint32_t first = UINT32_MAX;
@@ -226,11 +226,20 @@ static bool meet_overall(const Addresses *addresses, const Access *a, unsigned i
                        bytes_from(second->range, b->offsets[k], b->bytes));
 }
 
-static bool can_prove(const Addresses *addresses, const Comparison *comparison, uint32_t block) {
-    const Footprint *a = comparison->footprints[0], *b = comparison->footprints[1];
-    return addresses->graph->code->is_kernel && block < addresses->first_parted_block &&
-           (addresses->is_size_stated || comparison->waves == SAME_WAVE) && !a->base &&
-           a->has_sure && b->has_sure && !a->depends_on_shape && !b->depends_on_shape;
+static bool may_be_sure(const Addresses *addresses, Site site) {
+    const Evaluator *evaluator = &addresses->evaluator;
+    TermId address = access_at(&addresses->accesses, site)->address;
+    return site.block < addresses->first_parted_block && !evaluator->overall[address].base &&
+           (evaluator->is_sharper[address] || range_is_exact(evaluator->overall[address].range));
+}
+
+bool addresses_may_prove(const Addresses *addresses, Site first, Site second, Waves waves) {
+    return addresses->graph->code->is_kernel && (addresses->is_size_stated || waves == SAME_WAVE) &&
+           may_be_sure(addresses, first) && may_be_sure(addresses, second);
+}
+
+static bool can_prove(const Footprint *a, const Footprint *b) {
+    return a->has_sure && b->has_sure && !a->depends_on_shape && !b->depends_on_shape;
 }
 
 Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves waves) {
@@ -244,17 +253,22 @@ Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves w
             continue;
         if (!addresses->is_size_checked)
             check_group_size(addresses);
+        if (waves == OTHER_WAVES && group->threads <= group->wave)
+            break;
+        if (evaluator_is_blind(&addresses->evaluator, a->address) ||
+            evaluator_is_blind(&addresses->evaluator, b->address))
+            return (Overlap){.certainty = OVERLAP_POSSIBLE};
         Comparison comparison = {{footprint_of(addresses, a), footprint_of(addresses, b)},
                                  {a->offsets[i], b->offsets[k]},
                                  {a->bytes, b->bytes},
                                  waves,
                                  false};
-        if ((waves == OTHER_WAVES && group->threads <= group->wave) ||
-            !comparison.footprints[0]->count || !comparison.footprints[1]->count)
+        if (!comparison.footprints[0]->count || !comparison.footprints[1]->count)
             break;
         if (comparison.footprints[0]->base != comparison.footprints[1]->base)
             return (Overlap){.certainty = OVERLAP_POSSIBLE};
-        comparison.can_prove = can_prove(addresses, &comparison, MAX(first.block, second.block));
+        comparison.can_prove = addresses_may_prove(addresses, first, second, waves) &&
+                               can_prove(comparison.footprints[0], comparison.footprints[1]);
         overlap = compare(addresses, &comparison, overlap);
     }
     return overlap;

@@ -35,6 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Addresses, addresses_free)
 
 Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves waves);
 
+/* False where it is seen at once that addresses_overlap can prove nothing. */
+bool addresses_may_prove(const Addresses *addresses, Site first, Site second, Waves waves);
+
 /* Whether the waves of a group can go different ways at the end of a block. */
 bool addresses_waves_part(const Addresses *addresses, uint32_t block);
 

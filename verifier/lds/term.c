@@ -126,6 +126,19 @@ static TermId identity(const Terms *terms, Operator operation, TermId a, TermId 
     }
 }
 
+/* Leaves out of `a` the fields that are shifted clear of `mask`, as with packed ids. */
+static TermId without_high_fields(const Terms *terms, TermId a, const Term *mask) {
+    while (mask->operation == TERM_CONSTANT && terms->list[a].operation == TERM_OR) {
+        const Term *field = &terms->list[terms->list[a].inputs[1]];
+        const Term *count = &terms->list[field->inputs[1]];
+        if (field->operation != TERM_SHIFT_LEFT || count->operation != TERM_CONSTANT ||
+            mask->number >> count->number % MASK_BITS)
+            break;
+        a = terms->list[a].inputs[0];
+    }
+    return a;
+}
+
 TermId term_of(Terms *terms, Term term) {
     if (term.operation <= TERM_OPAQUE)
         return intern(terms, term);
@@ -140,6 +153,10 @@ TermId term_of(Terms *terms, Term term) {
     }
     if (term.operation == TERM_SELECT && first <= ONE_TERM)
         return term.inputs[first ? 1 : 2];
+    if (term.operation == TERM_AND) {
+        first = term.inputs[0] = without_high_fields(terms, first, b);
+        second = term.inputs[1] = without_high_fields(terms, second, a);
+    }
     TermId same = identity(terms, term.operation, first, second);
     if (same == NO_TERM)
         same = identity(terms, term.operation, second, first);

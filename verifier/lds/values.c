@@ -177,14 +177,71 @@ static void settle(Evaluator *evaluator, Value *values, const GArray *ids, uint3
     }
 }
 
+bool evaluator_is_blind(const Evaluator *evaluator, TermId term) {
+    const Range *range = &evaluator->overall[term].range;
+    return !evaluator->is_sharper[term] && !range->low && range->high == UINT32_MAX;
+}
+
+/* A wrong `false` costs only precision. */
+static bool can_be_sharper(const Evaluator *evaluator, TermId id) {
+    const Term *term = &evaluator->terms->list[id];
+    bool has_sharper = false, has_blind = false, has_base = false;
+    for (unsigned i = 0; i < TERM_INPUTS; i++) {
+        has_sharper |= evaluator->is_sharper[term->inputs[i]];
+        has_blind |= evaluator_is_blind(evaluator, term->inputs[i]);
+        has_base |= evaluator->overall[term->inputs[i]].base != ZERO_TERM;
+    }
+    switch (term->operation) {
+    case TERM_ID:
+    case TERM_LANE:
+    case TERM_LANES_BELOW:
+        return true;
+    case TERM_OPAQUE:
+        return false;
+    case TERM_MASK:
+        return has_sharper || range_is_exact(evaluator->overall[term->inputs[0]].range);
+    case TERM_LANE_BIT:
+        return has_sharper || !has_blind;
+    case TERM_EQUAL:
+    case TERM_LESS:
+        return has_sharper && !has_blind && !has_base;
+    case TERM_EITHER:
+    case TERM_LOOP:
+    case TERM_ADD:
+    case TERM_SUBTRACT:
+    case TERM_XOR:
+        return has_sharper && !has_blind;
+    default:
+        return has_sharper;
+    }
+}
+
+/* Most of a kernel's arithmetic involves loaded data, and is not worth repeating for each thread.
+ */
+static void find_sharper(Evaluator *evaluator) {
+    bool grew = true;
+    for (unsigned round = 0; grew && round < LAST_ROUND; round++) {
+        grew = false;
+        for (TermId id = 0; id < evaluator->terms->count; id++)
+            if (!evaluator->is_sharper[id] && evaluator->overall[id].depends & ON_THREAD &&
+                can_be_sharper(evaluator, id))
+                grew = evaluator->is_sharper[id] = true;
+    }
+}
+
 Evaluator evaluator_new(const Terms *terms, Group group) {
-    Evaluator evaluator = {terms, group, .overall = g_new0(Value, terms->count),
+    Evaluator evaluator = {terms,
+                           group,
+                           .overall = g_new0(Value, terms->count),
+                           .is_sharper = g_new0(bool, terms->count),
+                           .by_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                            .seen = g_new0(uint32_t, terms->count)};
     g_autoptr(GArray) ids = g_array_sized_new(FALSE, FALSE, sizeof(TermId), terms->count);
     g_array_set_size(ids, terms->count);
     for (TermId id = 0; id < terms->count; id++)
         g_array_index(ids, TermId, id) = id;
     settle(&evaluator, evaluator.overall, ids, ALL_THREADS);
+    find_sharper(&evaluator);
     evaluator.current = g_memdup2(evaluator.overall, terms->count * sizeof(Value));
     return evaluator;
 }
@@ -192,6 +249,8 @@ Evaluator evaluator_new(const Terms *terms, Group group) {
 void evaluator_clear(Evaluator *evaluator) {
     g_free(evaluator->overall);
     g_free(evaluator->current);
+    g_free(evaluator->is_sharper);
+    g_hash_table_unref(evaluator->by_thread);
     g_free(evaluator->seen);
 }
 
@@ -202,15 +261,16 @@ static int compare_ids(gconstpointer first, gconstpointer second) {
 
 /* Other terms have their overall value in every thread. */
 static void add_if_varying(Evaluator *evaluator, TermId id, GArray *ids) {
-    Operator operation = evaluator->terms->list[id].operation;
-    if (evaluator->seen[id] == evaluator->search || !(evaluator->overall[id].depends & ON_THREAD) ||
-        operation == TERM_OPAQUE || operation == TERM_UNKNOWN)
+    if (evaluator->seen[id] == evaluator->search || !evaluator->is_sharper[id])
         return;
     evaluator->seen[id] = evaluator->search;
     g_array_append_val(ids, id);
 }
 
-Value *evaluate_threads(Evaluator *evaluator, TermId term) {
+const Value *evaluate_threads(Evaluator *evaluator, TermId term) {
+    Value *values = g_hash_table_lookup(evaluator->by_thread, GUINT_TO_POINTER(term));
+    if (values)
+        return values;
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(TermId));
     evaluator->search++;
     add_if_varying(evaluator, term, ids);
@@ -219,7 +279,8 @@ Value *evaluate_threads(Evaluator *evaluator, TermId term) {
             add_if_varying(evaluator,
                            evaluator->terms->list[g_array_index(ids, TermId, next)].inputs[i], ids);
     g_array_sort(ids, compare_ids);
-    Value *values = g_new(Value, evaluator->group.threads);
+    values = g_new(Value, evaluator->group.threads);
+    g_hash_table_insert(evaluator->by_thread, GUINT_TO_POINTER(term), values);
     for (uint32_t thread = 0; thread < evaluator->group.threads; thread++) {
         settle(evaluator, evaluator->current, ids, thread);
         values[thread] = evaluator->current[term];

@@ -25,6 +25,8 @@ typedef struct Evaluator {
     const Terms *terms;
     Group group;
     Value *overall, *current; /* by term */
+    bool *is_sharper;         /* by term: one thread may know it better than `overall` does */
+    GHashTable *by_thread;    /* from a term to what evaluate_threads gave */
     uint32_t *seen, search;   /* by term: the last search that met it */
     uint64_t work;
 } Evaluator;
@@ -33,7 +35,10 @@ typedef struct Evaluator {
 Evaluator evaluator_new(const Terms *terms, Group group);
 void evaluator_clear(Evaluator *evaluator);
 
-/* A new array of a term's value in each thread. */
-Value *evaluate_threads(Evaluator *evaluator, TermId term);
+/* A term's value in each thread. It lasts as long as the evaluator. */
+const Value *evaluate_threads(Evaluator *evaluator, TermId term);
+
+/* Whether nothing is known of a term in any thread. */
+bool evaluator_is_blind(const Evaluator *evaluator, TermId term);
 
 #endif
