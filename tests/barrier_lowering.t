@@ -104,4 +104,11 @@ for _, mutation in ipairs {
     "deleting " .. deleted .. " is caught where it matters")
   tap.is(table.concat(lists.unique(lists.pluck(findings, "rule")), " "), rule, "as " .. rule)
 end
+for _, instruction in ipairs { "s_barrier_signal", "s_barrier_wait" } do
+  local compiler = wrappers.compiler("other", ([[compile "$@" | sed 's/%s -1/%s 1/']]):format(instruction, instruction))
+  local report = tap.fenceline_json("conform", "--suite", "barriers", "--compiler", compiler, "--target", "gfx1250",
+    "--probe", "*_write_read_fences_*kernel_O2").json
+  tap.ok(report.summary.errors == report.summary.probes and report.findings[1].rule == "missing-barrier",
+    instruction .. " of another barrier is none")
+end
 tap.done()

@@ -77,6 +77,9 @@ tap.is(tap.run { "sh", spaces .. "/compile-clang.sh", "clang-22" }.status, 0,
 local driven, read = tap.fenceline_json("conform", "--compiler", "clang-22", table.unpack(SUITE)), judge(spaces)
 tap.is(verdicts(read) .. read.json.summary.warnings, verdicts(driven) .. driven.json.summary.warnings,
   "the address-spaces suite goes through a folder too")
+tap.run(("for file in %s/*.messages; do truncate -s '<300' $file; done"):format(spaces))
+local cut = judge(spaces).json.summary
+tap.ok(cut.errors == 0 and cut.unchecked > 0, "messages that are cut off are unchecked, and no fault of the compiler")
 tap.run { "sh", spaces .. "/compile-clang.sh", "no-such-compiler" }
 tap.is(judge(spaces).json.summary.functions, 0, "a compiler that does not run leaves no output to pass")
 

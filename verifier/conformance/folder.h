@@ -7,6 +7,10 @@
 
 #define MANIFEST_NAME "manifest.json"
 
+/* A file whose product is messages ends in an error with this text, which shows that they are
+ * whole. */
+#define LAST_MESSAGE "end_of_the_probes"
+
 /* `targets` is an array of Target. Gives the number of probes. On a failure it sets `problem` to a
  * new message, and leaves no manifest. */
 unsigned folder_write(const char *path, const GArray *targets, const char *pattern, char **problem);

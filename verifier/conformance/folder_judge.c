@@ -101,6 +101,12 @@ static char *judge_text(const Attempt *attempt, const char *path) {
     size_t size;
     if (!g_file_get_contents(path, &text, &size, &error))
         return g_strconcat("cannot be read: ", error->message, NULL);
+    char *last = probe_wants_messages(attempt->probes) ? strstr(text, LAST_MESSAGE) : NULL;
+    if (probe_wants_messages(attempt->probes) && !last)
+        return g_strdup("lacks the error that ends the probes; it may be cut off");
+    /* That error is no probe's. The compiler may still report others after it. */
+    for (char *at = last; at && *at && *at != '\n'; at++)
+        *at = ' ';
     g_autofree char *stray =
         probe_wants_messages(attempt->probes) ? attempt_stray_error(attempt, text) : NULL;
     if (stray)

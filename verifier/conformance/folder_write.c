@@ -88,6 +88,8 @@ static void add_file(Writer *writer, const Target *target, const Probe *probes, 
     g_autofree char *stem = name_file(target, probes, json_array_size(writer->files) + 1);
     g_autofree char *source = g_strconcat(stem, ".", target->language->extension, NULL);
     g_autoptr(GString) text = target->suite->write(target, probes, count);
+    if (probe_wants_messages(probes))
+        g_string_append(text, "#line 1 \"" LAST_MESSAGE "\"\n#error " LAST_MESSAGE "\n");
     write_file(writer, source, text->str);
     json_array_append_new(writer->files, describe_file(target, probes, count, stem, source));
     for (const CompilerKind *kind = compilers; kind < compilers + compilers_count; kind++)

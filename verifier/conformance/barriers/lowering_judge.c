@@ -27,6 +27,16 @@ static Half half_of(const Profile *profile, const Cell *barrier, unsigned side) 
     return half;
 }
 
+/* Where barriers are numbered, only the one that the step names holds the work-group. */
+static bool is_meeting(const Code *code, uint32_t index, const Step *meeting) {
+    const char *number = strchr(meeting->text, ' ');
+    Operands operands;
+    return class_at(code, index)->effect == meeting->effect &&
+           (!number || (code->reader->read_operands(code, index, &operands) && operands.count &&
+                        operands.list[0].flags & OPERAND_CONSTANT &&
+                        (int16_t)operands.list[0].value == g_ascii_strtoll(number, NULL, 0)));
+}
+
 /* The probes have no generic pointers, so whatever can reach global memory does. */
 static uint8_t memory_of(const Code *code, uint32_t index) {
     const InstructionClass *class = class_at(code, index);
@@ -41,9 +51,9 @@ static Breaches check_half(const Graph *graph, const Profile *profile, const Cel
     Half half = half_of(profile, barrier, side);
     g_autofree uint8_t *roles = g_new(uint8_t, code->count);
     for (uint32_t i = 0; i < code->count; i++)
-        roles[i] = class_at(code, i)->effect == half.meeting->effect ? ROLE_SITE
-                   : memory_of(code, i) & half.sequence.memories     ? ROLE_OTHER
-                                                                     : ROLE_UNSHARED;
+        roles[i] = is_meeting(code, i, half.meeting)             ? ROLE_SITE
+                   : memory_of(code, i) & half.sequence.memories ? ROLE_OTHER
+                                                                 : ROLE_UNSHARED;
     return obligations_check(graph, roles, profile, &half.sequence);
 }
 
@@ -72,7 +82,7 @@ typedef struct Phase {
 typedef struct Separation {
     const Code *code;
     uint8_t fenced;
-    bool is_split;
+    const Step *arrival, *departure;
     uint32_t racing; /* an access that no barrier parts from one of the other kind */
     bool lacks_signal;
 } Separation;
@@ -84,9 +94,9 @@ static void follow_phase(void *context, void *state, const Block *block, bool se
         Effect effect = class_at(separation->code, i)->effect;
         uint8_t memory = memory_of(separation->code, i) & separation->fenced;
         bool writes = effect != EFFECT_LOAD;
-        if (effect == (separation->is_split ? EFFECT_SIGNAL : EFFECT_BARRIER))
+        if (is_meeting(separation->code, i, separation->arrival))
             memset(phase->unsignalled, 0, sizeof phase->unsignalled);
-        if (effect == EFFECT_BARRIER)
+        if (is_meeting(separation->code, i, separation->departure))
             memcpy(phase->unawaited, phase->unsignalled, sizeof phase->unawaited);
         if (settled && phase->unawaited[!writes] & memory && separation->racing == NO_INSTRUCTION) {
             separation->racing = i;
@@ -115,6 +125,13 @@ static uint32_t first_with(const Code *code, Effect effect) {
     return NO_INSTRUCTION;
 }
 
+static bool has_meeting(const Code *code, const Step *meeting) {
+    for (uint32_t i = 0; i < code->count; i++)
+        if (is_meeting(code, i, meeting))
+            return true;
+    return false;
+}
+
 static Finding *missing_barrier(const Code *code, const Step *step, uint32_t due) {
     Finding *finding = finding_new(RULE_MISSING_BARRIER, "%s can be reached with no %s before it",
                                    instruction_noun(code, due), step->text);
@@ -130,16 +147,20 @@ static Finding *missing_barrier(const Code *code, const Step *step, uint32_t due
 static Finding *check_separation(const Graph *graph, const Profile *profile, const Cell *barrier) {
     static const Analysis analysis = {sizeof(Phase), follow_phase, merge_phases};
     const Code *code = graph->code;
-    Separation separation = {code, sequence_of(profile, barrier)->memories,
-                             barrier_is_split(profile, barrier), NO_INSTRUCTION, false};
+    Separation separation = {code,
+                             sequence_of(profile, barrier)->memories,
+                             half_of(profile, barrier, ARRIVING).meeting,
+                             half_of(profile, barrier, LEAVING).meeting,
+                             NO_INSTRUCTION,
+                             false};
     dataflow_run(graph, &analysis, &(Phase){0}, NULL, &separation);
     if (separation.racing != NO_INSTRUCTION)
-        return missing_barrier(
-            code, half_of(profile, barrier, separation.lacks_signal ? ARRIVING : LEAVING).meeting,
-            separation.racing);
+        return missing_barrier(code,
+                               separation.lacks_signal ? separation.arrival : separation.departure,
+                               separation.racing);
     for (unsigned side = 0; side < HALVES; side++) {
         const Step *meeting = half_of(profile, barrier, side).meeting;
-        if (first_with(code, meeting->effect) == NO_INSTRUCTION)
+        if (!has_meeting(code, meeting))
             return missing_barrier(code, meeting, first_with(code, EFFECT_LOAD));
     }
     return NULL;
