@@ -125,6 +125,7 @@ static void flow_forward(Tracer *tracer, uint32_t to) {
 static void flow_back(Tracer *tracer, uint32_t from, uint32_t head) {
     Machine *machine = &tracer->machine;
     const Registers *assumed = tracer->at_start[head];
+    g_assert(assumed && tracer->changes[head]);
     for (unsigned i = 0; i < assumed->count; i++) {
         TermId loop = assumed->list[i];
         TermId value = i < machine->register_count ? machine->registers[i] : UNKNOWN_TERM;

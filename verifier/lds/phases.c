@@ -85,6 +85,7 @@ static uint32_t search(const Unroller *unroller, uint32_t *finished, size_t stat
 }
 
 Graph graph_in_phases(const Graph *graph, unsigned phases) {
+    g_assert(phases > 0);
     size_t state_count = (size_t)graph->block_count * phases;
     g_autofree uint32_t *position = g_new(uint32_t, graph->block_count);
     g_autofree bool *is_head = g_new0(bool, graph->block_count);
