@@ -4,6 +4,9 @@ CFLAGS ?= -O2 -g
 LIBRARIES := glib-2.0 jansson
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -pthread -Iverifier -I$(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) lua5.4))
+# Only LLVM's headers: check --ir loads the library when it runs.
+LLVM_INCLUDE ?= $(lastword $(sort $(wildcard /usr/lib/llvm-2[0-2]/include)))
+PROJECT_FLAGS += $(addprefix -isystem ,$(LLVM_INCLUDE))
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
 # Static, since loading these would take a fifth of the time allowed for one small kernel.
 LDLIBS += -Wl,-Bstatic -ldw -lelf -liberty -lmsgpackc -lzstd -lz -Wl,-Bdynamic

@@ -8,6 +8,7 @@ local emit_encodings = require "encodings.emit"
 local emit_family = require "emit.family"
 local emit_header = require "emit.header"
 local emit_spaces = require "emit.spaces"
+local emit_names = require "emit.names"
 local emit_toolchain = require "emit.toolchain"
 local files = require "support.files"
 local model = require "model.model"
@@ -19,6 +20,7 @@ for _, family in ipairs(built.families) do
 end
 sources["barriers.c"] = emit_barriers.source(built)
 sources["encodings.c"] = emit_encodings.source(built)
+sources["names.c"] = emit_names.source(built)
 sources["toolchain.c"] = emit_toolchain.source(built)
 sources["spaces.c"] = emit_spaces.source(built)
 sources["atomics.c"] = emit_atomics.source(built)

@@ -10,9 +10,9 @@ local function code_of(text)
   return table.concat(lists.map(rules.lines(text), function(line) return MARKERS[line] or line end), "\n")
 end
 
-local function rules_found(target, text)
-  local result = tap.run(("%s check --advice --format json --target %s - <%s"):format(tap.quote(tap.FENCELINE), target,
-    tap.write(tap.scratch("example.s"), code_of(text) .. "\n")))
+local function rules_found(target, text, options)
+  local result = tap.run(("%s check %s --format json --target %s - <%s"):format(tap.quote(tap.FENCELINE),
+    options or "--advice", target, tap.write(tap.scratch("example.s"), code_of(text) .. "\n")))
   return table.concat(lists.unique(lists.pluck(require("cjson").decode(result.out).findings, "rule")), " ")
 end
 
@@ -21,6 +21,10 @@ for _, row in ipairs(require("load.tables").load("tables", require("support.prob
   if row.judge == "check" then
     tap.has(" " .. rules_found(row.target, row.bad) .. " ", " " .. row.rule .. " ", row.rule .. ": the bad example")
     tap.is(rules_found(row.target, row.good), "", row.rule .. ": the good example")
+  elseif row.judge == "ir" then
+    local ir = "--ir " .. tap.write(tap.scratch("example.ll"), code_of(row.probe) .. "\n")
+    tap.has(rules_found(row.target, row.bad, ir), row.rule, row.rule .. ": the bad example")
+    tap.is(rules_found(row.target, row.good, ir), "", row.rule .. ": the good example")
   elseif row.judge == "probe" then
     local case = { target = row.target, symbol = row.probe }
     lists.append(cases, {

@@ -146,8 +146,20 @@ schema.tables = {
     isas, { "level", "word", among = { "lds", "l0", "l1", "l2", "mall" } }, { "name", "text" },
     { "shared_by", "text" }, { "drawn", "integer", among = { "1", "2", "4" } }, { "meaning", "text" },
   },
+  intrinsics = {
+    { "does", "word", among = { "lane-number", "same-for-all", "barrier", "signal", "wait", "copy", "buffer-access",
+      "access" } }, { "names", "words" },
+  },
+  pointers = { { "space", "word", refers = "spaces" }, { "names", "words" } },
+  ["access-widths"] = { { "bytes", "integer" }, { "names", "words" } },
+  updates = { { "update", "word" }, { "names", "words" } },
+  conditions = {
+    { "computes", "word", among = { "equal", "unequal", "less", "at-most", "greater", "at-least", "and", "or", "xor",
+      "and-not", "or-not", "not", "if-zero", "if-set", "other-comparison", "signed", "saves-mask" } }, { "names",
+        "words" },
+  },
   ["rule-examples"] = {
-    { "rule", "word", refers = "rules" }, { "judge", "word", among = { "check", "probe", "prose" } },
+    { "rule", "word", refers = "rules" }, { "judge", "word", among = { "check", "probe", "ir", "prose" } },
     { "target", "word", optional = true, refers = "processors" }, { "probe", "text", optional = true },
     { "bad", "text" }, { "good", "text" },
   },

@@ -9,7 +9,7 @@ local MOST_IN_A_MASK = 32
 local PLACEHOLDERS = {
   compilers = { helper = "compiler", list_targets = "compiler helper", feature = "feature" },
   ["compiler-inputs"] = { arguments = "triple processor" },
-  ["compiler-steps"] = { command = "compiler helper input mode level file triple processor" },
+  ["compiler-steps"] = { command = "compiler helper input mode level file triple processor source flags" },
 }
 
 ---The architecture of the processors.

@@ -27,6 +27,7 @@ function rules.check(loaded, problems)
   for _, row in ipairs(loaded["rule-examples"]) do
     if row.judge ~= "prose" and not row.target then problems:add(row.place, "an example in code needs a target") end
     if row.judge == "probe" and not row.probe then problems:add(row.place, "the column 'probe' needs a symbol") end
+    if row.judge == "ir" and not row.probe then problems:add(row.place, "the column 'probe' needs IR") end
   end
 end
 
@@ -38,6 +39,10 @@ local function example(row)
     return markdown.listing(lists.map(rules.lines(text), function(line) return MARKERS[line] or line end))
   end)
   local where = row.probe and ", in the probe " .. markdown.code(row.probe) or ""
+  if row.judge == "ir" then
+    return { "For this IR:", markdown.listing(rules.lines(row.probe)), ("Bad, on %s:"):format(row.target), listings[1],
+      "Good:", listings[2] }
+  end
   return { ("Bad, on %s%s:"):format(row.target, where), listings[1], "Good:", listings[2] }
 end
 

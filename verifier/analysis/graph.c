@@ -105,6 +105,18 @@ Graph graph_build(const Code *code) {
     return graph;
 }
 
+uint32_t graph_block_of(const Graph *graph, uint32_t instruction) {
+    uint32_t low = 0, high = graph->block_count - 1;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (graph->blocks[middle].end <= instruction)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void graph_clear(Graph *graph) {
     g_free(graph->blocks);
     g_free(graph->order);

@@ -26,6 +26,7 @@ typedef struct Graph {
 
 /* The code holds at least one instruction. */
 Graph graph_build(const Code *code);
+uint32_t graph_block_of(const Graph *graph, uint32_t instruction);
 void graph_clear(Graph *graph);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Graph, graph_clear)
 

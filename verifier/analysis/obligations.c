@@ -5,10 +5,18 @@
  * The leading chain orders earlier accesses and is due at the access. The trailing one orders the
  * access and is due at the next access to global memory. A fence has one chain, which does both.
  * A gate is open when nothing that the chain orders is outstanding in its counters. No wait is ever
- * matched as text, so waits may move, merge or go. */
+ * matched as text, so waits may move, merge or go.
+ *
+ * The leading chain does not depend on where the access is, so one dataflow pass serves every site
+ * of a sequence. The trailing one is followed from each site, only until it is met or due. */
 #include "analysis/obligations.h"
 
 #include "analysis/dataflow.h"
+
+#include <stdlib.h>
+
+/* How many instructions a trailing chain is followed for. It keeps the time linear. */
+enum { MOST_FOLLOWED = 4096 };
 
 typedef struct Chain {
     const Step *steps[MAX_STEPS]; /* waits and cache operations */
@@ -20,7 +28,6 @@ typedef struct Chain {
 
 /* What holds on every path. The places are from one path on which it fails. */
 typedef struct Progress {
-    bool live;
     uint8_t done;     /* operations issued in order, each through an open gate */
     uint8_t in_order; /* the same, whatever the gates */
     uint32_t issued;  /* bit n: operation n was issued at all */
@@ -29,20 +36,20 @@ typedef struct Progress {
     Pending accesses, cache_operations;
 } Progress;
 
-typedef struct State {
-    Progress leading, trailing;
-} State;
-
 typedef struct Checker {
     const Code *code;
     const uint8_t *roles;
     const Sequence *sequence;
     const Step *access; /* NULL for a fence */
     Chain leading, trailing;
-    Breaches breaches;
+    Awaited awaited;
+    SiteClaim *claim; /* the one being judged */
+
+    const Graph *graph;
+    SiteClaim **next, **end; /* those of this sequence that are yet to be judged, by site */
 } Checker;
 
-static const Progress FRESH = {.live = true, .misplaced = NO_INSTRUCTION};
+static const Progress FRESH = {.misplaced = NO_INSTRUCTION};
 
 static void split_sequence(Checker *checker, const Profile *profile) {
     Chain *chain = &checker->leading;
@@ -65,12 +72,17 @@ static void split_sequence(Checker *checker, const Profile *profile) {
         checker->trailing = checker->leading;
 }
 
-static void report(Checker *checker, Breach breach) {
-    Breaches *breaches = &checker->breaches;
+static void add_breach(Breaches *breaches, Breach breach) {
     for (unsigned i = 0; i < breaches->count; i++)
         if (breaches->list[i].step == breach.step)
             return;
     breaches->list[breaches->count++] = breach;
+}
+
+static void report(Checker *checker, Breach breach) {
+    if (!checker->claim->breaches)
+        checker->claim->breaches = g_new0(Breaches, 1);
+    add_breach(checker->claim->breaches, breach);
 }
 
 /* Gives a breach with no step when nothing is outstanding in the wait's counter. */
@@ -129,17 +141,21 @@ static void undo_progress(Progress *progress, unsigned kept) {
     progress->misplaced = NO_INSTRUCTION;
 }
 
-/* `ordered` says that the instruction is an access, or a call, that the chain must order. */
+/* `ordered` says that the chain must come after the instruction, and `awaited` that its waits must
+ * cover it. */
 static void advance(const Code *code, const Chain *chain, Progress *progress, uint32_t index,
-                    bool ordered) {
+                    bool ordered, bool awaited) {
     const InstructionClass *class = class_at(code, index);
-    bool keeps_caches_clean = class->effect == EFFECT_LOAD || class->memories == MEMORY_LOCAL;
+    bool keeps_caches_clean = class->effect == EFFECT_LOAD || class->memories == MEMORY_LOCAL ||
+                              class->effect == EFFECT_BARRIER;
     bool serves = false;
     if (class->effect == EFFECT_CACHE)
         serves = issue_cache_operation(code, chain, progress, index);
     else if (ordered)
         undo_progress(progress, keeps_caches_clean ? chain->kept_by_loads : 0);
-    pending_step(&progress->accesses, code, index, ordered);
+    if (class->effect > EFFECT_WAIT && class->effect != EFFECT_CALL && !class->queues)
+        return;
+    pending_step(&progress->accesses, code, index, awaited);
     pending_step(&progress->cache_operations, code, index, serves);
 }
 
@@ -179,11 +195,10 @@ static void check_access(Checker *checker, uint32_t index) {
         report(checker, (Breach){RULE_WEAK_CACHE_BITS, checker->access, index, index});
 }
 
-static bool merge_progress(Progress *progress, const Progress *incoming) {
-    if (!incoming->live || !progress->live) {
-        *progress = incoming->live ? *incoming : *progress;
-        return incoming->live;
-    }
+static bool merge(void *context, void *state, const void *arriving) {
+    Progress *progress = state;
+    const Progress *incoming = arriving;
+    (void)context;
     bool changed = incoming->done < progress->done || incoming->in_order < progress->in_order ||
                    progress->issued & ~incoming->issued;
     if (incoming->done < progress->done)
@@ -198,68 +213,214 @@ static bool merge_progress(Progress *progress, const Progress *incoming) {
     return changed;
 }
 
-static bool merge(void *context, void *state, const void *incoming) {
-    State *into = state;
-    const State *from = incoming;
-    (void)context;
-    bool changed = merge_progress(&into->leading, &from->leading);
-    return merge_progress(&into->trailing, &from->trailing) || changed;
+static uint8_t shared_memories(const Checker *checker, uint32_t index) {
+    return checker->roles[index] == ROLE_UNSHARED
+               ? 0
+               : class_at(checker->code, index)->memories & (MEMORY_GLOBAL | MEMORY_LOCAL);
 }
 
-static void step_over(Checker *checker, State *state, uint32_t index, bool settled) {
-    const Code *code = checker->code;
-    const InstructionClass *class = class_at(code, index);
+static void lead_over(const Checker *checker, Progress *progress, uint32_t index) {
+    Effect effect = class_at(checker->code, index)->effect;
     Role role = checker->roles[index];
-    uint8_t shared = role == ROLE_UNSHARED ? 0 : class->memories & (MEMORY_GLOBAL | MEMORY_LOCAL);
-    bool is_call = class->effect == EFFECT_CALL;
-    bool is_the_access = role == ROLE_SITE && checker->access;
-
-    if (is_the_access) {
-        if (settled) {
-            check_access(checker, index);
-            check_deadline(checker, &checker->leading, &state->leading, index);
-        }
-        merge_progress(&state->trailing, &FRESH);
-    } else if (shared & MEMORY_GLOBAL || is_call || leaves_function(code, index)) {
-        if (settled && state->trailing.live)
-            check_deadline(checker, &checker->trailing, &state->trailing, index);
-        state->trailing.live = false;
-    }
-    if (role == ROLE_SITE && !checker->access)
-        merge_progress(&state->trailing, &state->leading);
-    advance(code, &checker->leading, &state->leading, index, shared || is_call);
-    if (state->trailing.live)
-        advance(code, &checker->trailing, &state->trailing, index, is_the_access);
+    bool is_awaited = checker->awaited == AWAITS_SEQ_CST ? role == ROLE_SEQ_CST
+                      : checker->awaited == AWAITS_ATOMIC_READS
+                          ? role >= ROLE_ATOMIC && effect != EFFECT_STORE
+                          : true;
+    bool is_shared = shared_memories(checker, index), is_call = effect == EFFECT_CALL;
+    advance(checker->code, &checker->leading, progress, index,
+            is_shared || is_call || (effect == EFFECT_BARRIER && role >= ROLE_ATOMIC),
+            (is_shared && is_awaited) || is_call);
 }
 
+static bool joins_counter(const Isa *isa, const InstructionClass *class, unsigned counter) {
+    for (unsigned queue = 0; queue < isa->queue_count; queue++)
+        if (class->queues >> queue & 1 && isa->queues[queue].counter == counter)
+            return true;
+    return false;
+}
+
+/* At a barrier or an LDS access no cache is read, so only the waits for accesses are due. LDS keeps
+ * its own order. */
+static void check_waits(Checker *checker, const Progress *progress, uint32_t due) {
+    const Isa *isa = checker->code->isa;
+    const Chain *chain = &checker->trailing;
+    for (unsigned i = 0; i < chain->step_count; i++) {
+        const Step *step = chain->steps[i];
+        if (step->action != ACTION_WAIT ||
+            joins_counter(isa, class_at(checker->code, due), step->counter))
+            continue;
+        Breach breach = check_wait(isa, progress, step, due);
+        if (breach.rule == RULE_MISSING_WAIT && breach.step)
+            report(checker, breach);
+    }
+}
+
+static bool is_met(const Checker *checker, const Progress *progress) {
+    const Chain *chain = &checker->trailing;
+    if (progress->done < chain->length)
+        return false;
+    for (unsigned i = 0; i < chain->step_count; i++)
+        if (is_wait_in_gate(chain, i, chain->length) &&
+            check_wait(checker->code->isa, progress, chain->steps[i], 0).step)
+            return false;
+    return true;
+}
+
+/* Carries the trailing chain from `first` to `end`, and says whether it is still open there. */
+static bool trail_over(Checker *checker, Progress *progress, uint32_t first, uint32_t end) {
+    const Code *code = checker->code;
+    for (uint32_t index = first; index < end; index++) {
+        if (is_met(checker, progress))
+            return false;
+        Role role = checker->roles[index];
+        uint8_t shared = shared_memories(checker, index);
+        bool is_the_access =
+            checker->access && (role == ROLE_SITE || index == checker->claim->site);
+        if (!is_the_access && (shared & MEMORY_GLOBAL || leaves_function(code, index) ||
+                               class_at(code, index)->effect == EFFECT_CALL)) {
+            check_deadline(checker, &checker->trailing, progress, index);
+            return false;
+        }
+        if (!is_the_access && (role >= ROLE_ATOMIC || (shared && checker->claim->guards_local)))
+            check_waits(checker, progress, index);
+        advance(code, &checker->trailing, progress, index, is_the_access, is_the_access);
+    }
+    return !is_met(checker, progress);
+}
+
+static void follow_trail(Checker *checker, Progress progress, uint32_t first, const Block *block) {
+    if (!trail_over(checker, &progress, first, MIN(block->end, first + MOST_FOLLOWED)))
+        return;
+    g_autoptr(GHashTable) at_start = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GPtrArray) stale = g_ptr_array_new();
+    bool is_open = true;
+    for (uint32_t followed = block->end - first; followed <= MOST_FOLLOWED;) {
+        for (unsigned k = 0; is_open && k < 2; k++) {
+            if (block->successors[k] == NO_BLOCK)
+                continue;
+            Block *next = &checker->graph->blocks[block->successors[k]];
+            Progress *known = g_hash_table_lookup(at_start, next);
+            if (!known)
+                g_hash_table_insert(at_start, next, g_memdup2(&progress, sizeof progress));
+            if (!known || merge(NULL, known, &progress))
+                g_ptr_array_add(stale, next);
+        }
+        if (!stale->len)
+            return;
+        block = g_ptr_array_steal_index(stale, stale->len - 1);
+        progress = *(Progress *)g_hash_table_lookup(at_start, block);
+        uint32_t end = MIN(block->end, block->first + MOST_FOLLOWED + 1);
+        is_open = trail_over(checker, &progress, block->first, end);
+        followed += is_open ? block->end - block->first : 1;
+    }
+    checker->claim->is_undecided = true;
+}
+
+/* Judges all of the claim that lies up to its site, and gives where its trailing chain starts. */
+static uint32_t reach_site(Checker *checker, const Progress *leading, Progress *trailing) {
+    uint32_t site = checker->claim->site;
+    *trailing = checker->access ? FRESH : *leading;
+    if (!checker->access)
+        return site;
+    check_access(checker, site);
+    check_deadline(checker, &checker->leading, leading, site);
+    advance(checker->code, &checker->trailing, trailing, site, true, true);
+    return site + 1;
+}
+
+static void judge_next(Checker *checker, const Progress *leading, const Block *block) {
+    Progress trailing;
+    checker->claim = *checker->next++;
+    uint32_t first = reach_site(checker, leading, &trailing);
+    follow_trail(checker, trailing, first, block);
+}
+
+/* Settled blocks come in the order of their instructions, as the claims do. */
 static void transfer(void *context, void *state, const Block *block, bool settled) {
-    for (uint32_t index = block->first; index < block->end; index++)
-        step_over(context, state, index, settled);
+    Checker *checker = context;
+    while (settled && checker->next < checker->end && (*checker->next)->site < block->first)
+        checker->next++;
+    for (uint32_t index = block->first; index < block->end; index++) {
+        while (settled && checker->next < checker->end && (*checker->next)->site == index)
+            judge_next(checker, state, block);
+        lead_over(checker, state, index);
+    }
+}
+
+static void judge_alike(Checker *checker, const Profile *profile) {
+    static const Analysis analysis = {sizeof(Progress), transfer, merge};
+    const Graph *graph = checker->graph;
+    Progress entry = FRESH;
+    split_sequence(checker, profile);
+    if (!graph->code->is_kernel)
+        pending_enter_function(&entry.accesses, profile->isa);
+    if (checker->leading.step_count)
+        dataflow_run(graph, &analysis, &entry, NULL, checker);
+    while (!checker->leading.step_count && checker->next < checker->end)
+        judge_next(checker, &entry, &graph->blocks[graph_block_of(graph, (*checker->next)->site)]);
+}
+
+static int compare_passes(const SiteClaim *a, const SiteClaim *b) {
+    return a->sequence != b->sequence ? (a->sequence > b->sequence ? 1 : -1)
+                                      : a->awaited - b->awaited;
+}
+
+static int compare_claims(const void *first, const void *second) {
+    const SiteClaim *a = *(SiteClaim *const *)first, *b = *(SiteClaim *const *)second;
+    return compare_passes(a, b) ? compare_passes(a, b) : (a->site > b->site) - (a->site < b->site);
+}
+
+void obligations_judge(const Graph *graph, const uint8_t *roles, const Profile *profile,
+                       SiteClaim *claims, size_t count) {
+    g_autofree SiteClaim **sorted = g_new(SiteClaim *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &claims[i];
+    qsort(sorted, count, sizeof *sorted, compare_claims);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && !compare_passes(sorted[first], sorted[end]))
+            end++;
+        judge_alike(&(Checker){.code = graph->code,
+                               .roles = roles,
+                               .sequence = sorted[first]->sequence,
+                               .awaited = sorted[first]->awaited,
+                               .graph = graph,
+                               .next = sorted + first,
+                               .end = sorted + end},
+                    profile);
+    }
 }
 
 Breaches obligations_check(const Graph *graph, const uint8_t *roles, const Profile *profile,
                            const Sequence *sequence) {
-    static const Analysis analysis = {sizeof(State), transfer, merge};
-    Checker checker = {.code = graph->code, .roles = roles, .sequence = sequence};
-    State entry = {.leading = FRESH};
-    split_sequence(&checker, profile);
-    if (!graph->code->is_kernel)
-        pending_enter_function(&entry.leading.accesses, profile->isa);
-    dataflow_run(graph, &analysis, &entry, NULL, &checker);
-    return checker.breaches;
+    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(SiteClaim));
+    for (uint32_t i = 0; i < graph->code->count; i++)
+        if (roles[i] == ROLE_SITE)
+            g_array_append_val(claims, ((SiteClaim){.sequence = sequence, .site = i}));
+    obligations_judge(graph, roles, profile, (SiteClaim *)claims->data, claims->len);
+    Breaches all = {0};
+    for (unsigned i = 0; i < claims->len; i++) {
+        g_autofree Breaches *breaches = g_array_index(claims, SiteClaim, i).breaches;
+        for (unsigned k = 0; breaches && k < breaches->count; k++)
+            add_breach(&all, breaches->list[k]);
+    }
+    return all;
 }
 
 bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *run,
                          const Pending *outstanding, const Profile *profile,
                          const Sequence *sequence) {
-    Checker checker = {.code = code, .roles = roles, .sequence = sequence};
-    State state = {.leading = FRESH};
-    state.leading.accesses = *outstanding;
+    SiteClaim claim = {.sequence = sequence, .site = run->first};
+    Checker checker = {.code = code, .roles = roles, .sequence = sequence, .claim = &claim};
+    Progress leading = FRESH, trailing;
+    leading.accesses = *outstanding;
     split_sequence(&checker, profile);
-    transfer(&checker, &state, run, true);
-    if (state.trailing.live)
-        check_deadline(&checker, &checker.trailing, &state.trailing, run->end - 1);
-    return !checker.breaches.count;
+    for (; roles[claim.site] != ROLE_SITE; claim.site++)
+        lead_over(&checker, &leading, claim.site);
+    uint32_t first = reach_site(&checker, &leading, &trailing);
+    if (trail_over(&checker, &trailing, first, run->end))
+        check_deadline(&checker, &checker.trailing, &trailing, run->end - 1);
+    g_autofree Breaches *breaches = claim.breaches;
+    return !breaches;
 }
 
 uint8_t *roles_new(const Code *code) {

@@ -1,5 +1,6 @@
 #include "check/inspection.h"
 
+#include "intent/intent.h"
 #include "report/breach.h"
 
 const Graph *inspection_graph(Inspection *inspection) {
@@ -86,7 +87,7 @@ GPtrArray *inspect_readability(const Function *function) {
     return conclude(&inspection);
 }
 
-GPtrArray *inspect_function(const Function *function, bool advice) {
+GPtrArray *inspect_function(const Function *function, bool advice, Program *program) {
     Inspection inspection = {.function = function, .code = &function->code, .advice = advice};
     if (scan(&inspection))
         report_unreadable(&inspection);
@@ -98,6 +99,8 @@ GPtrArray *inspect_function(const Function *function, bool advice) {
     check_registers(&inspection);
     if (inspection.copies || inspection_has(&inspection, EFFECT_BARRIER))
         check_lds_hazards(&inspection);
+    if (program)
+        check_intent(&inspection, program);
     if (advice)
         advise_on_waste(&inspection);
     if (advice && inspection_has(&inspection, EFFECT_BARRIER))

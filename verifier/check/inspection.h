@@ -18,8 +18,10 @@ typedef struct Inspection {
     Graph graph;         /* see inspection_graph */
 } Inspection;
 
-/* An array of Finding in the order of the code, or NULL. */
-GPtrArray *inspect_function(const Function *function, bool advice);
+typedef struct Program Program;
+
+/* An array of Finding in the order of the code, or NULL. `program` is the intent, or NULL. */
+GPtrArray *inspect_function(const Function *function, bool advice, Program *program);
 
 /* The same for one rule alone: that every instruction can be followed. */
 GPtrArray *inspect_readability(const Function *function);

@@ -198,6 +198,8 @@ static void add_input(Input *input, void *context) {
 void survey_run(const Survey *survey, const char *const *paths, size_t count, Report *report) {
     Run run = {survey, report, NULL, NULL};
     run.pipeline = pipeline_new(survey->jobs, survey->jobs * JOBS_PER_THREAD, work, finish, &run);
+    if (survey->made)
+        add_input(survey->made, &run);
     input_walk(paths, count, add_input, &run);
     pipeline_end(run.pipeline);
     progress_clear();

@@ -13,6 +13,7 @@ typedef struct Survey {
     /* Receives that text, in order, on the calling thread. May be NULL. */
     void (*take_text)(const GString *text, void *context);
     void *context;
+    Input *made; /* visited before the paths: text that is in no file. May be NULL. */
 } Survey;
 
 /* A refused input goes to standard error and to the report, and the others are still visited. */

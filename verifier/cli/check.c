@@ -3,6 +3,8 @@
 #include "check/inspection.h"
 #include "check/survey.h"
 #include "cli/commands.h"
+#include "intent/compile.h"
+#include "intent/intent.h"
 #include "report/json.h"
 
 #define INPUT_OPTIONS                                                                              \
@@ -33,25 +35,124 @@ static void survey_operands(const Options *options, Survey survey, Report *repor
     survey_run(&survey, (const char *const *)options->operands, options->operand_count, report);
 }
 
-static GPtrArray *check_function(const Function *function, GString *text, void *options) {
+typedef struct Checking {
+    const Options *options;
+    Program *program; /* or NULL */
+} Checking;
+
+/* Nobody sees the assembly that --compiler makes, so a finding stands at its source if it can. */
+static void move_to_source(gpointer data, gpointer unused) {
+    Finding *finding = data;
+    (void)unused;
+    if (!finding->source_file)
+        return;
+    g_free(finding->file);
+    g_free(finding->object);
+    finding->file = g_strdup(finding->source_file);
+    finding->object = g_strdup(finding->source_file);
+    finding->line = finding->source_line;
+}
+
+static GPtrArray *check_function(const Function *function, GString *text, void *context) {
+    const Checking *checking = context;
+    GPtrArray *findings = inspect_function(function, checking->options->advice, checking->program);
     (void)text;
-    return inspect_function(function, ((const Options *)options)->advice);
+    if (findings && checking->options->compiler)
+        g_ptr_array_foreach(findings, move_to_source, NULL);
+    return findings;
+}
+
+static void check_compiled(const Options *options, const Compilation *compilation, const char *path,
+                           Report *report) {
+    g_autofree char *problem = NULL;
+    g_autoptr(GBytes) assembly = NULL;
+    g_autoptr(Program) program = compile_program(compilation, path, &assembly, &problem);
+    if (!program) {
+        report_add_refusal(report, problem);
+        return;
+    }
+    g_autofree char *name =
+        g_strdup_printf("%s[assembly for %s]", path, compilation->processor->name);
+    g_autoptr(Input) input = input_of_text(name, g_steal_pointer(&assembly));
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    g_ptr_array_add(targets, (gpointer)compilation->processor);
+    survey_run(&(Survey){{targets, options->mode, options->edition},
+                         options->jobs,
+                         check_function,
+                         .context = &(Checking){options, program},
+                         .made = input},
+               NULL, 0, report);
+    program_conclude(program, report);
+}
+
+static void check_sources(const Options *options, Report *report) {
+    enum { USUAL_TIME_LIMIT = 600 };
+    int file_count = options->operand_count - options->after_dashes;
+    char *problem;
+    if (options->ir)
+        refuse("give --ir or --compiler, not both: --compiler gets the IR itself");
+    if (!options->targets->len || file_count <= 0)
+        refuse("--compiler needs --target, and a source or IR file before any --");
+    Compilation compilation = {
+        .language = options->language ? language_named(options->language) : NULL,
+        .flags = options->operands + file_count,
+        .time_limit = options->has_timeout ? options->timeout : USUAL_TIME_LIMIT};
+    if (options->language && !compilation.language)
+        refuse_choice("language", options->language, &languages->name, sizeof *languages,
+                      languages_count);
+    if (options->mode)
+        require_known_mode(options);
+    g_autoptr(Compiler) compiler =
+        compiler_open(options->compiler, compilation.time_limit, &problem);
+    if (!compiler)
+        refuse("%s", problem);
+    compilation.compiler = compiler;
+    for (unsigned i = 0; i < options->targets->len; i++) {
+        compilation.processor = options->targets->pdata[i];
+        compilation.mode =
+            options->mode ? mode_named(compilation.processor->family, options->mode) : NULL;
+        bool has_it = compiler_has(compiler, compilation.processor);
+        if (!has_it && !options->all_targets)
+            refuse("%s does not have %s", options->compiler, compilation.processor->name);
+        for (int k = 0; has_it && k < file_count; k++)
+            check_compiled(options, &compilation, options->operands[k], report);
+    }
+}
+
+static void check_files(const Options *options, Report *report) {
+    char *problem = NULL;
+    if (options->language || options->has_timeout)
+        refuse("check takes --language and --timeout only with --compiler");
+    g_autoptr(Program) program = options->ir ? program_read_file(options->ir, &problem) : NULL;
+    if (problem)
+        refuse("%s", problem);
+    survey_operands(options,
+                    (Survey){.visit = check_function, .context = &(Checking){options, program}},
+                    report);
+    if (program)
+        program_conclude(program, report);
 }
 
 static int run_check(const Options *options, FILE *out) {
     g_autoptr(Report) report = report_new(options->format, options->edition);
-    survey_operands(options, (Survey){.visit = check_function, .context = (void *)options}, report);
+    (options->compiler ? check_sources : check_files)(options, report);
     report_write(report, out);
     return report_exit_status(report);
 }
 
 const Command check_command = {
-    "check", "AEFMTjo",
+    "check", "ACEFILMTWjo",
     "usage: fenceline check [OPTION...] FILE|DIR|- ...\n"
+    "       fenceline check --compiler CMD --target T [OPTION...] SOURCE... [-- FLAG...]\n"
     "\n"
     "Finds what is wrong under every reading in AMDGPU assembly, code objects, offload bundles,\n"
     "HIP programs and libraries, and archives of them.\n"
     "\n"
+    "  --ir FILE       the IR that the code was compiled from: check its atomics, fences and "
+    "barriers\n"
+    "  --compiler CMD  compile source or IR with llc or clang, and check it in the same way\n"
+    "  --language L    of the sources, where their extension does not say\n"
+    "  --timeout S     seconds for each run of the compiler; by default 600\n"
     "  --advice        also note what is legal but wasteful\n"
     "  --format F      text, tap or json\n" INPUT_OPTIONS,
     true, run_check};

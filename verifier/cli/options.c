@@ -14,6 +14,7 @@ static const struct option LONG_OPTIONS[] = {{"advice", no_argument, NULL, OPTIO
                                              {"format", required_argument, NULL, OPTION_FORMAT},
                                              {"from", required_argument, NULL, OPTION_FROM},
                                              {"out", required_argument, NULL, OPTION_OUT},
+                                             {"ir", required_argument, NULL, OPTION_IR},
                                              {"language", required_argument, NULL, OPTION_LANGUAGE},
                                              {"mode", required_argument, NULL, OPTION_MODE},
                                              {"probe", required_argument, NULL, OPTION_PROBE},
@@ -122,6 +123,11 @@ static void set_option(Options *options, int letter, const char *value) {
     case OPTION_FORMAT:
         options->format = require_choice("format", value, formats, FORMAT_COUNT);
         break;
+    case OPTION_IR:
+        if (options->ir)
+            refuse("--ir may be given once");
+        options->ir = value;
+        break;
     case OPTION_MODE:
         options->mode = value;
         break;
@@ -140,6 +146,7 @@ static void set_option(Options *options, int letter, const char *value) {
         break;
     case OPTION_TIMEOUT:
         options->timeout = require_number("--timeout", value, MAX_TIMEOUT);
+        options->has_timeout = true;
         break;
     case OPTION_JOBS:
         options->jobs = require_number("-j", value, MAX_JOBS);
@@ -163,6 +170,8 @@ Options options_parse(const Command *command, const char *program, int argc, cha
                        .jobs = MIN(g_get_num_processors(), MAX_JOBS),
                        .timeout = DEFAULT_TIMEOUT};
     g_autoptr(GPtrArray) target_lists = g_ptr_array_new(); /* read once the edition is known */
+    for (int i = argc; --i;)
+        options.after_dashes = strcmp(argv[i], "--") ? options.after_dashes : argc - 1 - i;
     for (int letter; (letter = getopt_long(argc, argv, ":hj:o:", LONG_OPTIONS, NULL)) != -1;) {
         if (letter == OPTION_HELP)
             exit(fputs(command->usage, stdout) < 0 || fflush(stdout) ? STATUS_REFUSED : 0);

@@ -14,6 +14,7 @@ typedef enum OptionLetter {
     OPTION_FROM = 'D',
     OPTION_EDITION = 'E',
     OPTION_FORMAT = 'F',
+    OPTION_IR = 'I',
     OPTION_LANGUAGE = 'L',
     OPTION_MODE = 'M',
     OPTION_OUT = 'O',
@@ -29,17 +30,18 @@ typedef enum OptionLetter {
 typedef struct Options {
     const char *program;
     const char *compiler, *mode, *probe, *output;
-    const char *suite, *language;
+    const char *suite, *language, *ir;
     const char *folder;     /* of probes, from --from or --out */
     GPtrArray *targets;     /* of Processor, from --target */
     uint32_t architectures; /* those that --target names, as bits */
-    bool all_targets, advice;
+    bool all_targets, advice, has_timeout;
     const Edition *edition;
     Format format;
     unsigned jobs;
     double timeout;
     char **operands;
     int operand_count;
+    int after_dashes; /* how many of them follow -- */
 } Options;
 
 typedef struct Command {

@@ -41,6 +41,7 @@ static void add_word(GStrvBuilder *builder, const char *word, const Invocation *
                                {"{feature}", target && target->mode ? target->mode->feature : NULL},
                                {"{level}", level},
                                {"{file}", invocation->file},
+                               {"{source}", invocation->compiler->source},
                                {"{helper}", invocation->compiler->helper}};
     g_autoptr(GString) text = g_string_new(word);
     for (unsigned i = 0; i < G_N_ELEMENTS(values); i++) {
@@ -60,6 +61,8 @@ static void add_words(GStrvBuilder *builder, const char *pattern, const Invocati
     for (char **word = words; *word; word++)
         if (g_str_equal(*word, "{compiler}"))
             g_strv_builder_addv(builder, (const char **)invocation->compiler->words);
+        else if (invocation->compiler->flags && g_str_equal(*word, "{flags}"))
+            g_strv_builder_addv(builder, (const char **)invocation->compiler->flags);
         else if (target && g_str_equal(*word, "{input}"))
             add_words(builder,
                       compiler_input(kind, target->language, target->architecture)->arguments,

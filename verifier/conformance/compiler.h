@@ -12,6 +12,8 @@ typedef struct Compiler {
     char *version;
     char *target_list;    /* NULL when its kind lists none */
     double start_seconds; /* what it takes to do nothing */
+    const char *source;   /* for check --compiler: the user's file and flags */
+    char *const *flags;
 } Compiler;
 
 /* Gives NULL and a new message when the command cannot be run, or is of no known kind. */

@@ -54,7 +54,7 @@ static void append_function(const Finding *finding, GString *text) {
         g_string_append_printf(text, ":%u", finding->source_line);
     }
     if (!finding->step)
-        g_string_append_printf(text, " on %s", finding->processor->name);
+        g_string_append_printf(text, " on %s", finding_target(finding));
     if (!finding->step && finding->table_row)
         g_string_append_printf(text, " (%s)", finding->table_row);
     g_string_append_c(text, '\n');

@@ -30,6 +30,12 @@ Input *input_part(const Input *whole, uint64_t offset, uint64_t size, const char
     return part;
 }
 
+Input *input_of_text(const char *name, GBytes *bytes) {
+    Input *input = input_new(name, true, bytes);
+    input->kind = INPUT_TEXT;
+    return input;
+}
+
 Input *input_ref(Input *input) {
     return g_atomic_rc_box_acquire(input);
 }

@@ -39,6 +39,7 @@ void input_walk(const char *const *paths, size_t count, InputVisitor *visit, voi
 /* Decompresses an INPUT_COMPRESSED, on any thread, and visits what it holds: no such input. */
 void input_expand(const Input *compressed, InputVisitor *visit, void *context);
 
+Input *input_of_text(const char *name, GBytes *bytes);
 Input *input_ref(Input *input);
 void input_unref(Input *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_unref)

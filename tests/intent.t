@@ -1,0 +1,162 @@
+-- check --ir on hand-made code: each sound stream has a twin that must fail, as text and as an object.
+local checking = require "checking"
+local tap = require "tap"
+
+tap.needs("llvm-mc-22")
+
+local IR_WORDS = {
+  G = "ptr addrspace(1) %g", H = "ptr addrspace(1) %h", L = "ptr addrspace(3) %l", AGENT = 'syncscope("agent")',
+  GROUP = 'syncscope("workgroup")', BARRIER = "call void @llvm.amdgcn.s.barrier()",
+}
+local CODE_WORDS = {
+  LOAD = "global_load_dword v1, v[2:3], off", STORE = "global_store_dword v[2:3], v0, off", LDS = "ds_write_b32 v2, v0",
+  READ = "ds_read_b32 v1, v2", ADD = "global_atomic_add v[2:3], v0, off", VM = "s_waitcnt vmcnt(0)",
+  LGKM = "s_waitcnt lgkmcnt(0)", INV = "buffer_wbinvl1_vol",
+}
+
+local function write_ir(body, lanes)
+  return tap.write(tap.scratch("case.ll"), ([[
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @k(ptr addrspace(1) %%a, i32 %%n, ptr addrspace(3) %%l, ptr addrspace(7) %%b) #0 {
+  %%id = call i32 @llvm.amdgcn.workitem.id.x()
+  %%g = getelementptr i32, ptr addrspace(1) %%a, i32 %%id
+  %%h = getelementptr i32, ptr addrspace(1) %%g, i32 1
+%s
+  ret void
+}
+attributes #0 = { "amdgpu-flat-work-group-size"="1,%d" }
+!0 = !{!"amdgpu-synchronize-as", !"local"}
+!1 = !{!"amdgpu-as", !"local"}
+!2 = !{!1, !{!"amdgpu-as", !"global"}}
+!3 = !{i32 1}
+]]):format(body:gsub("%s*|%s*", "\n"):gsub("%f[%w]%u+%f[%W]", IR_WORDS), lanes or 256))
+end
+
+-- Gives a function that tests one stream of code against this IR.
+local function given(target, body, lanes)
+  local ir = write_ir(body, lanes)
+  return function(name, code, expected)
+    code = code:gsub("%f[%w]%u+%f[%W]", CODE_WORDS) .. " | s_endpgm"
+    checking.both(target, checking.kernel(target, "k", code), expected or "", name, "--ir", ir)
+  end
+end
+
+local try = given("gfx942", "store i32 1, G | store atomic i32 1, H AGENT release, align 4")
+try("a release", "STORE | buffer_wbl2 sc1 | VM | STORE sc1")
+try("its write-back is not awaited, which is said once", "STORE | VM | buffer_wbl2 sc1 | STORE sc1",
+  "error:writeback-not-awaited")
+try("it has no write-back", "STORE | VM | STORE sc1", "error:missing-writeback")
+try("it has the bits of a narrower scope", "STORE | buffer_wbl2 sc1 | VM | STORE sc0", "error:weak-cache-bits")
+
+try = given("gfx900", "%f = load atomic i32, G AGENT acquire, align 4 | %v = load i32, H | store i32 %v, L")
+try("an acquire", "LOAD glc | VM | INV | LOAD | VM | LDS")
+try("it has no invalidate", "LOAD glc | VM | LOAD | VM | LDS", "error:missing-invalidate")
+try("the invalidate follows the wrong load", "LOAD glc | VM | LOAD | VM | INV | LDS", "error:missing-invalidate")
+
+try = given("gfx90a", "store i32 1, L | fence GROUP release | store atomic i32 1, G GROUP monotonic, align 4")
+try("a release fence", "LDS | LGKM | STORE")
+try("the flag overtakes LDS", "LDS | STORE", "error:missing-wait")
+try("a wait before the store does not count", "LGKM | LDS | STORE", "error:missing-wait")
+
+try = given("gfx1030", "store i32 1, G | fence GROUP release | store i32 2, H")
+try("a fence between like stores", "STORE | s_waitcnt_vscnt null, 0 | STORE")
+try("its wait is gone", "STORE | STORE", "error:missing-wait")
+try("stores may be split", "global_store_short v[2:3], v0, off | global_store_short v[2:3], v0, off offset:2"
+  .. " | s_waitcnt_vscnt null, 0 | STORE")
+try("and then each half counts", "global_store_short v[2:3], v0, off | s_waitcnt_vscnt null, 0"
+  .. " | global_store_short v[2:3], v0, off offset:2 | STORE", "error:missing-wait")
+given("gfx1030", "store i32 1, G | fence GROUP release | store i32 2, H", 32)("one wave needs no wait", "STORE | STORE")
+
+for tag, expected in pairs { ["!0"] = "", ["!1"] = "", ["!2"] = "error:missing-wait" } do
+  given("gfx1030", "store i32 1, G | fence GROUP release, !mmra " .. tag .. " | store i32 2, H")(
+    "a fence with the tags " .. tag, "STORE | STORE", expected)
+end
+
+try = given("gfx1030", "store i32 1, G | fence GROUP release | BARRIER | fence GROUP acquire | store i32 2, H")
+try("a fenced barrier", "STORE | s_waitcnt_vscnt null, 0 | s_barrier | buffer_gl0_inv | STORE")
+try("the wait comes after it", "STORE | s_barrier | s_waitcnt_vscnt null, 0 | buffer_gl0_inv | STORE",
+  "error:missing-wait")
+try("the invalidate comes before it", "STORE | s_waitcnt_vscnt null, 0 | buffer_gl0_inv | s_barrier | STORE",
+  "error:missing-invalidate")
+try("it has vanished", "STORE | s_waitcnt_vscnt null, 0 | buffer_gl0_inv | STORE", "error:missing-access")
+
+try = given("gfx900", "store i32 1, L | fence GROUP release | BARRIER | fence GROUP acquire"
+  .. " | %v = load i32, H | store i32 %v, G")
+try("plain accesses in place", "LDS | LGKM | s_barrier | LOAD | VM | STORE")
+try("a store below the release", "s_barrier | LDS | LOAD | VM | STORE", "error:access-crossed-fence")
+try("a load above the acquire", "LDS | LOAD | LGKM | s_barrier | VM | STORE", "error:access-crossed-fence")
+
+try = given("gfx900", "%p = load i32, H | fence AGENT acquire | store i32 %p, G")
+try("an acquire fence need not wait for a plain load", "LOAD | INV | VM | STORE")
+try = given("gfx900", "%p = load atomic i32, H AGENT monotonic, align 4 | fence AGENT acquire | store i32 %p, G")
+try("but must for an atomic one", "LOAD glc | INV | VM | STORE", "error:missing-wait")
+
+try = given("gfx900", "%v = atomicrmw add G, i32 1 AGENT acquire | store i32 1, H")
+try("an update", "ADD | VM | INV | STORE")
+try("it has vanished", "VM | INV | STORE", "error:missing-access")
+local SWAP = "global_atomic_cmpswap v1, v[2:3], v[0:1], off glc"
+try("it became a loop", "LOAD | VM | 1: | " .. SWAP .. " | VM | INV | s_cbranch_execnz 1b | STORE")
+try("whose invalidate is gone", "LOAD | VM | 1: | " .. SWAP .. " | VM | s_cbranch_execnz 1b | STORE",
+  "error:missing-invalidate")
+
+try = given("gfx900", "%v = atomicrmw or G, i32 0 AGENT monotonic")
+try("an idempotent update as a load", "LOAD glc", "warning:update-became-load")
+try("is checked as a load", "LOAD", "error:weak-cache-bits warning:update-became-load")
+
+try = given("gfx900", "fence AGENT acquire | %v = load i32, ptr addrspace(1) %a | store i32 %v, G")
+local ARGUMENTS = "s_load_dwordx4 s[0:3], s[4:5], 0 | LGKM | "
+try("a uniform load after an acquire", ARGUMENTS .. "INV | LOAD | VM | STORE")
+try("is a scalar one", ARGUMENTS .. "INV | s_load_dword s6, s[0:1], 0 | STORE", "warning:scalar-load-after-acquire")
+
+try = given("gfx900", "store volatile i32 1, G | store i32 1, H, !nontemporal !3")
+try("volatile and nontemporal", "STORE | VM | STORE glc slc")
+try("the volatile store is not awaited", "STORE | STORE glc slc", "error:missing-wait")
+try("the nontemporal one has no bits", "STORE | VM | STORE", "error:weak-cache-bits")
+
+try = given("gfx900", "%v = load atomic i32, ptr addrspace(7) %b AGENT monotonic, align 4")
+try("a buffer pointer", "buffer_load_dword v1, off, s[0:3], 0 glc")
+try("with no bits", "buffer_load_dword v1, off, s[0:3], 0", "error:weak-cache-bits")
+
+local function arms(test, first, second)
+  return ("%s | br i1 %%c, label %%x, label %%y | x: | %s | br label %%z | y: | %s | br label %%z | z: | %s")
+    :format(test, first, second, "store i32 1, H")
+end
+local function code_arms(first, second)
+  return ARGUMENTS .. "s_cmp_eq_u32 s2, 5 | s_cbranch_scc0 1f | " .. first .. " | s_branch 2f | 1: | " .. second
+    .. " | 2: | STORE"
+end
+local ACQUIRE, RELAXED = "atomicrmw add G, i32 1 AGENT acquire", "atomicrmw add G, i32 1 AGENT monotonic"
+local UNKNOWN = "%u = call i32 @llvm.amdgcn.s.getreg(i32 1) | %c = icmp eq i32 %u, 5"
+try = given("gfx900", arms("%c = icmp eq i32 %n, 5", ACQUIRE, RELAXED))
+try("arms are told apart by their condition", code_arms("ADD | VM | INV", "ADD"))
+try("so sequences may not change places", code_arms("ADD", "ADD | VM | INV"), "error:missing-invalidate")
+try = given("gfx900", arms(UNKNOWN, ACQUIRE, RELAXED))
+try("with no such help the match is unchecked", code_arms("ADD | VM | INV", "ADD"), "unchecked:unmatched-operation")
+try("unless every reading fails", code_arms("ADD", "ADD"), "error:missing-invalidate")
+try = given("gfx900", arms(UNKNOWN, ACQUIRE, ACQUIRE))
+try("like arms", code_arms("ADD | VM | INV", "ADD | VM | INV"))
+try("one cannot stand in for the other", code_arms("ADD | VM | INV", "ADD"),
+  "unchecked:unmatched-operation error:missing-invalidate")
+try("they may be merged", "ADD | VM | INV | STORE")
+
+given("gfx900", arms("%c = icmp eq i32 %n, 5", "br i1 %c, label %z, label %w | w: | fence AGENT acquire", RELAXED))(
+  "an arm that a branch around it rules out needs no code", code_arms("s_nop 0", "ADD"))
+
+local ir = write_ir("fence AGENT acquire")
+local code = checking.source("gfx900", checking.kernel("gfx900", "other", "s_endpgm"))
+local verdict, result = checking.verdict("--ir", ir, code)
+tap.is(("%s %d %d"):format(verdict, result.status, result.json.summary.operations), "unchecked:unmatched-operation 2 1",
+  "a function with no code is unchecked")
+
+local function refuses(name, command, part)
+  result = tap.run(command)
+  tap.ok(result.status == 2 and result.err:find(part, 1, true), name, result.status .. " " .. result.err)
+end
+local function check(path) return { tap.FENCELINE, "check", "--ir", path, code } end
+refuses("bad IR is refused at its line", check(tap.write(tap.scratch("bad.ll"), "\ndefine nonsense")), "bad.ll:2:")
+refuses("so is damaged bitcode", check(tap.write(tap.scratch("bad.bc"), "BC\xc0\xde" .. ("\xff"):rep(60))), "bad.bc")
+refuses("and empty IR", check(tap.write(tap.scratch("empty.ll"), "")), "holds no function")
+refuses("and IR for a host", check(tap.write(tap.scratch("host.ll"), 'target triple = "x86_64-linux-gnu"')), "x86_64")
+refuses("without LLVM it says what to install", { "env", "FENCELINE_LLVM=no-such-library", table.unpack(check(ir)) },
+  "libllvm22")
+tap.done()

@@ -1,0 +1,121 @@
+-- check --ir and check --compiler on what real compilers emit.
+local checking = require "checking"
+local kernels = require "synchronising"
+local lists = require "support.lists"
+local tap = require "tap"
+
+local LIBCLC = "/usr/lib/clc/amdgcn-amd-amdhsa.bc"
+tap.needs("llc-22", "llc-16", "clang-22", "llvm-extract-22", "clang-offload-bundler-22", LIBCLC)
+
+local function run(command)
+  local result = tap.run(command)
+  assert(result.status == 0, result.err)
+  return result.out
+end
+
+local function compile(ir, target, ...)
+  return tap.write(tap.scratch("code"), run { "llc-22", "-mcpu=" .. target, ir, "-o", "-", ... })
+end
+
+local function rules_of(result)
+  local rules = lists.unique(lists.pluck(result.json.findings, "rule"))
+  table.sort(rules)
+  return table.concat(rules, " ")
+end
+
+local RESHAPED = "tests/fixtures/reshaped.ll"
+for _, target in ipairs { "gfx700", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200",
+  "gfx1250" } do
+  for _, flags in ipairs { { "-O0" }, { "-O2" }, { "-O2", "-filetype=obj" } } do
+    local drops_waits = flags[1] == "-O2" and (target == "gfx90a" or target == "gfx942")
+    tap.is(rules_of(tap.fenceline_json("check", "--ir", RESHAPED, compile(RESHAPED, target, table.unpack(flags)))),
+      "update-became-load" .. (drops_waits and " writeback-not-awaited" or ""),
+      ("reshaped operations on %s %s"):format(target, table.concat(flags, " ")))
+  end
+end
+
+local bundle = tap.scratch("bundle")
+run { "clang-offload-bundler-22", "--type=o", "--targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx900",
+  "--input=/dev/null", "--input=" .. compile(RESHAPED, "gfx900", "-filetype=obj"), "--output=" .. bundle }
+tap.is(checking.verdict("--ir", RESHAPED, bundle), "warning:update-became-load", "a bundle")
+
+-- These switch on their orderings and scope, which gives up to 75 arms that differ only in their sequences.
+local sample = tap.scratch("libclc.bc")
+run { "llvm-extract-22", LIBCLC, "-o", sample, "--rfunc=mem_fence|atomic_work_item_fence|barrier",
+  "--rfunc=atomic_(load|store|fetch_add|compare_exchange_strong)_explicitP(U3AS[13])?VU7_Atomic[if].*memory_scope" }
+for _, target in ipairs { "gfx803", "gfx942", "gfx1100", "gfx1250" } do
+  local result = tap.fenceline_json("check", "--ir", sample, compile(sample, target))
+  tap.ok(result.json.summary.operations > 800, "libclc has operations for " .. target, result.json.summary.operations)
+  tap.is(rules_of(result), target == "gfx942" and "writeback-not-awaited" or "", "each of them is decided")
+end
+
+-- Optimised, llc 22 drops waits that only a loop's next turn needs, so kernels have loops only at -O0.
+local function functions_with(result, severity)
+  local found = {}
+  for _, finding in ipairs(result.json.findings) do
+    if finding.severity == severity then found[finding["function"]] = true end
+  end
+  return found
+end
+
+for seed, case in ipairs { { "gfx900", "-O0" }, { "gfx942", "-O0" }, { "gfx1030", "-O0" }, { "gfx1200", "-O0" },
+  { "gfx900", "-O2" }, { "gfx1100", "-O2" } } do
+  local name = ("random kernels on %s %s"):format(table.unpack(case))
+  local ir = tap.write(tap.scratch("random.ll"), kernels.module(seed, 60, case[2] == "-O0"))
+  local code = compile(ir, table.unpack(case))
+  local sound = tap.fenceline_json("check", "--ir", ir, code)
+  local summary = sound.json.summary
+  tap.is(summary.errors, 0, name .. " draw no error")
+  tap.ok(summary.unchecked * 100 <= summary.operations, "and 99% is decided", summary.unchecked .. "/"
+    .. summary.operations)
+  local text, planted = kernels.plant(tap.read(code))
+  local faulty = tap.fenceline_json("check", "--ir", ir, tap.write(code, text))
+  local found, doubted = functions_with(faulty, "error"), functions_with(faulty, "unchecked")
+  local names = lists.sorted_keys(planted)
+  local missed = lists.filter(names, function(kernel) return not found[kernel] end)
+  tap.ok(#names > 40, "most of them take a fault", #names)
+  -- An atomic that vanishes from one of two like arms cannot be told from a merge of the two.
+  tap.ok(#missed == 0 or #missed == 1 and doubted[missed[1]] and planted[missed[1]]:find("^vanished"),
+    "each fault is found, but for at most one unchecked merge", table.concat(missed, " "))
+end
+
+local function compiled(compiler, target, ...)
+  local result = tap.run { tap.FENCELINE, "check", "--format=json", "--compiler", compiler, "--target", target, ... }
+  result.json = require("cjson").decode(result.out)
+  return result
+end
+
+local SOURCES = {
+  c = "__attribute__((amdgpu_kernel)) void k(int *p) {\n  __atomic_store_n(p, VALUE, __ATOMIC_RELEASE);\n}\n",
+  cl = "kernel void k(global atomic_int *p) {\n"
+    .. "  __opencl_atomic_store(p, VALUE, memory_order_release, memory_scope_device);\n}\n",
+  hip = "__attribute__((global)) void k(int *p) {\n  __atomic_store_n(p, VALUE, __ATOMIC_RELEASE);\n}\n",
+}
+for _, extension in ipairs(lists.sorted_keys(SOURCES)) do
+  local path = tap.write(tap.scratch("publish." .. extension), SOURCES[extension])
+  local finding = compiled("clang-22", "gfx942", path, "--", "-DVALUE=1").json.findings[1] or {}
+  tap.is(("%s %s:%s"):format(finding.rule, finding.file, math.tointeger(finding.line)), "writeback-not-awaited "
+    .. path .. ":2",
+    "a fault in ." .. extension .. " is shown at its source line")
+  local result = compiled("clang-22", "gfx900,gfx1100", path, "--", "-DVALUE=1")
+  tap.ok(result.status == 0 and result.json.summary.operations >= 2, "other targets are sound", result.out)
+end
+
+local result = compiled("clang-22", "gfx942", tap.scratch("publish.c"))
+tap.ok(result.status == 2 and result.err:find("publish.c:2:.*VALUE"), "a compiler's error is passed on", result.err)
+tap.is(rules_of(compiled("llc-22", "gfx942", RESHAPED, "--", "-O0")), "update-became-load", "flags reach llc")
+tap.is(rules_of(compiled("llc-16", "gfx1030", RESHAPED)):match("invalidate%-order"), "invalidate-order",
+  "an older llc shows its own faults")
+
+-- A wrapper that keeps what it is given shows that tags change no instruction.
+local ir = tap.write(tap.scratch("random.ll"), kernels.module(1, 40, false))
+local spy = tap.write(tap.scratch("spy"), ('#!/bin/sh\nllc-22 "$@" | tee %s\n'):format(tap.scratch("tagged.s")))
+run { "chmod", "+x", spy }
+tap.is(compiled(spy, "gfx1030", ir).status, 0, "tags leave nothing unchecked")
+local function instructions(path)
+  local lines = {}
+  for line in tap.read(path):gmatch("\n\t(%l[^\n;]*[^%s;])") do lines[#lines + 1] = line end
+  return table.concat(lines, "\n")
+end
+tap.ok(instructions(tap.scratch("tagged.s")) == instructions(compile(ir, "gfx1030")), "and change no instruction")
+tap.done()

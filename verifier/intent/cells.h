@@ -1,0 +1,18 @@
+/* From what the IR says of an operation to the cell that its instruction is held to. */
+#ifndef FENCELINE_INTENT_CELLS_H
+#define FENCELINE_INTENT_CELLS_H
+
+#include "intent/program.h"
+
+/* Indices into `spaces` and `scopes`, of rows that the tables must have. */
+uint8_t space_index(const char *name);
+uint8_t scope_index(const char *name);
+
+/* The cell for an operation that became an instruction of `class`, which is NULL for a fence.
+ * NULL when there is none. */
+const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_one_wave);
+
+/* Bit n: the operation orders the plain accesses of Measure n. */
+unsigned cell_ordered_measures(const Cell *cell);
+
+#endif

@@ -1,0 +1,71 @@
+/* The parts of the reader of IR. Nothing else sees LLVM's types. */
+#ifndef FENCELINE_INTENT_IR_H
+#define FENCELINE_INTENT_IR_H
+
+#include "intent/llvm.h"
+#include "intent/program.h"
+
+/* The state of reading one function. */
+typedef struct IrReader {
+    Program *program;
+    LLVMModuleRef module;
+    GArray *scope_ids;      /* two for each scope: its own, and that of its one-as form */
+    GHashTable *intrinsics; /* what each function does, by intrinsics.csv */
+    GHashTable *tags;       /* the line to give an instruction; NULL when not tagging */
+    unsigned nontemporal, invariant, relaxations; /* kinds of metadata */
+
+    LLVMValueRef function;
+    Routine *routine;
+    bool is_kernel;
+    GPtrArray *blocks;     /* in reverse postorder */
+    GHashTable *numbers;   /* of blocks, from 1 */
+    GHashTable *divergent; /* values that surely differ from lane to lane */
+    GHashTable *addresses; /* of plain accesses since the last acquire, with the node of each */
+    GHashTable *decided;   /* branches, with the one successor that each can take */
+} IrReader;
+
+/* ir_blocks.c. The second gives NULL for an arm that is never taken. */
+void ir_order_blocks(IrReader *reader);
+LLVMBasicBlockRef ir_live_successor(const IrReader *reader, LLVMValueRef terminator,
+                                    unsigned index);
+
+/* ir_events.c: adds the nodes of an instruction, and keeps a run as the last node. */
+void ir_read_instruction(IrReader *reader, LLVMValueRef instruction);
+Node *ir_add_node(IrReader *reader, NodeKind kind);
+
+/* ir_values.c */
+const char *ir_intrinsic_does(IrReader *reader, LLVMValueRef call);
+void ir_note_divergence(IrReader *reader, LLVMValueRef instruction);
+
+/* Where a pointer comes from, as far as a compiler could tell. */
+typedef struct Origin {
+    uint8_t memories;  /* of the pointers that a generic one was made from */
+    bool is_unaliased; /* a noalias argument, which no fence is taken to touch */
+} Origin;
+
+Origin ir_origin(const IrReader *reader, LLVMValueRef pointer);
+
+/* Equal for values that are spelled alike. */
+gpointer ir_spelling_key(LLVMValueRef pointer);
+
+typedef enum Use { USE_NONE, USE_ELSEWHERE, USE_IN_BLOCK } Use;
+
+/* Where the result of an instruction comes to have an effect. */
+Use ir_use(LLVMValueRef instruction);
+
+/* Whether every user takes only a part of the value. */
+bool ir_is_narrowed(LLVMValueRef load);
+
+/* ir_trials.c: fills in the inputs of the routine and the trials of its blocks. */
+void ir_run_trials(IrReader *reader);
+
+/* ir_tags.c: a new text of the module. */
+GString *ir_tag(LLVMModuleRef module, GHashTable *tags);
+
+enum { UNTAGGED_LINE = 1 };
+
+static inline uint32_t ir_block_number(const IrReader *reader, LLVMBasicBlockRef block) {
+    return GPOINTER_TO_UINT(g_hash_table_lookup(reader->numbers, block)) - 1;
+}
+
+#endif

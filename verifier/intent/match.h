@@ -1,0 +1,67 @@
+/* One function beside its IR. The files of this folder that work on it share this. */
+#ifndef FENCELINE_INTENT_MATCH_H
+#define FENCELINE_INTENT_MATCH_H
+
+#include "analysis/obligations.h"
+#include "check/inspection.h"
+#include "intent/names.h"
+#include "intent/reading.h"
+
+#define NO_SEQUENCE "the tables have no sequence for it on this target"
+
+typedef struct Match {
+    Inspection *inspection;
+    const Routine *routine;
+    Code code; /* with each flat access that is known to be global as a global one */
+    Graph graph;
+    const Mode *mode;
+    const Profile *profile;
+    Points points;
+    Terms terms;
+    Reading reading;
+    uint8_t *roles;
+    GArray *scalar_loads; /* the instructions that may be a load of the IR */
+    bool *is_reported;    /* by intent */
+} Match;
+
+/* match.c: finds the reading on the strictest terms that allow one. Else gives why there is none.
+ */
+const char *match_find(Match *match);
+
+/* Whether the pairing makes its point's instruction one of its node's. */
+bool pairing_takes_point(const Match *match, const Pairing *pairing);
+
+static inline const Node *pairing_node(const Match *match, const Pairing *pairing) {
+    return routine_node(match->routine, pairing->node);
+}
+
+/* NULL for a run or a call. */
+static inline const Intent *pairing_intent(const Match *match, const Pairing *pairing) {
+    uint32_t intent = pairing_node(match, pairing)->intent;
+    return intent == NO_INTENT ? NULL : routine_intent(match->routine, intent);
+}
+
+static inline uint32_t pairing_site(const Match *match, const Pairing *pairing) {
+    return match->points.list[pairing->point].index;
+}
+
+/* pools.c and verdict.c: judge the operations that can move like plain accesses, and the rest. */
+void judge_pools(Match *match);
+void judge_ordered(Match *match);
+
+/* claims.c: NULL when the tables have no sequence for it there. */
+const Cell *match_cell(const Match *match, const Intent *intent, uint32_t site);
+SiteClaim match_claim(const Match *match, const Cell *cell, uint32_t site);
+
+/* Each of these places a finding at an instruction, and counts the operation as reported. */
+void match_report(Match *match, const Intent *intent, uint32_t site, Finding *finding);
+void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *claim);
+void match_report_vanished(Match *match, const Intent *intent, uint32_t site);
+void match_report_unchecked(Match *match, const Intent *intent, uint32_t site, const char *why);
+
+/* Such as "store release agent global". */
+const char *intent_name(const Routine *routine, const Intent *intent);
+void finding_set_source(Finding *finding, const char *file, uint32_t line);
+Finding *finding_unmatched(const Routine *routine, const Intent *intent, const char *why);
+
+#endif

@@ -1,0 +1,51 @@
+/* What the tables say of the names of intrinsics, address spaces and mnemonics. */
+#ifndef FENCELINE_INTENT_NAMES_H
+#define FENCELINE_INTENT_NAMES_H
+
+#include "model/code.h"
+
+typedef struct NameRow {
+    const char *meaning;
+    const char *patterns; /* one space apart */
+} NameRow;
+
+/* Each ends with a row of NULL. */
+extern const NameRow intrinsics_table[], pointers_table[], access_widths_table[], updates_table[],
+    conditions_table[];
+
+/* The meaning in the first row that matches, or "". */
+const char *name_meaning(const NameRow *table, const char *name);
+
+/* The `computes` column of conditions.csv. */
+typedef enum Condition {
+    CONDITION_EQUAL,
+    CONDITION_UNEQUAL,
+    CONDITION_LESS,
+    CONDITION_AT_MOST,
+    CONDITION_GREATER,
+    CONDITION_AT_LEAST,
+    CONDITION_AND,
+    CONDITION_OR,
+    CONDITION_XOR,
+    CONDITION_AND_NOT,
+    CONDITION_OR_NOT,
+    CONDITION_NOT,
+    CONDITION_IF_ZERO,
+    CONDITION_IF_SET,
+    CONDITION_NONE
+} Condition;
+
+/* Updates are numbered by their rows in updates.csv, from 1. */
+enum { UPDATE_ANY, UPDATE_COMPARE };
+
+uint8_t update_named(const char *name);
+
+typedef struct Mnemonic {
+    bool is_known, is_signed, saves_mask;
+    bool compares; /* in a way that `condition` does not say */
+    uint8_t bytes, update, condition;
+} Mnemonic;
+
+Mnemonic mnemonic_at(const Code *code, uint32_t index);
+
+#endif

@@ -1,0 +1,153 @@
+/* Judges the operations that a compiler may reorder like plain accesses, such as nontemporal ones.
+ * Those of one cell in one run are a pool, and enough of the run's bytes must be sound for it. */
+#include "intent/cells.h"
+#include "intent/match.h"
+
+#include <stdlib.h>
+
+typedef struct Pool {
+    const Intent **intents;
+    size_t count, first_claim, claim_count;
+    uint64_t bytes, needed;
+    uint32_t widest;
+} Pool;
+
+static bool is_private(const Intent *intent) {
+    return intent->cell.space == space_index("private");
+}
+
+/* Private accesses are no part of a reading, so a whole function is their run. */
+static int compare_pools(const Intent *a, const Intent *b) {
+    if (a->node != b->node &&
+        !(is_private(a) && is_private(b) && !a->cell.ordering && !b->cell.ordering))
+        return a->node > b->node ? 1 : -1;
+    return memcmp(&a->cell.operation, &b->cell.operation,
+                  offsetof(Cell, returning) - offsetof(Cell, operation));
+}
+
+static int compare_intents(gconstpointer first, gconstpointer second) {
+    const Intent *a = *(Intent *const *)first, *b = *(Intent *const *)second;
+    int by_run = (is_private(a) && !a->cell.ordering) - (is_private(b) && !b->cell.ordering);
+    return by_run ? by_run : compare_pools(a, b);
+}
+
+static Effect effect_of(const Intent *intent) {
+    return intent->cell.operation == OPERATION_LOAD    ? EFFECT_LOAD
+           : intent->cell.operation == OPERATION_STORE ? EFFECT_STORE
+                                                       : EFFECT_ATOMIC;
+}
+
+static void add_claim(const Match *match, const Intent *intent, uint32_t site, GArray *claims) {
+    const InstructionClass *class = class_at(&match->code, site);
+    const Cell *cell = class->effect == effect_of(intent) ? match_cell(match, intent, site) : NULL;
+    if (cell && (class->memories == MEMORY_LOCAL) == (cell->space == space_index("local"))) {
+        SiteClaim claim = match_claim(match, cell, site);
+        g_array_append_val(claims, claim);
+    }
+}
+
+/* `taken` holds the pairings of each run. */
+static void add_claims(const Match *match, const Intent *intent, GHashTable *taken,
+                       GArray *claims) {
+    const Code *code = &match->code;
+    if (is_private(intent) && !intent->cell.ordering) {
+        for (uint32_t i = 0; i < code->count; i++)
+            if (class_at(code, i)->stack)
+                add_claim(match, intent, i, claims);
+        return;
+    }
+    for (GSList *at = g_hash_table_lookup(taken, GUINT_TO_POINTER(intent->node)); at; at = at->next)
+        add_claim(match, intent, pairing_site(match, at->data), claims);
+}
+
+static void judge_pool(Match *match, const Pool *pool, const SiteClaim *claims, size_t count) {
+    const Intent *intent = pool->intents[0];
+    const Node *run = routine_node(match->routine, intent->node);
+    Measure measure =
+        measure_of(effect_of(intent) == EFFECT_STORE, intent->cell.space == space_index("local"));
+    uint64_t sound = 0, faulty = 0;
+    const SiteClaim *culprit = NULL;
+    for (const SiteClaim *claim = claims; claim < claims + count; claim++) {
+        *(claim->breaches ? &faulty : &sound) += mnemonic_at(&match->code, claim->site).bytes;
+        if (claim->breaches && (!culprit || claim->breaches->count < culprit->breaches->count ||
+                                mnemonic_at(&match->code, claim->site).bytes == intent->bytes))
+            culprit = claim;
+    }
+    uint64_t others =
+        is_private(intent) ? UNBOUNDED : run->most[measure] - MIN(pool->bytes, run->most[measure]);
+    if (sound >= pool->needed && (faulty <= others || sound >= pool->bytes))
+        return;
+    /* Merged with a plain access, or with its twin in another arm, it keeps no hint. */
+    bool may_be_merged =
+        culprit && !intent->cell.is_volatile &&
+        ((others && mnemonic_at(&match->code, culprit->site).bytes > pool->widest) ||
+         (match->routine->fork_count && is_short_of(match->routine, &match->points, measure)));
+    if (culprit && !may_be_merged && sound + faulty >= pool->needed)
+        match_report_breaches(match, intent, culprit);
+    else if (!count && intent->cell.is_volatile && !run->block)
+        match_report_vanished(match, intent, 0);
+    else
+        for (size_t i = 0; i < pool->count; i++)
+            match_report_unchecked(match, pool->intents[i], culprit ? culprit->site : 0,
+                                   "it cannot be told from the plain accesses around it");
+}
+
+/* An atomic on private memory is a plain access, or none, except where it takes a flat one. */
+static bool asks_nothing(Match *match, const Intent *intent) {
+    Cell asked = intent->cell;
+    asked.returns = asked.operation == OPERATION_CMPXCHG;
+    const Cell *cell = intent->problem ? NULL : cell_at(&asked, NULL, false);
+    const Sequence *sequence = cell ? sequence_of(match->profile, cell) : NULL;
+    if (!sequence)
+        match_report_unchecked(match, intent, 0, intent->problem ? intent->problem : NO_SEQUENCE);
+    return !sequence || (intent->cell.ordering && sequence->memories == MEMORY_PRIVATE);
+}
+
+static GHashTable *pairings_by_run(const Match *match) {
+    GHashTable *taken = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
+    for (uint32_t i = 0; i < match->reading.pairings->len; i++) {
+        Pairing *pairing = reading_pairing(&match->reading, i);
+        gpointer key = GUINT_TO_POINTER(pairing->node), list = NULL;
+        if (!pairing->is_alive || pairing->move != MOVE_MATCH ||
+            pairing_node(match, pairing)->kind != NODE_RUN)
+            continue;
+        g_hash_table_steal_extended(taken, key, NULL, &list);
+        g_hash_table_insert(taken, key, g_slist_prepend(list, pairing));
+    }
+    return taken;
+}
+
+void judge_pools(Match *match) {
+    g_autoptr(GPtrArray) pooled = g_ptr_array_new();
+    for (uint32_t i = 0; i < match->routine->intents->len; i++) {
+        Intent *intent = routine_intent(match->routine, i);
+        if (intent->is_pooled && !asks_nothing(match, intent))
+            g_ptr_array_add(pooled, intent);
+    }
+    if (!pooled->len)
+        return;
+    g_ptr_array_sort(pooled, compare_intents);
+    g_autoptr(GHashTable) taken = pairings_by_run(match);
+    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(SiteClaim));
+    g_autoptr(GArray) pools = g_array_new(FALSE, FALSE, sizeof(Pool));
+    const Intent **intents = (const Intent **)pooled->pdata;
+    for (size_t i = 0; i < pooled->len;) {
+        Pool pool = {intents + i, .first_claim = claims->len};
+        for (; i < pooled->len && !compare_intents(pool.intents, intents + i); i++, pool.count++) {
+            pool.bytes += intents[i]->bytes;
+            pool.needed += intents[i]->is_dispensable ? 0 : intents[i]->least_bytes;
+            pool.widest = MAX(pool.widest, intents[i]->bytes);
+        }
+        add_claims(match, pool.intents[0], taken, claims);
+        pool.claim_count = claims->len - pool.first_claim;
+        g_array_append_val(pools, pool);
+    }
+    obligations_judge(&match->graph, match->roles, match->profile, (SiteClaim *)claims->data,
+                      claims->len);
+    for (unsigned i = 0; i < pools->len; i++) {
+        const Pool *pool = &g_array_index(pools, Pool, i);
+        judge_pool(match, pool, (SiteClaim *)claims->data + pool->first_claim, pool->claim_count);
+    }
+    for (unsigned i = 0; i < claims->len; i++)
+        g_free(g_array_index(claims, SiteClaim, i).breaches);
+}

@@ -1,0 +1,187 @@
+#include "intent/cells.h"
+#include "intent/ir.h"
+#include "model/toolchain.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_MOST_LANES = 1024 };
+
+/* A load whose result is used only in later blocks may move down to them. */
+static void let_loads_sink(IrReader *reader, const RoutineBlock *block,
+                           uint32_t (*sunk)[PLAIN_MEASURES]) {
+    Routine *routine = reader->routine;
+    uint32_t number = routine->blocks->len - 1, last = routine->nodes->len - 1;
+    Node *run = routine_node(routine, last);
+    bool is_clear = block->first_node == last && !run->most[MEASURE_STORES];
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
+        uint32_t bytes =
+            MIN(run->sinking[measure] + (is_clear ? sunk[number][measure] : 0), UNBOUNDED);
+        for (uint32_t i = 0; i < block->successor_count; i++) {
+            uint32_t *into = &sunk[routine_successor(routine, block, i)][measure];
+            *into = MAX(*into, bytes);
+        }
+    }
+}
+
+static void read_block(IrReader *reader, LLVMBasicBlockRef source,
+                       uint32_t (*sunk)[PLAIN_MEASURES]) {
+    Routine *routine = reader->routine;
+    RoutineBlock block = {routine->nodes->len, routine->successors->len, 0, 0};
+    LLVMValueRef terminator = llvm.GetBasicBlockTerminator(source);
+    for (unsigned i = 0; i < llvm.GetNumSuccessors(terminator); i++) {
+        LLVMBasicBlockRef next = ir_live_successor(reader, terminator, i);
+        if (next)
+            g_array_append_val(routine->successors, (uint32_t){ir_block_number(reader, next)});
+        block.successor_count += next != NULL;
+    }
+    routine->fork_count += MAX(block.successor_count, 1) - 1;
+    g_array_append_val(routine->blocks, block);
+    memcpy(ir_add_node(reader, NODE_RUN)->sunk, sunk[routine->blocks->len - 1], sizeof *sunk);
+    for (LLVMValueRef at = llvm.GetFirstInstruction(source); at; at = llvm.GetNextInstruction(at))
+        ir_read_instruction(reader, at);
+    routine_node(routine, routine->nodes->len - 1)->ends_block = true;
+    let_loads_sink(reader, &block, sunk);
+}
+
+/* Twice over, so that an acquire reaches the top of its loop. */
+static void mark_acquired(Routine *routine) {
+    uint8_t wavefront = scope_index("wavefront");
+    for (uint32_t i = 0; i < 2 * routine->nodes->len; i++) {
+        Node *node = routine_node(routine, i % routine->nodes->len);
+        const Cell *cell =
+            node->intent == NO_INTENT ? NULL : &routine_intent(routine, node->intent)->cell;
+        const RoutineBlock *block = routine_block(routine, node->block);
+        if (!node->is_acquired && !(cell && cell_acquires(cell) && cell->scope > wavefront &&
+                                    cell_ordered_measures(cell) >> MEASURE_LOADS & 1))
+            continue;
+        if (!node->ends_block)
+            node[1].is_acquired = true;
+        for (uint32_t k = 0; node->ends_block && k < block->successor_count; k++)
+            routine_node(routine,
+                         routine_block(routine, routine_successor(routine, block, k))->first_node)
+                ->is_acquired = true;
+    }
+}
+
+/* NULL when the function lacks it. */
+static const char *attribute_of(const IrReader *reader, const char *name) {
+    LLVMAttributeRef attribute = llvm.GetStringAttributeAtIndex(
+        reader->function, LLVMAttributeFunctionIndex, name, strlen(name));
+    unsigned length;
+    const char *value = attribute ? llvm.GetStringAttributeValue(attribute, &length) : NULL;
+    return value ? g_string_chunk_insert_len(reader->program->strings, value, length) : NULL;
+}
+
+static Routine *routine_new(const IrReader *reader) {
+    const char *name = llvm_name(reader->function);
+    const char *sizes = attribute_of(reader, "amdgpu-flat-work-group-size");
+    const char *comma = sizes ? strchr(sizes, ',') : NULL;
+    Routine routine = {/* A first byte of 1 asks that the name be taken as it is. */
+                       .name = g_string_chunk_insert(reader->program->strings, name + (*name == 1)),
+                       .processor = attribute_of(reader, "target-cpu"),
+                       .features = attribute_of(reader, "target-features"),
+                       .nodes = g_array_new(FALSE, FALSE, sizeof(Node)),
+                       .intents = g_array_new(FALSE, FALSE, sizeof(Intent)),
+                       .blocks = g_array_new(FALSE, FALSE, sizeof(RoutineBlock)),
+                       .successors = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                       .inputs = g_array_new(FALSE, FALSE, sizeof(TrialInput)),
+                       .most_lanes =
+                           comma ? MAX(strtoul(comma + 1, NULL, 10), 1) : DEFAULT_MOST_LANES};
+    return g_memdup2(&routine, sizeof routine);
+}
+
+static void routine_free(gpointer data) {
+    g_autofree Routine *routine = data;
+    g_array_unref(routine->nodes);
+    g_array_unref(routine->intents);
+    g_array_unref(routine->blocks);
+    g_array_unref(routine->successors);
+    g_array_unref(routine->inputs);
+}
+
+static void read_function(IrReader reader, LLVMValueRef function) {
+    g_autoptr(GPtrArray) blocks = reader.blocks = g_ptr_array_new();
+    g_autoptr(GHashTable) numbers = reader.numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) divergent = reader.divergent = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) addresses = reader.addresses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) decided = reader.decided = g_hash_table_new(NULL, NULL);
+    unsigned convention = llvm.GetFunctionCallConv(function);
+    reader.function = function;
+    reader.is_kernel =
+        convention == LLVMAMDGPUKERNELCallConv || convention == LLVMSPIRKERNELCallConv;
+    Routine *routine = reader.routine = routine_new(&reader);
+    ir_order_blocks(&reader);
+    g_autofree void *sunk = g_malloc0_n(blocks->len, sizeof(uint32_t[PLAIN_MEASURES]));
+    for (unsigned i = 0; i < blocks->len; i++)
+        read_block(&reader, blocks->pdata[i], sunk);
+    if (!routine->intents->len) {
+        routine_free(routine);
+        return;
+    }
+    mark_acquired(routine);
+    ir_run_trials(&reader);
+    g_ptr_array_add(reader.program->routines, routine);
+    g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, routine);
+}
+
+static void read_module(Program *program, LLVMModuleRef module, bool tag) {
+    LLVMContextRef context = llvm.GetModuleContext(module);
+    g_autoptr(GArray) scope_ids = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    g_autoptr(GHashTable) intrinsics = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) tags = tag ? g_hash_table_new(NULL, NULL) : NULL;
+    for (unsigned i = 0; i < 2 * scopes_count; i++) {
+        const char *name = i % 2 ? scopes[i / 2].one_as_syncscope : scopes[i / 2].syncscope;
+        unsigned id = llvm.GetSyncScopeID(context, name ? name : "", name ? strlen(name) : 0);
+        g_array_append_val(scope_ids, id);
+    }
+#define KIND(name) llvm.GetMDKindIDInContext(context, name, sizeof(name) - 1)
+    IrReader reader = {program,
+                       module,
+                       scope_ids,
+                       intrinsics,
+                       tags,
+                       KIND("nontemporal"),
+                       KIND("invariant.load"),
+                       .relaxations = KIND("mmra")};
+#undef KIND
+    for (LLVMValueRef at = llvm.GetFirstFunction(module); at; at = llvm.GetNextFunction(at))
+        if (!llvm.IsDeclaration(at) && llvm.GetLinkage(at) != LLVMAvailableExternallyLinkage)
+            read_function(reader, at);
+    program->tagged = tag ? ir_tag(module, tags) : NULL;
+}
+
+static bool is_for_amdgpu(const char *triple) {
+    const char *ours = amdgpu_architecture()->triple;
+    return !*triple || !strncmp(triple, ours, strcspn(ours, "-"));
+}
+
+Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem) {
+    LLVMModuleRef module = llvm_parse(name, bytes, problem);
+    if (!module)
+        return NULL;
+    Program *program = NULL;
+    if (!is_for_amdgpu(llvm.GetTarget(module))) {
+        *problem = g_strdup_printf("%s: the IR is for %s, not for %s", name, llvm.GetTarget(module),
+                                   amdgpu_architecture()->triple);
+    } else if (!llvm.GetFirstFunction(module)) {
+        *problem = g_strdup_printf("%s: the IR holds no function", name);
+    } else {
+        program = g_new(Program, 1);
+        *program = (Program){g_strdup(name), g_ptr_array_new_with_free_func(routine_free),
+                             g_hash_table_new(g_str_hash, g_str_equal),
+                             .strings = g_string_chunk_new(1 << 16)};
+        read_module(program, module, tag);
+    }
+    llvm.ContextDispose(llvm.GetModuleContext(module));
+    return program;
+}
+
+void program_free(Program *program) {
+    g_free(program->name);
+    g_ptr_array_unref(program->routines);
+    g_hash_table_unref(program->by_name);
+    g_string_chunk_free(program->strings);
+    if (program->tagged)
+        g_string_free(program->tagged, TRUE);
+    g_free(program);
+}
