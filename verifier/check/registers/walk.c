@@ -114,6 +114,13 @@ static void take_fresh_claims(Flow *flow, Junction *junction) {
     }
 }
 
+/* Most junctions are never reached again, so keeping their claims would only cost memory. */
+static void take_all_claims(Flow *flow, Junction *junction) {
+    take_fresh_claims(flow, junction);
+    claims_clear(&junction->claims);
+    junction->claims = (Claims){0};
+}
+
 static void transfer_control(Flow *flow, uint32_t index, Effect effect) {
     uint32_t target = flow->walk.code->instructions[index].target;
     if (effect <= EFFECT_INDIRECT && target != NO_INSTRUCTION)
@@ -185,7 +192,7 @@ static uint32_t skip(const Flow *flow, uint32_t index, uint32_t end) {
 static void sweep(Flow *flow) {
     for (uint32_t index = 0; index < flow->walk.code->count;) {
         if (is_junction(flow, index))
-            take_fresh_claims(flow, flow->junction_at[index]);
+            take_all_claims(flow, flow->junction_at[index]);
         uint32_t end = run_end(flow, index);
         flow->swept = index = skip(flow, index, end);
         if (index < end)
