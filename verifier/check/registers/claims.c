@@ -1,31 +1,43 @@
 #include "check/registers/claims.h"
 
-enum { FIRST_CAPACITY = 8 };
-
 void claims_clear(Claims *claims) {
-    g_free(claims->items);
+    if (claims->capacity > FEW_CLAIMS)
+        g_free(claims->items);
+}
+
+G_GNUC_NO_INLINE static void grow(Claims *claims) {
+    Claim *items = claims->capacity ? g_new(Claim, claims->capacity * 4) : claims->few;
+    if (claims->count)
+        memcpy(items, claims->items, claims->count * sizeof *items);
+    claims_clear(claims);
+    claims->items = items;
+    claims->capacity = MAX(claims->capacity * 4, FEW_CLAIMS);
 }
 
 /* Sets that are merged tend to be in one order, so the search begins where the last one ended. */
-static Claim *find(Claims *claims, const Claim *claim) {
-    if (!register_filter_may_hold(&claims->claimed, claim->first))
-        return NULL;
+static Claim *find(Claims *claims, uint64_t key) {
     for (uint32_t left = claims->count; left; left--) {
         claims->last_found = claims->last_found + 1 < claims->count ? claims->last_found + 1 : 0;
-        if (claims->items[claims->last_found].key == claim->key)
+        if (claims->items[claims->last_found].key == key)
             return &claims->items[claims->last_found];
     }
     return NULL;
 }
 
-/* There is room for it. A loop that keeps some claims of a set starts with claims_empty. */
-static inline void keep(Claims *claims, const Claim *claim) {
-    claims->items[claims->count++] = *claim;
+static inline void count_in(Claims *claims, const Claim *claim) {
+    claims->count++;
     claims->queues |= 1U << claim->queue | 1U << claim->finish_queue;
     register_filter_add(&claims->claimed, claim->first, claim->count, claim->is_result);
 }
 
-static bool keep_younger(Claim *kept, const Claim *claim) {
+/* For a loop that keeps some claims of a set: it starts with claims_empty. */
+static inline void keep(Claims *claims, const Claim *claim) {
+    if (claim != &claims->items[claims->count])
+        claims->items[claims->count] = *claim;
+    count_in(claims, claim);
+}
+
+static inline bool keep_younger(Claim *kept, const Claim *claim) {
     if (kept->younger <= claim->younger && kept->finish_younger <= claim->finish_younger)
         return false;
     uint8_t finish_younger = MIN(kept->finish_younger, claim->finish_younger);
@@ -35,16 +47,25 @@ static bool keep_younger(Claim *kept, const Claim *claim) {
     return kept->is_fresh = true;
 }
 
-inline bool claims_add(Claims *claims, const Claim *claim) {
-    Claim *kept = find(claims, claim);
+inline Claim *claims_draft(Claims *claims) {
+    if (G_UNLIKELY(claims->count == claims->capacity))
+        grow(claims);
+    return &claims->items[claims->count];
+}
+
+inline bool claims_add_draft(Claims *claims) {
+    Claim *draft = &claims->items[claims->count];
+    Claim *kept =
+        register_filter_may_hold(&claims->claimed, draft->first) ? find(claims, draft->key) : NULL;
     if (kept)
-        return keep_younger(kept, claim);
-    if (G_UNLIKELY(claims->count == claims->capacity)) {
-        claims->capacity = MAX(claims->capacity * 2, FIRST_CAPACITY);
-        claims->items = g_renew(Claim, claims->items, claims->capacity);
-    }
-    keep(claims, claim);
-    return claims->items[claims->count - 1].is_fresh = true;
+        return keep_younger(kept, draft);
+    count_in(claims, draft);
+    return draft->is_fresh = true;
+}
+
+bool claims_add(Claims *claims, const Claim *claim) {
+    *claims_draft(claims) = *claim;
+    return claims_add_draft(claims);
 }
 
 static unsigned halves_of(const Operand *operand) {
@@ -71,21 +92,27 @@ static unsigned finish_queue_of(const Isa *isa, const InstructionClass *class) {
 void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,
                  const Operands *operands, uint32_t index) {
     for (unsigned rest = class->claims_in; rest; rest &= rest - 1) {
-        Claim claim = {.queue = __builtin_ctz(rest), .producer = index};
-        const Queue *queue = &isa->queues[claim.queue];
-        claim.is_result = queue->claims & CLAIM_RESULT;
-        claim.finish_queue = claim.is_result ? NO_QUEUE : finish_queue_of(isa, class);
-        claim.orders = class->earlier_in & queue->write_orders;
-        for (unsigned i = 0; i < operands->count; i++) {
-            const Operand *operand = &operands->list[i];
-            bool is_claimed = claim.is_result ? operand->flags & OPERAND_WRITTEN
-                                              : late_role_of(operand) & queue->claims;
-            if (!is_claimed || !operand->count)
+        unsigned queue = __builtin_ctz(rest), claimed = isa->queues[queue].claims;
+        bool is_result = claimed & CLAIM_RESULT;
+        unsigned chosen = 0; /* a bit for each operand, found without a branch on any */
+        for (unsigned i = 0; is_result && i < operands->count; i++)
+            chosen |= (operands->list[i].flags & OPERAND_WRITTEN ? 1U : 0U) << i;
+        for (unsigned i = 0; !is_result && i < operands->count; i++)
+            chosen |= (late_role_of(&operands->list[i]) & claimed ? 1U : 0U) << i;
+        for (; chosen; chosen &= chosen - 1) {
+            const Operand *operand = &operands->list[__builtin_ctz(chosen)];
+            if (!operand->count)
                 continue;
-            claim.first = operand->value;
-            claim.count = operand->count;
-            claim.halves = halves_of(operand);
-            claims_add(claims, &claim);
+            *claims_draft(claims) =
+                (Claim){.first = operand->value,
+                        .count = operand->count,
+                        .halves = halves_of(operand),
+                        .is_result = is_result,
+                        .queue = queue,
+                        .finish_queue = is_result ? NO_QUEUE : finish_queue_of(isa, class),
+                        .orders = class->earlier_in & isa->queues[queue].write_orders,
+                        .producer = index};
+            claims_add_draft(claims);
         }
     }
 }

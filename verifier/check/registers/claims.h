@@ -8,7 +8,7 @@
 #include "model/code.h"
 #include "model/register_filter.h"
 
-enum { NO_QUEUE = MAX_QUEUES, BOTH_HALVES = OPERAND_LOW_HALF | OPERAND_HIGH_HALF };
+enum { FEW_CLAIMS = 8, NO_QUEUE = MAX_QUEUES, BOTH_HALVES = OPERAND_LOW_HALF | OPERAND_HIGH_HALF };
 
 typedef struct Claim {
     union {
@@ -28,11 +28,13 @@ typedef struct Claim {
     bool is_fresh;                   /* it changed the set that it is in */
 } Claim;
 
+/* Starts as all zeros, and is never copied. */
 typedef struct Claims {
     Claim *items;
     uint32_t count, capacity, last_found;
     unsigned queues; /* those that any of them counts in */
     RegisterFilter claimed;
+    Claim few[FEW_CLAIMS]; /* `items` until there are more */
 } Claims;
 
 void claims_clear(Claims *claims);
@@ -45,6 +47,10 @@ static inline void claims_empty(Claims *claims) {
 
 /* Says whether the set changed. */
 bool claims_add(Claims *claims, const Claim *claim);
+
+/* The same in two steps, for a claim that is quicker to build in place than to copy. */
+Claim *claims_draft(Claims *claims);
+bool claims_add_draft(Claims *claims);
 
 /* Adds those that an operation makes as it issues. */
 void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,

@@ -7,7 +7,7 @@
  * code. */
 #include "check/registers/walk.h"
 
-enum { MARK_BITS = 64 };
+enum { MARK_BITS = 64, FIRST_TURNS = 64 };
 
 /* The target of a branch that some claim took. */
 typedef struct Junction {
@@ -21,7 +21,6 @@ typedef struct Flow {
     Claims claims;
     uint64_t *marks;        /* a bit for each instruction that is a junction; NULL until one is */
     Junction **junction_at; /* by instruction, where marked */
-    GPtrArray *junctions;   /* owns them */
     GQueue queued;          /* junctions with fresh claims, which the sweep has passed */
     uint32_t swept;
 } Flow;
@@ -57,11 +56,6 @@ static inline bool may_conflict(const Claims *claims, const Operands *operands) 
     return doubts;
 }
 
-static void free_junction(gpointer junction) {
-    claims_clear(&((Junction *)junction)->claims);
-    g_free(junction);
-}
-
 static bool is_junction(const Flow *flow, uint32_t index) {
     return flow->marks && flow->marks[index / MARK_BITS] >> index % MARK_BITS & 1;
 }
@@ -70,15 +64,20 @@ static Junction *junction_for(Flow *flow, uint32_t index) {
     if (!flow->marks) {
         flow->marks = g_new0(uint64_t, flow->walk.code->count / MARK_BITS + 1);
         flow->junction_at = g_new(Junction *, flow->walk.code->count);
-        flow->junctions = g_ptr_array_new_with_free_func(free_junction);
-        flow->walk.turns = g_array_new(FALSE, FALSE, sizeof(Turn));
+        flow->walk.turns = g_array_sized_new(FALSE, FALSE, sizeof(Turn), FIRST_TURNS);
     }
     if (!is_junction(flow, index)) {
         flow->marks[index / MARK_BITS] |= UINT64_C(1) << index % MARK_BITS;
-        g_ptr_array_add(flow->junctions, flow->junction_at[index] = g_new(Junction, 1));
+        flow->junction_at[index] = g_new(Junction, 1);
         *flow->junction_at[index] = (Junction){.instruction = index};
     }
     return flow->junction_at[index];
+}
+
+static void drop_junction(Flow *flow, uint32_t index) {
+    flow->marks[index / MARK_BITS] &= ~(UINT64_C(1) << index % MARK_BITS);
+    claims_clear(&flow->junction_at[index]->claims);
+    g_free(flow->junction_at[index]);
 }
 
 /* `branch` is NO_INSTRUCTION where the code runs straight into the junction. */
@@ -88,11 +87,12 @@ static void arrive(Flow *flow, uint32_t instruction, uint32_t branch) {
     Turn last = {NO_INSTRUCTION, 0};
     bool is_news = false;
     for (uint32_t i = 0; i < flow->claims.count; i++) {
-        Claim claim = flow->claims.items[i];
-        Turn turn = {branch, claim.trail};
+        Claim *claim = claims_draft(&junction->claims);
+        *claim = flow->claims.items[i];
+        Turn turn = {branch, claim->trail};
         bool needs_turn = branch != NO_INSTRUCTION && memcmp(&turn, &last, sizeof turn) != 0;
-        claim.trail = branch == NO_INSTRUCTION ? claim.trail : turns->len + needs_turn;
-        if (!claims_add(&junction->claims, &claim))
+        claim->trail = branch == NO_INSTRUCTION ? claim->trail : turns->len + needs_turn;
+        if (!claims_add_draft(&junction->claims))
             continue;
         is_news = true;
         if (needs_turn)
@@ -112,13 +112,6 @@ static void take_fresh_claims(Flow *flow, Junction *junction) {
             claims_add(&flow->claims, claim);
         claim->is_fresh = false;
     }
-}
-
-/* Most junctions are never reached again, so keeping their claims would only cost memory. */
-static void take_all_claims(Flow *flow, Junction *junction) {
-    take_fresh_claims(flow, junction);
-    claims_clear(&junction->claims);
-    junction->claims = (Claims){0};
 }
 
 static void transfer_control(Flow *flow, uint32_t index, Effect effect) {
@@ -159,7 +152,7 @@ static void step(Flow *flow, uint32_t index, bool makes_claims) {
 }
 
 /* How far the code can be taken from `index` with no look for a junction. */
-static uint32_t run_end(const Flow *flow, uint32_t index) {
+static inline uint32_t run_end(const Flow *flow, uint32_t index) {
     uint32_t count = flow->walk.code->count;
     if (!flow->marks)
         return count;
@@ -177,22 +170,26 @@ static bool is_awaited_at_once(const Walk *walk, uint32_t index) {
 }
 
 /* The first instruction of a run that needs a step, or its end. */
-static uint32_t skip(const Flow *flow, uint32_t index, uint32_t end) {
+static inline uint32_t skip(const Flow *flow, uint32_t index, uint32_t end) {
     const Code *code = flow->walk.code;
+    const InstructionClass *classes = code->isa->classes;
+    const Instruction *instructions = code->instructions;
     if (flow->claims.count)
-        return code->reader->skip_clear
+        return code->reader->skip_clear && classes[instructions[index].class_id].only_computes
                    ? code->reader->skip_clear(code, index, end, &flow->claims.claimed)
                    : index;
-    while (index < end &&
-           (!class_at(code, index)->claims_in || is_awaited_at_once(&flow->walk, index)))
+    while (index < end && (G_LIKELY(!classes[instructions[index].class_id].claims_in) ||
+                           is_awaited_at_once(&flow->walk, index)))
         index++;
     return index;
 }
 
 static void sweep(Flow *flow) {
     for (uint32_t index = 0; index < flow->walk.code->count;) {
-        if (is_junction(flow, index))
-            take_all_claims(flow, flow->junction_at[index]);
+        if (is_junction(flow, index)) {
+            take_fresh_claims(flow, flow->junction_at[index]);
+            drop_junction(flow, index); /* most are never reached again */
+        }
         uint32_t end = run_end(flow, index);
         flow->swept = index = skip(flow, index, end);
         if (index < end)
@@ -221,10 +218,12 @@ static void carry_on_from(Flow *flow, Junction *junction) {
 
 static void flow_clear(Flow *flow) {
     claims_clear(&flow->claims);
+    for (uint32_t word = 0; flow->marks && word <= flow->walk.code->count / MARK_BITS; word++)
+        while (flow->marks[word])
+            drop_junction(flow, word * MARK_BITS + __builtin_ctzll(flow->marks[word]));
     g_free(flow->marks);
     g_free(flow->junction_at);
     g_free(flow->walk.windows);
-    g_clear_pointer(&flow->junctions, g_ptr_array_unref);
     g_clear_pointer(&flow->walk.turns, g_array_unref);
     g_clear_pointer(&flow->walk.hazards, g_hash_table_unref);
     g_clear_pointer(&flow->walk.slack, g_hash_table_unref);
