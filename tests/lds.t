@@ -15,6 +15,8 @@ local WRITE, COPY = "ds_write_b32 v1, v0; ", "global_load_lds_dword v[6:7], off"
 local FENCED = "s_waitcnt lgkmcnt(0); s_barrier; "
 local LOADED = "global_load_dword v3, v[6:7], off; s_waitcnt vmcnt(0); "
 local RELEASE = "s_waitcnt vmcnt(0) lgkmcnt(0); s_waitcnt_vscnt null, 0; s_barrier; buffer_gl0_inv; "
+local FIRST_WAVE = "v_readfirstlane_b32 s8, v0; s_cmp_eq_u32 s8, 0; "
+local CONSUMER = "s_cbranch_scc1 @on; s_barrier; ds_read_b32 v3, v2; s_endpgm; @on:; "
 local SPLIT = "s_barrier_signal -1; s_barrier_wait -1; "
 
 -- { name, finding, code, settings }. In the code, <a|b> is a in the twin that draws the finding and b in the silent
@@ -69,8 +71,24 @@ local HAZARDS = {
       .. "ds_read_u8 v3, v1 offset:<64|0>; s_setpc_b64 s[30:31]", is_function = true },
     { "code after an abort", AT_BARRIER, WRITE .. "s_trap <3|2>; s_barrier; ds_read_b32 v3, v2" },
     { "a group of one wave", AT_BARRIER, WRITE .. "s_barrier; ds_read_b32 v3, v1 offset:4", threads = "<128|64>" },
-    { "LDS bounds a group of no stated size", AT_BARRIER, WRITE .. "s_barrier; ds_read_b32 v3, v1 offset:1024",
-      threads = "1024", lds = "<8192|2048>" },
+    { "threads past the fixed LDS may use dynamic LDS", MAYBE_AT_BARRIER,
+      WRITE .. "s_barrier; ds_read_b32 v3, <v2|v1>", lds = "256" },
+    { "a flat read of dynamic LDS", MAYBE_AT_BARRIER,
+      WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; flat_load_dword v3, v[6:7]", lds = "0" },
+    { "flat accesses alone reach dynamic LDS", MAYBE_AT_BARRIER, "s_mov_b64 s[8:9], <src_shared_base|s[0:1]>; "
+      .. "v_mov_b32 v7, s9; flat_store_dword v[6:7], v0; s_barrier; flat_load_dword v3, v[6:7]", lds = "0" },
+    { "a producer and a consumer at different barriers", MAYBE_AT_BARRIER,
+      FIRST_WAVE .. CONSUMER .. WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier" },
+    { "arms that the whole group takes together", MAYBE_AT_BARRIER,
+      "<v_readfirstlane_b32 s8, v0|s_mov_b32 s8, s0>; s_cmp_eq_u32 s8, 0; " .. CONSUMER .. WRITE .. "s_barrier" },
+    { "a copy in another arm", MAYBE_AT_BARRIER,
+      FIRST_WAVE .. CONSUMER .. "s_mov_b32 m0, <0|0x400>; " .. COPY .. "; s_barrier" },
+    { "barriers of two arms pair in order", MAYBE_AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc1 @on; s_barrier; s_barrier; "
+      .. "ds_read_b32 v3, v2; s_waitcnt lgkmcnt(0); s_endpgm; @on:; <s_barrier|>; " .. WRITE .. "s_barrier; <|"
+      .. FENCED .. ">" },
+    { "arms chosen through exec", MAYBE_AT_BARRIER, "v_cmp_gt_u32 vcc, 64, v0; s_and_saveexec_b64 s[8:9], vcc; "
+      .. "s_cbranch_execz @else; " .. WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; s_waitcnt lgkmcnt(0); @else:; "
+      .. "s_xor_b64 exec, exec, s[8:9]; s_cbranch_execz @end; s_barrier; ds_read_b32 v3, v2; @end:" },
     { "a group of known shape", AT_BARRIER,
       "v_bfe_u32 v3, v0, 10, 10; v_and_b32 v4, 0x3ff, v0; v_lshl_add_u32 v1, v3, 4, v4; "
       .. "v_lshl_add_u32 v2, v4, 4, v3; ds_write_b8 v1, v0; s_barrier; ds_read_u8 v5, <v2|v1>", shape = "16, 16, 1",
@@ -109,6 +127,8 @@ local HAZARDS = {
     { "a wait between signal and wait is too late", AT_BARRIER,
       "ds_store_b32 v1, v0; <s_barrier_signal -1; s_wait_dscnt 0|"
       .. "s_wait_dscnt 0; s_barrier_signal -1>; s_barrier_wait -1; ds_load_b32 v3, v2" },
+    { "split barriers in two arms", MAYBE_AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc1 @on; " .. SPLIT
+      .. "ds_load_b32 v3, v2; s_endpgm; @on:; ds_store_b32 v1, v0; <|s_wait_dscnt 0>; " .. SPLIT },
   },
   gfx1250 = {
     { "an asynchronous load", RACE,
@@ -132,6 +152,7 @@ local HAZARDS = {
 local ADVICE = {
   gfx942 = {
     { "a barrier between reads", NEEDLESS, "<ds_read_b32 v4, v1|" .. WRITE .. ">; " .. FENCED .. "ds_read_b32 v3, v2" },
+    { "a barrier for dynamic LDS", NEEDLESS, WRITE .. FENCED .. "ds_read_b32 v3, <v1|v2>", lds = "256" },
     { "one of two barriers", NEEDLESS, WRITE .. FENCED .. "<s_barrier|>; ds_read_b32 v3, v2" },
     { "a barrier that only a loop needs", NEEDLESS,
       "@top:; " .. WRITE .. FENCED .. "ds_read_b32 v3, v2; " .. FENCED .. "<|s_cbranch_scc1 @top>" },

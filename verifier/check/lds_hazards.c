@@ -14,11 +14,13 @@ enum { PHASES = 12, REFINING_SHARE = 4, MOST_UNROLLED_INSTRUCTIONS = 1 << 16 };
 typedef struct Hazard {
     Overlap overlap;
     uint32_t source, later;
+    bool is_elsewhere; /* see Standing */
 } Hazard;
 
 typedef struct Search {
     Inspection *inspection;
     bool flat_reaches_lds;
+    bool has_arms; /* it branches, and has several barrier instructions */
     uint64_t most_work;
     Walker *walker;
     Addresses *addresses; /* NULL while it only asks whether any pair needs them */
@@ -88,18 +90,21 @@ static bool can_overtake(const Isa *isa, const InstructionClass *a, const Instru
            (queue != lds_queue_of(isa, b) || !isa->queues[queue].ordered);
 }
 
-static void compare(Search *search, Site source, Site later, Waves waves, uint32_t place) {
-    Hazard *hazard = &search->hazards[place];
+static void compare(Search *search, Site source, Site later, Waves waves, Standing standing) {
+    Hazard *hazard = &search->hazards[waves == SAME_WAVE ? later.index : standing.barrier];
     bool is_call = class_at(search->inspection->code, later.index)->effect == EFFECT_CALL;
     if (hazard->overlap.certainty == OVERLAP_PROVED ||
         (hazard->overlap.certainty &&
-         (is_call || !addresses_may_prove(search->addresses, source, later, waves))))
+         (is_call || standing.is_elsewhere ||
+          !addresses_may_prove(search->addresses, source, later, waves))))
         return;
     Overlap overlap = is_call ? (Overlap){.certainty = OVERLAP_POSSIBLE}
                               : addresses_overlap(search->addresses, source, later, waves);
+    if (standing.is_elsewhere) /* that the two instructions pair is not proved */
+        overlap.certainty = MIN(overlap.certainty, OVERLAP_POSSIBLE);
     if (overlap.certainty <= hazard->overlap.certainty)
         return;
-    *hazard = (Hazard){overlap, source.index, later.index};
+    *hazard = (Hazard){overlap, source.index, later.index, standing.is_elsewhere};
 }
 
 static bool visit(Site source, Site later, Standing standing, void *context) {
@@ -107,15 +112,18 @@ static bool visit(Site source, Site later, Standing standing, void *context) {
     const Code *code = search->inspection->code;
     const InstructionClass *class = class_at(code, later.index);
     bool is_call = class->effect == EFFECT_CALL;
+    if (!search->addresses && search->has_arms && standing.is_pending &&
+        class->effect == search->walker->arrival)
+        return false;
     if ((is_call || touches_lds(search, class)) && conflict(code, source.index, later.index)) {
         bool races = standing.is_pending && !is_call &&
                      can_overtake(code->isa, class_at(code, source.index), class);
         if (!search->addresses && (races || standing.is_exposed))
             return false;
         if (races)
-            compare(search, source, later, SAME_WAVE, later.index);
+            compare(search, source, later, SAME_WAVE, standing);
         if (standing.is_exposed)
-            compare(search, source, later, OTHER_WAVES, standing.barrier);
+            compare(search, source, later, OTHER_WAVES, standing);
     }
     return search->walker->work + (search->addresses ? search->addresses->evaluator.work : 0) <
            search->most_work;
@@ -126,6 +134,11 @@ static bool walk_all(Search *search, const Graph *graph) {
     const Code *code = graph->code;
     g_auto(Walker) walker = walker_new(graph);
     bool is_whole = true;
+    g_auto(Pairing) pairing = {0};
+    if (search->addresses && search->has_arms) {
+        pairing = pairing_find(search->addresses, walker.arrival);
+        walker.pairing = &pairing;
+    }
     search->walker = &walker;
     for (uint32_t id = 0; id < graph->block_count; id++)
         for (uint32_t i = graph->blocks[id].first; is_whole && i < graph->blocks[id].end; i++)
@@ -133,7 +146,7 @@ static bool walk_all(Search *search, const Graph *graph) {
                 is_whole = walk_window(&walker, (Site){id, i},
                                        lds_queue_of(code->isa, class_at(code, i)), visit, search);
     search->walker = NULL;
-    return is_whole;
+    return is_whole && (!walker.pairing || pairing.is_whole);
 }
 
 static bool find_hazards(Search *search, unsigned phases) {
@@ -177,7 +190,11 @@ static const char *noun(const Code *code, uint32_t index) {
                                              : (writes ? "an LDS write" : "an LDS read");
 }
 
-static char *describe_overlap(const Overlap *overlap) {
+static char *describe_overlap(const Hazard *hazard) {
+    const Overlap *overlap = &hazard->overlap;
+    if (hazard->is_elsewhere)
+        return g_strdup("that wave may arrive by another barrier instruction, and they may touch "
+                        "the same bytes");
     if (overlap->certainty != OVERLAP_PROVED)
         return g_strdup("they may touch the same bytes");
     return g_strdup_printf("both touch byte %u, in threads %u and %u", overlap->byte,
@@ -200,7 +217,7 @@ static void show(Finding *finding, const Code *code, uint32_t place, const Hazar
 static void report(Inspection *inspection, uint32_t place, const Hazard *hazard, bool is_certain) {
     const Code *code = inspection->code;
     const char *source = noun(code, hazard->source), *later = noun(code, hazard->later);
-    g_autofree char *overlap = describe_overlap(&hazard->overlap);
+    g_autofree char *overlap = describe_overlap(hazard);
     Finding *finding =
         hazard->later == place
             ? finding_new(RULE_LDS_COPY_RACE, "%s can overtake %s; %s", later, source, overlap)
@@ -238,14 +255,31 @@ static void report_all(const Search *search) {
     }
 }
 
+static bool has_arms(const Inspection *inspection) {
+    unsigned barriers = 0;
+    for (uint32_t i = 0; i < inspection->code->count; i++)
+        barriers += class_at(inspection->code, i)->effect == EFFECT_BARRIER;
+    return barriers > 1 && inspection_has(inspection, EFFECT_BRANCH);
+}
+
+/* A kernel that declares no LDS may be given some at its launch. */
+static bool can_have_lds(const Inspection *inspection) {
+    const Code *code = inspection->code;
+    bool has_lds =
+        !code->is_kernel || inspection->copies || function_launch(inspection->function).lds_bytes;
+    for (uint32_t i = 0; !has_lds && i < code->count; i++)
+        has_lds = class_at(code, i)->memories == MEMORY_LOCAL ||
+                  code_reads_register(code, i, REGISTER_SHARED_BASE);
+    return has_lds;
+}
+
 void check_lds_hazards(Inspection *inspection) {
     const Code *code = inspection->code;
     if (!inspection->copies && drains_at_every_barrier(inspection))
         return;
-    Launch launch = function_launch(inspection->function);
     Search search = {inspection, .most_work = work_limit(code),
-                     .flat_reaches_lds =
-                         !code->isa->flat_for_global && (launch.lds_bytes || !code->is_kernel)};
+                     .flat_reaches_lds = !code->isa->flat_for_global && can_have_lds(inspection),
+                     .has_arms = has_arms(inspection)};
     if (walk_all(&search, inspection_graph(inspection)))
         return;
     search.hazards = g_new0(Hazard, code->count);

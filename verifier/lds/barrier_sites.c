@@ -2,7 +2,7 @@
 
 #include "lds/window.h"
 
-enum { WHOLE_GROUP = -1, SET_BITS = 64 };
+enum { WHOLE_GROUP = -1 };
 
 /* It names no barrier or the work-group's, and gives no result. */
 static bool is_plain(const Code *code, uint32_t index) {
@@ -45,47 +45,6 @@ static void link_predecessors(BarrierSites *barriers) {
         if (graph->blocks[edge / 2].successors[edge % 2] != NO_BLOCK)
             barriers->predecessors[--first[graph->blocks[edge / 2].successors[edge % 2]]] =
                 edge / 2;
-}
-
-static uint64_t set_after(const Block *block, const uint64_t *sets) {
-    uint64_t set = 0;
-    for (unsigned k = 0; k < 2; k++)
-        set |= block->successors[k] == NO_BLOCK ? 0 : sets[block->successors[k]];
-    return block->successors[0] == NO_BLOCK && block->successors[1] == NO_BLOCK ? 1 : set;
-}
-
-/* By block, the barriers that can come next, as bits; bit 0 is the function's end. */
-static uint64_t *next_barriers(const BarrierSites *barriers) {
-    const Graph *graph = barriers->graph;
-    uint64_t *sets = g_new0(uint64_t, graph->block_count);
-    g_autofree bool *has_barrier = g_new0(bool, graph->block_count);
-    for (unsigned i = 0; i < barriers->list->len; i++) {
-        uint32_t id = g_array_index(barriers->list, BarrierSite, i).block;
-        sets[id] = (uint64_t)2 << i % (SET_BITS - 1);
-        has_barrier[id] = true;
-    }
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (uint32_t id = graph->block_count; id-- > 0;) {
-            uint64_t set = has_barrier[id] ? sets[id] : set_after(&graph->blocks[id], sets);
-            changed |= set != sets[id];
-            sets[id] = set;
-        }
-    }
-    return sets;
-}
-
-/* The hardware counts arrivals, so waves that part may pair one instruction with another. */
-static bool waves_meet(const BarrierSites *barriers, const Addresses *addresses) {
-    const Graph *graph = barriers->graph;
-    g_autofree uint64_t *sets = next_barriers(barriers);
-    for (uint32_t id = 0; id < graph->block_count; id++) {
-        const uint32_t *next = graph->blocks[id].successors;
-        if (next[0] != NO_BLOCK && next[1] != NO_BLOCK && sets[next[0]] != sets[next[1]] &&
-            addresses_waves_part(addresses, id))
-            return false;
-    }
-    return true;
 }
 
 static bool note_pending(Site source, Site later, Standing standing, void *context) {
@@ -136,7 +95,10 @@ BarrierSites barrier_sites_find(const Graph *graph, const Addresses *addresses) 
         barriers.at[barrier->arrival] = barriers.at[barrier->wait] = barrier;
     }
     link_predecessors(&barriers);
-    if (!is_understood || !waves_meet(&barriers, addresses) || !find_pending(&barriers))
+    g_auto(Pairing) pairing = pairing_find(addresses, is_split ? EFFECT_SIGNAL : EFFECT_BARRIER);
+    is_understood &= !pairing.waves_part;
+    barriers.is_cut_short = is_understood && !(pairing.is_whole && find_pending(&barriers));
+    if (!is_understood || barriers.is_cut_short)
         forget_barriers(&barriers);
     return barriers;
 }

@@ -18,6 +18,7 @@ typedef struct BarrierSites {
     uint32_t *first_predecessor, *predecessors; /* those of block n end where block n + 1's begin */
     uint32_t *seen, search;                     /* by block: the last search that entered it */
     uint64_t work;
+    bool is_cut_short; /* the list is empty because of the limit on work */
 } BarrierSites;
 
 /* `graph` comes from graph_in_phases, with one phase. The list is empty unless every barrier is one

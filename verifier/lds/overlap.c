@@ -41,6 +41,7 @@ Addresses *addresses_new(const Function *function, const Graph *graph) {
     addresses->footprints = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     addresses->is_size_stated = size.most && addresses->launch.is_described;
     addresses->is_size_checked = size.required[0] || !addresses->launch.lds_bytes;
+    addresses->sure_threads = addresses->evaluator.group.threads;
     addresses->first_parted_block = NO_BLOCK;
     for (uint32_t id = graph->block_count; id-- > 0;) {
         Condition condition = addresses->accesses.conditions[id];
@@ -61,8 +62,10 @@ void addresses_free(Addresses *addresses) {
 }
 
 bool addresses_waves_part(const Addresses *addresses, uint32_t block) {
-    return addresses->evaluator.overall[addresses->accesses.conditions[block].term].depends &
-           ON_THREAD;
+    const uint32_t *successors = addresses->graph->blocks[block].successors;
+    TermId condition = addresses->accesses.conditions[block].term;
+    return successors[0] != NO_BLOCK && successors[1] != NO_BLOCK &&
+           addresses->evaluator.overall[condition].depends & ON_THREAD;
 }
 
 bool addresses_reads_launch_data(const Addresses *addresses, Site site) {
@@ -91,7 +94,9 @@ static Footprint *make_footprint(Addresses *addresses, const Access *access) {
             continue;
         Range start = starts[thread].base == footprint->base ? starts[thread].range : RANGE_ANY;
         Piece *piece = &footprint->pieces[footprint->count++];
-        *piece = (Piece){start, 0, thread, range_is_exact(start) && active[thread].range.low == 1};
+        *piece = (Piece){start, 0, thread,
+                         range_is_exact(start) && active[thread].range.low == 1 &&
+                             thread < addresses->sure_threads};
         is_sorted &= piece == footprint->pieces || piece[-1].start.low <= start.low;
         footprint->has_sure |= piece->is_sure;
         footprint->depends_on_shape |=
@@ -134,11 +139,11 @@ static uint32_t first_thread_outside(Addresses *addresses, const Access *access)
     return first ? first : UINT32_MAX;
 }
 
-/* A kernel written for small groups often states no bound, and so gets the largest. No launch has
- * a thread that would run off the end of its LDS. */
+/* A kernel written for small groups often states no bound, and so gets the largest. A thread that
+ * runs off the end of the fixed LDS exists only if the launch adds more, so it proves nothing. */
 static void check_group_size(Addresses *addresses) {
     const Graph *graph = addresses->graph;
-    uint32_t threads = addresses->evaluator.group.threads;
+    uint32_t threads = addresses->sure_threads;
     addresses->is_size_checked = true;
     for (uint32_t id = 0; id < MIN(graph->block_count, addresses->first_parted_block); id++)
         for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
@@ -151,9 +156,9 @@ static void check_group_size(Addresses *addresses) {
             if (outside % addresses->evaluator.group.wave == 0)
                 threads = MIN(threads, outside);
         }
-    if (threads < addresses->evaluator.group.threads)
+    if (threads < addresses->sure_threads)
         g_hash_table_remove_all(addresses->footprints);
-    addresses->evaluator.group.threads = threads;
+    addresses->sure_threads = threads;
 }
 
 static Range bytes_from(Range start, uint32_t offset, uint32_t bytes) {

@@ -23,6 +23,7 @@ typedef struct Addresses {
     Evaluator evaluator;
     GHashTable *footprints;
     bool is_size_stated, is_size_checked;
+    uint32_t sure_threads; /* later ones need more LDS than the kernel declares */
     /* From this block on, a wave may have branched away while its lanes were active. */
     uint32_t first_parted_block;
     bool branches_on_shape;

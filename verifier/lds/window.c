@@ -7,8 +7,9 @@ enum {
     PENDING = 1,
     SIGNALLED = 2, /* its wave arrived at a barrier with it pending, and has yet to wait there */
     EXPOSED = 4,
-    CLOSING = 8, /* the same as SIGNALLED, with it complete */
-    STAGES = 16
+    CLOSING = 8,    /* the same as SIGNALLED, with it complete */
+    ELSEWHERE = 16, /* the path of a wave that arrived by another instruction */
+    STAGES = 32
 };
 
 typedef struct Path {
@@ -46,7 +47,7 @@ bool writes_lds(const Code *code, uint32_t index) {
 
 Walker walker_new(const Graph *graph) {
     const Code *code = graph->code;
-    Walker walker = {graph, .next_event = g_new(uint32_t, code->count + 1),
+    Walker walker = {graph, EFFECT_BARRIER, .next_event = g_new(uint32_t, code->count + 1),
                      .visits = g_new0(Visit, (size_t)graph->block_count * STAGES),
                      .waiting = g_array_new(FALSE, FALSE, sizeof(Path))};
     walker.next_event[code->count] = code->count;
@@ -55,7 +56,7 @@ Walker walker_new(const Graph *graph) {
         bool is_event = class->queues || class->effect == EFFECT_CALL ||
                         (class->effect >= EFFECT_WAIT && class->effect <= EFFECT_BARRIER);
         walker.next_event[i] = is_event ? i : walker.next_event[i + 1];
-        walker.is_split |= class->effect == EFFECT_SIGNAL;
+        walker.arrival = class->effect == EFFECT_SIGNAL ? EFFECT_SIGNAL : walker.arrival;
     }
     return walker;
 }
@@ -74,10 +75,22 @@ static void count(Path *path, const Code *code, unsigned queue) {
     path->stage &= pending.queues ? ~0U : ~(unsigned)PENDING;
 }
 
+static void follow_partners(Walker *walker, Site arrival) {
+    const GArray *partners = walker->pairing ? pairing_partners(walker->pairing, arrival) : NULL;
+    for (unsigned i = 0; partners && i < partners->len; i++) {
+        Path path = {g_array_index(partners, Site, i), arrival.index,
+                     ELSEWHERE | (walker->arrival == EFFECT_SIGNAL ? SIGNALLED : EXPOSED), 0};
+        path.site.index++;
+        g_array_append_val(walker->waiting, path);
+    }
+}
+
 /* Leaves the stage 0 where the window closes. */
-static void step(const Walker *walker, Path *path, unsigned queue) {
+static void step(Walker *walker, Path *path, unsigned queue) {
     Effect effect = class_at(walker->graph->code, path->site.index)->effect;
-    if (effect == (walker->is_split ? EFFECT_SIGNAL : EFFECT_BARRIER)) {
+    if (effect == walker->arrival) {
+        if (path->stage & PENDING)
+            follow_partners(walker, path->site);
         path->barrier = path->stage & PENDING ? path->site.index : path->barrier;
         path->stage |= path->stage & PENDING ? SIGNALLED : CLOSING;
     }
@@ -111,7 +124,8 @@ bool walk_window(Walker *walker, Site source, unsigned queue, WindowVisitor *vis
         uint32_t end = walker->graph->blocks[path.site.block].end;
         for (; path.stage && (path.site.index = walker->next_event[path.site.index]) < end;
              path.site.index++) {
-            Standing standing = {path.stage & PENDING, path.stage & EXPOSED, path.barrier};
+            Standing standing = {path.stage & PENDING, path.stage & EXPOSED, path.stage & ELSEWHERE,
+                                 path.barrier};
             walker->work++;
             if (!visit(source, path.site, standing, context))
                 return false;

@@ -3,13 +3,14 @@
 #ifndef FENCELINE_LDS_WINDOW_H
 #define FENCELINE_LDS_WINDOW_H
 
-#include "lds/accesses.h"
+#include "lds/pairing.h"
 
 /* Where an access stands when a later instruction starts. */
 typedef struct Standing {
     bool is_pending;
-    bool is_exposed;  /* other waves have left a barrier at which it was pending */
-    uint32_t barrier; /* the instruction at which its wave last arrived at such a barrier */
+    bool is_exposed;   /* other waves have left a barrier at which it was pending */
+    bool is_elsewhere; /* they left it by another instruction, and this is their path */
+    uint32_t barrier;  /* the instruction at which its wave last arrived at such a barrier */
 } Standing;
 
 /* Says whether to go on. */
@@ -17,7 +18,8 @@ typedef bool WindowVisitor(Site source, Site later, Standing standing, void *con
 
 typedef struct Walker {
     const Graph *graph;
-    bool is_split; /* a barrier instruction only waits, and a signal arrives */
+    Effect arrival;         /* a signal, where a barrier instruction only waits */
+    const Pairing *pairing; /* NULL to follow only the access's own path */
     uint32_t *next_event;
     struct Visit *visits;
     GArray *waiting;

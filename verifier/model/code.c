@@ -16,3 +16,15 @@ bool code_is_frame_access(const Code *code, uint32_t index) {
         vectors += operands.list[i].count && operands.list[i].value >= REGISTER_VECTOR;
     return vectors < 2;
 }
+
+bool code_reads_register(const Code *code, uint32_t index, int32_t number) {
+    Operands operands;
+    if (!code->reader->read_operands(code, index, &operands))
+        return false;
+    for (const Operand *operand = operands.list; operand < operands.list + operands.count;
+         operand++)
+        if (operand->flags & OPERAND_READ && operand->value <= number &&
+            number < operand->value + operand->count)
+            return true;
+    return false;
+}

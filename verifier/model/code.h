@@ -47,6 +47,9 @@ static inline const CacheOperation *code_cache_operation(const Code *code, uint3
                : NULL;
 }
 
+/* False too where its operands cannot be read. */
+bool code_reads_register(const Code *code, uint32_t index, int32_t number);
+
 /* A new string. */
 char *code_text(const Code *code, uint32_t index);
 

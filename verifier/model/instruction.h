@@ -29,6 +29,7 @@ enum {
     REGISTER_M0 = 132,
     REGISTER_SCC = 133,
     REGISTER_SPECIAL = 134, /* the remaining scalar state, such as trap temporaries */
+    REGISTER_SHARED_BASE = REGISTER_SPECIAL + 26, /* where flat addresses reach LDS */
     REGISTER_VECTOR = 256,
     REGISTER_ACCUMULATOR = REGISTER_VECTOR + 1024,
     REGISTER_COUNT = REGISTER_ACCUMULATOR + 256
