@@ -246,4 +246,12 @@ lists.append(lines, { "ds_store_b32 v1, v0", "s_barrier_signal -1", "s_barrier_w
   "s_endpgm" })
 tap.is(verdict(kernels.findings(kernels.write(tap.scratch("long.s"), "gfx1250", { { lines = lines } }))[1]), AT_BARRIER,
   "a long kernel is analysed to its end")
+
+lines = { "v_lshlrev_b32 v1, 2, v0" }
+for _ = 1, 2000 do
+  lists.append(lines, { "v_xor_b32 v1, 4096, v1", WRITE:sub(1, -3), "s_barrier", "ds_read_b32 v2, v1", "s_waitcnt 0" })
+end
+lines[#lines + 1] = "s_endpgm"
+local chain = kernels.write(tap.scratch("chain.s"), "gfx942", { { lines = lines, threads = 1024 } })
+tap.is(verdict(kernels.findings(chain)[1]), "", "a long chain of addresses stays within the limit on work")
 tap.done()

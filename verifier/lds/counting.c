@@ -17,12 +17,11 @@ static bool has_step(const Terms *terms, TermId id, uint32_t *step) {
     for (TermId at = terms->list[id].inputs[1]; at != id;) {
         const Term *term = &terms->list[at];
         bool adds = term->operation == TERM_ADD;
-        unsigned which = adds && terms->list[term->inputs[0]].operation == TERM_CONSTANT ? 0 : 1;
-        const Term *constant = &terms->list[term->inputs[which]];
+        const Term *constant = &terms->list[term->inputs[1]];
         if ((!adds && term->operation != TERM_SUBTRACT) || constant->operation != TERM_CONSTANT)
             return false;
         *step += adds ? constant->number : -constant->number;
-        at = term->inputs[1 - which];
+        at = term->inputs[0];
     }
     return true;
 }

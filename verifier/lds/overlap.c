@@ -1,5 +1,10 @@
 #include "lds/overlap.h"
 
+#include "lds/window.h"
+
+/* Each takes up to 72 KiB. */
+enum { MOST_FOOTPRINTS = 1024 };
+
 /* Where one thread's access starts, before its offsets. */
 typedef struct Piece {
     Range start;
@@ -71,7 +76,7 @@ bool addresses_waves_part(const Addresses *addresses, uint32_t block) {
 bool addresses_reads_launch_data(const Addresses *addresses, Site site) {
     const Value *base =
         &addresses->evaluator.overall[access_at(&addresses->accesses, site)->address];
-    return !addresses->launch.preloads_arguments &&
+    return addresses->launch.is_described && !addresses->launch.preloads_arguments &&
            addresses->accesses.terms.list[base->base].operation == TERM_ARGUMENT;
 }
 
@@ -110,6 +115,14 @@ static Footprint *make_footprint(Addresses *addresses, const Access *access) {
     return footprint;
 }
 
+/* Only while no footprint is in use. */
+static void limit_memory(Addresses *addresses) {
+    if (g_hash_table_size(addresses->footprints) < MOST_FOOTPRINTS)
+        return;
+    g_hash_table_remove_all(addresses->footprints);
+    g_hash_table_remove_all(addresses->evaluator.by_thread);
+}
+
 static const Footprint *footprint_of(Addresses *addresses, const Access *access) {
     /* GLib hashes the low half alone. */
     gint64 key = (gint64)((uint64_t)access->active << 32 | (access->address + access->active * 31));
@@ -130,6 +143,7 @@ static uint32_t first_thread_outside(Addresses *addresses, const Access *access)
     if (overall->base || !addresses->evaluator.is_sharper[access->address] ||
         access->active != ONE_TERM || range_add(overall->range, range_exactly(offset)).high < size)
         return UINT32_MAX;
+    limit_memory(addresses);
     const Footprint *footprint = footprint_of(addresses, access);
     uint32_t first = UINT32_MAX;
     for (const Piece *piece = footprint->pieces; piece < footprint->pieces + footprint->count;
@@ -147,7 +161,8 @@ static void check_group_size(Addresses *addresses) {
     addresses->is_size_checked = true;
     for (uint32_t id = 0; id < MIN(graph->block_count, addresses->first_parted_block); id++)
         for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
-            if (!may_touch_lds(class_at(graph->code, i)))
+            if (!may_touch_lds(class_at(graph->code, i)) ||
+                addresses->evaluator.work > work_limit(graph->code))
                 continue;
             const Access *access = access_at(&addresses->accesses, (Site){id, i});
             uint32_t outside = first_thread_outside(addresses, access);
@@ -263,6 +278,7 @@ Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves w
         if (evaluator_is_blind(&addresses->evaluator, a->address) ||
             evaluator_is_blind(&addresses->evaluator, b->address))
             return (Overlap){.certainty = OVERLAP_POSSIBLE};
+        limit_memory(addresses);
         Comparison comparison = {{footprint_of(addresses, a), footprint_of(addresses, b)},
                                  {a->offsets[i], b->offsets[k]},
                                  {a->bytes, b->bytes},

@@ -139,9 +139,23 @@ static TermId without_high_fields(const Terms *terms, TermId a, const Term *mask
     return a;
 }
 
+/* Puts a constant last, and joins it to one that was added before, so that chains stay short. */
+static Term gather_constants(Terms *terms, TermId a, TermId b) {
+    if (terms->list[a].operation == TERM_CONSTANT && terms->list[b].operation != TERM_CONSTANT)
+        return gather_constants(terms, b, a);
+    Term inner = terms->list[a];
+    if (inner.operation != TERM_ADD || terms->list[b].operation != TERM_CONSTANT ||
+        terms->list[inner.inputs[1]].operation != TERM_CONSTANT)
+        return (Term){TERM_ADD, 0, {a, b}};
+    uint32_t sum = terms->list[inner.inputs[1]].number + terms->list[b].number;
+    return (Term){TERM_ADD, 0, {inner.inputs[0], term_constant(terms, sum)}};
+}
+
 TermId term_of(Terms *terms, Term term) {
     if (term.operation <= TERM_OPAQUE)
         return intern(terms, term);
+    if (term.operation == TERM_ADD)
+        term = gather_constants(terms, term.inputs[0], term.inputs[1]);
     TermId first = term.inputs[0], second = term.inputs[1];
     const Term *a = &terms->list[first], *b = &terms->list[second];
     if (term.operation >= TERM_ADD && a->operation == TERM_CONSTANT &&

@@ -259,12 +259,22 @@ static int compare_ids(gconstpointer first, gconstpointer second) {
     return (a > b) - (a < b);
 }
 
+/* A term that was worked out before. */
+typedef struct Known {
+    TermId id;
+    const Value *values;
+} Known;
+
 /* Other terms have their overall value in every thread. */
-static void add_if_varying(Evaluator *evaluator, TermId id, GArray *ids) {
+static void add_if_varying(Evaluator *evaluator, TermId id, GArray *ids, GArray *known) {
     if (evaluator->seen[id] == evaluator->search || !evaluator->is_sharper[id])
         return;
     evaluator->seen[id] = evaluator->search;
-    g_array_append_val(ids, id);
+    Known earlier = {id, g_hash_table_lookup(evaluator->by_thread, GUINT_TO_POINTER(id))};
+    if (earlier.values)
+        g_array_append_val(known, earlier);
+    else
+        g_array_append_val(ids, id);
 }
 
 const Value *evaluate_threads(Evaluator *evaluator, TermId term) {
@@ -272,18 +282,24 @@ const Value *evaluate_threads(Evaluator *evaluator, TermId term) {
     if (values)
         return values;
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(TermId));
+    g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(Known));
     evaluator->search++;
-    add_if_varying(evaluator, term, ids);
-    for (unsigned next = 0; next < ids->len; next++)
+    add_if_varying(evaluator, term, ids, known);
+    for (unsigned next = 0; next < ids->len; next++) {
+        const Term *user = &evaluator->terms->list[g_array_index(ids, TermId, next)];
         for (unsigned i = 0; i < TERM_INPUTS; i++)
-            add_if_varying(evaluator,
-                           evaluator->terms->list[g_array_index(ids, TermId, next)].inputs[i], ids);
+            add_if_varying(evaluator, user->inputs[i], ids, known);
+    }
     g_array_sort(ids, compare_ids);
     values = g_new(Value, evaluator->group.threads);
-    g_hash_table_insert(evaluator->by_thread, GUINT_TO_POINTER(term), values);
     for (uint32_t thread = 0; thread < evaluator->group.threads; thread++) {
+        for (unsigned i = 0; i < known->len; i++) {
+            const Known *earlier = &g_array_index(known, Known, i);
+            evaluator->current[earlier->id] = earlier->values[thread];
+        }
         settle(evaluator, evaluator->current, ids, thread);
         values[thread] = evaluator->current[term];
     }
+    g_hash_table_insert(evaluator->by_thread, GUINT_TO_POINTER(term), values);
     return values;
 }

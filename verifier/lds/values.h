@@ -35,7 +35,7 @@ typedef struct Evaluator {
 Evaluator evaluator_new(const Terms *terms, Group group);
 void evaluator_clear(Evaluator *evaluator);
 
-/* A term's value in each thread. It lasts as long as the evaluator. */
+/* A term's value in each thread. It lasts until `by_thread` is emptied. */
 const Value *evaluate_threads(Evaluator *evaluator, TermId term);
 
 /* Whether nothing is known of a term in any thread. */
