@@ -34,7 +34,7 @@ export TABLES BUILD LUA_PATH="gen/?.lua;tests/lib/?.lua;;" LUA_CPATH="$BUILD/lua
 
 build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-filesystem lua-cjson libcsv-dev
     libglib2.0-dev libjansson-dev libelf-dev libdw-dev libiberty-dev libmsgpack-dev libzstd-dev zlib1g-dev
-    llvm-22-dev)
+    llvm-22-dev spirv-tools spirv-headers libstdc++-12-dev)
 test_packages=(perl libclc-22 chromium python3-docutils llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc
     valgrind mlir-22-tools clang-14 clang-22 gcc-12-offload-amdgcn clang-tools-22 lld-22 librocrand1)
 lint_packages=(clang-format-14 clang-tidy-14 lua-check shellcheck)

@@ -9,7 +9,8 @@ LLVM_INCLUDE ?= $(lastword $(sort $(wildcard /usr/lib/llvm-2[0-2]/include)))
 PROJECT_FLAGS += $(addprefix -isystem ,$(LLVM_INCLUDE))
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
 # Static, since loading these would take a fifth of the time allowed for one small kernel.
-LDLIBS += -Wl,-Bstatic -ldw -lelf -liberty -lmsgpackc -lzstd -lz -Wl,-Bdynamic
+LDLIBS += -Wl,-Bstatic -ldw -lelf -liberty -lmsgpackc -lzstd -lz -lSPIRV-Tools -lstdc++ -Wl,-Bdynamic
+LDLIBS += -static-libgcc -Wl,--gc-sections
 
 SOURCES := $(filter-out verifier/cli/%,$(wildcard verifier/*/*.c verifier/*/*/*.c)) $(wildcard $(BUILD)/gen/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)

@@ -13,6 +13,7 @@ local rst = require "pages.rst"
 local rules = require "pages.rules"
 local sequences = require "pages.sequences"
 local spaces = require "pages.spaces"
+local virtual = require "virtual.page"
 
 local BANNER = "Generated from the tables by ./build.sh docs. Do not edit."
 
@@ -47,6 +48,9 @@ local pages = {
 }
 for _, family in ipairs(built.families) do
   pages[("%s/families/%s.md"):format(spec, family.name)] = markdown_page(sequences.page(family, built.tables))
+end
+for _, isa in ipairs(built.virtual) do
+  pages[("%s/families/%s.md"):format(spec, isa.name)] = markdown_page(virtual.blocks(isa, built.tables))
 end
 for _, path in ipairs(lists.sorted_keys(pages)) do
   local written, cause = pcall(files.write, path, pages[path])

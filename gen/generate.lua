@@ -10,6 +10,7 @@ local emit_header = require "emit.header"
 local emit_spaces = require "emit.spaces"
 local emit_names = require "emit.names"
 local emit_toolchain = require "emit.toolchain"
+local emit_virtual = require "virtual.emit"
 local files = require "support.files"
 local model = require "model.model"
 
@@ -23,6 +24,7 @@ sources["encodings.c"] = emit_encodings.source(built)
 sources["names.c"] = emit_names.source(built)
 sources["toolchain.c"] = emit_toolchain.source(built)
 sources["spaces.c"] = emit_spaces.source(built)
+sources["virtual.c"] = emit_virtual.source(built)
 sources["atomics.c"] = emit_atomics.source(built)
 files.write(arg[2] .. "/include/fenceline/address_spaces.h", emit_header.source(built))
 files.replace_folder(arg[2] .. "/gen", sources)

@@ -58,6 +58,7 @@ end
 
 for _, input in ipairs(loaded["compiler-inputs"]) do
   local is_source = input.compiler == "clang" and input.language ~= "llvm-ir"
+    and (#input.suites == 0 or lists.index_of(input.suites, "address-spaces"))
   for _, architecture in ipairs(is_source and loaded.architectures or {}) do
     if #input.architectures == 0 or lists.index_of(input.architectures, architecture.architecture) then
       check("clang-22", input, architecture)

@@ -14,6 +14,7 @@ function emit.source(built)
     rows.counted_array("AtomicApi", "atomic_apis", rows.structs(loaded["atomic-apis"], function(row)
       return rows.text_fields(row, { "type", "header" }, {
         "name", c.string(row.api), "languages", rows.mask(loaded, "languages", row.languages),
+        "architectures", rows.mask(loaded, "architectures", row.architectures),
       })
     end)),
     c.array("const AtomicCall atomic_calls", rows.structs(loaded["atomic-calls"], function(row)

@@ -210,6 +210,7 @@ schema.tables = {
   ["atomic-apis"] = {
     { "api", "word" }, { "title", "text" }, { "languages", "words", refers = "languages" }, { "type", "text" },
     { "header", "text", optional = true }, { "one_as", "words", optional = true, among = ORDERINGS },
+    architectures,
   },
   ["atomic-calls"] = {
     { "api", "word", refers = "atomic-apis" }, { "call", "word" }, { "operation", "word", among = OPERATIONS },
@@ -268,8 +269,11 @@ schema.tables = {
   },
 }
 
+for name, columns in pairs((require "virtual.schema")) do schema.tables[name] = columns end
+
 ---Tables whose first column must not repeat.
 schema.keyed = {
+  "virtual/isas", "virtual/sources",
   "barriers", "barrier-forms", "barrier-shapes", "elimination-effects", "elimination-aliasing", "elimination-flows",
   "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers",
   "rules", "architectures", "languages", "notations", "atomic-apis",

@@ -43,7 +43,7 @@ end
 local function has_scope(loaded, call, words, cell)
   if call.statement:find("{syncscope}", 1, true) then return true end
   local is_one_as = lists.index_of(loaded.by_key["atomic-apis"][call.api].one_as, cell.ordering) ~= nil
-  local is_named = call.statement:find("{scope}", 1, true) ~= nil
+  local is_named = lists.find(loaded.scopes, function(row) return words[row.scope] end) ~= nil
   return is_one_as == (cell.opencl == true)
     and (is_named and words[cell.scope] ~= nil or not is_named and cell.scope == loaded.scopes[#loaded.scopes].scope)
 end

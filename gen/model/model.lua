@@ -14,6 +14,7 @@ local slots = require "model.slots"
 local spaces = require "model.spaces"
 local tables = require "load.tables"
 local toolchain = require "model.toolchain"
+local virtual = require "virtual.model"
 
 ---A family's table in one edition.
 ---@class Manual
@@ -52,6 +53,7 @@ local toolchain = require "model.toolchain"
 ---@field families Family[]
 ---@field spaces SpaceMap
 ---@field source_cells SourceCell[]
+---@field virtual VirtualIsa[]
 ---@field eliminations EliminationCase[]
 
 local model = {}
@@ -266,6 +268,7 @@ function model.load(directory)
   built.families = lists.map(loaded.families, function(row) return build_family(built, row, problems) end)
   barriers.check(loaded, problems)
   barriers.resolve(built, problems)
+  built.virtual = virtual.build(built, problems)
   built.eliminations = elimination.resolve(loaded, problems)
   if #problems.messages == 0 then check_corrections_apply(built, problems) end
   problems:stop_if_any()

@@ -12,6 +12,7 @@
 #include "analysis/obligations.h"
 
 #include "analysis/dataflow.h"
+#include "model/dialect.h"
 
 #include <stdlib.h>
 
@@ -186,6 +187,13 @@ static void check_access(Checker *checker, uint32_t index) {
     const InstructionClass *class = class_at(checker->code, index);
     uint8_t bits = checker->code->instructions[index].bits;
     uint8_t memories = checker->sequence->memories;
+    if (isa->dialect) {
+        RuleId rule =
+            dialect_judge_access(checker->code, index, checker->sequence, checker->access);
+        if (rule != RULE_COUNT)
+            report(checker, (Breach){rule, checker->access, index, index});
+        return;
+    }
     if (!is_access(class)) /* a barrier, which has neither an address nor cache bits */
         return;
     if ((class->memories & memories) != memories || class->returns < checker->sequence->returns)

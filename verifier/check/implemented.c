@@ -83,8 +83,11 @@ static void find_cells(Walker *walker, uint32_t index, uint32_t site, Block wind
         if (!is_kind_of(walker, cell, index) || is_covered(walker, cell))
             continue;
         walker->roles[site] = ROLE_SITE;
-        if (obligations_hold_in(walker->code, walker->roles, &window, pending, walker->profile,
-                                sequence_of(walker->profile, cell)))
+        const Sequence *sequence = sequence_of(walker->profile, cell);
+        while (sequence && !obligations_hold_in(walker->code, walker->roles, &window, pending,
+                                                walker->profile, sequence))
+            sequence = sequence_alternative(walker->profile, sequence);
+        if (sequence)
             keep_if_strongest(walker, cell);
         walker->roles[site] = role;
     }

@@ -89,6 +89,10 @@ GPtrArray *inspect_readability(const Function *function) {
 
 GPtrArray *inspect_function(const Function *function, bool advice, Program *program) {
     Inspection inspection = {.function = function, .code = &function->code, .advice = advice};
+    if (function->code.isa->dialect) {
+        check_qualifiers(&inspection);
+        return conclude(&inspection);
+    }
     if (scan(&inspection))
         report_unreadable(&inspection);
     if (inspection.writes_back)

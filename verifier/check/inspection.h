@@ -41,6 +41,7 @@ void inspection_report(Inspection *inspection, uint32_t instruction, Finding *fi
 bool reaches_global_memory(const Code *code, uint32_t index);
 
 void check_cache_bits(Inspection *inspection, uint32_t index);
+void check_qualifiers(Inspection *inspection);
 void check_writebacks(Inspection *inspection);
 void check_invalidates(Inspection *inspection);
 void check_registers(Inspection *inspection);

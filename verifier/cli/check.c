@@ -109,6 +109,9 @@ static void check_sources(const Options *options, Report *report) {
     compilation.compiler = compiler;
     for (unsigned i = 0; i < options->targets->len; i++) {
         compilation.processor = options->targets->pdata[i];
+        if (dialect_of(compilation.processor))
+            refuse("check --compiler does not take %s; compile the IR, and give it to --ir",
+                   compilation.processor->name);
         compilation.mode =
             options->mode ? mode_named(compilation.processor->family, options->mode) : NULL;
         bool has_it = compiler_has(compiler, compilation.processor);
@@ -146,7 +149,7 @@ const Command check_command = {
     "       fenceline check --compiler CMD --target T [OPTION...] SOURCE... [-- FLAG...]\n"
     "\n"
     "Finds what is wrong under every reading in AMDGPU assembly, code objects, offload bundles,\n"
-    "HIP programs and libraries, and archives of them.\n"
+    "HIP programs and libraries, and archives of them; also in PTX and SPIR-V.\n"
     "\n"
     "  --ir FILE       the IR that the code was compiled from: check its atomics, fences and "
     "barriers\n"

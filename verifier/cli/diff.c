@@ -1,8 +1,14 @@
 /* `fenceline diff`: what changes between two editions or two targets. */
 #include "cli/commands.h"
+#include "model/dialect.h"
 #include "report/changes.h"
 
 /* Compares a processor with itself, or with another of its family, mode by mode. */
+static void require_amdgpu(const Processor *processor) {
+    if (dialect_of(processor))
+        refuse("diff compares AMDGPU processors, and %s is none", processor->name);
+}
+
 static bool add_modes(Changes *changes, Side first, Side second, const char *only) {
     const Family *family = first.processor->family;
     for (const Mode *mode = family->modes; mode < family->modes + family->mode_count; mode++) {
@@ -18,6 +24,8 @@ static Changes *diff_editions(const Options *options) {
                               require_edition(options->operands[1])};
     if (options->edition != newest_edition())
         refuse("--edition goes with two targets, not with two editions");
+    for (unsigned i = 0; i < options->targets->len; i++)
+        require_amdgpu(options->targets->pdata[i]);
     Changes *changes = changes_new(pair[0]->name, pair[1]->name);
     const Processor *without_mode = NULL;
     bool has_mode = false, is_narrowed = options->targets->len && !options->all_targets;
@@ -50,6 +58,7 @@ static Changes *diff_targets(const Options *options) {
         refuse("--target goes with two editions, not with two targets");
     for (unsigned i = 0; i < 2; i++) {
         const Processor *processor = require_processor(options->operands[i], options->edition);
+        require_amdgpu(processor);
         const Mode *mode = options->mode ? mode_named(processor->family, options->mode) : NULL;
         sides[i] = (Side){processor, mode ? mode : processor->family->modes, options->edition};
         has_mode |= mode != NULL;

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "conformance/process.h"
+#include "model/dialect.h"
 #include "model/toolchain.h"
 
 #include <getopt.h>
@@ -65,8 +66,15 @@ const Processor *require_processor(const char *name, const Edition *edition) {
     /* A target id may go on to features such as :xnack-, which change no sequence. */
     g_autofree char *bare = g_strstrip(g_strndup(name, strcspn(name, ":")));
     const Processor *processor = processor_named(bare);
-    if (!processor)
-        refuse_choice("target", name, &processors->name, sizeof *processors, processors_count);
+    if (!processor) {
+        GPtrArray *names = g_ptr_array_new();
+        for (unsigned i = 0; i < processors_count + virtual_processors_count; i++)
+            g_ptr_array_add(names, (gpointer)(i < processors_count
+                                                  ? processors[i].name
+                                                  : virtual_processors[i - processors_count].name));
+        refuse_choice("target", name, (const char *const *)names->pdata, sizeof(char *),
+                      names->len);
+    }
     if (edition && !edition_documents(edition, processor))
         refuse("edition %s does not document %s; --edition %s does", edition->name, processor->name,
                editions[processor->last_edition].name);
@@ -96,7 +104,7 @@ static void add_targets(Options *options, const char *list, const Edition *editi
             options->all_targets = true;
             continue;
         }
-        if (architecture_named(*name)) {
+        if (architecture_named(*name) && !processor_named(*name)) {
             options->architectures |= architecture_bit(architecture_named(*name));
             continue;
         }

@@ -102,13 +102,21 @@ static _Noreturn void refuse_word(const char *word) {
     refuse("'%s' is unknown or repeats an axis; give one each of:%s", word, known->str);
 }
 
+/* A target that is also an architecture may instead narrow a question about an address space. */
+static bool starts_with_target(const Options *options) {
+    return processor_named(options->operands[0]) &&
+           (!architecture_named(options->operands[0]) || options->operand_count == 1 ||
+            index_named(usual_name(options->operands[1]), operation_names, sizeof(char *),
+                        OPERATION_COUNT) != ANY);
+}
+
 static int run(const Options *options, FILE *out) {
     if (!options->operand_count)
         refuse("show needs a target, such as %s, or an address space, such as __shared__",
                processors->name);
     if (options->format == FORMAT_TAP)
         refuse("show prints text or json");
-    if (!processor_named(options->operands[0]) && show_spaces(options, out))
+    if (!starts_with_target(options) && show_spaces(options, out))
         return 0;
     const Processor *processor = require_processor(options->operands[0], options->edition);
     Selection selection = {ANY, ANY, ANY, ANY, ANY, .mode = options->mode};

@@ -1,5 +1,6 @@
 #include "cli/show_spaces.h"
 
+#include "model/dialect.h"
 #include "report/spaces.h"
 
 static bool is_among(const char *word, const char *choices) {
@@ -22,7 +23,8 @@ static uint32_t notations_of(const Language *language) {
 /* Says whether the word is a language, a notation or a target, by its name or its title. */
 static bool narrow(SpaceQuery *query, const char *word) {
     const Processor *processor = processor_named(word);
-    const Architecture *architecture = processor ? amdgpu_architecture() : architecture_named(word);
+    const Architecture *architecture =
+        processor ? processor_architecture(processor) : architecture_named(word);
     uint32_t named_notations = 0, named_languages = 0;
     for (unsigned i = 0; i < notations_count; i++)
         named_notations |= (is_among(word, notations[i].name) || is_among(word, notations[i].title))
@@ -36,7 +38,7 @@ static bool narrow(SpaceQuery *query, const char *word) {
     query->notations |= named_notations;
     query->languages |= named_languages;
     query->architectures |= architecture ? architecture_bit(architecture) : 0;
-    query->processor = processor ? processor : query->processor;
+    query->processor = processor && !dialect_of(processor) ? processor : query->processor;
     return architecture || named_notations || named_languages;
 }
 

@@ -81,6 +81,33 @@ static uint32_t chosen_architectures(const Options *options, const Suite *suite)
                                                              : all;
 }
 
+/* A suite that spans architectures takes a virtual processor for its architecture. */
+static uint32_t remove_virtual(GPtrArray *chosen) {
+    uint32_t whole = 0;
+    for (unsigned i = chosen->len; i-- > 0;) {
+        const Processor *processor = chosen->pdata[i];
+        if (!dialect_of(processor))
+            continue;
+        if (processor->triple &&
+            !g_str_equal(processor->triple, processor_architecture(processor)->triple))
+            refuse("this suite has no probes for %s", processor->name);
+        whole |= architecture_bit(processor_architecture(g_ptr_array_remove_index(chosen, i)));
+    }
+    return whole;
+}
+
+/* For a compiler that takes nothing for AMDGPU: the first virtual processor that it does. */
+static const Processor *only_virtual(const CompilerKind *kind) {
+    uint32_t taken = 0;
+    for (unsigned i = 0; i < compiler_inputs_count; i++)
+        taken |= compiler_inputs[i].kind == kind ? compiler_inputs[i].architectures : 0;
+    for (unsigned i = 0;
+         i < virtual_processors_count && !(taken & architecture_bit(amdgpu_architecture())); i++)
+        if (taken & architecture_bit(processor_architecture(&virtual_processors[i])))
+            return &virtual_processors[i];
+    return NULL;
+}
+
 GArray *targets_chosen(const Options *options, const Compiler *compiler) {
     Target target = {.edition = options->edition,
                      .architecture = amdgpu_architecture(),
@@ -89,10 +116,19 @@ GArray *targets_chosen(const Options *options, const Compiler *compiler) {
     g_autoptr(GPtrArray) chosen = g_ptr_array_copy(options->targets, NULL, NULL);
     if (whole & architecture_bit(target.architecture))
         add_one_of_each_family(chosen, compiler, options->edition);
+    const Processor *fallback = compiler && (options->all_targets || !options->targets->len)
+                                    ? only_virtual(compiler->kind)
+                                    : NULL;
+    if (fallback && edition_documents(options->edition, fallback))
+        g_ptr_array_add(chosen, (gpointer)fallback);
+    if (target.suite->spans_architectures)
+        whole |= remove_virtual(chosen);
 
     GArray *targets = g_array_new(FALSE, FALSE, sizeof(Target));
     for (unsigned i = 0; i < chosen->len; i++) {
         target.processor = chosen->pdata[i];
+        target.architecture = processor_architecture(target.processor);
+        target.suite = suite_for(require_suite(options), target.processor);
         add_modes(targets, target, options);
     }
     if (chosen->len && !targets->len)
@@ -112,7 +148,10 @@ GArray *targets_chosen(const Options *options, const Compiler *compiler) {
 bool target_is_chosen(const Options *options, const Target *target) {
     bool is_named = options->architectures & architecture_bit(target->architecture) ||
                     g_ptr_array_find(options->targets, target->processor, NULL);
-    return (!options->suite || require_suite(options) == target->suite) &&
+    for (unsigned i = 0; !target->processor && i < options->targets->len; i++)
+        is_named |= processor_architecture(options->targets->pdata[i]) == target->architecture;
+    return (!options->suite ||
+            suite_for(require_suite(options), target->processor) == target->suite) &&
            require_languages(options) & language_bit(target->language) &&
            (is_named || options->all_targets ||
             !(options->targets->len || options->architectures)) &&

@@ -2,6 +2,7 @@
 
 #include "conformance/suite.h"
 #include "input/assembly.h"
+#include "input/virtual/unit.h"
 
 void attempt_start(Attempt *attempt, const Target *target, Outcome *first, Outcome *end) {
     attempt->target = target;
@@ -56,8 +57,31 @@ static void judge_listing(const Attempt *attempt, const Listing *listing) {
                         listing->refusal ? listing->refusal : OUTPUT_LACKS_PROBE, NULL);
 }
 
+static void judge_unit(const Attempt *attempt, const char *bytes, size_t size) {
+    g_autoptr(Unit) unit = unit_read(bytes, size);
+    const Processor *due = attempt->target->processor;
+    g_autofree char *problem =
+        !unit           ? g_strconcat("the compiler's output is not ", due->family->title, NULL)
+        : unit->refusal ? g_strconcat("the compiler's output", unit->refusal, NULL)
+        : unit->processor != due ? g_strdup_printf("asked for %s, the compiler emits %s", due->name,
+                                                   unit->processor->name)
+                                 : NULL;
+    for (unsigned i = 0; !problem && i < unit->functions->len; i++) {
+        Outcome *outcome = attempt_find_open(attempt, unit_function(unit, i)->name);
+        Code code = unit_code(unit, i);
+        if (outcome)
+            attempt_judge_code(attempt, outcome, &code);
+    }
+    attempt_settle_rest(attempt, RULE_UNREADABLE_CODE, problem ? problem : OUTPUT_LACKS_PROBE,
+                        NULL);
+}
+
 void attempt_judge_text(const Attempt *attempt, const char *text, size_t size) {
     const Target *target = attempt->target;
+    if (dialect_of(target->processor)) {
+        judge_unit(attempt, text, size);
+        return;
+    }
     if (probe_wants_assembly(attempt->probes)) {
         g_autoptr(Listing) listing = listing_read(text, size);
         judge_listing(attempt, listing);

@@ -156,7 +156,7 @@ char *driver_try_target(Driver *driver, const Target *target, const Probe *examp
         *is_refusal = compiler_find_refusal(driver->compiler->kind, process.errors->str) != NULL;
         return describe_failure(&process);
     }
-    if (!processor || !probe_wants_assembly(example))
+    if (!processor || dialect_of(processor) || !probe_wants_assembly(example))
         return NULL;
     g_autoptr(Listing) listing = listing_read(process.output->str, process.output->len);
     const ListedFunction *kernel = listing->functions->len ? listing_function(listing, 0) : NULL;

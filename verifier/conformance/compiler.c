@@ -33,11 +33,11 @@ static void add_word(GStrvBuilder *builder, const char *word, const Invocation *
     const Target *target = invocation->target;
     const char level[] = {(char)('0' + (target ? invocation->probe->level : 0)), '\0'};
     g_autofree char *processor =
-        target && target->processor
+        target && target->processor && !target->processor->triple
             ? name_of_processor(invocation->compiler->kind, target->processor)
             : NULL;
     const char *values[][2] = {{"{processor}", processor},
-                               {"{triple}", target ? target->architecture->triple : NULL},
+                               {"{triple}", target ? target_triple(target) : NULL},
                                {"{feature}", target && target->mode ? target->mode->feature : NULL},
                                {"{level}", level},
                                {"{file}", invocation->file},
@@ -64,9 +64,11 @@ static void add_words(GStrvBuilder *builder, const char *pattern, const Invocati
         else if (invocation->compiler->flags && g_str_equal(*word, "{flags}"))
             g_strv_builder_addv(builder, (const char **)invocation->compiler->flags);
         else if (target && g_str_equal(*word, "{input}"))
-            add_words(builder,
-                      compiler_input(kind, target->language, target->architecture)->arguments,
-                      invocation);
+            add_words(
+                builder,
+                compiler_input(kind, target->language, target->architecture, target->suite->name)
+                    ->arguments,
+                invocation);
         else if (target && g_str_equal(*word, "{mode}"))
             add_words(builder, target->mode && target->mode->feature ? kind->feature : NULL,
                       invocation);
@@ -162,14 +164,13 @@ bool compiler_has(const Compiler *compiler, const Processor *processor) {
     g_autofree char *name = name_of_processor(compiler->kind, processor);
     g_autofree char *escaped = g_regex_escape_string(name, -1);
     g_autofree char *pattern = g_strdup_printf("(^|\\s)%s(\\s|$)", escaped);
-    return !compiler->target_list ||
+    /* The list is of AMDGPU processors. For any other, the compiler is simply tried. */
+    return !compiler->target_list || dialect_of(processor) ||
            g_regex_match_simple(pattern, compiler->target_list, G_REGEX_RAW, 0);
 }
 
 bool compiler_kind_takes(const CompilerKind *kind, const Target *target, const Probe *probe) {
-    const CompilerInput *input = compiler_input(kind, target->language, target->architecture);
-    g_auto(GStrv) only = input && input->suites ? g_strsplit(input->suites, " ", -1) : NULL;
-    return input && (!only || g_strv_contains((const char *const *)only, target->suite->name)) &&
+    return compiler_input(kind, target->language, target->architecture, target->suite->name) &&
            compiler_next_step(kind, probe->product, NULL);
 }
 

@@ -27,7 +27,8 @@ static void add_option(GStrvBuilder *words, bool is_needed, const char *option, 
 static char *reproducer(const Run *run, const Target *target, const Outcome *outcome) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, run->settings->program, "probes", NULL);
-    add_option(builder, target->suite != suites[0], "--suite", target->suite->name);
+    add_option(builder, suite_named(target->suite->name) != suites[0], "--suite",
+               target->suite->name);
     add_option(builder, true, "--target", target_name(target));
     add_option(builder, target->language != languages, "--language", target->language->name);
     add_option(builder, true, "--probe", outcome->symbol);

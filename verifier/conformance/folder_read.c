@@ -48,12 +48,15 @@ static const char *read_target(const json_t *entry, Target *target) {
                        .processor = processor_named(text_at(entry, "target"))};
     if (!target->suite || !target->edition || !target->language)
         return !target->suite ? "suite" : !target->edition ? "edition" : "language";
+    if (target->suite->spans_architectures && dialect_of(target->processor))
+        target->processor = NULL;
+    target->suite = suite_for(target->suite, target->processor);
     if (!target->processor)
         return target->architecture && !target->architecture->is_amdgpu &&
                        target->suite->spans_architectures
                    ? NULL
                    : "target";
-    target->architecture = amdgpu_architecture();
+    target->architecture = processor_architecture(target->processor);
     target->mode = mode_named(target->processor->family, text_at(entry, "mode"));
     target->profile =
         target->mode ? profile_of(target->processor, target->mode, target->edition) : NULL;

@@ -11,8 +11,24 @@ typedef struct Site {
     bool has_call;
 } Site;
 
+/* In a virtual instruction set the first store and the last bracket the operation. */
+static uint32_t find_marking_store(const Code *code, int32_t number) {
+    uint32_t first = NO_INSTRUCTION, last = NO_INSTRUCTION;
+    for (uint32_t i = 0; i < code->count; i++)
+        if (class_at(code, i)->effect == EFFECT_STORE &&
+            class_at(code, i)->memories & MEMORY_GLOBAL) {
+            first = MIN(first, i);
+            last = i;
+        }
+    return first == last || number == MARKER_START ? NO_INSTRUCTION
+           : number == MARKER_BEGIN                ? first + 1
+                                                   : last;
+}
+
 /* NO_INSTRUCTION unless there is exactly one. */
 static uint32_t find_marker(const Code *code, int32_t number) {
+    if (code->isa->dialect)
+        return find_marking_store(code, number);
     uint32_t found = NO_INSTRUCTION;
     for (uint32_t i = 0; i < code->count; i++) {
         Operands operands;
@@ -42,7 +58,7 @@ static bool scan_inside(Site *site, const Code *code, uint32_t first, uint32_t e
         if (i == site->end)
             return true;
         site->has_call |= class->effect == EFFECT_CALL;
-        if (access && class->effect == access->effect && class->memories &&
+        if (access && class->effect == access->effect && (class->memories || !is_access(class)) &&
             site->roles[i] != ROLE_UNSHARED) {
             site->roles[i] = ROLE_SITE;
             site->access = i;
@@ -127,8 +143,11 @@ static GPtrArray *check_site(const Target *target, const Probe *probe, const Gra
     /* An atomic may return a value that nobody asked for, and then counts as one that returns. */
     bool returns = site->access != NO_INSTRUCTION && class_at(graph->code, site->access)->returns;
     const Cell *cell = returns ? &cells[probe->cell->returning] : probe->cell;
-    Breaches breaches =
-        obligations_check(graph, site->roles, target->profile, sequence_of(target->profile, cell));
+    const Sequence *sequence = sequence_of(target->profile, cell);
+    Breaches breaches = obligations_check(graph, site->roles, target->profile, sequence);
+    while (breaches.count && (sequence = sequence_alternative(target->profile, sequence)))
+        if (!obligations_check(graph, site->roles, target->profile, sequence).count)
+            return NULL;
     GPtrArray *findings = NULL;
     for (unsigned i = 0; i < breaches.count; i++) {
         Finding *finding =

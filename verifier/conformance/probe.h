@@ -2,7 +2,9 @@
 #ifndef FENCELINE_CONFORMANCE_PROBE_H
 #define FENCELINE_CONFORMANCE_PROBE_H
 
+#include "model/atomics.h"
 #include "model/catalog.h"
+#include "model/dialect.h"
 #include "model/toolchain.h"
 
 /* The operands of marker instructions. The last two bracket the operation. What comes before the
@@ -64,6 +66,16 @@ static inline bool probe_wants_messages(const Probe *probe) {
 
 /* Appends a language's name for use in a symbol, where c++ must stay apart from c. */
 void append_language(const Language *language, GString *text);
+
+static inline bool api_serves(const AtomicApi *api, const Target *target) {
+    return api->languages & language_bit(target->language) &&
+           api->architectures & architecture_bit(target->architecture);
+}
+
+static inline const char *target_triple(const Target *target) {
+    return target->processor && target->processor->triple ? target->processor->triple
+                                                          : target->architecture->triple;
+}
 
 static inline const char *target_name(const Target *target) {
     return target->processor ? target->processor->name : target->architecture->name;

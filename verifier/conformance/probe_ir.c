@@ -9,9 +9,7 @@
 
 #define SHARED_OPERANDS "{i32 addrspace(1)*, i32 addrspace(3)*, i32, float}"
 
-static void append_order(GString *ir, const Cell *cell) {
-    const Scope *scope = &scopes[cell->scope];
-    const char *syncscope = cell->one_as ? scope->one_as_syncscope : scope->syncscope;
+static void append_order(GString *ir, const Cell *cell, const char *syncscope) {
     if (cell->ordering == ORDERING_NONE)
         return;
     if (syncscope)
@@ -21,7 +19,8 @@ static void append_order(GString *ir, const Cell *cell) {
         g_string_append_printf(ir, " %s", ordering_names[cell->failure]);
 }
 
-static void append_operation(GString *ir, const Cell *cell, const char *pointer) {
+void append_ir_operation(GString *ir, const Cell *cell, const char *pointer,
+                         const char *syncscope) {
     const char *kind = cell->ordering != ORDERING_NONE ? "atomic "
                        : cell->is_volatile             ? "volatile "
                                                        : "";
@@ -41,7 +40,7 @@ static void append_operation(GString *ir, const Cell *cell, const char *pointer)
     default:
         g_string_append(ir, "  fence");
     }
-    append_order(ir, cell);
+    append_order(ir, cell, syncscope);
     if (cell->operation != OPERATION_FENCE)
         g_string_append(ir, cell->nontemporal ? ", align 4, !nontemporal !{i32 1}" : ", align 4");
     else if (spaces[cell->space].fence_tag) /* each release ignores the other spelling */
@@ -96,7 +95,9 @@ static void append_probe(GString *ir, const Target *target, const Probe *probe) 
         append_loads(ir, target->profile, uses);
     g_string_append_printf(ir, "  %%p = call %s asm sideeffect \"%s %d\", \"=&v\"()\n", pointer,
                            marker, MARKER_BEGIN);
-    append_operation(ir, cell, pointer);
+    const Scope *scope = &scopes[cell->scope];
+    append_ir_operation(ir, cell, pointer,
+                        cell->one_as ? scope->one_as_syncscope : scope->syncscope);
 
     /* A result is used last, since the wait for its register would hide a missing one. Where no
      * wait is due the end marker uses it, which keeps a load of constant memory from sinking. */

@@ -32,7 +32,7 @@ static unsigned reachable_spaces(const Target *target, const AtomicApi *api) {
     return named & stored;
 }
 
-static void append_statement(GString *text, const Probe *probe) {
+void append_source_statement(GString *text, const Probe *probe) {
     const SourceCell *source = probe->subject;
     const Scope *scope = &scopes[probe->cell->scope];
     const char *values[][2] = {
@@ -47,7 +47,7 @@ static void append_statement(GString *text, const Probe *probe) {
     g_string_append_printf(text, "  %s;\n", statement->str);
 }
 
-static void append_pointer(GString *text, const Target *target, unsigned space, const char *type) {
+void append_source_pointer(GString *text, const Target *target, unsigned space, const char *type) {
     g_autofree char *qualifier = qualifier_for(target, &spaces[space]);
     g_string_append_printf(text, ", %s%s%s *", qualifier ? qualifier : "",
                            qualifier && *qualifier ? " " : "", type);
@@ -74,12 +74,12 @@ static void append_probe(GString *text, const Target *target, const Probe *probe
     source_start_function(text, target->language);
     g_string_append_printf(text, "void %s(int value", symbol);
     if (probe->cell->operation != OPERATION_FENCE) {
-        append_pointer(text, target, probe->cell->space, api->type);
+        append_source_pointer(text, target, probe->cell->space, api->type);
         g_string_append_c(text, 'p');
     }
     for (unsigned space = 0; space < spaces_count; space++)
         if (reachable >> space & 1) {
-            append_pointer(text, target, space, "int");
+            append_source_pointer(text, target, space, "int");
             g_string_append_printf(text, "in_%s", spaces[space].name);
         }
     g_string_append(text, ") {\n  int result = 0;\n");
@@ -87,7 +87,7 @@ static void append_probe(GString *text, const Target *target, const Probe *probe
     append_for_each(text, loaded, "  int from_@ = in_@[1];\n");
     append_for_each(text, loaded, "  in_@[2] = value;\n");
     append_marker(text, target, MARKER_BEGIN);
-    append_statement(text, probe);
+    append_source_statement(text, probe);
     append_marker(text, target, MARKER_END);
 
     /* The access that every trailing step has to come before. Values are used after it, since the

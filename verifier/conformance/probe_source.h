@@ -7,4 +7,10 @@
 
 GString *probes_as_source(const Target *target, const Probe *probes, size_t count);
 
+/* The probe's call, on p, value and result. */
+void append_source_statement(GString *text, const Probe *probe);
+
+/* A comma, and the type of a parameter that points into the space. */
+void append_source_pointer(GString *text, const Target *target, unsigned space, const char *type);
+
 #endif

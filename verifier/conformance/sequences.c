@@ -41,7 +41,7 @@ static void list_source(const Target *target, GArray *probes) {
     for (const SourceCell *source = source_cells; source < source_cells + source_cells_count;
          source++) {
         Probe probe = {.cell = &cells[source->cell], .subject = source, .level = LEVELS[0]};
-        if (!(atomic_calls[source->call].api->languages & language_bit(target->language)) ||
+        if (!api_serves(atomic_calls[source->call].api, target) ||
             !sequence_of(target->profile, probe.cell))
             continue;
         add_shape(probes, probe, false, false);

@@ -60,11 +60,12 @@ static bool looks_like_assembly(const Listing *listing) {
 
 static const Processor *listed_processor(const ModuleSettings *settings, Text name,
                                          ModuleFailure *failure) {
-    if (text_is_empty(name) && settings->targets->len == 1)
+    if (text_is_empty(name) && settings->targets->len == 1 &&
+        !dialect_of(settings->targets->pdata[0]))
         return settings->targets->pdata[0];
     g_autofree char *copy = text_copy(name);
     const Processor *processor = text_is_empty(name) ? NULL : processor_named(copy);
-    if (processor)
+    if (processor && !dialect_of(processor))
         return admit(settings, processor, failure);
     failure->refusal = text_is_empty(name)
                            ? g_strdup(": the text does not name its processor; give one --target")
@@ -145,12 +146,27 @@ static bool open_listing(Module *module, ModuleFailure *failure) {
     return true;
 }
 
+/* A folder may hold code for targets that the tables leave out, such as Vulkan's SPIR-V. */
+static bool open_unit(Module *module, ModuleFailure *failure) {
+    Unit *unit = module->unit;
+    if (unit->refusal) {
+        if (unit->processor || module->input->named)
+            failure->refusal = g_steal_pointer(&unit->refusal);
+        return false;
+    }
+    module->function_count = unit->functions->len;
+    return (module->processor = admit(module->settings, unit->processor, failure));
+}
+
 Module *module_open(Input *input, const ModuleSettings *settings, ModuleFailure *failure) {
     Module *module = g_atomic_rc_box_new0(Module);
     module->settings = settings;
     module->input = input_ref(input);
     *failure = (ModuleFailure){0};
-    if ((input->kind == INPUT_TEXT ? open_listing : open_object)(module, failure))
+    module->unit = unit_read(g_bytes_get_data(input->bytes, NULL), g_bytes_get_size(input->bytes));
+    if ((module->unit                ? open_unit
+         : input->kind == INPUT_TEXT ? open_listing
+                                     : open_object)(module, failure))
         return module;
     module_unref(module);
     return NULL;
@@ -164,6 +180,7 @@ static void module_clear(gpointer data) {
     Module *module = data;
     g_clear_pointer(&module->object, code_object_close);
     g_clear_pointer(&module->listing, listing_free);
+    g_clear_pointer(&module->unit, unit_free);
     g_free(module->processors);
     g_free(module->inherited_modes);
     g_free(module->group_sizes);
@@ -175,6 +192,8 @@ void module_unref(Module *module) {
 }
 
 size_t module_function_size(const Module *module, size_t index) {
+    if (module->unit)
+        return unit_function(module->unit, index)->count * sizeof(Instruction);
     return module->object ? module->object->functions[index].size
                           : listing_function(module->listing, index)->statement_count *
                                 (size_t)BYTES_PER_STATEMENT;
@@ -248,7 +267,9 @@ static void parse_function(Function *function, Workspace *workspace) {
 
 Function module_read_function(Module *module, size_t index, Workspace *workspace) {
     Function function = {.module = module, .index = index};
-    if (module->object)
+    if (module->unit)
+        function.code = unit_code(module->unit, index);
+    else if (module->object)
         decode_function(&function, &workspace->decoder);
     else if (module->processors[index])
         parse_function(&function, workspace);
@@ -258,6 +279,8 @@ Function module_read_function(Module *module, size_t index, Workspace *workspace
 
 char *function_name(const Function *function) {
     const Module *module = function->module;
+    if (module->unit)
+        return g_strdup(unit_function(module->unit, function->index)->name);
     if (module->listing) {
         Text name = listing_function(module->listing, function->index)->name;
         return text_is_empty(name) ? g_strdup("(unnamed)") : text_copy(name);
@@ -270,6 +293,15 @@ char *function_name(const Function *function) {
 Place function_place(const Function *function, uint32_t instruction) {
     const Module *module = function->module;
     Place place = {0};
+    if (module->unit) {
+        uint32_t record = unit_function(module->unit, function->index)->first + instruction;
+        if (module->unit->lines)
+            place.line = g_array_index(module->unit->lines, uint32_t, record) +
+                         module->input->first_line - 1;
+        else
+            place.address = unit_record(module->unit, record)->offset;
+        return place;
+    }
     if (module->listing) {
         place.line = listing_line(module->listing,
                                   listing_function(module->listing, function->index), instruction) +

@@ -5,6 +5,7 @@
 #include "input/container/code_object.h"
 #include "input/listing.h"
 #include "input/machine/machine.h"
+#include "input/virtual/unit.h"
 
 typedef struct ModuleSettings {
     const GPtrArray *targets; /* of Processor: selects, or supplies one; may be empty */
@@ -18,6 +19,7 @@ typedef struct Module {
     Input *input;
     CodeObject *object;
     Listing *listing;
+    Unit *unit; /* of a virtual instruction set, in place of both */
     size_t function_count;
     const Processor *processor;    /* of an object */
     const Processor **processors;  /* of a listing, by function; NULL where not selected */

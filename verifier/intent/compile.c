@@ -1,5 +1,7 @@
 #include "intent/compile.h"
 
+#include "conformance/suite.h"
+
 /* The products of compiler-steps.csv. */
 #define PRODUCT_PROGRAM_IR "program-ir"
 #define PRODUCT_PROGRAM_ASSEMBLY "program-assembly"
@@ -49,13 +51,14 @@ static GBytes *run(const Compilation *compilation, const Language *language, con
                    const char *path, char *const *flags, const GString *input, char **problem) {
     Compiler compiler = *compilation->compiler;
     Target target = {compilation->processor, compilation->mode,
-                     .architecture = amdgpu_architecture(), .language = language};
+                     .architecture = amdgpu_architecture(), .language = language,
+                     .suite = suites[0]};
     Probe probe = {.product = product, .level = USUAL_LEVEL};
     g_autofree char *source = g_strconcat(*path == '-' ? "./" : "", path, NULL);
     compiler.source = source;
     compiler.flags = flags;
     g_clear_pointer(problem, g_free);
-    if (!compiler_input(compiler.kind, language, target.architecture) ||
+    if (!compiler_input(compiler.kind, language, target.architecture, suites[0]->name) ||
         !compiler_next_step(compiler.kind, product, NULL)) {
         *problem = g_strdup_printf("%s: check cannot make %s compile %s", path, compiler.kind->name,
                                    language->title);

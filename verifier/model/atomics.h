@@ -8,6 +8,7 @@ typedef struct AtomicApi {
     const char *name, *type;
     const char *header; /* or NULL */
     uint32_t languages; /* bit n: `languages[n]` has it */
+    uint32_t architectures;
 } AtomicApi;
 
 typedef struct AtomicCall {

@@ -1,5 +1,7 @@
 #include "model/catalog.h"
 
+#include "model/dialect.h"
+
 const Edition *edition_named(const char *name) {
     for (unsigned i = 0; i < editions_count; i++)
         if (!g_ascii_strcasecmp(editions[i].name, name))
@@ -11,6 +13,9 @@ const Processor *processor_named(const char *name) {
     for (unsigned i = 0; i < processors_count; i++)
         if (!g_ascii_strcasecmp(processors[i].name, name))
             return &processors[i];
+    for (unsigned i = 0; i < virtual_processors_count; i++)
+        if (!g_ascii_strcasecmp(virtual_processors[i].name, name))
+            return &virtual_processors[i];
     return NULL;
 }
 

@@ -69,7 +69,9 @@ typedef struct Step {
     union {
         uint8_t effect, counter, cache_operation;
     };
-    uint8_t bits; /* the policy of an access */
+    uint8_t bits;            /* the policy of an access */
+    uint8_t failure, fenced; /* as in Instruction.stated */
+    bool is_provisional;     /* its source could not be read, so a breach is a warning */
 } Step;
 
 typedef struct Sequence {
@@ -79,6 +81,7 @@ typedef struct Sequence {
     bool returns;
     uint8_t step_count;
     uint16_t steps[MAX_STEPS];
+    uint16_t alternative; /* the index of another sequence that serves as well, or 0 */
 } Sequence;
 
 /* Everything but the cell that a sequence depends on. */
@@ -121,6 +124,10 @@ typedef struct Processor {
     uint8_t elf_machine;
     uint8_t first_edition, last_edition;
     uint8_t preference; /* 1 is the family's usual example; 0 is no preference */
+
+    /* Only in virtual instruction sets; see virtual/processors.csv. */
+    const char *triple;
+    uint8_t addressing, lacked_scopes;
 } Processor;
 
 typedef struct ProbeLoad {
@@ -170,6 +177,11 @@ const Profile *profile_of(const Processor *processor, const Mode *mode, const Ed
 
 /* NULL when the cell cannot occur. */
 const Sequence *sequence_of(const Profile *profile, const Cell *cell);
+
+static inline const Sequence *sequence_alternative(const Profile *profile,
+                                                   const Sequence *sequence) {
+    return sequence->alternative ? &profile->sequences[sequence->alternative] : NULL;
+}
 
 /* Whether a wavefront signals its arrival and waits for the others in two instructions. */
 bool barrier_is_split(const Profile *profile, const Cell *barrier);

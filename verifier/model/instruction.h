@@ -18,6 +18,12 @@ typedef struct Instruction {
     union {
         uint8_t counts[MAX_COUNTERS]; /* a wait: what may stay outstanding, or NO_WAIT */
         uint32_t target;              /* a branch: an instruction index, or NO_INSTRUCTION */
+        struct {
+            uint8_t failure; /* the ordering of a compare that fails */
+            uint8_t fenced;  /* the memories whose storage classes it names */
+            uint8_t meets;   /* the scope at which a barrier gathers threads */
+            uint8_t policy;  /* 1 + the index of its cache operator among the qualifiers, or 0 */
+        } stated;            /* in a virtual instruction set, beside its bits */
     };
 } Instruction;
 

@@ -119,8 +119,11 @@ typedef struct CacheOperation {
     uint32_t satisfies; /* bit n: it does all that cache operation n does */
 } CacheOperation;
 
+typedef struct Dialect Dialect;
+
 typedef struct Isa {
     const char *name;
+    const Dialect *dialect;          /* of a virtual instruction set; else NULL */
     const InstructionClass *classes; /* class 0 is the unknown instruction */
     const Counter *counters;
     const Queue *queues;

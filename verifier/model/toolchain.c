@@ -23,12 +23,17 @@ const Architecture *amdgpu_architecture(void) {
     return architecture;
 }
 
+static bool names_suite(const CompilerInput *input, const char *suite) {
+    g_auto(GStrv) only = input->suites ? g_strsplit(input->suites, " ", -1) : NULL;
+    return !only || g_strv_contains((const char *const *)only, suite);
+}
+
 const CompilerInput *compiler_input(const CompilerKind *kind, const Language *language,
-                                    const Architecture *architecture) {
+                                    const Architecture *architecture, const char *suite) {
     for (unsigned i = 0; i < compiler_inputs_count; i++) {
         const CompilerInput *input = &compiler_inputs[i];
         if (input->kind == kind && input->language == language &&
-            input->architectures & architecture_bit(architecture))
+            input->architectures & architecture_bit(architecture) && names_suite(input, suite))
             return input;
     }
     return NULL;

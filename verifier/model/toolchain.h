@@ -54,9 +54,9 @@ static inline uint32_t language_bit(const Language *language) {
     return 1U << (language - languages);
 }
 
-/* NULL when that kind of compiler does not take the language for the architecture. */
+/* NULL when that kind of compiler does not take the language for the architecture and the suite. */
 const CompilerInput *compiler_input(const CompilerKind *kind, const Language *language,
-                                    const Architecture *architecture);
+                                    const Architecture *architecture, const char *suite);
 
 /* The step after `step` in making a product, or the first one for NULL. NULL after the last. */
 const CompilerStep *compiler_next_step(const CompilerKind *kind, const char *product,

@@ -1,5 +1,7 @@
 #include "report/breach.h"
 
+#include "report/qualifiers.h"
+
 const char *instruction_noun(const Code *code, uint32_t index) {
     static const char *const nouns[] = {
         [EFFECT_LOAD] = "load",       [EFFECT_STORE] = "store",    [EFFECT_ATOMIC] = "atomic",
@@ -7,6 +9,8 @@ const char *instruction_noun(const Code *code, uint32_t index) {
         [EFFECT_CALL] = "call",       [EFFECT_UNKNOWN] = NULL};
     Effect effect = class_at(code, index)->effect;
     const CacheOperation *operation = code_cache_operation(code, index);
+    if (effect == EFFECT_CACHE && code->isa->dialect)
+        return "fence";
     if (operation)
         return operation->writes_back ? "write-back" : "invalidate";
     return nouns[effect] ? nouns[effect] : "instruction";
@@ -78,7 +82,7 @@ static char *cause_of(const Code *code, const Breach *breach, const char *messag
 
 Finding *finding_from_breach(const Code *code, const Breach *breach, uint32_t first,
                              uint32_t last) {
-    Finding *finding = describe(code, breach);
+    Finding *finding = (code->isa->dialect ? describe_qualifiers : describe)(code, breach);
     finding->step = breach->step;
     finding->table_row = breach->step->row;
     finding->instruction = code_text(code, breach->due);

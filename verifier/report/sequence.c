@@ -41,7 +41,12 @@ static void append_steps(const Profile *profile, const Sequence *sequence, GStri
             g_string_append_printf(text, "       %s\n", meaning);
         if (step->erratum)
             g_string_append_printf(text, "       Corrected by the erratum %s.\n", step->erratum);
+        if (step->is_provisional)
+            g_string_append(text, "       Provisional: a breach is a warning.\n");
     }
+    if (sequence->alternative)
+        append_steps(profile, sequence_alternative(profile, sequence),
+                     g_string_append(text, "  or\n"));
 }
 
 /* Such as "gfx942 store release system global (notgsplit, tgsplit)". */
@@ -107,6 +112,13 @@ static json_t *json_steps(const Profile *profile, const Sequence *sequence) {
     return steps;
 }
 
+static json_t *json_alternatives(const Profile *profile, const Sequence *sequence) {
+    json_t *list = sequence->alternative ? json_array() : NULL;
+    while ((sequence = sequence_alternative(profile, sequence)))
+        json_array_append_new(list, json_steps(profile, sequence));
+    return list;
+}
+
 bool sequences_write_json(const SequenceQuery *query, FILE *out) {
     const Family *family = query->processor->family;
     json_t *list = json_array();
@@ -116,9 +128,11 @@ bool sequences_write_json(const SequenceQuery *query, FILE *out) {
             const Sequence *sequence = sequence_in_mode(query, cell, mode);
             if (sequence)
                 json_array_append_new(
-                    list, json_pack("{so ss? so}", "cell", json_cell(cell, &family->modes[mode]),
-                                    "equivalence", sequence->equivalence, "steps",
-                                    json_steps(profile_in_mode(query, mode), sequence)));
+                    list,
+                    json_pack("{so ss? so so*}", "cell", json_cell(cell, &family->modes[mode]),
+                              "equivalence", sequence->equivalence, "steps",
+                              json_steps(profile_in_mode(query, mode), sequence), "alternatives",
+                              json_alternatives(profile_in_mode(query, mode), sequence)));
         }
     json_auto_t *whole =
         json_pack("{si ss ss so}", "schema", JSON_SCHEMA, "target", query->processor->name,

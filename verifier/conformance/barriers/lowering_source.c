@@ -6,15 +6,15 @@
 #include "conformance/probe_ir.h"
 
 /* The pieces of a language. {n} numbers a statement, and {space} and {number} name its memory. */
-typedef struct Dialect {
+typedef struct Wording {
     const char *opening, *closing, *kernel, *function, *finish;
     const char *pointers, *value, *write, *read, *use;
     const char *condition, *branch, *join, *loop, *repeat;
     const char *fence, *tag, *release, *acquire;
-} Dialect;
+} Wording;
 
 /* Pointers are typed, which old releases need and new ones still read. */
-static const Dialect LLVM_IR = {
+static const Wording LLVM_IR = {
     .kernel = "define amdgpu_kernel void @{symbol}() convergent nounwind {",
     .function = "define void @{symbol}() convergent nounwind {",
     .finish = "ret void | }",
@@ -35,7 +35,7 @@ static const Dialect LLVM_IR = {
     .release = "release",
     .acquire = "acquire"};
 
-static const Dialect OPENCL = {
+static const Wording OPENCL = {
     .kernel = "__kernel void {symbol}(void) {",
     .function = "void {symbol}(void) {",
     .finish = "}",
@@ -57,7 +57,7 @@ static const Dialect OPENCL = {
 
 #define MLIR_ASM "llvm.inline_asm has_side_effects \"\", "
 
-static const Dialect MLIR = {
+static const Wording MLIR = {
     .opening = "gpu.module @probes [#rocdl.target<O = {level}, chip = \"{processor}\", "
                "features = \"{feature}\">] {",
     .closing = "}",
@@ -84,7 +84,7 @@ static const Dialect MLIR = {
 
 typedef struct Writer {
     GString *source;
-    const Dialect *dialect;
+    const Wording *dialect;
     const Probe *probe;
     uint32_t spaces; /* bit n: `spaces[n]` is accessed */
     char **program;
@@ -119,7 +119,7 @@ static void append_for_spaces(const Writer *writer, GString *source, const char 
 }
 
 /* A new string. */
-static char *fence_text(const Dialect *dialect, const Cell *barrier, const char *ordering) {
+static char *fence_text(const Wording *dialect, const Cell *barrier, const char *ordering) {
     const char *tag = spaces[barrier->space].fence_tag;
     GString *text = g_string_new(NULL);
     if (barrier->ordering != ORDERING_NONE)
@@ -131,7 +131,7 @@ static char *fence_text(const Dialect *dialect, const Cell *barrier, const char 
 }
 
 static void append_barrier(const Writer *writer) {
-    const Dialect *dialect = writer->dialect;
+    const Wording *dialect = writer->dialect;
     const Lowering *lowering = writer->probe->subject;
     g_autofree char *release = fence_text(dialect, writer->probe->cell, dialect->release);
     g_autofree char *acquire = fence_text(dialect, writer->probe->cell, dialect->acquire);
@@ -142,7 +142,7 @@ static void append_barrier(const Writer *writer) {
 static void append_block(Writer *writer);
 
 static void append_statement(Writer *writer, unsigned statement, GString *uses) {
-    const Dialect *dialect = writer->dialect;
+    const Wording *dialect = writer->dialect;
     const char *word = writer->program[statement];
     if (g_str_equal(word, "write")) {
         append_once(writer, dialect->value, statement);
@@ -177,7 +177,7 @@ static void append_block(Writer *writer) {
 }
 
 static void append_function(Writer writer, const char *symbol, const char *program) {
-    const Dialect *dialect = writer.dialect;
+    const Wording *dialect = writer.dialect;
     g_auto(GStrv) words = g_strsplit(program, " ", -1);
     writer.program = words;
     append_filled(writer.source, writer.probe->is_kernel ? dialect->kernel : dialect->function,
@@ -200,7 +200,7 @@ static void append_declarations(GString *source, const Probe *probes, size_t cou
 
 /* With no probes the module is one kernel that holds the first one's barrier and nothing else. */
 GString *lowering_write(const Target *target, const Probe *probes, size_t count) {
-    const Dialect *dialect = is_llvm_ir(target->language) ? &LLVM_IR
+    const Wording *dialect = is_llvm_ir(target->language) ? &LLVM_IR
                              : is_mlir(target->language)  ? &MLIR
                                                           : &OPENCL;
     Writer writer = {.source = g_string_new(NULL), .dialect = dialect, .probe = probes};

@@ -4,6 +4,8 @@
 #include <elf.h>
 #include <inttypes.h>
 
+#define SPIRV_MAGIC "\x03\x02\x23\x07"
+
 enum { MAX_DEPTH = 32, TEXT_SAMPLE = 4096 };
 
 Input *input_new(const char *file, bool named, GBytes *bytes) {
@@ -106,7 +108,7 @@ static bool is_text(Span span) {
 static const char *describe_intermediate(Span span) {
     if (span_has(span, 0, "BC\xc0\xde") || span_has(span, 0, "\xde\xc0\x17\x0b"))
         return "holds LLVM bitcode, not machine code: compile or link it first";
-    if (span_has(span, 0, "\x03\x02\x23\x07"))
+    if (span_has(span, 0, SPIRV_MAGIC))
         return "holds SPIR-V, not machine code: compile it for a processor first";
     return NULL;
 }
@@ -118,7 +120,7 @@ void walk_content(Walk *walk, Input *input) {
     if (input->depth > MAX_DEPTH) {
         walk->too_deep = true;
         walk_refuse(walk, input, 0, "containers nest more than %d deep", MAX_DEPTH);
-    } else if (is_code_object(span)) {
+    } else if (is_code_object(span) || span_has(span, 0, SPIRV_MAGIC)) {
         walk_yield(walk, input, INPUT_CODE_OBJECT);
     } else if (span_has(span, 0, ELFMAG)) {
         walk_host_file(walk, input);

@@ -1,0 +1,280 @@
+/* The PTX reader. A predicate becomes a branch over the instruction, where that changes a path. */
+#include "input/virtual/unit.h"
+
+/* A label, or a branch that has yet to find its label. */
+typedef struct Link {
+    Text name;
+    uint32_t record;
+} Link;
+
+/* Where the labels and the branches of an open brace start. */
+typedef struct Brace {
+    unsigned labels, branches;
+} Brace;
+
+typedef struct Entry {
+    Text word;
+    const Opname *mnemonic;
+} Entry;
+
+typedef struct Reader {
+    Unit *unit;
+    const Dialect *dialect;
+    GHashTable *mnemonics; /* of Entry */
+    Text rest;
+    const char *counted; /* `line` is the line of this place */
+    uint32_t line, first;
+    GArray *labels, *branches, *braces;
+} Reader;
+
+static void skip_past(Text *text, char character) {
+    const char *found = memchr(text->at, character, text_length(*text));
+    text->at = found ? found + 1 : text->end;
+}
+
+/* Gives the next character after blanks and comments, or 0 at the end. */
+static char peek(Text *text) {
+    for (text_skip_blanks(text); text_starts_with(*text, "//"); text_skip_blanks(text))
+        skip_past(text, '\n');
+    return (char)(text_is_empty(*text) ? '\0' : *text->at ? *text->at : ' ');
+}
+
+/* A name, a string or one other character. */
+static Text take_token(Text *text) {
+    if (!peek(text))
+        return *text;
+    const char *start = text->at;
+    text->at += *start == '%';
+    if (text->at == start || (!text_is_empty(*text) && character_is(*text->at, CHARACTER_NAME)))
+        text_take_name(text);
+    text->at += text->at == start;
+    return (Text){start, text->at};
+}
+
+static void skip_tokens_past(Text *text, char last) {
+    while (peek(text) && *take_token(text).at != last)
+        continue;
+}
+
+static void skip_statement(Text *text) {
+    const char *at = text->at;
+    while (at < text->end && *at != ';' && *at != '/' && *at != '"')
+        at++;
+    text->at = at;
+    skip_tokens_past(text, ';');
+}
+
+static Text without_mark(Text text) {
+    text.at += text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    return text;
+}
+
+bool is_ptx(Text bytes) {
+    Text rest = without_mark(bytes);
+    return text_is(take_token(&rest), ".version") && !text_is_empty(take_token(&rest)) &&
+           text_is(take_token(&rest), ".target");
+}
+
+static uint32_t line_of(Reader *reader, const char *place) {
+    for (const char *at = reader->counted; (at = memchr(at, '\n', place - at)); at++)
+        reader->line++;
+    reader->counted = place;
+    return reader->line;
+}
+
+static uint32_t next_record(const Reader *reader) {
+    return reader->unit->records->len - reader->first;
+}
+
+static void add_record(Reader *reader, const char *place, Instruction record) {
+    uint32_t line = line_of(reader, place);
+    record.offset = place - reader->unit->bytes.at;
+    g_array_append_val(reader->unit->records, record);
+    g_array_append_val(reader->unit->lines, line);
+}
+
+static Instruction control(Kind kind, uint32_t target) {
+    return (Instruction){.class_id = class_of_kind(kind, 0), .target = target};
+}
+
+/* Takes the text up to the next dot. */
+static Text take_part(Text *word) {
+    Text part = {word->at, word->at};
+    while (part.end < word->end && *part.end != '.')
+        part.end++;
+    word->at = part.end + (part.end < word->end);
+    return part;
+}
+
+/* `word` is what follows the mnemonic. A qualifier such as shared::cta counts by its first half. */
+static Instruction qualify(const Dialect *dialect, const Opname *mnemonic, Text word) {
+    unsigned values[QUALIFIES_OUTSIDE + 1] = {strength_ordering(mnemonic->bits),
+                                              strength_scope(mnemonic->bits), generic_space};
+    while (!text_is_empty(word)) {
+        Text part = take_part(&word);
+        const char *colon = memchr(part.at, ':', text_length(part));
+        part.end = colon ? colon : part.end;
+        for (const Qualifier *next = dialect->qualifiers; next->word && part.at < part.end; next++)
+            if (*next->word == *part.at && text_is(part, next->word))
+                values[next->field] =
+                    next->field >= QUALIFIES_CACHE ? next - dialect->qualifiers + 1 : next->value;
+    }
+    if (values[QUALIFIES_OUTSIDE])
+        return control(KIND_OTHER, 0);
+    return (Instruction){
+        .class_id = class_of_kind(mnemonic->kind, values[QUALIFIES_SPACE]),
+        .bits = STRENGTH(values[QUALIFIES_ORDERING], values[QUALIFIES_SCOPE]),
+        .stated = {.meets = values[QUALIFIES_SCOPE], .policy = values[QUALIFIES_CACHE]}};
+}
+
+static void read_instruction(Reader *reader, const char *start, Text word) {
+    Text *rest = &reader->rest;
+    while (rest->at < rest->end && (*rest->at == ':' || character_is(*rest->at, CHARACTER_NAME)))
+        word.end = ++rest->at;
+    Text root = take_part(&word);
+    const Entry *entry = g_hash_table_lookup(reader->mnemonics, &root);
+    Kind kind = entry ? entry->mnemonic->kind : KIND_UNKNOWN;
+    bool is_guarded = *start == '@';
+    if (kind == KIND_JUMP) {
+        Link branch = {take_token(rest), next_record(reader)};
+        g_array_append_val(reader->branches, branch);
+        kind = is_guarded ? KIND_BRANCH : kind;
+    } else if (is_guarded && kind >= KIND_FENCE && kind != KIND_OTHER) {
+        add_record(reader, start, control(KIND_BRANCH, next_record(reader) + 2));
+    }
+    add_record(reader, start,
+               entry && kind <= KIND_BARRIER ? qualify(reader->dialect, entry->mnemonic, word)
+                                             : control(kind, NO_INSTRUCTION));
+    skip_statement(rest);
+}
+
+/* A label is seen only within its own braces. */
+static void close_brace(Reader *reader) {
+    Brace brace = g_array_index(reader->braces, Brace, reader->braces->len - 1);
+    g_array_set_size(reader->braces, reader->braces->len - 1);
+    if (brace.labels == reader->labels->len)
+        return;
+    g_autoptr(GHashTable) labels = g_hash_table_new(text_hash, text_equal);
+    for (unsigned i = brace.labels; i < reader->labels->len; i++)
+        g_hash_table_add(labels, &g_array_index(reader->labels, Link, i));
+    for (unsigned i = reader->branches->len; i-- > brace.branches;) {
+        const Link *branch = &g_array_index(reader->branches, Link, i);
+        const Link *label = g_hash_table_lookup(labels, branch);
+        if (!label)
+            continue;
+        unit_record(reader->unit, reader->first + branch->record)->target = label->record;
+        g_array_remove_index_fast(reader->branches, i);
+    }
+    g_array_set_size(reader->labels, brace.labels);
+}
+
+static void read_statement(Reader *reader) {
+    Text *rest = &reader->rest;
+    Text word = take_token(rest);
+    const char *start = word.at;
+    if (*start == '{') {
+        g_array_append_vals(reader->braces, &(Brace){reader->labels->len, reader->branches->len},
+                            1);
+    } else if (*start == '}') {
+        close_brace(reader);
+    } else if (*start == '.') {
+        if (text_is(word, ".loc") || text_is(word, ".file"))
+            skip_past(rest, '\n');
+        else
+            skip_statement(rest);
+    } else if (*start == '@') {
+        text_take(rest, '!');
+        take_token(rest);
+        read_instruction(reader, start, take_token(rest));
+    } else if (!memchr(start, '.', text_length(word)) && text_take(rest, ':')) {
+        g_array_append_vals(reader->labels, &(Link){word, next_record(reader)}, 1);
+    } else if (*start != ';') {
+        rest->at = word.end;
+        read_instruction(reader, start, word);
+    }
+}
+
+/* Takes the header of a function, up to its body or its end, and gives its name. */
+static Text read_header(Text *rest) {
+    Text name = {rest->at, rest->at};
+    for (char next; (next = peek(rest)) && next != '{' && next != ';';) {
+        Text token = take_token(rest);
+        if (next == '(')
+            skip_tokens_past(rest, ')');
+        else if (text_is(token, ".pragma"))
+            skip_statement(rest);
+        else if (next != '.' && next != ')' && text_is_empty(name))
+            name = token;
+    }
+    return name;
+}
+
+static void read_function(Reader *reader, bool is_kernel) {
+    Unit *unit = reader->unit;
+    Text name = read_header(&reader->rest);
+    if (peek(&reader->rest) == ';')
+        return;
+    reader->first = unit->records->len;
+    g_array_set_size(reader->branches, 0);
+    while (peek(&reader->rest)) {
+        read_statement(reader);
+        if (reader->braces->len)
+            continue;
+        /* The closing brace returns, and gives a last label something to stand before. */
+        add_record(reader, reader->rest.at - 1, control(KIND_RETURN, NO_INSTRUCTION));
+        UnitFunction function = {text_copy(name), reader->first, next_record(reader), is_kernel};
+        g_array_append_val(unit->functions, function);
+        return;
+    }
+    unit->refusal =
+        g_strdup_printf(":%u: the file ends inside %.*s; it may be cut off",
+                        line_of(reader, reader->rest.end - 1), (int)text_length(name), name.at);
+}
+
+static void append_text(const Code *code, uint32_t index, GString *text) {
+    const char *at = (const char *)code->bytes + code->instructions[index].offset;
+    const char *end = *at == '}' ? at + 1 : (const char *)code->bytes + code->size;
+    for (; at < end && *at != ';'; at++)
+        if (!character_is(*at, CHARACTER_BLANK))
+            g_string_append_c(text, *at);
+        else if (!character_is(at[-1], CHARACTER_BLANK))
+            g_string_append_c(text, ' ');
+}
+
+static bool read_target(Reader *reader) {
+    while (!text_is(take_token(&reader->rest), ".target"))
+        continue;
+    g_autofree char *name = text_copy(take_token(&reader->rest));
+    const Processor *processor = processor_named(name);
+    reader->dialect = dialect_of(processor);
+    if (reader->dialect && reader->dialect->format == DIALECT_PTX)
+        reader->unit->processor = processor;
+    else
+        reader->unit->refusal = g_strdup_printf(":%u: unknown processor %.100s",
+                                                line_of(reader, reader->rest.at), name);
+    return reader->unit->processor;
+}
+
+void ptx_read(Unit *unit) {
+    static const CodeReader code_reader = {.read_operands = unit_read_operands,
+                                           .append_text = append_text};
+    g_autoptr(GHashTable) mnemonics = g_hash_table_new_full(text_hash, text_equal, g_free, NULL);
+    g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Link));
+    g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(Link));
+    g_autoptr(GArray) braces = g_array_new(FALSE, FALSE, sizeof(Brace));
+    Reader reader = {unit,   NULL,     mnemonics, without_mark(unit->bytes), unit->bytes.at, 1, 0,
+                     labels, branches, braces};
+    unit->reader = &code_reader;
+    unit->lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (!read_target(&reader))
+        return;
+    for (const Opname *next = reader.dialect->mnemonics; next->word; next++) {
+        Entry entry = {{next->word, next->word + strlen(next->word)}, next};
+        g_hash_table_add(mnemonics, g_memdup2(&entry, sizeof entry));
+    }
+    while (peek(&reader.rest)) {
+        Text token = take_token(&reader.rest);
+        if (text_is(token, ".entry") || text_is(token, ".func"))
+            read_function(&reader, text_is(token, ".entry"));
+    }
+}

@@ -1,0 +1,47 @@
+/* A file of a virtual instruction set, read whole into records. */
+#ifndef FENCELINE_INPUT_VIRTUAL_UNIT_H
+#define FENCELINE_INPUT_VIRTUAL_UNIT_H
+
+#include "input/text.h"
+#include "model/dialect.h"
+
+typedef struct UnitFunction {
+    char *name;
+    uint32_t first, count; /* records */
+    bool is_kernel;
+} UnitFunction;
+
+typedef struct Unit {
+    Text bytes; /* Instruction.offset counts from their start */
+    const CodeReader *reader;
+    const Processor *processor; /* NULL when the tables lack the file's target */
+    GArray *functions, *records;
+    GArray *lines; /* of text: one uint32_t for each record */
+    char *refusal; /* what follows the file's name in a message, or NULL */
+} Unit;
+
+/* NULL when the bytes are of no virtual instruction set. They must outlive the unit. */
+Unit *unit_read(const char *bytes, size_t size);
+void unit_free(Unit *unit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unit, unit_free)
+
+static inline UnitFunction *unit_function(const Unit *unit, size_t index) {
+    return &g_array_index(unit->functions, UnitFunction, index);
+}
+
+static inline Instruction *unit_record(const Unit *unit, size_t index) {
+    return &g_array_index(unit->records, Instruction, index);
+}
+
+Code unit_code(const Unit *unit, size_t index);
+
+/* The parts of the readers. */
+bool is_ptx(Text bytes);
+bool is_spirv(Text bytes);
+void ptx_read(Unit *unit);
+void spirv_read(Unit *unit);
+
+/* No rule reads the registers of a virtual instruction, so this gives none. */
+bool unit_read_operands(const Code *code, uint32_t index, Operands *operands);
+
+#endif

@@ -1,0 +1,54 @@
+#include "report/qualifiers.h"
+
+#include "model/dialect.h"
+
+static Finding *describe_strength(const Code *code, const Breach *breach) {
+    const Instruction *given = &code->instructions[breach->due];
+    const char *noun = instruction_noun(code, breach->due);
+    Ordering has = strength_ordering(given->bits), due = strength_ordering(breach->step->bits);
+    unsigned scope = strength_scope(given->bits), due_scope = strength_scope(breach->step->bits);
+    if (has == ORDERING_NONE)
+        return finding_new(breach->rule, "atomic %s became a plain one", noun);
+    if (breach->rule == RULE_NARROW_SCOPE)
+        return finding_new(breach->rule, "%s has %s scope where %s is due", noun,
+                           scopes[scope].name, scopes[due_scope].name);
+    if (ordering_covers(has, due))
+        return finding_new(breach->rule, "%s is %s on failure where %s is due", noun,
+                           ordering_names[given->stated.failure],
+                           ordering_names[breach->step->failure]);
+    if (scope < due_scope)
+        return finding_new(breach->rule, "%s is %s at %s scope where %s at %s scope is due", noun,
+                           ordering_names[has], scopes[scope].name, ordering_names[due],
+                           scopes[due_scope].name);
+    return finding_new(breach->rule, "%s is %s where %s is due", noun, ordering_names[has],
+                       ordering_names[due]);
+}
+
+static Finding *describe(const Code *code, const Breach *breach) {
+    const char *noun = instruction_noun(code, breach->due), *step = breach->step->text;
+    if (breach->step->action == ACTION_CACHE)
+        return finding_new(RULE_MISSING_FENCE, "no %s comes before this %s", step, noun);
+    switch (breach->rule) {
+    case RULE_WEAK_ORDERING:
+    case RULE_NARROW_SCOPE:
+        return describe_strength(code, breach);
+    case RULE_UNFENCED_STORAGE:
+        return finding_new(breach->rule, "%s does not name each storage class that it must order",
+                           noun);
+    case RULE_INVALID_QUALIFIERS:
+        return finding_new(breach->rule, "%s %s", noun, dialect_fault(code, breach->due));
+    default:
+        return finding_new(breach->rule, "the operation did not become %s", step);
+    }
+}
+
+Finding *describe_qualifiers(const Code *code, const Breach *breach) {
+    Finding *finding = describe(code, breach);
+    if (breach->step->is_provisional ||
+        (breach->rule == RULE_UNFENCED_STORAGE && code->isa->dialect->storage_is_provisional)) {
+        g_autofree char *message = finding->message;
+        finding->message = g_strconcat(message, " (provisional)", NULL);
+        finding->severity = SEVERITY_WARNING;
+    }
+    return finding;
+}
