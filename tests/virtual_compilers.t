@@ -1,6 +1,7 @@
 -- Real compilers on PTX and SPIR-V: their known faults are found, and nothing else.
 local lists = require "support.lists"
 local tap = require "tap"
+local virtual = require "virtual"
 
 tap.needs("llc-19", "llc-22", "clang-22", "spirv-val")
 
@@ -67,6 +68,39 @@ end), "barrier_global_opencl_2_0_device_O2 invalid-qualifiers", "clang-22 makes 
 
 local spaces = conform("clang-22", "sm_90", "--suite", "address-spaces", "--language", "cuda")
 tap.ok(spaces.summary.probes > 0 and spaces.targets[1] == "nvptx64", "address spaces are those of the architecture")
+
+local function against_ir(triple, flags, body, edit)
+  local ir = tap.write(tap.scratch("program.ll"), ('target triple = "%s"\n'
+    .. "define void @f(ptr addrspace(1) %%p, ptr addrspace(1) %%q, i1 %%c) {\n%s\nret void\n}\n"):format(triple, body))
+  local code = tap.run(("llc-22 %s %s -o -"):format(flags, ir)).out
+  local output = tap.write(tap.scratch("program.out"), edit and edit(code) or code)
+  return tap.fenceline_json("check", "--ir", ir, output).json
+end
+
+local function ptx_verdict(body, pattern, replacement)
+  return virtual.verdict(against_ir("nvptx64-nvidia-cuda", "-mcpu=sm_90", body, function(code)
+    return pattern and code:gsub(pattern, replacement, 1) or code
+  end).findings)
+end
+
+local PUBLISH = [[
+store volatile i32 0, ptr addrspace(1) %q
+%v = load atomic i32, ptr addrspace(1) %p syncscope("device") seq_cst, align 4
+fence syncscope("block") release
+store atomic i32 %v, ptr addrspace(1) %q monotonic, align 4
+store atomic i32 1, ptr addrspace(1) %p release, align 4]]
+local BRANCHING = "br i1 %c, label %a, label %b\na:\n" .. PUBLISH .. "\nbr label %b\nb:"
+tap.is(ptx_verdict(PUBLISH), "", "check --ir passes sound PTX")
+tap.is(ptx_verdict(BRANCHING), "", "also behind a branch")
+tap.is(ptx_verdict(PUBLISH, "st.release", "st.relaxed"), "error:weak-ordering", "and finds a weakened store")
+tap.is(ptx_verdict(BRANCHING, "st.release.sys", "st.release.gpu"), "error:narrow-scope", "a narrowed one")
+tap.is(ptx_verdict(PUBLISH, "fence.sc", "fence.acq_rel"), "error:missing-fence", "and a weakened fence")
+tap.is(ptx_verdict(PUBLISH, "st.relaxed.sys", "st"), ("unchecked:unmatched-operation "):rep(2):sub(1, -2),
+  "what cannot be paired is no pass")
+tap.is(ptx_verdict "%v = atomicrmw add ptr addrspace(1) %p, i32 1 acquire", "error:weak-ordering", "llc-22's bare atom")
+tap.is(kinds(against_ir("spirv64-unknown-unknown", "-filetype=obj", (PUBLISH:gsub("block", "workgroup"))), "error",
+  function(finding) return finding.message end), "atomic load became a plain one, atomic store became a plain one",
+  "and its plain SPIR-V accesses")
 
 local folder = tap.scratch("recorded")
 tap.run { tap.FENCELINE, "probes", "--out", folder, "--target", "sm_90", "--language", "cuda",

@@ -48,6 +48,15 @@ for _, case in ipairs(cases) do case.symbol, case.steps = case[3], { table.unpac
 virtual.judge("ptx", "sm_90", cases)
 for _, case in ipairs(cases) do tap.is(virtual.verdict(case.findings), case[2], case[1]) end
 
+local COMPARE = "OpAtomicCompareExchange Device Acquire CrossWorkgroupMemory "
+local compares = {
+  { symbol = "cmpxchg_acquire_acquire_agent_global_O2", steps = { COMPARE .. "Acquire" } },
+  { symbol = "cmpxchg_acquire_acquire_agent_global_O2", steps = { COMPARE .. "Relaxed" } },
+}
+virtual.judge("spirv", "spirv64", compares)
+tap.is(virtual.verdict(compares[1].findings) .. "/" .. virtual.verdict(compares[2].findings), "/error:weak-ordering",
+  "a compare keeps its failure ordering")
+
 local function refusal(text)
   local result = tap.run { tap.FENCELINE, "check", tap.write(tap.scratch("bad"), text) }
   return result.status == 2 and result.err or ""

@@ -91,6 +91,8 @@ GPtrArray *inspect_function(const Function *function, bool advice, Program *prog
     Inspection inspection = {.function = function, .code = &function->code, .advice = advice};
     if (function->code.isa->dialect) {
         check_qualifiers(&inspection);
+        if (program)
+            check_intent(&inspection, program);
         return conclude(&inspection);
     }
     if (scan(&inspection))

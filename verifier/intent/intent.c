@@ -2,6 +2,7 @@
 
 #include "intent/match.h"
 #include "intent/trials.h"
+#include "model/dialect.h"
 #include "model/toolchain.h"
 
 #include <stdlib.h>
@@ -158,10 +159,15 @@ void check_intent(Inspection *inspection, Program *program) {
     g_autofree char *name = function_name(function);
     Routine *routine = g_hash_table_lookup(program->by_name, name);
     const Code *code = &function->code;
-    if (!routine || (routine->processor && processor_named(routine->processor) &&
-                     processor_named(routine->processor) != code->processor))
+    if (!routine || program->dialect != code->isa->dialect ||
+        (!program->dialect && routine->processor && processor_named(routine->processor) &&
+         processor_named(routine->processor) != code->processor))
         return;
     g_atomic_int_set(&routine->is_seen, true);
+    if (program->dialect) {
+        g_atomic_int_add(&program->operations, (gint)check_stated(inspection, routine));
+        return;
+    }
     g_atomic_int_add(&program->operations, (gint)routine->intents->len);
     g_autofree Instruction *instructions =
         g_memdup2(code->instructions, code->count * sizeof *instructions);
@@ -204,7 +210,8 @@ void program_conclude(const Program *program, Report *report) {
             finding->file = g_strdup(program->name);
             finding->object = g_strdup(program->name);
             finding->function = g_strdup(routine->name);
-            finding->architecture = amdgpu_architecture()->name;
+            finding->architecture =
+                (program->dialect ? program->dialect->architecture : amdgpu_architecture())->name;
             g_ptr_array_add(findings, finding);
         }
         report->summary.operations += routine->intents->len;

@@ -9,6 +9,9 @@
 /* Checks a function against its IR, if the Program has any for it. Runs on any thread. */
 void check_intent(Inspection *inspection, Program *program);
 
+/* Its part for a virtual instruction set. Gives how many operations it set out to check. */
+unsigned check_stated(Inspection *inspection, const Routine *routine);
+
 /* Counts the operations, and reports those whose function did not turn up. */
 void program_conclude(const Program *program, Report *report);
 

@@ -2,6 +2,8 @@
 #include "intent/cells.h"
 #include "intent/ir.h"
 #include "intent/names.h"
+#include "model/dialect.h"
+#include "model/spaces.h"
 
 enum { WORD = 4 };
 
@@ -63,6 +65,11 @@ static void read_scope(const IrReader *reader, LLVMValueRef instruction, Intent 
 
 static void read_space(IrReader *reader, LLVMValueRef pointer, Intent *intent) {
     unsigned number = llvm.GetPointerAddressSpace(llvm.TypeOf(pointer));
+    if (reader->program->dialect) {
+        const SpaceNumber *row = space_numbered(number, reader->program->dialect->architecture);
+        intent->cell.space = space_index(row ? row->space->name : "private");
+        return;
+    }
     for (intent->cell.space = 0; intent->cell.space < spaces_count; intent->cell.space++)
         if (spaces[intent->cell.space].number == number)
             return;

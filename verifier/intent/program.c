@@ -1,5 +1,6 @@
 #include "intent/cells.h"
 #include "intent/ir.h"
+#include "model/dialect.h"
 #include "model/toolchain.h"
 
 #include <stdlib.h>
@@ -131,6 +132,10 @@ static void read_module(Program *program, LLVMModuleRef module, bool tag) {
     g_autoptr(GHashTable) tags = tag ? g_hash_table_new(NULL, NULL) : NULL;
     for (unsigned i = 0; i < 2 * scopes_count; i++) {
         const char *name = i % 2 ? scopes[i / 2].one_as_syncscope : scopes[i / 2].syncscope;
+        const Qualifier *own = program->dialect && !(i % 2)
+                                   ? dialect_qualifier(program->dialect, QUALIFIES_SCOPE, i / 2)
+                                   : NULL;
+        name = own && own->syncscope ? own->syncscope : name;
         unsigned id = llvm.GetSyncScopeID(context, name ? name : "", name ? strlen(name) : 0);
         g_array_append_val(scope_ids, id);
     }
@@ -155,12 +160,23 @@ static bool is_for_amdgpu(const char *triple) {
     return !*triple || !strncmp(triple, ours, strcspn(ours, "-"));
 }
 
+/* Triples of one family differ from the number of bits on. */
+static const Dialect *dialect_for(const char *triple) {
+    for (unsigned i = 0; i < virtual_processors_count; i++) {
+        const char *own = processor_architecture(&virtual_processors[i])->triple;
+        if (!strncmp(triple, own, strcspn(own, G_CSET_DIGITS)))
+            return dialect_of(&virtual_processors[i]);
+    }
+    return NULL;
+}
+
 Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem) {
     LLVMModuleRef module = llvm_parse(name, bytes, problem);
     if (!module)
         return NULL;
     Program *program = NULL;
-    if (!is_for_amdgpu(llvm.GetTarget(module))) {
+    const Dialect *dialect = dialect_for(llvm.GetTarget(module));
+    if (!dialect && !is_for_amdgpu(llvm.GetTarget(module))) {
         *problem = g_strdup_printf("%s: the IR is for %s, not for %s", name, llvm.GetTarget(module),
                                    amdgpu_architecture()->triple);
     } else if (!llvm.GetFirstFunction(module)) {
@@ -169,7 +185,7 @@ Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem)
         program = g_new(Program, 1);
         *program = (Program){g_strdup(name), g_ptr_array_new_with_free_func(routine_free),
                              g_hash_table_new(g_str_hash, g_str_equal),
-                             .strings = g_string_chunk_new(1 << 16)};
+                             .strings = g_string_chunk_new(1 << 16), .dialect = dialect};
         read_module(program, module, tag);
     }
     llvm.ContextDispose(llvm.GetModuleContext(module));

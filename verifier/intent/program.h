@@ -109,8 +109,9 @@ typedef struct Program {
     GPtrArray *routines; /* those with something to check */
     GHashTable *by_name;
     GStringChunk *strings;
-    GString *tagged; /* see program_read */
-    gint operations; /* that were set out to be checked */
+    GString *tagged;        /* see program_read */
+    gint operations;        /* that were set out to be checked */
+    const Dialect *dialect; /* that its triple is compiled to; NULL for AMDGPU */
 } Program;
 
 /* Gives NULL and a new message. With `tag`, it also makes a text of the same IR whose only debug
