@@ -99,6 +99,10 @@ try("it became a loop", "LOAD | VM | 1: | " .. SWAP .. " | VM | INV | s_cbranch_
 try("whose invalidate is gone", "LOAD | VM | 1: | " .. SWAP .. " | VM | s_cbranch_execnz 1b | STORE",
   "error:missing-invalidate")
 
+try = given("gfx900", "store i32 1, G | store atomic i32 1, H GROUP monotonic, align 4")
+try("an atomic store that looks plain", "STORE | STORE")
+try("may be the one that is missing", "STORE", "unchecked:unmatched-operation")
+
 try = given("gfx900", "%v = atomicrmw or G, i32 0 AGENT monotonic")
 try("an idempotent update as a load", "LOAD glc", "warning:update-became-load")
 try("is checked as a load", "LOAD", "error:weak-cache-bits warning:update-became-load")

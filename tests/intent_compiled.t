@@ -47,9 +47,11 @@ for _, target in ipairs { "gfx803", "gfx942", "gfx1100", "gfx1250" } do
   local result = tap.fenceline_json("check", "--ir", sample, compile(sample, target))
   tap.ok(result.json.summary.operations > 800, "libclc has operations for " .. target, result.json.summary.operations)
   tap.is(rules_of(result), target == "gfx942" and "writeback-not-awaited" or "", "each of them is decided")
+  local mended = tap.read(tap.scratch("code")):gsub("buffer_wbl2[^\n]*", "%0\ns_waitcnt vmcnt(0)")
+  tap.is(checking.verdict("--ir", sample, tap.write(tap.scratch("code"), mended)), "", "and sound with its waits")
 end
 
--- Optimised, llc 22 drops waits that only a loop's next turn needs, so kernels have loops only at -O0.
+-- Optimised, llc 22 drops waits that only a loop's next turn needs, so it gets loops only at -O0.
 local function functions_with(result, severity)
   local found = {}
   for _, finding in ipairs(result.json.findings) do
@@ -59,10 +61,11 @@ local function functions_with(result, severity)
 end
 
 for seed, case in ipairs { { "gfx900", "-O0" }, { "gfx942", "-O0" }, { "gfx1030", "-O0" }, { "gfx1200", "-O0" },
-  { "gfx900", "-O2" }, { "gfx1100", "-O2" } } do
+  { "gfx900", "-O2" }, { "gfx1100", "-O2" }, { "gfx900", "-O2", compiler = "llc-16" } } do
   local name = ("random kernels on %s %s"):format(table.unpack(case))
-  local ir = tap.write(tap.scratch("random.ll"), kernels.module(seed, 60, case[2] == "-O0"))
-  local code = compile(ir, table.unpack(case))
+  local ir = tap.write(tap.scratch("random.ll"), kernels.module(seed, 60, case[2] == "-O0" or case.compiler))
+  local code = tap.scratch("random.s")
+  run { case.compiler or "llc-22", "-mcpu=" .. case[1], case[2], ir, "-o", code }
   local sound = tap.fenceline_json("check", "--ir", ir, code)
   local summary = sound.json.summary
   tap.is(summary.errors, 0, name .. " draw no error")

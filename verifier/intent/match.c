@@ -74,7 +74,8 @@ static void prune(Match *match) {
 static bool try_terms(Match *match, Leeway leeway, bool may_lose) {
     match->terms.leeway = leeway;
     match->terms.may_lose = may_lose;
-    for (unsigned attempt = 0; attempt < 2 && !match->reading.is_too_large; attempt++) {
+    unsigned attempts = match->terms.keeps_to_trials ? 1 : 2;
+    for (unsigned attempt = 0; attempt < attempts && !match->reading.is_too_large; attempt++) {
         match->terms.by_band = !attempt;
         reading_clear(&match->reading);
         match->reading = reading_explore(match->routine, &match->points, &match->terms);
@@ -103,7 +104,11 @@ const char *match_find(Match *match) {
     terms->by_line = match->points.has_lines;
     terms->by_trial = match->points.has_trials;
     terms->by_form = true;
-    while (!try_each_leeway(match)) {
+    /* A quick first try. It could miss the place of a fence, which no instruction pins down. */
+    terms->keeps_to_trials = terms->by_trial && !match->points.has_fences;
+    bool is_found = terms->keeps_to_trials && try_terms(match, LEEWAY_NONE, false);
+    terms->keeps_to_trials = false;
+    while (!is_found && !try_each_leeway(match)) {
         if (match->reading.is_too_large)
             return "the code can be read as the IR in too many ways";
         if (!terms->by_form)

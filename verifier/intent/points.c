@@ -163,7 +163,8 @@ Points points_build(const Graph *graph, const Routine *routine, const uint32_t *
         points.has_global |= point->memories == MEMORY_GLOBAL;
         points.totals[point->measure] += point->amount;
     }
-    if (!has_fence(routine))
+    points.has_fences = has_fence(routine);
+    if (!points.has_fences)
         bypass_passes(&points);
     return points;
 }

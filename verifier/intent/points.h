@@ -34,7 +34,7 @@ typedef struct Points {
     uint32_t totals[MEASURE_COUNT];
     uint32_t fork_count;
     bool has_global; /* an instruction that reaches global memory alone */
-    bool has_trials, has_lines;
+    bool has_trials, has_lines, has_fences;
 } Points;
 
 /* `lines` and `trials` are by instruction, and each may be NULL. */

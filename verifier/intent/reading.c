@@ -89,6 +89,9 @@ static void pass_point(Explorer *explorer, State state) {
     if ((point->kind != POINT_PASS && !point->is_optional) ||
         (bounds && !bounds->is_in_loop && bounds_are_behind(bounds, explorer->points, point, LAG)))
         return;
+    if (explorer->terms->keeps_to_trials &&
+        !share_a_trial(explorer, &explorer->nodes[state.node], point))
+        return;
     uint32_t from = state.point;
     for (unsigned k = 0; k < 2 && point->next[k] != NO_POINT; k++) {
         state.point = point->next[k];
@@ -210,8 +213,7 @@ static void expand_operation(Explorer *explorer, State state) {
          node_can_take(explorer->routine, explorer->points, explorer->terms, node, point)) &&
         share_a_trial(explorer, node, point) && is_in_band(explorer, &state, is_fence ? LAG : 0))
         (is_fence ? finish_node : take_point)(explorer, state);
-    if (point->kind != POINT_PASS || share_a_trial(explorer, node, point))
-        pass_point(explorer, state);
+    pass_point(explorer, state);
     if (state.taken || is_fence)
         return;
     state.node++;

@@ -67,7 +67,8 @@ typedef enum Leeway {
 typedef struct Terms {
     Leeway leeway;
     bool by_line, by_trial, by_form, by_band; /* what else narrows the match */
-    bool may_lose;                            /* one operation on each path */
+    bool keeps_to_trials; /* even between instructions, which misses paths that no trial takes */
+    bool may_lose;        /* one operation on each path */
     bool is_one_wave, has_scalar_loads;
 } Terms;
 

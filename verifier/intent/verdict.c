@@ -22,6 +22,7 @@ typedef struct Judge {
     int32_t *claim_of;   /* by pairing */
     bool *was_alive;     /* by pairing, before any was cut for its faults */
     Standing *standings; /* by node */
+    bool is_short[PLAIN_MEASURES];
 } Judge;
 
 static const SiteClaim *claim_of(const Judge *judge, uint32_t pairing) {
@@ -230,6 +231,19 @@ static bool blame_unavoidable(Judge *judge, Move first, Move last) {
     return false;
 }
 
+/* Where accesses are missing, one whose code is that of a plain access may be among them. */
+static bool may_be_a_neighbour(const Judge *judge, uint32_t number) {
+    const Match *match = judge->match;
+    const Pairing *pairing = reading_pairing(judge->reading, number);
+    const Node *node = pairing_node(match, pairing);
+    const SiteClaim *claim = claim_of(judge, number);
+    Measure measure = match->points.list[pairing->point].measure;
+    return match->terms.leeway >= LEEWAY_LOADS && node->kind == NODE_ACCESS && claim &&
+           measure < PLAIN_MEASURES && judge->is_short[measure] &&
+           (node[-1].least[measure] || node[1].least[measure]) &&
+           claim->sequence->step_count == 1 && !match->code.instructions[claim->site].bits;
+}
+
 static void report_doubts(Judge *judge, bool is_settled) {
     Match *match = judge->match;
     for (uint32_t i = 0; i < match->routine->nodes->len; i++) {
@@ -244,6 +258,9 @@ static void report_doubts(Judge *judge, bool is_settled) {
             match_report_unchecked(
                 match, intent, site,
                 "it can be several instructions, and not all of them are sound for it");
+        else if (may_be_a_neighbour(judge, standing->best))
+            match_report_unchecked(match, intent, site,
+                                   "either it or a plain access beside it has no instruction");
         else if (match->terms.leeway == LEEWAY_ANY &&
                  (cell_acquires(&intent->cell) || cell_releases(&intent->cell)))
             match_report_unchecked(match, intent, site,
@@ -304,7 +321,9 @@ void judge_ordered(Match *match) {
     g_autofree int32_t *claim_numbers = g_new(int32_t, pairing_count + 1);
     g_autofree bool *was_alive = g_new(bool, pairing_count + 1);
     g_autofree Standing *standings = g_new(Standing, node_count);
-    Judge judge = {match, &match->reading, claims, claim_numbers, was_alive, standings};
+    Judge judge = {match, &match->reading, claims, claim_numbers, was_alive, standings, {0}};
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
+        judge.is_short[measure] = is_short_of(match->routine, &match->points, measure);
     for (uint32_t i = 0; i < node_count; i++)
         standings[i] = (Standing){NO_PAIRING, NO_PAIRING, 0, false};
     judge_claims(&judge);
