@@ -101,7 +101,13 @@ try("whose invalidate is gone", "LOAD | VM | 1: | " .. SWAP .. " | VM | s_cbranc
 
 try = given("gfx900", "store i32 1, G | store atomic i32 1, H GROUP monotonic, align 4")
 try("an atomic store that looks plain", "STORE | STORE")
-try("may be the one that is missing", "STORE", "unchecked:unmatched-operation")
+try("has vanished", "STORE", "error:missing-access")
+given("gfx900", "store i32 1, G | store i32 1, ptr addrspace(1) %a | store atomic i32 1, H GROUP monotonic, align 4")(
+  "or may be the one that is missing", "STORE | STORE", "unchecked:unmatched-operation")
+
+try = given("gfx1200", "fence AGENT acquire | store i32 1, G | fence AGENT acquire | store i32 1, H")
+local AFTER = "global_inv scope:SCOPE_DEV | global_store_b32 v[2:3], v0, off"
+try("an invalidate need not wait for an earlier one", AFTER .. " | " .. AFTER)
 
 try = given("gfx900", "%v = atomicrmw or G, i32 0 AGENT monotonic")
 try("an idempotent update as a load", "LOAD glc", "warning:update-became-load")
@@ -120,6 +126,13 @@ try("the nontemporal one has no bits", "STORE | VM | STORE", "error:weak-cache-b
 try = given("gfx900", "%v = load atomic i32, ptr addrspace(7) %b AGENT monotonic, align 4")
 try("a buffer pointer", "buffer_load_dword v1, off, s[0:3], 0 glc")
 try("with no bits", "buffer_load_dword v1, off, s[0:3], 0", "error:weak-cache-bits")
+
+local FLAT = "flat_store_dword v[2:3], v0"
+local PUBLISH = " | store atomic i32 1, H AGENT release, align 4"
+given("gfx803", "store i32 1, G" .. PUBLISH)("a flat store to global memory cannot be in LDS", FLAT .. " | VM | "
+  .. FLAT)
+given("gfx803", "store i32 1, ptr inttoptr (i64 8 to ptr)" .. PUBLISH)("but one through a generic pointer can",
+  FLAT .. " | VM | " .. FLAT, "error:missing-wait")
 
 local function arms(test, first, second)
   return ("%s | br i1 %%c, label %%x, label %%y | x: | %s | br label %%z | y: | %s | br label %%z | z: | %s")

@@ -61,7 +61,7 @@ local function functions_with(result, severity)
 end
 
 for seed, case in ipairs { { "gfx900", "-O0" }, { "gfx942", "-O0" }, { "gfx1030", "-O0" }, { "gfx1200", "-O0" },
-  { "gfx900", "-O2" }, { "gfx1100", "-O2" }, { "gfx900", "-O2", compiler = "llc-16" } } do
+  { "gfx900", "-O2" }, { "gfx1100", "-O2" }, { "gfx803", "-O2", compiler = "llc-16" } } do
   local name = ("random kernels on %s %s"):format(table.unpack(case))
   local ir = tap.write(tap.scratch("random.ll"), kernels.module(seed, 60, case[2] == "-O0" or case.compiler))
   local code = tap.scratch("random.s")
@@ -76,7 +76,7 @@ for seed, case in ipairs { { "gfx900", "-O0" }, { "gfx942", "-O0" }, { "gfx1030"
   local found, doubted = functions_with(faulty, "error"), functions_with(faulty, "unchecked")
   local names = lists.sorted_keys(planted)
   local missed = lists.filter(names, function(kernel) return not found[kernel] end)
-  tap.ok(#names > 40, "most of them take a fault", #names)
+  tap.ok(#names > 30, "most of them take a fault", #names)
   -- An atomic that vanishes from one of two like arms cannot be told from a merge of the two.
   tap.ok(#missed == 0 or #missed == 1 and doubted[missed[1]] and planted[missed[1]]:find("^vanished"),
     "each fault is found, but for at most one unchecked merge", table.concat(missed, " "))

@@ -135,7 +135,18 @@ static bool issue_cache_operation(const Code *code, const Chain *chain, Progress
     return serves;
 }
 
-static void undo_progress(Progress *progress, unsigned kept) {
+static unsigned queues_of(const Isa *isa, const Chain *chain, unsigned end) {
+    unsigned queues = 0;
+    for (unsigned link = 0; link < end; link++)
+        queues |=
+            isa->classes[isa->cache_operations[chain->operations[link]->cache_operation].class_id]
+                .queues;
+    return queues;
+}
+
+/* An operation that no longer serves need not be awaited either. */
+static void undo_progress(const Isa *isa, const Chain *chain, Progress *progress, unsigned kept) {
+    progress->cache_operations.queues &= queues_of(isa, chain, kept);
     progress->done = MIN(progress->done, kept);
     progress->in_order = MIN(progress->in_order, kept);
     progress->issued &= (1U << kept) - 1;
@@ -153,7 +164,7 @@ static void advance(const Code *code, const Chain *chain, Progress *progress, ui
     if (class->effect == EFFECT_CACHE)
         serves = issue_cache_operation(code, chain, progress, index);
     else if (ordered)
-        undo_progress(progress, keeps_caches_clean ? chain->kept_by_loads : 0);
+        undo_progress(code->isa, chain, progress, keeps_caches_clean ? chain->kept_by_loads : 0);
     if (class->effect > EFFECT_WAIT && class->effect != EFFECT_CALL && !class->queues)
         return;
     pending_step(&progress->accesses, code, index, awaited);

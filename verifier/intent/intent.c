@@ -85,12 +85,19 @@ static Role role_in(const Match *match, const Pairing *pairing) {
     return intent->cell.ordering == ORDERING_SEQ_CST ? ROLE_SEQ_CST : ROLE_ATOMIC;
 }
 
+/* An access that has moved in from another run may be global too. */
+static bool is_generic_in(const Match *match, const Pairing *pairing) {
+    const Node *node = pairing_node(match, pairing);
+    return !node->has_global && node->most[match->points.list[pairing->point].measure] &&
+           !(match->terms.leeway >= LEEWAY_SUNK && node->sunk[MEASURE_LOADS]);
+}
+
 /* An instruction has the least demanding role of those that the readings give it. Where there are
  * only flat instructions, the IR says which of them cannot reach LDS. */
 static void assign_roles(Match *match) {
     Code *code = &match->code;
     g_autofree bool *is_taken = g_new0(bool, code->count);
-    bool flat_may_be_global = !match->points.has_global;
+    g_autofree bool *is_generic = g_new0(bool, code->count);
     for (uint32_t i = 0; i < code->count; i++)
         match->roles[i] = class_at(code, i)->stack ? ROLE_UNSHARED : ROLE_OTHER;
     for (uint32_t i = 0; i < match->reading.pairings->len; i++) {
@@ -102,12 +109,15 @@ static void assign_roles(Match *match) {
         if (role == ROLE_OTHER && !match->routine->uses_buffers && code_is_frame_access(code, site))
             continue;
         match->roles[site] = is_taken[site] ? MIN(match->roles[site], role) : role;
+        bool is_first = !is_taken[site];
         is_taken[site] = true;
-        uint8_t memories = class_at(code, site)->memories,
-                *class_id = &code->instructions[site].class_id;
-        if (flat_may_be_global && memories & MEMORY_GLOBAL && memories & MEMORY_LOCAL &&
-            pairing_node(match, pairing)->has_global)
-            *class_id = global_class_like(code->isa, *class_id);
+        is_generic[site] = is_generic_in(match, pairing) && (is_first || is_generic[site]);
+    }
+    for (uint32_t i = 0; !match->points.has_global && i < code->count; i++) {
+        uint8_t memories = class_at(code, i)->memories;
+        if (memories & MEMORY_GLOBAL && memories & MEMORY_LOCAL && !is_generic[i])
+            code->instructions[i].class_id =
+                global_class_like(code->isa, code->instructions[i].class_id);
     }
 }
 

@@ -49,7 +49,7 @@ static void add_intent(IrReader *reader, LLVMValueRef instruction, Intent intent
 
 static Ordering ordering_of(LLVMAtomicOrdering ordering) {
     /* LLVM leaves a number free after monotonic. */
-    return ordering > LLVMAtomicOrderingMonotonic ? ordering - 1 : ordering;
+    return (Ordering)(ordering - (ordering > LLVMAtomicOrderingMonotonic));
 }
 
 static void read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *intent) {

@@ -75,6 +75,7 @@ static void judge_pool(Match *match, const Pool *pool, const SiteClaim *claims, 
     }
     uint64_t others =
         is_private(intent) ? UNBOUNDED : run->most[measure] - MIN(pool->bytes, run->most[measure]);
+    others += match->terms.leeway >= LEEWAY_SUNK ? run->sunk[measure] : 0;
     if (sound >= pool->needed && (faulty <= others || sound >= pool->bytes))
         return;
     /* Merged with a plain access, or with its twin in another arm, it keeps no hint. */
@@ -82,7 +83,10 @@ static void judge_pool(Match *match, const Pool *pool, const SiteClaim *claims, 
         culprit && !intent->cell.is_volatile &&
         ((others && mnemonic_at(&match->code, culprit->site).bytes > pool->widest) ||
          (match->routine->fork_count && is_short_of(match->routine, &match->points, measure)));
-    if (culprit && !may_be_merged && sound + faulty >= pool->needed)
+    bool may_have_left =
+        match->terms.leeway >= (run->sinking[measure] ? LEEWAY_SUNK : LEEWAY_MOVED) &&
+        !is_private(intent);
+    if (culprit && !may_be_merged && !may_have_left && sound + faulty >= pool->needed)
         match_report_breaches(match, intent, culprit);
     else if (!count && intent->cell.is_volatile && !run->block)
         match_report_vanished(match, intent, 0);

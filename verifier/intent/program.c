@@ -102,11 +102,15 @@ static void routine_free(gpointer data) {
 
 static void read_function(IrReader reader, LLVMValueRef function) {
     g_autoptr(GPtrArray) blocks = reader.blocks = g_ptr_array_new();
-    g_autoptr(GHashTable) numbers = reader.numbers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) divergent = reader.divergent = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) addresses = reader.addresses = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) decided = reader.decided = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) divergent = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) decided = g_hash_table_new(NULL, NULL);
     unsigned convention = llvm.GetFunctionCallConv(function);
+    reader.numbers = numbers;
+    reader.divergent = divergent;
+    reader.addresses = addresses;
+    reader.decided = decided;
     reader.function = function;
     reader.is_kernel =
         convention == LLVMAMDGPUKERNELCallConv || convention == LLVMSPIRKERNELCallConv;

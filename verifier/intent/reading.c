@@ -271,7 +271,7 @@ Reading reading_explore(const Routine *routine, const Points *points, const Term
                          .pairings = pairings,
                          .reading = {g_array_new(FALSE, FALSE, sizeof(State)),
                                      g_array_new(FALSE, FALSE, sizeof(Edge)),
-                                     g_array_new(FALSE, FALSE, sizeof(Pairing))}};
+                                     .pairings = g_array_new(FALSE, FALSE, sizeof(Pairing))}};
     GArray *states = explorer.reading.states;
     uint64_t most =
         STATES_AT_LEAST + (uint64_t)STATES_PER_PART * (routine->nodes->len + points->count);

@@ -61,6 +61,15 @@ static uint8_t faults_of(const Judge *judge, uint32_t pairing) {
     return reading_pairing(judge->reading, pairing)->faults;
 }
 
+/* A place that lacks a whole cache operation is less likely to be the one than one that lacks a
+ * wait. */
+static uint8_t weigh(const Breaches *breaches) {
+    uint8_t weight = 0;
+    for (unsigned i = 0; i < breaches->count; i++)
+        weight += breaches->list[i].step->action == ACTION_WAIT ? 1 : 3;
+    return weight;
+}
+
 static void count_faults(Judge *judge) {
     for (uint32_t i = 0; i < judge->reading->pairings->len; i++) {
         Pairing *pairing = reading_pairing(judge->reading, i);
@@ -70,7 +79,7 @@ static void count_faults(Judge *judge) {
             continue;
         standing->choices++;
         pairing->faults = claim && claim->breaches
-                              ? claim->breaches->count
+                              ? weigh(claim->breaches)
                               : pairing->move != MOVE_MATCH || (claim && claim->is_undecided);
         if (standing->best == NO_PAIRING || pairing->faults <= faults_of(judge, standing->best))
             standing->best = i;
@@ -318,8 +327,8 @@ static void warn_of_loads(const Judge *judge) {
 void judge_ordered(Match *match) {
     uint32_t pairing_count = match->reading.pairings->len, node_count = match->routine->nodes->len;
     g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(SiteClaim));
-    g_autofree int32_t *claim_numbers = g_new(int32_t, pairing_count + 1);
-    g_autofree bool *was_alive = g_new(bool, pairing_count + 1);
+    g_autofree int32_t *claim_numbers = g_new0(int32_t, pairing_count + 1);
+    g_autofree bool *was_alive = g_new0(bool, pairing_count + 1);
     g_autofree Standing *standings = g_new(Standing, node_count);
     Judge judge = {match, &match->reading, claims, claim_numbers, was_alive, standings, {0}};
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
