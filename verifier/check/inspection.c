@@ -39,33 +39,40 @@ static int compare_places(gconstpointer first, gconstpointer second) {
     return (left > right) - (left < right);
 }
 
-static void look_closer(Inspection *inspection, uint32_t index) {
-    const CacheOperation *operation = code_cache_operation(inspection->code, index);
-    if (operation) {
-        inspection->cache_operations |= 1U << (operation - inspection->code->isa->cache_operations);
-        inspection->writes_back |= operation->writes_back;
+static void note_cache_operations(Inspection *inspection) {
+    const Code *code = inspection->code;
+    for (uint32_t i = 0; i < code->count; i++) {
+        const CacheOperation *operation = code_cache_operation(code, i);
+        if (operation) {
+            inspection->cache_operations |= 1U << (operation - code->isa->cache_operations);
+            inspection->writes_back |= operation->writes_back;
+        }
     }
-    check_cache_bits(inspection, index);
 }
 
-/* The one pass that every function gets. Says whether any instruction cannot be followed. */
+/* The one pass that every function gets, so it only ticks off classes. Says whether any instruction
+ * cannot be followed. */
 static bool scan(Inspection *inspection) {
     const Code *code = inspection->code;
-    const InstructionClass *classes = code->isa->classes;
-    unsigned effects = 0, lost = 0;
-    bool copies = false;
-    for (uint32_t i = 0; i < code->count; i++) {
-        const Instruction *instruction = &code->instructions[i];
-        unsigned effect = 1U << classes[instruction->class_id].effect;
-        effects |= effect;
-        copies |= classes[instruction->class_id].copies;
-        lost |= instruction->target == NO_INSTRUCTION ? effect : 0;
-        if (G_UNLIKELY(instruction->bits | (effect & 1U << EFFECT_CACHE)))
-            look_closer(inspection, i);
+    const Instruction *instructions = code->instructions;
+    bool seen[2][UINT8_MAX + 1] = {0}; /* by whether it lacks a target, and by class */
+    unsigned targetless = 0;
+#pragma GCC unroll 4
+    for (uint32_t i = 0, count = code->count; i < count; i++) {
+        seen[instructions[i].target == NO_INSTRUCTION][instructions[i].class_id] = true;
+        if (G_UNLIKELY(instructions[i].bits))
+            check_cache_bits(inspection, i);
     }
-    inspection->effects = effects;
-    inspection->copies = copies;
-    return effects & 1U << EFFECT_UNKNOWN || lost & (1U << EFFECT_JUMP | 1U << EFFECT_BRANCH);
+    for (unsigned id = 0; id < code->isa->class_count; id++) {
+        const InstructionClass *class = &code->isa->classes[id];
+        inspection->effects |= (unsigned)(seen[0][id] | seen[1][id]) << class->effect;
+        inspection->copies |= (seen[0][id] | seen[1][id]) & class->copies;
+        targetless |= (unsigned)seen[1][id] << class->effect;
+    }
+    if (inspection_has(inspection, EFFECT_CACHE))
+        note_cache_operations(inspection);
+    return inspection_has(inspection, EFFECT_UNKNOWN) ||
+           targetless & (1U << EFFECT_JUMP | 1U << EFFECT_BRANCH);
 }
 
 static void report_unreadable(Inspection *inspection) {
@@ -101,7 +108,6 @@ GPtrArray *inspect_function(const Function *function, bool advice, Program *prog
         check_writebacks(&inspection);
     if (inspection.cache_operations)
         check_invalidates(&inspection);
-
     check_registers(&inspection);
     if (inspection.copies || inspection_has(&inspection, EFFECT_BARRIER))
         check_lds_hazards(&inspection);
