@@ -119,11 +119,17 @@ local function parse_cell(text, column)
   return value
 end
 
+---In a column of free text, a # that no space follows is data, as in #pragma.
 ---@param cells string[]
+---@param columns Column[]
+---@param positions table<string, integer>
 ---@return boolean
-local function is_blank_or_comment(cells)
-  local first = lists.find(cells, function(cell) return cell:find("%S") end)
-  return not first or first:find("^%s*#") ~= nil and not mangled_into(first)
+local function is_blank_or_comment(cells, columns, positions)
+  local first, position = lists.find(cells, function(cell) return cell:find("%S") end)
+  if not first then return true end
+  if not first:find("^%s*#") or mangled_into(first) then return false end
+  local column = lists.find(columns, function(candidate) return positions[candidate[1]] == position end)
+  return not (column and column[2] == "text" and first:find("^%s*#%a"))
 end
 
 ---@param row Row
@@ -179,7 +185,7 @@ function sheet.read(directory, name, columns, problems)
   if not positions then return {} end
 
   return lists.map(records, function(cells)
-    if is_blank_or_comment(cells) then return nil end
+    if is_blank_or_comment(cells, columns, positions) then return nil end
     local line = header_line + cells.line - 1
     if table.concat(cells, "", #header + 1):find("%S") then
       refuse(line, "more cells than the header has; quote any text that holds '%s'", delimiter)
