@@ -81,6 +81,13 @@ local HAZARDS = {
       FIRST_WAVE .. CONSUMER .. WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier" },
     { "arms that the whole group takes together", MAYBE_AT_BARRIER,
       "<v_readfirstlane_b32 s8, v0|s_mov_b32 s8, s0>; s_cmp_eq_u32 s8, 0; " .. CONSUMER .. WRITE .. "s_barrier" },
+    { "a test of the wave's id picks the writer", MAYBE_AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc<1|0> @on; " .. WRITE
+      .. "@on:; s_barrier; ds_read_b32 v3, v1 offset:256" },
+    { "one wave writes and rereads", MAYBE_AT_BARRIER, FIRST_WAVE .. "v_mov_b32 v4, 0; s_cbranch_scc0 @on; "
+      .. "ds_write_b32 v4, v0; @on:; s_barrier; s_cmp_eq_u32 s8, <64|0>; s_cbranch_scc0 @end; "
+      .. "ds_read_b32 v3, v4; @end:" },
+    { "an address read through an index", MAYBE_AT_BARRIER, WRITE .. "s_barrier; s_set_gpr_idx_on s4, gpr_idx(SRC0); "
+      .. "<v_mov_b32 v4, v1; s_set_gpr_idx_off|s_set_gpr_idx_off; v_mov_b32 v4, v1>; ds_read_b32 v3, v4" },
     { "a copy in another arm", MAYBE_AT_BARRIER,
       FIRST_WAVE .. CONSUMER .. "s_mov_b32 m0, <0|0x400>; " .. COPY .. "; s_barrier" },
     { "barriers of two arms pair in order", MAYBE_AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc1 @on; s_barrier; s_barrier; "
@@ -116,6 +123,8 @@ local HAZARDS = {
       .. "ds_read_b32 v3, v1 offset:256" },
   },
   gfx1030 = {
+    { "an address overwritten through an index", MAYBE_AT_BARRIER,
+      WRITE .. "s_barrier; v_movreld_b32 <v0|v3>, v2; ds_read_b32 v3, v1" },
     { "a buffer load with the lds bit", RACE,
       "s_mov_b32 m0, 0; buffer_load_dword v1, s[8:11], 0 offen lds; <|s_waitcnt vmcnt(0)>; ds_read_b32 v3, v1" },
   },
@@ -254,4 +263,17 @@ end
 lines[#lines + 1] = "s_endpgm"
 local chain = kernels.write(tap.scratch("chain.s"), "gfx942", { { lines = lines, threads = 1024 } })
 tap.is(verdict(kernels.findings(chain)[1]), "", "a long chain of addresses stays within the limit on work")
+
+local function advice_on_run(count, access)
+  local run = { "v_lshlrev_b32 v1, 2, v0" }
+  for index = 1, count do
+    lists.append(run, { (access:gsub("#", index)), "s_waitcnt lgkmcnt(0)", "s_barrier" })
+  end
+  run[#run + 1] = "s_endpgm"
+  return kernels.findings("--advice", kernels.write(tap.scratch("run.s"), "gfx942", { { lines = run } }))[1]
+end
+local alike = advice_on_run(2000, "ds_write_b32 v1, v0")
+tap.is(#alike .. " " .. alike[#alike].rule, "2000 needless-barrier", "advice reaches the end of a long run of barriers")
+local distinct = advice_on_run(1000, "v_mov_b32 v2, #\nv_lshl_add_u32 v3, v0, 12, v2\nds_write_b8 v3, v0")
+tap.is(distinct[#distinct].rule, "lds-not-analysed", "and says so where it has to stop")
 tap.done()

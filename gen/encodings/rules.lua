@@ -15,6 +15,7 @@ local OPERATIONS = lists.words [[move first_lane select add add_carry add_three 
   multiply_24 multiply_signed_24 multiply_add multiply_24_add multiply_signed_24_add shift_left shift_left_reversed
   shift_right shift_right_reversed shift_signed shift_signed_reversed shift_add add_shift shift_or and or xor and_or
   or_three bit_field minimum count_lanes_low count_lanes_high get_pc add_pc set_pc set_windows
+  branch_if_clear branch_if_set indexing_on indexing_off move_to_indexed
   scaled_add_2 scaled_add_4 scaled_add_8 scaled_add_16 xor_add packed_bit_field and_not or_not not
   xor_three bit_select truth_table multiply_high
   equal unequal less less_equal greater greater_equal save_and save_or save_and_not]]

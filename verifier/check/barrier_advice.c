@@ -10,13 +10,17 @@
 #include "lds/window.h"
 
 enum { READS = 1, WRITES = 2, ANYTHING = 4 };
+enum { WORK_PER_COMPARISON = 8 };
 
 typedef struct Adviser {
     Inspection *inspection;
     Addresses *addresses;
     BarrierSites *barriers;
-    uint8_t *global_uses;  /* by instruction */
-    bool *is_load_pending; /* the same: a global load can be outstanding when it starts */
+    uint8_t *global_uses;          /* by instruction */
+    bool *is_load_pending;         /* the same: a global load can be outstanding when it starts */
+    const uint8_t *uses_beyond[2]; /* by Direction and instruction: global uses, past any barrier */
+    Site **models; /* by instruction: the first LDS access that no comparison can tell from it */
+    struct Side *befores; /* by barrier: kept for a needless one until a later one takes it over */
 } Adviser;
 
 /* What lies on one side of a barrier. */
@@ -24,10 +28,10 @@ typedef struct Side {
     const Adviser *adviser;
     const BarrierSite *barrier;
     Direction direction;
-    GArray *lds; /* of Site; NULL in a search that passes every barrier */
+    GHashTable *lds; /* a set of models */
     unsigned global_uses;
-    unsigned counters;  /* those that some instruction there may bring down */
-    GPtrArray *borders; /* the barriers at which it ends */
+    unsigned counters;   /* those that some instruction there may bring down */
+    GHashTable *borders; /* the set of barriers at which it ends */
 } Side;
 
 static unsigned global_use(const Adviser *adviser, Site site) {
@@ -66,20 +70,63 @@ static unsigned awaited_counters(const Code *code, uint32_t index) {
     return counters;
 }
 
+static void side_clear(Side *side) {
+    g_clear_pointer(&side->lds, g_hash_table_unref);
+    g_clear_pointer(&side->borders, g_hash_table_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
 static void add_access(Side *side, Site site) {
     side->global_uses |= side->adviser->global_uses[site.index];
-    if (side->lds && may_touch_lds(class_at(side->adviser->inspection->code, site.index)))
-        g_array_append_val(side->lds, site);
+    if (side->adviser->models[site.index])
+        g_hash_table_add(side->lds, side->adviser->models[site.index]);
+}
+
+static Side *kept_before(const Adviser *adviser, const BarrierSite *barrier) {
+    return &adviser->befores[barrier - &g_array_index(adviser->barriers->list, BarrierSite, 0)];
+}
+
+/* Leaves the union in `into`, at the cost of the smaller set. */
+static void merge_sets(GHashTable **into, GHashTable **from) {
+    if (g_hash_table_size(*into) < g_hash_table_size(*from)) {
+        GHashTable *larger = *from;
+        *from = *into;
+        *into = larger;
+    }
+    GHashTableIter members;
+    g_hash_table_iter_init(&members, *from);
+    for (gpointer member; g_hash_table_iter_next(&members, &member, NULL);)
+        g_hash_table_add(*into, member);
+}
+
+static gboolean is_open(gpointer border, G_GNUC_UNUSED gpointer value, gpointer judged) {
+    return border == judged || ((BarrierSite *)border)->is_removed;
+}
+
+/* Spares a second search behind a needless barrier, if the first one's borders still stand. */
+static bool take_over(Side *side, Side *kept) {
+    if (!kept->lds || g_hash_table_find(kept->borders, is_open, (gpointer)side->barrier))
+        return false;
+    side->global_uses |= kept->global_uses;
+    side->counters |= kept->counters;
+    merge_sets(&side->lds, &kept->lds);
+    merge_sets(&side->borders, &kept->borders);
+    side_clear(kept);
+    return true;
 }
 
 static bool gather(Site site, void *context) {
     Side *side = context;
     const Code *code = side->adviser->inspection->code;
     BarrierSite *other = side->adviser->barriers->at[site.index];
-    if (side->lds && other && other != side->barrier && !other->is_removed &&
+    if (other && other != side->barrier &&
         site.index == (side->direction == FORWARD ? other->wait : other->arrival)) {
-        g_ptr_array_add(side->borders, other);
-        return false;
+        if (!other->is_removed) {
+            g_hash_table_add(side->borders, other);
+            return false;
+        }
+        if (side->direction == BACKWARD && take_over(side, kept_before(side->adviser, other)))
+            return false;
     }
     side->counters |=
         awaited_counters(code, site.index) | counters_of(code->isa, class_at(code, site.index));
@@ -87,27 +134,21 @@ static bool gather(Site site, void *context) {
     return true;
 }
 
-static Side side_of(const Adviser *adviser, const BarrierSite *barrier, Direction direction,
-                    bool is_bounded) {
-    Side side = {adviser, barrier, direction,
-                 .lds = is_bounded ? g_array_new(FALSE, FALSE, sizeof(Site)) : NULL,
-                 .borders = is_bounded ? g_ptr_array_new() : NULL};
+static Side side_of(const Adviser *adviser, const BarrierSite *barrier, Direction direction) {
+    Side side = {adviser, barrier, direction, .lds = g_hash_table_new(NULL, NULL),
+                 .borders = g_hash_table_new(NULL, NULL)};
     if (barrier_sites_visit_side(adviser->barriers, barrier, direction, gather, &side))
         side.global_uses |= ANYTHING;
     return side;
 }
 
-static void side_clear(Side *side) {
-    g_clear_pointer(&side->lds, g_array_unref);
-    g_clear_pointer(&side->borders, g_ptr_array_unref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
-
 /* An earlier barrier does not order what is outstanding there and is awaited only later. */
 static void add_late_finishers(Side *before) {
     const Code *code = before->adviser->inspection->code;
-    for (unsigned i = 0; i < before->borders->len; i++) {
-        const GArray *pending = ((BarrierSite *)before->borders->pdata[i])->pending;
+    GHashTableIter borders;
+    g_hash_table_iter_init(&borders, before->borders);
+    for (gpointer border; g_hash_table_iter_next(&borders, &border, NULL);) {
+        const GArray *pending = ((BarrierSite *)border)->pending;
         for (unsigned k = 0; pending && k < pending->len; k++) {
             Site site = g_array_index(pending, Site, k);
             if (counters_of(code->isa, class_at(code, site.index)) & before->counters)
@@ -136,32 +177,42 @@ static bool is_within_limit(const Adviser *adviser) {
            work_limit(adviser->inspection->code);
 }
 
-static bool lds_conflicts(const Adviser *adviser, const GArray *before, const GArray *after) {
+static bool lds_conflicts(const Adviser *adviser, GHashTable *before, GHashTable *after) {
     const Code *code = adviser->inspection->code;
-    for (unsigned i = 0; i < before->len; i++)
-        for (unsigned k = 0; k < after->len; k++) {
-            Site a = g_array_index(before, Site, i), b = g_array_index(after, Site, k);
-            adviser->barriers->work++;
+    GHashTableIter earlier, later;
+    g_hash_table_iter_init(&later, after);
+    for (gpointer second; g_hash_table_iter_next(&later, &second, NULL);) {
+        g_hash_table_iter_init(&earlier, before);
+        for (gpointer first; g_hash_table_iter_next(&earlier, &first, NULL);) {
+            Site a = *(Site *)first, b = *(Site *)second;
+            adviser->barriers->work += WORK_PER_COMPARISON;
             if (!is_within_limit(adviser) ||
                 ((writes_lds(code, a.index) || writes_lds(code, b.index)) &&
                  addresses_overlap(adviser->addresses, a, b, OTHER_WAVES).certainty))
                 return true;
         }
+    }
     return false;
 }
 
 static bool is_needed(const Adviser *adviser, const BarrierSite *barrier) {
-    g_auto(Side) before = side_of(adviser, barrier, BACKWARD, true);
-    g_auto(Side) after = side_of(adviser, barrier, FORWARD, true);
+    Side before = side_of(adviser, barrier, BACKWARD);
+    g_auto(Side) after = side_of(adviser, barrier, FORWARD);
     add_late_finishers(&before);
     /* A later barrier with no invalidate of its own relies on the one that follows this. */
     bool is_relied_on = false;
-    for (unsigned i = 0; i < after.borders->len; i++)
-        is_relied_on |= !invalidates_after(adviser, after.borders->pdata[i]);
+    GHashTableIter borders;
+    g_hash_table_iter_init(&borders, after.borders);
+    for (gpointer border; g_hash_table_iter_next(&borders, &border, NULL);)
+        is_relied_on |= !invalidates_after(adviser, border);
     if (is_relied_on && before.global_uses & WRITES && invalidates_after(adviser, barrier))
-        after.global_uses |= side_of(adviser, barrier, FORWARD, false).global_uses;
-    return uses_conflict(before.global_uses, after.global_uses) ||
-           lds_conflicts(adviser, before.lds, after.lds);
+        after.global_uses |= adviser->uses_beyond[FORWARD][barrier->arrival];
+    bool conflicts = uses_conflict(before.global_uses, after.global_uses) ||
+                     lds_conflicts(adviser, before.lds, after.lds);
+    if (conflicts)
+        side_clear(&before);
+    *kept_before(adviser, barrier) = before;
+    return conflicts;
 }
 
 /* Whether a wait just before the barrier names a counter that serves stores and not LDS. */
@@ -196,10 +247,10 @@ static bool has_fenced_load(const Adviser *adviser, const BarrierSite *barrier) 
 static bool fences_too_much(const Adviser *adviser, const BarrierSite *barrier) {
     if (!invalidates_after(adviser, barrier) && !awaits_stores_before(adviser, barrier))
         return false;
-    unsigned before = side_of(adviser, barrier, BACKWARD, false).global_uses;
+    unsigned before = adviser->uses_beyond[BACKWARD][barrier->wait];
     if (before == READS && !has_fenced_load(adviser, barrier))
         before = 0;
-    return !uses_conflict(before, side_of(adviser, barrier, FORWARD, false).global_uses);
+    return !uses_conflict(before, adviser->uses_beyond[FORWARD][barrier->arrival]);
 }
 
 static void advise(const Adviser *adviser, const BarrierSite *barrier, Finding *finding) {
@@ -216,30 +267,82 @@ static void track_loads(void *context, void *state, const Block *block, bool set
     }
 }
 
+/* Gives the table that owns the models. */
+static GHashTable *describe_accesses(const Adviser *adviser) {
+    const Graph *graph = adviser->barriers->graph;
+    GHashTable *models =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
+            Site site = {id, i};
+            adviser->global_uses[i] = global_use(adviser, site);
+            if (!may_touch_lds(class_at(graph->code, i)))
+                continue;
+            const Access *access = access_at(&adviser->addresses->accesses, site);
+            uint32_t traits[] = {access->address,    access->active,
+                                 access->waves,      access->offsets[0],
+                                 access->offsets[1], access->offset_count,
+                                 access->bytes,      writes_lds(graph->code, i)};
+            g_autoptr(GBytes) key = g_bytes_new(traits, sizeof traits);
+            if (!g_hash_table_contains(models, key))
+                g_hash_table_insert(models, g_bytes_ref(key), g_memdup2(&site, sizeof site));
+            adviser->models[i] = g_hash_table_lookup(models, key);
+        }
+    return models;
+}
+
+static void report_limit(Inspection *inspection, uint32_t index) {
+    inspection_report(
+        inspection, index,
+        finding_new(RULE_LDS_NOT_ANALYSED, "too many accesses lie around the barriers to compare "
+                                           "them all, so barrier advice stops here"));
+}
+
+static void judge_barriers(const Adviser *adviser) {
+    const GArray *list = adviser->barriers->list;
+    for (unsigned i = 0; i < list->len; i++) {
+        BarrierSite *barrier = &g_array_index(list, BarrierSite, i);
+        barrier->is_removed = !is_needed(adviser, barrier);
+        if (!is_within_limit(adviser)) {
+            report_limit(adviser->inspection, barrier->arrival);
+            break;
+        }
+        if (barrier->is_removed)
+            advise(adviser, barrier,
+                   finding_new(RULE_NEEDLESS_BARRIER,
+                               "this barrier separates no accesses that conflict between waves"));
+        else if (fences_too_much(adviser, barrier))
+            advise(adviser, barrier,
+                   finding_new(RULE_NEEDLESS_GLOBAL_FENCE,
+                               "this barrier fences global memory, but need only fence LDS"));
+    }
+    for (unsigned i = 0; i < list->len; i++)
+        side_clear(&adviser->befores[i]);
+}
+
 void advise_on_barriers(Inspection *inspection) {
     g_auto(Graph) graph = graph_in_phases(inspection_graph(inspection), 1);
     g_autoptr(Addresses) addresses = addresses_new(inspection->function, &graph);
     g_auto(BarrierSites) barriers = barrier_sites_find(&graph, addresses);
-    g_autofree uint8_t *global_uses = g_new0(uint8_t, graph.code->count);
-    g_autofree bool *is_load_pending = g_new0(bool, graph.code->count);
-    Adviser adviser = {inspection, addresses, &barriers, global_uses, is_load_pending};
+    if (barriers.is_cut_short)
+        report_limit(inspection, 0);
     if (!barriers.list->len)
         return;
-    for (uint32_t id = 0; id < graph.block_count; id++)
-        for (uint32_t i = graph.blocks[id].first; i < graph.blocks[id].end; i++)
-            global_uses[i] = global_use(&adviser, (Site){id, i});
+    g_autofree uint8_t *global_uses = g_new0(uint8_t, graph.code->count);
+    g_autofree bool *is_load_pending = g_new0(bool, graph.code->count);
+    g_autofree Site **models = g_new0(Site *, graph.code->count);
+    g_autofree Side *befores = g_new0(Side, barriers.list->len);
+    Adviser adviser = {inspection,      addresses,        &barriers,         global_uses,
+                       is_load_pending, .models = models, .befores = befores};
+    GHashTable *owner = describe_accesses(&adviser);
+    g_autofree uint8_t *earlier =
+        barrier_sites_gather_marks(&barriers, BACKWARD, global_uses, ANYTHING);
+    g_autofree uint8_t *later =
+        barrier_sites_gather_marks(&barriers, FORWARD, global_uses, ANYTHING);
+    adviser.uses_beyond[BACKWARD] = earlier;
+    adviser.uses_beyond[FORWARD] = later;
     dataflow_run(&graph, &(Analysis){sizeof(Pending), track_loads, pending_merge_states},
                  &(Pending){0}, NULL, &adviser);
-    for (unsigned i = 0; i < barriers.list->len && is_within_limit(&adviser); i++) {
-        BarrierSite *barrier = &g_array_index(barriers.list, BarrierSite, i);
-        barrier->is_removed = !is_needed(&adviser, barrier);
-        if (barrier->is_removed)
-            advise(&adviser, barrier,
-                   finding_new(RULE_NEEDLESS_BARRIER,
-                               "this barrier separates no accesses that conflict between waves"));
-        else if (fences_too_much(&adviser, barrier))
-            advise(&adviser, barrier,
-                   finding_new(RULE_NEEDLESS_GLOBAL_FENCE,
-                               "this barrier fences global memory, but need only fence LDS"));
-    }
+    judge_barriers(&adviser);
+    g_hash_table_unref(owner);
 }

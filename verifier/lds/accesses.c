@@ -60,7 +60,7 @@ static gpointer key_of(const Accesses *accesses, Site site) {
 static void record(Tracer *tracer, Site site, const Operands *operands) {
     Machine *machine = &tracer->machine;
     const LdsForm *form = lds_form_of(&machine->code->instructions[site.index]);
-    Access access = {UNKNOWN_TERM, machine->registers[REGISTER_ACTIVE], {0}, 1, 1};
+    Access access = {UNKNOWN_TERM, machine->registers[REGISTER_ACTIVE], UINT32_MAX, {0}, 1, 1};
     if (operands && class_at(machine->code, site.index)->scalar) {
         access.address = scalar_base(machine, operands);
     } else if (operands) {
@@ -77,9 +77,9 @@ static void record(Tracer *tracer, Site site, const Operands *operands) {
 
 static Condition branch_condition(Machine *machine, const Operands *operands) {
     if (!operands || !operands->count)
-        return (Condition){UNKNOWN_TERM, false};
+        return (Condition){UNKNOWN_TERM, false, ALU_NONE};
     return (Condition){machine_read(machine, operands->list, 0),
-                       operands->list[0].value == REGISTER_EXEC};
+                       operands->list[0].value == REGISTER_EXEC, operands->alu_operation};
 }
 
 static void run_block(Tracer *tracer, uint32_t id) {
@@ -224,7 +224,7 @@ void accesses_clear(Accesses *accesses) {
     g_free(accesses->conditions);
 }
 
-const Access *access_at(const Accesses *accesses, Site site) {
+Access *access_at(const Accesses *accesses, Site site) {
     gpointer place = g_hash_table_lookup(accesses->places, key_of(accesses, site));
     return &g_array_index(accesses->list, Access, GPOINTER_TO_UINT(place) - 1);
 }

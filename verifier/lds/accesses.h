@@ -13,6 +13,7 @@ typedef struct Site {
 typedef struct Access {
     TermId address; /* in LDS; of a scalar load, the low half of its base */
     TermId active;
+    uint32_t waves; /* a bit for each wave that may come here */
     uint32_t offsets[2];
     uint8_t offset_count, bytes;
 } Access;
@@ -20,7 +21,8 @@ typedef struct Access {
 /* What decides the branch at the end of a block. */
 typedef struct Condition {
     TermId term;
-    bool is_exec; /* it only skips code in which no lane is active */
+    bool is_exec;      /* it only skips code in which no lane is active */
+    uint8_t operation; /* the branch's AluOperation */
 } Condition;
 
 typedef struct Accesses {
@@ -36,7 +38,7 @@ Accesses accesses_find(const Graph *graph);
 void accesses_clear(Accesses *accesses);
 
 /* The instruction is a scalar load, or its class reaches LDS or copies. */
-const Access *access_at(const Accesses *accesses, Site site);
+Access *access_at(const Accesses *accesses, Site site);
 
 static inline bool may_touch_lds(const InstructionClass *class) {
     return class->copies || class->memories & MEMORY_LOCAL;

@@ -112,24 +112,38 @@ void barrier_sites_clear(BarrierSites *barriers) {
     g_free(barriers->seen);
 }
 
+/* Some may be NO_BLOCK. */
+static const uint32_t *neighbours(const BarrierSites *barriers, uint32_t id, Direction direction,
+                                  unsigned *count) {
+    const uint32_t *first = barriers->first_predecessor;
+    *count = direction == FORWARD ? 2 : first[id + 1] - first[id];
+    return direction == FORWARD ? barriers->graph->blocks[id].successors
+                                : &barriers->predecessors[first[id]];
+}
+
+static uint32_t entry_of(const Block *block, Direction direction) {
+    return direction == FORWARD ? block->first : block->end - 1;
+}
+
+static bool borders_on_caller(const Graph *graph, uint32_t id, Direction direction) {
+    return direction == FORWARD ? leaves_function(graph->code, graph->blocks[id].end - 1)
+                                : !id && !graph->code->is_kernel;
+}
+
 static void add_neighbours(BarrierSites *barriers, uint32_t id, Direction direction,
                            GArray *waiting) {
-    const Block *blocks = barriers->graph->blocks;
-    const uint32_t *first = barriers->first_predecessor;
-    const uint32_t *next =
-        direction == FORWARD ? blocks[id].successors : &barriers->predecessors[first[id]];
-    for (unsigned left = direction == FORWARD ? 2 : first[id + 1] - first[id]; left--; next++) {
+    unsigned left;
+    for (const uint32_t *next = neighbours(barriers, id, direction, &left); left--; next++) {
         if (*next == NO_BLOCK || barriers->seen[*next] == barriers->search)
             continue;
         barriers->seen[*next] = barriers->search;
-        Site site = {*next, direction == FORWARD ? blocks[*next].first : blocks[*next].end - 1};
+        Site site = {*next, entry_of(&barriers->graph->blocks[*next], direction)};
         g_array_append_val(waiting, site);
     }
 }
 
 bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier,
                               Direction direction, SideVisitor *visit, void *context) {
-    const Code *code = barriers->graph->code;
     g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(Site));
     Site start = {barrier->block, direction == FORWARD ? barrier->arrival : barrier->wait};
     bool meets_caller = false;
@@ -139,14 +153,36 @@ bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier
         Site site = g_array_index(waiting, Site, next);
         const Block *block = &barriers->graph->blocks[site.block];
         uint32_t beyond = direction == FORWARD ? block->end : block->first - 1;
-        while (site.index != beyond && visit(site, context))
+        for (; site.index != beyond && visit(site, context); barriers->work++)
             site.index += direction == FORWARD ? 1 : -1;
-        barriers->work += block->end - block->first;
         if (site.index != beyond)
             continue;
-        meets_caller |= direction == FORWARD ? leaves_function(code, block->end - 1)
-                                             : !site.block && !code->is_kernel;
+        meets_caller |= borders_on_caller(barriers->graph, site.block, direction);
         add_neighbours(barriers, site.block, direction, waiting);
     }
     return meets_caller;
+}
+
+uint8_t *barrier_sites_gather_marks(const BarrierSites *barriers, Direction direction,
+                                    const uint8_t *marks, uint8_t caller_marks) {
+    const Graph *graph = barriers->graph;
+    uint8_t *gathered = g_new0(uint8_t, graph->code->count);
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (uint32_t done = 0; done < graph->block_count; done++) {
+            uint32_t id = direction == FORWARD ? graph->block_count - 1 - done : done;
+            const Block *block = &graph->blocks[id];
+            unsigned left, seen = borders_on_caller(graph, id, direction) ? caller_marks : 0;
+            for (const uint32_t *next = neighbours(barriers, id, direction, &left); left--; next++)
+                seen |=
+                    *next == NO_BLOCK ? 0 : gathered[entry_of(&graph->blocks[*next], direction)];
+            for (uint32_t k = 0; k < block->end - block->first; k++) {
+                uint32_t i = direction == FORWARD ? block->end - 1 - k : block->first + k;
+                seen |= marks[i];
+                grew |= gathered[i] != seen;
+                gathered[i] = seen;
+            }
+        }
+    }
+    return gathered;
 }

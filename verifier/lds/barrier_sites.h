@@ -37,4 +37,9 @@ typedef bool SideVisitor(Site site, void *context);
 bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier,
                               Direction direction, SideVisitor *visit, void *context);
 
+/* `marks` has bits for each instruction. Gives a new array that has, for each, its own and all
+ * those that lie in one direction from it, past any barrier. A caller's code has `caller_marks`. */
+uint8_t *barrier_sites_gather_marks(const BarrierSites *barriers, Direction direction,
+                                    const uint8_t *marks, uint8_t caller_marks);
+
 #endif

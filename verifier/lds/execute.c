@@ -49,7 +49,7 @@ void machine_enter(Machine *machine) {
     /* Lanes that start inactive are no threads, so they are never asked about. */
     registers[REGISTER_EXEC] = registers[REGISTER_EXEC + 1] = ALL_ONES_TERM;
     registers[REGISTER_ACTIVE] = ONE_TERM;
-    registers[REGISTER_WINDOWS] = ZERO_TERM;
+    registers[REGISTER_WINDOWS] = registers[REGISTER_INDEXING] = ZERO_TERM;
     machine->register_count = CALLEE_IDS + 1;
     machine->opaque_count = 1;
     for (unsigned i = REGISTER_SCALAR; code->is_kernel && i < REGISTER_VCC; i++)
@@ -347,9 +347,36 @@ static bool forget_written(Machine *machine, const Operands *operands) {
 
 static void forget_all(Machine *machine) {
     machine->register_count = REGISTER_VECTOR;
-    for (unsigned i = 0; i < REGISTER_WINDOWS; i++)
+    for (unsigned i = 0; i < REGISTER_INDEXING; i++)
         if ((i | 1) != REGISTER_EXEC + 1)
             machine->registers[i] = UNKNOWN_TERM;
+}
+
+/* An index can lead a write to any register of its kind from the one that is named. */
+static void forget_indexed(Machine *machine, const Operand *result) {
+    uint32_t end = operand_is_vector(result) ? machine->register_count : REGISTER_VCC;
+    for (uint32_t place = place_of(machine, result, 0); place < end; place++)
+        machine->registers[place] = UNKNOWN_TERM;
+}
+
+/* Says whether an index may choose the instruction's registers, so that its result is unknown. */
+static bool follow_indexing(Machine *machine, const Operands *operands) {
+    TermId *indexing = &machine->registers[REGISTER_INDEXING];
+    AluOperation operation = operands->alu_operation;
+    if (operation == ALU_INDEXING_ON || operation == ALU_INDEXING_OFF)
+        *indexing = operation == ALU_INDEXING_ON ? ONE_TERM : ZERO_TERM;
+    if (*indexing == ZERO_TERM && operation != ALU_MOVE_TO_INDEXED)
+        return false;
+    bool is_indexed = false;
+    for (const Operand *operand = operands->list; operand < operands->list + operands->count;
+         operand++) {
+        if (!operand_is_vector(operand) && operation != ALU_MOVE_TO_INDEXED)
+            continue;
+        is_indexed = true;
+        if (operand->flags & OPERAND_WRITTEN)
+            forget_indexed(machine, operand);
+    }
+    return is_indexed;
 }
 
 void machine_execute(Machine *machine, const Operands *operands) {
@@ -363,7 +390,7 @@ void machine_execute(Machine *machine, const Operands *operands) {
     results.count = 0;
     if (operands->alu_operation == ALU_SET_WINDOWS && operands->count)
         machine->registers[REGISTER_WINDOWS] = machine_read(machine, list, 0);
-    else if (operands->alu_operation)
+    else if (!follow_indexing(machine, operands) && operands->alu_operation)
         compute_half(machine, operands->alu_operation, operands->truth_table, list, middle,
                      &results);
     if (operands->second_operation)

@@ -5,10 +5,11 @@
 #include "lds/term.h"
 #include "model/code.h"
 
-/* Two places among the scalars that no register has. */
+/* Three places among the scalars that no register has. */
 enum {
-    REGISTER_ACTIVE = REGISTER_VECTOR - 1, /* 1 where exec has this lane's bit */
-    REGISTER_WINDOWS = REGISTER_VECTOR - 2 /* see ALU_SET_WINDOWS */
+    REGISTER_ACTIVE = REGISTER_VECTOR - 1,  /* 1 where exec has this lane's bit */
+    REGISTER_WINDOWS = REGISTER_VECTOR - 2, /* see ALU_SET_WINDOWS */
+    REGISTER_INDEXING = REGISTER_VECTOR - 3 /* 1 after ALU_INDEXING_ON */
 };
 
 typedef struct Machine {

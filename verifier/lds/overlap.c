@@ -15,7 +15,10 @@ typedef struct Piece {
 
 /* The pieces of every thread that may be active, by their lowest start. */
 typedef struct Footprint {
-    gint64 key;
+    struct FootprintKey {
+        TermId address, active;
+        uint32_t waves;
+    } key;
     TermId base;
     bool depends_on_shape, has_sure;
     uint32_t count;
@@ -30,6 +33,58 @@ typedef struct Comparison {
     bool can_prove;
 } Comparison;
 
+static guint hash_footprint(gconstpointer footprint) {
+    const struct FootprintKey *key = footprint;
+    return (key->waves * 31 + key->active) * 31 + key->address;
+}
+
+static gboolean footprints_are_equal(gconstpointer first, gconstpointer second) {
+    return !memcmp(first, second, sizeof(struct FootprintKey));
+}
+
+/* The waves that may leave a block by each edge, of which the first is the branch taken. */
+static void split_waves(Addresses *addresses, uint32_t id, uint32_t *by_edge) {
+    Evaluator *evaluator = &addresses->evaluator;
+    Condition condition = addresses->accesses.conditions[id];
+    bool takes_set = condition.operation == ALU_BRANCH_IF_SET;
+    by_edge[0] = by_edge[1] = UINT32_MAX;
+    if ((!takes_set && condition.operation != ALU_BRANCH_IF_CLEAR) ||
+        !evaluator->is_sharper[condition.term] ||
+        (evaluator->group.dimensions > 1 && !evaluator->group.shape[0]))
+        return;
+    const Value *values = evaluate_threads(evaluator, condition.term);
+    for (uint32_t thread = 0; thread < evaluator->group.threads; thread += evaluator->group.wave)
+        if (!values[thread].base && range_is_exact(values[thread].range))
+            by_edge[(values[thread].range.low != 0) == takes_set] &=
+                ~(1U << thread / evaluator->group.wave);
+}
+
+/* A scalar test of a wave's id keeps the other waves from the accesses behind it. */
+static void find_waves(Addresses *addresses) {
+    const Graph *graph = addresses->graph;
+    g_autofree uint32_t *waves = g_new0(uint32_t, graph->block_count);
+    waves[0] = UINT32_MAX;
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (uint32_t id = 0; id < graph->block_count; id++) {
+            uint32_t by_edge[2];
+            split_waves(addresses, id, by_edge);
+            for (unsigned k = 0; k < 2; k++) {
+                uint32_t next = graph->blocks[id].successors[k];
+                if (next == NO_BLOCK)
+                    continue;
+                grew |= next <= id && waves[id] & by_edge[k] & ~waves[next];
+                waves[next] |= waves[id] & by_edge[k];
+            }
+        }
+    }
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        for (uint32_t i = graph->blocks[id].first;
+             waves[id] != UINT32_MAX && i < graph->blocks[id].end; i++)
+            if (may_touch_lds(class_at(graph->code, i)))
+                access_at(&addresses->accesses, (Site){id, i})->waves = waves[id];
+}
+
 Addresses *addresses_new(const Function *function, const Graph *graph) {
     Addresses *addresses = g_new0(Addresses, 1);
     GroupSize size = function_group_size(function);
@@ -43,7 +98,8 @@ Addresses *addresses_new(const Function *function, const Graph *graph) {
                               {size.required[0], size.required[1], size.required[2]},
                               function->code.is_kernel ? MAX(addresses->launch.dimensions, 1)
                                                        : G_N_ELEMENTS(size.required)});
-    addresses->footprints = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    addresses->footprints =
+        g_hash_table_new_full(hash_footprint, footprints_are_equal, g_free, NULL);
     addresses->is_size_stated = size.most && addresses->launch.is_described;
     addresses->is_size_checked = size.required[0] || !addresses->launch.lds_bytes;
     addresses->sure_threads = addresses->evaluator.group.threads;
@@ -56,6 +112,8 @@ Addresses *addresses_new(const Function *function, const Graph *graph) {
         if (depends & ON_THREAD)
             addresses->first_parted_block = id + 1;
     }
+    if (addresses->first_parted_block != NO_BLOCK)
+        find_waves(addresses);
     return addresses;
 }
 
@@ -95,7 +153,7 @@ static Footprint *make_footprint(Addresses *addresses, const Access *access) {
     footprint->depends_on_shape = addresses->branches_on_shape;
     bool is_sorted = true;
     for (uint32_t thread = 0; thread < evaluator->group.threads; thread++) {
-        if (!active[thread].range.high)
+        if (!active[thread].range.high || !(access->waves >> thread / evaluator->group.wave & 1))
             continue;
         Range start = starts[thread].base == footprint->base ? starts[thread].range : RANGE_ANY;
         Piece *piece = &footprint->pieces[footprint->count++];
@@ -124,8 +182,7 @@ static void limit_memory(Addresses *addresses) {
 }
 
 static const Footprint *footprint_of(Addresses *addresses, const Access *access) {
-    /* GLib hashes the low half alone. */
-    gint64 key = (gint64)((uint64_t)access->active << 32 | (access->address + access->active * 31));
+    struct FootprintKey key = {access->address, access->active, access->waves};
     Footprint *footprint = g_hash_table_lookup(addresses->footprints, &key);
     if (!footprint) {
         footprint = make_footprint(addresses, access);
