@@ -102,6 +102,7 @@ for _, case in ipairs {
   { "gfx900", "V_MOV_B32 V1 , S[ 2 ]", "v_mov_b32_e32 v1, s2" },
   { "gfx900", "v_add_f32 v0, neg(abs(v1)), - | v2 |", "v_add_f32_e64 v0, -|v1|, -|v2|" },
   { "gfx900", "s_mov_b32 s0 /* a, b */, 8 + 0x10 - 1", "s_mov_b32 s0, 23" },
+  { "gfx900", "s_mov_b32 s0, 1 + 1 << 4 | 3 ^ ~-8 % 5", "s_mov_b32 s0, 18" },
   { "gfx900", "s_load_dwordx2 [s0, s1], s[2+2:2+3] 4", "s_load_dwordx2 s[0:1], s[4:5], 0x4" },
   { "gfx900", "ds_read_b32 v0 v1 offset : 16", "ds_read_b32 v0, v1 offset:16" },
   { "gfx900", "buffer_load_dword v1, v2, s[0:3], 0 offen lds", "buffer_load_dword v2, s[0:3], 0 offen lds" },

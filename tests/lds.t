@@ -88,6 +88,16 @@ local HAZARDS = {
       .. "ds_read_b32 v3, v4; @end:" },
     { "an address read through an index", MAYBE_AT_BARRIER, WRITE .. "s_barrier; s_set_gpr_idx_on s4, gpr_idx(SRC0); "
       .. "<v_mov_b32 v4, v1; s_set_gpr_idx_off|s_set_gpr_idx_off; v_mov_b32 v4, v1>; ds_read_b32 v3, v4" },
+    { "an offset as an expression", AT_BARRIER,
+      "ds_write_b32 v1, v0 offset:4*256; s_barrier; ds_read_b32 v3, v2 offset:<(2048 / 2)|0>" },
+    { "an or binds more tightly than a sum", AT_BARRIER,
+      "v_add_u32 v1, 1024 + 1024 | 1024, v1; " .. WRITE .. "s_barrier; ds_read_b32 v3, v2 offset:<2048|3072>" },
+    { "a symbol has its latest value", AT_BARRIER, ".set tile, 1024; ds_write_b32 v1, v0 offset:tile; s_barrier; "
+      .. "tile = tile * <1|2>; ds_read_b32 v3, v2 offset:tile; .set tile, 0" },
+    { "a negated symbol", AT_BARRIER,
+      ".equ back, 1024; v_add_u32 v2, -back, v2; " .. WRITE .. "s_barrier; ds_read_b32 v3, v2 offset:<1024|2048>" },
+    { "a register and a count by symbols", AT_BARRIER,
+      "slot = 1; " .. WRITE .. "s_waitcnt lgkmcnt(slot - <0|1>); s_barrier; ds_read_b32 v3, v[slot+1]" },
     { "a copy in another arm", MAYBE_AT_BARRIER,
       FIRST_WAVE .. CONSUMER .. "s_mov_b32 m0, <0|0x400>; " .. COPY .. "; s_barrier" },
     { "barriers of two arms pair in order", MAYBE_AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc1 @on; s_barrier; s_barrier; "
@@ -274,6 +284,6 @@ local function advice_on_run(count, access)
 end
 local alike = advice_on_run(2000, "ds_write_b32 v1, v0")
 tap.is(#alike .. " " .. alike[#alike].rule, "2000 needless-barrier", "advice reaches the end of a long run of barriers")
-local distinct = advice_on_run(1000, "v_mov_b32 v2, #\nv_lshl_add_u32 v3, v0, 12, v2\nds_write_b8 v3, v0")
+local distinct = advice_on_run(1000, "v_add_u32 v3, #, v1\nv_subrev_u32 v3, #, v3\nds_write_b32 v3, v0")
 tap.is(distinct[#distinct].rule, "lds-not-analysed", "and says so where it has to stop")
 tap.done()

@@ -52,13 +52,14 @@ static uint8_t read_modifiers(const Isa *isa, const InstructionClass *class, Tex
 }
 
 /* Reads one `counter(count)`. A name that ends in _sat may give a count that is too large. */
-static bool read_named_count(const Isa *isa, const WaitLayout *layout, Text *operands,
+static bool read_named_count(const Code *code, const WaitLayout *layout, Text *operands,
                              Instruction *wait) {
+    const Isa *isa = code->isa;
     Text name = text_take_name(operands);
     bool saturates = text_length(name) > 4 && text_is((Text){name.end - 4, name.end}, "_sat");
     int64_t count;
     name.end -= saturates ? 4 : 0;
-    if (!text_take(operands, '(') || !text_take_integer(operands, &count) ||
+    if (!text_take(operands, '(') || !take_expression(code->symbols, operands, &count) ||
         !text_take(operands, ')') || count < 0)
         return false;
     for (unsigned i = 0; i < layout->field_count; i++) {
@@ -72,7 +73,8 @@ static bool read_named_count(const Isa *isa, const WaitLayout *layout, Text *ope
     return false;
 }
 
-static bool read_wait(const Isa *isa, Text operands, Instruction *wait) {
+static bool read_wait(const Code *code, Text operands, Instruction *wait) {
+    const Isa *isa = code->isa;
     const WaitLayout *layout = isa_wait_layout(isa, wait);
     int64_t immediate = 0;
     memset(wait->counts, NO_WAIT, sizeof wait->counts);
@@ -84,12 +86,15 @@ static bool read_wait(const Isa *isa, Text operands, Instruction *wait) {
             return true;
         operands = after_register;
     }
-    if (!layout->fields[0].width || text_take_integer(&operands, &immediate)) {
+    bool names_counter = text_take(&after_register, '(') && !text_is_empty(count_register) &&
+                         operands.at <= count_register.at;
+    if (!layout->fields[0].width ||
+        (!names_counter && take_expression(code->symbols, &operands, &immediate))) {
         isa_unpack_wait(isa, (uint32_t)immediate, wait);
         return !layout->fields[0].width || text_is_empty(operands);
     }
     do {
-        if (!read_named_count(isa, layout, &operands, wait))
+        if (!read_named_count(code, layout, &operands, wait))
             return false;
     } while (text_take(&operands, '&') || text_take(&operands, ',') || !text_is_empty(operands));
     return true;
@@ -102,7 +107,7 @@ static void read_instruction(const Code *code, Instruction *instruction) {
     assembly_look_up_mnemonic(code->processor, text_take_name(&rest), instruction);
     const InstructionClass *class = class_of(isa, instruction);
     if (class->effect == EFFECT_WAIT) {
-        if (!read_wait(isa, text_statement(rest), instruction))
+        if (!read_wait(code, text_statement(rest), instruction))
             instruction->class_id = 0;
     } else if (is_access(class) || class->effect == EFFECT_CACHE ||
                encoding_opcodes[instruction->opcode].finish == FINISH_BITS) {
@@ -133,7 +138,8 @@ Code assembly_read_function(const Listing *listing, const ListedFunction *functi
                  .count = function->statement_count,
                  .reader = &text_reader,
                  .bytes = (const uint8_t *)listing->text.at,
-                 .size = text_length(listing->text)};
+                 .size = text_length(listing->text),
+                 .symbols = listing->symbols};
     for (uint32_t i = 0; i < code.count; i++) {
         code.instructions[i] = (Instruction){.offset = statements[i].offset};
         read_instruction(&code, &code.instructions[i]);

@@ -9,6 +9,7 @@ enum { MOST_TOKENS = 32, RESULT_WINDOW = 4 };
 /* One instruction, or one half of a dual instruction. */
 typedef struct Reader {
     const Encoding *encoding;
+    Symbols *symbols;
     const Instruction *instruction;
     const Opcode *opcode;
     bool wave64;
@@ -34,7 +35,7 @@ static bool is_modifier(const Reader *reader, unsigned index) {
     Text token = reader->tokens[index];
     if (index && text_find((Text){reader->tokens[index - 1].end, token.at}, ","))
         return false;
-    return token_value(reader->encoding, token).kind == VALUE_OTHER ||
+    return token_value(reader->encoding, reader->symbols, token).kind == VALUE_OTHER ||
            (index && g_ascii_isalpha(token.end[-1]) && !text_find(token, "."));
 }
 
@@ -55,7 +56,7 @@ static unsigned selected_half(const Reader *reader, const OperandSpec *spec) {
         int64_t high = 0;
         for (unsigned window = 1; next_token(&list, &item); window++)
             if (window == spec->window || spec->window == RESULT_WINDOW)
-                token_integer(item, &high);
+                token_integer(reader->symbols, item, &high);
         return high ? OPERAND_HIGH_HALF : OPERAND_LOW_HALF;
     }
     return OPERAND_LOW_HALF;
@@ -88,7 +89,7 @@ static bool add_value(Reader *reader, const OperandSpec *spec, Value value) {
 static bool add_list(Reader *reader, const OperandSpec *spec, Text list) {
     Value run = {.kind = VALUE_OFF};
     for (Text item; next_token(&list, &item);) {
-        Value value = token_value(reader->encoding, item);
+        Value value = token_value(reader->encoding, reader->symbols, item);
         bool scattered = value.number & CODE_VECTOR && spec->flags[0] & OPERAND_ADDRESS;
         if (value.kind != VALUE_REGISTER)
             return false;
@@ -122,7 +123,7 @@ static bool add_token(Reader *reader, const OperandSpec *spec) {
         reader->next++;
         return token.at < token.end && add_list(reader, spec, (Text){token.at, token.end - 1});
     }
-    Value value = token_value(reader->encoding, token);
+    Value value = token_value(reader->encoding, reader->symbols, token);
     /* A modifier in an operand's place means that an optional operand was left out. */
     if (value.kind == VALUE_OTHER && spec->flags[0] & OPERAND_ADDRESS &&
         memchr(token.at, ':', token.end - token.at))
@@ -161,7 +162,7 @@ static void read_offset(Reader *reader, Text modifier) {
         !text_take(&modifier, ':'))
         return;
     int64_t units;
-    if (token_integer(modifier, &units))
+    if (token_integer(reader->symbols, modifier, &units))
         add_offset(reader->operands, reader->opcode, is_second, units);
     else
         reader->operands->offset_unknown = true;
@@ -178,7 +179,9 @@ static void read_wait_count(Reader *reader, Text token) {
         if (text_length(token) > length &&
             !g_ascii_strncasecmp(token.at, encoding_text(spec->text), length))
             reader->operands->wait_count =
-                token_integer((Text){token.at + length, token.end}, &count) ? count : NO_WAIT;
+                token_integer(reader->symbols, (Text){token.at + length, token.end}, &count)
+                    ? count
+                    : NO_WAIT;
     }
 }
 
@@ -187,7 +190,7 @@ static bool read_truth_table(Reader *reader, Text modifier) {
     int64_t table;
     if (reader->opcode->alu_operation != ALU_TRUTH_TABLE ||
         !text_is(text_take_name(&modifier), "bitop3") || !text_take(&modifier, ':') ||
-        !token_integer(modifier, &table))
+        !token_integer(reader->symbols, modifier, &table))
         return false;
     reader->operands->truth_table = table;
     return true;
@@ -197,7 +200,8 @@ static void read_modifiers(Reader *reader) {
     for (; reader->next < reader->token_count; reader->next++) {
         if (read_truth_table(reader, reader->tokens[reader->next]))
             continue;
-        reader->operands->alu_operation = ALU_NONE;
+        if (reader->opcode->alu_operation != ALU_INDEXING_ON) /* its mode is no modifier */
+            reader->operands->alu_operation = ALU_NONE;
         if (reader->opcode->has_offset)
             read_offset(reader, reader->tokens[reader->next]);
         else
@@ -261,6 +265,7 @@ static bool read_dual(Reader *reader, Text first, Text second) {
 bool assembly_read_operands(const Code *code, uint32_t index, Operands *operands) {
     Reader reader;
     reader.encoding = code->processor->encoding;
+    reader.symbols = code->symbols;
     reader.instruction = &code->instructions[index];
     reader.opcode = &encoding_opcodes[reader.instruction->opcode];
     reader.wave64 = code->wave64;

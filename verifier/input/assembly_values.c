@@ -9,7 +9,7 @@ static const char *skip_blanks(const char *at, const char *end) {
 }
 
 static bool is_operator(char character) {
-    return character && strchr("+-*/<>&", character);
+    return character && strchr("+-*/%<>&^", character);
 }
 
 /* Commas between operands are optional, so a blank ends one unless an operator bridges it. */
@@ -18,8 +18,15 @@ static bool bridges_blank(const char *blank, const char *end) {
     if (next == end || *next == ',')
         return false;
     bool binary = is_operator(*next) && (*next != '-' || skip_blanks(next + 1, end) > next + 1);
+    binary |= *next == '|' && skip_blanks(next + 1, end) > next + 1;
     bool lone_colon = *next == ':' && (next + 1 == end || next[1] != ':');
     return binary || lone_colon || is_operator(blank[-1]) || blank[-1] == ':';
+}
+
+static bool follows_operand(Text before) {
+    while (!text_is_empty(before) && g_ascii_isspace(before.end[-1]))
+        before.end--;
+    return !text_is_empty(before) && !strchr("-(", before.end[-1]);
 }
 
 bool next_token(Text *rest, Text *token) {
@@ -32,6 +39,10 @@ bool next_token(Text *rest, Text *token) {
         if (g_ascii_isalnum(*at))
             continue;
         depth += (*at == '[' || *at == '(') - (*at == ']' || *at == ')');
+        if (*at == '|' && !in_bars && follows_operand((Text){token->at, at})) {
+            at = skip_blanks(at + 1, end) - 1; /* an operator, and no absolute value */
+            continue;
+        }
         in_bars ^= *at == '|';
         if (depth > 0 || (in_bars && *at != ','))
             continue;
@@ -74,24 +85,17 @@ static bool take_digits(Text *token, int64_t *value) {
     return token->at > first;
 }
 
-bool token_integer(Text token, int64_t *value) {
-    uint64_t sum = 0;
-    do {
-        int64_t term;
-        if (!text_take_integer(&token, &term))
-            return false;
-        sum += term;
-        text_skip_blanks(&token);
-    } while (!text_is_empty(token) && (*token.at == '-' || text_take(&token, '+')));
-    *value = (int64_t)sum;
-    return text_is_empty(token);
+bool token_integer(Symbols *symbols, Text token, int64_t *value) {
+    return take_expression(symbols, &token, value) && text_is_empty(token);
 }
 
 /* A floating-point constant stands for its single-precision bits. */
-static Value number_value(Text token) {
+static Value number_value(Symbols *symbols, Text token) {
     int64_t integer;
-    if (token_integer(token, &integer))
+    if (token_integer(symbols, token, &integer))
         return (Value){.kind = VALUE_CONSTANT, .number = integer};
+    if (g_ascii_isalpha(*token.at)) /* such as inf */
+        return (Value){.kind = VALUE_OTHER};
     char digits[LONGEST_NUMBER] = "", *stop;
     size_t length = token.end - token.at;
     memcpy(digits, token.at, MIN(length, sizeof digits - 1));
@@ -102,25 +106,25 @@ static Value number_value(Text token) {
     return (Value){.kind = stop == digits + length ? VALUE_CONSTANT : VALUE_OTHER, number.bits};
 }
 
-static bool take_range(Text *token, int64_t *first, int64_t *last) {
+static bool take_range(Symbols *symbols, Text *token, int64_t *first, int64_t *last) {
     const char *close = memchr(token->at, ']', token->end - token->at);
     if (!close)
         return false;
     const char *colon = memchr(token->at, ':', close - token->at);
-    bool read = token_integer((Text){token->at, colon ? colon : close}, first) &&
-                token_integer((Text){colon ? colon + 1 : token->at, close}, last);
+    bool read = token_integer(symbols, (Text){token->at, colon ? colon : close}, first) &&
+                token_integer(symbols, (Text){colon ? colon + 1 : token->at, close}, last);
     token->at = close + 1;
     return read;
 }
 
 /* What follows the name of a register file: 7, 7.h, [7] or [4:7]. */
-static Value numbered_value(Text token, unsigned first_code, unsigned codes) {
+static Value numbered_value(Symbols *symbols, Text token, unsigned first_code, unsigned codes) {
     int64_t first, last;
     if (take_digits(&token, &first))
         last = first;
     else if (!take_prefix(&token, "["))
         return (Value){.kind = VALUE_OTHER};
-    else if (!take_range(&token, &first, &last))
+    else if (!take_range(symbols, &token, &first, &last))
         return (Value){.kind = VALUE_UNREADABLE};
     Value value = {VALUE_REGISTER, first_code + (uint32_t)first, (uint32_t)last - first + 1, 0};
     if (token.at < token.end)
@@ -134,9 +138,9 @@ static Value numbered_value(Text token, unsigned first_code, unsigned codes) {
     return value;
 }
 
-static Value named_value(const RegisterName *name, Text rest) {
+static Value named_value(Symbols *symbols, const RegisterName *name, Text rest) {
     if (name->numbered)
-        return numbered_value(rest, name->first, name->count);
+        return numbered_value(symbols, rest, name->first, name->count);
     Value value = {VALUE_REGISTER, name->first, name->count, 0};
     if (name->count > 1 && take_prefix(&rest, "_lo"))
         value.count = 1;
@@ -145,20 +149,20 @@ static Value named_value(const RegisterName *name, Text rest) {
     return rest.at == rest.end ? value : (Value){.kind = VALUE_OTHER};
 }
 
-static Value word_value(const Encoding *encoding, Text token) {
+static Value word_value(const Encoding *encoding, Symbols *symbols, Text token) {
     Text rest = token;
     Value value = {.kind = VALUE_OTHER};
     if (take_prefix(&rest, "v"))
-        value = numbered_value(rest, CODE_VECTOR, CODE_VECTOR);
+        value = numbered_value(symbols, rest, CODE_VECTOR, CODE_VECTOR);
     else if (take_prefix(&rest, "acc") || take_prefix(&rest, "a"))
-        value = numbered_value(rest, CODE_VECTOR | CODE_ACCUMULATOR, CODE_VECTOR);
+        value = numbered_value(symbols, rest, CODE_VECTOR | CODE_ACCUMULATOR, CODE_VECTOR);
     else if (take_prefix(&rest, "off") && rest.at == rest.end)
         value.kind = VALUE_OFF;
     const RegisterName *name = &encoding_register_names[encoding->register_names];
     for (; name->name && value.kind == VALUE_OTHER; name++) {
         rest = token;
         if (take_prefix(&rest, encoding_text(name->name)))
-            value = named_value(name, rest);
+            value = named_value(symbols, name, rest);
     }
     return value;
 }
@@ -189,10 +193,16 @@ static bool unwrap(Text *token) {
     return true;
 }
 
-Value token_value(const Encoding *encoding, Text token) {
+Value token_value(const Encoding *encoding, Symbols *symbols, Text token) {
+    Text whole = token;
     while (token.at < token.end && unwrap(&token))
         ;
     if (token.at == token.end)
         return (Value){.kind = VALUE_OTHER};
-    return g_ascii_isalpha(*token.at) ? word_value(encoding, token) : number_value(token);
+    Value value = g_ascii_isalpha(*token.at) ? word_value(encoding, symbols, token)
+                                             : (Value){.kind = VALUE_OTHER};
+    if (value.kind != VALUE_OTHER)
+        return value;
+    /* A minus before a symbol belongs to the expression. */
+    return number_value(symbols, *whole.at == '-' ? whole : token);
 }

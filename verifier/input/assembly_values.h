@@ -2,15 +2,15 @@
 #ifndef FENCELINE_INPUT_ASSEMBLY_VALUES_H
 #define FENCELINE_INPUT_ASSEMBLY_VALUES_H
 
-#include "input/text.h"
+#include "input/assembly_symbols.h"
 #include "model/encoding.h"
 
 typedef enum ValueKind {
     VALUE_REGISTER,
     VALUE_CONSTANT,
     VALUE_OFF,
-    VALUE_OTHER,     /* a symbol, an expression or a modifier */
-    VALUE_UNREADABLE /* a register whose number is not spelled out */
+    VALUE_OTHER,     /* a modifier, or an expression that is no constant */
+    VALUE_UNREADABLE /* a register whose number is no constant */
 } ValueKind;
 
 typedef struct Value {
@@ -26,9 +26,9 @@ bool next_token(Text *rest, Text *token);
 /* Whether the token begins with `prefix`, in any letter case; if so it loses it. */
 bool take_prefix(Text *token, const char *prefix);
 
-/* A whole number, or a sum of them. */
-bool token_integer(Text token, int64_t *value);
+/* A whole number, or a constant expression. */
+bool token_integer(Symbols *symbols, Text token, int64_t *value);
 
-Value token_value(const Encoding *encoding, Text token);
+Value token_value(const Encoding *encoding, Symbols *symbols, Text token);
 
 #endif

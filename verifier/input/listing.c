@@ -140,7 +140,13 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
                                           ".ascii", ".p2alignl", ".balignl", NULL};
     static const char *const blocks[] = {".amdgpu_metadata", ".amdgpu_pal_metadata",
                                          ".amd_amdgpu_hsa_metadata", ".amd_kernel_code_t", NULL};
-    if (text_is(name, ".set") || text_is(name, ".loc") || text_starts_with(name, ".cfi_") ||
+    if (text_is(name, ".set") || text_is(name, ".equ") || text_is(name, ".equiv")) {
+        Text symbol = text_take_name(&operands);
+        text_take(&operands, ',');
+        symbols_define(scanner->listing->symbols, symbol, operands);
+        return;
+    }
+    if (text_is(name, ".loc") || text_starts_with(name, ".cfi_") ||
         scan_section_directive(scanner, name, operands))
         return;
     if (text_is(name, ".type") || text_is(name, ".globl") || text_is(name, ".global")) {
@@ -284,8 +290,8 @@ static void scan_line(Scanner *scanner, Text line) {
             continue;
         }
         if (text_take(&line, '='))
-            return;
-        if (*start == '.')
+            symbols_define(scanner->listing->symbols, name, line);
+        else if (*start == '.')
             scan_directive(scanner, name, line);
         else
             scan_instruction(scanner, start, line);
@@ -299,6 +305,7 @@ Listing *listing_read(const char *text, size_t size) {
     listing->statements = g_array_new(FALSE, FALSE, sizeof(Statement));
     listing->labels = g_array_new(FALSE, FALSE, sizeof(Label));
     listing->functions = g_array_new(FALSE, FALSE, sizeof(ListedFunction));
+    listing->symbols = symbols_new();
     Scanner scanner = {.listing = listing, .rest = listing->text, .line = 1, .in_code = true};
     unit_init(&scanner.unit);
 
@@ -329,6 +336,7 @@ void listing_free(Listing *listing) {
     g_array_unref(listing->statements);
     g_array_unref(listing->labels);
     g_array_unref(listing->functions);
+    symbols_free(listing->symbols);
     g_free(listing->refusal);
     g_free(listing);
 }

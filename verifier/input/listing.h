@@ -2,7 +2,7 @@
 #ifndef FENCELINE_INPUT_LISTING_H
 #define FENCELINE_INPUT_LISTING_H
 
-#include "input/text.h"
+#include "input/assembly_symbols.h"
 #include "model/catalog.h"
 
 /* An instruction, or data where an instruction could be. */
@@ -32,6 +32,7 @@ typedef struct Listing {
     bool is_amdgpu; /* it says so itself */
 
     GArray *statements, *labels, *functions;
+    Symbols *symbols;
     char *refusal; /* why it cannot be read, or NULL */
     uint32_t refusal_line;
 } Listing;

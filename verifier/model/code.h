@@ -28,6 +28,7 @@ struct Code {
     const CodeReader *reader;
     const uint8_t *bytes; /* Instruction.offset counts from here */
     size_t size;
+    struct Symbols *symbols; /* of assembly text */
 };
 
 static inline const InstructionClass *class_at(const Code *code, uint32_t index) {

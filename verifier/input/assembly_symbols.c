@@ -1,0 +1,181 @@
+#include "input/assembly_symbols.h"
+
+enum { MOST_NESTING = 64, LOOSEST = 1, TIGHTEST = 3 };
+
+typedef struct Definition {
+    Text name, expression;
+} Definition;
+
+typedef struct Setting {
+    const char *place;
+    int64_t value;
+    bool is_constant;
+} Setting;
+
+struct Symbols {
+    GArray *definitions;
+    /* From a name to its Settings in order. Compilers define many symbols that no instruction uses,
+     * so it is made on the first use. */
+    GHashTable *settings;
+};
+
+typedef struct Parser {
+    Symbols *symbols;
+    GHashTable *settings; /* NULL until a name is met */
+    Text text;
+    unsigned depth;
+} Parser;
+
+static bool take_operation(Parser *parser, unsigned level, int64_t *value);
+
+Symbols *symbols_new(void) {
+    Symbols *symbols = g_new0(Symbols, 1);
+    symbols->definitions = g_array_new(FALSE, FALSE, sizeof(Definition));
+    return symbols;
+}
+
+void symbols_free(Symbols *symbols) {
+    g_clear_pointer(&symbols->settings, g_hash_table_unref);
+    g_array_unref(symbols->definitions);
+    g_free(symbols);
+}
+
+void symbols_define(Symbols *symbols, Text name, Text expression) {
+    Definition definition = {name, expression};
+    g_array_append_val(symbols->definitions, definition);
+}
+
+static GHashTable *evaluate_definitions(Symbols *symbols) {
+    GHashTable *settings =
+        g_hash_table_new_full(text_hash, text_equal, NULL, (GDestroyNotify)g_array_unref);
+    for (unsigned i = 0; i < symbols->definitions->len; i++) {
+        Definition *definition = &g_array_index(symbols->definitions, Definition, i);
+        Parser parser = {symbols, settings, text_statement(definition->expression), 0};
+        Setting setting = {definition->expression.end, 0, false};
+        setting.is_constant =
+            take_operation(&parser, LOOSEST, &setting.value) && text_is_empty(parser.text);
+        GArray *list = g_hash_table_lookup(settings, &definition->name);
+        if (!list) {
+            list = g_array_new(FALSE, FALSE, sizeof(Setting));
+            g_hash_table_insert(settings, &definition->name, list);
+        }
+        g_array_append_val(list, setting);
+    }
+    return settings;
+}
+
+static bool take_symbol(Parser *parser, int64_t *value) {
+    Symbols *symbols = parser->symbols;
+    Text name = text_take_name(&parser->text);
+    if (!parser->settings) {
+        if (g_once_init_enter(&symbols->settings))
+            g_once_init_leave(&symbols->settings, evaluate_definitions(symbols));
+        parser->settings = symbols->settings;
+    }
+    const GArray *list = g_hash_table_lookup(parser->settings, &name);
+    unsigned above = 0;
+    for (unsigned end = list ? list->len : 0; above < end;) {
+        unsigned middle = above + (end - above) / 2;
+        if (g_array_index(list, Setting, middle).place < name.at)
+            above = middle + 1;
+        else
+            end = middle;
+    }
+    if (!above)
+        return false;
+    *value = g_array_index(list, Setting, above - 1).value;
+    return g_array_index(list, Setting, above - 1).is_constant;
+}
+
+static bool take_operand(Parser *parser, int64_t *value) {
+    Text *text = &parser->text;
+    if (text_take_integer(text, value))
+        return true;
+    text_skip_blanks(text);
+    if (text_is_empty(*text) || !strchr("(+-~", *text->at))
+        return take_symbol(parser, value);
+    char prefix = *text->at++;
+    if (++parser->depth > MOST_NESTING ||
+        !(prefix == '(' ? take_operation(parser, LOOSEST, value) && text_take(text, ')')
+                        : take_operand(parser, value)))
+        return false;
+    parser->depth--;
+    *value = prefix == '-' ? (int64_t)(0 - (uint64_t)*value) : prefix == '~' ? ~*value : *value;
+    return true;
+}
+
+/* As in GNU as, the bitwise operators bind more tightly than a sum. Gives 0 for no operator. */
+static unsigned level_of(Text text) {
+    if (text_is_empty(text))
+        return 0;
+    bool is_doubled = text_length(text) > 1 && text.at[1] == *text.at;
+    switch (*text.at) {
+    case '+':
+    case '-':
+        return LOOSEST;
+    case '&':
+    case '|':
+    case '^':
+        return is_doubled ? 0 : LOOSEST + 1;
+    case '<':
+    case '>':
+        return is_doubled ? TIGHTEST : 0;
+    case '*':
+    case '/':
+    case '%':
+        return TIGHTEST;
+    default:
+        return 0;
+    }
+}
+
+static bool apply(char sign, int64_t *value, int64_t right) {
+    uint64_t a = *value, b = right;
+    if (((sign == '/' || sign == '%') && (!right || (right == -1 && *value == INT64_MIN))) ||
+        ((sign == '<' || sign == '>') && b >= 64))
+        return false;
+    switch (sign) {
+    case '/':
+        *value /= right;
+        return true;
+    case '%':
+        *value %= right;
+        return true;
+    default:
+        *value = (int64_t)(sign == '+'   ? a + b
+                           : sign == '-' ? a - b
+                           : sign == '*' ? a * b
+                           : sign == '&' ? a & b
+                           : sign == '|' ? a | b
+                           : sign == '^' ? a ^ b
+                           : sign == '<' ? a << b
+                                         : a >> b);
+        return true;
+    }
+}
+
+static bool take_operation(Parser *parser, unsigned level, int64_t *value) {
+    if (!take_operand(parser, value))
+        return false;
+    for (;;) {
+        text_skip_blanks(&parser->text);
+        unsigned found = level_of(parser->text);
+        if (found < level)
+            return true;
+        char sign = *parser->text.at;
+        parser->text.at += sign == '<' || sign == '>' ? 2 : 1;
+        int64_t right;
+        if (!take_operation(parser, found + 1, &right) || !apply(sign, value, right))
+            return false;
+    }
+}
+
+bool take_expression(Symbols *symbols, Text *text, int64_t *value) {
+    Parser parser = {symbols, NULL, *text, 0};
+    int64_t result;
+    if (!take_operation(&parser, LOOSEST, &result))
+        return false;
+    *text = parser.text;
+    *value = result;
+    return true;
+}
