@@ -102,6 +102,14 @@ tap.is(kinds(against_ir("spirv64-unknown-unknown", "-filetype=obj", (PUBLISH:gsu
   function(finding) return finding.message end), "atomic load became a plain one, atomic store became a plain one",
   "and its plain SPIR-V accesses")
 
+for target, triple in pairs { sm_90 = "nvptx64-nvidia-cuda", spirv64 = "spirv64-unknown-unknown" } do
+  local ir = tap.write(tap.scratch("source.ll"), ('target triple = "%s"\ndefine i32 @f(ptr addrspace(1) %%p) {\n'
+    .. "%%v = load atomic i32, ptr addrspace(1) %%p acquire, align 4\nret i32 %%v\n}\n"):format(triple))
+  local report = tap.fenceline_json("check", "--compiler", "llc-22", "--target", target, ir).json
+  tap.is(("%d %s"):format(report.summary.operations, virtual.verdict(report.findings)),
+    target == "sm_90" and "1 " or "1 error:weak-ordering", "check --compiler on " .. target)
+end
+
 local folder = tap.scratch("recorded")
 tap.run { tap.FENCELINE, "probes", "--out", folder, "--target", "sm_90", "--language", "cuda",
   "--probe", "*seq_cst_agent*" }

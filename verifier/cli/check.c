@@ -109,9 +109,6 @@ static void check_sources(const Options *options, Report *report) {
     compilation.compiler = compiler;
     for (unsigned i = 0; i < options->targets->len; i++) {
         compilation.processor = options->targets->pdata[i];
-        if (dialect_of(compilation.processor))
-            refuse("check --compiler does not take %s; compile the IR, and give it to --ir",
-                   compilation.processor->name);
         compilation.mode =
             options->mode ? mode_named(compilation.processor->family, options->mode) : NULL;
         bool has_it = compiler_has(compiler, compilation.processor);

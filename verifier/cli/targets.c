@@ -96,16 +96,23 @@ static uint32_t remove_virtual(GPtrArray *chosen) {
     return whole;
 }
 
-/* For a compiler that takes nothing for AMDGPU: the first virtual processor that it does. */
-static const Processor *only_virtual(const CompilerKind *kind) {
+/* A compiler that takes nothing for AMDGPU gets the first virtual processor that it does take, or
+ * all of them. */
+static void add_virtual(GPtrArray *chosen, const CompilerKind *kind, const Options *options) {
     uint32_t taken = 0;
     for (unsigned i = 0; i < compiler_inputs_count; i++)
         taken |= compiler_inputs[i].kind == kind ? compiler_inputs[i].architectures : 0;
-    for (unsigned i = 0;
-         i < virtual_processors_count && !(taken & architecture_bit(amdgpu_architecture())); i++)
-        if (taken & architecture_bit(processor_architecture(&virtual_processors[i])))
-            return &virtual_processors[i];
-    return NULL;
+    if (taken & architecture_bit(amdgpu_architecture()))
+        return;
+    for (unsigned i = 0; i < virtual_processors_count; i++) {
+        const Processor *processor = &virtual_processors[i];
+        if (!(taken & architecture_bit(processor_architecture(processor))) ||
+            !edition_documents(options->edition, processor))
+            continue;
+        g_ptr_array_add(chosen, (gpointer)processor);
+        if (!options->all_targets)
+            return;
+    }
 }
 
 GArray *targets_chosen(const Options *options, const Compiler *compiler) {
@@ -116,11 +123,8 @@ GArray *targets_chosen(const Options *options, const Compiler *compiler) {
     g_autoptr(GPtrArray) chosen = g_ptr_array_copy(options->targets, NULL, NULL);
     if (whole & architecture_bit(target.architecture))
         add_one_of_each_family(chosen, compiler, options->edition);
-    const Processor *fallback = compiler && (options->all_targets || !options->targets->len)
-                                    ? only_virtual(compiler->kind)
-                                    : NULL;
-    if (fallback && edition_documents(options->edition, fallback))
-        g_ptr_array_add(chosen, (gpointer)fallback);
+    if (compiler && (options->all_targets || !options->targets->len))
+        add_virtual(chosen, compiler->kind, options);
     if (target.suite->spans_architectures)
         whole |= remove_virtual(chosen);
 

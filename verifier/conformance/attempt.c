@@ -66,7 +66,7 @@ static void judge_unit(const Attempt *attempt, const char *bytes, size_t size) {
         : unit->processor != due ? g_strdup_printf("asked for %s, the compiler emits %s", due->name,
                                                    unit->processor->name)
                                  : NULL;
-    for (unsigned i = 0; !problem && i < unit->functions->len; i++) {
+    for (unsigned i = 0; unit && !problem && i < unit->functions->len; i++) {
         Outcome *outcome = attempt_find_open(attempt, unit_function(unit, i)->name);
         Code code = unit_code(unit, i);
         if (outcome)

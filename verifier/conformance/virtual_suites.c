@@ -51,7 +51,7 @@ static void append_name(const Target *target, const Probe *probe, GString *text)
     g_string_append(text, probe->cell->name);
     if (probe->subject)
         append_language(target->language, g_string_append_c(text, ' '));
-    if (is_barrier(probe))
+    if (probe->subject && is_barrier(probe))
         g_string_append_printf(text, " %s", ((const BarrierCall *)probe->subject)->form);
     else if (probe->subject)
         g_string_append_printf(text, " %s %s", call_of(probe)->api->name, call_of(probe)->name);

@@ -51,8 +51,8 @@ static GBytes *run(const Compilation *compilation, const Language *language, con
                    const char *path, char *const *flags, const GString *input, char **problem) {
     Compiler compiler = *compilation->compiler;
     Target target = {compilation->processor, compilation->mode,
-                     .architecture = amdgpu_architecture(), .language = language,
-                     .suite = suites[0]};
+                     .architecture = processor_architecture(compilation->processor),
+                     .language = language, .suite = suites[0]};
     Probe probe = {.product = product, .level = USUAL_LEVEL};
     g_autofree char *source = g_strconcat(*path == '-' ? "./" : "", path, NULL);
     compiler.source = source;
