@@ -292,10 +292,10 @@ static GHashTable *describe_accesses(const Adviser *adviser) {
 }
 
 static void report_limit(Inspection *inspection, uint32_t index) {
-    inspection_report(
-        inspection, index,
-        finding_new(RULE_LDS_NOT_ANALYSED, "too many accesses lie around the barriers to compare "
-                                           "them all, so barrier advice stops here"));
+    inspection_report(inspection, index,
+                      finding_new(RULE_LDS_NOT_ANALYSED,
+                                  "too many accesses lie around the barriers to compare "
+                                  "them all, so barrier advice stops here"));
 }
 
 static void judge_barriers(const Adviser *adviser) {
