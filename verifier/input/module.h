@@ -13,8 +13,11 @@ typedef struct ModuleSettings {
     const Edition *edition;
 } ModuleSettings;
 
-/* Threads may share an open module. It holds either an object or a listing. */
+typedef struct ModuleForm ModuleForm;
+
+/* Threads may share an open module. It holds one of an object, a listing and a unit. */
 typedef struct Module {
+    const ModuleForm *form;
     const ModuleSettings *settings;
     Input *input;
     CodeObject *object;

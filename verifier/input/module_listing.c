@@ -1,0 +1,143 @@
+/* AMDGPU assembly, or a disassembly, as a module. */
+#include "input/assembly.h"
+#include "input/module_form.h"
+
+enum { SAMPLED_STATEMENTS = 64, BYTES_PER_STATEMENT = 64 };
+
+static Text statement_mnemonic(const Listing *listing, uint32_t index) {
+    Text rest = {listing->text.at + g_array_index(listing->statements, Statement, index).offset,
+                 listing->text.end};
+    return text_take_name(&rest);
+}
+
+/* For text that names no target: do most of its first statements have an AMDGPU mnemonic? */
+static bool looks_like_assembly(const Listing *listing) {
+    unsigned sampled = MIN(listing->statements->len, SAMPLED_STATEMENTS), known = 0;
+    for (unsigned i = 0; i < sampled; i++) {
+        Text mnemonic = statement_mnemonic(listing, i);
+        Instruction instruction = {0};
+        for (unsigned k = 0; k < processors_count && !instruction.class_id; k++)
+            assembly_look_up_mnemonic(&processors[k], mnemonic, &instruction);
+        known += instruction.class_id != 0;
+    }
+    return known && known * 2 >= sampled;
+}
+
+static const Processor *listed_processor(const ModuleSettings *settings, Text name,
+                                         ModuleFailure *failure) {
+    if (text_is_empty(name) && settings->targets->len == 1 &&
+        !dialect_of(settings->targets->pdata[0]))
+        return settings->targets->pdata[0];
+    g_autofree char *copy = text_copy(name);
+    const Processor *processor = text_is_empty(name) ? NULL : processor_named(copy);
+    if (processor && !dialect_of(processor))
+        return module_admit(settings, processor, failure);
+    failure->refusal = text_is_empty(name)
+                           ? g_strdup(": the text does not name its processor; give one --target")
+                           : g_strdup_printf(": unknown processor %s", copy);
+    return NULL;
+}
+
+/* Computations after a function's last jump are padding, unless a label makes them reachable. */
+static bool falls_through(const Listing *listing, const ListedFunction *function,
+                          const Processor *processor) {
+    const Label *labels = &g_array_index(listing->labels, Label, function->first_label);
+    uint32_t last_label = function->label_count ? labels[function->label_count - 1].statement : 0;
+    for (uint32_t i = function->first_statement + function->statement_count;
+         i-- > MAX(function->first_statement, last_label);) {
+        Instruction instruction = {0};
+        assembly_look_up_mnemonic(processor, statement_mnemonic(listing, i), &instruction);
+        Effect effect = class_of(processor->isa, &instruction)->effect;
+        if (effect != EFFECT_OTHER)
+            return !ends_path(effect);
+    }
+    return true;
+}
+
+/* A global label, or any label of a disassembly, looks like a function. It is none if code runs
+ * into it. */
+static void join_fallthroughs(Module *module) {
+    ListedFunction *functions = (ListedFunction *)(void *)module->listing->functions->data;
+    size_t count = MIN(module->function_count, 1);
+    for (size_t i = 1; i < module->function_count; i++) {
+        ListedFunction *last = &functions[count - 1];
+        if (functions[i].may_continue && module->processors[i] &&
+            falls_through(module->listing, last, module->processors[i])) {
+            last->statement_count += functions[i].statement_count;
+            last->label_count += functions[i].label_count;
+            last->ends_with_file = functions[i].ends_with_file;
+        } else {
+            module->processors[count] = module->processors[i];
+            functions[count++] = functions[i];
+        }
+    }
+    module->function_count = count;
+    g_array_set_size(module->listing->functions, count);
+}
+
+static bool open_listing(Module *module, ModuleFailure *failure) {
+    size_t size;
+    const char *text = g_bytes_get_data(module->input->bytes, &size);
+    if (size > 1 && (uint8_t)*text >= 0xfe && memmem(text, size, "a\0m\0d\0g\0c\0n", 11)) {
+        failure->refusal = g_strdup(": the text is UTF-16; save it as UTF-8");
+        return false;
+    }
+    const Listing *listing = module->listing = listing_read(size ? text : "", size);
+    if (!listing->is_amdgpu && !looks_like_assembly(listing) &&
+        !(listing->refusal && module->input->named))
+        return false;
+    if (listing->refusal) {
+        failure->refusal = g_strdup_printf(
+            ":%u: %s", listing->refusal_line + module->input->first_line - 1, listing->refusal);
+        return false;
+    }
+    module->function_count = listing->functions->len;
+    module->processors = g_new0(const Processor *, module->function_count);
+    bool any_selected = !module->function_count;
+    for (size_t i = 0; i < module->function_count && !failure->refusal; i++) {
+        Text name = listing_function(listing, i)->processor;
+        module->processors[i] = i && name.at == listing_function(listing, i - 1)->processor.at
+                                    ? module->processors[i - 1]
+                                    : listed_processor(module->settings, name, failure);
+        any_selected |= module->processors[i] != NULL;
+    }
+    if (!any_selected || failure->refusal)
+        return false;
+    join_fallthroughs(module);
+    return true;
+}
+
+static size_t size_of(const Module *module, size_t index) {
+    return listing_function(module->listing, index)->statement_count * (size_t)BYTES_PER_STATEMENT;
+}
+
+static void parse_function(Function *function, Workspace *workspace) {
+    const Module *module = function->module;
+    const ListedFunction *listed = listing_function(module->listing, function->index);
+    if (!module->processors[function->index])
+        return;
+    if (!workspace->records)
+        workspace->records = g_array_new(FALSE, FALSE, sizeof(Instruction));
+    Code *code = &function->code;
+    *code = assembly_read_function(module->listing, listed, module->processors[function->index],
+                                   workspace->records);
+    Effect last = class_at(code, code->count - 1)->effect;
+    if (listed->ends_with_file && !ends_path(last)) {
+        g_autofree char *name = function_name(function);
+        function->damage = g_strdup_printf(":%u: the file ends inside %s; it may be cut off",
+                                           function_place(function, code->count - 1).line, name);
+    }
+}
+
+static char *name_of(const Function *function) {
+    Text name = listing_function(function->module->listing, function->index)->name;
+    return text_is_empty(name) ? g_strdup("(unnamed)") : text_copy(name);
+}
+
+static Place place_of(const Function *function, uint32_t instruction) {
+    const Listing *listing = function->module->listing;
+    uint32_t line = listing_line(listing, listing_function(listing, function->index), instruction);
+    return (Place){.line = line + function->module->input->first_line - 1};
+}
+
+const ModuleForm listing_form = {open_listing, size_of, parse_function, name_of, place_of};

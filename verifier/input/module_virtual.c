@@ -1,0 +1,38 @@
+/* PTX or SPIR-V as a module. */
+#include "input/module_form.h"
+
+/* A folder may hold code for targets that the tables leave out, such as Vulkan's SPIR-V. */
+static bool open_unit(Module *module, ModuleFailure *failure) {
+    Unit *unit = module->unit;
+    if (unit->refusal) {
+        if (unit->processor || module->input->named)
+            failure->refusal = g_steal_pointer(&unit->refusal);
+        return false;
+    }
+    module->function_count = unit->functions->len;
+    return (module->processor = module_admit(module->settings, unit->processor, failure));
+}
+
+static size_t size_of(const Module *module, size_t index) {
+    return unit_function(module->unit, index)->count * sizeof(Instruction);
+}
+
+static void take_function(Function *function, Workspace *workspace) {
+    (void)workspace;
+    function->code = unit_code(function->module->unit, function->index);
+}
+
+static char *name_of(const Function *function) {
+    return g_strdup(unit_function(function->module->unit, function->index)->name);
+}
+
+static Place place_of(const Function *function, uint32_t instruction) {
+    const Module *module = function->module;
+    uint32_t record = unit_function(module->unit, function->index)->first + instruction;
+    if (!module->unit->lines)
+        return (Place){.address = unit_record(module->unit, record)->offset};
+    return (Place){.line = g_array_index(module->unit->lines, uint32_t, record) +
+                           module->input->first_line - 1};
+}
+
+const ModuleForm virtual_form = {open_unit, size_of, take_function, name_of, place_of};
