@@ -1,6 +1,8 @@
 # Driven by ../build.sh, from the top of the checkout.
 BUILD ?= build
-CFLAGS ?= -O2 -g
+# Relocating the generated tables would take a quarter of the time for one small kernel.
+CFLAGS ?= -O3 -g -fno-pie
+LDFLAGS ?= -no-pie
 LIBRARIES := glib-2.0 jansson
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -pthread -Iverifier -I$(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) lua5.4))

@@ -23,7 +23,7 @@ local objects = bench.code_objects(bench.ROCSPARSE, 70)
 local target = tap.fenceline_json("check", objects[1]).json.targets[1]
 bench.must(("llvm-objdump-22 -d --symbolize-operands %s | sed -E 's| *//.*||' >%s")
   :format(table.concat(objects, " "), dense))
-local once = compare("dense assembly", "4 times", dense, "--target " .. target)
+local once = compare("dense assembly", "2, then 4 times", dense, "--target " .. target)
 
 local whole = tap.scratch("whole.s")
 bench.must(("%s probes --target gfx1030 --probe '[as]*_ge*_O2' | llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 -o %s")

@@ -6,14 +6,14 @@ local check = tap.FENCELINE .. " check "
 -- A stride that shares no factor with the seven targets of a bundle samples them all.
 local sample = table.concat(bench.code_objects(bench.ROCSPARSE, 10), " ")
 local theirs, ours = bench.time("llvm-objdump-22 -d " .. sample, 1), bench.time(check .. "-j 1 " .. sample, 10)
-bench.figure("a tenth of rocSPARSE against llvm-objdump -d", "150 times", "%.0f times (%.3f s, %.1f s)",
+bench.figure("a tenth of rocSPARSE against llvm-objdump -d", "75, then 150 times", "%.0f times (%.3f s, %.1f s)",
   theirs.cpu / ours.cpu, ours.cpu, theirs.cpu)
 
 local one, two = bench.time(check .. "-j 1 " .. bench.ROCSPARSE, 5), bench.time(check .. "-j 2 " .. bench.ROCSPARSE, 5)
 local instructions = tap.fenceline_json("check", bench.ROCSPARSE).json.summary.instructions
 bench.figure("all of rocSPARSE", nil, "%.2f s, %.0f M instructions/s", one.cpu, instructions / one.cpu / 1e6)
 bench.figure("two threads against one", "1.8 times", "%.2f times", one.wall / two.wall)
-bench.figure("with --advice", nil, "%.2f s", bench.time(check .. "--advice -j 1 " .. bench.ROCSPARSE, 1).cpu)
+bench.figure("a tenth of it with --advice", nil, "%.2f s", bench.time(check .. "--advice -j 1 " .. sample, 1).cpu)
 
 -- The data limit counts the heap and thread stacks, but no file that is only mapped.
 local function runs_in(megabytes)
