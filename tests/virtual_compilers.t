@@ -71,6 +71,7 @@ tap.ok(spaces.summary.probes > 0 and spaces.targets[1] == "nvptx64", "address sp
 
 local function against_ir(triple, flags, body, edit)
   local ir = tap.write(tap.scratch("program.ll"), ('target triple = "%s"\n'
+    .. "declare spir_func void @_Z7barrierj(i32)\ndeclare spir_func i32 @_Z10atomic_incPU3AS1Vi(ptr addrspace(1))\n"
     .. "define void @f(ptr addrspace(1) %%p, ptr addrspace(1) %%q, i1 %%c) {\n%s\nret void\n}\n"):format(triple, body))
   local code = tap.run(("llc-22 %s %s -o -"):format(flags, ir)).out
   local output = tap.write(tap.scratch("program.out"), edit and edit(code) or code)
@@ -95,12 +96,48 @@ tap.is(ptx_verdict(BRANCHING), "", "also behind a branch")
 tap.is(ptx_verdict(PUBLISH, "st.release", "st.relaxed"), "error:weak-ordering", "and finds a weakened store")
 tap.is(ptx_verdict(BRANCHING, "st.release.sys", "st.release.gpu"), "error:narrow-scope", "a narrowed one")
 tap.is(ptx_verdict(PUBLISH, "fence.sc", "fence.acq_rel"), "error:missing-fence", "and a weakened fence")
-tap.is(ptx_verdict(PUBLISH, "st.relaxed.sys", "st"), ("unchecked:unmatched-operation "):rep(2):sub(1, -2),
+tap.is(ptx_verdict(PUBLISH, "st.relaxed.sys", "st"), ("unchecked:unmatched-operation "):rep(3):sub(1, -2),
   "what cannot be paired is no pass")
 tap.is(ptx_verdict "%v = atomicrmw add ptr addrspace(1) %p, i32 1 acquire", "error:weak-ordering", "llc-22's bare atom")
 tap.is(kinds(against_ir("spirv64-unknown-unknown", "-filetype=obj", (PUBLISH:gsub("block", "workgroup"))), "error",
   function(finding) return finding.message end), "atomic load became a plain one, atomic store became a plain one",
   "and its plain SPIR-V accesses")
+
+local UNCHECKED, SWAP = "unchecked:unmatched-operation", "%2%1"
+local STORE = "store atomic i32 1, ptr addrspace(1) %q monotonic, align 4\n"
+local LOAD = "%v = load atomic i32, ptr addrspace(1) %p monotonic, align 4\n"
+local BARRIER = "call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)\n"
+for _, case in ipairs {
+  { "a deleted barrier", BARRIER, "bar.sync.-;", "", "error:missing-barrier" },
+  { "a barrier that only arrives", BARRIER, "bar.sync", "bar.arrive", "error:missing-barrier" },
+  { "a barrier above its store", STORE .. BARRIER, "(st.relaxed.-;)(.-bar.sync.-;)", SWAP, "error:missing-barrier" },
+  { "a release below its store", "fence release\n" .. STORE, "(fence%.[^;]*;)(.-st.relaxed.-;)", SWAP,
+    "error:missing-fence" },
+  { "an acquire above its load", LOAD .. "fence acquire\n" .. STORE, "(ld.relaxed.-;)(.-fence.-;)", SWAP,
+    "error:missing-fence" },
+  { "a deleted fence", "fence release\n" .. STORE .. LOAD:gsub("monotonic", "seq_cst"), "fence%.[^;]*;", "",
+    "error:missing-fence" },
+  { "a fence moved behind a branch", "br i1 %c, label %a, label %b\na:\nfence release\n" .. STORE .. "br label %b\nb:",
+    "(fence%.[^;]*;)(.-st.relaxed.-;)", SWAP, UNCHECKED },
+} do
+  tap.is(ptx_verdict(case[2]) .. "/" .. ptx_verdict(case[2], case[3], case[4]), "/" .. case[5], case[1])
+end
+tap.is(ptx_verdict "call void @llvm.nvvm.membar.gl()", UNCHECKED, "a fence intrinsic is no pass")
+tap.is(ptx_verdict "%a = alloca i32\nstore atomic volatile i32 1, ptr %a release, align 4", UNCHECKED,
+  "an atomic on the stack is no error")
+tap.is(virtual.verdict(against_ir("nvptx64-nvidia-cuda", "-mcpu=sm_90 -mattr=+ptx87",
+  "%v = load atomic i128, ptr addrspace(1) %p acquire, align 16").findings), UNCHECKED, "nor is a load by exchange")
+
+local function spirv_verdict(body, edit)
+  return virtual.verdict(against_ir("spirv64-unknown-unknown", "-filetype=obj", body, edit).findings)
+end
+
+local OPENCL_BARRIER = "call spir_func void @_Z7barrierj(i32 2)"
+tap.is(spirv_verdict "%v = call spir_func i32 @_Z10atomic_incPU3AS1Vi(ptr addrspace(1) %p)", UNCHECKED,
+  "a call of an OpenCL atomic is no pass")
+tap.is(spirv_verdict(OPENCL_BARRIER), UNCHECKED, "nor are a barrier's flags")
+tap.is(spirv_verdict(OPENCL_BARRIER, function(code) return (code:gsub("\224\0\4\0" .. ("."):rep(12), "")) end),
+  "error:missing-barrier", "a deleted OpControlBarrier")
 
 for target, triple in pairs { sm_90 = "nvptx64-nvidia-cuda", spirv64 = "spirv64-unknown-unknown" } do
   local ir = tap.write(tap.scratch("source.ll"), ('target triple = "%s"\ndefine i32 @f(ptr addrspace(1) %%p) {\n'

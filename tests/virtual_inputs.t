@@ -26,6 +26,9 @@ tap.has(explain(ptx { "ld.global.cg" }), "not in L1", "explain gives a cache ope
 tap.has(explain(ptx { "ld.relaxed.gpu.global", "fence.acq_rel.gpu" }), "monotonic|acquire agent global",
   "and the cells of an alternative")
 tap.has(explain(spirv "OpAtomicStore Device Release CrossWorkgroupMemory"), "release agent global", "also in SPIR-V")
+tap.has(explain(spirv "OpAtomicStore Device SequentiallyConsistent"), "seq_cst agent global",
+  "an ordering counts without storage classes")
+tap.ok(not explain(spirv "OpAtomicLoad Device Relaxed"):find "acquire", "but only the one that is stated")
 tap.has(tap.run(tap.FENCELINE .. " show sm_90 load acquire agent global").out, "  or\n  1. ld.relaxed.gpu",
   "show lists alternatives")
 tap.has(tap.run(tap.FENCELINE .. " show spirv64 barrier global").out,

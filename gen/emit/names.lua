@@ -7,7 +7,7 @@ local names = {}
 ---Each table, and its column of meanings.
 local TABLES = {
   { "intrinsics", "does" }, { "pointers", "space" }, { "access-widths", "bytes" }, { "updates", "update" },
-  { "conditions", "computes" },
+  { "conditions", "computes" }, { "virtual/calls", "does" },
 }
 
 ---@param built Model
@@ -20,7 +20,7 @@ function names.source(built)
       return { "meaning", c.string(tostring(row[column])), "patterns", c.string(table.concat(row.names, " ")) }
     end)
     items[#items + 1] = "{0}"
-    parts[#parts + 1] = c.array(("const NameRow %s_table"):format(c.identifier(name)), items)
+    parts[#parts + 1] = c.array(("const NameRow %s_table"):format(c.identifier((name:gsub("/", "-")))), items)
   end
   return c.file("tables/", parts)
 end

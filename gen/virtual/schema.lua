@@ -29,6 +29,9 @@ return {
     isa, { "operations", "words", among = { "load", "store", "atomicrmw", "cmpxchg", "fence", "barrier" } },
     { "ordering", "word", among = ORDERINGS }, { "steps", "text" }, { "document", "word", refers = "virtual/sources" },
   },
+  ["virtual/calls"] = {
+    { "does", "word", among = { "barrier", "flagged-barrier", "unjudged" } }, { "names", "words" },
+  },
   ["virtual/barriers"] = {
     isa, { "form", "word" }, { "language", "word", refers = "languages" }, { "barrier", "word", refers = "barriers" },
     { "statement", "text" }, { "declaration", "text", optional = true },

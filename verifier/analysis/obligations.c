@@ -439,7 +439,10 @@ bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *ru
     if (trail_over(&checker, &trailing, first, run->end))
         check_deadline(&checker, &checker.trailing, &trailing, run->end - 1);
     g_autofree Breaches *breaches = claim.breaches;
-    return !breaches;
+    /* An access has the ordering that it states, while its storage classes are only a warning. */
+    return !breaches ||
+           (breaches->count == 1 && breaches->list->rule == RULE_UNFENCED_STORAGE &&
+            code->isa->dialect->storage_is_provisional && is_access(class_at(code, claim.site)));
 }
 
 uint8_t *roles_new(const Code *code) {

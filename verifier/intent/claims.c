@@ -82,6 +82,8 @@ const char *intent_name(const Routine *routine, const Intent *intent) {
     NodeKind kind = routine_node(routine, intent->node)->kind;
     if (kind == NODE_SIGNAL || kind == NODE_BARRIER)
         return operation_names[OPERATION_BARRIER];
+    if (intent->callee)
+        return intent->callee;
     Cell asked = intent->cell;
     asked.returns = asked.operation == OPERATION_CMPXCHG;
     const Cell *cell = intent->problem ? NULL : cell_at(&asked, NULL, false);

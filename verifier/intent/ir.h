@@ -41,6 +41,7 @@ void ir_note_divergence(IrReader *reader, LLVMValueRef instruction);
 typedef struct Origin {
     uint8_t memories;  /* of the pointers that a generic one was made from */
     bool is_unaliased; /* a noalias argument, which no fence is taken to touch */
+    bool is_stack;     /* an alloca, in whatever address space */
 } Origin;
 
 Origin ir_origin(const IrReader *reader, LLVMValueRef pointer);

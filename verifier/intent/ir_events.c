@@ -191,7 +191,13 @@ static void read_ordered(IrReader *reader, LLVMValueRef access, LLVMValueRef poi
                          Intent *intent) {
     bool updates = intent->cell.operation >= OPERATION_ATOMICRMW;
     bool stores = intent->cell.operation == OPERATION_STORE;
-    intent->narrows_to |= ir_origin(reader, pointer).memories;
+    Origin origin = ir_origin(reader, pointer);
+    intent->narrows_to |= origin.memories;
+    if (reader->program->dialect && is_in(intent, "generic") &&
+        (origin.is_stack || origin.memories & MEMORY_PRIVATE)) {
+        intent->problem = "it may be in private memory, where a plain access serves";
+        current_run(reader)->is_opaque = true;
+    }
     /* An update may become a loop of compare-exchange, which starts with a load. */
     for (unsigned local = 0; updates && local < 2; local++)
         if (local ? intent->narrows_to & MEMORY_LOCAL : !is_in(intent, "local"))
@@ -305,10 +311,32 @@ static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
         run->is_opaque = true;
 }
 
+/* Gives false for a call that virtual/calls.csv does not speak of. */
+static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef callee) {
+    g_autofree char *folded = g_ascii_strdown(llvm_name(callee), -1); /* as the table is */
+    const char *does = name_meaning(virtual_calls_table, folded);
+    if (!*does || !llvm.IsDeclaration(callee))
+        return false;
+    Intent intent = {.callee =
+                         g_string_chunk_insert_const(reader->program->strings, llvm_name(callee))};
+    bool is_barrier = !g_str_equal(does, "unjudged");
+    if (!g_str_equal(does, "barrier"))
+        intent.problem = is_barrier ? "the memory that its arguments name is not judged"
+                                    : "calls of this function are not judged";
+    current_run(reader)->is_opaque |= !is_barrier;
+    ir_add_node(reader, is_barrier ? NODE_BARRIER : NODE_CALL);
+    add_intent(reader, call, intent);
+    end_node(reader, true);
+    return true;
+}
+
 static void read_call(IrReader *reader, LLVMValueRef call) {
     LLVMValueRef callee = llvm.GetCalledValue(call);
     LLVMValueKind kind = llvm.GetValueKind(callee);
     size_t length;
+    if (reader->program->dialect && kind == LLVMFunctionValueKind &&
+        read_virtual_call(reader, call, callee))
+        return;
     if (kind == LLVMInlineAsmValueKind) {
         llvm.GetInlineAsmAsmString(callee, &length);
         current_run(reader)->is_opaque |= length > 0;

@@ -48,6 +48,7 @@ static void trace(const IrReader *reader, LLVMValueRef pointer, Origin *origin, 
              (reader->is_kernel &&
               (is_argument || opcode == LLVMLoad || opcode == LLVMExtractValue)))
         origin->memories |= MEMORY_GLOBAL;
+    origin->is_stack |= opcode == LLVMAlloca;
     origin->is_unaliased |= is_argument && is_unaliased(reader->function, pointer);
     if (opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast)
         trace(reader, llvm.GetOperand(pointer, 0), origin, visits);

@@ -44,6 +44,7 @@ typedef enum NodeKind {
 typedef struct Intent {
     Cell cell;           /* as the IR has it, with no name */
     const char *problem; /* why it has no cell, or NULL */
+    const char *callee;  /* of a call in virtual/calls.csv, which has no cell */
     const char *file;
     uint32_t source_line;
     uint32_t line; /* that its instruction bears: the source line, or a tag; 0 for none */
