@@ -80,6 +80,21 @@ try("the invalidate comes before it", "STORE | s_waitcnt_vscnt null, 0 | buffer_
   "error:missing-invalidate")
 try("it has vanished", "STORE | s_waitcnt_vscnt null, 0 | buffer_gl0_inv | STORE", "error:missing-access")
 
+for _, target in ipairs { "gfx1200", "gfx1250" } do
+  local SIGNAL, WAIT = "s_barrier_signal -1 | ", "s_barrier_wait -1 | "
+  try = given(target, "BARRIER | BARRIER")
+  try("split barriers", SIGNAL .. WAIT .. SIGNAL .. WAIT .. "s_nop 0")
+  try("one has no signal", SIGNAL .. WAIT .. WAIT .. "s_nop 0", "error:missing-access")
+  try("one has no wait", SIGNAL .. WAIT .. SIGNAL .. "s_nop 0", "error:missing-access")
+  given(target, "BARRIER")("both halves are gone, which is said once", "s_nop 0", "error:missing-access")
+  given(target, "BARRIER", 32)("one wave needs neither", "s_nop 0")
+end
+
+try = given("gfx1030", "%f = load atomic i32, G AGENT acquire, align 4 | %v = load i32, H | store i32 %v, L")
+try("two invalidates", "LOAD glc dlc | VM | buffer_gl1_inv | buffer_gl0_inv | LOAD | VM | LDS")
+try("in the wrong order, which is said once", "LOAD glc dlc | VM | buffer_gl0_inv | buffer_gl1_inv | LOAD | VM | LDS",
+  "error:invalidate-order")
+
 try = given("gfx900", "store i32 1, L | fence GROUP release | BARRIER | fence GROUP acquire"
   .. " | %v = load i32, H | store i32 %v, G")
 try("plain accesses in place", "LDS | LGKM | s_barrier | LOAD | VM | STORE")
@@ -162,7 +177,8 @@ given("gfx900", arms("%c = icmp eq i32 %n, 5", "br i1 %c, label %z, label %w | w
 local ir = write_ir("fence AGENT acquire")
 local code = checking.source("gfx900", checking.kernel("gfx900", "other", "s_endpgm"))
 local verdict, result = checking.verdict("--ir", ir, code)
-tap.is(("%s %d %d"):format(verdict, result.status, result.json.summary.operations), "unchecked:unmatched-operation 2 1",
+tap.is(("%s %d %d"):format(verdict, result.status, result.json.summary.operations),
+  "unchecked:unmatched-operation refused 2 1",
   "a function with no code is unchecked")
 
 local function refuses(name, command, part)
@@ -170,6 +186,19 @@ local function refuses(name, command, part)
   tap.ok(result.status == 2 and result.err:find(part, 1, true), name, result.status .. " " .. result.err)
 end
 local function check(path) return { tap.FENCELINE, "check", "--ir", path, code } end
+local function defining(...)
+  local text = ""
+  for _, name in ipairs { ... } do
+    local body = name:find("^fenced") and "fence acquire" or ""
+    text = text .. ("define void @%s() {\n%s\nret void\n}\n"):format(name, body)
+  end
+  return check(tap.write(tap.scratch("named.ll"), text))
+end
+refuses("the IR of another program is refused", defining("stranger"), "nothing paired")
+tap.is(tap.run(defining("other")).status, 0, "a function with nothing to check still pairs")
+result = tap.run(defining("other", "fenced_a", "fenced_b"))
+tap.ok(result.out:find("in fenced_a") and result.out:find("in fenced_b"), "each function with no code is named",
+  result.out)
 refuses("bad IR is refused at its line", check(tap.write(tap.scratch("bad.ll"), "\ndefine nonsense")), "bad.ll:2:")
 refuses("so is damaged bitcode", check(tap.write(tap.scratch("bad.bc"), "BC\xc0\xde" .. ("\xff"):rep(60))), "bad.bc")
 refuses("and empty IR", check(tap.write(tap.scratch("empty.ll"), "")), "holds no function")

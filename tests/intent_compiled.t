@@ -110,6 +110,14 @@ tap.is(rules_of(compiled("llc-22", "gfx942", RESHAPED, "--", "-O0")), "update-be
 tap.is(rules_of(compiled("llc-16", "gfx1030", RESHAPED)):match("invalidate%-order"), "invalidate-order",
   "an older llc shows its own faults")
 
+local calls = tap.write(tap.scratch("calls.cl"),
+  "void k(global atomic_int *p) {\n  atomic_store(p, get_local_id(0));\n  barrier(CLK_GLOBAL_MEM_FENCE);\n}\n")
+result = compiled("clang-22", "gfx900", calls)
+tap.ok(result.status == 2 and result.json.summary.unchecked == 2 and result.out:find("mlink-builtin-bitcode", 1, true),
+  "calls to OpenCL's library are unchecked", result.out)
+result = compiled("clang-22", "gfx900", calls, "--", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", LIBCLC)
+tap.ok(result.status == 0 and result.json.summary.operations >= 2, "until it is linked", result.out)
+
 -- A wrapper that keeps what it is given shows that tags change no instruction.
 local ir = tap.write(tap.scratch("random.ll"), kernels.module(1, 40, false))
 local spy = tap.write(tap.scratch("spy"), ('#!/bin/sh\nllc-22 "$@" | tee %s\n'):format(tap.scratch("tagged.s")))

@@ -148,7 +148,7 @@ schema.tables = {
   },
   intrinsics = {
     { "does", "word", among = { "lane-number", "same-for-all", "barrier", "signal", "wait", "copy", "buffer-access",
-      "access" } }, { "names", "words" },
+      "access", "library" } }, { "names", "words" },
   },
   pointers = { { "space", "word", refers = "spaces" }, { "names", "words" } },
   ["access-widths"] = { { "bytes", "integer" }, { "names", "words" } },

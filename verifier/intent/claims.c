@@ -65,6 +65,18 @@ static const Edition *allowed_until(const Match *match, const Cell *cell, SiteCl
     return NULL;
 }
 
+/* Invalidates out of order stand at the one that comes too late. The rule that needs no intent
+ * puts them there too, so the two findings become one. */
+static uint32_t place_of(const Code *code, const Breach *breach) {
+    if (breach->rule != RULE_INVALIDATE_ORDER || breach->culprit == NO_INSTRUCTION)
+        return breach->due;
+    for (uint32_t i = breach->culprit + 1; i < code->count && !is_access(class_at(code, i)); i++)
+        if (code_cache_operation(code, i) &&
+            code_cache_operation(code, i) != code_cache_operation(code, breach->culprit))
+            return i;
+    return breach->due;
+}
+
 void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *claim) {
     const Cell *cell = match_cell(match, intent, claim->site);
     for (unsigned i = 0; i < claim->breaches->count; i++) {
@@ -74,7 +86,7 @@ void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *
         finding->cell = cell;
         finding->profile = match->profile;
         finding_allow_until(finding, allowed_until(match, cell, *claim, breach->rule));
-        match_report(match, intent, breach->due, finding);
+        match_report(match, intent, place_of(&match->code, breach), finding);
     }
 }
 

@@ -140,6 +140,8 @@ static const char *match_and_judge(Match *match) {
     g_autofree TrialSet *trials = trials_of_code(&match->code, match->routine);
     match->points = points_build(&match->graph, match->routine, lines, trials);
     match->terms.is_one_wave = match->routine->most_lanes <= (match->code.wave64 ? 64U : 32U);
+    match->terms.splits_barriers = sequence_of(match->profile, &barriers->cell) &&
+                                   barrier_is_split(match->profile, &barriers->cell);
     match->terms.has_scalar_loads = match->scalar_loads->len;
     const char *problem = match_find(match);
     if (problem)
@@ -169,6 +171,8 @@ void check_intent(Inspection *inspection, Program *program) {
     g_autofree char *name = function_name(function);
     Routine *routine = g_hash_table_lookup(program->by_name, name);
     const Code *code = &function->code;
+    if (g_hash_table_contains(program->by_name, name))
+        g_atomic_int_set(&program->has_paired, true);
     if (!routine || program->dialect != code->isa->dialect ||
         (!program->dialect && routine->processor && processor_named(routine->processor) &&
          processor_named(routine->processor) != code->processor))
@@ -207,6 +211,11 @@ void check_intent(Inspection *inspection, Program *program) {
 
 void program_conclude(const Program *program, Report *report) {
     report->summary.operations += program->operations;
+    if (!program->has_paired && report->summary.functions) {
+        g_autofree char *message = g_strdup_printf(
+            "%s: nothing paired: none of its functions is in the code", program->name);
+        report_add_refusal(report, message);
+    }
     for (unsigned i = 0; i < program->routines->len; i++) {
         const Routine *routine = program->routines->pdata[i];
         if (routine->is_seen)

@@ -1,4 +1,5 @@
 /* Turns one instruction of IR into nodes and intents. */
+#include "input/container/code_object.h"
 #include "intent/cells.h"
 #include "intent/ir.h"
 #include "intent/names.h"
@@ -279,17 +280,38 @@ static void allow_any_plain(IrReader *reader) {
         run->most[measure] = UNBOUNDED;
 }
 
+static Node *add_barrier_node(IrReader *reader, NodeKind kind) {
+    Node *node = ir_add_node(reader, kind);
+    Measure measure = kind == NODE_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
+    node->least[measure] = node->most[measure] = 1;
+    return node;
+}
+
 static void add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind) {
-    ir_add_node(reader, kind)->most[MEASURE_BARRIERS] = kind == NODE_BARRIER;
-    current_run(reader)->least[MEASURE_BARRIERS] = kind == NODE_BARRIER;
+    add_barrier_node(reader, kind);
     add_intent(reader, call, (Intent){0});
     end_node(reader, true);
+}
+
+/* Its code is in a library, so it can only be reported as unchecked. */
+static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef callee) {
+    if (reader->program->dialect || !llvm.IsDeclaration(callee) ||
+        !g_str_equal(ir_intrinsic_does(reader, call), "library"))
+        return;
+    g_autofree char *name = demangle_symbol(llvm_name(callee));
+    add_intent(reader, call,
+               (Intent){.callee = g_string_chunk_insert_const(reader->program->strings, name),
+                        .problem = "OpenCL's library is not linked into the IR; give clang "
+                                   "-Xclang -mlink-builtin-bitcode -Xclang LIBRARY.bc",
+                        .is_pooled = true});
 }
 
 static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
     const char *does = ir_intrinsic_does(reader, call);
     if (g_str_equal(does, "barrier")) {
-        ir_add_node(reader, NODE_SIGNAL)->is_optional = true; /* where a barrier is split */
+        Node *signal = add_barrier_node(reader, NODE_SIGNAL);
+        signal->is_implied = true;
+        signal->intent = reader->routine->intents->len; /* that of the wait, which is next */
         end_node(reader, false);
     }
     if (g_str_equal(does, "barrier") || g_str_equal(does, "wait"))
@@ -345,6 +367,8 @@ static void read_call(IrReader *reader, LLVMValueRef call) {
     } else {
         reader->routine->calls_defined |=
             kind == LLVMFunctionValueKind && !llvm.IsDeclaration(callee);
+        if (kind == LLVMFunctionValueKind)
+            note_library_call(reader, call, callee);
         ir_add_node(reader, NODE_CALL);
         end_node(reader, true);
     }

@@ -104,8 +104,8 @@ static void add_block(Builder *builder, const Block *block) {
         } else if (kinds[class->effect] || leaves_function(code, index)) {
             Point *point = add_point(
                 builder, kinds[class->effect] ? kinds[class->effect] : POINT_LEAVE, index);
-            point->measure = MEASURE_BARRIERS;
-            point->amount = point->kind == POINT_BARRIER;
+            point->measure = point->kind == POINT_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
+            point->amount = point->kind == POINT_SIGNAL || point->kind == POINT_BARRIER;
         }
     }
     if (skipping != NO_POINT)

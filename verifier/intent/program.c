@@ -120,6 +120,7 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     for (unsigned i = 0; i < blocks->len; i++)
         read_block(&reader, blocks->pdata[i], sunk);
     if (!routine->intents->len) {
+        g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, NULL);
         routine_free(routine);
         return;
     }

@@ -14,6 +14,7 @@ typedef enum Measure {
     PLAIN_MEASURES,
     MEASURE_UPDATES = PLAIN_MEASURES,
     MEASURE_BARRIERS,
+    MEASURE_SIGNALS,
     MEASURE_COUNT
 } Measure;
 
@@ -44,7 +45,7 @@ typedef enum NodeKind {
 typedef struct Intent {
     Cell cell;           /* as the IR has it, with no name */
     const char *problem; /* why it has no cell, or NULL */
-    const char *callee;  /* of a call in virtual/calls.csv, which has no cell */
+    const char *callee;  /* of a call that a table names, which has no cell */
     const char *file;
     uint32_t source_line;
     uint32_t line; /* that its instruction bears: the source line, or a tag; 0 for none */
@@ -64,6 +65,7 @@ typedef struct Node {
     uint8_t kind;
     bool ends_block;
     bool is_optional; /* it may leave no instruction */
+    bool is_implied;  /* the signal of a whole barrier, which has code only where that is split */
     bool is_opaque;   /* a run with instructions that cannot be foreseen, as of inline assembly */
     bool has_global;  /* it may access memory that the compiler knows to be global */
     bool is_acquired; /* on some path an acquire comes before it */
@@ -108,10 +110,11 @@ typedef struct Routine {
 typedef struct Program {
     char *name;
     GPtrArray *routines; /* those with something to check */
-    GHashTable *by_name;
+    GHashTable *by_name; /* every function, with NULL for one that has nothing to check */
     GStringChunk *strings;
     GString *tagged;        /* see program_read */
     gint operations;        /* that were set out to be checked */
+    gint has_paired;        /* code for some function has turned up */
     const Dialect *dialect; /* that its triple is compiled to; NULL for AMDGPU */
 } Program;
 

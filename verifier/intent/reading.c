@@ -220,7 +220,7 @@ static void expand_operation(Explorer *explorer, State state) {
     if (node->is_optional)
         add_edge(explorer, state, MOVE_ON, 0);
     if (!node->is_optional && !state.has_lost && may_be_lost(explorer, node)) {
-        state.has_lost = true;
+        state.has_lost = !node->is_implied; /* its wait may be lost with it */
         add_edge(explorer, state, MOVE_LOSE, 0);
     }
 }

@@ -69,6 +69,7 @@ typedef struct Terms {
     bool by_line, by_trial, by_form, by_band; /* what else narrows the match */
     bool keeps_to_trials; /* even between instructions, which misses paths that no trial takes */
     bool may_lose;        /* one operation on each path */
+    bool splits_barriers;
     bool is_one_wave, has_scalar_loads;
 } Terms;
 

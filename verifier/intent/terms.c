@@ -84,6 +84,7 @@ Node *nodes_on_terms(const Routine *routine, const Terms *terms) {
             node->kind == NODE_CALL
                 ? terms->leeway == LEEWAY_ANY
                 : terms->is_one_wave && (node->kind == NODE_SIGNAL || node->kind == NODE_BARRIER);
+        node->is_optional |= node->is_implied && !terms->splits_barriers;
         if (node->is_optional)
             memset(node->least, 0, sizeof node->least);
     }

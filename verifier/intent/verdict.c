@@ -115,6 +115,18 @@ static void report_lost(Match *match, const Pairing *pairing) {
     match_report_vanished(match, intent, site);
 }
 
+/* Where the wait is gone too, the barrier is reported as a whole. */
+static void report_lost_signal(const Judge *judge, const Pairing *pairing) {
+    Match *match = judge->match;
+    uint32_t wait = judge->standings[pairing_intent(match, pairing)->node].best;
+    if (wait != NO_PAIRING && reading_pairing(judge->reading, wait)->move == MOVE_LOSE)
+        return;
+    Finding *finding = finding_new(
+        RULE_MISSING_ACCESS, "barrier has lost its signal: the wave waits, but never arrives");
+    finding->cause = g_strdup("signal");
+    match_report(match, pairing_intent(match, pairing), pairing_site(match, pairing), finding);
+}
+
 static void report_crossing(Match *match, const Pairing *pairing) {
     const Intent *intent = pairing_intent(match, pairing);
     const Points *points = &match->points;
@@ -161,7 +173,9 @@ static void blame(Judge *judge, uint32_t number) {
     const Pairing *pairing = reading_pairing(judge->reading, number);
     const SiteClaim *claim = claim_of(judge, number);
     judge->standings[pairing->node].is_blamed = true;
-    if (pairing->move == MOVE_LOSE)
+    if (pairing->move == MOVE_LOSE && pairing_node(match, pairing)->is_implied)
+        report_lost_signal(judge, pairing);
+    else if (pairing->move == MOVE_LOSE)
         report_lost(match, pairing);
     else if (pairing->move == MOVE_SCALAR)
         report_scalar_load(judge, pairing);

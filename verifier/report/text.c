@@ -126,15 +126,31 @@ static void append_other_steps(const GPtrArray *group, GString *text) {
         g_string_append_c(text, '\n');
 }
 
+/* With no line or address, only its function tells one place from another. */
+static bool is_placed_by_function(const Finding *finding) {
+    return finding->object && finding->function && !finding->line && !finding->has_address;
+}
+
 static void append_places(const GPtrArray *group, GString *text) {
     g_string_append_printf(text, "  %u times in all; also at:\n", group->len);
-    for (unsigned i = 1; i < group->len && i <= MOST_PLACES; i++) {
-        append_place(group->pdata[i], g_string_append(text, "    "));
+    unsigned i = 1;
+    for (unsigned shown = 0; i < group->len && shown < MOST_PLACES; i++) {
+        const Finding *finding = group->pdata[i], *before = group->pdata[i - 1];
+        if (shown && is_placed_by_function(finding) &&
+            !g_strcmp0(finding->object, before->object) &&
+            !g_strcmp0(finding->function, before->function))
+            continue;
+        append_place(finding, g_string_append(text, "    "));
+        if (is_placed_by_function(finding)) {
+            g_autofree char *name = demangle_symbol(finding->function);
+            append_printable(g_string_append(text, " in "), name);
+        }
         g_string_append_c(text, '\n');
+        shown++;
     }
-    if (group->len > MOST_PLACES + 1)
+    if (i < group->len)
         g_string_append_printf(text, "    and %u more, which --format json lists\n",
-                               group->len - MOST_PLACES - 1);
+                               group->len - i);
 }
 
 static void write_group(const GPtrArray *group, FILE *out) {
