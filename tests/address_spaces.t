@@ -6,7 +6,7 @@ local wrappers = require "wrappers"
 
 tap.needs("clang-14", "clang-22", "llc-22")
 
-local TARGETS = "gfx900,nvptx64,spir64,spirv64"
+local TARGETS = "gfx900,nvptx64,spir64,spirv64,spirv32"
 
 local function command(compiler, targets, ...)
   return "conform", "--suite", "address-spaces", "--compiler", compiler, "--target", targets, ...
@@ -36,6 +36,7 @@ end
 
 local EVERY_LANGUAGE = table.concat({
   languages("gfx900", "hip"), languages("nvptx64", "cuda"), languages("spir64", ""), languages("spirv64", "hip cuda"),
+  languages("spirv32", ""),
 }, " ")
 
 local new = conform("clang-22", TARGETS)

@@ -13,7 +13,8 @@ local loaded = require("load.tables").load("tables", require("support.problems")
 local SPACES = { "GLOBAL", "LOCAL", "CONSTANT", "PRIVATE", "GENERIC" }
 
 -- Not from the tables: the numbers of SPACES, and then of an unqualified pointer.
-local NUMBERS = { amdgcn = "1 3 4 5 0 0", nvptx64 = "1 3 4 0 0 0", spir64 = "1 3 2 0 4 4", spirv64 = "1 3 2 0 4 4" }
+local SPIR = "1 3 2 0 4 4"
+local NUMBERS = { amdgcn = "1 3 4 5 0 0", nvptx64 = "1 3 4 0 0 0", spir64 = SPIR, spirv64 = SPIR, spirv32 = SPIR }
 
 local function expected(language, architecture)
   local numbers = lists.words(NUMBERS[architecture])

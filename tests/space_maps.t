@@ -24,6 +24,7 @@ __shared__ (CUDA and HIP) is local: Memory that one work-group shares.
   spirv64                      addrspace(3), 64 bits, null 0
 ]], "a language and a target narrow the answer")
 tap.has(tap.run(tap.FENCELINE .. " show local").out, "\nlocal (PTX) is private", "each reading says whose it is")
+tap.has(tap.run(tap.FENCELINE .. " show __shared__ spirv32").out, "addrspace(3), 32 bits", "spirv32 has its own sizes")
 tap.has(tap.run(tap.FENCELINE .. " show __constant__ spirv64").out, "but addrspace(1) for __constant__ in hip cuda",
   "a language's exception is shown")
 tap.is(readings("local gfx1200")[1].instructions, "lds-load lds-store", "a processor adds its instructions")

@@ -77,7 +77,7 @@ const Command conform_command = {
     "                    never given to a shell\n"
     "  --from DIR        judge what a compiler made of the files of 'fenceline probes --out DIR'\n"
     "  --target T[,T]    processors, or all; by default one of each family that the compiler has.\n"
-    "                    address-spaces also takes amdgcn, nvptx64, spir64 and spirv64\n"
+    "                    address-spaces also takes amdgcn, nvptx64 and spir64\n"
     "                    PTX and SPIR-V targets, such as sm_90 and spirv64, run only when named\n"
     "  --mode M          only this execution mode, such as cu or tgsplit\n"
     "  --probe PATTERN   only the probes whose symbols match, such as 'store_release_*'\n"

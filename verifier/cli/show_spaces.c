@@ -24,7 +24,7 @@ static uint32_t notations_of(const Language *language) {
 static bool narrow(SpaceQuery *query, const char *word) {
     const Processor *processor = processor_named(word);
     const Architecture *architecture =
-        processor ? processor_architecture(processor) : architecture_named(word);
+        processor ? space_map_architecture(processor) : architecture_named(word);
     uint32_t named_notations = 0, named_languages = 0;
     for (unsigned i = 0; i < notations_count; i++)
         named_notations |= (is_among(word, notations[i].name) || is_among(word, notations[i].title))

@@ -88,10 +88,7 @@ static uint32_t remove_virtual(GPtrArray *chosen) {
         const Processor *processor = chosen->pdata[i];
         if (!dialect_of(processor))
             continue;
-        if (processor->triple &&
-            !g_str_equal(processor->triple, processor_architecture(processor)->triple))
-            refuse("this suite has no probes for %s", processor->name);
-        whole |= architecture_bit(processor_architecture(g_ptr_array_remove_index(chosen, i)));
+        whole |= architecture_bit(space_map_architecture(g_ptr_array_remove_index(chosen, i)));
     }
     return whole;
 }
@@ -153,7 +150,7 @@ bool target_is_chosen(const Options *options, const Target *target) {
     bool is_named = options->architectures & architecture_bit(target->architecture) ||
                     g_ptr_array_find(options->targets, target->processor, NULL);
     for (unsigned i = 0; !target->processor && i < options->targets->len; i++)
-        is_named |= processor_architecture(options->targets->pdata[i]) == target->architecture;
+        is_named |= space_map_architecture(options->targets->pdata[i]) == target->architecture;
     return (!options->suite ||
             suite_for(require_suite(options), target->processor) == target->suite) &&
            require_languages(options) & language_bit(target->language) &&

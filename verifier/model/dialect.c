@@ -4,6 +4,11 @@ const Architecture *processor_architecture(const Processor *processor) {
     return dialect_of(processor) ? dialect_of(processor)->architecture : amdgpu_architecture();
 }
 
+const Architecture *space_map_architecture(const Processor *processor) {
+    const Architecture *namesake = architecture_named(processor->name);
+    return namesake ? namesake : processor_architecture(processor);
+}
+
 const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsigned value) {
     for (const Qualifier *next = dialect->qualifiers; next->word; next++)
         if (next->field == field && next->value == value)

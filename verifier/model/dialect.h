@@ -94,6 +94,8 @@ static inline const Dialect *dialect_of(const Processor *processor) {
 }
 
 const Architecture *processor_architecture(const Processor *processor);
+/* Targets of one instruction set may differ in pointer size: each then has a map in its name. */
+const Architecture *space_map_architecture(const Processor *processor);
 
 /* The first qualifier that sets the field to this value, or NULL. */
 const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsigned value);
