@@ -25,6 +25,14 @@ typedef struct Breaches {
     Breach list[MAX_STEPS]; /* at most one for each step */
 } Breaches;
 
+/* NULL stands for no breach. */
+static inline bool breaches_include(const Breaches *breaches, RuleId rule) {
+    for (unsigned i = 0; breaches && i < breaches->count; i++)
+        if (breaches->list[i].rule == rule)
+            return true;
+    return false;
+}
+
 /* A new array with one Role for each instruction, and no site yet. */
 uint8_t *roles_new(const Code *code);
 

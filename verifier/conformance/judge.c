@@ -129,10 +129,7 @@ static const Edition *allowed_until(const Target *target, const Cell *cell, cons
         if (!sequence)
             return NULL;
         Breaches breaches = obligations_check(graph, site->roles, profile, sequence);
-        bool is_broken = false;
-        for (unsigned i = 0; i < breaches.count; i++)
-            is_broken |= breaches.list[i].rule == rule;
-        if (!is_broken)
+        if (!breaches_include(&breaches, rule))
             return edition;
     }
     return NULL;

@@ -56,10 +56,7 @@ static const Edition *allowed_until(const Match *match, const Cell *cell, SiteCl
             return NULL;
         obligations_judge(&match->graph, match->roles, profile, &claim, 1);
         g_autofree Breaches *breaches = claim.breaches;
-        bool is_broken = false;
-        for (unsigned i = 0; breaches && i < breaches->count; i++)
-            is_broken |= breaches->list[i].rule == rule;
-        if (!is_broken)
+        if (!breaches_include(breaches, rule))
             return edition;
     }
     return NULL;

@@ -169,10 +169,11 @@ static void drop_repeats(GPtrArray *findings, unsigned earlier_count) {
 void check_intent(Inspection *inspection, Program *program) {
     const Function *function = inspection->function;
     g_autofree char *name = function_name(function);
-    Routine *routine = g_hash_table_lookup(program->by_name, name);
-    const Code *code = &function->code;
-    if (g_hash_table_contains(program->by_name, name))
+    gpointer found = NULL; /* stays NULL for a function with nothing to check */
+    if (g_hash_table_lookup_extended(program->by_name, name, NULL, &found))
         g_atomic_int_set(&program->has_paired, true);
+    Routine *routine = found;
+    const Code *code = &function->code;
     if (!routine || program->dialect != code->isa->dialect ||
         (!program->dialect && routine->processor && processor_named(routine->processor) &&
          processor_named(routine->processor) != code->processor))
