@@ -9,6 +9,12 @@ usage: ./build.sh [COMMAND]
   (none)          install what is missing, generate and compile build/fenceline
   demo            the same, then check Debian's llc-22 for gfx942
   test [FILE...]  the same, then run every test, or the named ones, under prove
+  sanitize [FILE...]
+                  the same tests, on a program built with ASan and UBSan
+  fuzz [SECONDS [NAME...]]
+                  run the libFuzzer targets of tests/fuzz/
+  results [NAME...]
+                  test every compiler that can be installed, and write docs/results.md
   docs [DIR]      write the reference pages under spec/, or DIR, and build/reference.html
   drift FILE [EDITION]
                   compare a copy of AMDGPUUsage.rst with the tables: 0 same, 1 differs, 2 refused
@@ -39,6 +45,7 @@ test_packages=(perl libclc-22 chromium python3-docutils llvm-{13,14,16,19,22} ll
     valgrind mlir-22-tools clang-14 clang-22 gcc-12-offload-amdgcn clang-tools-22 lld-22 librocrand1)
 lint_packages=(clang-format-14 clang-tidy-14 lua-check shellcheck)
 bench_packages=(clang-22 llvm-22 llvm-22-tools llvm-22-doc librocsparse0 hyperfine)
+fuzz_packages=(clang-22 libclang-rt-22-dev llvm-22 lld-22)
 
 # Installs what is missing, or names it where it cannot.
 install_packages() {
@@ -90,6 +97,33 @@ run_tests() {
     lua5.4 gen/generate_tests.lua "$TABLES" "$BUILD"
     (($#)) || set -- "$BUILD"/tests/*.t tests/*.t
     prove --jobs "$(nproc)" --timer --exec lua5.4 "$@"
+}
+
+# Goes on in a folder of its own, with a program that stops at the first finding of a sanitizer.
+use_sanitizers() {
+    BUILD=$BUILD/$1
+    LUA_CPATH="$BUILD/lua/?.so;;"
+    export CFLAGS="-O1 -g -fno-pie -fno-omit-frame-pointer"
+    export SANITIZE="-fsanitize=address,undefined$2 -fno-sanitize-recover=all"
+}
+
+sanitize() {
+    use_sanitizers sanitized ""
+    run_tests "$@"
+}
+
+fuzz() {
+    install_packages "${fuzz_packages[@]}"
+    use_sanitizers fuzzing ,fuzzer-no-link
+    export CC=clang-22
+    build
+    run_make fuzzers
+    lua5.4 tests/fuzz/run.lua "$@"
+}
+
+results() {
+    build
+    lua5.4 gen/results.lua "$TABLES" "$BUILD" "$@"
 }
 
 docs() {
@@ -164,7 +198,7 @@ command=${1-}
 shift || true
 case $command in
 "") build ;;
-demo | docs | drift | import | encodings | lint | bench) "$command" "$@" ;;
+demo | docs | drift | import | encodings | lint | bench | sanitize | fuzz | results) "$command" "$@" ;;
 install) install_into "$@" ;;
 test) run_tests "$@" ;;
 help | --help | -h) usage ;;

@@ -13,19 +13,24 @@ LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
 # Static, since loading these would take a fifth of the time allowed for one small kernel.
 LDLIBS += -Wl,-Bstatic -ldw -lelf -liberty -lmsgpackc -lzstd -lz -lSPIRV-Tools -lstdc++ -Wl,-Bdynamic
 LDLIBS += -static-libgcc -Wl,--gc-sections
+# Kept apart from CFLAGS, since Lua could not load a sanitized module.
+SANITIZE ?=
 
 SOURCES := $(filter-out verifier/cli/%,$(wildcard verifier/*/*.c verifier/*/*/*.c)) $(wildcard $(BUILD)/gen/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 COMMAND_LINE := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard verifier/cli/*.c))
 HARNESSES := $(patsubst tests/harness/%.c,$(BUILD)/harness/%,$(wildcard tests/harness/*.c))
+FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: program harnesses flags
+.PHONY: program harnesses fuzzers flags
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 program: $(BUILD)/fenceline
 
 harnesses: $(HARNESSES)
+
+fuzzers: $(FUZZERS)
 
 flags:
 	@echo $(PROJECT_FLAGS)
@@ -35,14 +40,18 @@ $(BUILD)/lua/csv.so: gen/load/csv.c
 	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -fPIC -shared -o $@ $< -lcsv
 
 $(BUILD)/fenceline: $(COMMAND_LINE) $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
 
 $(BUILD)/harness/%: $(BUILD)/obj/tests/harness/%.o $(OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+
+$(BUILD)/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(SANITIZE) -fsanitize=fuzzer $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
 
 $(BUILD)/obj/%.o: %.c gen/Makefile
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(PROJECT_FLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
