@@ -42,7 +42,8 @@ build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-
     libglib2.0-dev libjansson-dev libelf-dev libdw-dev libiberty-dev libmsgpack-dev libzstd-dev zlib1g-dev
     llvm-22-dev spirv-tools spirv-headers libstdc++-12-dev)
 test_packages=(perl libclc-22 chromium python3-docutils llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc
-    valgrind mlir-22-tools clang-14 clang-22 gcc-12-offload-amdgcn clang-tools-22 lld-22 librocrand1)
+    valgrind mlir-22-tools clang-14 clang-22 gcc-12-offload-amdgcn clang-tools-22 lld-22 librocrand1
+    libxml2-utils python3-jsonschema)
 lint_packages=(clang-format-14 clang-tidy-14 lua-check shellcheck)
 bench_packages=(clang-22 llvm-22 llvm-22-tools llvm-22-doc librocsparse0 hyperfine)
 fuzz_packages=(clang-22 libclang-rt-22-dev llvm-22 lld-22)

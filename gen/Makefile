@@ -11,7 +11,7 @@ LLVM_INCLUDE ?= $(lastword $(sort $(wildcard /usr/lib/llvm-2[0-2]/include)))
 PROJECT_FLAGS += $(addprefix -isystem ,$(LLVM_INCLUDE))
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
 # Static, since loading these would take a fifth of the time allowed for one small kernel.
-LDLIBS += -Wl,-Bstatic -ldw -lelf -liberty -lmsgpackc -lzstd -lz -lSPIRV-Tools -lstdc++ -Wl,-Bdynamic
+LDLIBS += -Wl,-Bstatic -lcsv -ldw -lelf -liberty -lmsgpackc -lzstd -lz -lSPIRV-Tools -lstdc++ -Wl,-Bdynamic
 LDLIBS += -static-libgcc -Wl,--gc-sections
 # Kept apart from CFLAGS, since Lua could not load a sanitized module.
 SANITIZE ?=
