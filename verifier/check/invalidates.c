@@ -8,6 +8,7 @@
 
 typedef struct Pair {
     const Code *code;
+    const Profile *profile;
     unsigned outer, inner;
 } Pair;
 
@@ -39,13 +40,8 @@ static uint32_t inner_just_before(const Pair *pair, uint32_t outer) {
     return NO_INSTRUCTION;
 }
 
-static const Edition *allowed_until(const Inspection *inspection, unsigned outer) {
-    const Processor *processor = inspection->code->processor;
-    const Edition *edition = inspection->function->module->settings->edition;
-    while (edition-- > editions && edition_documents(edition, processor))
-        if (!profile_of(processor, processor->family->modes, edition)->followers[outer])
-            return edition;
-    return NULL;
+static bool lets_outer_come_last(const Profile *profile, const void *context) {
+    return !profile->followers[((const Pair *)context)->outer];
 }
 
 static void report(Inspection *inspection, const Pair *pair, uint32_t outer, uint32_t access) {
@@ -56,8 +52,9 @@ static void report(Inspection *inspection, const Pair *pair, uint32_t outer, uin
     Finding *finding = finding_new(
         RULE_INVALIDATE_ORDER, "no %s follows this %s, so the inner cache can %s stale lines",
         inner_text, outer_text, early == NO_INSTRUCTION ? "keep" : "refill from");
-    finding_allow_until(finding,
-                        early == NO_INSTRUCTION ? NULL : allowed_until(inspection, pair->outer));
+    if (early != NO_INSTRUCTION)
+        finding_allow_until(finding, older_edition_where(code->processor, pair->profile,
+                                                         lets_outer_come_last, pair));
     finding_cite(finding, function_profile(inspection->function), code, outer, NO_INSTRUCTION,
                  ACTION_CACHE, pair->inner);
     finding_set_excerpt(finding, code, MIN(early, outer), MAX(access, outer),
@@ -81,5 +78,5 @@ void check_invalidates(Inspection *inspection) {
                                          inspection->function->module->settings->edition);
     for (unsigned outer = 0; outer < code->isa->cache_operation_count; outer++)
         if (inspection->cache_operations >> outer & 1 && any_mode->followers[outer])
-            check_pair(inspection, &(Pair){code, outer, any_mode->followers[outer] - 1});
+            check_pair(inspection, &(Pair){code, any_mode, outer, any_mode->followers[outer] - 1});
 }

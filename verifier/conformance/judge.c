@@ -43,13 +43,6 @@ static uint32_t find_marker(const Code *code, int32_t number) {
     return found;
 }
 
-static uint32_t block_of(const Graph *graph, uint32_t instruction) {
-    uint32_t block = 0;
-    while (graph->blocks[block].end <= instruction)
-        block++;
-    return block;
-}
-
 /* Takes note of the instructions from `first` on, and says whether the end marker is among them. */
 static bool scan_inside(Site *site, const Code *code, uint32_t first, uint32_t end,
                         const Step *access) {
@@ -73,7 +66,7 @@ static bool find_access(Site *site, const Graph *graph, const Step *access) {
     g_autofree uint32_t *waiting = g_new(uint32_t, graph->block_count + 1);
     uint32_t count = 1, first = site->begin;
     bool reaches_end = false;
-    for (waiting[0] = block_of(graph, site->begin); count; first = NO_INSTRUCTION) {
+    for (waiting[0] = graph_block_of(graph, site->begin); count; first = NO_INSTRUCTION) {
         const Block *block = &graph->blocks[waiting[--count]];
         bool ends_here = scan_inside(
             site, graph->code, first == NO_INSTRUCTION ? block->first : first, block->end, access);
@@ -88,18 +81,11 @@ static bool find_access(Site *site, const Graph *graph, const Step *access) {
 }
 
 static bool is_reachable(const Graph *graph, uint32_t instruction) {
-    uint32_t block = block_of(graph, instruction);
+    uint32_t block = graph_block_of(graph, instruction);
     for (uint32_t i = 0; i < graph->reachable_count; i++)
         if (graph->order[i] == block)
             return true;
     return false;
-}
-
-static const Step *access_step(const Profile *profile, const Sequence *sequence) {
-    for (unsigned i = 0; i < sequence->step_count; i++)
-        if (sequence_step(profile, sequence, i)->action == ACTION_ACCESS)
-            return sequence_step(profile, sequence, i);
-    return NULL;
 }
 
 /* Gives why the site cannot be told, or NULL. */
@@ -120,19 +106,44 @@ static const char *locate(Site *site, const Graph *graph, const Step *access) {
     return site->has_call && site->access == NO_INSTRUCTION ? "the operation became a call" : NULL;
 }
 
-/* The newest older edition under which the code breaks no rule of this kind. */
-static const Edition *allowed_until(const Target *target, const Cell *cell, const Graph *graph,
-                                    const Site *site, RuleId rule) {
-    for (const Edition *edition = target->edition; edition-- > editions;) {
-        const Profile *profile = profile_of(target->processor, target->mode, edition);
-        const Sequence *sequence = profile ? sequence_of(profile, cell) : NULL;
-        if (!sequence)
-            return NULL;
-        Breaches breaches = obligations_check(graph, site->roles, profile, sequence);
-        if (!breaches_include(&breaches, rule))
-            return edition;
+typedef struct Fault {
+    const Demand *demand;
+    const Breach *breach;
+} Fault;
+
+static bool allows_fault(const Profile *profile, const void *context) {
+    const Fault *fault = context;
+    if (!sequence_of(profile, fault->demand->cell))
+        return false;
+    Breaches breaches = fault->demand->check(fault->demand, profile);
+    for (unsigned i = 0; i < breaches.count; i++)
+        if (fault->demand->is_same_fault(&breaches.list[i], fault->breach))
+            return false;
+    return true;
+}
+
+GPtrArray *findings_add_breaches(GPtrArray *findings, const Target *target, const Demand *demand,
+                                 const Breaches *breaches) {
+    for (const Breach *breach = breaches->list; breach < breaches->list + breaches->count;
+         breach++) {
+        Finding *finding =
+            finding_from_breach(demand->graph->code, breach, demand->first, demand->last);
+        finding->cell = demand->cell;
+        finding_allow_until(finding, older_edition_where(target->processor, target->profile,
+                                                         allows_fault, &(Fault){demand, breach}));
+        findings = findings_add(findings, finding);
     }
-    return NULL;
+    return findings;
+}
+
+static Breaches check_sequence(const Demand *demand, const Profile *profile) {
+    const Site *site = demand->context;
+    return obligations_check(demand->graph, site->roles, profile,
+                             sequence_of(profile, demand->cell));
+}
+
+static bool breaks_same_rule(const Breach *first, const Breach *second) {
+    return first->rule == second->rule;
 }
 
 static GPtrArray *check_site(const Target *target, const Probe *probe, const Graph *graph,
@@ -140,34 +151,36 @@ static GPtrArray *check_site(const Target *target, const Probe *probe, const Gra
     /* An atomic may return a value that nobody asked for, and then counts as one that returns. */
     bool returns = site->access != NO_INSTRUCTION && class_at(graph->code, site->access)->returns;
     const Cell *cell = returns ? &cells[probe->cell->returning] : probe->cell;
+    Demand demand = {graph, cell, site->begin, site->end, check_sequence, breaks_same_rule, site};
+    Breaches breaches = check_sequence(&demand, target->profile);
     const Sequence *sequence = sequence_of(target->profile, cell);
-    Breaches breaches = obligations_check(graph, site->roles, target->profile, sequence);
     while (breaches.count && (sequence = sequence_alternative(target->profile, sequence)))
         if (!obligations_check(graph, site->roles, target->profile, sequence).count)
             return NULL;
-    GPtrArray *findings = NULL;
-    for (unsigned i = 0; i < breaches.count; i++) {
-        Finding *finding =
-            finding_from_breach(graph->code, &breaches.list[i], site->begin, site->end);
-        finding->cell = cell;
-        finding_allow_until(finding, allowed_until(target, cell, graph, site, finding->rule));
-        findings = findings_add(findings, finding);
-    }
-    return findings;
+    return findings_add_breaches(NULL, target, &demand, &breaches);
 }
 
-GPtrArray *judge_probe(const Target *target, const Probe *probe, const Code *code) {
-    g_auto(Graph) graph = graph_build(code);
-    if (graph.unreadable != NO_INSTRUCTION)
-        return findings_add(NULL, finding_unreadable(&graph));
-    g_autofree uint8_t *roles = roles_new(code);
+static GPtrArray *judge_operation(const Target *target, const Probe *probe, const Graph *graph) {
+    g_autofree uint8_t *roles = roles_new(graph->code);
     Site site = {.roles = roles, .access = NO_INSTRUCTION};
-    const Step *access = access_step(target->profile, sequence_of(target->profile, probe->cell));
-    const char *problem = locate(&site, &graph, access);
+    const Step *access =
+        sequence_access(target->profile, sequence_of(target->profile, probe->cell));
+    const char *problem = locate(&site, graph, access);
     if (problem)
         return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, "%s", problem));
     if (!access || site.access != NO_INSTRUCTION)
-        return check_site(target, probe, &graph, &site);
+        return check_site(target, probe, graph, &site);
     Breach vanished = {RULE_MISSING_ACCESS, access, site.end, NO_INSTRUCTION};
-    return findings_add(NULL, finding_from_breach(code, &vanished, site.begin, site.end));
+    return findings_add(NULL, finding_from_breach(graph->code, &vanished, site.begin, site.end));
+}
+
+GPtrArray *judge_readable(const Target *target, const Probe *probe, const Code *code,
+                          GraphJudge *judge) {
+    g_auto(Graph) graph = graph_build(code);
+    return graph.unreadable == NO_INSTRUCTION ? judge(target, probe, &graph)
+                                              : findings_add(NULL, finding_unreadable(&graph));
+}
+
+GPtrArray *judge_probe(const Target *target, const Probe *probe, const Code *code) {
+    return judge_readable(target, probe, code, judge_operation);
 }

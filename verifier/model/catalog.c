@@ -43,6 +43,19 @@ const Profile *profile_of(const Processor *processor, const Mode *mode, const Ed
     return NULL;
 }
 
+const Edition *older_edition_where(const Processor *processor, const Profile *profile,
+                                   ProfileTest *passes, const void *context) {
+    const Mode *mode = &processor->family->modes[profile->mode];
+    for (unsigned older = profile->edition; older--;) {
+        profile = profile_of(processor, mode, &editions[older]);
+        if (!profile)
+            return NULL;
+        if (passes(profile, context))
+            return &editions[older];
+    }
+    return NULL;
+}
+
 const Sequence *sequence_of(const Profile *profile, const Cell *cell) {
     uint16_t index = cell->operation == OPERATION_BARRIER
                          ? profile->sequence_of_barrier[(const Barrier *)cell - barriers]
@@ -50,12 +63,13 @@ const Sequence *sequence_of(const Profile *profile, const Cell *cell) {
     return index ? &profile->sequences[index] : NULL;
 }
 
+const Step *sequence_access(const Profile *profile, const Sequence *sequence) {
+    for (unsigned i = 0; i < sequence->step_count; i++)
+        if (sequence_step(profile, sequence, i)->action == ACTION_ACCESS)
+            return sequence_step(profile, sequence, i);
+    return NULL;
+}
+
 bool barrier_is_split(const Profile *profile, const Cell *barrier) {
-    const Sequence *sequence = sequence_of(profile, barrier);
-    for (unsigned i = 0; i < sequence->step_count; i++) {
-        const Step *step = sequence_step(profile, sequence, i);
-        if (step->action == ACTION_ACCESS)
-            return step->effect == EFFECT_SIGNAL;
-    }
-    return false;
+    return sequence_access(profile, sequence_of(profile, barrier))->effect == EFFECT_SIGNAL;
 }

@@ -175,6 +175,13 @@ bool edition_documents(const Edition *edition, const Processor *processor);
 /* NULL when the edition does not document the processor. */
 const Profile *profile_of(const Processor *processor, const Mode *mode, const Edition *edition);
 
+typedef bool ProfileTest(const Profile *profile, const void *context);
+
+/* Walks back from a profile's edition, in its mode, while the processor is documented. Gives the
+ * first edition whose profile passes, or NULL. */
+const Edition *older_edition_where(const Processor *processor, const Profile *profile,
+                                   ProfileTest *passes, const void *context);
+
 /* NULL when the cell cannot occur. */
 const Sequence *sequence_of(const Profile *profile, const Cell *cell);
 
@@ -182,6 +189,9 @@ static inline const Sequence *sequence_alternative(const Profile *profile,
                                                    const Sequence *sequence) {
     return sequence->alternative ? &profile->sequences[sequence->alternative] : NULL;
 }
+
+/* The first step that is an access or a barrier instruction. NULL for a fence that has none. */
+const Step *sequence_access(const Profile *profile, const Sequence *sequence);
 
 /* Whether a wavefront signals its arrival and waits for the others in two instructions. */
 bool barrier_is_split(const Profile *profile, const Cell *barrier);

@@ -104,6 +104,11 @@ const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsi
 RuleId dialect_judge_access(const Code *code, uint32_t index, const Sequence *sequence,
                             const Step *access);
 
+/* Whether a rule rests on storage classes whose source was not read. It then only warns. */
+static inline bool storage_only_warns(const Isa *isa, RuleId rule) {
+    return rule == RULE_UNFENCED_STORAGE && isa->dialect->storage_is_provisional;
+}
+
 /* Why no program may have this instruction, or NULL. */
 const char *dialect_fault(const Code *code, uint32_t index);
 

@@ -44,8 +44,7 @@ static Finding *describe(const Code *code, const Breach *breach) {
 
 Finding *describe_qualifiers(const Code *code, const Breach *breach) {
     Finding *finding = describe(code, breach);
-    if (breach->step->is_provisional ||
-        (breach->rule == RULE_UNFENCED_STORAGE && code->isa->dialect->storage_is_provisional)) {
+    if (breach->step->is_provisional || storage_only_warns(code->isa, breach->rule)) {
         g_autofree char *message = finding->message;
         finding->message = g_strconcat(message, " (provisional)", NULL);
         finding->severity = SEVERITY_WARNING;

@@ -4,6 +4,7 @@
  * due where the wavefront arrives, and those after it count from where it has waited. */
 #include "analysis/dataflow.h"
 #include "conformance/barriers/parts.h"
+#include "conformance/judge.h"
 #include "report/breach.h"
 
 enum { HALVES = 2, ARRIVING = 0, LEAVING = 1 };
@@ -45,33 +46,20 @@ static uint8_t memory_of(const Code *code, uint32_t index) {
     return class->memories & MEMORY_GLOBAL ? MEMORY_GLOBAL : class->memories & MEMORY_LOCAL;
 }
 
-static Breaches check_half(const Graph *graph, const Profile *profile, const Cell *barrier,
-                           unsigned side) {
-    const Code *code = graph->code;
-    Half half = half_of(profile, barrier, side);
+static Breaches check_half(const Demand *demand, const Profile *profile) {
+    const Code *code = demand->graph->code;
+    const unsigned *side = demand->context;
+    Half half = half_of(profile, demand->cell, *side);
     g_autofree uint8_t *roles = g_new(uint8_t, code->count);
     for (uint32_t i = 0; i < code->count; i++)
         roles[i] = is_meeting(code, i, half.meeting)             ? ROLE_SITE
                    : memory_of(code, i) & half.sequence.memories ? ROLE_OTHER
                                                                  : ROLE_UNSHARED;
-    return obligations_check(graph, roles, profile, &half.sequence);
+    return obligations_check(demand->graph, roles, profile, &half.sequence);
 }
 
-/* The newest older edition under which the code does not miss the step. */
-static const Edition *allowed_until(const Target *target, const Cell *barrier, const Graph *graph,
-                                    unsigned side, const Step *step) {
-    for (const Edition *edition = target->edition; edition-- > editions;) {
-        const Profile *profile = profile_of(target->processor, target->mode, edition);
-        if (!profile)
-            return NULL;
-        Breaches breaches = check_half(graph, profile, barrier, side);
-        bool is_broken = false;
-        for (unsigned i = 0; i < breaches.count; i++)
-            is_broken |= g_str_equal(breaches.list[i].step->text, step->text);
-        if (!is_broken)
-            return edition;
-    }
-    return NULL;
+static bool misses_same_step(const Breach *first, const Breach *second) {
+    return g_str_equal(first->step->text, second->step->text);
 }
 
 /* The memories that were read, and written, on some path since the barrier got so far. */
@@ -172,28 +160,27 @@ static GPtrArray *check_barriers(const Target *target, const Cell *barrier, cons
         return findings_add(NULL, lost);
     GPtrArray *findings = NULL;
     for (unsigned side = 0; side < HALVES; side++) {
-        Breaches breaches = check_half(graph, target->profile, barrier, side);
-        for (unsigned i = 0; i < breaches.count; i++) {
-            const Breach *breach = &breaches.list[i];
-            Finding *finding = finding_from_breach(graph->code, breach, 0, graph->code->count - 1);
-            finding_allow_until(finding, allowed_until(target, barrier, graph, side, breach->step));
-            findings = findings_add(findings, finding);
-        }
+        Demand demand = {graph,      barrier,          0,    graph->code->count - 1,
+                         check_half, misses_same_step, &side};
+        Breaches breaches = check_half(&demand, target->profile);
+        findings = findings_add_breaches(findings, target, &demand, &breaches);
     }
     return findings;
 }
 
-GPtrArray *lowering_judge(const Target *target, const Probe *probe, const Code *code) {
-    g_auto(Graph) graph = graph_build(code);
-    if (graph.unreadable != NO_INSTRUCTION)
-        return findings_add(NULL, finding_unreadable(&graph));
+static GPtrArray *judge_shape(const Target *target, const Probe *probe, const Graph *graph) {
+    const Code *code = graph->code;
     if (first_with(code, EFFECT_CALL) != NO_INSTRUCTION)
         return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, "the probe makes a call"));
     if (first_with(code, EFFECT_LOAD) == NO_INSTRUCTION)
         return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, "the probe's loads are gone"));
-    GPtrArray *findings = check_barriers(target, probe->cell, &graph);
+    GPtrArray *findings = check_barriers(target, probe->cell, graph);
     for (unsigned i = 0; findings && i < findings->len; i++)
         ((Finding *)findings->pdata[i])->probe_shape[0] =
             ((const Lowering *)probe->subject)->shape->name;
     return findings;
+}
+
+GPtrArray *lowering_judge(const Target *target, const Probe *probe, const Code *code) {
+    return judge_readable(target, probe, code, judge_shape);
 }
