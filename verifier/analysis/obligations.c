@@ -1,11 +1,6 @@
-/* The access splits a sequence into two chains of cache operations, each behind a gate of waits:
- *
- *     gate 0, operation 0, gate 1, operation 1, ... last gate, deadline
- *
- * The leading chain orders earlier accesses and is due at the access. The trailing one orders the
- * access and is due at the next access to global memory. A fence has one chain, which does both.
- * A gate is open when nothing that the chain orders is outstanding in its counters. No wait is ever
- * matched as text, so waits may move, merge or go.
+/* The access splits a sequence into two chains. The leading one orders earlier accesses and is due
+ * at the access. The trailing one orders the access and is due at the next access to global memory.
+ * A fence has one chain, which does both.
  *
  * The leading chain does not depend on where the access is, so one dataflow pass serves every site
  * of a sequence. The trailing one is followed from each site, only until it is met or due. */
@@ -18,24 +13,6 @@
 
 /* How many instructions a trailing chain is followed for. It keeps the time linear. */
 enum { MOST_FOLLOWED = 4096 };
-
-typedef struct Chain {
-    const Step *steps[MAX_STEPS]; /* waits and cache operations */
-    uint8_t link_of[MAX_STEPS];   /* the gate of a wait, or the place of a cache operation */
-    const Step *operations[MAX_STEPS];
-    uint8_t step_count, length;
-    uint8_t kept_by_loads; /* leading write-backs, which only a later store undoes */
-} Chain;
-
-/* What holds on every path. The places are from one path on which it fails. */
-typedef struct Progress {
-    uint8_t done;     /* operations issued in order, each through an open gate */
-    uint8_t in_order; /* the same, whatever the gates */
-    uint32_t issued;  /* bit n: operation n was issued at all */
-    uint32_t misplaced;
-    Breach blocked; /* why `done` fell behind */
-    Pending accesses, cache_operations;
-} Progress;
 
 typedef struct Checker {
     const Code *code;
@@ -50,147 +27,26 @@ typedef struct Checker {
     SiteClaim **next, **end; /* those of this sequence that are yet to be judged, by site */
 } Checker;
 
-static const Progress FRESH = {.misplaced = NO_INSTRUCTION};
-
 static void split_sequence(Checker *checker, const Profile *profile) {
-    Chain *chain = &checker->leading;
     for (unsigned i = 0; i < checker->sequence->step_count; i++) {
         const Step *step = sequence_step(profile, checker->sequence, i);
-        if (step->action == ACTION_ACCESS) {
+        if (step->action == ACTION_ACCESS)
             checker->access = step;
-            chain = &checker->trailing;
-            continue;
-        }
-        if (step->action == ACTION_CACHE && chain->kept_by_loads == chain->step_count &&
-            !profile->isa->cache_operations[step->cache_operation].invalidates)
-            chain->kept_by_loads++;
-        chain->steps[chain->step_count] = step;
-        chain->link_of[chain->step_count++] = chain->length;
-        if (step->action == ACTION_CACHE)
-            chain->operations[chain->length++] = step;
+        else
+            chain_append(checker->access ? &checker->trailing : &checker->leading, profile->isa,
+                         step);
     }
     if (!checker->access)
         checker->trailing = checker->leading;
 }
 
-static void add_breach(Breaches *breaches, Breach breach) {
-    for (unsigned i = 0; i < breaches->count; i++)
-        if (breaches->list[i].step == breach.step)
-            return;
-    breaches->list[breaches->count++] = breach;
-}
-
 static void report(Checker *checker, Breach breach) {
-    if (!checker->claim->breaches)
-        checker->claim->breaches = g_new0(Breaches, 1);
-    add_breach(checker->claim->breaches, breach);
-}
-
-/* Gives a breach with no step when nothing is outstanding in the wait's counter. */
-static Breach check_wait(const Isa *isa, const Progress *progress, const Step *wait, uint32_t due) {
-    int queue = pending_queue_in(&progress->accesses, isa, wait->counter);
-    if (queue >= 0)
-        return (Breach){RULE_MISSING_WAIT, wait, due, progress->accesses.source[queue]};
-    queue = pending_queue_in(&progress->cache_operations, isa, wait->counter);
-    if (queue >= 0)
-        return (Breach){RULE_WRITEBACK_NOT_AWAITED, wait, due,
-                        progress->cache_operations.source[queue]};
-    return (Breach){0};
-}
-
-static bool is_wait_in_gate(const Chain *chain, unsigned step, unsigned gate) {
-    return chain->steps[step]->action == ACTION_WAIT && chain->link_of[step] == gate;
-}
-
-static void pass_gate(const Isa *isa, const Chain *chain, Progress *progress, uint32_t index) {
-    for (unsigned i = 0; i < chain->step_count; i++) {
-        Breach breach = is_wait_in_gate(chain, i, progress->done)
-                            ? check_wait(isa, progress, chain->steps[i], index)
-                            : (Breach){0};
-        if (breach.step) {
-            progress->blocked = breach;
-            return;
-        }
-    }
-    progress->done++;
-}
-
-/* Says whether it serves the chain. One that does not need not be awaited. */
-static bool issue_cache_operation(const Code *code, const Chain *chain, Progress *progress,
-                                  uint32_t index) {
-    const Isa *isa = code->isa;
-    const CacheOperation *operation = code_cache_operation(code, index);
-    if (!operation)
-        return false;
-    uint32_t serves = 0;
-    for (unsigned link = 0; link < chain->length; link++)
-        serves |= (operation->satisfies >> chain->operations[link]->cache_operation & 1) << link;
-    progress->issued |= serves;
-    if (serves >> progress->done & 1)
-        pass_gate(isa, chain, progress, index);
-    if (serves >> progress->in_order & 1)
-        progress->in_order++;
-    else
-        progress->misplaced = index;
-    return serves;
-}
-
-static unsigned queues_of(const Isa *isa, const Chain *chain, unsigned end) {
-    unsigned queues = 0;
-    for (unsigned link = 0; link < end; link++)
-        queues |=
-            isa->classes[isa->cache_operations[chain->operations[link]->cache_operation].class_id]
-                .queues;
-    return queues;
-}
-
-/* An operation that no longer serves need not be awaited either. */
-static void undo_progress(const Isa *isa, const Chain *chain, Progress *progress, unsigned kept) {
-    progress->cache_operations.queues &= queues_of(isa, chain, kept);
-    progress->done = MIN(progress->done, kept);
-    progress->in_order = MIN(progress->in_order, kept);
-    progress->issued &= (1U << kept) - 1;
-    progress->misplaced = NO_INSTRUCTION;
-}
-
-/* `ordered` says that the chain must come after the instruction, and `awaited` that its waits must
- * cover it. */
-static void advance(const Code *code, const Chain *chain, Progress *progress, uint32_t index,
-                    bool ordered, bool awaited) {
-    const InstructionClass *class = class_at(code, index);
-    bool keeps_caches_clean = class->effect == EFFECT_LOAD || class->memories == MEMORY_LOCAL ||
-                              class->effect == EFFECT_BARRIER;
-    bool serves = false;
-    if (class->effect == EFFECT_CACHE)
-        serves = issue_cache_operation(code, chain, progress, index);
-    else if (ordered)
-        undo_progress(code->isa, chain, progress, keeps_caches_clean ? chain->kept_by_loads : 0);
-    if (class->effect > EFFECT_WAIT && class->effect != EFFECT_CALL && !class->queues)
-        return;
-    pending_step(&progress->accesses, code, index, awaited);
-    pending_step(&progress->cache_operations, code, index, serves);
+    breaches_add(&checker->claim->breaches, breach);
 }
 
 static void check_deadline(Checker *checker, const Chain *chain, const Progress *progress,
                            uint32_t due) {
-    const Isa *isa = checker->code->isa;
-    if (progress->done < progress->in_order)
-        report(checker, progress->blocked);
-    if (progress->in_order < chain->length) {
-        const Step *step = chain->operations[progress->in_order];
-        RuleId rule = !isa->cache_operations[step->cache_operation].invalidates
-                          ? RULE_MISSING_WRITEBACK
-                      : progress->issued >> progress->in_order & 1 ? RULE_INVALIDATE_ORDER
-                                                                   : RULE_MISSING_INVALIDATE;
-        report(checker, (Breach){rule, step, due, progress->misplaced});
-    }
-    for (unsigned i = 0; i < chain->step_count; i++) {
-        Breach breach = is_wait_in_gate(chain, i, chain->length)
-                            ? check_wait(isa, progress, chain->steps[i], due)
-                            : (Breach){0};
-        if (breach.step)
-            report(checker, breach);
-    }
+    progress_check_deadline(checker->code->isa, chain, progress, due, &checker->claim->breaches);
 }
 
 static void check_access(Checker *checker, uint32_t index) {
@@ -214,24 +70,6 @@ static void check_access(Checker *checker, uint32_t index) {
         report(checker, (Breach){RULE_WEAK_CACHE_BITS, checker->access, index, index});
 }
 
-static bool merge(void *context, void *state, const void *arriving) {
-    Progress *progress = state;
-    const Progress *incoming = arriving;
-    (void)context;
-    bool changed = incoming->done < progress->done || incoming->in_order < progress->in_order ||
-                   progress->issued & ~incoming->issued;
-    if (incoming->done < progress->done)
-        progress->blocked = incoming->blocked;
-    if (incoming->in_order < progress->in_order)
-        progress->misplaced = incoming->misplaced;
-    progress->done = MIN(progress->done, incoming->done);
-    progress->in_order = MIN(progress->in_order, incoming->in_order);
-    progress->issued &= incoming->issued;
-    changed |= pending_merge(&progress->accesses, &incoming->accesses);
-    changed |= pending_merge(&progress->cache_operations, &incoming->cache_operations);
-    return changed;
-}
-
 static uint8_t shared_memories(const Checker *checker, uint32_t index) {
     return checker->roles[index] == ROLE_UNSHARED
                ? 0
@@ -246,9 +84,9 @@ static void lead_over(const Checker *checker, Progress *progress, uint32_t index
                           ? role >= ROLE_ATOMIC && effect != EFFECT_STORE
                           : true;
     bool is_shared = shared_memories(checker, index), is_call = effect == EFFECT_CALL;
-    advance(checker->code, &checker->leading, progress, index,
-            is_shared || is_call || (effect == EFFECT_BARRIER && role >= ROLE_ATOMIC),
-            (is_shared && is_awaited) || is_call);
+    progress_advance(checker->code, &checker->leading, progress, index,
+                     is_shared || is_call || (effect == EFFECT_BARRIER && role >= ROLE_ATOMIC),
+                     (is_shared && is_awaited) || is_call);
 }
 
 static bool joins_counter(const Isa *isa, const InstructionClass *class, unsigned counter) {
@@ -268,28 +106,17 @@ static void check_waits(Checker *checker, const Progress *progress, uint32_t due
         if (step->action != ACTION_WAIT ||
             joins_counter(isa, class_at(checker->code, due), step->counter))
             continue;
-        Breach breach = check_wait(isa, progress, step, due);
+        Breach breach = progress_check_wait(isa, progress, step, due);
         if (breach.rule == RULE_MISSING_WAIT && breach.step)
             report(checker, breach);
     }
-}
-
-static bool is_met(const Checker *checker, const Progress *progress) {
-    const Chain *chain = &checker->trailing;
-    if (progress->done < chain->length)
-        return false;
-    for (unsigned i = 0; i < chain->step_count; i++)
-        if (is_wait_in_gate(chain, i, chain->length) &&
-            check_wait(checker->code->isa, progress, chain->steps[i], 0).step)
-            return false;
-    return true;
 }
 
 /* Carries the trailing chain from `first` to `end`, and says whether it is still open there. */
 static bool trail_over(Checker *checker, Progress *progress, uint32_t first, uint32_t end) {
     const Code *code = checker->code;
     for (uint32_t index = first; index < end; index++) {
-        if (is_met(checker, progress))
+        if (progress_is_complete(code->isa, &checker->trailing, progress))
             return false;
         Role role = checker->roles[index];
         uint8_t shared = shared_memories(checker, index);
@@ -302,9 +129,9 @@ static bool trail_over(Checker *checker, Progress *progress, uint32_t first, uin
         }
         if (!is_the_access && (role >= ROLE_ATOMIC || (shared && checker->claim->guards_local)))
             check_waits(checker, progress, index);
-        advance(code, &checker->trailing, progress, index, is_the_access, is_the_access);
+        progress_advance(code, &checker->trailing, progress, index, is_the_access, is_the_access);
     }
-    return !is_met(checker, progress);
+    return !progress_is_complete(code->isa, &checker->trailing, progress);
 }
 
 static void follow_trail(Checker *checker, Progress progress, uint32_t first, const Block *block) {
@@ -321,7 +148,7 @@ static void follow_trail(Checker *checker, Progress progress, uint32_t first, co
             Progress *known = g_hash_table_lookup(at_start, next);
             if (!known)
                 g_hash_table_insert(at_start, next, g_memdup2(&progress, sizeof progress));
-            if (!known || merge(NULL, known, &progress))
+            if (!known || progress_merge(NULL, known, &progress))
                 g_ptr_array_add(stale, next);
         }
         if (!stale->len)
@@ -338,12 +165,12 @@ static void follow_trail(Checker *checker, Progress progress, uint32_t first, co
 /* Judges all of the claim that lies up to its site, and gives where its trailing chain starts. */
 static uint32_t reach_site(Checker *checker, const Progress *leading, Progress *trailing) {
     uint32_t site = checker->claim->site;
-    *trailing = checker->access ? FRESH : *leading;
+    *trailing = checker->access ? NO_PROGRESS : *leading;
     if (!checker->access)
         return site;
     check_access(checker, site);
     check_deadline(checker, &checker->leading, leading, site);
-    advance(checker->code, &checker->trailing, trailing, site, true, true);
+    progress_advance(checker->code, &checker->trailing, trailing, site, true, true);
     return site + 1;
 }
 
@@ -367,9 +194,9 @@ static void transfer(void *context, void *state, const Block *block, bool settle
 }
 
 static void judge_alike(Checker *checker, const Profile *profile) {
-    static const Analysis analysis = {sizeof(Progress), transfer, merge};
+    static const Analysis analysis = {sizeof(Progress), transfer, progress_merge};
     const Graph *graph = checker->graph;
-    Progress entry = FRESH;
+    Progress entry = NO_PROGRESS;
     split_sequence(checker, profile);
     if (!graph->code->is_kernel)
         pending_enter_function(&entry.accesses, profile->isa);
@@ -416,13 +243,18 @@ Breaches obligations_check(const Graph *graph, const uint8_t *roles, const Profi
         if (roles[i] == ROLE_SITE)
             g_array_append_val(claims, ((SiteClaim){.sequence = sequence, .site = i}));
     obligations_judge(graph, roles, profile, (SiteClaim *)claims->data, claims->len);
-    Breaches all = {0};
+    g_autofree Breaches *all = NULL;
     for (unsigned i = 0; i < claims->len; i++) {
         g_autofree Breaches *breaches = g_array_index(claims, SiteClaim, i).breaches;
         for (unsigned k = 0; breaches && k < breaches->count; k++)
-            add_breach(&all, breaches->list[k]);
+            breaches_add(&all, breaches->list[k]);
     }
-    return all;
+    return all ? *all : (Breaches){0};
+}
+
+bool claim_serves(const Isa *isa, const SiteClaim *claim) {
+    const Breaches *breaches = claim->breaches;
+    return !breaches || (breaches->count == 1 && storage_only_warns(isa, breaches->list->rule));
 }
 
 bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *run,
@@ -430,7 +262,7 @@ bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *ru
                          const Sequence *sequence) {
     SiteClaim claim = {.sequence = sequence, .site = run->first};
     Checker checker = {.code = code, .roles = roles, .sequence = sequence, .claim = &claim};
-    Progress leading = FRESH, trailing;
+    Progress leading = NO_PROGRESS, trailing;
     leading.accesses = *outstanding;
     split_sequence(&checker, profile);
     for (; roles[claim.site] != ROLE_SITE; claim.site++)
@@ -439,10 +271,8 @@ bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *ru
     if (trail_over(&checker, &trailing, first, run->end))
         check_deadline(&checker, &checker.trailing, &trailing, run->end - 1);
     g_autofree Breaches *breaches = claim.breaches;
-    /* An access has the ordering that it states, while its storage classes are only a warning. */
-    return !breaches ||
-           (breaches->count == 1 && breaches->list->rule == RULE_UNFENCED_STORAGE &&
-            code->isa->dialect->storage_is_provisional && is_access(class_at(code, claim.site)));
+    /* A fence that names no storage orders nothing, but an access still has its ordering. */
+    return is_access(class_at(code, claim.site)) ? claim_serves(code->isa, &claim) : !breaches;
 }
 
 uint8_t *roles_new(const Code *code) {

@@ -2,8 +2,8 @@
 #ifndef FENCELINE_ANALYSIS_OBLIGATIONS_H
 #define FENCELINE_ANALYSIS_OBLIGATIONS_H
 
+#include "analysis/chain.h"
 #include "analysis/graph.h"
-#include "analysis/pending.h"
 
 typedef enum Role {
     ROLE_OTHER,
@@ -12,26 +12,6 @@ typedef enum Role {
     ROLE_ATOMIC,   /* known to be an atomic or a barrier, which a fence can pair with */
     ROLE_SEQ_CST   /* the same, and sequentially consistent */
 } Role;
-
-typedef struct Breach {
-    RuleId rule;
-    const Step *step;
-    uint32_t due;     /* the instruction that the step had to come before, or the access itself */
-    uint32_t culprit; /* what is outstanding, too weak or out of order; or NO_INSTRUCTION */
-} Breach;
-
-typedef struct Breaches {
-    unsigned count;
-    Breach list[MAX_STEPS]; /* at most one for each step */
-} Breaches;
-
-/* NULL stands for no breach. */
-static inline bool breaches_include(const Breaches *breaches, RuleId rule) {
-    for (unsigned i = 0; breaches && i < breaches->count; i++)
-        if (breaches->list[i].rule == rule)
-            return true;
-    return false;
-}
 
 /* A new array with one Role for each instruction, and no site yet. */
 uint8_t *roles_new(const Code *code);
@@ -49,6 +29,9 @@ typedef struct SiteClaim {
     bool is_undecided;  /* steps were still open a long way on */
     Breaches *breaches; /* NULL when there are none; for g_free */
 } SiteClaim;
+
+/* Whether it has no breach, or only that of storage classes which are provisional. */
+bool claim_serves(const Isa *isa, const SiteClaim *claim);
 
 /* Judges each claim by itself, in one pass over the function for each sequence among them. */
 void obligations_judge(const Graph *graph, const uint8_t *roles, const Profile *profile,
