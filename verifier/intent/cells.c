@@ -57,6 +57,21 @@ const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_on
     return g_hash_table_lookup(g_once(&once, index_cells, NULL), key_of(&cell));
 }
 
+const Cell *intent_cell(const Intent *intent) {
+    Cell asked = intent->cell;
+    asked.returns = asked.operation == OPERATION_CMPXCHG;
+    return intent->problem || intent->callee ? NULL : cell_at(&asked, NULL, false);
+}
+
+Effect cell_effect(const Cell *cell) {
+    static const Effect effects[] = {[OPERATION_LOAD] = EFFECT_LOAD,
+                                     [OPERATION_STORE] = EFFECT_STORE,
+                                     [OPERATION_ATOMICRMW] = EFFECT_ATOMIC,
+                                     [OPERATION_CMPXCHG] = EFFECT_ATOMIC,
+                                     [OPERATION_FENCE] = EFFECT_CACHE};
+    return effects[cell->operation];
+}
+
 unsigned cell_ordered_measures(const Cell *cell) {
     const unsigned global = 1U << MEASURE_LOADS | 1U << MEASURE_STORES;
     const unsigned local = 1U << MEASURE_LOCAL_LOADS | 1U << MEASURE_LOCAL_STORES;

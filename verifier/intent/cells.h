@@ -12,6 +12,12 @@ uint8_t scope_index(const char *name);
  * NULL when there is none. */
 const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_one_wave);
 
+/* The cell before any instruction is known. NULL when there is none. */
+const Cell *intent_cell(const Intent *intent);
+
+/* What performs the operation. To the engine a fence is a cache operation. */
+Effect cell_effect(const Cell *cell);
+
 /* Bit n: the operation orders the plain accesses of Measure n. */
 unsigned cell_ordered_measures(const Cell *cell);
 

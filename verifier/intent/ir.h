@@ -32,6 +32,22 @@ LLVMBasicBlockRef ir_live_successor(const IrReader *reader, LLVMValueRef termina
 /* ir_events.c: adds the nodes of an instruction, and keeps a run as the last node. */
 void ir_read_instruction(IrReader *reader, LLVMValueRef instruction);
 Node *ir_add_node(IrReader *reader, NodeKind kind);
+Node *ir_current_run(const IrReader *reader);
+
+/* Starts the run that follows any other node. */
+void ir_end_node(IrReader *reader, bool acquires);
+
+/* The intent belongs to the last node. */
+void ir_add_intent(IrReader *reader, LLVMValueRef instruction, Intent intent);
+void ir_read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *intent);
+Ordering ir_ordering(LLVMAtomicOrdering ordering);
+
+/* NULL when it has no debug location. */
+const char *ir_file_of(const IrReader *reader, LLVMValueRef instruction);
+
+/* ir_accesses.c and ir_calls.c */
+void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation);
+void ir_read_call(IrReader *reader, LLVMValueRef call);
 
 /* ir_values.c */
 const char *ir_intrinsic_does(IrReader *reader, LLVMValueRef call);

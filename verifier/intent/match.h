@@ -4,10 +4,9 @@
 
 #include "analysis/obligations.h"
 #include "check/inspection.h"
+#include "intent/findings.h"
 #include "intent/names.h"
 #include "intent/reading.h"
-
-#define NO_SEQUENCE "the tables have no sequence for it on this target"
 
 typedef struct Match {
     Inspection *inspection;
@@ -58,10 +57,5 @@ void match_report(Match *match, const Intent *intent, uint32_t site, Finding *fi
 void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *claim);
 void match_report_vanished(Match *match, const Intent *intent, uint32_t site);
 void match_report_unchecked(Match *match, const Intent *intent, uint32_t site, const char *why);
-
-/* Such as "store release agent global". */
-const char *intent_name(const Routine *routine, const Intent *intent);
-void finding_set_source(Finding *finding, const char *file, uint32_t line);
-Finding *finding_unmatched(const Routine *routine, const Intent *intent, const char *why);
 
 #endif

@@ -31,15 +31,10 @@ static int compare_intents(gconstpointer first, gconstpointer second) {
     return by_run ? by_run : compare_pools(a, b);
 }
 
-static Effect effect_of(const Intent *intent) {
-    return intent->cell.operation == OPERATION_LOAD    ? EFFECT_LOAD
-           : intent->cell.operation == OPERATION_STORE ? EFFECT_STORE
-                                                       : EFFECT_ATOMIC;
-}
-
 static void add_claim(const Match *match, const Intent *intent, uint32_t site, GArray *claims) {
     const InstructionClass *class = class_at(&match->code, site);
-    const Cell *cell = class->effect == effect_of(intent) ? match_cell(match, intent, site) : NULL;
+    const Cell *cell =
+        class->effect == cell_effect(&intent->cell) ? match_cell(match, intent, site) : NULL;
     if (cell && (class->memories == MEMORY_LOCAL) == (cell->space == space_index("local"))) {
         SiteClaim claim = match_claim(match, cell, site);
         g_array_append_val(claims, claim);
@@ -63,8 +58,8 @@ static void add_claims(const Match *match, const Intent *intent, GHashTable *tak
 static void judge_pool(Match *match, const Pool *pool, const SiteClaim *claims, size_t count) {
     const Intent *intent = pool->intents[0];
     const Node *run = routine_node(match->routine, intent->node);
-    Measure measure =
-        measure_of(effect_of(intent) == EFFECT_STORE, intent->cell.space == space_index("local"));
+    Measure measure = measure_of(intent->cell.operation == OPERATION_STORE,
+                                 intent->cell.space == space_index("local"));
     uint64_t sound = 0, faulty = 0;
     const SiteClaim *culprit = NULL;
     for (const SiteClaim *claim = claims; claim < claims + count; claim++) {
@@ -98,12 +93,10 @@ static void judge_pool(Match *match, const Pool *pool, const SiteClaim *claims, 
 
 /* An atomic on private memory is a plain access, or none, except where it takes a flat one. */
 static bool asks_nothing(Match *match, const Intent *intent) {
-    Cell asked = intent->cell;
-    asked.returns = asked.operation == OPERATION_CMPXCHG;
-    const Cell *cell = intent->problem ? NULL : cell_at(&asked, NULL, false);
+    const Cell *cell = intent_cell(intent);
     const Sequence *sequence = cell ? sequence_of(match->profile, cell) : NULL;
     if (!sequence)
-        match_report_unchecked(match, intent, 0, intent->problem ? intent->problem : NO_SEQUENCE);
+        match_report_unchecked(match, intent, 0, why_no_sequence(intent));
     return !sequence || (intent->cell.ordering && sequence->memories == MEMORY_PRIVATE);
 }
 

@@ -2,10 +2,9 @@
  * and instructions of a kind pair off in order when they are equally many. Where branches may have
  * changed that order, an error needs more: that no instruction at all serves the operation. */
 #include "intent/cells.h"
+#include "intent/findings.h"
 #include "intent/intent.h"
-#include "intent/match.h"
 #include "model/dialect.h"
-#include "report/breach.h"
 
 /* The kinds are the effects up to a fence's, and then barriers. */
 enum { BARRIERS = EFFECT_CACHE + 1, KINDS };
@@ -41,12 +40,6 @@ typedef struct Checker {
     GHashTable *trials; /* by cell */
 } Checker;
 
-static Effect effect_of(const Cell *cell) {
-    static const Effect effects[] = {EFFECT_LOAD, EFFECT_STORE, EFFECT_ATOMIC, EFFECT_ATOMIC,
-                                     EFFECT_CACHE};
-    return effects[cell->operation];
-}
-
 /* KINDS for what is not paired with an instruction. PTX's volatile states an ordering. */
 static unsigned kind_of(const Checker *checker, const Intent *intent) {
     if (routine_node(checker->routine, intent->node)->kind == NODE_BARRIER)
@@ -54,7 +47,7 @@ static unsigned kind_of(const Checker *checker, const Intent *intent) {
     bool is_stated =
         intent->cell.ordering || (!intent->is_pooled && !intent->callee &&
                                   checker->profile->isa->dialect->format == DIALECT_PTX);
-    return is_stated ? effect_of(&intent->cell) : KINDS;
+    return is_stated ? cell_effect(&intent->cell) : KINDS;
 }
 
 /* A PTX barrier that only arrives, or only waits, states half of the ordering. */
@@ -67,9 +60,7 @@ static bool gathers_workgroup(const Code *code, uint32_t index) {
 
 /* NULL when the tables have no sequence for it. */
 static const Cell *cell_of(const Checker *checker, const Intent *intent) {
-    Cell asked = intent->cell;
-    asked.returns = asked.operation == OPERATION_CMPXCHG;
-    const Cell *cell = intent->problem || intent->callee ? NULL : cell_at(&asked, NULL, false);
+    const Cell *cell = intent_cell(intent);
     return cell && sequence_of(checker->profile, cell) ? cell : NULL;
 }
 
@@ -172,8 +163,8 @@ static bool is_within(Window window, uint32_t site) {
     return site >= window.first && site < window.end;
 }
 
-static bool serves(const SiteClaim *claim) {
-    return !claim->breaches || claim->breaches->list->rule == RULE_UNFENCED_STORAGE;
+static bool serves(const Checker *checker, const SiteClaim *claim) {
+    return claim_serves(checker->profile->isa, claim);
 }
 
 /* A generic pointer may have been found to lead to one space. */
@@ -217,8 +208,8 @@ static Trial *trial_of(const Checker *checker, const Cell *cell) {
     Trial *trial = g_hash_table_lookup(checker->trials, cell);
     if (trial)
         return trial;
-    const GArray *sites = checker->sites[effect_of(cell)];
-    uint32_t plain = checker->plain[effect_of(cell)];
+    const GArray *sites = checker->sites[cell_effect(cell)];
+    uint32_t plain = checker->plain[cell_effect(cell)];
     g_hash_table_insert(checker->trials, (gpointer)cell, trial = g_new0(Trial, 1));
     trial->count = sites->len + (plain != NO_INSTRUCTION);
     trial->claims = g_new(SiteClaim, trial->count);
@@ -228,7 +219,7 @@ static Trial *trial_of(const Checker *checker, const Cell *cell) {
     if (trial->count)
         judge_alternatives(checker, trial->claims, trial->count);
     for (unsigned i = 0; i < trial->count; i++)
-        trial->any_serves |= serves(&trial->claims[i]);
+        trial->any_serves |= serves(checker, &trial->claims[i]);
     return trial;
 }
 
@@ -240,11 +231,9 @@ static void report(const Checker *checker, const Intent *intent, uint32_t site, 
 static void report_breaches(const Checker *checker, const Intent *intent, const SiteClaim *claim) {
     for (unsigned i = 0; claim->breaches && i < claim->breaches->count; i++) {
         const Breach *breach = &claim->breaches->list[i];
-        Finding *finding = finding_from_breach(checker->inspection->code, breach,
-                                               MIN(claim->site, breach->due), breach->due);
-        finding->cell = cell_of(checker, intent);
-        finding->profile = checker->profile;
-        report(checker, intent, breach->due, finding);
+        report(checker, intent, breach->due,
+               finding_from_claim(checker->inspection->code, checker->profile,
+                                  cell_of(checker, intent), claim, breach));
     }
 }
 
@@ -252,7 +241,7 @@ static void report_breaches(const Checker *checker, const Intent *intent, const 
 static bool report_displaced(const Checker *checker, const Intent *intent, Trial *trial) {
     Window window = window_of(checker, intent);
     while (trial->passed < trial->count && (trial->claims[trial->passed].site < window.first ||
-                                            !serves(&trial->claims[trial->passed])))
+                                            !serves(checker, &trial->claims[trial->passed])))
         trial->passed++;
     if (trial->passed < trial->count && trial->claims[trial->passed].site < window.end)
         return false;
@@ -292,14 +281,14 @@ static const char *judge_barrier(const Checker *checker, const Intent *intent, u
 static const char *judge(const Checker *checker, const Intent *intent, unsigned ordinal) {
     const Cell *cell = cell_of(checker, intent);
     if (!cell)
-        return intent->problem ? intent->problem : NO_SEQUENCE;
+        return why_no_sequence(intent);
     Trial *trial = trial_of(checker, cell);
-    Effect effect = effect_of(cell);
+    Effect effect = cell_effect(cell);
     bool is_paired = checker->sites[effect]->len == checker->wanted[effect];
     bool always_runs = !routine_node(checker->routine, intent->node)->block;
     const SiteClaim *claim =
         trial->count ? &trial->claims[is_paired ? ordinal : trial->count - 1] : NULL;
-    bool is_served = is_paired && claim && serves(claim);
+    bool is_served = is_paired && claim && serves(checker, claim);
     if (effect == EFFECT_CACHE && trial->any_serves && (is_served || !is_paired)) {
         if (checker->is_placed && checker->is_certain && report_displaced(checker, intent, trial))
             return NULL;
@@ -323,9 +312,7 @@ static const char *judge(const Checker *checker, const Intent *intent, unsigned 
     if (claim)
         report_breaches(checker, intent, claim);
     else if (always_runs)
-        report(checker, intent, 0,
-               finding_new(RULE_MISSING_ACCESS, "%s has vanished: no instruction performs it",
-                           cell->name));
+        report(checker, intent, 0, finding_vanished(checker->routine, intent));
     return claim || always_runs ? NULL : "the compiler may have proved that it never runs";
 }
 

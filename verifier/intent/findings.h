@@ -1,0 +1,23 @@
+/* The findings on an operation of the IR that read alike for every instruction set. */
+#ifndef FENCELINE_INTENT_FINDINGS_H
+#define FENCELINE_INTENT_FINDINGS_H
+
+#include "analysis/obligations.h"
+#include "intent/program.h"
+#include "report/finding.h"
+
+/* Such as "store release agent global". */
+const char *intent_name(const Routine *routine, const Intent *intent);
+
+const char *why_no_sequence(const Intent *intent);
+
+/* `file` may be NULL, which leaves the finding as it is. */
+void finding_set_source(Finding *finding, const char *file, uint32_t line);
+
+/* For one of the claim's breaches. */
+Finding *finding_from_claim(const Code *code, const Profile *profile, const Cell *cell,
+                            const SiteClaim *claim, const Breach *breach);
+Finding *finding_vanished(const Routine *routine, const Intent *intent);
+Finding *finding_unmatched(const Routine *routine, const Intent *intent, const char *why);
+
+#endif
