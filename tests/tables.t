@@ -50,6 +50,9 @@ refused {
   { "spellings.csv", nil, "ptx,region,.{name},,,,,\n", "column 'spelling' holds {name}; it may hold: space number" },
   { "compiler-steps.csv", nil, "llc,ir,{helper} -S\n", "{helper} means nothing" },
   { "atomic-words.csv", nil, "hip,,agent,AGAIN\n", "'agent' is already spelled at" },
+  { "barrier-wordings.csv", nil, "mlir,finish,}\n", "'finish' is already worded at" },
+  { "barrier-wordings.csv", nil, "c,finish,{n}\n", "column 'text' holds {n}" },
+  { "barrier-forms.csv", nil, "plain,c,,no,,sync();,\n", "barrier-wordings.csv gives c no kernel, function, pointers" },
   { "atomic-calls.csv", nil, "gnu,odd,store,constant,odd({order})\n", "this statement asks for no cell" },
 }
 refused {

@@ -1,7 +1,9 @@
 -- Barriers, their probes and the cases of elimination, in the shape of verifier/model/barriers.h.
+local barrier_model = require "model.barriers"
 local c = require "emit.c"
 local lists = require "support.lists"
 local rows = require "emit.rows"
+local schema = require "load.schema"
 
 local barriers = {}
 
@@ -17,6 +19,19 @@ local function barrier_structs(loaded)
       },
       "names", c.string(table.concat(lists.append({ row.barrier }, row.also), " ")),
     }
+  end)
+end
+
+---@param loaded Tables
+---@return string[] structs one for each language
+local function wording_structs(loaded)
+  return lists.map(loaded.languages, function(language)
+    local fields = {}
+    for _, piece in ipairs(schema.WORDING_PIECES) do
+      local row = barrier_model.wording(loaded, language.language, piece)
+      lists.append(fields, row and { piece, c.string(row.text) .. " " .. c.comment(row.source) } or {})
+    end
+    return c.struct(fields)
   end)
 end
 
@@ -57,9 +72,11 @@ function barriers.source(built)
   return c.file("the tables of barriers and of their elimination", {
     '#include "model/barriers.h"\n',
     rows.counted_array("Barrier", "barriers", barrier_structs(loaded)),
+    c.array("static const Wording wordings", wording_structs(loaded)),
     c.array("static const BarrierForm barrier_forms", rows.structs(loaded["barrier-forms"], function(row)
       return rows.text_fields(row, { "needs", "text", "declarations" }, {
         "name", c.string(row.form), "language", rows.pointer(loaded, "languages", row.language),
+        "wording", ("&wordings[%d]"):format(loaded.by_key.languages[row.language].index - 1),
         "barriers", rows.mask(loaded, "barriers", row.barriers), "is_split", row.split,
       })
     end)),

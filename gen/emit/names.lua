@@ -7,7 +7,7 @@ local names = {}
 ---Each table, and its column of meanings.
 local TABLES = {
   { "intrinsics", "does" }, { "pointers", "space" }, { "access-widths", "bytes" }, { "updates", "update" },
-  { "conditions", "computes" }, { "virtual/calls", "does" },
+  { "conditions", "computes" }, { "ir-names", "is" }, { "virtual/calls", "does" },
 }
 
 ---@param built Model

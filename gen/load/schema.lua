@@ -13,6 +13,11 @@ local EFFECTS = {
   "marker", "other",
 }
 
+local WORDING_PIECES = {
+  "opening", "closing", "kernel", "function", "finish", "pointers", "value", "write", "read", "use", "condition",
+  "branch", "join", "loop", "repeat", "fence", "tag", "release", "acquire",
+}
+
 local since = { "since", "word", optional = true, refers = "editions" }
 local until_ = { "until", "word", optional = true, refers = "editions" }
 local isas = { "isas", "words", refers = "isas" }
@@ -43,7 +48,7 @@ end
 
 local schema = {
   OPERATIONS = OPERATIONS, ORDERINGS = ORDERINGS, OPTIONS = OPTIONS, MEMORIES = MEMORIES, ACCESSES = ACCESSES,
-  EFFECTS = EFFECTS, SPACE_CASES = SPACE_CASES,
+  EFFECTS = EFFECTS, SPACE_CASES = SPACE_CASES, WORDING_PIECES = WORDING_PIECES,
 }
 
 ---By file name. The first column of a table that others refer to is its key.
@@ -150,6 +155,9 @@ schema.tables = {
     { "does", "word", among = { "lane-number", "same-for-all", "barrier", "signal", "wait", "copy", "buffer-access",
       "access", "library" } }, { "names", "words" },
   },
+  ["ir-names"] = {
+    { "is", "word", among = { "fence-tag", "group-sizes", "first-id", "natural-arguments" } }, { "names", "words" },
+  },
   pointers = { { "space", "word", refers = "spaces" }, { "names", "words" } },
   ["access-widths"] = { { "bytes", "integer" }, { "names", "words" } },
   updates = { { "update", "word" }, { "names", "words" } },
@@ -240,9 +248,12 @@ schema.tables = {
     { "instruction", "text" }, { "reason", "word", refers = "reasons" },
   },
   ["barrier-forms"] = {
-    { "form", "word" }, { "language", "word", refers = "languages", among = { "llvm-ir", "opencl-2.0", "mlir" } },
+    { "form", "word" }, { "language", "word", refers = "languages" },
     { "barriers", "words", optional = true, refers = "barriers" }, { "split", "flag" },
     { "needs", "word", optional = true }, { "text", "text" }, { "declarations", "text", optional = true },
+  },
+  ["barrier-wordings"] = {
+    { "language", "word", refers = "languages" }, { "piece", "word", among = WORDING_PIECES }, { "text", "text" },
   },
   ["barrier-shapes"] = {
     { "shape", "word" }, { "program", "words", among = { "read", "write", "barrier", "if", "loop", "end" } },

@@ -2,9 +2,16 @@
 local cells = require "model.cells"
 local lists = require "support.lists"
 local resolve = require "model.resolve"
+local schema = require "load.schema"
 local toolchain = require "model.toolchain"
 
 local barriers = {}
+
+local STATEMENT_PLACEHOLDERS = "n space number"
+local PLACEHOLDERS = {
+  opening = "level processor feature", closing = "", kernel = "symbol", ["function"] = "symbol", finish = "",
+  fence = "scope ordering tag", tag = "name", release = "", acquire = "",
+}
 
 ---@param loaded Tables
 ---@param isa string
@@ -125,8 +132,37 @@ local function fault_in_shape(program)
 end
 
 ---@param loaded Tables
+---@param language string
+---@param piece string
+---@return Row? row of barrier-wordings.csv
+function barriers.wording(loaded, language, piece)
+  return (lists.find(loaded["barrier-wordings"], function(row)
+    return row.language == language and row.piece == piece
+  end))
+end
+
+---@param loaded Tables
+---@param problems Problems
+local function check_wordings(loaded, problems)
+  for _, row in ipairs(loaded["barrier-wordings"]) do
+    local first = barriers.wording(loaded, row.language, row.piece) or row
+    if first ~= row then problems:add(row.place, "'%s' is already worded at %s", row.piece, first.place) end
+    toolchain.check_placeholders(row, "text", lists.words(PLACEHOLDERS[row.piece] or STATEMENT_PLACEHOLDERS), problems)
+  end
+  for _, form in ipairs(loaded["barrier-forms"]) do
+    local lacked = lists.filter(schema.WORDING_PIECES, function(piece)
+      return piece ~= "opening" and piece ~= "closing" and not barriers.wording(loaded, form.language, piece)
+    end)
+    if lacked[1] then
+      problems:add(form.place, "barrier-wordings.csv gives %s no %s", form.language, table.concat(lacked, ", "))
+    end
+  end
+end
+
+---@param loaded Tables
 ---@param problems Problems
 function barriers.check(loaded, problems)
+  check_wordings(loaded, problems)
   for _, isa in ipairs(loaded.isas) do
     local effects = table.concat(lists.pluck(meeting_steps(loaded, isa.isa), "effect"), " ")
     if effects ~= "barrier" and effects ~= "signal barrier" then

@@ -54,10 +54,11 @@ void ir_read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *int
     intent->problem = "the tables do not have its scope";
 }
 
-static bool is_text(LLVMValueRef metadata, const char *text) {
-    unsigned length;
-    const char *held = llvm.IsAMDString(metadata) ? llvm.GetMDString(metadata, &length) : NULL;
-    return held && length == strlen(text) && !memcmp(held, text, length);
+/* A new string, which is empty for metadata of another kind. */
+static char *text_of(LLVMValueRef metadata) {
+    unsigned length = 0;
+    const char *held = llvm.IsAMDString(metadata) ? llvm.GetMDString(metadata, &length) : "";
+    return g_strndup(held, length);
 }
 
 /* Bit n: a tag names `spaces[n]`. The metadata is one pair of strings, or a list of pairs. */
@@ -69,10 +70,11 @@ static unsigned tagged_spaces(LLVMValueRef tags) {
             named |= tagged_spaces(llvm.GetOperand(tags, count));
         return named;
     }
-    LLVMValueRef prefix = llvm.GetOperand(tags, 0);
-    if (is_text(prefix, "amdgpu-synchronize-as") || is_text(prefix, "amdgpu-as"))
+    g_autofree char *key = text_of(llvm.GetOperand(tags, 0));
+    g_autofree char *value = text_of(llvm.GetOperand(tags, 1));
+    if (name_means(ir_names_table, key, "fence-tag"))
         for (unsigned i = 0; i < spaces_count; i++)
-            if (spaces[i].fence_tag && is_text(llvm.GetOperand(tags, 1), spaces[i].fence_tag))
+            if (!g_strcmp0(value, spaces[i].fence_tag))
                 named |= 1U << i;
     return named;
 }

@@ -91,8 +91,9 @@ static unsigned bytes_of_argument(const IrReader *reader, LLVMValueRef argument)
 static void read_argument(Trials *trials, LLVMValueRef wanted, Samples *samples) {
     const IrReader *reader = trials->reader;
     uint32_t offset = 0, index = 0;
-    if (reader->is_kernel ? !strstr(llvm.GetTarget(reader->module), "amdhsa")
-                          : llvm.GetFunctionCallConv(reader->function) > LLVMFastCallConv)
+    if (reader->is_kernel
+            ? !name_means(ir_names_table, llvm.GetTarget(reader->module), "natural-arguments")
+            : llvm.GetFunctionCallConv(reader->function) > LLVMFastCallConv)
         return;
     for (LLVMValueRef at = llvm.GetFirstParam(reader->function);;
          at = llvm.GetNextParam(at), index++) {
@@ -199,8 +200,9 @@ static const Samples *evaluate(Trials *trials, LLVMValueRef value, unsigned dept
         return samples ? samples : &UNKNOWN;
     LLVMOpcode opcode =
         llvm.GetValueKind(value) == LLVMInstructionValueKind ? llvm_opcode(value) : 0;
-    bool is_lane_number = opcode == LLVMCall && trials->reader->is_kernel &&
-                          g_str_has_suffix(llvm_name(llvm.GetCalledValue(value)), ".workitem.id.x");
+    bool is_lane_number =
+        opcode == LLVMCall && trials->reader->is_kernel &&
+        name_means(ir_names_table, llvm_name(llvm.GetCalledValue(value)), "first-id");
     if (is_lane_number && trials->lane_number)
         return trials->lane_number;
     g_hash_table_insert(trials->samples, value, samples = g_new0(Samples, 1));

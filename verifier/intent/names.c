@@ -22,6 +22,16 @@ const char *name_meaning(const NameRow *table, const char *name) {
     return row ? row->meaning : "";
 }
 
+bool name_means(const NameRow *table, const char *name, const char *meaning) {
+    return find_row(table, name, meaning);
+}
+
+const char *name_for(const NameRow *table, const char *meaning) {
+    while (table->meaning && !g_str_equal(table->meaning, meaning))
+        table++;
+    return table->meaning ? table->patterns : "";
+}
+
 uint8_t update_named(const char *name) {
     const NameRow *row = find_row(updates_table, name, NULL);
     return !row                          ? UPDATE_ANY

@@ -11,10 +11,16 @@ typedef struct NameRow {
 
 /* Each ends with a row of NULL. */
 extern const NameRow intrinsics_table[], pointers_table[], access_widths_table[], updates_table[],
-    conditions_table[], virtual_calls_table[];
+    conditions_table[], ir_names_table[], virtual_calls_table[];
 
 /* The meaning in the first row that matches, or "". */
 const char *name_meaning(const NameRow *table, const char *name);
+
+/* Whether a row with this meaning matches. */
+bool name_means(const NameRow *table, const char *name, const char *meaning);
+
+/* The names in the first row with this meaning, or "". */
+const char *name_for(const NameRow *table, const char *meaning);
 
 /* The `computes` column of conditions.csv. */
 typedef enum Condition {

@@ -1,5 +1,6 @@
 #include "intent/cells.h"
 #include "intent/ir.h"
+#include "intent/names.h"
 #include "model/dialect.h"
 #include "model/toolchain.h"
 
@@ -75,7 +76,7 @@ static const char *attribute_of(const IrReader *reader, const char *name) {
 
 static Routine *routine_new(const IrReader *reader) {
     const char *name = llvm_name(reader->function);
-    const char *sizes = attribute_of(reader, "amdgpu-flat-work-group-size");
+    const char *sizes = attribute_of(reader, name_for(ir_names_table, "group-sizes"));
     const char *comma = sizes ? strchr(sizes, ',') : NULL;
     Routine routine = {/* A first byte of 1 asks that the name be taken as it is. */
                        .name = g_string_chunk_insert(reader->program->strings, name + (*name == 1)),

@@ -5,9 +5,19 @@
 #include "model/catalog.h"
 #include "model/toolchain.h"
 
+/* The pieces of one language, by barrier-wordings.csv. */
+typedef struct Wording {
+    const char *opening, *closing; /* each may be NULL */
+    const char *kernel, *function, *finish;
+    const char *pointers, *value, *write, *read, *use;
+    const char *condition, *branch, *join, *loop, *repeat;
+    const char *fence, *tag, *release, *acquire;
+} Wording;
+
 typedef struct BarrierForm {
     const char *name, *needs, *text, *declarations;
     const Language *language;
+    const Wording *wording;
     uint32_t barriers; /* bit n: it can ask for `barriers[n]` */
     bool is_split;
 } BarrierForm;
