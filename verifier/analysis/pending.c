@@ -1,8 +1,6 @@
 #include "analysis/pending.h"
 
-#define FOR_EACH_BIT(bit, mask)                                                                    \
-    for (unsigned rest_ = (mask), (bit); rest_ && ((bit) = __builtin_ctz(rest_), true);            \
-         rest_ &= rest_ - 1)
+#include "support/bits.h"
 
 static void track(Pending *pending, unsigned queue, uint32_t source) {
     pending->queues |= 1U << queue;

@@ -4,6 +4,7 @@
 #include "analysis/dataflow.h"
 #include "analysis/lookahead.h"
 #include "report/breach.h"
+#include "support/bits.h"
 
 typedef struct State {
     uint8_t most[MAX_COUNTERS]; /* that can be outstanding, on any path */
@@ -34,24 +35,22 @@ static uint32_t invalidates_of(const Isa *isa) {
 /* Says whether the wait can stall. */
 static bool apply_wait(State *state, const Isa *isa, const Instruction *wait) {
     bool stalls = false;
-    for (const Queue *queue = isa->queues; queue < isa->queues + isa->queue_count; queue++)
-        for (unsigned counter = 0; counter < isa->counter_count; counter++)
-            if (queue->drained_by >> counter & 1 &&
-                wait->counts[counter] < state->most[queue->counter]) {
-                state->most[queue->counter] = wait->counts[counter];
-                stalls = true;
-            }
+    for (const Queue *queue = isa->queues; queue < isa->queues + isa->queue_count; queue++) {
+        FOR_EACH_BIT(counter, queue->drained_by) {
+            stalls |= wait->counts[counter] < state->most[queue->counter];
+            state->most[queue->counter] = MIN(state->most[queue->counter], wait->counts[counter]);
+        }
+    }
     return stalls;
 }
 
 /* One scalar load can add more than one to its counter, so an unordered operation fills it. */
 static void count_operation(State *state, const Isa *isa, const InstructionClass *class) {
-    for (unsigned i = 0; i < isa->queue_count; i++) {
+    FOR_EACH_BIT(i, class->queues) {
         const Queue *queue = &isa->queues[i];
         unsigned maximum = isa->counters[queue->counter].maximum;
-        if (class->queues >> i & 1)
-            state->most[queue->counter] =
-                queue->ordered ? MIN(state->most[queue->counter] + 1U, maximum) : maximum;
+        state->most[queue->counter] =
+            queue->ordered ? MIN(state->most[queue->counter] + 1U, maximum) : maximum;
     }
 }
 
@@ -108,8 +107,10 @@ static void step_over(Adviser *adviser, State *state, uint32_t index, bool settl
 }
 
 static void transfer(void *context, void *state, const Block *block, bool settled) {
+    const Code *code = ((Adviser *)context)->inspection->code;
     for (uint32_t index = block->first; index < block->end; index++)
-        step_over(context, state, index, settled);
+        if (!class_at(code, index)->only_computes)
+            step_over(context, state, index, settled);
 }
 
 static bool merge(void *context, void *into, const void *from) {

@@ -21,6 +21,7 @@ typedef struct Tracer {
     Registers **at_start; /* by block; once it has run, kept only at the head of a loop */
     bool **changes;       /* by head of a loop, by register */
     uint32_t *back_edges; /* by block: how many lead to it */
+    uint32_t last_turn;   /* the last block with an edge back */
     bool guessed_wrong, guesses;
 } Tracer;
 
@@ -40,7 +41,7 @@ static TermId lds_address(Machine *machine, const LdsForm *form, const Operands 
         return machine_read(
             machine,
             vector_operand(operands, form->address == LDS_ADDRESS_DATA ? 0 : OPERAND_ADDRESS), 0);
-    TermId lane = term_of(terms, (Term){.operation = TERM_LANE});
+    TermId lane = term_of(terms, TERM_LANE, 0, ZERO_TERM, ZERO_TERM, ZERO_TERM);
     return term_binary(terms, TERM_ADD, machine->registers[REGISTER_M0],
                        term_binary(terms, TERM_MULTIPLY, lane, term_constant(terms, form->stride)));
 }
@@ -108,6 +109,18 @@ static Registers *snapshot(const Machine *machine) {
     return registers;
 }
 
+/* Few registers differ where paths join, so it passes over whole runs of them. */
+static inline unsigned next_difference(const Registers *known, const TermId *others,
+                                       unsigned from) {
+    enum { RUN = 8 };
+    while (from + RUN <= known->count &&
+           !memcmp(known->list + from, others + from, RUN * sizeof *others))
+        from += RUN;
+    while (from < known->count && known->list[from] == others[from])
+        from++;
+    return from;
+}
+
 static void flow_forward(Tracer *tracer, uint32_t to) {
     Machine *machine = &tracer->machine;
     Registers *into = tracer->at_start[to];
@@ -116,10 +129,9 @@ static void flow_forward(Tracer *tracer, uint32_t to) {
         return;
     }
     into->count = MIN(into->count, machine->register_count);
-    for (unsigned i = 0; i < into->count; i++)
-        if (into->list[i] != machine->registers[i])
-            into->list[i] =
-                term_binary(machine->terms, TERM_EITHER, into->list[i], machine->registers[i]);
+    for (unsigned i = 0; (i = next_difference(into, machine->registers, i)) < into->count; i++)
+        into->list[i] =
+            term_binary(machine->terms, TERM_EITHER, into->list[i], machine->registers[i]);
 }
 
 static void flow_back(Tracer *tracer, uint32_t from, uint32_t head) {
@@ -152,8 +164,7 @@ static void begin_block(Tracer *tracer, uint32_t id) {
         TermId value = registers->list[i];
         tracer->changes[id][i] |= !tracer->guesses;
         if (tracer->changes[id][i] && value != UNKNOWN_TERM)
-            registers->list[i] =
-                term_of(machine->terms, (Term){TERM_LOOP, machine->opaque_count++, {value, value}});
+            registers->list[i] = term_new(machine->terms, (Term){TERM_LOOP, 0, {value, value}});
     }
     machine->register_count = registers->count;
     memcpy(machine->registers, registers->list, registers->count * sizeof(TermId));
@@ -168,7 +179,8 @@ static void run(Tracer *tracer) {
     tracer->guessed_wrong = false;
     machine_enter(&tracer->machine);
     flow_forward(tracer, 0);
-    for (uint32_t id = 0; id < graph->block_count; id++) {
+    for (uint32_t id = 0;
+         id < graph->block_count && !(tracer->guessed_wrong && id > tracer->last_turn); id++) {
         begin_block(tracer, id);
         run_block(tracer, id);
         for (unsigned k = 0; k < 2; k++) {
@@ -203,9 +215,13 @@ Accesses accesses_find(const Graph *graph) {
         const Block *block = &graph->blocks[id];
         accesses.key_base[id] = site_count - block->first;
         site_count += block->end - block->first;
-        for (unsigned k = 0; k < 2; k++)
-            if (block->successors[k] <= id && !back_edges[block->successors[k]]++)
+        for (unsigned k = 0; k < 2; k++) {
+            if (block->successors[k] > id)
+                continue;
+            tracer.last_turn = id;
+            if (!back_edges[block->successors[k]]++)
                 changes[block->successors[k]] = g_new0(bool, REGISTER_COUNT);
+        }
     }
     for (unsigned runs = 0; !runs || tracer.guessed_wrong; runs++) {
         tracer.guesses = runs < MOST_RUNS;

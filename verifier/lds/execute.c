@@ -30,11 +30,11 @@ static TermId apply_number(Machine *machine, Operator operation, TermId a, uint3
 }
 
 static TermId make(Machine *machine, Operator operation, uint32_t number, TermId input) {
-    return term_of(machine->terms, (Term){operation, number, {input}});
+    return term_of(machine->terms, operation, number, input, ZERO_TERM, ZERO_TERM);
 }
 
 static TermId choose(Machine *machine, TermId condition, TermId then, TermId otherwise) {
-    return term_of(machine->terms, (Term){TERM_SELECT, 0, {condition, then, otherwise}});
+    return term_of(machine->terms, TERM_SELECT, 0, condition, then, otherwise);
 }
 
 static TermId lane_bit(Machine *machine, const TermId *mask) {
@@ -51,9 +51,8 @@ void machine_enter(Machine *machine) {
     registers[REGISTER_ACTIVE] = ONE_TERM;
     registers[REGISTER_WINDOWS] = registers[REGISTER_INDEXING] = ZERO_TERM;
     machine->register_count = CALLEE_IDS + 1;
-    machine->opaque_count = 1;
     for (unsigned i = REGISTER_SCALAR; code->is_kernel && i < REGISTER_VCC; i++)
-        registers[i] = make(machine, TERM_ARGUMENT, i, ZERO_TERM);
+        registers[i] = term_new(machine->terms, (Term){.operation = TERM_ARGUMENT, .number = i});
     for (unsigned i = 0; i < DIMENSIONS; i++) {
         TermId id = make(machine, TERM_ID, i, ZERO_TERM);
         packed = apply(machine, TERM_OR, packed,
@@ -205,7 +204,7 @@ static TermId arithmetic(Machine *machine, AluOperation operation, TermId a, Ter
                      apply_number(machine, TERM_SHIFT_LEFT, a, operation - ALU_SCALED_ADD_2 + 1),
                      b);
     case ALU_BIT_SELECT:
-        return term_of(machine->terms, (Term){TERM_TABLE, BIT_SELECT_TABLE, {a, b, c}});
+        return term_of(machine->terms, TERM_TABLE, BIT_SELECT_TABLE, a, b, c);
     case ALU_BIT_FIELD:
         return bit_field(machine, a, b, c);
     case ALU_PACKED_BIT_FIELD:
@@ -258,10 +257,10 @@ static TermId compute(Machine *machine, AluOperation operation, const Sources *s
     TermId exec = machine->registers[REGISTER_EXEC + part];
     if (compares) {
         TermId truth = arithmetic(machine, operation, a, b, ZERO_TERM);
-        uint32_t number = 2 * machine->opaque_count++ + part;
         return result->value == REGISTER_SCC
                    ? truth
-                   : apply(machine, TERM_AND, make(machine, TERM_MASK, number, truth), exec);
+                   : apply(machine, TERM_AND,
+                           term_new(machine->terms, (Term){TERM_MASK, part, {truth}}), exec);
     }
     if (operation >= ALU_SAVE_AND && result->value != REGISTER_SCC)
         return result == first ? exec : bitwise(machine, operation, a, exec);
@@ -275,18 +274,25 @@ static TermId compute(Machine *machine, AluOperation operation, const Sources *s
         return UNKNOWN_TERM;
     TermId c = sources->list[2] ? machine_read(machine, sources->list[2], 0) : ZERO_TERM;
     return operation == ALU_TRUTH_TABLE
-               ? term_of(machine->terms, (Term){TERM_TABLE, sources->truth_table, {a, b, c}})
+               ? term_of(machine->terms, TERM_TABLE, sources->truth_table, a, b, c)
                : arithmetic(machine, operation, a, b, c);
 }
 
-/* Stands for all that an instruction reads, so that a result is seen to be uniform if they are. */
-static TermId all_inputs(Machine *machine, const Operands *operands) {
-    TermId inputs = ZERO_TERM;
+/* A function of all that an instruction reads, so that a result is seen to be uniform if they are.
+ */
+static Term all_inputs(Machine *machine, const Operands *operands) {
+    Term all = {TERM_OPAQUE, 0, {UNKNOWN_TERM}};
+    unsigned count = 0;
     for (const Operand *operand = operands->list; operand < operands->list + operands->count;
          operand++)
-        for (unsigned part = 0; operand->flags & OPERAND_READ && part < operand->count; part++)
-            inputs = apply(machine, TERM_OPAQUE, inputs, machine_read(machine, operand, part));
-    return inputs == ZERO_TERM ? UNKNOWN_TERM : inputs;
+        for (unsigned part = 0; operand->flags & OPERAND_READ && part < operand->count; part++) {
+            if (count == TERM_INPUTS) {
+                all = (Term){TERM_OPAQUE, 0, {term_new(machine->terms, all)}};
+                count = 1;
+            }
+            all.inputs[count++] = machine_read(machine, operand, part);
+        }
+    return all;
 }
 
 static void set_register(Machine *machine, uint32_t place, TermId value) {
@@ -326,20 +332,29 @@ static void compute_half(Machine *machine, AluOperation operation, uint8_t truth
     }
 }
 
-/* Says whether exec is among the registers written. */
-static bool forget_written(Machine *machine, const Operands *operands) {
-    TermId inputs = ZERO_TERM;
+static bool has_result(const Results *results, uint32_t place) {
+    for (unsigned i = 0; i < results->count; i++)
+        if (results->list[i].place == place)
+            return true;
+    return false;
+}
+
+/* Forgets the registers that are written but have no result. Says whether exec is written. */
+static bool forget_written(Machine *machine, const Operands *operands, const Results *results) {
+    Term opaque = {0};
     bool writes_exec = false;
     for (const Operand *operand = operands->list; operand < operands->list + operands->count;
          operand++) {
         bool is_scalar = !operand_is_vector(operand);
         for (unsigned part = 0; operand->flags & OPERAND_WRITTEN && part < operand->count; part++) {
             uint32_t place = place_of(machine, operand, part);
-            inputs = is_scalar && inputs == ZERO_TERM ? all_inputs(machine, operands) : inputs;
             writes_exec |= (place | 1) == REGISTER_EXEC + 1;
+            if (has_result(results, place))
+                continue;
+            if (is_scalar && opaque.operation != TERM_OPAQUE)
+                opaque = all_inputs(machine, operands);
             set_register(machine, place,
-                         is_scalar ? make(machine, TERM_OPAQUE, machine->opaque_count++, inputs)
-                                   : UNKNOWN_TERM);
+                         is_scalar ? term_new(machine->terms, opaque) : UNKNOWN_TERM);
         }
     }
     return writes_exec;
@@ -396,7 +411,7 @@ void machine_execute(Machine *machine, const Operands *operands) {
     if (operands->second_operation)
         compute_half(machine, operands->second_operation, operands->truth_table, middle, end,
                      &results);
-    bool writes_exec = forget_written(machine, operands);
+    bool writes_exec = forget_written(machine, operands, &results);
     for (unsigned i = 0; i < results.count; i++)
         set_register(machine, results.list[i].place, results.list[i].value);
     if (writes_exec)

@@ -17,7 +17,6 @@ typedef struct Machine {
     Terms *terms;
     TermId *registers;
     uint32_t register_count; /* those from here on are unknown, and are not kept up */
-    uint32_t opaque_count;
 } Machine;
 
 /* Sets every register as it is at the function's entry. */

@@ -1,15 +1,19 @@
 #include "lds/overlap.h"
 
 #include "lds/window.h"
+#include "support/bits.h"
 
-/* Each takes up to 72 KiB. */
+/* Each takes up to 24 KiB. */
 enum { MOST_FOOTPRINTS = 1024 };
+
+enum { MOST_WAVES = MOST_GROUP_THREADS / MASK_BITS };
 
 /* Where one thread's access starts, before its offsets. */
 typedef struct Piece {
     Range start;
     uint32_t reach; /* the highest start of this piece and those before it */
     uint16_t thread;
+    uint8_t wave;
     bool is_sure; /* the start is exact, and the thread is known to be active */
 } Piece;
 
@@ -21,6 +25,8 @@ typedef struct Footprint {
     } key;
     TermId base;
     bool depends_on_shape, has_sure;
+    uint32_t waves;          /* those that have a piece */
+    Range hulls[MOST_WAVES]; /* for each of them, all its starts */
     uint32_t count;
     Piece pieces[];
 } Footprint;
@@ -52,11 +58,14 @@ static void split_waves(Addresses *addresses, uint32_t id, uint32_t *by_edge) {
         !evaluator->is_sharper[condition.term] ||
         (evaluator->group.dimensions > 1 && !evaluator->group.shape[0]))
         return;
-    const Value *values = evaluate_threads(evaluator, condition.term);
-    for (uint32_t thread = 0; thread < evaluator->group.threads; thread += evaluator->group.wave)
-        if (!values[thread].base && range_is_exact(values[thread].range))
-            by_edge[(values[thread].range.low != 0) == takes_set] &=
+    evaluator_limit_memory(evaluator);
+    Column values = evaluate_threads(evaluator, condition.term);
+    for (uint32_t thread = 0; thread < evaluator->group.threads; thread += evaluator->group.wave) {
+        const Value *value = column_at(values, thread);
+        if (!value->base && range_is_exact(value->range))
+            by_edge[(value->range.low != 0) == takes_set] &=
                 ~(1U << thread / evaluator->group.wave);
+    }
 }
 
 /* A scalar test of a wave's id keeps the other waves from the accesses behind it. */
@@ -85,19 +94,33 @@ static void find_waves(Addresses *addresses) {
                 access_at(&addresses->accesses, (Site){id, i})->waves = waves[id];
 }
 
+/* A new array. Most of a kernel's terms lead to no address and no branch. */
+static GArray *wanted_terms(const Accesses *accesses, const Graph *graph) {
+    GArray *wanted = g_array_new(FALSE, FALSE, sizeof(TermId));
+    for (unsigned i = 0; i < accesses->list->len; i++) {
+        const Access *access = &g_array_index(accesses->list, Access, i);
+        g_array_append_vals(wanted, (TermId[]){access->address, access->active}, 2);
+    }
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        g_array_append_val(wanted, accesses->conditions[id].term);
+    return wanted;
+}
+
 Addresses *addresses_new(const Function *function, const Graph *graph) {
     Addresses *addresses = g_new0(Addresses, 1);
     GroupSize size = function_group_size(function);
     addresses->graph = graph;
     addresses->launch = function_launch(function);
     addresses->accesses = accesses_find(graph);
+    g_autoptr(GArray) wanted = wanted_terms(&addresses->accesses, graph);
     addresses->evaluator =
         evaluator_new(&addresses->accesses.terms,
                       (Group){size.most ? size.most : MOST_GROUP_THREADS,
                               function->code.wave64 ? 2 * MASK_BITS : MASK_BITS,
                               {size.required[0], size.required[1], size.required[2]},
                               function->code.is_kernel ? MAX(addresses->launch.dimensions, 1)
-                                                       : G_N_ELEMENTS(size.required)});
+                                                       : G_N_ELEMENTS(size.required)},
+                      wanted);
     addresses->footprints =
         g_hash_table_new_full(hash_footprint, footprints_are_equal, g_free, NULL);
     addresses->is_size_stated = size.most && addresses->launch.is_described;
@@ -146,24 +169,30 @@ static int compare_pieces(const void *first, const void *second) {
 
 static Footprint *make_footprint(Addresses *addresses, const Access *access) {
     Evaluator *evaluator = &addresses->evaluator;
-    const Value *starts = evaluate_threads(evaluator, access->address);
-    const Value *active = evaluate_threads(evaluator, access->active);
-    Footprint *footprint = g_malloc0(sizeof *footprint + evaluator->group.threads * sizeof(Piece));
-    footprint->base = starts[0].base;
-    footprint->depends_on_shape = addresses->branches_on_shape;
+    evaluator_limit_memory(evaluator);
+    Column starts = evaluate_threads(evaluator, access->address);
+    Column actives = evaluate_threads(evaluator, access->active);
+    Footprint *footprint = g_malloc(sizeof *footprint + evaluator->group.threads * sizeof(Piece));
+    *footprint =
+        (Footprint){.base = starts.values->base, .depends_on_shape = addresses->branches_on_shape};
     bool is_sorted = true;
+    unsigned lane_bits = __builtin_ctz(evaluator->group.wave);
     for (uint32_t thread = 0; thread < evaluator->group.threads; thread++) {
-        if (!active[thread].range.high || !(access->waves >> thread / evaluator->group.wave & 1))
+        const Value *address = column_at(starts, thread), *active = column_at(actives, thread);
+        unsigned wave = thread >> lane_bits;
+        if (!active->range.high || !(access->waves >> wave & 1))
             continue;
-        Range start = starts[thread].base == footprint->base ? starts[thread].range : RANGE_ANY;
+        Range start = address->base == footprint->base ? address->range : RANGE_ANY;
         Piece *piece = &footprint->pieces[footprint->count++];
-        *piece = (Piece){start, 0, thread,
-                         range_is_exact(start) && active[thread].range.low == 1 &&
+        *piece = (Piece){start, 0, thread, wave,
+                         range_is_exact(start) && active->range.low == 1 &&
                              thread < addresses->sure_threads};
+        footprint->hulls[wave] =
+            footprint->waves >> wave & 1 ? range_join(footprint->hulls[wave], start) : start;
+        footprint->waves |= 1U << wave;
         is_sorted &= piece == footprint->pieces || piece[-1].start.low <= start.low;
         footprint->has_sure |= piece->is_sure;
-        footprint->depends_on_shape |=
-            ((starts[thread].depends | active[thread].depends) & ON_SHAPE) != 0;
+        footprint->depends_on_shape |= ((address->depends | active->depends) & ON_SHAPE) != 0;
     }
     if (!is_sorted)
         qsort(footprint->pieces, footprint->count, sizeof(Piece), compare_pieces);
@@ -175,10 +204,8 @@ static Footprint *make_footprint(Addresses *addresses, const Access *access) {
 
 /* Only while no footprint is in use. */
 static void limit_memory(Addresses *addresses) {
-    if (g_hash_table_size(addresses->footprints) < MOST_FOOTPRINTS)
-        return;
-    g_hash_table_remove_all(addresses->footprints);
-    g_hash_table_remove_all(addresses->evaluator.by_thread);
+    if (g_hash_table_size(addresses->footprints) >= MOST_FOOTPRINTS)
+        g_hash_table_remove_all(addresses->footprints);
 }
 
 static const Footprint *footprint_of(Addresses *addresses, const Access *access) {
@@ -233,15 +260,30 @@ static void check_group_size(Addresses *addresses) {
     addresses->sure_threads = threads;
 }
 
-static Range bytes_from(Range start, uint32_t offset, uint32_t bytes) {
+static inline Range bytes_from(Range start, uint32_t offset, uint32_t bytes) {
     return range_add(range_add(start, range_exactly(offset)), range_between(0, bytes - 1));
 }
 
-static bool are_of_waves(const Comparison *comparison, uint32_t wave, const Piece *a,
-                         const Piece *b) {
-    return (a->thread / wave != b->thread / wave) == (comparison->waves == OTHER_WAVES) ||
-           comparison->footprints[0]->depends_on_shape ||
-           comparison->footprints[1]->depends_on_shape;
+/* For each wave of the first access, a bit for those of the second that it may meet. Most often
+ * there is none, and then no piece needs a look. */
+static void match_waves(const Comparison *comparison, uint32_t partners[MOST_WAVES]) {
+    const Footprint *first = comparison->footprints[0], *second = comparison->footprints[1];
+    bool are_waves_known = !first->depends_on_shape && !second->depends_on_shape;
+    Range others[MOST_WAVES];
+    FOR_EACH_BIT(other, second->waves) {
+        others[other] =
+            bytes_from(second->hulls[other], comparison->offsets[1], comparison->bytes[1]);
+    }
+    FOR_EACH_BIT(wave, first->waves) {
+        Range bytes = bytes_from(first->hulls[wave], comparison->offsets[0], comparison->bytes[0]);
+        uint32_t wanted = !are_waves_known                 ? UINT32_MAX
+                          : comparison->waves == SAME_WAVE ? 1U << wave
+                                                           : ~(1U << wave);
+        partners[wave] = 0;
+        FOR_EACH_BIT(other, second->waves & wanted) {
+            partners[wave] |= (uint32_t)ranges_meet(bytes, others[other]) << other;
+        }
+    }
 }
 
 /* The first piece that can start at `low` or above. */
@@ -259,7 +301,7 @@ static const Piece *first_reaching(const Footprint *footprint, uint32_t low) {
 
 /* Raises `overlap` by what one piece of the first access shares with the second. */
 static void compare_piece(Addresses *addresses, const Comparison *comparison, const Piece *piece,
-                          Overlap *overlap) {
+                          uint32_t partners, Overlap *overlap) {
     const Footprint *other = comparison->footprints[1];
     Range bytes = bytes_from(piece->start, comparison->offsets[0], comparison->bytes[0]);
     Range starts = range_subtract(
@@ -272,7 +314,7 @@ static void compare_piece(Addresses *addresses, const Comparison *comparison, co
     for (const Piece *next = first_reaching(other, starts.low);
          next < other->pieces + other->count && next->start.low <= starts.high; next++) {
         addresses->evaluator.work++;
-        if (!are_of_waves(comparison, addresses->evaluator.group.wave, piece, next))
+        if (!(partners >> next->wave & 1))
             continue;
         Range others = bytes_from(next->start, comparison->offsets[1], comparison->bytes[1]);
         if (!ranges_meet(bytes, others))
@@ -287,10 +329,20 @@ static void compare_piece(Addresses *addresses, const Comparison *comparison, co
 
 static Overlap compare(Addresses *addresses, const Comparison *comparison, Overlap overlap) {
     const Footprint *first = comparison->footprints[0];
-    for (uint32_t i = 0; i < first->count && overlap.certainty != OVERLAP_PROVED; i++)
-        if (!overlap.certainty || (comparison->can_prove && first->pieces[i].is_sure))
-            compare_piece(addresses, comparison, &first->pieces[i], &overlap);
-    addresses->evaluator.work += first->count;
+    uint32_t partners[MOST_WAVES], any = 0;
+    match_waves(comparison, partners);
+    FOR_EACH_BIT(wave, first->waves) {
+        any |= partners[wave];
+        addresses->evaluator.work++;
+    }
+    Certainty most = comparison->can_prove ? OVERLAP_PROVED : OVERLAP_POSSIBLE;
+    for (const Piece *piece = first->pieces;
+         any && piece < first->pieces + first->count && overlap.certainty < most; piece++) {
+        bool is_worth_a_look = partners[piece->wave] && (!overlap.certainty || piece->is_sure);
+        if (is_worth_a_look)
+            compare_piece(addresses, comparison, piece, partners[piece->wave], &overlap);
+        addresses->evaluator.work++;
+    }
     return overlap;
 }
 

@@ -2,61 +2,61 @@
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 256, MOST_NESTING = 6 };
+enum { FIRST_CAPACITY = 1024, FIRST_TABLE_SIZE = 2048, MOST_NESTING = 6 };
 
 #define NO_TERM UINT32_MAX
 
-Range operator_apply(Operator operation, Range a, Range b) {
-    static Range (*const functions[])(Range, Range) = {[TERM_ADD] = range_add,
-                                                       [TERM_SUBTRACT] = range_subtract,
-                                                       [TERM_MULTIPLY] = range_multiply,
-                                                       [TERM_MULTIPLY_HIGH] = range_multiply_high,
-                                                       [TERM_SHIFT_LEFT] = range_shift_left,
-                                                       [TERM_SHIFT_RIGHT] = range_shift_right,
-                                                       [TERM_SHIFT_SIGNED] = range_shift_signed,
-                                                       [TERM_AND] = range_and,
-                                                       [TERM_OR] = range_or,
-                                                       [TERM_XOR] = range_xor,
-                                                       [TERM_MINIMUM] = range_minimum,
-                                                       [TERM_EQUAL] = range_equal,
-                                                       [TERM_LESS] = range_less};
-    return functions[operation](a, b);
+/* Compares field by field, since a wide load of what was just stored in pieces would stall. */
+static inline bool are_equal(const Term *a, const Term *b) {
+    return a->inputs[0] == b->inputs[0] && a->operation == b->operation &&
+           a->inputs[1] == b->inputs[1] && a->number == b->number && a->inputs[2] == b->inputs[2];
 }
 
-static TermId *place_of(const Terms *terms, const Term *term) {
+static inline TermId *place_of(const Terms *terms, const Term *term) {
     uint64_t hash = (uint64_t)term->number << 8 | term->operation;
     for (unsigned i = 0; i < TERM_INPUTS; i++)
         hash = (hash + term->inputs[i]) * 0x9e3779b97f4a7c15U;
     for (uint32_t at = hash >> 32;; at++) {
-        TermId *place = &terms->table[at & (2 * terms->capacity - 1)];
-        if (!*place || !memcmp(&terms->list[*place - 1], term, sizeof *term))
+        TermId *place = &terms->table[at & (terms->table_size - 1)];
+        if (!*place || are_equal(&terms->list[*place - 1], term))
             return place;
     }
 }
 
-static void reserve(Terms *terms, uint32_t capacity) {
-    terms->capacity = capacity;
-    terms->list = g_renew(Term, terms->list, capacity);
-    g_free(terms->table);
-    terms->table = g_new0(TermId, 2 * (size_t)capacity);
-    for (TermId id = 0; id < terms->count; id++)
-        *place_of(terms, &terms->list[id]) = id + 1;
+static void grow_table(Terms *terms) {
+    g_autofree TermId *old = terms->table;
+    uint32_t old_size = terms->table_size;
+    terms->table_size = MAX(4 * old_size, FIRST_TABLE_SIZE);
+    terms->table = g_new0(TermId, terms->table_size);
+    for (uint32_t at = 0; at < old_size; at++)
+        if (old[at])
+            *place_of(terms, &terms->list[old[at] - 1]) = old[at];
 }
 
-static TermId intern(Terms *terms, Term term) {
-    if (terms->count == terms->capacity)
-        reserve(terms, 2 * terms->capacity);
+inline TermId term_new(Terms *terms, Term term) {
+    if (G_UNLIKELY(terms->count == terms->capacity)) {
+        terms->capacity = MAX(2 * terms->capacity, FIRST_CAPACITY);
+        terms->list = g_renew(Term, terms->list, terms->capacity);
+    }
+    terms->list[terms->count] = term;
+    return terms->count++;
+}
+
+static inline TermId intern(Terms *terms, Term term) {
+    if (G_UNLIKELY(2 * terms->shared_count >= terms->table_size))
+        grow_table(terms);
     TermId *place = place_of(terms, &term);
     if (!*place) {
-        terms->list[terms->count] = term;
-        *place = ++terms->count;
+        *place = term_new(terms, term) + 1;
+        terms->shared_count++;
     }
     return *place - 1;
 }
 
 void terms_reset(Terms *terms) {
-    terms->count = 0;
-    reserve(terms, MAX(terms->capacity, FIRST_CAPACITY));
+    terms->count = terms->shared_count = 0;
+    if (terms->table)
+        memset(terms->table, 0, terms->table_size * sizeof *terms->table);
     term_constant(terms, 0);
     term_constant(terms, 1);
     term_constant(terms, UINT32_MAX);
@@ -140,39 +140,44 @@ static TermId without_high_fields(const Terms *terms, TermId a, const Term *mask
 }
 
 /* Puts a constant last, and joins it to one that was added before, so that chains stay short. */
-static Term gather_constants(Terms *terms, TermId a, TermId b) {
-    if (terms->list[a].operation == TERM_CONSTANT && terms->list[b].operation != TERM_CONSTANT)
-        return gather_constants(terms, b, a);
-    Term inner = terms->list[a];
-    if (inner.operation != TERM_ADD || terms->list[b].operation != TERM_CONSTANT ||
-        terms->list[inner.inputs[1]].operation != TERM_CONSTANT)
-        return (Term){TERM_ADD, 0, {a, b}};
-    uint32_t sum = terms->list[inner.inputs[1]].number + terms->list[b].number;
-    return (Term){TERM_ADD, 0, {inner.inputs[0], term_constant(terms, sum)}};
+static void gather_constants(Terms *terms, TermId *a, TermId *b) {
+    if (terms->list[*a].operation == TERM_CONSTANT && terms->list[*b].operation != TERM_CONSTANT) {
+        TermId constant = *a;
+        *a = *b;
+        *b = constant;
+    }
+    const Term *inner = &terms->list[*a];
+    if (inner->operation != TERM_ADD || terms->list[*b].operation != TERM_CONSTANT ||
+        terms->list[inner->inputs[1]].operation != TERM_CONSTANT)
+        return;
+    *a = inner->inputs[0];
+    *b = term_constant(terms, terms->list[inner->inputs[1]].number + terms->list[*b].number);
 }
 
-TermId term_of(Terms *terms, Term term) {
-    if (term.operation <= TERM_OPAQUE)
-        return intern(terms, term);
-    if (term.operation == TERM_ADD)
-        term = gather_constants(terms, term.inputs[0], term.inputs[1]);
-    TermId first = term.inputs[0], second = term.inputs[1];
+TermId term_constant(Terms *terms, uint32_t number) {
+    return intern(terms, (Term){.operation = TERM_CONSTANT, .number = number});
+}
+
+TermId term_of(Terms *terms, Operator operation, uint32_t number, TermId first, TermId second,
+               TermId third) {
+    if (operation == TERM_ADD)
+        gather_constants(terms, &first, &second);
     const Term *a = &terms->list[first], *b = &terms->list[second];
-    if (term.operation >= TERM_ADD && a->operation == TERM_CONSTANT &&
-        b->operation == TERM_CONSTANT) {
+    if (operation >= TERM_ADD && a->operation == TERM_CONSTANT && b->operation == TERM_CONSTANT) {
         Range result =
-            operator_apply(term.operation, range_exactly(a->number), range_exactly(b->number));
+            operator_apply(operation, range_exactly(a->number), range_exactly(b->number));
         if (range_is_exact(result))
             return term_constant(terms, result.low);
     }
-    if (term.operation == TERM_SELECT && first <= ONE_TERM)
-        return term.inputs[first ? 1 : 2];
-    if (term.operation == TERM_AND) {
-        first = term.inputs[0] = without_high_fields(terms, first, b);
-        second = term.inputs[1] = without_high_fields(terms, second, a);
+    if (operation == TERM_SELECT && first <= ONE_TERM)
+        return first ? second : third;
+    if (operation == TERM_AND) {
+        first = without_high_fields(terms, first, b);
+        second = without_high_fields(terms, second, a);
     }
-    TermId same = identity(terms, term.operation, first, second);
+    TermId same = identity(terms, operation, first, second);
     if (same == NO_TERM)
-        same = identity(terms, term.operation, second, first);
-    return same == NO_TERM ? intern(terms, term) : same;
+        same = identity(terms, operation, second, first);
+    return same == NO_TERM ? intern(terms, (Term){operation, number, {first, second, third}})
+                           : same;
 }

@@ -12,7 +12,6 @@ typedef struct Value {
     /* An unknown number, the same in every thread and iteration, that is added to it; or 0. */
     TermId base;
     uint8_t depends;
-    bool is_set;
 } Value;
 
 typedef struct Group {
@@ -21,22 +20,36 @@ typedef struct Group {
     uint32_t shape[3], dimensions;
 } Group;
 
+/* A term's value in each thread. The mask is 0 where one value stands for all of them. */
+typedef struct Column {
+    Value *values;
+    uint32_t mask;
+} Column;
+
+static inline Value *column_at(Column column, uint32_t thread) {
+    return &column.values[thread & column.mask];
+}
+
 typedef struct Evaluator {
     const Terms *terms;
     Group group;
-    Value *overall, *current; /* by term */
-    bool *is_sharper;         /* by term: one thread may know it better than `overall` does */
-    GHashTable *by_thread;    /* from a term to what evaluate_threads gave */
-    uint32_t *seen, search;   /* by term: the last search that met it */
+    Value *overall;         /* by term */
+    bool *is_sharper;       /* by term: one thread may know it better than `overall` does */
+    Column *columns;        /* by term: its overall value, until it is worked out for each thread */
+    GArray *kept;           /* of TermId: those that are */
+    TermId *due;            /* those that are being worked out */
+    uint32_t *seen, search; /* by term: the last search that met it */
     uint64_t work;
 } Evaluator;
 
-/* Works out `overall`. */
-Evaluator evaluator_new(const Terms *terms, Group group);
+/* Works out `overall` for the terms in `wanted` and all that they are made of. No others may be
+ * asked about. */
+Evaluator evaluator_new(const Terms *terms, Group group, const GArray *wanted);
 void evaluator_clear(Evaluator *evaluator);
 
-/* A term's value in each thread. It lasts until `by_thread` is emptied. */
-const Value *evaluate_threads(Evaluator *evaluator, TermId term);
+/* The column lasts until evaluator_limit_memory. */
+Column evaluate_threads(Evaluator *evaluator, TermId term);
+void evaluator_limit_memory(Evaluator *evaluator);
 
 /* Whether nothing is known of a term in any thread. */
 bool evaluator_is_blind(const Evaluator *evaluator, TermId term);
