@@ -4,8 +4,11 @@
 #include "model/dialect.h"
 #include "report/json.h"
 #include "report/report.h"
+#include "support/append.h"
 
-#include <inttypes.h>
+#define INDENT "\n              "
+
+enum { PLACE_WIDTH = 8 };
 
 typedef struct Explainer {
     const Function *function;
@@ -28,18 +31,17 @@ static const char *meaning_of(const Code *code, uint32_t index) {
 
 /* Cells that differ in ordering alone share a line: "store release|seq_cst system global". */
 static void append_cells(const GPtrArray *list, GString *text) {
-    const char *label = "implements";
-    for (unsigned i = 0; i < list->len; label = "") {
+    const char *label = INDENT "implements ";
+    for (unsigned i = 0; i < list->len; label = INDENT "           ") {
         const Cell *cell = list->pdata[i++];
         const char *after_operation = cell->name + strlen(operation_names[cell->operation]);
         const char *rest = cell->ordering ? strchr(after_operation + 1, ' ') : after_operation;
-        g_string_append_printf(text, "\n%14s%-11s%.*s", "", label, (int)(rest - cell->name),
-                               cell->name);
+        g_string_append_len(g_string_append(text, label), cell->name, rest - cell->name);
         for (; i < list->len && g_str_has_suffix(((const Cell *)list->pdata[i])->name, rest) &&
                cell->ordering;
              i++)
-            g_string_append_printf(text, "|%s",
-                                   ordering_names[((const Cell *)list->pdata[i])->ordering]);
+            g_string_append(g_string_append_c(text, '|'),
+                            ordering_names[((const Cell *)list->pdata[i])->ordering]);
         g_string_append(text, rest);
     }
 }
@@ -50,17 +52,18 @@ static void append_instruction(uint32_t index, const GPtrArray *implemented, voi
     GString *text = explainer->text;
     Place place = function_place(explainer->function, index);
     g_autofree char *instruction = code_text(code, index);
-    if (place.line)
-        g_string_append_printf(text, "%8" PRIu32 "  ", place.line);
+    if (place.line || !place.address)
+        append_number(text, place.line, 10, PLACE_WIDTH);
     else
-        g_string_append_printf(text, "%#8" PRIx64 "  ", place.address);
-    append_printable(text, instruction);
+        append_number(text, place.address, 16, PLACE_WIDTH);
+    append_printable(g_string_append(text, "  "), instruction);
     if (place.source_file) {
         append_printable(g_string_append(text, "  ; "), place.source_file);
-        g_string_append_printf(text, ":%u", place.source_line);
+        append_decimal(g_string_append_c(text, ':'), place.source_line);
     }
-    if (meaning_of(code, index))
-        g_string_append_printf(text, "\n%14s%s", "", meaning_of(code, index));
+    const char *meaning = meaning_of(code, index);
+    if (meaning)
+        g_string_append(g_string_append(text, INDENT), meaning);
     append_cells(implemented, text);
     g_string_append_c(text, '\n');
 }

@@ -7,11 +7,13 @@
 /* How many instructions on either side can belong to a sequence. It keeps the time linear. */
 enum { REACH = 32 };
 
+enum { MOST_ANSWERS = 1 << 14 };
+
 typedef struct Walker {
     const Code *code;
     const Profile *profile;
     uint8_t *roles;
-    GPtrArray *candidates, *implemented;
+    GString *key;
     ImplementedVisitor *visit;
     void *context;
 } Walker;
@@ -47,17 +49,16 @@ static bool covers(const Profile *profile, const Cell *wider, const Cell *cell) 
            (outer == inner ? wider->space <= cell->space : (outer & inner) == inner);
 }
 
-static void keep_if_strongest(Walker *walker, const Cell *cell) {
-    GPtrArray *kept = walker->implemented;
+static void keep_if_strongest(const Profile *profile, GPtrArray *kept, const Cell *cell) {
     for (unsigned i = kept->len; i-- > 0;)
-        if (covers(walker->profile, cell, kept->pdata[i]))
+        if (covers(profile, cell, kept->pdata[i]))
             g_ptr_array_remove_index(kept, i);
     g_ptr_array_add(kept, (gpointer)cell);
 }
 
-static bool is_covered(const Walker *walker, const Cell *cell) {
-    for (unsigned i = 0; i < walker->implemented->len; i++)
-        if (covers(walker->profile, walker->implemented->pdata[i], cell))
+static bool is_covered(const Profile *profile, const GPtrArray *kept, const Cell *cell) {
+    for (unsigned i = 0; i < kept->len; i++)
+        if (covers(profile, kept->pdata[i], cell))
             return true;
     return false;
 }
@@ -65,32 +66,88 @@ static bool is_covered(const Walker *walker, const Cell *cell) {
 /* An instruction stands for the one space that it is made for. */
 static bool is_kind_of(const Walker *walker, const Cell *cell, uint32_t index) {
     const InstructionClass *class = class_at(walker->code, index);
-    const Sequence *sequence = sequence_of(walker->profile, cell);
     if (!is_access(class))
         return cell->operation == OPERATION_FENCE && !spaces[cell->space].fence_tag;
     static const Operation operations[] = {OPERATION_LOAD, OPERATION_STORE, OPERATION_ATOMICRMW};
     uint8_t memories = walker->roles[index] == ROLE_UNSHARED ? MEMORY_PRIVATE : class->memories;
-    return cell->operation == operations[class->effect] && cell->returns == class->returns &&
-           (sequence->memories == memories ||
-            (sequence->memories == MEMORY_GLOBAL && memories & MEMORY_GLOBAL));
+    if (cell->operation != operations[class->effect] || cell->returns != class->returns)
+        return false;
+    const Sequence *sequence = sequence_of(walker->profile, cell);
+    return sequence && (sequence->memories == memories ||
+                        (sequence->memories == MEMORY_GLOBAL && memories & MEMORY_GLOBAL));
 }
 
-static void find_cells(Walker *walker, uint32_t index, uint32_t site, Block window,
-                       const Pending *pending) {
-    uint8_t role = walker->roles[site];
-    for (unsigned i = 0; i < walker->candidates->len; i++) {
-        const Cell *cell = walker->candidates->pdata[i];
-        if (!is_kind_of(walker, cell, index) || is_covered(walker, cell))
+/* The instruction `index`, as the access or the fence of a sequence that stands at `site`. */
+typedef struct Question {
+    uint32_t index, site;
+    Block window;
+    const Pending *pending; /* at the window's start */
+} Question;
+
+static GPtrArray *find_cells(const Walker *walker, const Question *question) {
+    const Profile *profile = walker->profile;
+    GPtrArray *kept = g_ptr_array_new();
+    uint8_t role = walker->roles[question->site];
+    for (const Cell *cell = cells; cell < cells + cells_count; cell++) {
+        if (!is_kind_of(walker, cell, question->index) || !is_candidate(profile, cell) ||
+            is_covered(profile, kept, cell))
             continue;
-        walker->roles[site] = ROLE_SITE;
-        const Sequence *sequence = sequence_of(walker->profile, cell);
-        while (sequence && !obligations_hold_in(walker->code, walker->roles, &window, pending,
-                                                walker->profile, sequence))
-            sequence = sequence_alternative(walker->profile, sequence);
+        walker->roles[question->site] = ROLE_SITE;
+        const Sequence *sequence = sequence_of(profile, cell);
+        while (sequence && !obligations_hold_in(walker->code, walker->roles, &question->window,
+                                                question->pending, profile, sequence))
+            sequence = sequence_alternative(profile, sequence);
         if (sequence)
-            keep_if_strongest(walker, cell);
-        walker->roles[site] = role;
+            keep_if_strongest(profile, kept, cell);
+        walker->roles[question->site] = role;
     }
+    return kept;
+}
+
+/* Spells out all that the answer depends on, and nothing that tells one place from another. */
+static void spell_question(const Walker *walker, const Question *question, GString *key) {
+    const Code *code = walker->code;
+    g_string_append_len(g_string_truncate(key, 0), (const char *)&walker->profile,
+                        sizeof walker->profile);
+    for (unsigned queue = 0; queue < code->isa->queue_count; queue++)
+        g_string_append_c(key, question->pending->queues >> queue & 1
+                                   ? question->pending->younger[queue]
+                                   : NO_WAIT);
+    for (uint32_t i = question->window.first; i < question->window.end; i++) {
+        const InstructionClass *class = class_at(code, i);
+        Instruction record = code->instructions[i];
+        if (class->only_computes && i != question->site)
+            continue;
+        record.offset = walker->roles[i] << 2 | (i == question->site) << 1 | (i == question->index);
+        record.opcode = code->isa->dialect ? record.opcode : 0;
+        if (class->effect >= EFFECT_JUMP && class->effect <= EFFECT_CALL)
+            record.target = record.target == NO_INSTRUCTION;
+        g_string_append_len(key, (const char *)&record, sizeof record);
+    }
+}
+
+static void free_key(gpointer key) {
+    g_string_free(key, TRUE);
+}
+
+/* Compiled code has the same few surroundings again and again, so each thread keeps its answers. */
+static const GPtrArray *cells_implemented(const Walker *walker, const Question *question) {
+    static GPrivate own = G_PRIVATE_INIT((GDestroyNotify)g_hash_table_unref);
+    if (!g_private_get(&own))
+        g_private_set(&own,
+                      g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
+                                            free_key, (GDestroyNotify)g_ptr_array_unref));
+    GHashTable *answers = g_private_get(&own);
+    GString *key = walker->key;
+    spell_question(walker, question, key);
+    GPtrArray *answer = g_hash_table_lookup(answers, key);
+    if (answer)
+        return answer;
+    if (g_hash_table_size(answers) == MOST_ANSWERS)
+        g_hash_table_remove_all(answers);
+    answer = find_cells(walker, question);
+    g_hash_table_insert(answers, g_string_new_len(key->str, (gssize)key->len), answer);
+    return answer;
 }
 
 static Block window_around(const Walker *walker, const Block *block, uint32_t index) {
@@ -108,7 +165,7 @@ static bool is_last_cache_operation(const Code *code, uint32_t index, Block wind
     for (uint32_t i = window.end; --i > index;)
         if (class_at(code, i)->effect == EFFECT_CACHE)
             return false;
-    return class_at(code, index)->effect == EFFECT_CACHE;
+    return true;
 }
 
 static void transfer(void *context, void *state, const Block *block, bool settled) {
@@ -119,15 +176,18 @@ static void transfer(void *context, void *state, const Block *block, bool settle
         const InstructionClass *class = class_at(code, index);
         if (class->effect > EFFECT_BARRIER && class->effect != EFFECT_CALL)
             continue;
-        g_ptr_array_set_size(walker->implemented, 0);
-        Block window = window_around(walker, block, index);
-        for (; stepped < window.first; stepped++)
-            pending_step(state, code, stepped, is_shared_access(walker, stepped));
-        if (class->memories)
-            find_cells(walker, index, index, window, state);
-        else if (is_last_cache_operation(code, index, window))
-            find_cells(walker, index, window.first, window, state);
-        walker->visit(index, walker->implemented, walker->context);
+        static const GPtrArray none;
+        const GPtrArray *implemented = &none;
+        if (class->memories || class->effect == EFFECT_CACHE) {
+            Block window = window_around(walker, block, index);
+            for (; stepped < window.first; stepped++)
+                pending_step(state, code, stepped, is_shared_access(walker, stepped));
+            if (class->memories || is_last_cache_operation(code, index, window))
+                implemented = cells_implemented(
+                    walker,
+                    &(Question){index, class->memories ? index : window.first, window, state});
+        }
+        walker->visit(index, implemented, walker->context);
     }
     for (; stepped < block->end; stepped++)
         pending_step(state, code, stepped, is_shared_access(walker, stepped));
@@ -138,12 +198,9 @@ void visit_implemented(const Code *code, const Profile *profile, ImplementedVisi
     static const Analysis analysis = {sizeof(Pending), transfer, pending_merge_states};
     g_auto(Graph) graph = graph_build(code);
     g_autofree uint8_t *roles = roles_new(code);
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new(), implemented = g_ptr_array_new();
-    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
-        if (is_candidate(profile, cell))
-            g_ptr_array_add(candidates, (gpointer)cell);
+    g_autoptr(GString) key = g_string_new(NULL);
     Pending nothing = {0}, inherited = {0};
     pending_enter_function(&inherited, code->isa);
     dataflow_run(&graph, &analysis, code->is_kernel ? &nothing : &inherited, &inherited,
-                 &(Walker){code, profile, roles, candidates, implemented, visit, context});
+                 &(Walker){code, profile, roles, key, visit, context});
 }

@@ -1,6 +1,7 @@
 /* Spells a decoded instruction as llvm-objdump would. */
 #include "input/machine/words.h"
 #include "input/operand_list.h"
+#include "support/append.h"
 
 enum { LARGEST_DECIMAL = 64, IMMEDIATE_MASK = 0xffff };
 
@@ -12,11 +13,19 @@ typedef struct Printer {
     GString *text;
 } Printer;
 
+static void print_signed(GString *text, int64_t value, unsigned base) {
+    append_number(value < 0 ? g_string_append_c(text, '-') : text, ABS(value), base, 0);
+}
+
 static void print_range(GString *text, const char *file, unsigned first, unsigned count) {
-    if (count == 1)
-        g_string_append_printf(text, "%s%u", file, first);
-    else
-        g_string_append_printf(text, "%s[%u:%u]", file, first, first + count - 1);
+    g_string_append(text, file);
+    if (count == 1) {
+        append_decimal(text, first);
+        return;
+    }
+    append_decimal(g_string_append_c(text, '['), first);
+    append_decimal(g_string_append_c(text, ':'), first + count - 1);
+    g_string_append_c(text, ']');
 }
 
 static void print_scalar_register(const Printer *printer, unsigned code, unsigned count) {
@@ -40,7 +49,7 @@ static void print_literal(const Printer *printer, unsigned bytes) {
     uint64_t value = literal_value(printer->opcode, &printer->words);
     if (bytes > WORD_BYTES)
         value |= (uint64_t)printer->words.at[printer->opcode->bytes / WORD_BYTES + 1] << 32;
-    g_string_append_printf(printer->text, "0x%" G_GINT64_MODIFIER "x", value);
+    append_hexadecimal(printer->text, value);
 }
 
 static void print_register(const Printer *printer, const OperandSpec *spec) {
@@ -55,17 +64,12 @@ static void print_register(const Printer *printer, const OperandSpec *spec) {
     } else if (scalar->name) {
         g_string_append(printer->text, encoding_text(scalar->name));
     } else if (scalar->kind == CODE_CONSTANT) {
-        g_string_append_printf(printer->text, "%d", scalar->value);
+        print_signed(printer->text, scalar->value, 10);
     } else if (scalar->kind == CODE_LITERAL && spec->kind == SPEC_SOURCE) {
         print_literal(printer, scalar->value);
     } else {
         print_scalar_register(printer, code % CODE_VECTOR, count);
     }
-}
-
-static void print_hexadecimal(GString *text, int32_t value) {
-    g_string_append_printf(text, "%s0x%x", value < 0 ? "-" : "",
-                           value < 0 ? -(uint32_t)value : (uint32_t)value);
 }
 
 static bool is_wait(const Printer *printer) {
@@ -79,13 +83,13 @@ static void print_operand(const Printer *printer, const OperandSpec *spec) {
     else if (spec->kind == SPEC_LITERAL)
         print_literal(printer, printer->opcode->literal_bytes);
     else if (spec->kind == SPEC_SYMBOLIC && spec->field)
-        print_hexadecimal(printer->text, field_number(spec->field, &printer->words));
+        print_signed(printer->text, field_number(spec->field, &printer->words), 16);
     else if (spec->kind == SPEC_SYMBOLIC)
         g_string_append(printer->text, "...");
     else if (spec->kind == SPEC_TARGET || (immediate <= LARGEST_DECIMAL && !is_wait(printer)))
-        g_string_append_printf(printer->text, "%u", immediate);
+        append_decimal(printer->text, immediate);
     else
-        g_string_append_printf(printer->text, "0x%x", immediate);
+        append_hexadecimal(printer->text, immediate);
 }
 
 static bool continues_list(const Printer *printer, const OperandSpec *spec,
@@ -133,8 +137,11 @@ static void print_counts(const Printer *printer) {
     size_t before = printer->text->len;
     for (unsigned i = 0; i < wait->field_count; i++) {
         unsigned counter = wait->fields[i].counter, count = printer->instruction->counts[counter];
-        if (wait->fields[i].width && count < isa->counters[counter].maximum)
-            g_string_append_printf(printer->text, " %s(%u)", isa->counters[counter].name, count);
+        if (!wait->fields[i].width || count >= isa->counters[counter].maximum)
+            continue;
+        g_string_append(g_string_append_c(printer->text, ' '), isa->counters[counter].name);
+        append_decimal(g_string_append_c(printer->text, '('), count);
+        g_string_append_c(printer->text, ')');
     }
     uint32_t immediate = field_value(printer->opcode->detail, &printer->words);
     if (printer->text->len == before && immediate)
@@ -148,11 +155,11 @@ static void print_word(GString *text, const char *printed, int32_t value) {
         g_auto(GStrv) words = g_strsplit(printed, " ", -1);
         if ((guint)value < g_strv_length(words) && strcmp(words[value], "-") != 0)
             g_string_append_printf(text, " %s", words[value]);
-    } else if (value && g_str_has_suffix(printed, "0x#")) {
-        g_string_append_printf(text, " %.*s", (int)(place - printed - strlen("0x")), printed);
-        print_hexadecimal(text, value);
     } else if (value) {
-        g_string_append_printf(text, " %.*s%d", (int)(place - printed), printed, value);
+        bool is_hexadecimal = g_str_has_suffix(printed, "0x#");
+        g_string_append_len(g_string_append_c(text, ' '), printed,
+                            place - printed - (is_hexadecimal ? strlen("0x") : 0));
+        print_signed(text, value, is_hexadecimal ? 16 : 10);
     }
 }
 
