@@ -3,6 +3,7 @@ local checking = require "checking"
 local kernels = require "synchronising"
 local lists = require "support.lists"
 local tap = require "tap"
+local wrappers = require "wrappers"
 
 local LIBCLC = "/usr/lib/clc/amdgcn-amd-amdhsa.bc"
 tap.needs("llc-22", "llc-16", "clang-22", "llvm-extract-22", "clang-offload-bundler-22", LIBCLC)
@@ -120,8 +121,7 @@ tap.ok(result.status == 0 and result.json.summary.operations >= 2, "until it is 
 
 -- A wrapper that keeps what it is given shows that tags change no instruction.
 local ir = tap.write(tap.scratch("random.ll"), kernels.module(1, 40, false))
-local spy = tap.write(tap.scratch("spy"), ('#!/bin/sh\nllc-22 "$@" | tee %s\n'):format(tap.scratch("tagged.s")))
-run { "chmod", "+x", spy }
+local spy = wrappers.script("spy", 'llc-22 "$@" | tee ' .. tap.scratch("tagged.s"))
 tap.is(compiled(spy, "gfx1030", ir).status, 0, "tags leave nothing unchecked")
 local function instructions(path)
   local lines = {}

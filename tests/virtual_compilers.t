@@ -1,4 +1,5 @@
 -- Real compilers on PTX and SPIR-V: their known faults are found, and nothing else.
+local kinds = require("findings").keys
 local lists = require "support.lists"
 local tap = require "tap"
 local virtual = require "virtual"
@@ -9,12 +10,6 @@ local function conform(compiler, target, ...)
   return tap.fenceline_json("conform", "--compiler", compiler, "--target", target, ...).json
 end
 
--- The distinct values of `key_of` among the findings of one severity.
-local function kinds(report, severity, key_of)
-  return table.concat(lists.sorted_keys(lists.set(lists.map(report.findings, function(finding)
-    return finding.severity == severity and key_of(finding) or nil
-  end))), ", ")
-end
 
 local function operation(finding) return finding.cell.operation end
 local function rule(finding) return finding.rule end

@@ -37,7 +37,7 @@ end
 ---Cells that differ in the same way at the same two places are one group.
 ---@param comparisons Comparison[]
 ---@return Comparison[][]
-function report.groups(comparisons)
+local function group_alike(comparisons)
   return (lists.group(comparisons, function(one)
     return table.concat({ one.cell.operation, one.cell.ordering, one.found_place, one.expected_place, one.found,
       one.expected }, "\n")
@@ -53,7 +53,7 @@ end
 ---@param lines string[]
 ---@param differences Comparison[]
 local function add_differences(lines, differences)
-  local _, by_line = lists.group(report.groups(differences), function(group) return line_of(group[1].found_place) end)
+  local _, by_line = lists.group(group_alike(differences), function(group) return line_of(group[1].found_place) end)
   for _, line in ipairs(lists.sorted_keys(by_line)) do
     for _, group in ipairs(by_line[line]) do
       local first = group[1]
@@ -78,7 +78,7 @@ end
 ---@param text string
 ---@param quote string
 ---@return integer? line where the words stand, however they are spaced or wrapped
-function report.find_quote(text, quote)
+local function find_quote(text, quote)
   local position = text:find((quote:gsub("%p", "%%%0"):gsub(" ", "%%s+")))
   return position and select(2, text:sub(1, position):gsub("\n", "")) + 1
 end
@@ -99,7 +99,7 @@ local function erratum_state(drift, erratum, loaded, text)
   elseif not erratum.quote then
     return "an omission with no words to look for"
   end
-  local line = report.find_quote(text, erratum.quote)
+  local line = find_quote(text, erratum.quote)
   if line then return "in the wording, line " .. line end
   return nil, ("as recorded: the words '%s' are gone"):format(erratum.quote)
 end
@@ -123,7 +123,7 @@ function report.text(drift, loaded, text, path)
   add_differences(lines, drift.differences)
   lines[#lines + 1] = ("%s against %s: %s compared; %s; errata: %d recorded, %d out of date."):format(path,
     drift.edition.edition, counted(drift.cells, "cell"),
-    counted(#report.groups(drift.differences) + #drift.problems.messages, "difference"), #open, #mended)
+    counted(#group_alike(drift.differences) + #drift.problems.messages, "difference"), #open, #mended)
   return table.concat(lines, "\n") .. "\n"
 end
 

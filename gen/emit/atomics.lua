@@ -11,7 +11,7 @@ function emit.source(built)
   local loaded = built.tables
   return c.file("tables/", {
     '#include "model/atomics.h"\n',
-    rows.counted_array("AtomicApi", "atomic_apis", rows.structs(loaded["atomic-apis"], function(row)
+    c.array("static const AtomicApi atomic_apis", rows.structs(loaded["atomic-apis"], function(row)
       return rows.text_fields(row, { "type", "header" }, {
         "name", c.string(row.api), "languages", rows.mask(loaded, "languages", row.languages),
         "architectures", rows.mask(loaded, "architectures", row.architectures),

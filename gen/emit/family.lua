@@ -3,24 +3,11 @@ local c = require "emit.c"
 local cache_use = require "model.cache_use"
 local emit_isa = require "emit.isa"
 local lists = require "support.lists"
+local rows = require "emit.rows"
 
 local emit_family = {}
 
----Numbers each distinct value once.
----@class Pool
----@field list string[]
----@field index table<string, integer>
-
----@param pool Pool
----@param text string
----@return integer index from 0
-local function intern(pool, text)
-  if not pool.index[text] then
-    pool.index[text] = #pool.list
-    table.insert(pool.list, text)
-  end
-  return pool.index[text]
-end
+---@alias Numbering fun(text: string): integer
 
 ---@param step BoundStep
 ---@param reasons table<string, Row>
@@ -38,12 +25,12 @@ end
 
 ---@param sequence Sequence
 ---@param followed Row[]
----@param steps Pool
+---@param step_number Numbering
 ---@param loaded Tables
 ---@return string
-local function sequence_source(sequence, followed, steps, loaded)
+local function sequence_source(sequence, followed, step_number, loaded)
   local reasons = loaded.by_key.reasons
-  local ids = lists.map(sequence.steps, function(step) return intern(steps, step_source(step, reasons)) end)
+  local ids = lists.map(sequence.steps, function(step) return step_number(step_source(step, reasons)) end)
   local why = lists.map(followed, function(row) return reasons[row.reason].sentence end)
   return c.struct {
     "equivalence", c.string(why[1] and table.concat(why, " ")), "row", c.string(sequence.source),
@@ -54,16 +41,15 @@ end
 
 ---@param profile Profile
 ---@param built Model
----@param steps Pool
----@param sequences Pool
+---@param sequence_number fun(sequence: Sequence, followed: Row[]): integer
 ---@return integer[] ids by cell
-local function sequence_ids(profile, built, steps, sequences)
+local function sequence_ids(profile, built, sequence_number)
   local known = {}
   return lists.map(built.cells, function(_, index)
     local sequence, canonical = profile.sequences[index], profile.family.canonical[index]
     if not sequence then return 0 end
     local key = canonical.name .. table.concat(lists.pluck(canonical.followed, "reason"))
-    known[key] = known[key] or intern(sequences, sequence_source(sequence, canonical.followed, steps, built.tables))
+    known[key] = known[key] or sequence_number(sequence, canonical.followed)
     return known[key]
   end)
 end
@@ -82,15 +68,19 @@ end
 ---@return string source, string[] profiles
 local function isa_sequences(family, isa, built)
   local prefix = c.identifier(isa.name)
-  local steps, sequences, maps = { list = {}, index = {} }, { list = { "{0}" }, index = {} }, { list = {}, index = {} }
-  local parts = {}
+  local steps, sequences, maps, parts = {}, { "{0}" }, {}, {}
+  local step_number, source_number = lists.numbering(steps), lists.numbering(sequences)
+  local map_number = lists.numbering(maps)
+  local function sequence_number(sequence, followed)
+    return source_number(sequence_source(sequence, followed, step_number, built.tables))
+  end
   local profiles = lists.map(family.profiles, function(profile)
     if profile.isa ~= isa then return nil end
-    local ids, known = sequence_ids(profile, built, steps, sequences), #maps.list
-    local map = ("%s_cells_%d"):format(prefix, intern(maps, table.concat(ids, ",")))
-    if #maps.list > known then parts[#parts + 1] = c.array("static const uint16_t " .. map, ids, 24) end
+    local ids, known = sequence_ids(profile, built, sequence_number), #maps
+    local map = ("%s_cells_%d"):format(prefix, map_number(table.concat(ids, ",")))
+    if #maps > known then parts[#parts + 1] = c.array("static const uint16_t " .. map, ids, 24) end
     local barriers = lists.map(built.tables.barriers, function(row)
-      return intern(sequences, sequence_source(profile.barriers[row.index], { row }, steps, built.tables))
+      return sequence_number(profile.barriers[row.index], { row })
     end)
     return c.struct {
       "isa", "&" .. emit_isa.symbol(isa), "variant", c.string(profile.variant),
@@ -102,21 +92,20 @@ local function isa_sequences(family, isa, built)
       "followers", "{" .. table.concat(cache_use.followers(profile), ", ") .. "}",
     }
   end)
-  assert(#steps.list <= 0xffff and #sequences.list <= 0xffff, isa.name .. " has more sequences than 16 bits can number")
+  assert(#steps <= 0xffff and #sequences <= 0xffff, isa.name .. " has more sequences than 16 bits can number")
   if #profiles == 0 then return "", profiles end
-  table.insert(parts, 1, c.array(("static const Step %s_steps"):format(prefix), steps.list))
-  table.insert(parts, 2, c.array(("static const Sequence %s_sequences"):format(prefix), sequences.list))
+  table.insert(parts, 1, c.array(("static const Step %s_steps"):format(prefix), steps))
+  table.insert(parts, 2, c.array(("static const Sequence %s_sequences"):format(prefix), sequences))
   return table.concat(parts, "\n"), profiles
 end
 
 ---@param mode Row
----@return string
-local function mode_source(mode)
-  return c.struct {
-    "name", c.string(mode.mode), "meaning", c.string(mode.meaning), "feature", c.string(mode.feature),
-    "directive", c.string(mode.directive), "descriptor_bit", mode.descriptor_bit,
-    "descriptor_value", mode.descriptor_value,
-  } .. " " .. c.comment(mode.source)
+---@return table
+local function mode_fields(mode)
+  return rows.text_fields(mode, { "meaning", "feature", "directive" }, {
+    "name", c.string(mode.mode), "descriptor_bit", mode.descriptor_bit or 0,
+    "descriptor_value", mode.descriptor_value or 0,
+  })
 end
 
 ---@param name string of a family
@@ -136,7 +125,7 @@ function emit_family.source(family, built)
     lists.append(profiles, own_profiles)
   end
   return c.file("tables/sequences/" .. family.name .. ".csv and the tables beside it", lists.append(parts, {
-    c.array("static const Mode modes", lists.map(family.modes, mode_source)),
+    c.array("static const Mode modes", rows.structs(family.modes, mode_fields)),
     c.array("static const Profile profiles", profiles),
     ("const Family %s = %s;\n"):format(emit_family.symbol(family.name), c.struct {
       "name", c.string(family.name), "title", c.string(family.row.title), "modes", "modes", "profiles", "profiles",

@@ -240,7 +240,7 @@ end
 ---@param family Family
 ---@param built Model
 ---@return table[] cases
-function streams.cases(family, built)
+local function cases_of(family, built)
   local coverage = { cases = {}, tried = {}, weakened = {} }
   for position = #family.profiles, 1, -1 do
     local profile = family.profiles[position]
@@ -262,7 +262,7 @@ end
 ---@param built Model
 ---@return string source of a Lua program that prints TAP
 function streams.source(family, built)
-  local lines = lists.map(streams.cases(family, built), function(case)
+  local lines = lists.map(cases_of(family, built), function(case)
     local fields = lists.map(lists.sorted_keys(case), function(key) return ("%s = %q"):format(key, case[key]) end)
     return "  { " .. table.concat(fields, ", ") .. " },"
   end)

@@ -5,7 +5,7 @@ local lists = require "support.lists"
 
 ---@class Column
 ---@field [1] string name
----@field [2] string|fun(text: string): any, string? a key of `sheet.types`, or a parser that gives nil and a cause
+---@field [2] string|fun(text: string): any, string? a key of `PARSERS`, or a parser that gives nil and a cause
 ---@field optional? boolean an empty cell is nil, or an empty list
 ---@field among? string[] the words allowed
 ---@field refers? string the table whose first column holds the words allowed
@@ -18,7 +18,7 @@ local lists = require "support.lists"
 local sheet = {}
 
 ---@type table<string, fun(text: string): any, string?>
-sheet.types = {
+local PARSERS = {
   text = function(text) return (text:gsub("%s+", " ")) end,
   words = function(text) return lists.words(text:lower()) end,
   word = function(text)
@@ -109,7 +109,7 @@ local function parse_cell(text, column)
   if mangled then
     return nil, ("a spreadsheet took it for a %s; format the column as text and retype it"):format(mangled)
   end
-  local value, cause = (sheet.types[column[2]] or column[2])(text)
+  local value, cause = (PARSERS[column[2]] or column[2])(text)
   if value == nil then return nil, cause end
   for _, word in ipairs(column.among and lists.words(math.type(value) and tostring(value) or text:lower()) or {}) do
     if not lists.index_of(column.among, word) then

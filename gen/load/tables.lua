@@ -140,4 +140,12 @@ function tables.selects(words, word)
   return #words == 0 or lists.index_of(words, word) ~= nil
 end
 
+---The rows, of a table with the column `isas`, that are for one instruction set.
+---@param rows Row[]
+---@param isa string
+---@return Row[]
+function tables.of_isa(rows, isa)
+  return lists.filter(rows, function(row) return tables.selects(row.isas, isa) end)
+end
+
 return tables

@@ -21,7 +21,7 @@ local cells = {}
 ---@param cell Cell
 ---@param options string[]
 ---@return Cell[]
-function cells.with_options(cell, options)
+local function with_options(cell, options)
   local found = { cell }
   for _, option in ipairs(options) do
     lists.append(found, lists.map(found, function(other) return lists.with(other, { [option] = true }) end))
@@ -39,7 +39,7 @@ function cells.all(loaded)
       for failure = 1, math.max(#row.failures, 1) do
         for scope = 1, ordering == "none" and 1 or #loaded.scopes do
           for _, space in ipairs(row.spaces) do
-            lists.append(all, cells.with_options(lists.with(base, {
+            lists.append(all, with_options(lists.with(base, {
               ordering = ordering, failure = row.failures[failure], space = space,
               scope = ordering ~= "none" and loaded.scopes[scope].scope or nil,
             }), row.options))

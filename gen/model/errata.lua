@@ -3,6 +3,7 @@ local cells = require "model.cells"
 local condition = require "model.condition"
 local lists = require "support.lists"
 local slots = require "model.slots"
+local tables = require "load.tables"
 
 local errata = {}
 
@@ -104,7 +105,7 @@ end
 function errata.apply(loaded, published, family, corrections)
   local by_key = lists.with(published)
   return by_key, lists.filter(corrections, function(row)
-    if #row.families > 0 and not lists.index_of(row.families, family) then return false end
+    if not tables.selects(row.families, family) then return false end
     if row.change == "copy" then return copy_slots(loaded, by_key, row) end
     return change_slots(by_key, family, row)
   end)

@@ -279,7 +279,7 @@ function isa_model.build(loaded, row, problems)
   ---@param name string
   ---@return Row[]
   local function own(name)
-    return lists.filter(loaded[name], function(other) return tables.selects(other.isas, row.isa) end)
+    return tables.of_isa(loaded[name], row.isa)
   end
   local isa = {
     name = row.isa, row = row, modifiers = Modifiers.new(row.isa, own "modifiers", problems), classes = {},

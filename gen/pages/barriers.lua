@@ -38,9 +38,9 @@ end
 ---@param heading string
 ---@return string
 local function glossary(from, key, heading)
-  return markdown.table(lists.append({ { heading, "Meaning" } }, lists.map(from, function(row)
+  return markdown.table_of({ heading, "Meaning" }, from, function(row)
     return { row[key], markdown.text(row.meaning) }
-  end)))
+  end)
 end
 
 ---@param loaded Tables
@@ -70,9 +70,9 @@ function barriers.page(built)
     "A work-group barrier is a release fence, the barrier instructions and an acquire fence. Each step is an "
       .. "[obligation](conformance.md). Those before it are due at its first instruction. Those after it count only "
       .. "past its last instruction, and are due at the next access to global memory.",
-    markdown.table(lists.append({ { "Fenced", "Meaning" } }, lists.map(loaded.barriers, function(row)
+    markdown.table_of({ "Fenced", "Meaning" }, loaded.barriers, function(row)
       return { row.barrier, markdown.text(loaded.by_key.reasons[row.reason].sentence) }
-    end))),
+    end),
   }
   for _, family in ipairs(built.families) do
     local body = { { "Fenced", "Instruction sets", "Modes", "Before", "Barrier", "After" } }

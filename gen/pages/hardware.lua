@@ -6,20 +6,6 @@ local tables = require "load.tables"
 
 local hardware = {}
 
----@param rows Row[]
----@param isa Isa
----@return Row[]
-function hardware.of_isa(rows, isa)
-  return lists.filter(rows, function(row) return lists.index_of(row.isas, isa.name) end)
-end
-
----@param heading string[]
----@param rows table[]
----@param cells_of fun(row: table): string[]
----@return string
-local function table_of(heading, rows, cells_of)
-  return markdown.table(lists.append({ heading }, lists.map(rows, cells_of)))
-end
 
 ---@param built Model
 ---@return string[] blocks
@@ -32,7 +18,7 @@ function hardware.processors(built)
     end)
     lists.append(blocks, {
       ("## [%s](families/%s.md)"):format(markdown.text(family.row.title), family.name),
-      table_of({ "Processor", "Instruction set", "ELF machine", "Editions" }, own, function(row)
+      markdown.table_of({ "Processor", "Instruction set", "ELF machine", "Editions" }, own, function(row)
         local editions = tables.editions_of(loaded, row)
         local retired = editions[#editions] ~= loaded.editions[#loaded.editions]
         return {
@@ -41,7 +27,7 @@ function hardware.processors(built)
         }
       end),
     })
-    local modes = table_of({ "Mode", "LLVM feature", "Meaning" }, family.modes, function(row)
+    local modes = markdown.table_of({ "Mode", "LLVM feature", "Meaning" }, family.modes, function(row)
       return { row.mode, row.feature and markdown.code(row.feature) or "the default", markdown.text(row.meaning) }
     end)
     blocks[#blocks + 1] = #family.modes > 1 and modes or nil
@@ -67,7 +53,7 @@ local function policy_table(isa, rows)
   local heading = lists.append({ "Access", "Group", "Bits" }, lists.map(levels, function(level)
     return level:upper()
   end))
-  return table_of(lists.append(heading, { "Coherent at", "Stands in for", "Meaning" }), rows, function(row)
+  return markdown.table_of(lists.append(heading, { "Coherent at", "Stands in for", "Meaning" }), rows, function(row)
     local weaker = {}
     for bits in (row.stronger_than or ""):gmatch("[^|]+") do weaker[#weaker + 1] = spell(isa, bits) end
     local cells = { markdown.list(row.accesses), row.group, spell(isa, table.concat(row.bits, " ")) }
@@ -81,11 +67,11 @@ end
 ---@return string
 local function isa_section(isa, loaded)
   return table.concat({
-    table_of({ "Level", "One for each", "Meaning" }, hardware.of_isa(loaded.caches, isa), function(row)
+    markdown.table_of({ "Level", "One for each", "Meaning" }, tables.of_isa(loaded.caches, isa.name), function(row)
       return { markdown.text(row.name), markdown.text(row.shared_by), markdown.text(row.meaning) }
     end),
-    policy_table(isa, hardware.of_isa(loaded["cache-policies"], isa)),
-    table_of({ "Cache operation", "Effect" }, isa.cache_operations, function(operation)
+    policy_table(isa, tables.of_isa(loaded["cache-policies"], isa.name)),
+    markdown.table_of({ "Cache operation", "Effect" }, isa.cache_operations, function(operation)
       return { markdown.code(operation.text), markdown.text(operation.description) }
     end),
   }, "\n\n")

@@ -1,7 +1,6 @@
 -- The one self-contained page: reference.html with the resolved model as its data.
 local cjson = require "cjson"
 local files = require "support.files"
-local hardware = require "pages.hardware"
 local lists = require "support.lists"
 local picture = require "pages.picture"
 local policies = require "model.policies"
@@ -26,12 +25,9 @@ end
 ---@return fun(value: any): integer index_of from 0
 ---@return string[] pool as JSON
 local function new_pool()
-  local pool, known = {}, {}
-  return function(value)
-    local text = json(value)
-    if not known[text] then known[text], pool[#pool + 1] = #pool, text end
-    return known[text]
-  end, pool
+  local pool = {}
+  local number_of = lists.numbering(pool)
+  return function(value) return number_of(json(value)) end, pool
 end
 
 ---@param step BoundStep
@@ -116,7 +112,7 @@ end
 local function isa_data(built)
   local by_name = {}
   for _, isa in ipairs(built.isas) do
-    local rows = hardware.of_isa(built.tables.caches, isa)
+    local rows = tables.of_isa(built.tables.caches, isa.name)
     by_name[isa.name] = {
       svg = #rows > 0 and picture.svg(rows) or "<p>caches.csv has no rows for this instruction set.</p>",
       levels = lists.map(rows, function(row) return { row.name, row.shared_by, row.meaning } end),

@@ -45,6 +45,15 @@ function markdown.table(rows)
   return table.concat(lines, "\n")
 end
 
+---@generic T
+---@param heading string[]
+---@param rows T[]
+---@param cells_of fun(row: T): string[]? marked up; nil leaves the row out
+---@return string
+function markdown.table_of(heading, rows, cells_of)
+  return markdown.table(lists.append({ heading }, lists.map(rows, cells_of)))
+end
+
 ---@param editions Row[] in order, with no gap
 ---@return string
 function markdown.editions(editions)

@@ -7,7 +7,7 @@ local WIDTH, ROW, BOX, GAP, LDS_WIDTH = 520, 94, 72, 10, 110
 
 ---@param text string|integer
 ---@return string text for HTML or SVG
-function picture.escape(text)
+local function escape(text)
   return (tostring(text):gsub("[&<>\"']", function(character) return ("&#%d;"):format(character:byte()) end))
 end
 
@@ -21,8 +21,8 @@ local function box(level, x, y, width, is_own)
   local middle = x + width / 2
   return ('<g class="%s"%s><title>%s</title><rect x="%g" y="%d" width="%g" height="%d" rx="6"/>'
     .. '<text x="%g" y="%d">%s</text>%s</g>'):format(is_own and "own" or "other",
-    is_own and (' data-level="%s"'):format(level.level) or "", picture.escape(level.meaning or level.name),
-    x, y, width, BOX, middle, y + 20, picture.escape(level.name),
+    is_own and (' data-level="%s"'):format(level.level) or "", escape(level.meaning or level.name),
+    x, y, width, BOX, middle, y + 20, escape(level.name),
     is_own and ('<text class="mark" x="%g" y="%d"/>'):rep(3):format(middle, y + 36, middle, y + 50, middle, y + 64)
       or "")
 end

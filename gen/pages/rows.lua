@@ -102,7 +102,7 @@ end
 ---@param terms Condition
 ---@param loaded Tables
 ---@return string phrase that the importer reads back
-function rows.phrase(terms, loaded)
+local function phrase_of(terms, loaded)
   return table.concat(lists.map(terms, function(term)
     -- "Not a and b" could be read in two ways, so a negation goes last.
     local is_late = function(literal) return loaded.by_key.spaces[literal] or literal:find("^!") end
@@ -153,7 +153,7 @@ function Writer:omissions(items, whole)
   end
   return lists.map(lists.group(uses, function(use) return table.concat(use.term, " ") end), function(group)
     local words = #group < whole and lists.map(group, function(use) return self.markup.code(self:word(use.item)) end)
-    return ("If %s, omit%s."):format(rows.phrase({ group[1].term }, self.loaded),
+    return ("If %s, omit%s."):format(phrase_of({ group[1].term }, self.loaded),
       words and " " .. table.concat(words, " and ") or "")
   end)
 end
@@ -176,7 +176,7 @@ function Writer:instruction(item, bits)
     local own = lists.filter(bit.omit, function(term)
       return not lists.find(item.omit, function(other) return table.concat(other, " ") == table.concat(term, " ") end)
     end)
-    local opening = #own > 0 and ("If %s, "):format(rows.phrase(condition.negate(own), self.loaded))
+    local opening = #own > 0 and ("If %s, "):format(phrase_of(condition.negate(own), self.loaded))
     if bit.word == "scoped" then
       notes[#notes + 1] = (opening and opening .. "apply " or "Apply ") .. self.markup.scopes_table .. "."
     elseif negations(own) > 0 then
@@ -230,7 +230,7 @@ function rows.steps(row, family, loaded, markup)
     if item.action ~= "forbidden" then return nil end
     local subject = #row.spaces == 1 and row.spaces[1] .. " address space" or "this"
     if #item.omit == 0 then return ("*%s cannot be used.*"):format((subject:gsub("^.", string.upper))) end
-    return ("*If %s, %s cannot be used.*"):format(rows.phrase(condition.negate(item.omit), loaded), subject)
+    return ("*If %s, %s cannot be used.*"):format(phrase_of(condition.negate(item.omit), loaded), subject)
   end)
   local own = lists.filter(row.items, function(item) return item.action ~= "bits" and item.action ~= "forbidden" end)
   local groups = lists.group(own, function(item) return item.action == "wait" and item.step or item end)

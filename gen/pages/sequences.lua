@@ -35,14 +35,14 @@ end
 ---@param loaded Tables
 ---@return string
 local function equivalences_table(family, loaded)
-  return markdown.table(lists.append({ { "Operation", "Ordering", "Scope", "Space", "If", "Becomes", "Why" } },
-    lists.map(loaded.equivalences, function(row)
+  return markdown.table_of({ "Operation", "Ordering", "Scope", "Space", "If", "Becomes", "Why" }, loaded.equivalences,
+    function(row)
       return tables.selects(row.families, family.name) and {
         markdown.list(row.operations, "*any*"), markdown.list(row.orderings, "*any*"),
         markdown.list(row.scopes, "*any*"), markdown.list(row.spaces, "*any*"), condition.format(row.when or {}),
         markdown.list(row.becomes), markdown.text(loaded.by_key.reasons[row.reason].sentence),
       } or nil
-    end)))
+    end)
 end
 
 ---@param family Family
@@ -62,13 +62,12 @@ function sequences.page(family, loaded)
     table.insert(body, 1, { "Operation", "Scope", "Space", "Sequence" })
     lists.append(blocks, { "## " .. section.title, markdown.table(body) })
   end
-  local sentences = lists.map(lists.unique(reasons), function(row)
-    return { row.reason, markdown.text(row.sentence) }
-  end)
   return lists.append(blocks, {
     "## Cells that take another's sequence", "The first row that matches applies, and then the search starts again.",
     equivalences_table(family, loaded), "## Reasons",
-    markdown.table(lists.append({ { "Reason", "Why the step is there" } }, sentences)),
+    markdown.table_of({ "Reason", "Why the step is there" }, lists.unique(reasons), function(row)
+      return { row.reason, markdown.text(row.sentence) }
+    end),
   })
 end
 

@@ -15,9 +15,9 @@ local page = {}
 ---@param cell fun(row: R, column: C): string?
 ---@return string
 local function grid(heading, rows, columns, label, cell)
-  return markdown.table(lists.append({ heading }, lists.map(rows, function(row)
+  return markdown.table_of(heading, rows, function(row)
     return lists.append({ label(row) }, lists.map(columns, function(column) return cell(row, column) or "" end))
-  end)))
+  end)
 end
 
 ---@param first string
@@ -151,9 +151,9 @@ local function atomics(loaded)
   local meanings = lists.unique(lists.append(lists.pluck(words, "ordering"), lists.pluck(loaded.scopes, "scope")))
   return {
     "## Atomics in each language",
-    markdown.table(lists.append({ { "API", "Languages", "Orders one address space at" } }, lists.map(apis, function(row)
+    markdown.table_of({ "API", "Languages", "Orders one address space at" }, apis, function(row)
       return { title(row), markdown.text(markdown.list(row.languages)), markdown.text(markdown.list(row.one_as)) }
-    end))),
+    end),
     grid(heading("Ordering or scope", apis, "title"), meanings, apis, markdown.text, function(meaning, api)
       local word = lists.find(words, function(row)
         return (row.ordering or row.scope) == meaning and lists.index_of(row.apis, api.api) ~= nil

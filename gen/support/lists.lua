@@ -93,6 +93,17 @@ function lists.group(items, key_of)
   return groups, by_key
 end
 
+---Keeps each distinct text once, at the end of a list.
+---@param texts string[]
+---@return fun(text: string): integer number_of its index from 0
+function lists.numbering(texts)
+  local known = {}
+  return function(text)
+    if not known[text] then known[text], texts[#texts + 1] = #texts, text end
+    return known[text]
+  end
+end
+
 ---@param map table
 ---@return any[]
 function lists.sorted_keys(map)

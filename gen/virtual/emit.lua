@@ -128,15 +128,6 @@ local function step_source(loaded, row, step, number)
   }
 end
 
----@param list string[]
----@return fun(text: string): integer number_of adds the text to the list if it is new, and gives its index from 0
-local function numbering(list)
-  local known = {}
-  return function(text)
-    if not known[text] then known[text], list[#list + 1] = #list, text end
-    return known[text]
-  end
-end
 
 ---@param built Model
 ---@param isa VirtualIsa
@@ -144,7 +135,7 @@ end
 ---@return string[] parts
 local function profiles(built, isa, name)
   local loaded, steps, sequences = built.tables, {}, { "{0}" }
-  local step_number, sequence_number = numbering(steps), numbering(sequences)
+  local step_number, sequence_number = lists.numbering(steps), lists.numbering(sequences)
   local function chain(alternatives, space, returns)
     local id = 0
     for index = #alternatives, 1, -1 do

@@ -4,13 +4,6 @@ local markdown = require "pages.markdown"
 
 local page = {}
 
----@param header string[]
----@param rows Row[]
----@param cells_of fun(row: Row): string[]?
----@return string
-local function table_of(header, rows, cells_of)
-  return markdown.table(lists.append({ header }, lists.map(rows, cells_of)))
-end
 
 ---@param isa VirtualIsa
 ---@param loaded Tables
@@ -21,24 +14,24 @@ function page.blocks(isa, loaded)
   return {
     "# " .. markdown.text(isa.row.title),
     "[conformance.md](../conformance.md#virtual-instruction-sets) says what these rows require of code.",
-    table_of({ "Targets", "Scopes that they lack" }, isa.processors, function(row)
+    markdown.table_of({ "Targets", "Scopes that they lack" }, isa.processors, function(row)
       return { markdown.list(row.processors, ""), markdown.list(row.lacks, "none") }
     end),
     "## Sequences",
     "Rows for one operation and ordering are alternatives, the recommended one first.",
-    table_of({ "Operation", "Ordering", "Code", "Document" }, isa.rows, function(row)
+    markdown.table_of({ "Operation", "Ordering", "Code", "Document" }, isa.rows, function(row)
       return {
         table.concat(row.operations, ", "), markdown.code(row.ordering), markdown.code((row.steps:gsub("%s*|", ";"))),
         row.document .. (documents[row.document].opened and "" or ", provisional"),
       }
     end),
     "## Qualifiers",
-    table_of({ "Field", "Word", "Number", "Means" }, isa.qualifiers, function(row)
+    markdown.table_of({ "Field", "Word", "Number", "Means" }, isa.qualifiers, function(row)
       local number = row.number and ("0x%x"):format(row.number) or ""
       return { row.field, markdown.code(row.word), number, markdown.text(row.means) }
     end),
     "## Documents",
-    table_of({ "Document", "Title", "Edition", "Standing" }, loaded["virtual/sources"], function(row)
+    markdown.table_of({ "Document", "Title", "Edition", "Standing" }, loaded["virtual/sources"], function(row)
       local standing = (row.opened and "read" or "not read, so provisional")
         .. (row.document == isa.row.storage and "; it gives `{storage}`" or "")
       return cited[row.document] and { row.document, markdown.text(row.title), markdown.text(row.edition), standing }

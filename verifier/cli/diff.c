@@ -3,12 +3,12 @@
 #include "model/dialect.h"
 #include "report/changes.h"
 
-/* Compares a processor with itself, or with another of its family, mode by mode. */
 static void require_amdgpu(const Processor *processor) {
     if (dialect_of(processor))
         refuse("diff compares AMDGPU processors, and %s is none", processor->name);
 }
 
+/* Compares a processor with itself, or with another of its family, mode by mode. */
 static bool add_modes(Changes *changes, Side first, Side second, const char *only) {
     const Family *family = first.processor->family;
     for (const Mode *mode = family->modes; mode < family->modes + family->mode_count; mode++) {

@@ -89,6 +89,12 @@ static bool is_selected(const Selection *selection, const Cell *cell) {
            cell->nontemporal >= selection->nontemporal && cell->returns >= selection->returns;
 }
 
+static void select_cells(const Selection *selection, GPtrArray *selected) {
+    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+        if (is_selected(selection, cell))
+            g_ptr_array_add(selected, (gpointer)cell);
+}
+
 static _Noreturn void refuse_word(const char *word) {
     GString *known = g_string_new(NULL);
     for (unsigned i = 0; i < OPERATION_COUNT; i++)
@@ -127,10 +133,8 @@ static int run(const Options *options, FILE *out) {
             refuse_word(options->operands[i]);
     const Mode *only_mode = selection.mode ? require_mode(processor, selection.mode) : NULL;
 
-    for (const Cell *cell = cells, *end = selected->len ? cells : cells + cells_count; cell < end;
-         cell++)
-        if (is_selected(&selection, cell))
-            g_ptr_array_add(selected, (gpointer)cell);
+    if (!selected->len)
+        select_cells(&selection, selected);
     SequenceQuery query = {processor, only_mode, options->edition, selected};
     if (!(options->format == FORMAT_JSON ? sequences_write_json : sequences_write_text)(&query,
                                                                                         out)) {

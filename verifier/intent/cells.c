@@ -50,9 +50,9 @@ const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_on
         cell.scope = scope_index("wavefront");
     if (class)
         follow_instruction(&cell, class);
-    if (class && cell.space == space_index("generic") && class->memories == MEMORY_LOCAL)
+    if (class && cell.space == generic_space && class->memories == MEMORY_LOCAL)
         cell.space = space_index("local");
-    else if (class && cell.space == space_index("generic") && !(class->memories & MEMORY_LOCAL))
+    else if (class && cell.space == generic_space && !(class->memories & MEMORY_LOCAL))
         cell.space = space_index("global");
     return g_hash_table_lookup(g_once(&once, index_cells, NULL), key_of(&cell));
 }
@@ -75,8 +75,7 @@ Effect cell_effect(const Cell *cell) {
 unsigned cell_ordered_measures(const Cell *cell) {
     const unsigned global = 1U << MEASURE_LOADS | 1U << MEASURE_STORES;
     const unsigned local = 1U << MEASURE_LOCAL_LOADS | 1U << MEASURE_LOCAL_STORES;
-    if ((cell->operation != OPERATION_FENCE && !cell->one_as) ||
-        cell->space == space_index("generic"))
+    if ((cell->operation != OPERATION_FENCE && !cell->one_as) || cell->space == generic_space)
         return global | local;
     return cell->space == space_index("local") ? local : global;
 }

@@ -3,6 +3,7 @@
 #define FENCELINE_INTENT_CELLS_H
 
 #include "intent/program.h"
+#include "model/dialect.h"
 
 /* Indices into `spaces` and `scopes`, of rows that the tables must have. */
 uint8_t space_index(const char *name);

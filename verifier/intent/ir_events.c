@@ -88,10 +88,10 @@ void ir_end_node(IrReader *reader, bool acquires) {
 static void read_fence(IrReader *reader, LLVMValueRef fence) {
     LLVMValueRef tags = llvm.GetMetadata(fence, reader->relaxations);
     unsigned named = tags ? tagged_spaces(tags) : 0;
-    Intent intent = {.cell = {.operation = OPERATION_FENCE,
-                              .ordering = ir_ordering(llvm.GetOrdering(fence)),
-                              .space = __builtin_popcount(named) == 1 ? __builtin_ctz(named)
-                                                                      : space_index("generic")}};
+    Intent intent = {
+        .cell = {.operation = OPERATION_FENCE,
+                 .ordering = ir_ordering(llvm.GetOrdering(fence)),
+                 .space = __builtin_popcount(named) == 1 ? __builtin_ctz(named) : generic_space}};
     ir_read_scope(reader, fence, &intent);
     ir_add_node(reader, NODE_FENCE);
     ir_add_intent(reader, fence, intent);

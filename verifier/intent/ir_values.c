@@ -44,7 +44,7 @@ static void trace(const IrReader *reader, LLVMValueRef pointer, Origin *origin, 
         origin->memories |= MEMORY_LOCAL;
     else if (number == spaces[space_index("private")].number)
         origin->memories |= MEMORY_PRIVATE;
-    else if (number != spaces[space_index("generic")].number ||
+    else if (number != spaces[generic_space].number ||
              (reader->is_kernel &&
               (is_argument || opcode == LLVMLoad || opcode == LLVMExtractValue)))
         origin->memories |= MEMORY_GLOBAL;

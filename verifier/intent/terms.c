@@ -11,7 +11,7 @@ static bool reaches_memory(const Intent *intent, const Point *point) {
 }
 
 static bool has_form(const Points *points, const Intent *intent, const Point *point) {
-    bool is_generic = intent->cell.space == space_index("generic");
+    bool is_generic = intent->cell.space == generic_space;
     bool is_flat = point->memories & MEMORY_GLOBAL && point->memories & MEMORY_LOCAL;
     if (is_generic ? !is_flat && !intent->narrows_to && point->kind == POINT_PLAIN
                    : is_flat && points->has_global)

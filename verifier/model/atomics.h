@@ -22,10 +22,9 @@ typedef struct SourceCell {
     uint16_t order, failure, scope; /* indexes into `atomic_words` */
 } SourceCell;
 
-extern const AtomicApi atomic_apis[];
 extern const AtomicCall atomic_calls[];
 extern const char *const atomic_words[]; /* the first is empty */
 extern const SourceCell source_cells[];
-extern const unsigned atomic_apis_count, source_cells_count;
+extern const unsigned source_cells_count;
 
 #endif

@@ -10,7 +10,7 @@ typedef struct Writer {
     unsigned next; /* word of the program */
 } Writer;
 
-bool lowering_accesses(const Profile *profile, const Space *space) {
+static bool is_accessed(const Profile *profile, const Space *space) {
     for (const Cell *cell = cells; space->fence_tag && cell < cells + cells_count; cell++)
         if (cell->operation == OPERATION_ATOMICRMW && &spaces[cell->space] == space)
             return sequence_of(profile, cell);
@@ -132,7 +132,7 @@ GString *lowering_write(const Target *target, const Probe *probes, size_t count)
                         "empty", "barrier");
     }
     for (unsigned i = 0; i < spaces_count; i++)
-        writer.spaces |= (uint32_t)lowering_accesses(target->profile, &spaces[i]) << i;
+        writer.spaces |= (uint32_t)is_accessed(target->profile, &spaces[i]) << i;
     g_autoptr(GString) symbol = g_string_new(NULL);
     for (; writer.probe < probes + count; writer.probe++) {
         probe_append_symbol(target, writer.probe, g_string_truncate(symbol, 0));

@@ -16,9 +16,6 @@ static inline bool is_mlir(const Language *language) {
  * stands for, up to a NULL. They are filled in order, so a value may hold later placeholders. */
 void append_filled(GString *source, const char *text, const char *const *values);
 
-/* Whether probes for the profile access an address space. */
-bool lowering_accesses(const Profile *profile, const Space *space);
-
 /* These are as the members of a Suite. */
 GString *lowering_write(const Target *target, const Probe *probes, size_t count);
 void lowering_unwrap(const Target *target, GString *output);
