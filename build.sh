@@ -21,10 +21,12 @@ usage: ./build.sh [COMMAND]
   import FILE...  write tables/sequences/ from the manuals, one for each edition, oldest first
   lint            run the formatter's check, the linters and the type checker
   encodings       derive tables/encodings/opcodes/ and aliases.csv afresh from llvm-mc
-  install PREFIX  build, then copy the program to PREFIX/bin and the header to PREFIX/include
+  install PREFIX  build, then copy the program, its header, manual and tables to $DESTDIR/PREFIX
+  package [DIR]   write the same as a Debian package, into build/ or DIR
   bench [NAME...] measure speed beside the tools that set the pace
 
 TABLES=DIR builds from another copy of tables/. BUILD=DIR builds into another folder.
+docs/install.md has the other settings.
 END
 }
 
@@ -38,52 +40,46 @@ from_caller() { (cd "$caller" && from_top "$1"); }
 cd "$top"
 export TABLES BUILD LUA_PATH="gen/?.lua;tests/lib/?.lua;;" LUA_CPATH="$BUILD/lua/?.so;;"
 
-build_packages=(gcc libc6-dev make pkg-config lua5.4 liblua5.4-dev lua-lpeg lua-filesystem lua-cjson libcsv-dev
-    libglib2.0-dev libjansson-dev libelf-dev libdw-dev libiberty-dev libmsgpack-dev libzstd-dev zlib1g-dev
-    llvm-22-dev spirv-tools spirv-headers libstdc++-12-dev)
-test_packages=(perl libclc-22 chromium python3-docutils llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc
-    valgrind mlir-22-tools clang-14 clang-22 gcc-12-offload-amdgcn clang-tools-22 lld-22 librocrand1
-    libxml2-utils python3-jsonschema)
-lint_packages=(clang-format-14 clang-tidy-14 lua-check shellcheck)
-bench_packages=(clang-22 llvm-22 llvm-22-tools llvm-22-doc librocsparse0 hyperfine)
-fuzz_packages=(clang-22 libclang-rt-22-dev llvm-22 lld-22)
+source gen/needs.sh
+source gen/package/install.sh
+source gen/package/deb.sh
 
-# Installs what is missing, or names it where it cannot.
-install_packages() {
-    local package missing=()
-    for package in "$@"; do
-        [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
-            missing+=("$package")
-    done
-    ((${#missing[@]})) || return 0
-    if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
-        echo "build.sh: going on without installing these Debian packages, which takes root and apt-get:" \
-            "${missing[*]}" >&2
-        return 0
-    fi
-    echo "build.sh: installing ${missing[*]}" >&2
-    apt-get -qq update
-    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+refuse() {
+    echo "build.sh: $1" >&2
+    exit 2
 }
 
 run_make() {
+    [[ $BUILD != *[[:space:]:%\#\$\;\'\"\(\)\&]* ]] || refuse "make cannot build in '$BUILD'; choose a plainer BUILD"
     make --silent --no-print-directory --jobs="$(nproc)" --file=gen/Makefile BUILD="$BUILD" "$@"
 }
 
 prepare_generator() {
-    install_packages "${build_packages[@]}"
+    require generator
     run_make "$BUILD/lua/csv.so"
 }
 
+generate() {
+    require program
+    prefer ir "building a program that cannot check --ir"
+    run_make "$BUILD/lua/csv.so"
+    # By content, since another copy of the tables may be older than the build.
+    local inputs stamp=$BUILD/gen/.inputs
+    inputs=$(find -L "$TABLES" gen -type f -exec sha256sum {} + 2>&1 | sort | sha256sum) || true
+    [[ -f $stamp && $(<"$stamp") == "$inputs" ]] && return
+    rm -f "$stamp"
+    "$LUA" gen/generate.lua "$TABLES" "$BUILD"
+    echo "$inputs" >"$stamp"
+}
+
 build() {
-    prepare_generator
-    lua5.4 gen/generate.lua "$TABLES" "$BUILD"
+    generate
     run_make program
 }
 
 demo() {
-    install_packages llvm-22
     build
+    require demo
     local words=("$BUILD/fenceline" conform --compiler llc-22 --target gfx942) status=0
     echo "\$ ${words[*]}"
     "${words[@]}" || status=$?
@@ -92,12 +88,13 @@ demo() {
 }
 
 run_tests() {
-    install_packages "${test_packages[@]}"
     build
+    require harness
+    prefer tests "some tests will skip"
     run_make harnesses
-    lua5.4 gen/generate_tests.lua "$TABLES" "$BUILD"
+    "$LUA" gen/generate_tests.lua "$TABLES" "$BUILD"
     (($#)) || set -- "$BUILD"/tests/*.t tests/*.t
-    prove --jobs "$(nproc)" --timer --exec lua5.4 "$@"
+    prove --jobs "$(nproc)" --timer --exec "$LUA" "$@"
 }
 
 # Goes on in a folder of its own, with a program that stops at the first finding of a sanitizer.
@@ -114,23 +111,24 @@ sanitize() {
 }
 
 fuzz() {
-    install_packages "${fuzz_packages[@]}"
+    require fuzzer
+    require fuzz
     use_sanitizers fuzzing ,fuzzer-no-link
     export CC=clang-22
     build
     run_make fuzzers
-    lua5.4 tests/fuzz/run.lua "$@"
+    "$LUA" tests/fuzz/run.lua "$@"
 }
 
 results() {
     build
-    lua5.4 gen/results.lua "$TABLES" "$BUILD" "$@"
+    "$LUA" gen/results.lua "$TABLES" "$BUILD" "$@"
 }
 
 docs() {
     (($# <= 1)) || { usage >&2 && exit 2; }
     prepare_generator
-    lua5.4 gen/docs.lua "$TABLES" "$(from_caller "${1:-$top/spec}")" "$BUILD"
+    "$LUA" gen/docs.lua "$TABLES" "$(from_caller "${1:-$top/spec}")" "$BUILD"
 }
 
 drift() {
@@ -138,14 +136,14 @@ drift() {
     prepare_generator
     local file=$1
     [[ $file == /* ]] || file=$(from_caller "$file")
-    lua5.4 gen/drift.lua "$TABLES" "$file" "${@:2}"
+    "$LUA" gen/drift.lua "$TABLES" "$file" "${@:2}"
 }
 
 import() {
     prepare_generator
     local file manuals=()
     for file in "$@"; do manuals+=("$(from_caller "$file")"); done
-    lua5.4 gen/import.lua "$TABLES" "${manuals[@]}"
+    "$LUA" gen/import.lua "$TABLES" "${manuals[@]}"
 }
 
 type_check() {
@@ -160,46 +158,56 @@ type_check() {
 }
 
 lint() {
-    install_packages "${lint_packages[@]}"
-    prepare_generator
-    lua5.4 gen/generate.lua "$TABLES" "$BUILD"
+    require lint
+    generate
     local flags
     read -ra flags < <(run_make flags)
     find gen verifier tests -name '*.[ch]' -print0 | xargs -0 clang-format-14 --dry-run --Werror
     find gen verifier tests -name '*.c' -print0 |
         xargs -0 -P "$(nproc)" -I{} clang-tidy-14 --quiet {} -- "${flags[@]}" -Werror -fno-caret-diagnostics
     luacheck --quiet gen tests tests/*.t
-    shellcheck build.sh .ci/run
+    shellcheck --external-sources --check-sourced build.sh .ci/run
     type_check
 }
 
 encodings() {
-    install_packages llvm-{13,14,16,19,22}
+    require encodings
     prepare_generator
-    lua5.4 gen/encodings/derive.lua "$TABLES"
+    "$LUA" gen/encodings/derive.lua "$TABLES"
 }
 
 bench() {
-    install_packages "${bench_packages[@]}"
+    require bench
     build
     run_make harnesses
-    lua5.4 tests/bench/run.lua "$@"
+    "$LUA" tests/bench/run.lua "$@"
 }
 
 install_into() {
     [[ $# == 1 && $1 ]] || { usage >&2 && exit 2; }
+    local prefix destination
+    prefix=$(cd "$caller" && realpath --canonicalize-missing --no-symlinks -- "$1")
+    destination=$(from_caller "${DESTDIR-}$prefix")
     build
-    local prefix
-    prefix=$(from_caller "$1")
-    install -D --target-directory="$prefix/bin" "$BUILD/fenceline"
-    install -D --mode=644 --target-directory="$prefix/include/fenceline" "$BUILD"/include/fenceline/*.h
+    open_stage
+    stage_files "$BUILD/fenceline" "$stage" "$prefix"
+    copy_stage "$destination"
+}
+
+package() {
+    (($# <= 1)) || { usage >&2 && exit 2; }
+    require deb
+    generate
+    run_make "$BUILD/shared/fenceline"
+    open_stage
+    write_deb "$BUILD/shared/fenceline" "$(from_caller "${1:-$(realpath "$BUILD")}")"
 }
 
 command=${1-}
 shift || true
 case $command in
 "") build ;;
-demo | docs | drift | import | encodings | lint | bench | sanitize | fuzz | results) "$command" "$@" ;;
+demo | docs | drift | import | encodings | lint | bench | sanitize | fuzz | results | package) "$command" "$@" ;;
 install) install_into "$@" ;;
 test) run_tests "$@" ;;
 help | --help | -h) usage ;;

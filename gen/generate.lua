@@ -4,6 +4,7 @@ local c = require "emit.c"
 local catalog = require "emit.catalog"
 local emit_atomics = require "emit.atomics"
 local emit_barriers = require "emit.barriers"
+local digest = require "package.digest"
 local emit_encodings = require "encodings.emit"
 local emit_family = require "emit.family"
 local emit_header = require "emit.header"
@@ -28,3 +29,5 @@ sources["virtual.c"] = emit_virtual.source(built)
 sources["atomics.c"] = emit_atomics.source(built)
 files.write(arg[2] .. "/include/fenceline/address_spaces.h", emit_header.source(built))
 files.replace_folder(arg[2] .. "/gen", sources)
+-- Not in gen/, which is the same however a spreadsheet lays the rows out.
+files.write(arg[2] .. "/digest.c", digest.source(arg[1]))

@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 
+#define VERSION "0.1.0"
+
 static const Command *const COMMANDS[] = {&check_command,   &conform_command, &diff_command,
                                           &explain_command, &probes_command,  &show_command};
 
@@ -17,15 +19,16 @@ static const char USAGE[] =
     "  show      print the code sequence for an operation, with its reasons\n"
     "\n"
     "'fenceline COMMAND --help' lists a command's options.\n"
+    "'fenceline --version' names the editions of the manual, and gives a digest of the tables.\n"
     "Exit status: 1 if there is an error; else 2 if anything was refused or left unchecked; else "
     "0.\n";
 
 static int print_version(const Options *options, FILE *out) {
     (void)options;
-    fputs("fenceline, with the tables of", out);
+    fputs("fenceline " VERSION "\neditions:", out);
     for (unsigned i = 0; i < editions_count; i++)
         fprintf(out, " %s", editions[i].name);
-    fputc('\n', out);
+    fprintf(out, "\ntables: sha256:%s\n", tables_digest);
     return 0;
 }
 

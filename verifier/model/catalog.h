@@ -148,6 +148,7 @@ typedef struct Rule {
 } Rule;
 
 extern const char *const operation_names[OPERATION_COUNT], *const ordering_names[ORDERING_COUNT];
+extern const char tables_digest[];
 extern const Edition editions[]; /* oldest first */
 extern const Scope scopes[];     /* narrowest first */
 extern const Space spaces[];

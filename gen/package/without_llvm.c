@@ -1,0 +1,15 @@
+/* Takes the place of the reader of IR in a build that found none of LLVM's headers. */
+#include "intent/program.h"
+
+Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem) {
+    (void)bytes;
+    (void)tag;
+    *problem = g_strdup_printf(
+        "%s: this fenceline reads no IR: it was built without the headers of LLVM 20 to 22", name);
+    return NULL;
+}
+
+/* No program is ever made. */
+void program_free(Program *program) {
+    (void)program;
+}
