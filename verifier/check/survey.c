@@ -157,7 +157,8 @@ static void finish(gpointer data, gpointer context) {
         run->survey->take_text(job->text, run->survey->context);
     else
         progress_show("%" PRIu64 " code objects, %" PRIu64 " functions, %" PRIu64 " errors",
-                      summary->code_objects, summary->functions, summary->findings[SEVERITY_ERROR]);
+                      summary->code_objects, summary->functions,
+                      run->report->tally.findings[SEVERITY_ERROR]);
     g_array_unref(job->entries);
     g_string_free(job->text, TRUE);
 }

@@ -3,16 +3,17 @@
 #include "check/inspection.h"
 #include "check/survey.h"
 #include "cli/commands.h"
+#include "cli/reporting.h"
 #include "intent/compile.h"
 #include "intent/intent.h"
 #include "report/json.h"
 
 #define INPUT_OPTIONS                                                                              \
-    "  --target T[,T]  the processor of text that names none; selects among several\n"             \
-    "  --mode M        the mode of a function that no kernel in its file calls\n"                  \
-    "  --edition E     the edition of the manual; by default the newest\n"                         \
-    "  -j N            threads; by default one for each core\n"                                    \
-    "  -o FILE         write there\n"
+    "  --target T[,T]    the processor of text that names none; selects among several\n"           \
+    "  --mode M          the mode of a function that no kernel in its file calls\n"                \
+    "  --edition E       the edition of the manual; by default the newest\n"                       \
+    "  -j N              threads; by default one for each core\n"                                  \
+    "  -o FILE           write there\n"
 
 static void require_known_mode(const Options *options) {
     if (options->targets->len == 1)
@@ -134,27 +135,27 @@ static void check_files(const Options *options, Report *report) {
 }
 
 static int run_check(const Options *options, FILE *out) {
-    g_autoptr(Report) report = report_new(options->format, options->edition);
+    if (options->compilers->len > 1)
+        refuse("check takes one --compiler");
+    g_autoptr(Report) report = reporting_start(options, options->edition);
     (options->compiler ? check_sources : check_files)(options, report);
-    report_write(report, out);
-    return report_exit_status(report);
+    return reporting_finish(options, report, out);
 }
 
 const Command check_command = {
-    "check", "ACEFILMTWjo",
+    "check", "ACEILMTWjo" REPORTING_LETTERS,
     "usage: fenceline check [OPTION...] FILE|DIR|- ...\n"
     "       fenceline check --compiler CMD --target T [OPTION...] SOURCE... [-- FLAG...]\n"
     "\n"
     "Finds what is wrong under every reading in AMDGPU assembly, code objects, offload bundles,\n"
     "HIP programs and libraries, and archives of them; also in PTX and SPIR-V.\n"
     "\n"
-    "  --ir FILE       the IR that the code was compiled from: check its atomics, fences and "
-    "barriers\n"
-    "  --compiler CMD  compile source or IR with llc or clang, and check it in the same way\n"
-    "  --language L    of the sources, where their extension does not say\n"
-    "  --timeout S     seconds for each run of the compiler; by default 600\n"
-    "  --advice        also note what is legal but wasteful\n"
-    "  --format F      text, tap or json\n" INPUT_OPTIONS,
+    "  --ir FILE         the IR that the code was compiled from: check its atomics, fences\n"
+    "                    and barriers\n"
+    "  --compiler CMD    compile source or IR with llc or clang, and check it in the same way\n"
+    "  --language L      of the sources, where their extension does not say\n"
+    "  --timeout S       seconds for each run of the compiler; by default 600\n"
+    "  --advice          also note what is legal but wasteful\n" REPORTING_OPTIONS INPUT_OPTIONS,
     true, run_check};
 
 typedef struct Explanation {
@@ -176,8 +177,7 @@ static void write_explanation(const GString *text, void *context) {
 }
 
 static int run_explain(const Options *options, FILE *out) {
-    if (options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
-        refuse("explain prints text or json");
+    require_text_or_json(options, "explain");
     g_autoptr(Report) report = report_new(FORMAT_TEXT, options->edition);
     Explanation explanation = {out, options->format == FORMAT_JSON, false};
     if (explanation.is_json && options->operand_count)
@@ -201,5 +201,5 @@ const Command explain_command = {
     "Lists the memory instructions of each function, with the cache policy that their bits select\n"
     "and the strongest cells whose sequences the code around them implements.\n"
     "\n"
-    "  --format F      text or json\n" INPUT_OPTIONS,
+    "  --format F        text or json\n" INPUT_OPTIONS,
     true, run_explain};

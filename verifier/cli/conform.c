@@ -1,5 +1,6 @@
 #include "conformance/conform.h"
 #include "cli/commands.h"
+#include "cli/reporting.h"
 #include "cli/targets.h"
 #include "conformance/folder.h"
 
@@ -12,26 +13,62 @@ static ConformSettings settings_of(const Options *options) {
                              .time_limit = options->timeout};
 }
 
-static int run_compiler(const Options *options, FILE *out) {
+/* One of the compilers to test. */
+typedef struct Trial {
+    Options options; /* which name only this one */
+    Compiler *compiler;
+    GArray *targets;
+} Trial;
+
+static void trial_clear(gpointer data) {
+    Trial *trial = data;
+    compiler_free(trial->compiler);
+    g_array_unref(trial->targets);
+}
+
+static Trial trial_prepare(const Options *options, const char *command) {
+    char *problem = NULL;
+    Trial trial = {*options,
+                   compiler_open(command, MAX(options->timeout, SECONDS_TO_START), &problem), NULL};
+    if (!trial.compiler)
+        refuse("%s", problem);
+    trial.options.compiler = command;
+    trial.targets = targets_chosen(&trial.options, trial.compiler);
+    return trial;
+}
+
+static void trial_run(const Trial *trial, Report *report) {
+    const Options *options = &trial->options;
+    ConformSettings settings = settings_of(options);
+    settings.compiler = trial->compiler;
+    settings.targets = trial->targets;
+    uint64_t earlier_probes = report->tally.probes;
+    report_add_candidate(report, options->compiler, trial->compiler->words[0],
+                         trial->compiler->version);
+    conform_run(&settings, report);
+    if (report->tally.probes > earlier_probes)
+        return;
+    g_autofree char *why = why_no_probes(options, trial->compiler);
+    if (options->compilers->len == 1)
+        refuse("%s", why);
+    g_autofree char *message = g_strconcat(options->compiler, ": ", why, NULL);
+    report_add_refusal(report, message);
+}
+
+static int run_compilers(const Options *options, FILE *out) {
     /* A crashing LLVM tool would spend longer on its stack trace than on the probe. */
     g_setenv("LLVM_DISABLE_SYMBOLIZATION", "1", FALSE);
-    char *problem = NULL;
-    g_autoptr(Compiler) compiler =
-        compiler_open(options->compiler, MAX(options->timeout, SECONDS_TO_START), &problem);
-    if (!compiler)
-        refuse("%s", problem);
-    g_autoptr(GArray) targets = targets_chosen(options, compiler);
-    g_autoptr(Report) report = report_new(options->format, options->edition);
-    ConformSettings settings = settings_of(options);
-    settings.compiler = compiler;
-    settings.targets = targets;
-    report->compiler = compiler->version;
-    report->text_omits_notes = !options->advice;
-    conform_run(&settings, report);
-    if (!report->summary.probes)
-        refuse_no_probes(options, compiler);
-    report_write(report, out);
-    return report_exit_status(report);
+    g_autoptr(Report) report = reporting_start(options, options->edition);
+    g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(Trial));
+    g_array_set_clear_func(trials, trial_clear);
+    /* A mistake in the last command shows before the first compiler has had its minutes. */
+    for (unsigned i = 0; i < options->compilers->len; i++) {
+        Trial trial = trial_prepare(options, options->compilers->pdata[i]);
+        g_array_append_val(trials, trial);
+    }
+    for (unsigned i = 0; i < trials->len; i++)
+        trial_run(&g_array_index(trials, Trial, i), report);
+    return reporting_finish(options, report, out);
 }
 
 static int run_folder(const Options *options, FILE *out) {
@@ -47,15 +84,13 @@ static int run_folder(const Options *options, FILE *out) {
     for (unsigned i = 0; i < files->len; i++)
         if (target_is_chosen(options, &((const FolderFile *)files->pdata[i])->target))
             g_ptr_array_add(chosen, files->pdata[i]);
-    g_autoptr(Report) report = report_new(options->format, edition);
+    g_autoptr(Report) report = reporting_start(options, edition);
     ConformSettings settings = settings_of(options);
-    report->compiler = options->folder;
-    report->text_omits_notes = !options->advice;
+    report_add_candidate(report, options->folder, "", options->folder);
     conform_folder(&settings, chosen, report);
-    if (!report->summary.probes)
+    if (!report->tally.probes)
         refuse("%s holds no probe that the options select", options->folder);
-    report_write(report, out);
-    return report_exit_status(report);
+    return reporting_finish(options, report, out);
 }
 
 static int run(const Options *options, FILE *out) {
@@ -63,18 +98,18 @@ static int run(const Options *options, FILE *out) {
         refuse("conform takes --compiler or --from, not both");
     if (!options->compiler && !options->folder)
         refuse("conform needs --compiler CMD, such as --compiler llc-22, or --from DIR");
-    return (options->folder ? run_folder : run_compiler)(options, out);
+    return (options->folder ? run_folder : run_compilers)(options, out);
 }
 
 const Command conform_command = {
-    "conform", "ACDEFLMPSTWjo",
+    "conform", "ACDELMPSTWjo" REPORTING_LETTERS,
     "usage: fenceline conform --compiler CMD [OPTION...]\n"
     "       fenceline conform --from DIR [OPTION...]\n"
     "\n"
     "Gives the compiler a small function for every cell of the tables, and checks its output.\n"
     "\n"
     "  --compiler CMD    such as llc-22, clang-22 or gcc-12; it may carry arguments, and is\n"
-    "                    never given to a shell\n"
+    "                    never given to a shell. Repeat it to compare compilers\n"
     "  --from DIR        judge what a compiler made of the files of 'fenceline probes --out DIR'\n"
     "  --target T[,T]    processors, or all; by default one of each family that the compiler has.\n"
     "                    address-spaces also takes amdgcn, nvptx64 and spir64\n"
@@ -85,8 +120,8 @@ const Command conform_command = {
     "  --language L[,L]  only the probes in these languages; by default all that it takes\n"
     "  --edition E       the edition of the manual to check against; by default the newest\n"
     "  --timeout N       seconds after which one probe counts as a hang; 5 by default\n"
-    "  --advice          show notes in text too, such as needless barriers that a pass kept\n"
-    "  --format F        text, tap or json\n"
+    "  --advice          show notes in text and HTML too, such as needless barriers left "
+    "in\n" REPORTING_OPTIONS
     "  -j N              compilers to run at once; by default one for each core\n"
     "  -o FILE           write the report there\n",
     false, run};

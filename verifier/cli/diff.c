@@ -85,8 +85,7 @@ static int run(const Options *options, FILE *out) {
         refuse("diff needs two editions or two targets");
     if (options->architectures)
         refuse("diff compares code sequences, which only AMDGPU targets have");
-    if (options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
-        refuse("diff prints text or json");
+    require_text_or_json(options, "diff");
     char **names = options->operands;
     if ((edition_named(names[0]) && processor_named(names[1])) ||
         (processor_named(names[0]) && edition_named(names[1])))

@@ -62,6 +62,6 @@ int main(int argc, char **argv) {
     output_open(&output, options.output, options.operands);
     int status = command->run(&options, output.stream);
     output_close(&output);
-    g_ptr_array_unref(options.targets);
+    options_clear(&options);
     return status;
 }

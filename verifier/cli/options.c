@@ -9,23 +9,27 @@
 
 enum { DEFAULT_TIMEOUT = 5, MAX_TIMEOUT = 86400 };
 
-static const struct option LONG_OPTIONS[] = {{"advice", no_argument, NULL, OPTION_ADVICE},
-                                             {"compiler", required_argument, NULL, OPTION_COMPILER},
-                                             {"edition", required_argument, NULL, OPTION_EDITION},
-                                             {"format", required_argument, NULL, OPTION_FORMAT},
-                                             {"from", required_argument, NULL, OPTION_FROM},
-                                             {"out", required_argument, NULL, OPTION_OUT},
-                                             {"ir", required_argument, NULL, OPTION_IR},
-                                             {"language", required_argument, NULL, OPTION_LANGUAGE},
-                                             {"mode", required_argument, NULL, OPTION_MODE},
-                                             {"probe", required_argument, NULL, OPTION_PROBE},
-                                             {"suite", required_argument, NULL, OPTION_SUITE},
-                                             {"target", required_argument, NULL, OPTION_TARGET},
-                                             {"timeout", required_argument, NULL, OPTION_TIMEOUT},
-                                             {"help", no_argument, NULL, OPTION_HELP},
-                                             {"jobs", required_argument, NULL, OPTION_JOBS},
-                                             {"output", required_argument, NULL, OPTION_OUTPUT},
-                                             {0}};
+static const struct option LONG_OPTIONS[] = {
+    {"accept-unchecked", no_argument, NULL, OPTION_ACCEPT_UNCHECKED},
+    {"baseline", required_argument, NULL, OPTION_BASELINE},
+    {"write-baseline", optional_argument, NULL, OPTION_WRITE_BASELINE},
+    {"advice", no_argument, NULL, OPTION_ADVICE},
+    {"compiler", required_argument, NULL, OPTION_COMPILER},
+    {"edition", required_argument, NULL, OPTION_EDITION},
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"from", required_argument, NULL, OPTION_FROM},
+    {"out", required_argument, NULL, OPTION_OUT},
+    {"ir", required_argument, NULL, OPTION_IR},
+    {"language", required_argument, NULL, OPTION_LANGUAGE},
+    {"mode", required_argument, NULL, OPTION_MODE},
+    {"probe", required_argument, NULL, OPTION_PROBE},
+    {"suite", required_argument, NULL, OPTION_SUITE},
+    {"target", required_argument, NULL, OPTION_TARGET},
+    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"help", no_argument, NULL, OPTION_HELP},
+    {"jobs", required_argument, NULL, OPTION_JOBS},
+    {"output", required_argument, NULL, OPTION_OUTPUT},
+    {0}};
 
 void refuse(const char *format, ...) {
     va_list arguments;
@@ -114,27 +118,46 @@ static void add_targets(Options *options, const char *list, const Edition *editi
     }
 }
 
+static const char *option_name(int letter) {
+    const struct option *option = LONG_OPTIONS;
+    while (option->val != letter)
+        option++;
+    return option->name;
+}
+
+static void set_once(const char **member, int letter, const char *value) {
+    if (*member)
+        refuse("--%s may be given once", option_name(letter));
+    *member = value;
+}
+
 static void set_option(Options *options, int letter, const char *value) {
-    static const char *const formats[FORMAT_COUNT] = {"text", "tap", "json"};
     switch (letter) {
     case OPTION_ADVICE:
         options->advice = true;
         break;
     case OPTION_COMPILER:
-        if (options->compiler)
-            refuse("--compiler may be given once");
-        options->compiler = value;
+        if (!g_ptr_array_find_with_equal_func(options->compilers, value, g_str_equal, NULL))
+            g_ptr_array_add(options->compilers, (gpointer)value);
+        options->compiler = options->compilers->pdata[0];
+        break;
+    case OPTION_BASELINE:
+        set_once(&options->baseline, letter, value);
+        break;
+    case OPTION_WRITE_BASELINE:
+        set_once(&options->new_baseline, letter, value);
+        break;
+    case OPTION_ACCEPT_UNCHECKED:
+        options->accepts_unchecked = true;
         break;
     case OPTION_EDITION:
         options->edition = require_edition(value);
         break;
     case OPTION_FORMAT:
-        options->format = require_choice("format", value, formats, FORMAT_COUNT);
+        options->format = require_choice("format", value, format_names, FORMAT_COUNT);
         break;
     case OPTION_IR:
-        if (options->ir)
-            refuse("--ir may be given once");
-        options->ir = value;
+        set_once(&options->ir, letter, value);
         break;
     case OPTION_MODE:
         options->mode = value;
@@ -164,15 +187,33 @@ static void set_option(Options *options, int letter, const char *value) {
     }
 }
 
-static const char *option_name(int letter) {
-    const struct option *option = LONG_OPTIONS;
-    while (option->val != letter)
-        option++;
-    return option->name;
+/* Beside --baseline FILE the option may stand alone, so there only a name in .csv is its value. */
+static const char *new_baseline_name(int argc, char **argv) {
+    if (optarg)
+        return optarg;
+    if (optind == argc || argv[optind][0] == '-')
+        return "";
+    bool may_stand_alone = false;
+    for (int i = 1; i < argc; i++)
+        may_stand_alone |= g_str_has_prefix(argv[i], "--baseline");
+    const char *suffix = strrchr(argv[optind], '.');
+    return !may_stand_alone || (suffix && !g_ascii_strcasecmp(suffix, ".csv")) ? argv[optind++]
+                                                                               : "";
+}
+
+void require_text_or_json(const Options *options, const char *command) {
+    if (options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
+        refuse("%s prints text or json", command);
+}
+
+void options_clear(Options *options) {
+    g_ptr_array_unref(options->compilers);
+    g_ptr_array_unref(options->targets);
 }
 
 Options options_parse(const Command *command, const char *program, int argc, char **argv) {
     Options options = {.program = program,
+                       .compilers = g_ptr_array_new(),
                        .targets = g_ptr_array_new(),
                        .edition = newest_edition(),
                        .jobs = MIN(g_get_num_processors(), MAX_JOBS),
@@ -192,9 +233,14 @@ Options options_parse(const Command *command, const char *program, int argc, cha
             refuse("%s takes no --%s", command->name, option_name(letter));
         if (letter == OPTION_TARGET)
             g_ptr_array_add(target_lists, optarg);
+        else if (letter == OPTION_WRITE_BASELINE)
+            set_option(&options, letter, new_baseline_name(argc, argv));
         else
             set_option(&options, letter, optarg);
     }
+    if (options.new_baseline && !*options.new_baseline &&
+        !(options.new_baseline = options.baseline))
+        refuse("--write-baseline needs the name of a file, or --baseline FILE beside it");
     for (unsigned i = 0; i < target_lists->len; i++)
         add_targets(&options, target_lists->pdata[i],
                     strchr(command->letters, OPTION_ANY_EDITION) ? NULL : options.edition);

@@ -10,6 +10,7 @@ enum { STATUS_REFUSED = 2 };
 typedef enum OptionLetter {
     OPTION_ADVICE = 'A',
     OPTION_ANY_EDITION = '*', /* no option: --target may name a processor of any edition */
+    OPTION_BASELINE = 'B',
     OPTION_COMPILER = 'C',
     OPTION_FROM = 'D',
     OPTION_EDITION = 'E',
@@ -17,10 +18,12 @@ typedef enum OptionLetter {
     OPTION_IR = 'I',
     OPTION_LANGUAGE = 'L',
     OPTION_MODE = 'M',
+    OPTION_WRITE_BASELINE = 'N',
     OPTION_OUT = 'O',
     OPTION_PROBE = 'P',
     OPTION_SUITE = 'S',
     OPTION_TARGET = 'T',
+    OPTION_ACCEPT_UNCHECKED = 'U',
     OPTION_TIMEOUT = 'W',
     OPTION_HELP = 'h',
     OPTION_JOBS = 'j',
@@ -29,12 +32,15 @@ typedef enum OptionLetter {
 
 typedef struct Options {
     const char *program;
-    const char *compiler, *mode, *probe, *output;
+    GPtrArray *compilers; /* each command once */
+    const char *compiler; /* the first of them, or NULL */
+    const char *mode, *probe, *output;
+    const char *baseline, *new_baseline;
     const char *suite, *language, *ir;
     const char *folder;     /* of probes, from --from or --out */
     GPtrArray *targets;     /* of Processor, from --target */
     uint32_t architectures; /* those that --target names, as bits */
-    bool all_targets, advice, has_timeout;
+    bool all_targets, advice, has_timeout, accepts_unchecked;
     const Edition *edition;
     Format format;
     unsigned jobs;
@@ -53,8 +59,13 @@ typedef struct Command {
 /* `argv[0]` is the command's name. Exits after --help, and on a mistake. */
 Options options_parse(const Command *command, const char *program, int argc, char **argv);
 
+void options_clear(Options *options);
+
 /* Prints a message and exits with STATUS_REFUSED. */
 _Noreturn void refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Exits unless the format is one of these two. */
+void require_text_or_json(const Options *options, const char *command);
 
 /* Each of these exits with a message when the name will not do. A NULL edition is any. */
 const Edition *require_edition(const char *name);

@@ -120,8 +120,7 @@ static int run(const Options *options, FILE *out) {
     if (!options->operand_count)
         refuse("show needs a target, such as %s, or an address space, such as __shared__",
                processors->name);
-    if (options->format == FORMAT_TAP)
-        refuse("show prints text or json");
+    require_text_or_json(options, "show");
     if (!starts_with_target(options) && show_spaces(options, out))
         return 0;
     const Processor *processor = require_processor(options->operands[0], options->edition);

@@ -160,8 +160,8 @@ bool target_is_chosen(const Options *options, const Target *target) {
             (target->mode && !g_ascii_strcasecmp(options->mode, target->mode->name)));
 }
 
-void refuse_no_probes(const Options *options, const Compiler *compiler) {
-    g_autoptr(GString) text = g_string_new("no probe");
+char *why_no_probes(const Options *options, const Compiler *compiler) {
+    GString *text = g_string_new("no probe");
     if (options->probe)
         g_string_append_printf(text, " matches '%s'", options->probe);
     g_string_append_printf(text, " in the %s suite", require_suite(options)->name);
@@ -169,5 +169,10 @@ void refuse_no_probes(const Options *options, const Compiler *compiler) {
         g_string_append_printf(text, " for --language %s", options->language);
     if (compiler)
         g_string_append_printf(text, ", among those that %s takes", compiler->kind->name);
-    refuse("%s", text->str);
+    return g_string_free(text, FALSE);
+}
+
+void refuse_no_probes(const Options *options, const Compiler *compiler) {
+    g_autofree char *why = why_no_probes(options, compiler);
+    refuse("%s", why);
 }

@@ -16,7 +16,7 @@ typedef struct Run {
     const ConformSettings *settings;
     Report *report;
     Driver driver;
-    uint64_t total;
+    uint64_t done, total;
 } Run;
 
 static void add_option(GStrvBuilder *words, bool is_needed, const char *option, const char *value) {
@@ -67,7 +67,7 @@ static void place_finding(const Run *run, const Batch *batch, const Outcome *out
 static void report_outcome(Run *run, const Batch *batch, Outcome *outcome) {
     const Target *target = &batch->target;
     Summary *summary = &run->report->summary;
-    summary->probes++;
+    run->done++;
     summary->functions += outcome->is_judged;
     summary->instructions += outcome->instructions;
     for (unsigned i = 0; outcome->findings && i < outcome->findings->len; i++)
@@ -95,8 +95,8 @@ static void finish(gpointer job, gpointer context) {
         if (!batch->outcomes[i].is_hidden)
             report_outcome(run, batch, &batch->outcomes[i]);
     progress_show("%s: %" PRIu64 " of %" PRIu64 " probes, %" PRIu64 " errors",
-                  target_name(&batch->target), run->report->summary.probes, run->total,
-                  run->report->summary.findings[SEVERITY_ERROR]);
+                  target_name(&batch->target), run->done, run->total,
+                  run->report->tally.findings[SEVERITY_ERROR]);
     batch_free(batch);
 }
 
@@ -153,8 +153,8 @@ static GArray *probes_to_run(const ConformSettings *settings, const Target *targ
 }
 
 void conform_run(const ConformSettings *settings, Report *report) {
-    Run run = {
-        settings, report, {settings->compiler, settings->time_limit, MICROSECONDS_PER_PROBE, 0}, 0};
+    Run run = {settings, report,
+               .driver = {settings->compiler, settings->time_limit, MICROSECONDS_PER_PROBE, 0}};
     const Target *targets = (const Target *)(void *)settings->targets->data;
     g_autoptr(GPtrArray) probes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (unsigned i = 0; i < settings->targets->len; i++) {

@@ -41,6 +41,11 @@ typedef struct Finding {
     const char *probe_shape[3]; /* the words of its symbol after the cell and the mode */
     const char *language;       /* of a probe in source */
     char *reproducer;           /* a command line */
+
+    /* The report sets these. */
+    struct Square *square;
+    bool is_accepted;     /* by the baseline */
+    uint64_t known_alike; /* of one that is not: how many like it are */
 } Finding;
 
 Finding *finding_new(RuleId rule, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,7 +1,8 @@
 /* The report as one JSON object, written a finding at a time. */
 #include "report/json.h"
 
-#include "report/report.h"
+#include "report/baseline.h"
+#include "report/words.h"
 
 json_t *json_text(const char *raw) {
     g_autofree char *valid = raw ? g_utf8_make_valid(raw, -1) : NULL;
@@ -19,24 +20,16 @@ json_t *json_cell(const Cell *cell, const Mode *mode) {
                      "mode", mode->name);
 }
 
-static json_t *json_expected(const Finding *finding) {
-    json_t *steps = json_array();
-    const Sequence *sequence = finding->cell ? sequence_of(finding->profile, finding->cell) : NULL;
-    for (unsigned i = 0; sequence && i < sequence->step_count; i++)
-        json_array_append_new(steps, json_text(sequence_step(finding->profile, sequence, i)->text));
-    if (finding->expected)
-        json_array_append_new(steps, json_text(finding->expected));
-    return steps;
+static json_t *json_texts(const GPtrArray *texts) {
+    json_t *array = json_array();
+    for (unsigned i = 0; texts && i < texts->len; i++)
+        json_array_append_new(array, json_text(texts->pdata[i]));
+    return array;
 }
 
-static json_t *json_actual(const Excerpt *excerpt) {
-    json_t *lines = json_array();
-    for (unsigned i = 0; excerpt->lines && i < excerpt->lines->len; i++)
-        json_array_append_new(lines, json_text(excerpt->lines->pdata[i]));
-    return lines;
-}
-
-static json_t *json_finding(const Finding *finding) {
+json_t *json_finding(const Finding *finding) {
+    const Candidate *candidate = finding->square->candidate;
+    g_autoptr(GPtrArray) expected = finding_expected(finding);
     json_t *object = json_object();
     unsigned line = finding->line ? finding->line : finding->source_line;
     const struct {
@@ -47,6 +40,7 @@ static json_t *json_finding(const Finding *finding) {
         {"severity", json_text(severity_names[finding->severity])},
         {"message", json_text(finding->message)},
         {"file", json_text(finding->file)},
+        {"compiler", json_text(candidate ? candidate->command : NULL)},
         {"target", json_text(finding_target(finding))},
         {"language", json_text(finding->language)},
         {"function", json_text(finding->function)},
@@ -59,8 +53,8 @@ static json_t *json_finding(const Finding *finding) {
         {"instruction", json_text(finding->instruction)},
         {"cell",
          finding->cell && finding->mode ? json_cell(finding->cell, finding->mode) : json_object()},
-        {"expected", json_expected(finding)},
-        {"actual", json_actual(&finding->excerpt)},
+        {"expected", json_texts(expected)},
+        {"actual", json_texts(finding->excerpt.lines)},
         {"fix", json_text(finding->excerpt.fix)},
         {"table_row", json_text(finding->table_row)},
         {"step", finding->step ? json_integer(finding->step->number) : json_null()},
@@ -68,46 +62,111 @@ static json_t *json_finding(const Finding *finding) {
         {"reproducer", json_text(finding->reproducer)},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(members); i++)
-        json_object_set_new(object, members[i].key, members[i].value);
+        json_object_set_new_nocheck(object, members[i].key, members[i].value);
     return object;
 }
 
-static json_t *json_summary(const Summary *summary) {
-    return json_pack(
-        "{sI sI sI sI sI sI sI sI sI sI}", "errors", summary->findings[SEVERITY_ERROR], "warnings",
-        summary->findings[SEVERITY_WARNING], "notes", summary->findings[SEVERITY_NOTE], "unchecked",
-        summary->findings[SEVERITY_UNCHECKED], "code_objects", summary->code_objects, "functions",
-        summary->functions, "instructions", summary->instructions, "probes", summary->probes,
-        "unsupported", summary->unsupported, "operations", summary->operations);
+static json_t *json_tally(const Tally *tally) {
+    return json_pack("{sI sI sI sI sI sI sI}", "errors", tally->findings[SEVERITY_ERROR],
+                     "warnings", tally->findings[SEVERITY_WARNING], "notes",
+                     tally->findings[SEVERITY_NOTE], "unchecked",
+                     tally->findings[SEVERITY_UNCHECKED], "accepted", tally->accepted, "probes",
+                     tally->probes, "unsupported", tally->unsupported);
 }
 
-static json_t *json_head(const Report *report) {
-    json_t *targets = json_array(), *unsupported = json_array(), *refused = json_array();
-    for (unsigned i = 0; i < report->refusals->len; i++)
-        json_array_append_new(refused, json_text(report->refusals->pdata[i]));
-    for (unsigned i = 0; i < report->targets->len; i++)
-        json_array_append_new(targets, json_text(report->targets->pdata[i]));
-    for (unsigned i = 0; i < report->unsupported->len; i++) {
-        const Unsupported *entry = &g_array_index(report->unsupported, Unsupported, i);
-        json_array_append_new(unsupported,
-                              json_pack("{ss so sI}", "target", entry->target, "reason",
-                                        json_text(entry->reason), "probes", entry->probes));
+static json_t *json_summary(const Report *report) {
+    const Summary *summary = &report->summary;
+    json_t *object = json_tally(&report->tally);
+    json_object_update_new(object,
+                           json_pack("{sI sI sI sI}", "code_objects", summary->code_objects,
+                                     "functions", summary->functions, "instructions",
+                                     summary->instructions, "operations", summary->operations));
+    return object;
+}
+
+static json_t *json_candidate(const Report *report, const Candidate *candidate) {
+    Tally tally = candidate_tally(report, candidate);
+    json_t *targets = json_object();
+    for (unsigned i = 0; i < report->squares->len; i++) {
+        const Square *square = report->squares->pdata[i];
+        if (square->candidate == candidate)
+            json_object_set_new(targets, square->target, json_tally(&square->tally));
     }
-    return json_pack("{si ss so so so so so}", "schema", JSON_SCHEMA, "edition",
-                     report->edition->name, "compiler", json_text(report->compiler), "targets",
-                     targets, "summary", json_summary(&report->summary), "unsupported", unsupported,
-                     "refused", refused);
+    return json_pack("{ss ss so so}", "compiler", candidate->command, "version", candidate->version,
+                     "summary", json_tally(&tally), "targets", targets);
+}
+
+static json_t *json_unsupported(const Report *report) {
+    json_t *array = json_array();
+    for (unsigned i = 0; i < report->squares->len; i++) {
+        const Square *square = report->squares->pdata[i];
+        for (unsigned k = 0; k < square->unsupported->len; k++) {
+            const Unsupported *entry = &g_array_index(square->unsupported, Unsupported, k);
+            json_array_append_new(
+                array, json_pack("{ss ss ss sI}", "compiler", square->candidate->command, "target",
+                                 square->target, "reason", entry->reason, "probes", entry->probes));
+        }
+    }
+    return array;
+}
+
+static json_t *json_baseline(const Baseline *baseline) {
+    json_t *stale = json_array();
+    for (unsigned i = 0; i < baseline->stale->len; i++) {
+        const BaselineEntry *entry = baseline->stale->pdata[i];
+        json_t *object = json_pack("{sI sI sI}", "line", (json_int_t)entry->line, "count",
+                                   entry->count, "found", entry->found);
+        for (unsigned field = 0; field < KEY_FIELD_COUNT; field++)
+            json_object_set_new(object, key_field_names[field], json_text(entry->fields[field]));
+        json_array_append_new(stale, object);
+    }
+    return json_pack("{ss so sI}", "file", baseline->name, "stale", stale, "untried",
+                     (json_int_t)baseline->untried);
+}
+
+json_t *json_head(const Report *report) {
+    const GPtrArray *candidates = report->candidates;
+    const Candidate *only = candidates->len == 1 ? candidates->pdata[0] : NULL;
+    json_t *compilers = json_array();
+    for (unsigned i = 0; i < candidates->len; i++)
+        json_array_append_new(compilers, json_candidate(report, candidates->pdata[i]));
+    return json_pack("{si ss ss? so so so so so so?}", "schema", JSON_SCHEMA, "edition",
+                     report->edition->name, "compiler", only ? only->version : NULL, "targets",
+                     json_texts(report->targets), "summary", json_summary(report), "compilers",
+                     compilers, "unsupported", json_unsupported(report), "refused",
+                     json_texts(report->refusals), "baseline",
+                     report->baseline ? json_baseline(report->baseline) : NULL);
+}
+
+/* jansson writes a token at a time, and locking the stream for each takes a third of the time. */
+static int write_token(const char *token, size_t size, void *out) {
+    return fwrite_unlocked(token, 1, size, out) == size ? 0 : -1;
+}
+
+void json_write(const json_t *value, size_t flags, FILE *out) {
+    json_dump_callback(value, write_token, out, flags);
+}
+
+static void write_findings(const Report *report, const char *key, bool are_accepted, FILE *out) {
+    const char *separator = "\n  ";
+    fprintf(out, ",\n \"%s\": [", key);
+    for (unsigned i = 0; i < report->findings->len; i++) {
+        const Finding *finding = report->findings->pdata[i];
+        if (finding->is_accepted != are_accepted)
+            continue;
+        json_auto_t *object = json_finding(finding);
+        fputs(separator, out);
+        json_write(object, 0, out);
+        separator = ",\n  ";
+    }
+    fputc(']', out);
 }
 
 void report_write_json(const Report *report, FILE *out) {
     json_auto_t *head = json_head(report);
     fputc('{', out);
-    json_dumpf(head, out, JSON_EMBED);
-    fputs(",\n \"findings\": [", out);
-    for (unsigned i = 0; i < report->findings->len; i++) {
-        json_auto_t *finding = json_finding(report->findings->pdata[i]);
-        fputs(i ? ",\n  " : "\n  ", out);
-        json_dumpf(finding, out, 0);
-    }
-    fputs("]}\n", out);
+    json_write(head, JSON_EMBED, out);
+    write_findings(report, "findings", false, out);
+    write_findings(report, "accepted", true, out);
+    fputs("}\n", out);
 }

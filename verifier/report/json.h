@@ -2,7 +2,7 @@
 #ifndef FENCELINE_REPORT_JSON_H
 #define FENCELINE_REPORT_JSON_H
 
-#include "model/catalog.h"
+#include "report/report.h"
 
 #include <jansson.h>
 
@@ -12,5 +12,11 @@ enum { JSON_SCHEMA = 1 };
 json_t *json_text(const char *raw);
 
 json_t *json_cell(const Cell *cell, const Mode *mode);
+json_t *json_finding(const Finding *finding);
+
+/* The report without its findings. */
+json_t *json_head(const Report *report);
+
+void json_write(const json_t *value, size_t flags, FILE *out);
 
 #endif

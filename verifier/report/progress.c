@@ -1,13 +1,12 @@
 #include "report/progress.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { MICROSECONDS_BETWEEN_LINES = 100000 };
 
-static const char ERASE_LINE[] = "\r\033[K";
-static bool is_shown;
+/* Spaces rub the line out, since they work on any terminal. */
+static int width_shown;
 
 void progress_show(const char *format, ...) {
     static gint64 next_time;
@@ -21,12 +20,12 @@ void progress_show(const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fprintf(stderr, "%s%s", ERASE_LINE, line);
-    is_shown = true;
+    fprintf(stderr, "\r%-*s", width_shown, line);
+    width_shown = MAX(width_shown, (int)strlen(line));
 }
 
 void progress_clear(void) {
-    if (is_shown)
-        fputs(ERASE_LINE, stderr);
-    is_shown = false;
+    if (width_shown)
+        fprintf(stderr, "\r%*s\r", width_shown, "");
+    width_shown = 0;
 }

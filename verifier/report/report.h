@@ -3,45 +3,76 @@
 #define FENCELINE_REPORT_REPORT_H
 
 #include "report/finding.h"
+#include "report/printable.h"
 
-#include <stdio.h>
+typedef enum Format {
+    FORMAT_TEXT,
+    FORMAT_TAP,
+    FORMAT_JSON,
+    FORMAT_SARIF,
+    FORMAT_JUNIT,
+    FORMAT_HTML,
+    FORMAT_COUNT
+} Format;
 
-typedef enum Format { FORMAT_TEXT, FORMAT_TAP, FORMAT_JSON, FORMAT_COUNT } Format;
+/* A compiler under test, or the folder that holds what one made. */
+typedef struct Candidate {
+    const char *command, *program, *version;
+} Candidate;
+
+typedef struct Tally {
+    uint64_t findings[SEVERITY_COUNT]; /* less those that the baseline accepts */
+    uint64_t accepted, probes, unsupported;
+} Tally;
+
+typedef struct Unsupported {
+    const char *reason;
+    uint64_t probes;
+} Unsupported;
+
+/* One compiler on one target. */
+typedef struct Square {
+    const Candidate *candidate; /* NULL for check */
+    const char *target;         /* NULL for code whose target is not known */
+    Tally tally;
+    GArray *unsupported;
+} Square;
 
 /* One thing that was checked, such as a probe: a test in TAP. It owns a run of the findings. */
 typedef struct Subject {
-    const char *target, *name;
+    const Square *square;
+    const char *name;
     const char *skipped; /* why it is unsupported, or NULL */
     unsigned first_finding, finding_count;
 } Subject;
 
-typedef struct Unsupported {
-    const char *target, *reason;
-    uint64_t probes;
-} Unsupported;
-
 typedef struct Summary {
-    uint64_t findings[SEVERITY_COUNT];
-    uint64_t code_objects, functions, instructions, probes, unsupported, operations;
+    uint64_t code_objects, functions, instructions, operations;
 } Summary;
 
 typedef struct Report {
     Format format;
     const Edition *edition;
-    const char *compiler;  /* its version, when one was tested */
-    bool text_omits_notes; /* it still counts them */
+    bool hides_notes; /* from people; it still counts them */
     Summary summary;
+    Tally tally;
+    GPtrArray *candidates; /* empty for check */
+    GPtrArray *squares;    /* those of one candidate are neighbours */
     GPtrArray *findings;
-    GArray *subjects; /* kept only for the formats that list passes */
-    GArray *unsupported;
+    GArray *subjects;    /* kept only where `report_lists_passes` */
     GPtrArray *refusals; /* messages about inputs that could not be read */
-    GPtrArray *targets;  /* their names */
+    GPtrArray *targets;  /* the names of those on which something was judged */
+    struct Baseline *baseline;
     GStringChunk *strings;
 } Report;
 
 Report *report_new(Format format, const Edition *edition);
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+/* The subjects that follow are this compiler's probes. */
+void report_add_candidate(Report *report, const char *command, const char *program,
+                          const char *version);
 
 /* Takes the findings, an array of Finding or NULL. */
 void report_add_subject(Report *report, const char *target, const char *name, GPtrArray *findings);
@@ -51,10 +82,38 @@ void report_add_unsupported(Report *report, const char *target, const char *name
 /* Also prints the message on standard error. */
 void report_add_refusal(Report *report, const char *message);
 
-/* Whether subjects with no finding are shown, and so need a name. */
+/* Takes a finding of the report out of its verdict. */
+void report_accept(Report *report, Finding *finding);
+
+/* Whether subjects with no finding are kept, and so need a name. A baseline asks which probes were
+ * tried. */
 static inline bool report_lists_passes(const Report *report) {
-    return report->format == FORMAT_TAP;
+    return report->format == FORMAT_TAP || report->format == FORMAT_JUNIT ||
+           (report->baseline && report->candidates->len);
 }
+
+static inline bool report_compares(const Report *report) {
+    return report->candidates->len > 1;
+}
+
+static inline const Finding *subject_finding(const Report *report, const Subject *subject,
+                                             unsigned index) {
+    return report->findings->pdata[subject->first_finding + index];
+}
+
+/* Worst first. */
+typedef enum Grade {
+    GRADE_ERROR,
+    GRADE_UNCHECKED,
+    GRADE_ACCEPTED,
+    GRADE_WARNING,
+    GRADE_UNSUPPORTED,
+    GRADE_PASS
+} Grade;
+
+Grade tally_grade(const Tally *tally);
+Grade subject_grade(const Report *report, const Subject *subject);
+Tally candidate_tally(const Report *report, const Candidate *candidate);
 
 int report_exit_status(const Report *report);
 
@@ -62,13 +121,12 @@ void report_write(const Report *report, FILE *out);
 void report_write_text(const Report *report, FILE *out);
 void report_write_tap(const Report *report, FILE *out);
 void report_write_json(const Report *report, FILE *out);
+void report_write_sarif(const Report *report, FILE *out);
+void report_write_junit(const Report *report, FILE *out);
+void report_write_html(const Report *report, FILE *out);
 
-/* Appends one finding as the text format shows it. */
-void finding_append_text(const Finding *finding, GString *text);
+#define NOTHING_CHECKED "nothing was checked"
 
-/* Appends text from outside as one line of valid UTF-8 with no control characters. */
-void append_printable(GString *text, const char *raw);
-
-extern const char *const severity_names[SEVERITY_COUNT];
+extern const char *const severity_names[SEVERITY_COUNT], *const format_names[FORMAT_COUNT];
 
 #endif

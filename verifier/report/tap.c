@@ -1,55 +1,64 @@
 /* The report as TAP: one test for each subject, with its findings as comments. */
-#include "report/report.h"
-
-static bool has_failed(const Report *report, const Subject *subject) {
-    for (unsigned i = 0; i < subject->finding_count; i++) {
-        const Finding *finding = report->findings->pdata[subject->first_finding + i];
-        if (finding->severity == SEVERITY_ERROR || finding->severity == SEVERITY_UNCHECKED)
-            return true;
-    }
-    return false;
-}
+#include "report/baseline.h"
+#include "report/words.h"
 
 /* An unescaped # in a description would start a directive. */
 static void write_description(const char *raw, FILE *out) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    append_printable(text, raw);
-    g_string_replace(text, "\\", "\\\\", 0);
-    g_string_replace(text, "#", "\\#", 0);
-    fprintf(out, " %s", text->str);
+    g_autofree char *text = printable(raw);
+    fputc(' ', out);
+    for (const char *at = text; *at; at++) {
+        if (*at == '\\' || *at == '#')
+            fputc_unlocked('\\', out);
+        fputc_unlocked(*at, out);
+    }
 }
 
 static void write_comments(const Finding *finding, FILE *out) {
     g_autoptr(GString) text = g_string_new(NULL);
-    finding_append_text(finding, text);
+    finding_append_text(finding, &no_colours, text);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(text->str), "\n", -1);
     for (char **line = lines; *line; line++)
         fprintf(out, "# %s\n", *line);
 }
 
+static void write_subject(const Report *report, const Subject *subject, unsigned number,
+                          FILE *out) {
+    Grade grade = subject_grade(report, subject);
+    fprintf(out, "%s %u -", grade <= GRADE_ACCEPTED ? "not ok" : "ok", number);
+    if (report_compares(report))
+        write_description(subject->square->candidate->command, out);
+    if (subject->square->target)
+        write_description(subject->square->target, out);
+    write_description(subject->name, out);
+    if (subject->skipped) {
+        fputs(" # SKIP", out);
+        write_description(subject->skipped, out);
+    }
+    fputs(grade == GRADE_ACCEPTED ? " # TODO " ACCEPTED_BY_BASELINE "\n" : "\n", out);
+    for (unsigned i = 0; i < subject->finding_count; i++)
+        write_comments(subject_finding(report, subject, i), out);
+}
+
 void report_write_tap(const Report *report, FILE *out) {
-    unsigned count = report->subjects->len;
+    unsigned stale_count = report->baseline ? report->baseline->stale->len : 0, number = 0;
     bool is_empty = !report->summary.functions;
-    fprintf(out, "TAP version 13\n1..%u\n", count + report->refusals->len + is_empty);
-    for (unsigned i = 0; i < count; i++) {
-        const Subject *subject = &g_array_index(report->subjects, Subject, i);
-        fprintf(out, "%s %u -", has_failed(report, subject) ? "not ok" : "ok", i + 1);
-        if (subject->target)
-            write_description(subject->target, out);
-        write_description(subject->name, out);
-        if (subject->skipped) {
-            fputs(" # SKIP", out);
-            write_description(subject->skipped, out);
-        }
-        fputc('\n', out);
-        for (unsigned k = 0; k < subject->finding_count; k++)
-            write_comments(report->findings->pdata[subject->first_finding + k], out);
+    fprintf(out, "TAP version 13\n1..%u\n",
+            report->subjects->len + stale_count + report->refusals->len + is_empty);
+    for (unsigned i = 0; i < report->subjects->len; i++)
+        write_subject(report, &g_array_index(report->subjects, Subject, i), ++number, out);
+    /* A harness lists a TODO test that passes, and does not fail on it. */
+    for (unsigned i = 0; i < stale_count; i++) {
+        g_autofree char *line =
+            baseline_describe_stale(report->baseline, report->baseline->stale->pdata[i]);
+        fprintf(out, "ok %u -", ++number);
+        write_description(line, out);
+        fputs(" # TODO write the baseline again\n", out);
     }
     for (unsigned i = 0; i < report->refusals->len; i++) {
-        fprintf(out, "not ok %u -", ++count);
+        fprintf(out, "not ok %u -", ++number);
         write_description(report->refusals->pdata[i], out);
         fputc('\n', out);
     }
     if (is_empty)
-        fprintf(out, "not ok %u - nothing was checked\n", count + 1);
+        fprintf(out, "not ok %u - " NOTHING_CHECKED "\n", ++number);
 }

@@ -1,0 +1,22 @@
+/* What conform and check do before and after a run: the baseline, and then the report. */
+#ifndef FENCELINE_CLI_REPORTING_H
+#define FENCELINE_CLI_REPORTING_H
+
+#include "cli/options.h"
+
+#define REPORTING_LETTERS "BFNU"
+#define REPORTING_OPTIONS                                                                          \
+    "  --format F        text, tap, json, sarif, junit or html\n"                                  \
+    "  --baseline FILE   accept the findings that this file lists\n"                               \
+    "  --write-baseline FILE\n"                                                                    \
+    "                    list the findings of this run there, and accept them\n"                   \
+    "  --accept-unchecked\n"                                                                       \
+    "                    let the baseline list and accept what could not be checked too\n"
+
+/* Reads the baseline first, and exits on a mistake, so that no long run is wasted. */
+Report *reporting_start(const Options *options, const Edition *edition);
+
+/* Gives the exit status. */
+int reporting_finish(const Options *options, Report *report, FILE *out);
+
+#endif

@@ -1,0 +1,167 @@
+#include "report/words.h"
+
+#include "input/container/code_object.h"
+
+#include <inttypes.h>
+
+const Palette no_colours = {{"", "", "", ""}, "", "", "", ""};
+const Palette terminal_colours = {{"\033[1;31m", "\033[1;35m", "\033[1;36m", "\033[1;33m"},
+                                  "\033[1m",
+                                  "\033[32m",
+                                  "\033[31m",
+                                  "\033[0m"};
+
+static void append_line(GString *text, const char *colour, const char *prefix, const char *raw,
+                        const char *end) {
+    g_string_append(g_string_append(text, colour), prefix);
+    append_printable(text, raw);
+    g_string_append_c(g_string_append(text, end), '\n');
+}
+
+static void append_excerpt(const Excerpt *excerpt, const Palette *palette, GString *text) {
+    for (unsigned i = 0; excerpt->lines && i < excerpt->lines->len; i++) {
+        bool is_fixed = excerpt->fix && i == excerpt->fix_at;
+        if (is_fixed && excerpt->replaces)
+            append_line(text, palette->removed, "  - ", excerpt->lines->pdata[i], palette->end);
+        g_auto(GStrv) fixes = is_fixed ? g_strsplit(excerpt->fix, "\n", 0) : NULL;
+        for (char **fix = fixes; fix && *fix; fix++)
+            append_line(text, palette->added, "  + ", *fix, palette->end);
+        if (!is_fixed || !excerpt->replaces)
+            append_line(text, "", "    ", excerpt->lines->pdata[i], "");
+    }
+}
+
+GPtrArray *finding_expected(const Finding *finding) {
+    GPtrArray *steps = g_ptr_array_new();
+    const Sequence *sequence = finding->cell ? sequence_of(finding->profile, finding->cell) : NULL;
+    for (unsigned i = 0; sequence && i < sequence->step_count; i++)
+        g_ptr_array_add(steps, (gpointer)sequence_step(finding->profile, sequence, i)->text);
+    if (finding->expected)
+        g_ptr_array_add(steps, finding->expected);
+    return steps;
+}
+
+static void append_sequence(const Finding *finding, GString *text) {
+    g_autoptr(GPtrArray) steps = finding_expected(finding);
+    for (unsigned i = 0; i < steps->len; i++)
+        g_string_append_printf(text, i + 1 < steps->len ? "%s%s" : "%s%s\n",
+                               i ? "; " : "  expected: ", (char *)steps->pdata[i]);
+}
+
+static void append_cell(const Finding *finding, GString *text) {
+    g_string_append_printf(text, "  %s %s", finding->processor->name, finding->cell->name);
+    if (finding->processor->family->mode_count > 1)
+        g_string_append_printf(text, " (%s)", finding->mode->name);
+    g_string_append_printf(text, ", step %u (%s)\n", finding->step->number, finding->table_row);
+}
+
+void finding_append_place(const Finding *finding, GString *text) {
+    append_printable(text, finding->object ? finding->object : finding->function);
+    if (finding->line)
+        g_string_append_printf(text, ":%" PRIu32, finding->line);
+    else if (finding->has_address)
+        g_string_append_printf(text, ":0x%" PRIx64, finding->address);
+}
+
+static void append_function(const Finding *finding, GString *text) {
+    g_autofree char *name = demangle_symbol(finding->function);
+    append_printable(g_string_append(text, "  in "), name);
+    if (finding->source_file) {
+        append_printable(g_string_append(text, " at "), finding->source_file);
+        g_string_append_printf(text, ":%u", finding->source_line);
+    }
+    if (!finding->step)
+        g_string_append_printf(text, " on %s", finding_target(finding));
+    if (!finding->step && finding->table_row)
+        g_string_append_printf(text, " (%s)", finding->table_row);
+    g_string_append_c(text, '\n');
+}
+
+void finding_append_details(const Finding *finding, GString *text) {
+    if (finding->step)
+        append_cell(finding, text);
+    if (finding->expected)
+        g_string_append_printf(text, "  expected on %s: %s (%s)\n", finding_target(finding),
+                               finding->expected, finding->table_row);
+    if (finding->object && finding->function)
+        append_function(finding, text);
+    if (finding->known_alike)
+        g_string_append_printf(text,
+                               "  the baseline accepts %" PRIu64
+                               " like this in the function, and any of them may be the new one\n",
+                               finding->known_alike);
+    if (finding->reproducer)
+        append_line(text, "", "  reproduce: ", finding->reproducer, "");
+}
+
+void finding_append_text(const Finding *finding, const Palette *palette, GString *text) {
+    finding_append_place(finding, g_string_append(text, palette->strong));
+    g_string_append_printf(text, ":%s %s%s:%s ", palette->end,
+                           palette->severities[finding->severity],
+                           severity_names[finding->severity], palette->end);
+    append_printable(text, finding->message);
+    g_string_append_printf(text, " [%s]%s\n", rules[finding->rule].id,
+                           finding->is_accepted ? " (accepted)" : "");
+    append_excerpt(&finding->excerpt, palette, text);
+    if (finding->step && finding->square->candidate)
+        append_sequence(finding, text);
+    finding_append_details(finding, text);
+}
+
+void tally_append_counts(const Tally *tally, GString *text) {
+    if (tally->probes)
+        append_count(text, "", tally->probes, "probe");
+    append_count(text, tally->probes ? ", " : "", tally->findings[SEVERITY_ERROR], "error");
+    append_count(text, ", ", tally->findings[SEVERITY_WARNING], "warning");
+    if (tally->findings[SEVERITY_NOTE])
+        append_count(text, ", ", tally->findings[SEVERITY_NOTE], "note");
+    g_string_append_printf(text, ", %" PRIu64 " unchecked", tally->findings[SEVERITY_UNCHECKED]);
+    if (tally->probes)
+        g_string_append_printf(text, ", %" PRIu64 " unsupported", tally->unsupported);
+    if (tally->accepted)
+        g_string_append_printf(text, ", %" PRIu64 " accepted", tally->accepted);
+}
+
+void tally_append_grade(const Tally *tally, GString *text) {
+    switch (tally_grade(tally)) {
+    case GRADE_ERROR:
+        append_count(text, "", tally->findings[SEVERITY_ERROR], "error");
+        break;
+    case GRADE_UNCHECKED:
+        g_string_append_printf(text, "%" PRIu64 " unchecked", tally->findings[SEVERITY_UNCHECKED]);
+        break;
+    case GRADE_ACCEPTED:
+        g_string_append_printf(text, "%" PRIu64 " accepted", tally->accepted);
+        break;
+    case GRADE_WARNING:
+        append_count(text, "", tally->findings[SEVERITY_WARNING], "warning");
+        break;
+    case GRADE_UNSUPPORTED:
+        g_string_append(text, "unsupported");
+        break;
+    case GRADE_PASS:
+        g_string_append(text, tally->probes ? "conforms" : "no faults");
+    }
+}
+
+void report_append_scope(const Report *report, GString *text) {
+    const Summary *summary = &report->summary;
+    if (report_compares(report)) {
+        append_count(text, "", report->candidates->len, "compiler");
+    } else if (report->candidates->len) {
+        g_string_append(text, ((const Candidate *)report->candidates->pdata[0])->version);
+    } else {
+        append_count(text, "", summary->code_objects, "code object");
+        append_count(text, ", ", summary->functions, "function");
+        append_count(text, ", ", summary->instructions, "instruction");
+    }
+    g_string_append_printf(text, " against %s", report->edition->name);
+    for (unsigned i = 0; i < report->targets->len; i++)
+        g_string_append_printf(text, "%s%s", i ? " " : " on ", (char *)report->targets->pdata[i]);
+}
+
+void report_append_counts(const Report *report, GString *text) {
+    tally_append_counts(&report->tally, text);
+    if (report->refusals->len)
+        g_string_append_printf(text, ", %u refused", report->refusals->len);
+}

@@ -1,0 +1,37 @@
+/* The wording of findings and totals, which every format for people shares. */
+#ifndef FENCELINE_REPORT_WORDS_H
+#define FENCELINE_REPORT_WORDS_H
+
+#include "report/report.h"
+
+/* What starts each colour on a terminal, and what ends one. */
+typedef struct Palette {
+    const char *severities[SEVERITY_COUNT], *strong, *added, *removed, *end;
+} Palette;
+
+extern const Palette no_colours, terminal_colours;
+
+/* Appends lines: the headline, the excerpt with its fix, and then the details. */
+void finding_append_text(const Finding *finding, const Palette *palette, GString *text);
+
+void finding_append_place(const Finding *finding, GString *text);
+
+/* Appends lines that name the cell, the table's row and the function, and that reproduce it. */
+void finding_append_details(const Finding *finding, GString *text);
+
+/* An array of the strings that the tables expect, which are lent. It may be empty. */
+GPtrArray *finding_expected(const Finding *finding);
+
+/* Such as "26080 probes, 2 errors, 0 warnings, 0 unchecked, 0 unsupported". */
+void tally_append_counts(const Tally *tally, GString *text);
+
+/* Only the worst of it, such as "2 errors" or "conforms". */
+void tally_append_grade(const Tally *tally, GString *text);
+
+/* What was checked against what, such as "3 code objects, ... against llvm-22 on gfx942". */
+void report_append_scope(const Report *report, GString *text);
+
+/* The totals of a whole run, with the refusals. */
+void report_append_counts(const Report *report, GString *text);
+
+#endif
