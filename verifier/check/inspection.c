@@ -22,6 +22,7 @@ void inspection_report(Inspection *inspection, uint32_t instruction, Finding *fi
     finding->source_line = place.source_line;
     finding->processor = inspection->code->processor;
     finding->mode = function_mode(function);
+    finding->instruction_class = class_at(inspection->code, instruction)->name;
     if (!finding->instruction)
         finding->instruction = code_text(inspection->code, instruction);
     if (!inspection->findings)

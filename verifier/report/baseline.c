@@ -71,25 +71,14 @@ static char *stable_name(const char *function) {
     return g_strstrip(g_regex_replace_literal(unstable, name, -1, 0, "", 0, NULL));
 }
 
-/* The first word that is neither a predicate nor the name of a result. */
-static char *mnemonic_in(const char *instruction) {
-    const char *word = instruction ? instruction : "";
-    while (*word && !g_ascii_isalpha(*word)) {
-        word += strcspn(word, " \t");
-        word += strspn(word, " \t");
-    }
-    g_autofree char *mnemonic = g_ascii_strdown(word, (gssize)strcspn(word, " \t;"));
-    return printable(mnemonic);
-}
-
-/* A probe's symbol says all about its operation, whichever instruction a release picks for it. */
+/* The class of an instruction outlives a change of its width, its encoding or its registers. */
 static GStrv fields_of(const Finding *finding) {
     GStrv fields = g_new0(char *, KEY_FIELD_COUNT + 1);
     fields[KEY_TARGET] = printable(finding->square->target);
     fields[KEY_RULE] = g_strdup(rules[finding->rule].id);
     fields[KEY_SEVERITY] = g_strdup(severity_names[finding->severity]);
     fields[KEY_FUNCTION] = stable_name(finding->function);
-    fields[KEY_INSTRUCTION] = mnemonic_in(finding->square->candidate ? NULL : finding->instruction);
+    fields[KEY_INSTRUCTION] = printable(finding->instruction_class);
     fields[KEY_EXPECTED] = printable(finding->step ? finding->step->text : NULL);
     return fields;
 }

@@ -20,6 +20,7 @@ typedef struct Finding {
     char *cause; /* findings with one rule, target and cause are one group in text */
 
     char *file, *function, *instruction;
+    const char *instruction_class; /* by name; not set for a probe */
     char *object;  /* the file, and the way to the code inside it */
     uint32_t line; /* in text */
     bool has_address;

@@ -140,7 +140,7 @@ void tally_append_grade(const Tally *tally, GString *text) {
         g_string_append(text, "unsupported");
         break;
     case GRADE_PASS:
-        g_string_append(text, tally->probes ? "conforms" : "no faults");
+        g_string_append(text, tally->probes ? "conforms" : "no fault found");
     }
 }
 

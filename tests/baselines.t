@@ -1,0 +1,213 @@
+-- Baselines accept what is known, and nothing else.
+local checking = require "checking"
+local lists = require "support.lists"
+local tap = require "tap"
+local wrappers = require "wrappers"
+
+tap.needs("llc-22", "llc-16", "llvm-mc-22", "clang-22", "prove")
+
+local HEADER = "version,target,rule,severity,function,instruction,expected,count\n"
+local FAULT = "buffer_wbl2 sc0 sc1 | flat_store_dword v[4:5], v0 sc0 sc1 | s_waitcnt vmcnt(0) lgkmcnt(0) | "
+local SOUND = FAULT:gsub("| flat", "| s_waitcnt vmcnt(0) | flat")
+local EARLY = "global_load_dword v1, v[2:3], off | v_add_f32 v2, v1, v1 | "
+local ROW = "1,gfx942,writeback-not-awaited,error,publish,flat-store,s_waitcnt vmcnt(0),1\n"
+local baseline = tap.scratch("known.csv")
+
+-- Each pair of arguments is a kernel's name and its code.
+local function listing(file, ...)
+  local words, body = { ... }, '.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\n'
+  for i = 1, #words, 2 do body = body .. checking.kernel("gfx942", words[i], words[i + 1] .. "s_endpgm") end
+  return tap.write(tap.scratch(file), body)
+end
+
+-- Such as "status 1, new writeback-not-awaited in other, 1 accepted, 0 stale".
+local function outcome(...)
+  local result = tap.fenceline_json(...)
+  local report = result.json
+  local new = lists.map(report.findings, function(each) return ("new %s in %s, "):format(each.rule,
+    each["function"]) end)
+  assert(#report.accepted == report.summary.accepted)
+  return ("status %d, %s%d accepted, %d stale"):format(result.status, table.concat(new), #report.accepted,
+    #report.baseline.stale), report
+end
+
+local function checked(...) return outcome("check", "--baseline", baseline, ...) end
+local function fenceline(...) return tap.run { tap.FENCELINE, ... } end
+
+local function rewritten(...)
+  os.remove(baseline)
+  return outcome("check", "--write-baseline", baseline, ...)
+end
+
+local first = listing("first.s", "publish", FAULT, "other", SOUND)
+local KNOWN = "status 0, 1 accepted, 0 stale"
+tap.is(rewritten(first), KNOWN, "--write-baseline accepts what it lists")
+tap.is(tap.read(baseline), HEADER .. ROW, "the file holds no path, line, address or register")
+
+-- What leaves an entry in force.
+local moved = listing("moved.s", "other", SOUND, "publish",
+  "s_nop 1 | s_nop 2 | " .. FAULT:gsub("dword v%[4:5%], v0", "dwordx2 v[8:9], v[2:3]"))
+tap.is(checked(moved), KNOWN, "another file name, place, register and width")
+tap.is(checked(checking.assemble("gfx942", moved)), KNOWN, "an object in place of its listing")
+
+-- What does not.
+tap.is(checked(listing("new.s", "publish", FAULT, "other", FAULT)),
+  "status 1, new writeback-not-awaited in other, 1 accepted, 0 stale", "the same fault in another function")
+tap.is(checked(listing("new.s", "publish", FAULT .. EARLY)),
+  "status 1, new early-register-read in publish, 1 accepted, 0 stale", "another fault in the same function")
+local twice = listing("twice.s", "publish", FAULT .. FAULT)
+local ONE_MORE = "status 1, new writeback-not-awaited in publish, 1 accepted, 0 stale"
+tap.is(checked(twice), ONE_MORE, "the same fault once more")
+tap.has(fenceline("check", "--baseline", baseline, twice).out, "any of them may be the new one", "which may be either")
+tap.is(checked(first, moved), ONE_MORE, "the same function in one more file")
+tap.is(checked(tap.write(tap.scratch("950.s"), (tap.read(first):gsub("gfx942", "gfx950")))),
+  "status 1, new writeback-not-awaited in publish, 0 accepted, 1 stale", "another target")
+tap.is(checked(listing("case.s", "Publish", FAULT)),
+  "status 1, new writeback-not-awaited in Publish, 0 accepted, 1 stale", "a symbol in another letter case")
+tap.write(baseline, HEADER .. ROW:gsub("error", "warning"))
+tap.has(checked(first), "status 1", "an error where a warning was known")
+
+-- Entries that no longer fire.
+local fixed = listing("fixed.s", "publish", SOUND)
+tap.write(baseline, HEADER .. ROW)
+tap.is(checked(fixed), "status 0, 0 accepted, 1 stale", "a mended fault does not fail the run")
+tap.has(fenceline("check", "--baseline", baseline, fixed).out,
+  baseline .. ":2: stale: writeback-not-awaited in publish on gfx942 no longer fires\n", "text names its line")
+tap.is(checked(fixed, "absent.s"), "status 2, 0 accepted, 0 stale", "nothing is stale when an input was refused")
+tap.has(checked(listing("odd.s", "publish", "v_frobnicate v0 | ")),
+  "status 2, new unreadable-code in publish, 0 accepted, 0 stale",
+  "nor when its function went unchecked")
+tap.write(baseline, HEADER .. ROW .. ROW:gsub("gfx942", "gfx90a"))
+tap.is(checked(first, "--target", "gfx942"), KNOWN, "nor when --target leaves it out")
+tap.write(baseline, HEADER .. ROW:gsub(",1\n", ",3\n"))
+tap.has(fenceline("check", "--baseline", baseline, first).out, "no longer fires 3 times, but 1", "a count that fell")
+
+local function proved(...)
+  local stream = tap.write(tap.scratch("run.tap"), fenceline("check", "--format", "tap", "--baseline", baseline,
+    ...).out)
+  return tap.run { "prove", "--exec", "cat", stream }, tap.read(stream)
+end
+tap.write(baseline, HEADER .. ROW)
+local proof, stream = proved(first)
+tap.ok(proof.status == 0 and stream:find("\nnot ok 1 %- [^\n]* publish # TODO "), "an accepted finding is a TODO",
+  stream)
+tap.is(proved(twice).status, 1, "a new one in the same test is not")
+proof = proved(fixed)
+tap.ok(proof.status == 0 and proof.out:find("TODO passed"), "a stale entry is a TODO that passed", proof.out)
+
+-- What could not be decided needs a word of its own.
+local odd = listing("odd.s", "publish", "v_frobnicate v0 | ")
+tap.is(rewritten(odd), "status 2, new unreadable-code in publish, 0 accepted, 0 stale", "unchecked code is not listed")
+tap.is(rewritten(odd, "--accept-unchecked"), KNOWN, "but with --accept-unchecked")
+tap.has(checked(odd), "status 2", "and each run must say so")
+local wasteful = listing("waste.s", "publish", "s_waitcnt vmcnt(0) | ")
+tap.is(rewritten(wasteful, "--advice"), KNOWN, "--advice lists notes")
+tap.is(checked(wasteful), "status 0, 0 accepted, 0 stale", "which are not stale without it")
+
+-- Names that a rebuild changes.
+local function hip_build(name)
+  local source = tap.write(tap.scratch(name), "static __attribute__((global)) void k(int *p) { *p = 1; }\n"
+    .. "void *keep = (void *)k;\n")
+  local ir = tap.run { "clang-22", "-x", "hip", "--cuda-device-only", "--offload-arch=gfx942", "-nogpulib", "-nogpuinc",
+    "-fgpu-rdc", "-S", "-o", "-", source }.out
+  return assert(ir:match("amdgpu_kernel void @([^(]+)"))
+end
+local before, after = hip_build("one.hip"), hip_build("two.hip")
+rewritten(listing("before.s", before, FAULT))
+tap.ok(before ~= after and checked(listing("after.s", after, FAULT)) == KNOWN, "clang's hash in a local kernel's name")
+local function stripped(padding)
+  local body = checking.func("named", padding .. "s_endpgm") .. ".p2align 8\n" .. FAULT:gsub(" | ",
+    "\n") .. "s_endpgm\n"
+  return checking.assemble("gfx942", checking.source("gfx942", body))
+end
+rewritten(stripped(""))
+tap.is(checked(stripped(("s_nop 1 | "):rep(100))), KNOWN, "the address of code with no name")
+
+-- Files as people save them.
+local CLEAN = HEADER .. ROW
+for name, text in pairs {
+  ["CRLF and a BOM"] = "\239\187\191" .. CLEAN:gsub("\n", "\r\n"),
+  ["CR alone"] = CLEAN:gsub("\n", "\r"),
+  ["semicolons under a sep line"] = "sep=;\n" .. CLEAN:gsub(",", ";"),
+  ["tabs"] = CLEAN:gsub(",", "\t"),
+  ["a title, empty rows and a comment"] = 'Our "known faults,,\n\n' .. HEADER .. ",,,\n\n# see the tracker, too\n"
+    .. ROW,
+  ["capitals"] = HEADER:upper() .. ROW:upper():gsub("PUBLISH", "publish"),
+  ["quotes and spaces"] = CLEAN:gsub("[^,\n]+", ' "%0\194\160" '),
+  ["no last line end, and a count of 1.0"] = CLEAN:gsub("1\n$", "1.0"),
+  ["columns moved and added"] = CLEAN:gsub("([^,\n]+),([^\n]*)\n", "why,%2,%1,,\n"),
+  ["a row twice"] = CLEAN .. ROW,
+} do
+  tap.write(baseline, text)
+  tap.is(checked(twice), ONE_MORE, name)
+end
+
+for _, case in ipairs {
+  { HEADER .. ROW:gsub("^1", "2"), ":2: this baseline has format version 2, and this fenceline reads 1" },
+  { HEADER:gsub("\n", "\r\n\r\n") .. ROW:gsub(",1\n", ",many\n"), ":3: the column 'count' holds 'many'" },
+  { HEADER .. ROW:gsub(",1\n", ",-1\n"), ":2: the column 'count' holds '-1'" },
+  { HEADER .. ROW:gsub(",1\n", ',"1,000"\n'), ":2: the column 'count' holds '1,000'" },
+  { HEADER .. ROW:gsub("error", "fatal"), ":2: the column 'severity' holds 'fatal'" },
+  { HEADER .. ROW:gsub("publish", "a,b"), ":2: more cells than the header has" },
+  { HEADER .. ROW:gsub("publish", '"a\nb"') .. ROW:gsub("publish", '"publish'),
+    ":4: a quote is misplaced or never closed" },
+  { CLEAN .. ROW:gsub(",1\n", ",2\n"), ":3: line 2 has the same entry with another count" },
+  { CLEAN .. "<<<<<<< HEAD\n", ":3: the column 'version' holds '<<<<<<< HEAD'" },
+  { "title\n" .. HEADER:gsub(",count", ""), ":2: the column 'count' is missing" },
+  { CLEAN:gsub(".", "%0\0"), ":1: this is not UTF-8 text" },
+  { "", ":1: not a baseline" },
+} do
+  tap.write(baseline, case[1])
+  local result = fenceline("check", "--baseline", baseline, first)
+  tap.ok(result.status == 2 and result.out == "" and result.err:find(baseline .. case[2], 1, true), case[2], result.err)
+end
+tap.has(fenceline("check", "--baseline", "absent.csv", first).err, "absent.csv: cannot be read", "a missing file")
+tap.has(fenceline("check", "--baseline", "/dev/zero", first).err, "smaller than 256 MiB", "an endless one")
+
+-- Writing loses nothing.
+tap.write(baseline, "Ours\n" .. HEADER:gsub("\n", ",why\n") .. ROW:gsub("\n",
+  ',"bug 7, open"\n') .. ROW:gsub("publish", "gone"))
+local NOTED = "Ours\n" .. HEADER:gsub("\n", ",why\n") .. ROW:gsub("1\n", '2,"bug 7, open"\n')
+tap.is(fenceline("check", "--baseline", baseline, "--write-baseline", twice).status, 0, "the option may stand alone")
+tap.is(tap.read(baseline), NOTED, "it keeps the title and the user's columns, and drops what is stale")
+local copy = tap.scratch("copy.csv")
+fenceline("check", "--baseline", baseline, "--write-baseline", copy, twice)
+tap.is(tap.read(copy), NOTED, "also into another file")
+local result = fenceline("check", "--write-baseline", baseline, first, "absent.s")
+tap.ok(result.err:find("not written") and tap.read(baseline) == NOTED, "a run with a refusal leaves it", result.err)
+result = fenceline("check", "--baseline", baseline, "-o", "./" .. baseline, first)
+tap.ok(result.status == 2 and tap.read(baseline) == NOTED, "so does -o with its name", result.err)
+local source = tap.read(first)
+result = fenceline("check", "--write-baseline", first, moved)
+tap.ok(result.status == 2 and tap.read(first) == source, "an input in the place of its name is kept", result.err)
+result = fenceline("check", "--write-baseline", "absent/known.csv", first)
+tap.ok(result.status == 2 and result.err:find("cannot be written"), "a folder that is not there", result.err)
+tap.is(fenceline("check", "--write-baseline", "/dev/full", fixed).status, 2, "a full disk")
+
+local formula = listing("formula.s", '"=1+2,x"', FAULT)
+rewritten(formula)
+tap.has(tap.read(baseline), ',"\'=1+2,x",', "a symbol stays text in a spreadsheet")
+tap.is(checked(formula), KNOWN, "and is read back")
+
+-- Compilers.
+local function conform(compiler, target, ...)
+  return outcome("conform", "--compiler", compiler, "--target", target, "--mode", "notgsplit", "--probe",
+    "store_release_system_global_*_kernel_O2", ...)
+end
+os.remove(baseline)
+tap.is(conform("llc-22", "gfx942", "--write-baseline", baseline), KNOWN, "conform writes one")
+local renamed = wrappers.compiler("vendor-llc", 'compile "$@"')
+tap.is(conform(renamed, "gfx942", "--baseline", baseline), KNOWN, "it holds for the compiler under another name")
+tap.is(conform("llc-22", "gfx942", "--compiler", renamed, "--baseline", baseline), "status 0, 2 accepted, 0 stale",
+  "and for each of two")
+local worse = wrappers.compiler("worse-llc", [[compile "$@" | sed '/store.*sc1/s/ sc1//']])
+tap.has(conform(worse, "gfx942", "--baseline", baseline), "status 1, new weak-cache-bits", "a new fault fails")
+local mended = wrappers.compiler("mended-llc", [[compile "$@" | sed '/buffer_wbl2/a s_waitcnt vmcnt(0)']])
+tap.is(conform(mended, "gfx942", "--baseline", baseline), "status 0, 0 accepted, 1 stale", "a mended one is stale")
+local said, report = conform("llc-16", "gfx90a", "--baseline", baseline)
+tap.is(said .. ", " .. math.tointeger(report.baseline.untried), "status 0, 0 accepted, 0 stale, 1",
+  "one not probed is not")
+conform("llc-22", "gfx90a", "--write-baseline", baseline)
+tap.is(conform("llc-22", "gfx90a,gfx942", "--baseline", baseline), "status 0, 2 accepted, 0 stale",
+  "and stays when the file is written again")
+tap.done()
