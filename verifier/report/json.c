@@ -138,15 +138,6 @@ json_t *json_head(const Report *report) {
                      report->baseline ? json_baseline(report->baseline) : NULL);
 }
 
-/* jansson writes a token at a time, and locking the stream for each takes a third of the time. */
-static int write_token(const char *token, size_t size, void *out) {
-    return fwrite_unlocked(token, 1, size, out) == size ? 0 : -1;
-}
-
-void json_write(const json_t *value, size_t flags, FILE *out) {
-    json_dump_callback(value, write_token, out, flags);
-}
-
 static void write_findings(const Report *report, const char *key, bool are_accepted, FILE *out) {
     const char *separator = "\n  ";
     fprintf(out, ",\n \"%s\": [", key);
@@ -156,7 +147,7 @@ static void write_findings(const Report *report, const char *key, bool are_accep
             continue;
         json_auto_t *object = json_finding(finding);
         fputs(separator, out);
-        json_write(object, 0, out);
+        json_dumpf(object, out, 0);
         separator = ",\n  ";
     }
     fputc(']', out);
@@ -165,7 +156,7 @@ static void write_findings(const Report *report, const char *key, bool are_accep
 void report_write_json(const Report *report, FILE *out) {
     json_auto_t *head = json_head(report);
     fputc('{', out);
-    json_write(head, JSON_EMBED, out);
+    json_dumpf(head, out, JSON_EMBED);
     write_findings(report, "findings", false, out);
     write_findings(report, "accepted", true, out);
     fputs("}\n", out);

@@ -17,6 +17,4 @@ json_t *json_finding(const Finding *finding);
 /* The report without its findings. */
 json_t *json_head(const Report *report);
 
-void json_write(const json_t *value, size_t flags, FILE *out);
-
 #endif

@@ -132,12 +132,12 @@ void report_write_sarif(const Report *report, FILE *out) {
         json_pack("{so s[o] ss so}", "tool", tool_of(), "invocations", invocation_of(report),
                   "columnKind", "unicodeCodePoints", "properties", json_head(report));
     fputs("{\"$schema\": \"" SCHEMA "\",\n \"version\": \"2.1.0\", \"runs\": [{", out);
-    json_write(head, JSON_EMBED, out);
+    json_dumpf(head, out, JSON_EMBED);
     fputs(",\n \"results\": [", out);
     for (unsigned i = 0; i < report->findings->len; i++) {
         json_auto_t *result = result_of(report, report->findings->pdata[i], seen);
         fputs(i ? ",\n  " : "\n  ", out);
-        json_write(result, 0, out);
+        json_dumpf(result, out, 0);
     }
     fputs("]}]}\n", out);
 }
