@@ -93,32 +93,31 @@ static bool covers(BaselineScope scope, const char *severity) {
            (scope.has_unchecked || strcmp(severity, severity_names[SEVERITY_UNCHECKED]) != 0);
 }
 
-/* Each compiler has the whole count of an entry to itself. */
-static void match_findings(const Report *report, BaselineScope scope, Report *accepting) {
-    Baseline *baseline = report->baseline;
+/* A finding's entry, and which of that entry's findings it is, from 1. */
+typedef struct Rank {
+    BaselineEntry *entry; /* NULL outside the scope */
+    unsigned ordinal;
+} Rank;
+
+/* Gives a new array with a rank for each finding. Each compiler starts again from 1. */
+static Rank *rank_findings(const Report *report, BaselineScope scope) {
+    Rank *ranks = g_new0(Rank, report->findings->len);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     const Candidate *candidate = NULL;
     for (unsigned i = 0; i < report->findings->len; i++) {
-        Finding *finding = report->findings->pdata[i];
+        const Finding *finding = report->findings->pdata[i];
         if (finding->square->candidate != candidate)
             g_hash_table_remove_all(counts);
         candidate = finding->square->candidate;
         if (!covers(scope, severity_names[finding->severity]))
             continue;
         g_auto(GStrv) fields = fields_of(finding);
-        g_autofree char *key = accepting ? key_from((const char *const *)fields) : NULL;
-        BaselineEntry *entry = accepting ? g_hash_table_lookup(baseline->by_key, key)
-                                         : baseline_entry(baseline, (const char *const *)fields);
-        if (!entry)
-            continue;
-        unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, entry)) + 1;
-        g_hash_table_insert(counts, entry, GUINT_TO_POINTER(count));
-        entry->found = MAX(entry->found, count);
-        if (accepting && count <= entry->count)
-            report_accept(accepting, finding);
-        else if (accepting)
-            finding->known_alike = entry->count;
+        BaselineEntry *entry = baseline_entry(report->baseline, (const char *const *)fields);
+        ranks[i] = (Rank){entry, GPOINTER_TO_UINT(g_hash_table_lookup(counts, entry)) + 1};
+        g_hash_table_insert(counts, entry, GUINT_TO_POINTER(ranks[i].ordinal));
+        entry->found = MAX(entry->found, ranks[i].ordinal);
     }
+    return ranks;
 }
 
 static char *place_key(const char *target, const char *function) {
@@ -165,7 +164,7 @@ static bool was_tried(const Report *report, BaselineScope scope, GHashTable *pla
 
 void baseline_update(const Report *report, BaselineScope scope) {
     g_autoptr(GHashTable) places = telling_places(report);
-    match_findings(report, scope, NULL);
+    g_free(rank_findings(report, scope));
     for (unsigned i = 0; i < report->baseline->entries->len; i++) {
         BaselineEntry *entry = report->baseline->entries->pdata[i];
         if (was_tried(report, scope, places, entry))
@@ -176,7 +175,15 @@ void baseline_update(const Report *report, BaselineScope scope) {
 void baseline_apply(Report *report, BaselineScope scope) {
     Baseline *baseline = report->baseline;
     g_autoptr(GHashTable) places = telling_places(report);
-    match_findings(report, scope, report);
+    g_autofree Rank *ranks = rank_findings(report, scope);
+    for (unsigned i = 0; i < report->findings->len; i++) {
+        Finding *finding = report->findings->pdata[i];
+        uint64_t count = ranks[i].entry ? ranks[i].entry->count : 0;
+        if (count && ranks[i].ordinal <= count)
+            report_accept(report, finding);
+        else
+            finding->known_alike = count;
+    }
     for (unsigned i = 0; i < baseline->entries->len; i++) {
         BaselineEntry *entry = baseline->entries->pdata[i];
         if (!was_tried(report, scope, places, entry))

@@ -32,7 +32,7 @@ typedef struct Baseline {
     GPtrArray *entries;
     GHashTable *by_key;
     GPtrArray *note_columns; /* their names */
-    GPtrArray *title;        /* the comments above the header */
+    GPtrArray *title;        /* the lines above the header */
     GPtrArray *stale;        /* entries that accept more than was found */
     unsigned untried;        /* entries on which the run has no word */
     GStringChunk *strings;

@@ -21,8 +21,8 @@ typedef struct Finding {
 
     char *file, *function, *instruction;
     const char *instruction_class; /* by name; not set for a probe */
-    char *object;  /* the file, and the way to the code inside it */
-    uint32_t line; /* in text */
+    char *object;                  /* the file, and the way to the code inside it */
+    uint32_t line;                 /* in text */
     bool has_address;
     uint64_t address;
     char *source_file;
