@@ -8,6 +8,7 @@ local names = {}
 local TABLES = {
   { "intrinsics", "does" }, { "pointers", "space" }, { "access-widths", "bytes" }, { "updates", "update" },
   { "conditions", "computes" }, { "ir-names", "is" }, { "virtual/calls", "does" },
+  { "virtual/widths", "factor" },
 }
 
 ---@param built Model

@@ -32,6 +32,7 @@ return {
   ["virtual/calls"] = {
     { "does", "word", among = { "barrier", "flagged-barrier", "unjudged" } }, { "names", "words" },
   },
+  ["virtual/widths"] = { { "factor", "integer" }, { "names", "words" } },
   ["virtual/barriers"] = {
     isa, { "form", "word" }, { "language", "word", refers = "languages" }, { "barrier", "word", refers = "barriers" },
     { "statement", "text" }, { "declaration", "text", optional = true },

@@ -122,6 +122,26 @@ function kernels.module(seed, count, has_loops)
   return table.concat(w.lines, "\n")
 end
 
+local RETARGETS = {
+  ptx = {
+    ["amdgcn-amd-amdhsa"] = "nvptx64-nvidia-cuda", amdgpu_kernel = "ptx_kernel", workgroup = "block", agent = "device",
+    ["agent-one-as"] = "device", ["llvm.amdgcn.workitem.id.x"] = "llvm.nvvm.read.ptx.sreg.tid.x",
+    ["llvm.amdgcn.s.barrier"] = "llvm.nvvm.barrier0",
+  },
+  spirv = {
+    ["amdgcn-amd-amdhsa"] = "spirv64-unknown-unknown", amdgpu_kernel = "spir_kernel", agent = "device",
+    ["agent-one-as"] = "device", ["llvm.amdgcn.workitem.id.x"] = "lane", ["llvm.amdgcn.s.barrier"] = "meet",
+  },
+}
+
+-- The same module for a virtual instruction set, without the atomics that llc 22 gets wrong there.
+function kernels.retarget(module, isa)
+  module = module:gsub("[%w_.-]+", RETARGETS[isa])
+  module = module:gsub("atomicrmw %a+ (ptr %S+ %S+), [^\n]*", "load i32, %1")
+  if isa == "ptx" then return module end
+  return (module:gsub("(%a+) atomic (.-ptr %S+ %%%w+)[^\n]*", "%1 volatile %2"))
+end
+
 local function is_access(line) return line:find("^\tglobal_[lsa]%a%a%a") or line:find("^\tflat_") end
 local function is_invalidate(line) return line:find("^\t%w+_[%w_]*inv") end
 local function is_writeback(line) return line:find("^\tbuffer_wbl2") or line:find("^\tglobal_wb") end

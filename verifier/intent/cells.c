@@ -72,6 +72,15 @@ Effect cell_effect(const Cell *cell) {
     return effects[cell->operation];
 }
 
+/* A PTX barrier that only arrives, or only waits, states half of the ordering. */
+bool gathers_workgroup(const Code *code, uint32_t index) {
+    const Instruction *barrier = &code->instructions[index];
+    return class_at(code, index)->effect == EFFECT_BARRIER &&
+           barrier->stated.meets >= scope_index("workgroup") &&
+           (code->isa->dialect->format != DIALECT_PTX ||
+            strength_ordering(barrier->bits) == ORDERING_ACQ_REL);
+}
+
 unsigned cell_ordered_measures(const Cell *cell) {
     const unsigned global = 1U << MEASURE_LOADS | 1U << MEASURE_STORES;
     const unsigned local = 1U << MEASURE_LOCAL_LOADS | 1U << MEASURE_LOCAL_STORES;

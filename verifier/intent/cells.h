@@ -19,6 +19,9 @@ const Cell *intent_cell(const Intent *intent);
 /* What performs the operation. To the engine a fence is a cache operation. */
 Effect cell_effect(const Cell *cell);
 
+/* Whether an instruction of a virtual set can be a barrier of the IR. */
+bool gathers_workgroup(const Code *code, uint32_t index);
+
 /* Bit n: the operation orders the plain accesses of Measure n. */
 unsigned cell_ordered_measures(const Cell *cell);
 

@@ -34,6 +34,15 @@ Finding *finding_from_claim(const Code *code, const Profile *profile, const Cell
     return finding;
 }
 
+Finding *finding_crossed(const Routine *routine, const Intent *intent, bool is_store, bool sank) {
+    const char *way = sank ? "below" : "above";
+    Finding *finding =
+        finding_new(RULE_ACCESS_CROSSED_FENCE, "%s has moved %s the %s that orders it",
+                    is_store ? "store" : "load", way, intent_name(routine, intent));
+    finding->cause = g_strdup(way);
+    return finding;
+}
+
 Finding *finding_vanished(const Routine *routine, const Intent *intent) {
     return finding_new(RULE_MISSING_ACCESS, "%s has vanished: no instruction performs it",
                        intent_name(routine, intent));

@@ -49,7 +49,8 @@ const char *ir_file_of(const IrReader *reader, LLVMValueRef instruction);
 void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation);
 void ir_read_call(IrReader *reader, LLVMValueRef call);
 
-/* ir_values.c */
+/* ir_values.c. The first gives the name of a pointer's space, or NULL when the tables have none. */
+const char *ir_space_of(const IrReader *reader, LLVMValueRef pointer);
 const char *ir_intrinsic_does(IrReader *reader, LLVMValueRef call);
 void ir_note_divergence(IrReader *reader, LLVMValueRef instruction);
 
@@ -57,7 +58,7 @@ void ir_note_divergence(IrReader *reader, LLVMValueRef instruction);
 typedef struct Origin {
     uint8_t memories;  /* of the pointers that a generic one was made from */
     bool is_unaliased; /* a noalias argument, which no fence is taken to touch */
-    bool is_stack;     /* an alloca, in whatever address space */
+    bool is_stack;     /* an alloca or a copied argument, in whatever address space */
 } Origin;
 
 Origin ir_origin(const IrReader *reader, LLVMValueRef pointer);

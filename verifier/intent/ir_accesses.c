@@ -2,8 +2,6 @@
 #include "intent/cells.h"
 #include "intent/ir.h"
 #include "intent/names.h"
-#include "model/dialect.h"
-#include "model/spaces.h"
 
 enum { WORD = 4 };
 
@@ -14,8 +12,8 @@ static void grow(uint32_t *amount, uint32_t more) {
 static void read_space(IrReader *reader, LLVMValueRef pointer, Intent *intent) {
     unsigned number = llvm.GetPointerAddressSpace(llvm.TypeOf(pointer));
     if (reader->program->dialect) {
-        const SpaceNumber *row = space_numbered(number, reader->program->dialect->architecture);
-        intent->cell.space = space_index(row ? row->space->name : "private");
+        const char *name = ir_space_of(reader, pointer);
+        intent->cell.space = space_index(name ? name : "private");
         return;
     }
     for (intent->cell.space = 0; intent->cell.space < spaces_count; intent->cell.space++)
@@ -52,6 +50,27 @@ static uint32_t bytes_that_stay(IrReader *reader, LLVMValueRef access, LLVMValue
     return intent->has_loose_width || (!stores && ir_is_narrowed(access)) ? 1 : intent->bytes;
 }
 
+/* Three words may be moved as four. */
+static uint32_t most_bytes(const Intent *intent) {
+    return intent->bytes == 3 * WORD ? 4 * WORD : intent->bytes;
+}
+
+/* A virtual set has no scalar loads, and what no fence is taken to touch may move anywhere. */
+static void read_virtual_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
+                               const Intent *intent) {
+    Node *run = ir_current_run(reader);
+    Origin origin = ir_origin(reader, pointer);
+    Measure measure = measure_of(intent->cell.operation == OPERATION_STORE, false);
+    uint32_t least = bytes_that_stay(reader, access, pointer, intent);
+    bool floats = measure == MEASURE_LOADS && (is_in(intent, "constant") || origin.is_unaliased ||
+                                               llvm.GetMetadata(access, reader->invariant));
+    if (is_in(intent, "private"))
+        return;
+    grow(floats ? &reader->routine->floating_bytes : &run->most[measure], most_bytes(intent));
+    if (!floats && !origin.is_stack && !(origin.memories & MEMORY_PRIVATE))
+        grow(&run->least[measure], least);
+}
+
 static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
                        Intent *intent) {
     Node *run = ir_current_run(reader);
@@ -59,7 +78,7 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
     bool stores = intent->cell.operation == OPERATION_STORE;
     Measure measure = measure_of(stores, is_in(intent, "local"));
     uint32_t least = bytes_that_stay(reader, access, pointer, intent);
-    uint32_t most = intent->bytes == 3 * WORD ? 4 * WORD : intent->bytes;
+    uint32_t most = most_bytes(intent);
     if (origin.memories & (MEMORY_LOCAL | MEMORY_PRIVATE) && !is_in(intent, "local")) {
         /* A kernel's private array may be moved to LDS. */
         if (origin.memories & MEMORY_LOCAL || reader->is_kernel)
@@ -160,6 +179,9 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
     read_space(reader, pointer, &intent);
     if (operation == OPERATION_ATOMICRMW)
         read_update(access, &intent);
+    /* SPIR-V moves each value whole, so there accesses are counted in place of bytes. */
+    if (reader->program->dialect && reader->program->dialect->format == DIALECT_SPIRV)
+        intent.bytes = 1;
     if (cell->ordering)
         ir_read_scope(reader, access, &intent);
     cell->is_volatile = !cell->ordering && llvm.GetVolatile(access);
@@ -170,7 +192,9 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
         read_ordered(reader, access, pointer, &intent);
         return;
     }
-    if (operation <= OPERATION_STORE)
+    if (operation <= OPERATION_STORE && reader->program->dialect)
+        read_virtual_plain(reader, access, pointer, &intent);
+    else if (operation <= OPERATION_STORE)
         read_plain(reader, access, pointer, &intent);
     /* Some processors reach private memory through a flat instruction when the access is atomic. */
     ir_current_run(reader)->is_opaque |= cell->ordering && is_in(&intent, "private");

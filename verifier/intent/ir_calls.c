@@ -63,6 +63,18 @@ static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
         run->is_opaque = true;
 }
 
+static uint32_t constant_argument(LLVMValueRef call, unsigned index) {
+    int64_t value;
+    return llvm_constant(llvm.GetOperand(call, index), &value) ? (uint32_t)value : MEETING_UNKNOWN;
+}
+
+static void read_meeting(LLVMValueRef call, Intent *intent) {
+    intent->cell.returns = llvm.GetTypeKind(llvm.TypeOf(call)) != LLVMVoidTypeKind;
+    int count = (int)llvm.GetNumArgOperands(call) - intent->cell.returns;
+    intent->meeting = (Meeting){count > 0 ? constant_argument(call, 0) : 0,
+                                count > 1 ? constant_argument(call, 1) : 0};
+}
+
 /* Gives false for a call that virtual/calls.csv does not speak of. */
 static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef callee) {
     g_autofree char *folded = g_ascii_strdown(llvm_name(callee), -1); /* as the table is */
@@ -72,7 +84,9 @@ static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
     Intent intent = {.callee =
                          g_string_chunk_insert_const(reader->program->strings, llvm_name(callee))};
     bool is_barrier = !g_str_equal(does, "unjudged");
-    if (!g_str_equal(does, "barrier"))
+    if (g_str_equal(does, "barrier"))
+        read_meeting(call, &intent);
+    else
         intent.problem = is_barrier ? "the memory that its arguments name is not judged"
                                     : "calls of this function are not judged";
     ir_current_run(reader)->is_opaque |= !is_barrier;

@@ -2,9 +2,18 @@
 #include "intent/cells.h"
 #include "intent/ir.h"
 #include "intent/names.h"
+#include "model/spaces.h"
 
 /* How many values one question may visit. It keeps the time linear. */
 enum { MOST_VISITS = 48 };
+
+const char *ir_space_of(const IrReader *reader, LLVMValueRef pointer) {
+    const Dialect *dialect = reader->program->dialect;
+    const SpaceNumber *row =
+        space_numbered(llvm.GetPointerAddressSpace(llvm.TypeOf(pointer)),
+                       dialect ? dialect->architecture : amdgpu_architecture());
+    return row ? row->space->name : NULL;
+}
 
 const char *ir_intrinsic_does(IrReader *reader, LLVMValueRef call) {
     LLVMValueRef callee = llvm.GetCalledValue(call);
@@ -27,11 +36,11 @@ void ir_note_divergence(IrReader *reader, LLVMValueRef instruction) {
         g_hash_table_add(reader->divergent, instruction);
 }
 
-static bool is_unaliased(LLVMValueRef function, LLVMValueRef argument) {
+static bool has_attribute(LLVMValueRef function, LLVMValueRef argument, const char *name) {
     unsigned index = 0;
     for (LLVMValueRef at = llvm.GetFirstParam(function); at != argument; at = llvm.GetNextParam(at))
         index++;
-    return llvm_argument_has(function, index, "noalias");
+    return llvm_argument_has(function, index, name);
 }
 
 static void trace(const IrReader *reader, LLVMValueRef pointer, Origin *origin, int *visits) {
@@ -39,17 +48,18 @@ static void trace(const IrReader *reader, LLVMValueRef pointer, Origin *origin, 
         return;
     LLVMOpcode opcode = llvm_opcode(pointer);
     bool is_argument = llvm.GetValueKind(pointer) == LLVMArgumentValueKind;
-    unsigned number = llvm.GetPointerAddressSpace(llvm.TypeOf(pointer));
-    if (number == spaces[space_index("local")].number)
+    const char *space = ir_space_of(reader, pointer);
+    if (!g_strcmp0(space, "local"))
         origin->memories |= MEMORY_LOCAL;
-    else if (number == spaces[space_index("private")].number)
+    else if (!g_strcmp0(space, "private"))
         origin->memories |= MEMORY_PRIVATE;
-    else if (number != spaces[generic_space].number ||
+    else if (g_strcmp0(space, "generic") != 0 ||
              (reader->is_kernel &&
               (is_argument || opcode == LLVMLoad || opcode == LLVMExtractValue)))
         origin->memories |= MEMORY_GLOBAL;
-    origin->is_stack |= opcode == LLVMAlloca;
-    origin->is_unaliased |= is_argument && is_unaliased(reader->function, pointer);
+    origin->is_stack |=
+        opcode == LLVMAlloca || (is_argument && has_attribute(reader->function, pointer, "byval"));
+    origin->is_unaliased |= is_argument && has_attribute(reader->function, pointer, "noalias");
     if (opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast)
         trace(reader, llvm.GetOperand(pointer, 0), origin, visits);
     for (int i = opcode == LLVMSelect;

@@ -11,7 +11,7 @@ typedef struct NameRow {
 
 /* Each ends with a row of NULL. */
 extern const NameRow intrinsics_table[], pointers_table[], access_widths_table[], updates_table[],
-    conditions_table[], ir_names_table[], virtual_calls_table[];
+    conditions_table[], ir_names_table[], virtual_calls_table[], virtual_widths_table[];
 
 /* The meaning in the first row that matches, or "". */
 const char *name_meaning(const NameRow *table, const char *name);

@@ -41,6 +41,13 @@ typedef enum NodeKind {
     NODE_RETURN
 } NodeKind;
 
+/* Which of PTX's barriers, and how many threads meet there; 0 is all. */
+typedef struct Meeting {
+    uint32_t number, threads;
+} Meeting;
+
+#define MEETING_UNKNOWN UINT32_MAX
+
 /* An operation that is to be checked. */
 typedef struct Intent {
     Cell cell;           /* as the IR has it, with no name */
@@ -51,6 +58,7 @@ typedef struct Intent {
     uint32_t line; /* that its instruction bears: the source line, or a tag; 0 for none */
     uint32_t node;
     uint32_t bytes, least_bytes; /* the latter if it is narrowed */
+    Meeting meeting;
     uint8_t update;
     uint8_t narrows_to;   /* memories that a compiler may find a generic pointer to point to */
     bool is_pooled;       /* it may move like a plain access, so `node` is its run */

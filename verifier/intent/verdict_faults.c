@@ -54,10 +54,7 @@ static void report_crossing(Match *match, const Pairing *pairing) {
             break;
         }
     Finding *finding =
-        finding_new(RULE_ACCESS_CROSSED_FENCE, "%s has moved %s the %s that orders it",
-                    measures_stores(pairing->measure) ? "store" : "load", sank ? "below" : "above",
-                    intent_name(match->routine, intent));
-    finding->cause = g_strdup(sank ? "below" : "above");
+        finding_crossed(match->routine, intent, measures_stores(pairing->measure), sank);
     finding_set_excerpt(finding, &match->code, MIN(site, crossed), MAX(site, crossed), crossed,
                         NULL);
     match_report(match, intent, crossed, finding);

@@ -16,6 +16,11 @@ const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsi
     return NULL;
 }
 
+char *ptx_unguarded_text(const Code *code, uint32_t index) {
+    g_autofree char *text = code_text(code, index);
+    return g_strchug(g_strdup(*text == '@' ? text + strcspn(text, " ") : text));
+}
+
 const char *dialect_fault(const Code *code, uint32_t index) {
     const Instruction *instruction = &code->instructions[index];
     const Dialect *dialect = code->isa->dialect;

@@ -109,6 +109,9 @@ static inline bool storage_only_warns(const Isa *isa, RuleId rule) {
     return rule == RULE_UNFENCED_STORAGE && isa->dialect->storage_is_provisional;
 }
 
+/* A new string: the instruction from its mnemonic on, without its predicate. */
+char *ptx_unguarded_text(const Code *code, uint32_t index);
+
 /* Why no program may have this instruction, or NULL. */
 const char *dialect_fault(const Code *code, uint32_t index);
 
