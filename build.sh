@@ -60,8 +60,8 @@ prepare_generator() {
 }
 
 generate() {
+    prefer ir "leaving out check --ir" || unset LLVM_CONFIG
     require program
-    prefer ir "building a program that cannot check --ir"
     run_make "$BUILD/lua/csv.so"
     # By content, since another copy of the tables may be older than the build.
     local inputs stamp=$BUILD/gen/.inputs
@@ -90,7 +90,7 @@ demo() {
 run_tests() {
     build
     require harness
-    prefer tests "some tests will skip"
+    prefer tests "some tests will skip" || true
     run_make harnesses
     "$LUA" gen/generate_tests.lua "$TABLES" "$BUILD"
     (($#)) || set -- "$BUILD"/tests/*.t tests/*.t

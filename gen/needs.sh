@@ -63,6 +63,7 @@ wants_tests() {
     want_packages libclc-22 chromium python3-docutils llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc valgrind \
         mlir-22-tools clang-14 clang-22 gcc-12-offload-amdgcn clang-tools-22 lld-22 librocrand1 \
         libxml2-utils python3-jsonschema llvm-22-tools cmake dpkg-dev lintian man-db zsh
+    want program npm npm
 }
 wants_bench() { want_packages clang-22 llvm-22 llvm-22-tools llvm-22-doc librocsparse0 hyperfine; }
 wants_fuzz() { want_packages libclang-rt-22-dev llvm-22 lld-22; }
@@ -134,4 +135,4 @@ provide() {
 } >&2
 
 require() { provide "$1" "cannot go on without:" || exit 2; }
-prefer() { provide "$1" "$2, for want of:" || true; }
+prefer() { provide "$1" "$2, for want of:"; }

@@ -79,12 +79,12 @@ local blocked = tap.run { "./build.sh", "install", listing }
 tap.ok(blocked.status == 2 and blocked.err:find("choose another PREFIX"), "a PREFIX that cannot be made", blocked.err)
 
 -- A system with no apt and no dpkg, whose Lua is missing, and whose pkg-config knows no module.
-shell("mkdir %s && cd %s && for name in bash dirname realpath cc make pkg-config cmp find; do"
+shell("mkdir %s && cd %s && for name in bash dirname realpath cc as ld make pkg-config cmp find; do"
   .. ' ln -s "$(command -v $name)" .; done', tap.scratch("bin"), tap.scratch("bin"))
 local bare = shell("env -i PATH=$(realpath %s) PKG_CONFIG_LIBDIR=/nowhere ./build.sh", tap.scratch("bin"))
 tap.is(bare.status, 2, "a build that lacks something stops")
 for _, part in ipairs { "Lua 5.4, as lua5.4", "Lua 5.4 module lpeg", "pkg-config module jansson", " libjansson-dev" } do
   tap.has(bare.err, part, "and names" .. part:gsub("^ ?", " "))
 end
-tap.ok(not bare.err:find("the program") and not bare.err:find("the header"), "and nothing that is there", bare.err)
+tap.ok(not bare.err:find("the program") and not bare.err:find("csv"), "and nothing that is there", bare.err)
 tap.done()
