@@ -50,6 +50,7 @@ Pools.ARRAYS = {
   slots = { "Slot", LONG, none = "0" }, leads = { "Lead", LONG, none = "{.mask = 0}" },
   lengths = { "uint8_t", LONG }, codes = { "ScalarCode", SHORT }, register_names = { "RegisterName", SHORT },
   quick_specs = { "QuickSpec", SHORT, none = "{.mask = 0}" }, quick_codes = { "QuickCode", SHORT, none = "{{0}, {0}}" },
+  spans = { "CodeSpan", SHORT },
   form_lists = { "uint16_t", LONG }, forms = { "uint16_t", SHORT },
 }
 

@@ -4,6 +4,7 @@ local Rules = require "encodings.rules"
 local bits = require "encodings.bits"
 local lists = require "support.lists"
 local opcodes = require "encodings.opcodes"
+local spans = require "encodings.spans"
 local specs = require "encodings.specs"
 
 ---@class RecordContext: SpecContext
@@ -18,6 +19,8 @@ local specs = require "encodings.specs"
 ---@field operand_count integer
 ---@field quick integer
 ---@field quick_count integer
+---@field spans integer
+---@field span_count integer
 ---@field words integer
 ---@field word_count integer
 ---@field literal_bytes integer
@@ -76,6 +79,7 @@ local function store_shape(context, shape, read, printed)
   local literal = lists.find(list, function(spec) return spec.kind == "literal" end)
   shape.operands, shape.operand_count = specs.store(context.pools, list), #list
   shape.quick, shape.quick_count = specs.store_quick(context.pools, list)
+  shape.spans, shape.span_count = spans.store(context.pools, list)
   shape.words, shape.word_count = specs.store(context.pools, printed), #printed
   shape.literal_bytes = literal and literal.counts[1] * 4 or 0
   shape.tables = lists.filter(read, function(spec) return spec.kind == "table" end)
@@ -172,9 +176,9 @@ local function store(context, record, shows_suffix)
   end))
   record.index = pools.opcodes:add("{" .. table.concat({
     pools:text(row.mnemonic), pools:text(record.format.suffix), shape.operands, shape.words, choices, shape.quick,
-    detail, shape.operand_count, shape.word_count, shape.quick_count, record.class.id, "FINISH_" .. record.finish,
-    record.format.bytes, shape.literal_bytes, "ALU_" .. operation:upper(), shape.offset_shift, has_offset and 1 or 0,
-    shows_suffix and 1 or 0,
+    shape.spans, detail, shape.operand_count, shape.word_count, shape.quick_count, shape.span_count, record.class.id,
+    "FINISH_" .. record.finish, record.format.bytes, shape.literal_bytes, "ALU_" .. operation:upper(),
+    shape.offset_shift, has_offset and 1 or 0, shows_suffix and 1 or 0,
   }, ", ") .. "}", row.source)
   return record
 end

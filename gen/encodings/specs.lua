@@ -15,6 +15,7 @@ local lists = require "support.lists"
 ---@field field? BitField
 ---@field high? BitField
 ---@field sizing? integer
+---@field most? integer the largest count that `sizing` gives
 ---@field text? string
 ---@field traits? integer
 ---@field window? integer
@@ -92,7 +93,8 @@ end
 ---@param row Row
 ---@param terms table<string, Row>
 ---@param values table<string, integer>
----@return integer? sizing, integer? count when it is always the same
+---@return integer? sizing unless the count is always the same
+---@return integer most
 local function tabulate(context, format, names, row, terms, values)
   local fields, width, counts = lists.map(names, function(name) return format.fields[name] end), 0, {}
   for _, field in ipairs(fields) do width = width + field.width end
@@ -111,7 +113,8 @@ local function tabulate(context, format, names, row, terms, values)
   if #lists.unique(counts) == 1 then return nil, counts[1] end
   local selectors = lists.map(fields, function(field) return context.pools:field(field) end)
   return context.pools.sizings:add(("{{%s}, {%s}, %d}"):format(table.concat(selectors, ", "),
-    table.concat(lists.pluck(fields, "width"), ", "), context.pools.counts:add_run(counts)), row.source)
+    table.concat(lists.pluck(fields, "width"), ", "), context.pools.counts:add_run(counts)), row.source),
+    math.max(table.unpack(counts))
 end
 
 ---The same, remembered, since most opcodes share their formulas.
@@ -120,7 +123,7 @@ end
 ---@param row Row
 ---@param terms table<string, Row>
 ---@param values table<string, integer>
----@return integer? sizing, integer? count
+---@return integer? sizing, integer most
 local function sizing_of(context, format, row, terms, values)
   local inputs, names, key = formulas.inputs(row, terms), {}, { row.index }
   for _, name in ipairs(inputs) do
@@ -172,8 +175,8 @@ local function register_specs(context, format, rules, operand)
     local spec = register_spec(context, format, rules, operand, name)
     if sizes[operand.field] then
       local values = { n = operand.counts[1], piece = index - 1, last = #names - 1 }
-      local sizing, count = sizing_of(context, format, sizes[operand.field], terms, values)
-      spec.sizing, spec.counts = sizing, count and { count, count } or spec.counts
+      spec.sizing, spec.most = sizing_of(context, format, sizes[operand.field], terms, values)
+      spec.counts = spec.sizing and spec.counts or { spec.most, spec.most }
     end
     return spec
   end)
@@ -304,10 +307,8 @@ local function quick_spec(spec)
   local piece = field and field.pieces[1] or { low = 0, width = 0, at = 0 }
   if not plain or not field or field.pieces[2] or piece.at ~= 0 or piece.low >= 64
     or (field.flip | (1 << piece.width) - 1) >= QUICK_CODES then return nil end
-  local most = counts[1] > counts[2] and counts[1] or counts[2]
-  return ("{{{0, %d, %d, %d}, {0, %d, %d, %d}}, 0x%x, 0x%x, %d, %s, %d}"):format(counts[1], flags[1], spec.window or 0,
-    counts[2], flags[1], spec.window or 0, (1 << piece.width) - 1, field.flip, piece.low,
-    flags[1] & FLAGS.write ~= 0 and "CODE_WORDS" or 0, most < 16 and (1 << most) - 1 or -1)
+  return ("{{{0, %d, %d, %d}, {0, %d, %d, %d}}, 0x%x, 0x%x, %d}"):format(counts[1], flags[1], spec.window or 0,
+    counts[2], flags[1], spec.window or 0, (1 << piece.width) - 1, field.flip, piece.low)
 end
 
 ---@param pools Pools

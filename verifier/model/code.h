@@ -7,15 +7,23 @@
 
 typedef struct Code Code;
 
+/* Quicker than reading every operand. */
+typedef struct Shortcuts {
+    /* Passes over instructions from `first` that only compute, and that are quickly seen to keep
+     * clear of the filter. Gives the one that it stops at, or `end`, and says whether that one
+     * keeps clear too. */
+    uint32_t (*skip_clear)(const Code *code, uint32_t first, uint32_t end,
+                           const RegisterFilter *filter, bool *is_clear);
+    /* Lists only the operands that are written. */
+    void (*read_results)(const Code *code, uint32_t index, Operands *operands);
+} Shortcuts;
+
 /* What a record leaves out is fetched from the input when it is needed. */
 typedef struct CodeReader {
     /* False when they cannot be read, as with a register named by a symbol. */
     bool (*read_operands)(const Code *code, uint32_t index, Operands *operands);
     void (*append_text)(const Code *code, uint32_t index, GString *text);
-    /* A shortcut, or NULL: passes over instructions from `first` that only compute, and that are
-     * quickly seen to keep clear of the filter. Gives the one that it stops at, or `end`. */
-    uint32_t (*skip_clear)(const Code *code, uint32_t first, uint32_t end,
-                           const RegisterFilter *filter);
+    const Shortcuts *shortcuts; /* or NULL */
 } CodeReader;
 
 struct Code {

@@ -12,7 +12,7 @@ enum {
     LEAD_COUNT = 1 << (32 - LEAD_SHIFT),
     PATTERN_WORDS = 3,
     QUICK_OPERANDS = 4,
-    CODE_WORDS = 8, /* of 64 bits, for a bit for each quick code */
+    USUAL_SPANS = 4,
     MOST_SELECTORS = 4,
     MOST_MODIFIER_PIECES = 5
 };
@@ -85,14 +85,19 @@ typedef struct OperandSpec {
 typedef struct QuickSpec {
     Operand template[2]; /* in wave32 and in wave64 */
     uint16_t mask, flip;
-    uint8_t shift;         /* within the first two words */
-    uint8_t written_words; /* CODE_WORDS if it is written, else 0 */
-    int16_t run;           /* a bit for each register that it can span; -1 for many */
+    uint8_t shift; /* within the first two words */
 } QuickSpec;
 
 typedef struct QuickCode {
     Operand keep, set;
 } QuickCode;
+
+/* A run of operand codes that an instruction may name. Its spans cover all its registers. */
+typedef struct CodeSpan {
+    uint64_t uses;          /* a byte for each code, as in a RegisterFilter */
+    uint32_t mask, base;    /* the first code is the masked word plus `base` */
+    uint8_t byte, rotation; /* where the word lies, and how far it is first rotated right */
+} CodeSpan;
 
 /* What is left to do once the opcode is known. */
 typedef enum Finish {
@@ -115,8 +120,9 @@ typedef struct Opcode {
     uint16_t choices;
     uint16_t
         quick; /* in encoding_quick_specs: its guard field, and then at least QUICK_OPERANDS more */
+    uint16_t spans;  /* in encoding_spans, where at least USUAL_SPANS can be read; or 0 */
     uint16_t detail; /* a modifier layout for FINISH_BITS; else the field of the immediate */
-    uint8_t operand_count, word_count, quick_count;
+    uint8_t operand_count, word_count, quick_count, span_count;
     uint8_t class_id, finish;
     uint8_t bytes, literal_bytes;
     uint8_t alu_operation;
@@ -185,6 +191,7 @@ extern const uint8_t encoding_counts[];
 extern const OperandSpec encoding_specs[];
 extern const QuickSpec encoding_quick_specs[];
 extern const QuickCode encoding_quick_codes[];
+extern const CodeSpan encoding_spans[];
 extern const Opcode encoding_opcodes[];
 extern const BitPattern encoding_patterns[];
 extern const Choice encoding_choices[];

@@ -74,8 +74,7 @@ static void look_from(Look *look, const Claims *start,
                       uint32_t index) { // NOLINT(misc-no-recursion)
     const Code *code = look->walk->code;
     g_auto(Claims) retired = {0};
-    for (uint32_t i = 0; i < start->count; i++)
-        claims_add(&retired, &start->items[i]);
+    claims_copy(&retired, start);
     for (; retired.count && look->highest && index < code->count; index++) {
         Effect effect = class_at(code, index)->effect;
         if (effect == EFFECT_END)

@@ -1,5 +1,7 @@
 #include "check/registers/claims.h"
 
+#include "support/bits.h"
+
 void claims_clear(Claims *claims) {
     if (claims->capacity > FEW_CLAIMS)
         g_free(claims->items);
@@ -24,17 +26,45 @@ static Claim *find(Claims *claims, uint64_t key) {
     return NULL;
 }
 
+static inline bool mark(RegisterFilter *filter, const Claim *claim, bool forbids) {
+    return filter && register_filter_set(filter, claim->first, claim->count,
+                                         claim->is_result ? FILTER_USES : OPERAND_WRITTEN, forbids);
+}
+
 static inline void count_in(Claims *claims, const Claim *claim) {
     claims->count++;
     claims->queues |= 1U << claim->queue | 1U << claim->finish_queue;
-    register_filter_add(&claims->claimed, claim->first, claim->count, claim->is_result);
+    claims->firsts |= UINT64_C(1) << claim->first % 64;
 }
 
-/* For a loop that keeps some claims of a set: it starts with claims_empty. */
-static inline void keep(Claims *claims, const Claim *claim) {
-    if (claim != &claims->items[claims->count])
-        claims->items[claims->count] = *claim;
-    count_in(claims, claim);
+/* May change the claim, and says whether it stays in its set. */
+typedef bool Sieve(Claim *claim, const void *context);
+
+G_ALWAYS_INLINE static inline void sift(Claims *claims, Sieve *stays, const void *context) {
+    Claim *claim = claims->items, *end = claim + claims->count;
+    while (claim < end && stays(claim, context))
+        claim++;
+    if (claim == end)
+        return;
+    Claim *first_gone = claim;
+    claims->count = claims->queues = claims->firsts = 0;
+    for (claim = claims->items; claim < end; claim++)
+        if (claim < first_gone || (claim > first_gone && stays(claim, context))) {
+            claims->items[claims->count] = *claim;
+            count_in(claims, claim);
+        } else {
+            mark(claims->filter, claim, false);
+        }
+    for (uint32_t i = 0; claims->overlaps && i < claims->count; i++)
+        mark(claims->filter, &claims->items[i], true);
+    claims->overlaps &= claims->count > 0;
+}
+
+void claims_empty(Claims *claims) {
+    RegisterFilter *filter = claims->filter;
+    for (uint32_t i = filter ? claims->count : 0; i-- > 0;)
+        mark(filter, &claims->items[i], false);
+    claims->count = claims->queues = claims->firsts = claims->overlaps = 0;
 }
 
 static inline bool keep_younger(Claim *kept, const Claim *claim) {
@@ -47,25 +77,47 @@ static inline bool keep_younger(Claim *kept, const Claim *claim) {
     return kept->is_fresh = true;
 }
 
-inline Claim *claims_draft(Claims *claims) {
+/* Gives the place at which the next claim is to be built. */
+static inline Claim *draft(Claims *claims) {
     if (G_UNLIKELY(claims->count == claims->capacity))
         grow(claims);
     return &claims->items[claims->count];
 }
 
-inline bool claims_add_draft(Claims *claims) {
-    Claim *draft = &claims->items[claims->count];
-    Claim *kept =
-        register_filter_may_hold(&claims->claimed, draft->first) ? find(claims, draft->key) : NULL;
+static inline bool add_draft(Claims *claims, Claim *claim) {
+    Claim *kept = claims->firsts >> claim->first % 64 & 1 ? find(claims, claim->key) : NULL;
     if (kept)
-        return keep_younger(kept, draft);
-    count_in(claims, draft);
-    return draft->is_fresh = true;
+        return keep_younger(kept, claim);
+    claim->is_fresh = true;
+    count_in(claims, claim);
+    claims->overlaps |= mark(claims->filter, claim, true);
+    return true;
 }
 
-bool claims_add(Claims *claims, const Claim *claim) {
-    *claims_draft(claims) = *claim;
-    return claims_add_draft(claims);
+inline bool claims_add(Claims *claims, const Claim *claim) {
+    Claim *copy = draft(claims);
+    *copy = *claim;
+    return add_draft(claims, copy);
+}
+
+void claims_copy(Claims *claims, const Claims *others) {
+    while (claims->capacity < others->count)
+        grow(claims);
+    for (uint32_t i = 0; i < others->count; i++) {
+        claims->items[i] = others->items[i];
+        claims->items[i].is_fresh = true;
+    }
+    claims->count = others->count;
+    claims->queues = others->queues;
+    claims->firsts = others->firsts;
+}
+
+void claims_take_fresh(Claims *claims, Claims *others) {
+    for (Claim *claim = others->items; claim < others->items + others->count; claim++) {
+        if (claim->is_fresh)
+            claims_add(claims, claim);
+        claim->is_fresh = false;
+    }
 }
 
 static unsigned halves_of(const Operand *operand) {
@@ -91,39 +143,47 @@ static unsigned finish_queue_of(const Isa *isa, const InstructionClass *class) {
 
 void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,
                  const Operands *operands, uint32_t index) {
-    for (unsigned rest = class->claims_in; rest; rest &= rest - 1) {
-        unsigned queue = __builtin_ctz(rest), claimed = isa->queues[queue].claims;
+    FOR_EACH_BIT(queue, class->claims_in) {
+        unsigned claimed = isa->queues[queue].claims;
         bool is_result = claimed & CLAIM_RESULT;
-        unsigned chosen = 0; /* a bit for each operand, found without a branch on any */
-        for (unsigned i = 0; is_result && i < operands->count; i++)
-            chosen |= (operands->list[i].flags & OPERAND_WRITTEN ? 1U : 0U) << i;
-        for (unsigned i = 0; !is_result && i < operands->count; i++)
-            chosen |= (late_role_of(&operands->list[i]) & claimed ? 1U : 0U) << i;
-        for (; chosen; chosen &= chosen - 1) {
-            const Operand *operand = &operands->list[__builtin_ctz(chosen)];
-            if (!operand->count)
+        for (const Operand *operand = operands->list, *end = operand + operands->count;
+             operand < end; operand++) {
+            if (!(is_result ? operand->flags & OPERAND_WRITTEN : late_role_of(operand) & claimed) ||
+                !operand->count)
                 continue;
-            *claims_draft(claims) =
-                (Claim){.first = operand->value,
-                        .count = operand->count,
-                        .halves = halves_of(operand),
-                        .is_result = is_result,
-                        .queue = queue,
-                        .finish_queue = is_result ? NO_QUEUE : finish_queue_of(isa, class),
-                        .orders = class->earlier_in & isa->queues[queue].write_orders,
-                        .producer = index};
-            claims_add_draft(claims);
+            Claim *claim = draft(claims);
+            *claim = (Claim){.first = operand->value,
+                             .count = operand->count,
+                             .halves = halves_of(operand),
+                             .is_result = is_result,
+                             .queue = queue,
+                             .finish_queue = is_result ? NO_QUEUE : finish_queue_of(isa, class),
+                             .orders = class->earlier_in & isa->queues[queue].write_orders,
+                             .producer = index};
+            add_draft(claims, claim);
         }
     }
 }
 
-void claims_end(Claims *claims, unsigned queues, unsigned spared) {
-    const Claim *end = claims->items + claims->count;
-    claims_empty(claims);
-    for (const Claim *claim = claims->items; claim < end; claim++)
-        if (!(queues >> claim->queue & 1) || claim->younger < spared)
-            keep(claims, claim);
+typedef struct Ending {
+    unsigned queues, spared;
+} Ending;
+
+static inline bool is_spared(Claim *claim, const void *context) {
+    const Ending *ending = context;
+    return !(ending->queues >> claim->queue & 1) || claim->younger < ending->spared;
 }
+
+void claims_end(Claims *claims, unsigned queues, unsigned spared) {
+    sift(claims, is_spared, &(Ending){queues, spared});
+}
+
+/* An operation, or else the counts of a wait. */
+typedef struct Event {
+    const Isa *isa;
+    unsigned queues;
+    const uint8_t *counts;
+} Event;
 
 /* Says whether the counter is full, which holds the new operation back until this one is done. */
 static bool grow_older(const Isa *isa, unsigned joined, unsigned queue, uint8_t *younger) {
@@ -131,22 +191,14 @@ static bool grow_older(const Isa *isa, unsigned joined, unsigned queue, uint8_t 
            ++*younger >= isa->counters[isa->queues[queue].counter].maximum;
 }
 
-static bool outlasts(Claim *claim, const Isa *isa, const InstructionClass *class) {
-    return !grow_older(isa, class->queues, claim->queue, &claim->younger) &&
-           !grow_older(isa, class->queues, claim->finish_queue, &claim->finish_younger);
+static inline bool outlasts_operation(Claim *claim, const void *context) {
+    const Event *event = context;
+    return !grow_older(event->isa, event->queues, claim->queue, &claim->younger) &&
+           !grow_older(event->isa, event->queues, claim->finish_queue, &claim->finish_younger);
 }
 
 void claims_pass(Claims *claims, const Isa *isa, const InstructionClass *class) {
-    Claim *claim = claims->items, *end = claim + claims->count;
-    while (claim < end && outlasts(claim, isa, class))
-        claim++;
-    if (claim == end)
-        return;
-    Claim *first_gone = claim;
-    claims_empty(claims);
-    for (claim = claims->items; claim < end; claim++)
-        if (claim < first_gone || (claim > first_gone && outlasts(claim, isa, class)))
-            keep(claims, claim);
+    sift(claims, outlasts_operation, &(Event){isa, .queues = class->queues});
 }
 
 static bool is_awaited(const Queue *queue, unsigned younger, const uint8_t *counts) {
@@ -170,13 +222,16 @@ bool wait_drains(const Isa *isa, const uint8_t counts[MAX_COUNTERS], unsigned qu
     return true;
 }
 
+static inline bool outlasts_wait(Claim *claim, const void *context) {
+    const Event *event = context;
+    return !claim_is_retired_by(claim, event->isa, event->counts);
+}
+
 void claims_wait(Claims *claims, const Isa *isa, const uint8_t counts[MAX_COUNTERS]) {
-    const Claim *end =
-        claims->items + (wait_drains(isa, counts, claims->queues) ? 0 : claims->count);
-    claims_empty(claims);
-    for (const Claim *claim = claims->items; claim < end; claim++)
-        if (!claim_is_retired_by(claim, isa, counts))
-            keep(claims, claim);
+    if (wait_drains(isa, counts, claims->queues))
+        claims_empty(claims);
+    else
+        sift(claims, outlasts_wait, &(Event){isa, .counts = counts});
 }
 
 const Operand *claim_conflict(const Claim *claim, const Isa *isa, const InstructionClass *class,

@@ -32,25 +32,26 @@ typedef struct Claim {
 typedef struct Claims {
     Claim *items;
     uint32_t count, capacity, last_found;
-    unsigned queues; /* those that any of them counts in */
-    RegisterFilter claimed;
-    Claim few[FEW_CLAIMS]; /* `items` until there are more */
+    unsigned queues;        /* those that any of them counts in */
+    uint64_t firsts;        /* a bit for the first register of each, modulo 64 */
+    RegisterFilter *filter; /* kept up with the set, or NULL */
+    bool overlaps;          /* two claims may share a byte of the filter */
+    Claim few[FEW_CLAIMS];  /* `items` until there are more */
 } Claims;
 
 void claims_clear(Claims *claims);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claims, claims_clear)
 
-static inline void claims_empty(Claims *claims) {
-    claims->count = claims->queues = 0;
-    claims->claimed = (RegisterFilter){0};
-}
+void claims_empty(Claims *claims);
 
 /* Says whether the set changed. */
 bool claims_add(Claims *claims, const Claim *claim);
 
-/* The same in two steps, for a claim that is quicker to build in place than to copy. */
-Claim *claims_draft(Claims *claims);
-bool claims_add_draft(Claims *claims);
+/* Makes an empty set with no filter the same as another, with every claim fresh. */
+void claims_copy(Claims *claims, const Claims *others);
+
+/* Adds those of another set that are fresh there, after which they no longer are. */
+void claims_take_fresh(Claims *claims, Claims *others);
 
 /* Adds those that an operation makes as it issues. */
 void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,

@@ -79,7 +79,7 @@ static GPtrArray *trace_path(Walk *walk, const Claim *claim, uint32_t consumer) 
             g_ptr_array_insert(lines, 0, g_strdup("..."));
             break;
         }
-        const Turn *turn = trail ? &g_array_index(walk->turns, Turn, trail - 1) : NULL;
+        const Turn *turn = trail ? &walk->turns[trail - 1] : NULL;
         if (turn && code->instructions[turn->branch].target == index) {
             index = turn->branch;
             trail = turn->trail;

@@ -14,15 +14,21 @@ typedef struct Junction {
     Claims claims;
     uint32_t instruction;
     bool is_queued;
+    struct Junction *next; /* in the queue, or among the spare ones */
 } Junction;
 
 typedef struct Flow {
     Walk walk;
     Claims claims;
+    RegisterFilter filter; /* of those claims */
+    uint32_t turn_count, turn_capacity;
     uint64_t *marks;        /* a bit for each instruction that is a junction; NULL until one is */
     Junction **junction_at; /* by instruction, where marked */
-    GQueue queued;          /* junctions with fresh claims, which the sweep has passed */
+    Junction *first_queued, *last_queued; /* those with fresh claims, which the sweep has passed */
+    Junction *spare;
     uint32_t swept;
+    const Shortcuts *shortcuts; /* NULL where there are windows, of which they know nothing */
+    unsigned late_queues;       /* those that claim more than results */
 } Flow;
 
 static bool may_run_in(Walk *walk, const char *mode) {
@@ -52,7 +58,7 @@ inline bool walk_operands(Walk *walk, uint32_t index, Operands *operands) {
 static inline bool may_conflict(const Claims *claims, const Operands *operands) {
     uint64_t doubts = 0;
     for (unsigned i = 0; i < operands->count; i++)
-        doubts |= register_filter_doubts(&claims->claimed, &operands->list[i]);
+        doubts |= register_filter_doubts(claims->filter, &operands->list[i]);
     return doubts;
 }
 
@@ -64,54 +70,69 @@ static Junction *junction_for(Flow *flow, uint32_t index) {
     if (!flow->marks) {
         flow->marks = g_new0(uint64_t, flow->walk.code->count / MARK_BITS + 1);
         flow->junction_at = g_new(Junction *, flow->walk.code->count);
-        flow->walk.turns = g_array_sized_new(FALSE, FALSE, sizeof(Turn), FIRST_TURNS);
     }
     if (!is_junction(flow, index)) {
         flow->marks[index / MARK_BITS] |= UINT64_C(1) << index % MARK_BITS;
-        flow->junction_at[index] = g_new(Junction, 1);
-        *flow->junction_at[index] = (Junction){.instruction = index};
+        Junction *junction = flow->junction_at[index] =
+            flow->spare ? flow->spare : g_new0(Junction, 1);
+        flow->spare = junction->next;
+        junction->instruction = index;
     }
     return flow->junction_at[index];
 }
 
 static void drop_junction(Flow *flow, uint32_t index) {
+    Junction *junction = flow->junction_at[index];
     flow->marks[index / MARK_BITS] &= ~(UINT64_C(1) << index % MARK_BITS);
-    claims_clear(&flow->junction_at[index]->claims);
-    g_free(flow->junction_at[index]);
+    claims_empty(&junction->claims);
+    junction->next = flow->spare;
+    flow->spare = junction;
+}
+
+/* Gives the trail of a claim that takes a branch. Neighbours that came the same way share it. */
+static inline uint32_t add_turn(Flow *flow, uint32_t branch, uint32_t trail) {
+    const Turn *last = flow->turn_count ? &flow->walk.turns[flow->turn_count - 1] : NULL;
+    if (last && last->branch == branch && last->trail == trail)
+        return flow->turn_count;
+    if (G_UNLIKELY(flow->turn_count == flow->turn_capacity)) {
+        flow->turn_capacity = MAX(2 * flow->turn_capacity, FIRST_TURNS);
+        flow->walk.turns = g_renew(Turn, flow->walk.turns, flow->turn_capacity);
+    }
+    flow->walk.turns[flow->turn_count] = (Turn){branch, trail};
+    return ++flow->turn_count;
+}
+
+/* Says whether any of the claims is news to the junction. */
+static bool bring_claims(Flow *flow, Claims *known, uint32_t branch) {
+    if (!known->count && branch != NO_INSTRUCTION) {
+        claims_copy(known, &flow->claims);
+        for (uint32_t i = 0; i < known->count; i++)
+            known->items[i].trail = add_turn(flow, branch, known->items[i].trail);
+        return known->count;
+    }
+    bool is_news = false;
+    for (uint32_t i = 0; i < flow->claims.count; i++) {
+        Claim claim = flow->claims.items[i];
+        uint32_t turn_count = flow->turn_count;
+        claim.trail = branch == NO_INSTRUCTION ? claim.trail : add_turn(flow, branch, claim.trail);
+        if (claims_add(known, &claim))
+            is_news = true;
+        else
+            flow->turn_count = turn_count;
+    }
+    return is_news;
 }
 
 /* `branch` is NO_INSTRUCTION where the code runs straight into the junction. */
 static void arrive(Flow *flow, uint32_t instruction, uint32_t branch) {
     Junction *junction = junction_for(flow, instruction);
-    GArray *turns = flow->walk.turns;
-    Turn last = {NO_INSTRUCTION, 0};
-    bool is_news = false;
-    for (uint32_t i = 0; i < flow->claims.count; i++) {
-        Claim *claim = claims_draft(&junction->claims);
-        *claim = flow->claims.items[i];
-        Turn turn = {branch, claim->trail};
-        bool needs_turn = branch != NO_INSTRUCTION && memcmp(&turn, &last, sizeof turn) != 0;
-        claim->trail = branch == NO_INSTRUCTION ? claim->trail : turns->len + needs_turn;
-        if (!claims_add_draft(&junction->claims))
-            continue;
-        is_news = true;
-        if (needs_turn)
-            g_array_append_val(turns, turn);
-        last = turn;
-    }
-    if (is_news && !junction->is_queued && instruction <= flow->swept) {
-        junction->is_queued = true;
-        g_queue_push_tail(&flow->queued, junction);
-    }
-}
-
-static void take_fresh_claims(Flow *flow, Junction *junction) {
-    for (uint32_t i = 0; i < junction->claims.count; i++) {
-        Claim *claim = &junction->claims.items[i];
-        if (claim->is_fresh)
-            claims_add(&flow->claims, claim);
-        claim->is_fresh = false;
-    }
+    if (!bring_claims(flow, &junction->claims, branch) || junction->is_queued ||
+        instruction > flow->swept)
+        return;
+    junction->is_queued = true;
+    junction->next = NULL;
+    *(flow->first_queued ? &flow->last_queued->next : &flow->first_queued) = junction;
+    flow->last_queued = junction;
 }
 
 static void transfer_control(Flow *flow, uint32_t index, Effect effect) {
@@ -124,7 +145,18 @@ static void transfer_control(Flow *flow, uint32_t index, Effect effect) {
         claims_empty(&flow->claims); /* a callee awaits them all */
 }
 
-static void step(Flow *flow, uint32_t index, bool makes_claims) {
+/* Reads no more operands than the step needs. Says whether they could be read. */
+static inline bool read_for_step(Flow *flow, uint32_t index, const InstructionClass *class,
+                                 bool makes_claims, bool is_clear, Operands *operands) {
+    if (!is_clear || class->ends || class->claims_in & flow->late_queues)
+        return walk_operands(&flow->walk, index, operands);
+    if (makes_claims && class->claims_in)
+        flow->shortcuts->read_results(flow->walk.code, index, operands);
+    return true;
+}
+
+/* `is_clear` says that the shortcuts found no doubt. */
+static inline void step(Flow *flow, uint32_t index, bool makes_claims, bool is_clear) {
     Walk *walk = &flow->walk;
     Claims *claims = &flow->claims;
     const InstructionClass *class = walk_class(walk, index);
@@ -135,13 +167,14 @@ static void step(Flow *flow, uint32_t index, bool makes_claims) {
         return;
     }
     Operands operands;
-    if (class->effect == EFFECT_UNKNOWN || !walk_operands(walk, index, &operands)) {
+    if (class->effect == EFFECT_UNKNOWN ||
+        !read_for_step(flow, index, class, makes_claims, is_clear, &operands)) {
         claims_empty(claims);
         return;
     }
     if (class->ends)
         claims_end(claims, class->ends, operands.wait_count);
-    if (claims->count && may_conflict(claims, &operands))
+    if (!is_clear && claims->count && may_conflict(claims, &operands))
         judge_use(walk, claims, index, class, &operands);
     if (class->queues & claims->queues)
         claims_pass(claims, walk->code->isa, class);
@@ -170,13 +203,14 @@ static bool is_awaited_at_once(const Walk *walk, uint32_t index) {
 }
 
 /* The first instruction of a run that needs a step, or its end. */
-static inline uint32_t skip(const Flow *flow, uint32_t index, uint32_t end) {
+static inline uint32_t skip(const Flow *flow, uint32_t index, uint32_t end, bool *is_clear) {
     const Code *code = flow->walk.code;
     const InstructionClass *classes = code->isa->classes;
     const Instruction *instructions = code->instructions;
+    *is_clear = flow->shortcuts;
     if (flow->claims.count)
-        return code->reader->skip_clear && classes[instructions[index].class_id].only_computes
-                   ? code->reader->skip_clear(code, index, end, &flow->claims.claimed)
+        return flow->shortcuts && classes[instructions[index].class_id].effect != EFFECT_WAIT
+                   ? flow->shortcuts->skip_clear(code, index, end, &flow->filter, is_clear)
                    : index;
     while (index < end && (G_LIKELY(!classes[instructions[index].class_id].claims_in) ||
                            is_awaited_at_once(&flow->walk, index)))
@@ -187,26 +221,30 @@ static inline uint32_t skip(const Flow *flow, uint32_t index, uint32_t end) {
 static void sweep(Flow *flow) {
     for (uint32_t index = 0; index < flow->walk.code->count;) {
         if (is_junction(flow, index)) {
-            take_fresh_claims(flow, flow->junction_at[index]);
+            claims_take_fresh(&flow->claims, &flow->junction_at[index]->claims);
             drop_junction(flow, index); /* most are never reached again */
         }
         uint32_t end = run_end(flow, index);
-        flow->swept = index = skip(flow, index, end);
+        bool is_clear;
+        flow->swept = index = skip(flow, index, end, &is_clear);
         if (index < end)
-            step(flow, index++, true);
+            step(flow, index++, true, is_clear);
     }
     flow->swept = flow->walk.code->count;
 }
 
-static void carry_on_from(Flow *flow, Junction *junction) {
+static void carry_on_from_queue(Flow *flow) {
+    Junction *junction = flow->first_queued;
+    flow->first_queued = junction->next;
     junction->is_queued = false;
     claims_empty(&flow->claims);
-    take_fresh_claims(flow, junction);
+    claims_take_fresh(&flow->claims, &junction->claims);
     for (uint32_t index = junction->instruction; flow->claims.count;) {
         uint32_t end = run_end(flow, index);
-        index = skip(flow, index, end);
+        bool is_clear;
+        index = skip(flow, index, end, &is_clear);
         if (index < end)
-            step(flow, index++, false);
+            step(flow, index++, false, is_clear);
         if (index == flow->walk.code->count)
             return;
         if (is_junction(flow, index)) {
@@ -221,10 +259,15 @@ static void flow_clear(Flow *flow) {
     for (uint32_t word = 0; flow->marks && word <= flow->walk.code->count / MARK_BITS; word++)
         while (flow->marks[word])
             drop_junction(flow, word * MARK_BITS + __builtin_ctzll(flow->marks[word]));
+    for (Junction *spare = flow->spare, *next; spare; spare = next) {
+        next = spare->next;
+        claims_clear(&spare->claims);
+        g_free(spare);
+    }
     g_free(flow->marks);
     g_free(flow->junction_at);
     g_free(flow->walk.windows);
-    g_clear_pointer(&flow->walk.turns, g_array_unref);
+    g_free(flow->walk.turns);
     g_clear_pointer(&flow->walk.hazards, g_hash_table_unref);
     g_clear_pointer(&flow->walk.slack, g_hash_table_unref);
 }
@@ -234,10 +277,15 @@ void check_registers(Inspection *inspection) {
     g_auto(Flow) flow = {.walk = {.inspection = inspection, .code = inspection->code}};
     if (!find_windows(&flow.walk))
         return;
+    const Isa *isa = inspection->code->isa;
+    for (unsigned queue = 0; queue < isa->queue_count; queue++)
+        flow.late_queues |= (unsigned)!(isa->queues[queue].claims & CLAIM_RESULT) << queue;
+    flow.shortcuts = flow.walk.windows ? NULL : inspection->code->reader->shortcuts;
+    flow.claims.filter = &flow.filter;
     enter_function(&flow.claims, inspection->code);
     sweep(&flow);
-    while (flow.queued.length)
-        carry_on_from(&flow, g_queue_pop_head(&flow.queued));
+    while (flow.first_queued)
+        carry_on_from_queue(&flow);
     if (flow.walk.hazards)
         report_hazards(&flow.walk);
     else if (flow.walk.slack && !flow.walk.is_unchecked)

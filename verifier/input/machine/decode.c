@@ -122,12 +122,6 @@ static inline bool may_be_longer(const SourceTest *test, uint64_t head) {
     return (differs - test->lows) & ~differs & test->highs;
 }
 
-static inline uint64_t head_at(const uint8_t *bytes) {
-    uint64_t head;
-    memcpy(&head, bytes, sizeof head);
-    return GUINT64_FROM_LE(head);
-}
-
 /* Where the first pass has got to. */
 typedef struct Cursor {
     size_t offset;
@@ -278,7 +272,8 @@ bool machine_is_wave64(const Processor *processor, const uint8_t *descriptor) {
 }
 
 DecodeResult machine_decode(Decoder *decoder, Code *code) {
-    static const CodeReader reader = {machine_operands, machine_print, machine_skip_clear};
+    static const Shortcuts shortcuts = {machine_skip_clear, machine_results};
+    static const CodeReader reader = {machine_operands, machine_print, &shortcuts};
     bool too_large = code->size > MOST_FUNCTION_BYTES;
     prepare(decoder, too_large ? 0 : code->size);
     code->isa = code->processor->isa;

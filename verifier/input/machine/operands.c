@@ -2,8 +2,9 @@
 #include "input/machine/words.h"
 #include "input/operand_list.h"
 
-static inline void read_register(const Code *code, const Opcode *opcode, const OperandSpec *spec,
-                                 unsigned flags, const Words *words, Operands *operands) {
+G_ALWAYS_INLINE static inline void read_register(const Code *code, const Opcode *opcode,
+                                                 const OperandSpec *spec, unsigned flags,
+                                                 const Words *words, Operands *operands) {
     unsigned half, count = operand_size(spec, code->wave64, words);
     unsigned value = operand_code(spec, words, &half);
     if (!count || !flags)
@@ -92,12 +93,9 @@ bool machine_operands(const Code *code, uint32_t index, Operands *operands) {
         read_all(code, instruction, operands);
         return instruction->opcode;
     }
-    uint64_t head;
-    uint32_t next_word;
-    memcpy(&head, code->bytes + instruction->offset, sizeof head);
-    memcpy(&next_word, code->bytes + instruction->offset + opcode->bytes, sizeof next_word);
-    head = GUINT64_FROM_LE(head);
-    uint64_t literal = (uint64_t)GUINT32_FROM_LE(next_word)
+    const uint8_t *bytes = code->bytes + instruction->offset;
+    uint64_t head = head_at(bytes);
+    uint64_t literal = (uint64_t)word_at(bytes + opcode->bytes)
                        << (G_BYTE_ORDER == G_BIG_ENDIAN ? 32 : 0);
     const QuickCode *codes = &encoding_quick_codes[code->processor->encoding->quick_codes];
     const QuickSpec *guard = &encoding_quick_specs[opcode->quick], *specs = guard + 1;
@@ -112,46 +110,49 @@ bool machine_operands(const Code *code, uint32_t index, Operands *operands) {
     return true;
 }
 
-/* A filter by operand code, 64 codes to a word: those not to be read, then not to be written.
- * Numbered scalars have the first codes, and the rest of the scalar state lies among the others. */
-static inline void spread_filter(const RegisterFilter *filter, uint64_t words[2 * CODE_WORDS]) {
-    for (unsigned written = 0; written < 2; written++, words += CODE_WORDS) {
-        const uint64_t *banks = filter->banks[written];
-        words[0] = banks[register_bank(REGISTER_SCALAR)];
-        words[2] = words[3] = banks[register_bank(REGISTER_VCC)] ? UINT64_MAX : 0;
-        words[1] = words[0] | words[2];
-        words[4] = words[5] = words[6] = words[7] = banks[register_bank(REGISTER_VECTOR)];
-    }
+void machine_results(const Code *code, uint32_t index, Operands *operands) {
+    const Instruction *instruction = &code->instructions[index];
+    const Opcode *opcode = &encoding_opcodes[instruction->opcode];
+    Words words;
+    begin_operands(operands, opcode);
+    load_words(code, instruction->offset, &words);
+    const OperandSpec *spec = &encoding_specs[opcode->operands];
+    for (const OperandSpec *end = spec + opcode->operand_count; spec < end; spec++)
+        if (spec_flags(spec, instruction) & OPERAND_WRITTEN && spec->kind <= SPEC_SOURCE)
+            read_register(code, opcode, spec, spec_flags(spec, instruction), &words, operands);
 }
 
-static inline uint64_t quick_doubts(const QuickSpec *spec, uint64_t head, const uint64_t *words) {
-    unsigned code = quick_code(spec, head);
-    uint64_t word = words[spec->written_words + code / 64];
-    return (word >> (code & 63) | word << (-code & 63)) & (uint64_t)(int64_t)spec->run;
+static inline uint64_t span_doubts(const CodeSpan *span, const uint8_t *bytes,
+                                   const RegisterFilter *filter) {
+    uint32_t word = word_at(bytes + span->byte);
+    uint32_t field = (word >> (span->rotation & 31) | word << (-span->rotation & 31)) & span->mask;
+    return filter_run_at(filter, field + span->base) & span->uses;
 }
 
 uint32_t machine_skip_clear(const Code *code, uint32_t first, uint32_t end,
-                            const RegisterFilter *filter) {
+                            const RegisterFilter *filter, bool *is_clear) {
     const InstructionClass *classes = code->isa->classes;
-    uint64_t words[2 * CODE_WORDS];
-    spread_filter(filter, words);
-    /* Two words can be read at every instruction but the last. */
-    for (end = MIN(end, code->count - 1); first < end; first++) {
-        const Instruction *instruction = &code->instructions[first];
+    const Instruction *instruction = &code->instructions[first], *last = &code->instructions[end];
+    uint64_t doubts = 0;
+    for (; instruction < last; instruction++) {
         const Opcode *opcode = &encoding_opcodes[instruction->opcode];
-        uint64_t head, doubts = 0;
-        if (!classes[instruction->class_id].only_computes || !opcode->quick)
+        const CodeSpan *spans = &encoding_spans[opcode->spans];
+        const uint8_t *bytes = code->bytes + instruction->offset;
+        if (G_UNLIKELY(!opcode->spans)) {
+            doubts = 1;
             break;
-        memcpy(&head, code->bytes + instruction->offset, sizeof head);
-        head = GUINT64_FROM_LE(head);
-        const QuickSpec *specs = &encoding_quick_specs[opcode->quick + 1];
+        }
 #pragma GCC unroll 4
-        for (unsigned i = 0; i < QUICK_OPERANDS; i++)
-            doubts |= quick_doubts(&specs[i], head, words);
-        for (unsigned i = QUICK_OPERANDS; i < opcode->quick_count; i++)
-            doubts |= quick_doubts(&specs[i], head, words);
-        if (doubts)
+        for (unsigned i = 0; i < USUAL_SPANS; i++)
+            doubts |= span_doubts(&spans[i], bytes, filter);
+        for (unsigned i = USUAL_SPANS; G_UNLIKELY(i < opcode->span_count); i++)
+            doubts |= span_doubts(&spans[i], bytes, filter);
+        /* Two branches, since the first is the usual way out and need not wait for the doubts. */
+        if (!classes[instruction->class_id].only_computes)
+            break;
+        if (G_UNLIKELY(doubts))
             break;
     }
-    return first;
+    *is_clear = !doubts;
+    return instruction - code->instructions;
 }

@@ -133,6 +133,11 @@ void resolve_transfers(Decoder *decoder, const Code *code, uint32_t first) {
     if (last == NO_INSTRUCTION)
         return;
     Tracker tracker = {.decoder = decoder, .code = code, .run = 1};
-    for (uint32_t index = first; index <= last; index++)
-        follow(&tracker, index);
+    static const RegisterFilter scalar_writes = {{[0 ... REGISTER_VECTOR - 1] = OPERAND_WRITTEN}};
+    for (uint32_t index = first; index <= last; index++) {
+        bool is_clear;
+        index = machine_skip_clear(code, index, last, &scalar_writes, &is_clear);
+        if (!is_clear || class_at(code, index)->effect >= EFFECT_JUMP)
+            follow(&tracker, index);
+    }
 }

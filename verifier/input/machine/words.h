@@ -22,6 +22,19 @@ static inline void load_words(const Code *code, size_t offset, Words *words) {
         words->at[i] = GUINT32_FROM_LE(words->at[i]);
 }
 
+static inline uint32_t word_at(const uint8_t *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return GUINT32_FROM_LE(word);
+}
+
+/* The first two words. */
+static inline uint64_t head_at(const uint8_t *bytes) {
+    uint64_t head;
+    memcpy(&head, bytes, sizeof head);
+    return GUINT64_FROM_LE(head);
+}
+
 static inline uint32_t piece_value(const BitPiece *piece, const Words *words) {
     uint32_t word = words->at[piece->word];
     return (word << (piece->rotation & 31) | word >> (-piece->rotation & 31)) & piece->mask;
@@ -74,7 +87,8 @@ static inline int64_t branch_destination(const Instruction *instruction, const W
 /* operands.c and print.c: the CodeReader. ALU instructions are printed without their modifiers. */
 bool machine_operands(const Code *code, uint32_t index, Operands *operands);
 uint32_t machine_skip_clear(const Code *code, uint32_t first, uint32_t end,
-                            const RegisterFilter *filter);
+                            const RegisterFilter *filter, bool *is_clear);
+void machine_results(const Code *code, uint32_t index, Operands *operands);
 void machine_print(const Code *code, uint32_t index, GString *text);
 
 /* decode.c: the instruction that begins at `offset`, or NO_INSTRUCTION. */
