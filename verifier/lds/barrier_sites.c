@@ -4,6 +4,9 @@
 
 enum { WHOLE_GROUP = -1 };
 
+/* So the limit on work bounds the memory of the lists too. */
+enum { WORK_PER_PENDING = 16 };
+
 /* It names no barrier or the work-group's, and gives no result. */
 static bool is_plain(const Code *code, uint32_t index) {
     Operands operands;
@@ -48,7 +51,8 @@ static void link_predecessors(BarrierSites *barriers) {
 }
 
 static bool note_pending(Site source, Site later, Standing standing, void *context) {
-    BarrierSite *barrier = ((BarrierSites *)context)->at[later.index];
+    BarrierSites *barriers = context;
+    BarrierSite *barrier = barriers->at[later.index];
     if (!barrier || !standing.is_pending || later.index != barrier->arrival)
         return true;
     if (!barrier->pending)
@@ -56,6 +60,7 @@ static bool note_pending(Site source, Site later, Standing standing, void *conte
     GArray *pending = barrier->pending;
     if (!pending->len || g_array_index(pending, Site, pending->len - 1).index != source.index)
         g_array_append_val(pending, source);
+    barriers->work += WORK_PER_PENDING;
     return true;
 }
 
@@ -68,9 +73,10 @@ static bool find_pending(BarrierSites *barriers) {
             bool matters = is_access(class) || class->copies || class->opaque;
             for (unsigned queues = matters ? class->queues : 0; queues; queues &= queues - 1)
                 walk_window(&walker, (Site){id, i}, __builtin_ctz(queues), note_pending, barriers);
-            if (walker.work > work_limit(graph->code))
+            if (walker.work + barriers->work > work_limit(graph->code))
                 return false;
         }
+    barriers->work = 0;
     return true;
 }
 
@@ -84,7 +90,8 @@ BarrierSites barrier_sites_find(const Graph *graph, const Addresses *addresses) 
     const Code *code = graph->code;
     BarrierSites barriers = {graph, g_array_new(FALSE, FALSE, sizeof(BarrierSite)),
                              g_new0(BarrierSite *, code->count),
-                             .seen = g_new0(uint32_t, graph->block_count)};
+                             .seen = g_new0(uint32_t, graph->block_count),
+                             .waiting = g_array_new(FALSE, FALSE, sizeof(Site))};
     bool is_split = false, is_understood = graph->unreadable == NO_INSTRUCTION;
     for (uint32_t i = 0; i < code->count; i++)
         is_split |= class_at(code, i)->effect == EFFECT_SIGNAL;
@@ -110,6 +117,7 @@ void barrier_sites_clear(BarrierSites *barriers) {
     g_free(barriers->first_predecessor);
     g_free(barriers->predecessors);
     g_free(barriers->seen);
+    g_array_unref(barriers->waiting);
 }
 
 /* Some may be NO_BLOCK. */
@@ -130,21 +138,24 @@ static bool borders_on_caller(const Graph *graph, uint32_t id, Direction directi
                                 : !id && !graph->code->is_kernel;
 }
 
-static void add_neighbours(BarrierSites *barriers, uint32_t id, Direction direction,
-                           GArray *waiting) {
+void barrier_sites_resume(BarrierSites *barriers, Site site) {
+    g_array_append_val(barriers->waiting, site);
+}
+
+static void add_neighbours(BarrierSites *barriers, uint32_t id, Direction direction) {
     unsigned left;
     for (const uint32_t *next = neighbours(barriers, id, direction, &left); left--; next++) {
         if (*next == NO_BLOCK || barriers->seen[*next] == barriers->search)
             continue;
         barriers->seen[*next] = barriers->search;
-        Site site = {*next, entry_of(&barriers->graph->blocks[*next], direction)};
-        g_array_append_val(waiting, site);
+        barrier_sites_resume(barriers,
+                             (Site){*next, entry_of(&barriers->graph->blocks[*next], direction)});
     }
 }
 
 bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier,
                               Direction direction, SideVisitor *visit, void *context) {
-    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(Site));
+    GArray *waiting = g_array_set_size(barriers->waiting, 0);
     Site start = {barrier->block, direction == FORWARD ? barrier->arrival : barrier->wait};
     bool meets_caller = false;
     barriers->search++;
@@ -158,7 +169,7 @@ bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier
         if (site.index != beyond)
             continue;
         meets_caller |= borders_on_caller(barriers->graph, site.block, direction);
-        add_neighbours(barriers, site.block, direction, waiting);
+        add_neighbours(barriers, site.block, direction);
     }
     return meets_caller;
 }

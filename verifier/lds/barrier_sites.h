@@ -2,7 +2,7 @@
 #ifndef FENCELINE_LDS_BARRIER_SITES_H
 #define FENCELINE_LDS_BARRIER_SITES_H
 
-#include "lds/overlap.h"
+#include "lds/addresses.h"
 
 typedef struct BarrierSite {
     uint32_t block;
@@ -17,6 +17,7 @@ typedef struct BarrierSites {
     BarrierSite **at;                           /* by instruction */
     uint32_t *first_predecessor, *predecessors; /* those of block n end where block n + 1's begin */
     uint32_t *seen, search;                     /* by block: the last search that entered it */
+    GArray *waiting;                            /* of Site: where that search has yet to go */
     uint64_t work;
     bool is_cut_short; /* the list is empty because of the limit on work */
 } BarrierSites;
@@ -36,6 +37,9 @@ typedef bool SideVisitor(Site site, void *context);
  * it came to a caller's code. */
 bool barrier_sites_visit_side(BarrierSites *barriers, const BarrierSite *barrier,
                               Direction direction, SideVisitor *visit, void *context);
+
+/* For a visitor: makes the search go on from this site too. */
+void barrier_sites_resume(BarrierSites *barriers, Site site);
 
 /* `marks` has bits for each instruction. Gives a new array that has, for each, its own and all
  * those that lie in one direction from it, past any barrier. A caller's code has `caller_marks`. */

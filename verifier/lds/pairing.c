@@ -11,8 +11,9 @@ typedef struct Pair {
 
 typedef struct Matcher {
     const Graph *graph;
-    GArray *arrivals; /* of Site, by number */
-    size_t words;     /* in a set */
+    GArray *arrivals;        /* of Site, by number */
+    const bool *has_arrival; /* by block */
+    size_t words;            /* in a set */
     /* Sets: what can come next from the start of each block; then by arrival, what comes next
      * after it, and what it pairs with. */
     uint64_t *next, *after, *paired;
@@ -60,18 +61,17 @@ static bool is_within_limit(const Matcher *matcher) {
 
 static void find_next(Matcher *matcher) {
     uint32_t count = matcher->arrivals->len;
-    g_autofree bool *has_arrival = g_new0(bool, matcher->graph->block_count);
     for (uint32_t number = 1; number < count; number++) {
         uint32_t id = arrival_at(matcher, number).block;
-        add_member(has_arrival[id] ? set_at(matcher, matcher->after, number - 1)
-                                   : set_at(matcher, matcher->next, id),
+        add_member(number > 1 && arrival_at(matcher, number - 1).block == id
+                       ? set_at(matcher, matcher->after, number - 1)
+                       : set_at(matcher, matcher->next, id),
                    number);
-        has_arrival[id] = true;
     }
     for (bool grew = true; grew && is_within_limit(matcher);) {
         grew = false;
         for (uint32_t id = matcher->graph->block_count; id-- > 0;)
-            if (!has_arrival[id])
+            if (!matcher->has_arrival[id])
                 grew |= add_successors(matcher, set_at(matcher, matcher->next, id), id);
     }
     for (uint32_t number = 1; number < count; number++) {
@@ -138,24 +138,44 @@ static void match(Matcher *matcher, const Addresses *addresses, Pairing *pairing
     }
 }
 
+/* Settles most code with no sets: after each branch at which waves part, the two ways join before
+ * any barrier. */
+static bool parted_waves_rejoin(const Addresses *addresses, const bool *has_arrival) {
+    const Graph *graph = addresses->graph;
+    /* By block: one from which the same barriers come next, or NO_BLOCK for the function's end. */
+    g_autofree uint32_t *alike = g_new(uint32_t, graph->block_count);
+    for (uint32_t id = graph->block_count; id-- > 0;) {
+        const uint32_t *successors = graph->blocks[id].successors;
+        uint32_t ways[2];
+        for (unsigned k = 0; k < 2; k++) {
+            uint32_t next = successors[successors[k] == NO_BLOCK ? 1 - k : k];
+            ways[k] = next > id && next != NO_BLOCK ? alike[next] : next;
+        }
+        if (ways[0] != ways[1] && addresses_waves_part(addresses, id))
+            return false;
+        alike[id] = has_arrival[id] || ways[0] != ways[1] ? id : ways[0];
+    }
+    return true;
+}
+
 Pairing pairing_find(const Addresses *addresses, Effect arrival) {
     const Graph *graph = addresses->graph;
     Pairing pairing = {g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
                        false, true};
     g_autoptr(GArray) arrivals = g_array_new(FALSE, TRUE, sizeof(Site));
     g_array_set_size(arrivals, 1);
-    bool can_part = false;
-    for (uint32_t id = 0; id < graph->block_count; id++) {
-        can_part |= addresses_waves_part(addresses, id);
+    g_autofree bool *has_arrival = g_new0(bool, graph->block_count);
+    for (uint32_t id = 0; id < graph->block_count; id++)
         for (Site site = {id, graph->blocks[id].first}; site.index < graph->blocks[id].end;
              site.index++)
-            if (class_at(graph->code, site.index)->effect == arrival)
+            if (class_at(graph->code, site.index)->effect == arrival) {
                 g_array_append_val(arrivals, site);
-    }
-    if (!can_part)
+                has_arrival[id] = true;
+            }
+    if (parted_waves_rejoin(addresses, has_arrival))
         return pairing;
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
-    Matcher matcher = {graph, arrivals, arrivals->len / WORD_BITS + 1, .pairs = pairs};
+    Matcher matcher = {graph, arrivals, has_arrival, arrivals->len / WORD_BITS + 1, .pairs = pairs};
     size_t set_count = graph->block_count + 2 * (size_t)arrivals->len;
     matcher.work = set_count * matcher.words * WORK_PER_WORD;
     if (is_within_limit(&matcher)) {

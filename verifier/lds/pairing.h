@@ -3,7 +3,7 @@
 #ifndef FENCELINE_LDS_PAIRING_H
 #define FENCELINE_LDS_PAIRING_H
 
-#include "lds/overlap.h"
+#include "lds/addresses.h"
 
 typedef struct Pairing {
     GHashTable *partners; /* see pairing_partners */

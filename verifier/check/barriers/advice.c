@@ -1,38 +1,13 @@
 /* Advice: barriers that separate no conflicting accesses, and those that need only fence LDS.
  * Barriers are judged in order, each with the needless ones before it gone, so all the advice can
  * be taken together. Any two accesses to global memory are taken to have the same address. */
-#include "check/inspection.h"
+#include "check/barriers/adviser.h"
 
 #include "analysis/dataflow.h"
 #include "analysis/pending.h"
-#include "lds/barrier_sites.h"
+#include "lds/overlap.h"
 #include "lds/phases.h"
 #include "lds/window.h"
-
-enum { READS = 1, WRITES = 2, ANYTHING = 4 };
-enum { WORK_PER_COMPARISON = 8 };
-
-typedef struct Adviser {
-    Inspection *inspection;
-    Addresses *addresses;
-    BarrierSites *barriers;
-    uint8_t *global_uses;          /* by instruction */
-    bool *is_load_pending;         /* the same: a global load can be outstanding when it starts */
-    const uint8_t *uses_beyond[2]; /* by Direction and instruction: global uses, past any barrier */
-    Site **models; /* by instruction: the first LDS access that no comparison can tell from it */
-    struct Side *befores; /* by barrier: kept for a needless one until a later one takes it over */
-} Adviser;
-
-/* What lies on one side of a barrier. */
-typedef struct Side {
-    const Adviser *adviser;
-    const BarrierSite *barrier;
-    Direction direction;
-    GHashTable *lds; /* a set of models */
-    unsigned global_uses;
-    unsigned counters;   /* those that some instruction there may bring down */
-    GHashTable *borders; /* the set of barriers at which it ends */
-} Side;
 
 static unsigned global_use(const Adviser *adviser, Site site) {
     const Code *code = adviser->inspection->code;
@@ -52,167 +27,19 @@ static unsigned global_use(const Adviser *adviser, Site site) {
                : WRITES;
 }
 
-static bool uses_conflict(unsigned before, unsigned after) {
-    return (before | after) & ANYTHING || (before && after && (before | after) & WRITES);
-}
-
-static unsigned counters_of(const Isa *isa, const InstructionClass *class) {
-    unsigned counters = 0;
-    for (unsigned queues = class->queues; queues; queues &= queues - 1)
-        counters |= isa->queues[__builtin_ctz(queues)].drained_by;
-    return counters;
-}
-
-static unsigned awaited_counters(const Code *code, uint32_t index) {
-    unsigned counters = 0;
-    for (unsigned i = 0; class_at(code, index)->effect == EFFECT_WAIT && i < MAX_COUNTERS; i++)
-        counters |= (code->instructions[index].counts[i] != NO_WAIT) << i;
-    return counters;
-}
-
-static void side_clear(Side *side) {
-    g_clear_pointer(&side->lds, g_hash_table_unref);
-    g_clear_pointer(&side->borders, g_hash_table_unref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
-
-static void add_access(Side *side, Site site) {
-    side->global_uses |= side->adviser->global_uses[site.index];
-    if (side->adviser->models[site.index])
-        g_hash_table_add(side->lds, side->adviser->models[site.index]);
-}
-
-static Side *kept_before(const Adviser *adviser, const BarrierSite *barrier) {
-    return &adviser->befores[barrier - &g_array_index(adviser->barriers->list, BarrierSite, 0)];
-}
-
-/* Leaves the union in `into`, at the cost of the smaller set. */
-static void merge_sets(GHashTable **into, GHashTable **from) {
-    if (g_hash_table_size(*into) < g_hash_table_size(*from)) {
-        GHashTable *larger = *from;
-        *from = *into;
-        *into = larger;
-    }
-    GHashTableIter members;
-    g_hash_table_iter_init(&members, *from);
-    for (gpointer member; g_hash_table_iter_next(&members, &member, NULL);)
-        g_hash_table_add(*into, member);
-}
-
-static gboolean is_open(gpointer border, G_GNUC_UNUSED gpointer value, gpointer judged) {
-    return border == judged || ((BarrierSite *)border)->is_removed;
-}
-
-/* Spares a second search behind a needless barrier, if the first one's borders still stand. */
-static bool take_over(Side *side, Side *kept) {
-    if (!kept->lds || g_hash_table_find(kept->borders, is_open, (gpointer)side->barrier))
-        return false;
-    side->global_uses |= kept->global_uses;
-    side->counters |= kept->counters;
-    merge_sets(&side->lds, &kept->lds);
-    merge_sets(&side->borders, &kept->borders);
-    side_clear(kept);
-    return true;
-}
-
-static bool gather(Site site, void *context) {
-    Side *side = context;
-    const Code *code = side->adviser->inspection->code;
-    BarrierSite *other = side->adviser->barriers->at[site.index];
-    if (other && other != side->barrier &&
-        site.index == (side->direction == FORWARD ? other->wait : other->arrival)) {
-        if (!other->is_removed) {
-            g_hash_table_add(side->borders, other);
-            return false;
-        }
-        if (side->direction == BACKWARD && take_over(side, kept_before(side->adviser, other)))
-            return false;
-    }
-    side->counters |=
-        awaited_counters(code, site.index) | counters_of(code->isa, class_at(code, site.index));
-    add_access(side, site);
-    return true;
-}
-
-static Side side_of(const Adviser *adviser, const BarrierSite *barrier, Direction direction) {
-    Side side = {adviser, barrier, direction, .lds = g_hash_table_new(NULL, NULL),
-                 .borders = g_hash_table_new(NULL, NULL)};
-    if (barrier_sites_visit_side(adviser->barriers, barrier, direction, gather, &side))
-        side.global_uses |= ANYTHING;
-    return side;
-}
-
-/* An earlier barrier does not order what is outstanding there and is awaited only later. */
-static void add_late_finishers(Side *before) {
-    const Code *code = before->adviser->inspection->code;
-    GHashTableIter borders;
-    g_hash_table_iter_init(&borders, before->borders);
-    for (gpointer border; g_hash_table_iter_next(&borders, &border, NULL);) {
-        const GArray *pending = ((BarrierSite *)border)->pending;
-        for (unsigned k = 0; pending && k < pending->len; k++) {
-            Site site = g_array_index(pending, Site, k);
-            if (counters_of(code->isa, class_at(code, site.index)) & before->counters)
-                add_access(before, site);
-        }
-    }
-}
-
 /* Whether an instruction neither touches memory nor leaves the straight run around a barrier. */
 static bool can_be_in_fence(const InstructionClass *class) {
     return class->effect == EFFECT_WAIT || class->effect == EFFECT_CACHE ||
            (class->effect == EFFECT_OTHER && !class->queues);
 }
 
-static bool invalidates_after(const Adviser *adviser, const BarrierSite *barrier) {
+bool invalidates_after(const Adviser *adviser, const BarrierSite *barrier) {
     const Code *code = adviser->inspection->code;
     uint32_t end = adviser->barriers->graph->blocks[barrier->block].end;
     for (uint32_t i = barrier->wait + 1; i < end && can_be_in_fence(class_at(code, i)); i++)
         if (code_cache_operation(code, i) && code_cache_operation(code, i)->invalidates)
             return true;
     return false;
-}
-
-static bool is_within_limit(const Adviser *adviser) {
-    return adviser->barriers->work + adviser->addresses->evaluator.work <
-           work_limit(adviser->inspection->code);
-}
-
-static bool lds_conflicts(const Adviser *adviser, GHashTable *before, GHashTable *after) {
-    const Code *code = adviser->inspection->code;
-    GHashTableIter earlier, later;
-    g_hash_table_iter_init(&later, after);
-    for (gpointer second; g_hash_table_iter_next(&later, &second, NULL);) {
-        g_hash_table_iter_init(&earlier, before);
-        for (gpointer first; g_hash_table_iter_next(&earlier, &first, NULL);) {
-            Site a = *(Site *)first, b = *(Site *)second;
-            adviser->barriers->work += WORK_PER_COMPARISON;
-            if (!is_within_limit(adviser) ||
-                ((writes_lds(code, a.index) || writes_lds(code, b.index)) &&
-                 addresses_overlap(adviser->addresses, a, b, OTHER_WAVES).certainty))
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool is_needed(const Adviser *adviser, const BarrierSite *barrier) {
-    Side before = side_of(adviser, barrier, BACKWARD);
-    g_auto(Side) after = side_of(adviser, barrier, FORWARD);
-    add_late_finishers(&before);
-    /* A later barrier with no invalidate of its own relies on the one that follows this. */
-    bool is_relied_on = false;
-    GHashTableIter borders;
-    g_hash_table_iter_init(&borders, after.borders);
-    for (gpointer border; g_hash_table_iter_next(&borders, &border, NULL);)
-        is_relied_on |= !invalidates_after(adviser, border);
-    if (is_relied_on && before.global_uses & WRITES && invalidates_after(adviser, barrier))
-        after.global_uses |= adviser->uses_beyond[FORWARD][barrier->arrival];
-    bool conflicts = uses_conflict(before.global_uses, after.global_uses) ||
-                     lds_conflicts(adviser, before.lds, after.lds);
-    if (conflicts)
-        side_clear(&before);
-    *kept_before(adviser, barrier) = before;
-    return conflicts;
 }
 
 /* Whether a wait just before the barrier names a counter that serves stores and not LDS. */
@@ -263,7 +90,8 @@ static void track_loads(void *context, void *state, const Block *block, bool set
     const Adviser *adviser = context;
     for (uint32_t i = block->first; i < block->end; i++) {
         adviser->is_load_pending[i] = settled && ((Pending *)state)->queues;
-        pending_step(state, adviser->inspection->code, i, adviser->global_uses[i] == READS);
+        if (!class_at(adviser->inspection->code, i)->only_computes)
+            pending_step(state, adviser->inspection->code, i, adviser->global_uses[i] == READS);
     }
 }
 
@@ -284,9 +112,13 @@ static GHashTable *describe_accesses(const Adviser *adviser) {
                                  access->offsets[1], access->offset_count,
                                  access->bytes,      writes_lds(graph->code, i)};
             g_autoptr(GBytes) key = g_bytes_new(traits, sizeof traits);
-            if (!g_hash_table_contains(models, key))
-                g_hash_table_insert(models, g_bytes_ref(key), g_memdup2(&site, sizeof site));
             adviser->models[i] = g_hash_table_lookup(models, key);
+            if (adviser->models[i])
+                continue;
+            Model model = {site, addresses_extent(adviser->addresses, site),
+                           writes_lds(graph->code, i)};
+            adviser->models[i] = g_memdup2(&model, sizeof model);
+            g_hash_table_insert(models, g_bytes_ref(key), adviser->models[i]);
         }
     return models;
 }
@@ -302,8 +134,8 @@ static void judge_barriers(const Adviser *adviser) {
     const GArray *list = adviser->barriers->list;
     for (unsigned i = 0; i < list->len; i++) {
         BarrierSite *barrier = &g_array_index(list, BarrierSite, i);
-        barrier->is_removed = !is_needed(adviser, barrier);
-        if (!is_within_limit(adviser)) {
+        barrier->is_removed = !barrier_is_needed(adviser, barrier);
+        if (!adviser_is_within_limit(adviser)) {
             report_limit(adviser->inspection, barrier->arrival);
             break;
         }
@@ -330,7 +162,7 @@ void advise_on_barriers(Inspection *inspection) {
         return;
     g_autofree uint8_t *global_uses = g_new0(uint8_t, graph.code->count);
     g_autofree bool *is_load_pending = g_new0(bool, graph.code->count);
-    g_autofree Site **models = g_new0(Site *, graph.code->count);
+    g_autofree Model **models = g_new0(Model *, graph.code->count);
     g_autofree Side *befores = g_new0(Side, barriers.list->len);
     Adviser adviser = {inspection,      addresses,        &barriers,         global_uses,
                        is_load_pending, .models = models, .befores = befores};
