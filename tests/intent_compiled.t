@@ -52,7 +52,18 @@ for _, target in ipairs { "gfx803", "gfx942", "gfx1100", "gfx1250" } do
   tap.is(checking.verdict("--ir", sample, tap.write(tap.scratch("code"), mended)), "", "and sound with its waits")
 end
 
--- Optimised, llc 22 drops waits that only a loop's next turn needs, so it gets loops only at -O0.
+local LOOP = "tests/fixtures/loop-release.ll"
+for _, target in ipairs { "gfx900", "gfx1030", "gfx1200" } do
+  local code = compile(LOOP, target)
+  tap.is(checking.verdict("--ir", LOOP, code), "error:missing-wait", "llc 22 drops a loop's release wait on " .. target)
+  local wait = ({ gfx900 = "s_waitcnt vmcnt(0)", gfx1030 = "s_waitcnt_vscnt null, 0" })[target] or "s_wait_storecnt 0"
+  local mended = tap.read(code):gsub("\tglobal_store", wait .. "\n%0", 1)
+  tap.is(checking.verdict("--ir", LOOP, tap.write(code, mended)), "", "the code is sound with it")
+  tap.is(checking.verdict("--ir", LOOP, compile(LOOP, target, "-O0")), "", "and at -O0")
+end
+local older = tap.write(tap.scratch("code"), run { "llc-16", "-mcpu=gfx900", LOOP, "-o", "-" })
+tap.is(checking.verdict("--ir", LOOP, older), "", "llc 16 keeps that wait")
+
 local function functions_with(result, severity)
   local found = {}
   for _, finding in ipairs(result.json.findings) do
@@ -61,6 +72,7 @@ local function functions_with(result, severity)
   return found
 end
 
+-- For that fault, llc 22 gets loops only at -O0.
 for seed, case in ipairs { { "gfx900", "-O0" }, { "gfx942", "-O0" }, { "gfx1030", "-O0" }, { "gfx1200", "-O0" },
   { "gfx900", "-O2" }, { "gfx1100", "-O2" }, { "gfx803", "-O2", compiler = "llc-16" } } do
   local name = ("random kernels on %s %s"):format(table.unpack(case))

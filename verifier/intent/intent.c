@@ -1,5 +1,6 @@
 #include "intent/intent.h"
 
+#include "intent/addresses.h"
 #include "intent/match.h"
 #include "intent/trials.h"
 #include "model/dialect.h"
@@ -138,7 +139,8 @@ static const char *match_and_judge(Match *match) {
         return "the code of its function cannot be followed";
     g_autofree uint32_t *lines = match->routine->has_lines ? read_lines(function) : NULL;
     g_autofree TrialSet *trials = trials_of_code(&match->code, match->routine);
-    match->points = points_build(&match->graph, match->routine, lines, trials);
+    g_autofree Address *addresses = addresses_of_code(&match->graph, match->routine);
+    match->points = points_build(&match->graph, match->routine, lines, trials, addresses);
     match->terms.is_one_wave = match->routine->most_lanes <= (match->code.wave64 ? 64U : 32U);
     match->terms.splits_barriers = sequence_of(match->profile, &barriers->cell) &&
                                    barrier_is_split(match->profile, &barriers->cell);

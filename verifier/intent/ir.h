@@ -5,6 +5,14 @@
 #include "intent/llvm.h"
 #include "intent/program.h"
 
+/* An access to memory that is not private. */
+typedef struct IrAccess {
+    LLVMValueRef pointer;
+    uint32_t bytes;
+    uint32_t intent; /* NO_INTENT unless it keeps its place */
+    Effect effect;
+} IrAccess;
+
 /* The state of reading one function. */
 typedef struct IrReader {
     Program *program;
@@ -22,6 +30,7 @@ typedef struct IrReader {
     GHashTable *divergent; /* values that surely differ from lane to lane */
     GHashTable *addresses; /* of plain accesses since the last acquire, with the node of each */
     GHashTable *decided;   /* branches, with the one successor that each can take */
+    GArray *accesses;
 } IrReader;
 
 /* ir_blocks.c. The second gives NULL for an arm that is never taken. */
@@ -73,6 +82,12 @@ Use ir_use(LLVMValueRef instruction);
 
 /* Whether every user takes only a part of the value. */
 bool ir_is_narrowed(LLVMValueRef load);
+
+/* ir_addresses.c: fills in the arguments of the routine and the addresses of its intents. */
+void ir_find_addresses(IrReader *reader);
+
+/* False when the argument's place cannot be told. */
+bool ir_locate_argument(const IrReader *reader, LLVMValueRef wanted, Argument *argument);
 
 /* ir_trials.c: fills in the inputs of the routine and the trials of its blocks. */
 void ir_run_trials(IrReader *reader);

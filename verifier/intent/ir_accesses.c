@@ -188,6 +188,11 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
     cell->nontemporal = !cell->ordering && llvm.GetMetadata(access, reader->nontemporal);
     intent.is_pooled = (cell->ordering <= ORDERING_UNORDERED && !cell->is_volatile) ||
                        is_in(&intent, "private") || is_in(&intent, "constant");
+    IrAccess listed = {pointer, most_bytes(&intent),
+                       intent.is_pooled ? NO_INTENT : reader->routine->intents->len,
+                       cell_effect(cell)};
+    if (!is_in(&intent, "private"))
+        g_array_append_val(reader->accesses, listed);
     if (!intent.is_pooled) {
         read_ordered(reader, access, pointer, &intent);
         return;

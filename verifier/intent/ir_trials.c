@@ -74,43 +74,14 @@ static void add_input(Trials *trials, LLVMValueRef value, TrialInput input, uint
     samples->known = UINT64_MAX;
 }
 
-/* 0 unless it is a scalar of one or two words. */
-static unsigned bytes_of_argument(const IrReader *reader, LLVMValueRef argument) {
-    LLVMTypeRef type = llvm.TypeOf(argument);
-    LLVMTypeKind kind = llvm.GetTypeKind(type);
-    unsigned bytes = llvm.StoreSizeOfType(llvm.GetModuleDataLayout(reader->module), type);
-    if (kind == LLVMPointerTypeKind && !*llvm.GetDataLayoutStr(reader->module) &&
-        llvm.GetPointerAddressSpace(type) > 1)
-        return 0; /* its size is the target's to say */
-    bool is_scalar =
-        kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind && kind != LLVMVectorTypeKind;
-    return is_scalar && bytes <= 2 * WORD ? bytes : 0;
-}
-
-/* A kernel's arguments lie in memory, each aligned to its size, and a function's in registers. */
 static void read_argument(Trials *trials, LLVMValueRef wanted, Samples *samples) {
-    const IrReader *reader = trials->reader;
-    uint32_t offset = 0, index = 0;
-    if (reader->is_kernel
-            ? !name_means(ir_names_table, llvm.GetTarget(reader->module), "natural-arguments")
-            : llvm.GetFunctionCallConv(reader->function) > LLVMFastCallConv)
-        return;
-    for (LLVMValueRef at = llvm.GetFirstParam(reader->function);;
-         at = llvm.GetNextParam(at), index++) {
-        unsigned bytes = bytes_of_argument(reader, at);
-        if (!bytes || llvm_argument_has(reader->function, index, "inreg") ||
-            llvm_argument_has(reader->function, index, "byref") ||
-            llvm_argument_has(reader->function, index, "byval"))
-            return;
-        unsigned alignment = reader->is_kernel ? bytes : WORD;
-        offset = (offset + alignment - 1) / alignment * alignment;
-        if (at == wanted)
-            break;
-        offset += bytes;
-    }
-    add_input(trials, wanted,
-              (TrialInput){!reader->is_kernel, .place = reader->is_kernel ? offset : offset / WORD},
-              0, samples);
+    bool is_kernel = trials->reader->is_kernel;
+    Argument argument;
+    if (ir_locate_argument(trials->reader, wanted, &argument))
+        add_input(
+            trials, wanted,
+            (TrialInput){!is_kernel, .place = is_kernel ? argument.offset : argument.offset / WORD},
+            0, samples);
 }
 
 /* The trials in which a block may go on to another. */

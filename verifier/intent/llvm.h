@@ -29,7 +29,7 @@
     F(GetIntTypeWidth) F(GetLinkage) F(GetMDKindIDInContext) F(GetMDString) F(GetMetadata) \
     F(GetModuleContext) F(GetModuleDataLayout) F(GetModuleFlag) F(GetNextBasicBlock) \
     F(GetNextFunction) F(GetNextInstruction) F(GetNextParam) F(GetNextUse) F(GetNumOperands) \
-    F(GetNumArgOperands) \
+    F(GetGEPSourceElementType) F(GetNumArgOperands) F(GetReturnType) F(GlobalGetValueType) \
     F(GetNumSuccessors) F(GetOperand) F(GetOrdering) F(GetPointerAddressSpace) \
     F(GetStringAttributeAtIndex) F(GetStringAttributeValue) F(GetSuccessor) F(GetSyncScopeID) \
     F(GetTarget) F(GetTypeKind) F(GetUser) F(GetValueKind) F(GetValueName2) F(GetVolatile) \

@@ -133,7 +133,7 @@ static bool has_fence(const Routine *routine) {
 }
 
 Points points_build(const Graph *graph, const Routine *routine, const uint32_t *lines,
-                    const TrialSet *trials) {
+                    const TrialSet *trials, const Address *addresses) {
     Builder builder = {graph->code, routine, g_array_new(FALSE, FALSE, sizeof(Point)),
                        buffers_are_shared(graph->code, routine), 0};
     g_autofree uint32_t *first_point = g_new(uint32_t, graph->block_count);
@@ -159,6 +159,7 @@ Points points_build(const Graph *graph, const Routine *routine, const uint32_t *
     for (Point *point = points.list; point < points.list + points.count; point++) {
         point->line = lines ? lines[point->index] : 0;
         point->trials = trials ? trials[point->index] : 0;
+        point->address = addresses ? addresses[point->index] : (Address){0};
         memcpy(point->before, points.totals, sizeof points.totals);
         points.has_global |= point->memories == MEMORY_GLOBAL;
         points.totals[point->measure] += point->amount;

@@ -22,6 +22,7 @@ typedef struct Point {
     uint32_t index; /* of its instruction */
     uint32_t next[2];
     uint32_t line;
+    Address address;
     TrialSet trials;
     uint8_t kind, measure, amount, bytes, update, memories;
     bool is_optional;               /* it may be private, and so have no node */
@@ -37,8 +38,8 @@ typedef struct Points {
     bool has_trials, has_lines, has_fences;
 } Points;
 
-/* `lines` and `trials` are by instruction, and each may be NULL. */
+/* `lines`, `trials` and `addresses` are by instruction, and each may be NULL. */
 Points points_build(const Graph *graph, const Routine *routine, const uint32_t *lines,
-                    const TrialSet *trials);
+                    const TrialSet *trials, const Address *addresses);
 
 #endif

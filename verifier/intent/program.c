@@ -107,6 +107,7 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     g_autoptr(GHashTable) divergent = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) decided = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) accesses = reader.accesses = g_array_new(FALSE, FALSE, sizeof(IrAccess));
     unsigned convention = llvm.GetFunctionCallConv(function);
     reader.numbers = numbers;
     reader.divergent = divergent;
@@ -127,6 +128,8 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     }
     mark_acquired(routine);
     ir_run_trials(&reader);
+    if (!reader.program->dialect)
+        ir_find_addresses(&reader);
     g_ptr_array_add(reader.program->routines, routine);
     g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, routine);
 }

@@ -18,7 +18,7 @@ typedef enum Measure {
     MEASURE_COUNT
 } Measure;
 
-enum { UNBOUNDED = 1 << 28, MOST_TRIALS = 128, MOST_TRIAL_INPUTS = 8 };
+enum { UNBOUNDED = 1 << 28, MOST_TRIALS = 128, MOST_TRIAL_INPUTS = 8, MOST_ARGUMENTS = 15 };
 
 typedef unsigned __int128 TrialSet;
 
@@ -48,6 +48,17 @@ typedef struct Meeting {
 
 #define MEETING_UNKNOWN UINT32_MAX
 
+/* Among a kernel's arguments in memory, or a function's in vector registers. */
+typedef struct Argument {
+    uint32_t offset, bytes;
+} Argument;
+
+/* Of an operation, or of an instruction. */
+typedef struct Address {
+    uint16_t arguments;    /* bit n: it may be derived from Routine.arguments[n]; 0 if unknown */
+    uint32_t below, above; /* how far off a like access on the same base may start, or does */
+} Address;
+
 /* An operation that is to be checked. */
 typedef struct Intent {
     Cell cell;           /* as the IR has it, with no name */
@@ -58,6 +69,7 @@ typedef struct Intent {
     uint32_t line; /* that its instruction bears: the source line, or a tag; 0 for none */
     uint32_t node;
     uint32_t bytes, least_bytes; /* the latter if it is narrowed */
+    Address address;
     Meeting meeting;
     uint8_t update;
     uint8_t narrows_to;   /* memories that a compiler may find a generic pointer to point to */
@@ -103,10 +115,11 @@ typedef struct TrialInput {
 typedef struct Routine {
     const char *name, *processor, *features;
     GArray *nodes, *intents;
-    GArray *blocks;     /* in reverse postorder */
-    GArray *successors; /* numbers of blocks */
-    GArray *inputs;     /* of TrialInput */
-    uint32_t trial_count;
+    GArray *blocks;                     /* in reverse postorder */
+    GArray *successors;                 /* numbers of blocks */
+    GArray *inputs;                     /* of TrialInput */
+    Argument arguments[MOST_ARGUMENTS]; /* the pointers that its accesses go through */
+    uint32_t argument_count, trial_count;
     uint32_t most_lanes;     /* in a work-group */
     uint32_t floating_bytes; /* of loads that may move anywhere, as nothing writes their memory */
     uint32_t fork_count;

@@ -1,4 +1,5 @@
 /* What the terms of a reading let each node take. */
+#include "intent/addresses.h"
 #include "intent/cells.h"
 #include "intent/names.h"
 #include "intent/reading.h"
@@ -39,6 +40,7 @@ bool node_can_take(const Routine *routine, const Points *points, const Terms *te
                        ? operation == OPERATION_STORE
                        : operation == OPERATION_LOAD || intent->is_idempotent;
     return is_kind && reaches_memory(intent, point) &&
+           address_may_be(&intent->address, &point->address) &&
            (!terms->by_form || has_form(points, intent, point)) &&
            (!terms->by_line || !intent->line || !point->line || intent->line == point->line);
 }

@@ -1,0 +1,77 @@
+-- check --ir tells like accesses apart by their addresses: the code of a twin in which they change places must fail.
+local findings = require "findings"
+local tap = require "tap"
+
+tap.needs("llc-22")
+
+local WORDS = {
+  DATA = "ptr addrspace(1) %data", FLAG = "ptr addrspace(1) %flag", AGENT = 'syncscope("agent")',
+  GROUP = 'syncscope("workgroup")',
+}
+
+-- `form` is a calling convention, and statements that give %data and %flag.
+local function write_ir(form, body)
+  return tap.write(tap.scratch("case.ll"), ('target triple = "amdgcn-amd-amdhsa"\n'
+    .. "define %s void @f(i16 %%n, ptr addrspace(1) %%a, ptr addrspace(1) %%b, i32 %%i) {\n%s\nret void\n}\n"):format(
+    form[1], ((form[2] .. "|" .. body):gsub("%s*|%s*", "\n"):gsub("%f[%w]%u+%f[%W]", WORDS))))
+end
+
+local function step(name, from, index)
+  return ("%%%s = getelementptr i32, ptr addrspace(1) %%%s, i32 %s | "):format(name, from, index)
+end
+
+local function compile(target, ir, flag)
+  local result = tap.run { "llc-22", "-mcpu=" .. target, flag, ir, "-o", "-" }
+  assert(result.status == 0, result.err)
+  return result.out
+end
+
+local function verdict(ir, code)
+  local report = tap.fenceline_json("check", "--ir", ir, tap.write(tap.scratch("code"), code)).json
+  return findings.keys(report, "error", function(finding) return finding.rule end)
+    .. (report.summary.unchecked > 0 and " unchecked" or "")
+end
+
+local function pair(name, target, form, body, twin, expected)
+  for _, flag in ipairs { "-filetype=asm", "-filetype=obj" } do
+    local weakened = compile(target, write_ir(form, twin), flag)
+    local ir = write_ir(form, body)
+    tap.is(verdict(ir, compile(target, ir, flag)) .. "/" .. verdict(ir, weakened), "/" .. expected,
+      ("%s on %s %s"):format(name, target, flag))
+  end
+end
+
+local TWO, ONE = step("data", "a", "%i") .. step("flag", "b", "%i"), step("data", "a", "%i") .. step("flag", "data", 8)
+local FORMS = {
+  { "amdgpu_kernel", TWO, "two arguments of a kernel" }, { "", TWO, "two arguments of a function" },
+  { "amdgpu_kernel", ONE, "two offsets in a kernel" }, { "", ONE, "two offsets in a function" },
+}
+local PUBLISH = "store i32 1, DATA | store atomic i32 1, FLAG AGENT release, align 4"
+local FLAG_FIRST = "store i32 1, FLAG | store atomic i32 1, DATA AGENT release, align 4"
+local FENCED = "store i32 1, %s | fence AGENT release | store atomic i32 1, %s AGENT monotonic, align 4"
+local CROSSED = "access-crossed-fence"
+for _, form in ipairs(FORMS) do
+  for _, target in ipairs { "gfx900", "gfx1100" } do
+    pair("a release store and its data, by " .. form[3], target, form, PUBLISH, FLAG_FIRST, CROSSED)
+  end
+  pair("the same around a fence, by " .. form[3], "gfx1030", form, FENCED:format("DATA", "FLAG"),
+    FENCED:format("FLAG", "DATA"), CROSSED)
+end
+pair("buffer instructions", "gfx600", FORMS[1], PUBLISH, FLAG_FIRST, CROSSED)
+pair("flat instructions", "gfx803", FORMS[1], PUBLISH, FLAG_FIRST, CROSSED)
+
+local function in_arm(body)
+  return "%id = call i32 @llvm.amdgcn.workitem.id.x() | %c = icmp eq i32 %id, 0 | br i1 %c, label %x, label %z | x: | "
+    .. body .. " | br label %z | z:"
+end
+pair("under a mask", "gfx900", FORMS[1], in_arm(PUBLISH), in_arm(FLAG_FIRST), CROSSED)
+
+local CONSUME = "%%f = load atomic i32, %s GROUP acquire, align 4 | %%v = load i32, %s | %%s = sub i32 %%f, %%v"
+  .. " | store i32 %%s, ptr addrspace(1) %%a"
+pair("an acquire load and its data", "gfx900", FORMS[2], CONSUME:format("FLAG", "DATA"), CONSUME:format("DATA", "FLAG"),
+  CROSSED)
+
+local RELAXED = "store i32 1, %s | store atomic i32 1, %s AGENT monotonic, align 4"
+pair("a relaxed store may change places", "gfx900", FORMS[1], RELAXED:format("DATA", "FLAG"),
+  RELAXED:format("FLAG", "DATA"), "")
+tap.done()
