@@ -138,6 +138,15 @@ try("volatile and nontemporal", "STORE | VM | STORE glc slc")
 try("the volatile store is not awaited", "STORE | STORE glc slc", "error:missing-wait")
 try("the nontemporal one has no bits", "STORE | VM | STORE", "error:weak-cache-bits")
 
+try = given("gfx900", "%u = load i32, G | %v = load i32, ptr addrspace(1) %a, !nontemporal !3 | store i32 %v, H"
+  .. " | %w = load i32, G | store i32 %w, L | fence GROUP release | %x = load i32, G | store i32 %x, L"
+  .. " | store i32 %u, L")
+local REST = " | VM | STORE | LOAD | VM | LDS | LGKM | LOAD | VM | LDS | LDS"
+try("a uniform nontemporal load", ARGUMENTS .. "LOAD | LOAD glc slc" .. REST)
+try("may become scalar, so its neighbours are no error",
+  ARGUMENTS .. "LOAD | s_load_dword s6, s[0:1], 0 | LGKM" .. REST, "unchecked:unmatched-operation")
+try("as a vector load it needs its bits", ARGUMENTS .. "LOAD | LOAD" .. REST, "error:weak-cache-bits")
+
 try = given("gfx900", "%v = load atomic i32, ptr addrspace(7) %b AGENT monotonic, align 4")
 try("a buffer pointer", "buffer_load_dword v1, off, s[0:3], 0 glc")
 try("with no bits", "buffer_load_dword v1, off, s[0:3], 0", "error:weak-cache-bits")

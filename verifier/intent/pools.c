@@ -81,7 +81,11 @@ static void judge_pool(Match *match, const Pool *pool, const SiteClaim *claims, 
     bool may_have_left =
         match->terms.leeway >= (run->sinking[measure] ? LEEWAY_SUNK : LEEWAY_MOVED) &&
         !is_private(intent);
-    if (culprit && !may_be_merged && !may_have_left && sound + faulty >= pool->needed)
+    /* If it became a scalar load, the faulty instructions are those of its neighbours. */
+    bool may_be_scalar =
+        intent->is_dispensable && match->terms.has_scalar_loads && others && sound >= pool->needed;
+    if (culprit && !may_be_merged && !may_have_left && !may_be_scalar &&
+        sound + faulty >= pool->needed)
         match_report_breaches(match, intent, culprit);
     else if (!count && intent->cell.is_volatile && !run->block)
         match_report_vanished(match, intent, 0);
