@@ -60,6 +60,7 @@ prepare_generator() {
 }
 
 generate() {
+    [[ -d $TABLES ]] || refuse "TABLES names no folder: $TABLES"
     prefer ir "leaving out check --ir" || unset LLVM_CONFIG
     require program
     run_make "$BUILD/lua/csv.so"

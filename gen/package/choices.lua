@@ -24,13 +24,14 @@ local choices = {}
 -- Placeholders of the help that the shell knows how to complete.
 local OUTSIDE = { FILE = "file", SOURCE = "file", DIR = "folder", CMD = "program" }
 
----The program lists the choices when it refuses one.
+---The program lists the choices when it refuses one, which it does before it writes anything.
 ---@param program string
 ---@param option string
 ---@return string[]
 local function ask(program, option)
-  local printed = help.run(program, ("probes --target all --out /dev/null --%s '?'"):format(option))
-  return lists.words((assert(printed:match("the choices are:(.*)"), printed)))
+  local command = option == "format" and "check" or "probes --target all --out /dev/null"
+  local printed = help.run(program, ("%s --%s '?'"):format(command, option))
+  return lists.words((assert(printed:match("the choices are:([^\n]*)"), printed)))
 end
 
 ---@param program string
@@ -42,9 +43,8 @@ local function vocabulary(program, directory)
     mode = lists.unique(lists.pluck(loaded.modes, "mode")), scope = lists.pluck(loaded.scopes, "scope"),
     space = lists.pluck(loaded.spaces, "space"), ordering = schema.ORDERINGS,
     operation = lists.append({ "barrier" }, schema.OPERATIONS),
-    format = lists.words((assert(help.run(program, "check --format '?'"):match("the choices are:(.*)")))),
   }
-  for _, option in ipairs { "edition", "target", "suite", "language" } do words[option] = ask(program, option) end
+  for option in ("format edition target suite language"):gmatch("%S+") do words[option] = ask(program, option) end
   return words
 end
 
