@@ -1,5 +1,6 @@
--- `check` on text, beside FileCheck with one CHECK for each instruction.
+-- `check` on text: beside FileCheck with one CHECK for each instruction, and PTX beside AMDGPU assembly.
 local bench = require "bench"
+local inputs = require "bench_inputs"
 local tap = require "tap"
 
 local function compare(name, goal, path, options)
@@ -10,27 +11,42 @@ local function compare(name, goal, path, options)
   end
   local filecheck = ("FileCheck-22 --input-file %s %s"):format(path,
     tap.write(tap.scratch("patterns"), table.concat(patterns, "\n") .. "\n"))
-  bench.must(filecheck)
-  local theirs, ours = bench.time(filecheck, 3),
-    bench.time(("%s check -j 1 %s %s"):format(tap.FENCELINE, options, path), 10)
-  bench.figure(("%s, %d instructions"):format(name, #patterns), goal, "%.1f times (%.3f s, %.3f s)",
-    theirs.cpu / ours.cpu, ours.cpu, theirs.cpu)
+  local theirs, ours = bench.measure(filecheck), bench.fenceline("check -j 1 %s %s", options, path)
+  assert(theirs.status == 0, filecheck)
+  bench.figure(("%s, %s instructions, against FileCheck"):format(name, bench.count(#patterns)), goal,
+    "%.1f times (%s)", theirs.cpu / ours.cpu, bench.duration(ours.cpu))
   return ours.cpu
 end
 
-local dense = tap.scratch("dense.s")
-local objects = bench.code_objects(bench.ROCSPARSE, 70)
-local target = tap.fenceline_json("check", objects[1]).json.targets[1]
-bench.must(("llvm-objdump-22 -d --symbolize-operands %s | sed -E 's| *//.*||' >%s")
-  :format(table.concat(objects, " "), dense))
-local once = compare("dense assembly", "2, then 4 times", dense, "--target " .. target)
+local function compile_probes(target, triple, pattern)
+  local path = tap.scratch(target .. ".s")
+  bench.must(("%s probes --target %s --probe '%s' | llc-22 -mtriple=%s -mcpu=%s -o %s")
+    :format(tap.FENCELINE, target, pattern, triple, target, path))
+  return path
+end
 
-local whole = tap.scratch("whole.s")
-bench.must(("%s probes --target gfx1030 --probe '[as]*_ge*_O2' | llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 -o %s")
-  :format(tap.FENCELINE, whole))
-compare("whole llc output", "2 times", whole, "")
+local function repeated(path, copies)
+  return tap.write(tap.scratch("repeated.s"), tap.read(path):rep(copies))
+end
 
-local tenfold = tap.scratch("tenfold.s")
-bench.must(("for _ in 1 2 3 4 5 6 7 8 9 10; do cat %s; done >%s"):format(dense, tenfold))
-bench.figure("ten times the dense assembly", "linear", "%.1f times the time",
-  bench.time(("%s check -j 1 --target %s %s"):format(tap.FENCELINE, target, tenfold), 3).cpu / once)
+local function instructions_per_second(path)
+  return tap.fenceline_json("check", path).json.summary.instructions / bench.fenceline("check -j 1 %s", path).cpu
+end
+
+bench.figures("check on text")
+local dense, objects = tap.scratch("dense.s"), inputs.code_objects(inputs.ROCSPARSE, 70)
+local target = tap.fenceline_json("check", objects).json.targets[1]
+bench.must(("llvm-objdump-22 -d --symbolize-operands %s/*.o | sed -E 's| *//.*||' >%s"):format(objects, dense))
+local once = compare("a disassembly of rocSPARSE", "2, then 4", dense, "--target " .. target)
+bench.figure("ten times that disassembly", "linear", "%.1f times the time",
+  bench.fenceline("check -j 1 --target %s %s", target, repeated(dense, 10)).cpu / once)
+
+local probes = compile_probes("gfx1030", "amdgcn-amd-amdhsa", "[as]*_ge*_O2")
+compare("llc's output for probes, mostly directives", "2", probes, "")
+for _, name in ipairs(inputs.LIBCLC_TARGETS) do
+  compare("llc's output for libclc on " .. name, "2", ("%s/%s.s"):format(inputs.libclc(), name), "")
+end
+
+local ptx = instructions_per_second(repeated(compile_probes("sm_90", "nvptx64-nvidia-cuda", "*_O2"), 100))
+bench.figure("PTX probes against AMDGPU probes, by instructions a second", "1", "%.1f times",
+  ptx / instructions_per_second(repeated(probes, 2)))

@@ -1,30 +1,33 @@
--- `check` on rocSPARSE, beside llvm-objdump on the same code objects.
+-- `check` on machine code, beside llvm-objdump on the same code objects.
 local bench = require "bench"
+local inputs = require "bench_inputs"
 local tap = require "tap"
 
-local check = tap.FENCELINE .. " check "
--- A stride that shares no factor with the seven targets of a bundle samples them all.
-local sample = table.concat(bench.code_objects(bench.ROCSPARSE, 10), " ")
-local theirs, ours = bench.time("llvm-objdump-22 -d " .. sample, 1), bench.time(check .. "-j 1 " .. sample, 10)
-bench.figure("a tenth of rocSPARSE against llvm-objdump -d", "75, then 150 times", "%.0f times (%.3f s, %.1f s)",
-  theirs.cpu / ours.cpu, ours.cpu, theirs.cpu)
+local function compare(name, goal, files)
+  local paths = bench.must("echo " .. files):gsub("\n", "")
+  local theirs, ours = bench.measure("llvm-objdump-22 -d " .. paths), bench.fenceline("check -j 1 %s", paths)
+  bench.figure(name .. ", against `llvm-objdump -d`", goal, "%.0f times (%s)", theirs.cpu / ours.cpu,
+    bench.duration(ours.cpu))
+end
 
-local one, two = bench.time(check .. "-j 1 " .. bench.ROCSPARSE, 5), bench.time(check .. "-j 2 " .. bench.ROCSPARSE, 5)
-local instructions = tap.fenceline_json("check", bench.ROCSPARSE).json.summary.instructions
-bench.figure("all of rocSPARSE", nil, "%.2f s, %.0f M instructions/s", one.cpu, instructions / one.cpu / 1e6)
-bench.figure("two threads against one", "1.8 times", "%.2f times", one.wall / two.wall)
-bench.figure("a tenth of it with --advice", nil, "%.2f s", bench.time(check .. "--advice -j 1 " .. sample, 1).cpu)
+bench.figures("check on binaries")
+compare("every tenth code object of rocSPARSE", "75, then 150", inputs.tenth_of_rocsparse() .. "/*.o")
+compare("rocRAND", "75", inputs.code_objects(inputs.ROCRAND, 1) .. "/*.o")
+compare("a fifth of libclc, for " .. table.concat(inputs.LIBCLC_TARGETS, ", "), "75", inputs.libclc() .. "/*.o")
+
+local one, two = bench.fenceline("check -j 1 %s", inputs.ROCSPARSE), bench.fenceline("check -j 2 %s", inputs.ROCSPARSE)
+local summary = tap.fenceline_json("check", inputs.ROCSPARSE).json.summary
+bench.figure(("all of rocSPARSE: %d code objects, %.1f M instructions")
+  :format(summary.code_objects, summary.instructions / 1e6), nil, "%s", bench.duration(one.cpu))
+bench.figure("two threads against one, by the clock", "1.8", "%.1f times", one.wall / two.wall)
 
 -- The data limit counts the heap and thread stacks, but no file that is only mapped.
 local function runs_in(megabytes)
-  return tap.run(("ulimit -d %d; %s-j 2 %s")
-    :format(megabytes * 1024, check, bench.ROCSPARSE)).out:find("777 code objects")
+  return tap.run(("ulimit -d %d; %s check -j 2 %s"):format(megabytes * 1024, tap.FENCELINE, inputs.ROCSPARSE)).out
+    :find(("%d code objects"):format(summary.code_objects))
 end
 local megabytes = 10
 while megabytes < 1000 and not runs_in(megabytes) do megabytes = megabytes + 10 end
-bench.figure("its heap and stacks", "under 100 MB", "under %d MB", megabytes)
-
-local kernel = tap.scratch("kernel.o")
-bench.must(("%s probes --target gfx942 --probe store_release_system_global_notgsplit_bare_kernel_O2 | "
-  .. "llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -filetype=obj -o %s"):format(tap.FENCELINE, kernel))
-bench.figure("one small kernel, start to exit", "under 3 ms", "%.1f ms", bench.time(check .. kernel, 200).wall * 1000)
+bench.figure("its heap and thread stacks, by `ulimit -d`", "under 100 MB", "under %d MB", megabytes)
+bench.figure("one small kernel, start to exit", "under 3 ms", "%s",
+  bench.duration(bench.fenceline("check %s.o", inputs.kernel()).wall))

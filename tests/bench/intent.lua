@@ -1,20 +1,17 @@
 -- `check --ir` beside the compiler on libclc's atomics, and on one very long function.
 local bench = require "bench"
+local inputs = require "bench_inputs"
 local tap = require "tap"
 
-local function check(ir, code) return bench.time(("%s check --ir %s %s"):format(tap.FENCELINE, ir, code), 3).cpu end
+local function check(ir, code) return bench.fenceline("check -j 1 --ir %s %s", ir, code) end
 
-local function compile(ir)
-  local code = ir .. ".s"
-  return code, bench.time(("llc-22 -O2 -mcpu=gfx942 %s -o %s"):format(ir, code), 1).cpu
-end
-
-local library = tap.scratch("libclc.bc")
-bench.must { "llvm-extract-22", "/usr/lib/clc/amdgcn-amd-amdhsa.bc", "--rfunc=atom|fence", "-o", library }
-local code, compiling = compile(library)
-local checking = check(library, code)
-bench.figure("check --ir on libclc's atomics", "under 10% of llc", "%.2f s; %.1f%% of llc", checking,
-  100 * checking / compiling)
+local library, assembled = tap.scratch("atomics.bc"), tap.scratch("atomics.s")
+bench.must { "llvm-extract-22", inputs.LIBCLC, "--rfunc=atom|fence", "-o", library }
+local compiling = bench.measure(("llc-22 -O2 -mcpu=gfx942 %s -o %s"):format(library, assembled))
+local checking = check(library, assembled)
+bench.figures("check --ir")
+bench.figure("libclc's atomics, against the time that llc takes to compile them", "under 10%", "%.1f%% (%s)",
+  100 * checking.cpu / compiling.cpu, bench.duration(checking.cpu))
 
 -- The code is written out here, since llc takes minutes over so long a function.
 local function long_function(count, branches)
@@ -33,12 +30,12 @@ local function long_function(count, branches)
     tap.write(tap.scratch("long.s"), table.concat(assembly, "\n") .. "\ns_setpc_b64 s[30:31]\n")
 end
 
+bench.scales("check --ir, by size")
 for _, shape in ipairs { "in a row", "each under a branch" } do
-  local seconds = {}
-  for index, count in ipairs { 10000, 100000 } do
-    local ir, assembly = long_function(count, shape ~= "in a row")
-    bench.must { tap.FENCELINE, "check", "--ir", ir, assembly }
-    seconds[index] = check(ir, assembly)
+  local measures = {}
+  for index, count in ipairs { 1, 10000, 100000 } do
+    measures[index] = check(long_function(count, shape ~= "in a row"))
+    assert(measures[index].status == 0)
   end
-  bench.figure("10,000 atomics " .. shape, "linear", "%.2f s; ten times as many %.2f s", table.unpack(seconds))
+  bench.scale("check --ir", "atomics in one function, " .. shape .. ": 1; 10,000; 100,000", table.unpack(measures))
 end

@@ -1,12 +1,6 @@
--- Runs the benchmarks beside this file, or the named ones. Each prints its figures beside their goals.
-local lfs = require "lfs"
+-- Runs the benchmarks beside this file, or the named ones. Each prints its tables of docs/speed.md.
+local IN_PAGE_ORDER = { "binaries", "assembly", "reading", "reports", "intent", "conform", "shapes", "build" }
 
-local names = { table.unpack(arg) }
-if #names == 0 then
-  for file in lfs.dir("tests/bench") do names[#names + 1] = file ~= "run.lua" and file:match("^(.*)%.lua$") or nil end
-  table.sort(names)
-end
-for _, name in ipairs(names) do
-  print("\n" .. name)
+for _, name in ipairs(#arg > 0 and arg or IN_PAGE_ORDER) do
   dofile("tests/bench/" .. name .. ".lua")
 end

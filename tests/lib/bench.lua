@@ -1,46 +1,113 @@
--- Timing for the benchmarks, through hyperfine.
+-- Measures commands for the benchmarks, and prints the results as the tables of docs/speed.md.
 local tap = require "tap"
 
 local bench = {}
 
+-- Each command is repeated for about so many seconds.
+local PATIENCE, MOST_RUNS = 1, 200
+
+---@class Measure
+---@field cpu number seconds
+---@field wall number seconds
+---@field bytes number the peak of resident memory
+---@field status integer
+
+---@param command string|string[]
+---@return string output
 function bench.must(command)
   local result = tap.run(command)
   assert(result.status == 0, result.err)
   return result.out
 end
 
--- Mean seconds of CPU and median seconds on the clock. The command is split into words but sees no shell.
-function bench.time(command, runs, prepare)
-  local export = tap.scratch("time.json")
+---GNU time measures one run. It counts only hundredths of a second, so hyperfine repeats a short one.
+---@param command string is split into words, but sees no shell
+---@param prepare? string runs before it each time
+---@return Measure
+function bench.measure(command, prepare)
+  local report, export = tap.scratch("time.txt"), tap.scratch("time.json")
+  local result = tap.run(("%s && command time -q -f '%%U %%S %%e %%M' -o %s %s >/dev/null")
+    :format(prepare or "true", report, command))
+  assert(result.status <= 1 or result.status == 2 and result.err == "", command .. "\n" .. result.err)
+  local user, system, wall, kilobytes = tap.read(report):match("(%S+) (%S+) (%S+) (%S+)")
+  local measure = { cpu = user + system, wall = tonumber(wall), bytes = kilobytes * 1024, status = result.status }
+  local runs = math.floor(math.min(PATIENCE / (wall + 0.005), MOST_RUNS))
+  if runs < 2 then return measure end
   bench.must {
-    "hyperfine", "--shell=none", "--ignore-failure", "--runs", runs, "--warmup", runs > 1 and 1 or 0,
-    "--prepare", prepare or "true", "--export-json", export, command,
+    "hyperfine", "--shell=none", "--ignore-failure", "--runs", runs, "--prepare", prepare or "true",
+    "--export-json", export, command,
   }
-  local result = require("cjson").decode(tap.read(export)).results[1]
-  return { cpu = result.user + result.system, wall = result.median }
+  local timed = require("cjson").decode(tap.read(export)).results[1]
+  measure.cpu, measure.wall = timed.user + timed.system, timed.median
+  return measure
 end
 
-function bench.figure(name, goal, format, ...)
-  print(("  %-52s %-34s %s"):format(name, format:format(...), goal and "goal: " .. goal or ""))
+---@param format string of the arguments of build/fenceline
+---@return Measure
+function bench.fenceline(format, ...)
+  return bench.measure(tap.FENCELINE .. " " .. format:format(...))
+end
+
+---@param seconds number
+---@return string
+function bench.duration(seconds)
+  if seconds < 0.9995 then return (seconds < 0.01 and "%.1f ms" or "%.0f ms"):format(seconds * 1000) end
+  return ("%.1f s"):format(seconds)
+end
+
+---@param number integer
+---@return string
+function bench.count(number)
+  return (("%d"):format(number):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
+end
+
+---@param measure? Measure
+---@return string
+function bench.cost(measure)
+  if not measure then return "" end
+  return ("%s, %.0f MB%s"):format(bench.duration(measure.cpu), measure.bytes / 1e6,
+    measure.status == 2 and ", unchecked" or "")
+end
+
+---@param ... string cells
+function bench.row(...)
+  print((("| %s |"):format(table.concat({ ... }, " | ")):gsub("|  |", "| |")))
   io.stdout:flush()
 end
 
--- The paths of every `stride`th code object of a library, cut out into files.
-function bench.code_objects(library, stride)
-  local file <close> = assert(io.open(library, "rb"))
-  local paths, count = {}, 0
-  for offset in bench.must { tap.BUILD .. "/harness/containers", library }:gmatch("object\t[^\t]*\t%a+\t(%d+)") do
-    count = count + 1
-    if count % stride == 0 then
-      file:seek("set", tonumber(offset))
-      local headers_at, header_size, header_count = ("<I8xxxxxxxxxxI2I2"):unpack(file:read(64), 41)
-      file:seek("set", tonumber(offset))
-      paths[#paths + 1] = tap.write(tap.scratch(count .. ".o"), file:read(headers_at + header_size * header_count))
-    end
-  end
-  return paths
+---@param heading string
+---@param ... string columns
+function bench.table(heading, ...)
+  print("\n## " .. heading .. "\n")
+  bench.row(...)
+  print(("|---"):rep(select("#", ...)) .. "|")
 end
 
-bench.ROCSPARSE = bench.must("dpkg -L librocsparse0 | grep 'librocsparse.so.0$'"):match("[^\n]+")
+---@param heading string
+function bench.figures(heading)
+  bench.table(heading, "measure", "figure", "goal")
+end
+
+---@param name string
+---@param goal? string
+---@param format string
+function bench.figure(name, goal, format, ...)
+  bench.row(name, format:format(...), goal or "")
+end
+
+---@param heading string
+function bench.scales(heading)
+  bench.table(heading, "command", "small, large and larger input", "small", "large", "larger", "time grows by")
+end
+
+---@param command string
+---@param inputs string
+---@param small? Measure
+---@param large Measure
+---@param larger? Measure
+function bench.scale(command, inputs, small, large, larger)
+  bench.row("`" .. command .. "`", inputs, bench.cost(small), bench.cost(large), bench.cost(larger),
+    larger and ("%.1f"):format(larger.cpu / large.cpu) or "")
+end
 
 return bench
