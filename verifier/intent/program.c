@@ -107,12 +107,13 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     g_autoptr(GHashTable) divergent = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) decided = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) accesses = reader.accesses = g_array_new(FALSE, FALSE, sizeof(IrAccess));
+    g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(IrAccess));
     unsigned convention = llvm.GetFunctionCallConv(function);
     reader.numbers = numbers;
     reader.divergent = divergent;
     reader.addresses = addresses;
     reader.decided = decided;
+    reader.accesses = accesses;
     reader.function = function;
     reader.is_kernel =
         convention == LLVMAMDGPUKERNELCallConv || convention == LLVMSPIRKERNELCallConv;
