@@ -1,13 +1,11 @@
 -- The container layer, on files that the real tools make. LLVM's own readers are the oracle.
--- For a longer run under sanitizers, set CONTAINERS_HARNESS to such a build and raise CONTAINERS_ROUNDS.
 local tap = require "tap"
 
 local ROCRAND = "/usr/lib/x86_64-linux-gnu/librocrand.so.1"
 tap.needs("clang-22", "clang-offload-bundler-22", "ld.lld-22", "llc-14", "llc-22", "ar", "gzip", ROCRAND)
 
-local top = tap.run("pwd").out:gsub("\n", "")
-local harness = os.getenv("CONTAINERS_HARNESS") or top .. "/build/harness/containers"
-local fixtures = top .. "/tests/fixtures/containers/"
+local harness = tap.absolute(tap.BUILD .. "/harness/containers")
+local fixtures = tap.absolute("tests/fixtures/containers/")
 local HOST = "host-x86_64-unknown-linux-gnu"
 local GFX942, GFX1030 = "hipv4-amdgcn-amd-amdhsa--gfx942", "hipv4-amdgcn-amd-amdhsa--gfx1030"
 
@@ -293,7 +291,7 @@ end
 
 -- Damage ------------------------------------------------------------------------------------------
 
-local rounds = tonumber(os.getenv("CONTAINERS_ROUNDS")) or 300
+local rounds = 300
 math.randomseed(4)
 write("v1.hipfb", compressed(1, 0, deflated, #plain))
 sh("ar rcS one.a debug1.o")

@@ -128,10 +128,10 @@ for _, case in ipairs {
   tap.is(operands:gsub("%S+:ri0 ", ""):gsub(" alu=.*", ""), case[3], "the operands of " .. case[2])
 end
 
--- Under valgrind, where there is one, a read past the end of the bytes fails the run.
+-- Under ASan, or else valgrind where there is one, a read past the end of the bytes fails the run.
 local function survives(processor, mode, text)
-  local command = { "build/harness/decode", processor, "64", mode, tap.write(tap.scratch("random"), text) }
-  if tap.run("command -v valgrind").status == 0 and processor == "gfx1030" then
+  local command = { tap.BUILD .. "/harness/decode", processor, "64", mode, tap.write(tap.scratch("random"), text) }
+  if not tap.SANITIZED and tap.run("command -v valgrind").status == 0 and processor == "gfx1030" then
     command = lists.append({ "valgrind", "--quiet", "--error-exitcode=9", "--partial-loads-ok=no" }, command)
   end
   local run = tap.run(command)

@@ -20,7 +20,7 @@ end
 
 -- A list of functions, each a list of records with its `result`, `fault`, `name` and `transfers`.
 function decoding.run(processor, wave, mode, path)
-  local run = tap.run { "build/harness/decode", processor, wave, mode, path }
+  local run = tap.run { tap.BUILD .. "/harness/decode", processor, wave, mode, path }
   assert(run.status == 0, ("the decoder exited with %d: %s"):format(run.status, run.err))
   local functions, current = {}, { transfers = {} }
   for line in run.out:gmatch("[^\n]+") do

@@ -1,8 +1,12 @@
 -- TAP output and child processes for the tests.
+local lfs = require "lfs"
+
 local tap = {}
 
 tap.BUILD = os.getenv("BUILD") or "build"
 tap.FENCELINE = tap.BUILD .. "/fenceline"
+
+tap.SANITIZED = (os.getenv("SANITIZE") or "") ~= ""
 
 local count = 0
 
@@ -49,17 +53,45 @@ function tap.quote(word)
   return "'" .. tostring(word):gsub("'", "'\\''") .. "'"
 end
 
--- A fresh folder under build/ for this test file.
+function tap.absolute(path)
+  return path:find "^/" and path or lfs.currentdir() .. "/" .. path
+end
+
+-- A fresh folder under the build for this test file.
 local scratch
 function tap.scratch(name)
   if not scratch then
-    scratch = "build/scratch/" .. (arg[0]:match("([^/]+)%.t$") or "bench")
-    assert(os.execute(("rm -rf %s && mkdir -p %s"):format(scratch, scratch)))
+    scratch = tap.BUILD .. "/scratch/" .. (arg[0]:match("([^/]+)%.t$") or "bench")
+    local deepest = scratch .. (tap.SANITIZED and "/sanitizer" or "")
+    assert(os.execute(("rm -rf %s && mkdir -p %s"):format(tap.quote(scratch), tap.quote(deepest))))
   end
   return name and scratch .. "/" .. name or scratch
 end
 
--- Runs a list of words, or a shell line. A crash gives a status of 128 or more.
+-- A sanitizer would exit with 1, which is a verdict. A pipeline can hide any status, so its report is looked for too.
+-- G_SLICE gives GLib's small blocks to the allocator that ASan watches.
+local SANITIZER_STATUS = 99
+local function sanitizer_settings()
+  return ("export G_SLICE=always-malloc UBSAN_OPTIONS=exitcode=%d:print_stacktrace=1 ASAN_OPTIONS=%s; "):format(
+    SANITIZER_STATUS, tap.quote(('exitcode=%d:detect_leaks=1:allocator_may_return_null=1:log_path="%s"'):format(
+      SANITIZER_STATUS, tap.absolute(tap.scratch("sanitizer/report")))))
+end
+
+-- GCC's UBSan writes to standard error, whatever log_path says.
+local function sanitizer_report(result)
+  local folder, reports = tap.scratch("sanitizer"), {}
+  for name in lfs.dir(folder) do
+    local path = folder .. "/" .. name
+    local text = name:find "^report" and tap.read(path) or ""
+    reports[#reports + 1] = text:find("ERROR", 1, true) and os.remove(path) and text or nil
+  end
+  for _, text in ipairs { result.err, result.out } do
+    reports[#reports + 1] = text:find(": runtime error: ", 1, true) and text or nil
+  end
+  return (reports[1] or result.status == SANITIZER_STATUS) and table.concat(reports, "\n")
+end
+
+-- Runs a list of words, or a shell line. A crash gives a status of 128 or more. A sanitizer's report is a failed test.
 function tap.run(command)
   if type(command) == "table" then
     local words = {}
@@ -67,10 +99,14 @@ function tap.run(command)
     command = table.concat(words, " ")
   end
   local errors = tap.scratch("stderr")
-  local pipe = assert(io.popen(("{ %s\n} 2>%s"):format(command, errors)))
+  local settings = tap.SANITIZED and sanitizer_settings() or ""
+  local pipe = assert(io.popen(("%s{ %s\n} 2>%s"):format(settings, command, errors)))
   local out = pipe:read("a")
   local _, how, code = pipe:close()
-  return { out = out, err = tap.read(errors), status = how == "exit" and code or 128 + code }
+  local result = { out = out, err = tap.read(errors), status = how == "exit" and code or 128 + code }
+  local report = tap.SANITIZED and sanitizer_report(result)
+  if report then tap.ok(false, "no sanitizer objects to " .. command, report) end
+  return result
 end
 
 -- Runs build/fenceline with JSON output, which comes back decoded as `json`.
