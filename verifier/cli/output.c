@@ -1,8 +1,11 @@
 #include "cli/output.h"
 
 #include "cli/options.h"
+#include "support/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,8 +17,23 @@ static void refuse_if_input(const char *path, const struct stat *status, char *c
             refuse("%s: is an input too; give -o another name", path);
 }
 
+static void carry_on(int signal_number) {
+    (void)signal_number;
+}
+
+/* A closed standard stream would lend its number to the next file or pipe, and writing would seem
+ * to work. Past a limit on file size, a write is to fail and be reported, not to dump core; unlike
+ * SIG_IGN, a handler is not passed on to compilers. */
+static void make_writes_fail_plainly(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = carry_on}, NULL);
+}
+
 void output_open(Output *output, const char *path, char *const *inputs) {
     struct stat status;
+    make_writes_fail_plainly();
     *output = (Output){.stream = stdout, .name = path ? path : "standard output"};
     if (!path)
         return;
@@ -39,8 +57,7 @@ void output_close(Output *output) {
     g_autoptr(GError) error = NULL;
     if (ferror(output->stream) | fclose(output->stream))
         refuse("%s: cannot be written: %s", output->name, g_strerror(errno));
-    if (output->path &&
-        !g_file_set_contents(output->path, output->text, (gssize)output->size, &error))
+    if (output->path && !file_replace(output->path, output->text, output->size, &error))
         refuse("%s: cannot be written: %s", output->name, error->message);
     free(output->path);
     free(output->text);

@@ -12,7 +12,7 @@
 #define LAST_MESSAGE "end_of_the_probes"
 
 /* `targets` is an array of Target. Gives the number of probes. On a failure it sets `problem` to a
- * new message, and leaves no manifest. */
+ * new message, and leaves the folder empty. */
 unsigned folder_write(const char *path, const GArray *targets, const char *pattern, char **problem);
 
 /* A file of the manifest. */

@@ -2,6 +2,7 @@
 
 #include "conformance/suite.h"
 #include "report/json.h"
+#include "support/files.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -9,7 +10,8 @@
 typedef struct Writer {
     const char *path;
     json_t *files;
-    GString **scripts; /* by kind of compiler; NULL until it takes a file */
+    GString **scripts;  /* by kind of compiler; NULL until it takes a file */
+    GPtrArray *written; /* paths */
     GError *error;
 } Writer;
 
@@ -28,10 +30,8 @@ char *folder_output_path(const char *stem, const Probe *probe) {
 
 static void write_file(Writer *writer, const char *name, const char *text) {
     g_autofree char *path = g_build_filename(writer->path, name, NULL);
-    if (!writer->error)
-        g_file_set_contents_full(path, text, -1,
-                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                                 0666, &writer->error);
+    if (!writer->error && file_replace(path, text, strlen(text), &writer->error))
+        g_ptr_array_add(writer->written, g_steal_pointer(&path));
 }
 
 static GString *script_of(Writer *writer, const CompilerKind *kind) {
@@ -162,7 +162,8 @@ unsigned folder_write(const char *path, const GArray *targets, const char *patte
     if ((*problem = prepare(path)))
         return 0;
     g_autofree GString **scripts = g_new0(GString *, compilers_count);
-    Writer writer = {path, json_array(), scripts, NULL};
+    g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
+    Writer writer = {path, json_array(), scripts, written, NULL};
     json_auto_t *manifest = json_pack("{si so}", "schema", JSON_SCHEMA, "files", writer.files);
     unsigned count = 0;
     for (unsigned i = 0; i < targets->len; i++)
@@ -172,6 +173,8 @@ unsigned folder_write(const char *path, const GArray *targets, const char *patte
     if (count)
         write_file(&writer, MANIFEST_NAME, text);
     free(text);
+    for (unsigned i = 0; writer.error && i < written->len; i++)
+        g_unlink(written->pdata[i]);
     *problem = writer.error ? g_strdup(writer.error->message) : NULL;
     g_clear_error(&writer.error);
     return count;

@@ -3,78 +3,33 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
-#include <spawn.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_OUTPUT = 256 << 20, STARTING = -1 };
+enum { MAX_OUTPUT = 256 << 20 };
 
-/* Each child leads a process group, so that a wrapper's children die with it. A terminal's Ctrl-C
- * does not reach those groups; the handler passes it on. */
-static _Atomic pid_t groups[MAX_JOBS];
-static atomic_bool interrupted;
-static sigset_t fatal_signals;
-
-static void kill_groups_and_die(int signal_number) {
-    interrupted = true;
-    for (unsigned i = 0; i < MAX_JOBS; i++) {
-        pid_t group;
-        while ((group = groups[i]) == STARTING)
-            ; /* another thread is inside posix_spawn, with these signals blocked */
-        if (group)
-            kill(-group, SIGKILL);
-    }
-    raise(signal_number);
-}
-
-static void install_handlers(void) {
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    sigemptyset(&fatal_signals);
-    for (unsigned i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        struct sigaction old, new = {.sa_handler = kill_groups_and_die, .sa_flags = SA_RESETHAND};
-        sigaddset(&fatal_signals, numbers[i]);
-        if (!sigaction(numbers[i], NULL, &old) && old.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &new, NULL);
-    }
-}
-
-static _Atomic pid_t *claim_slot(void) {
-    for (unsigned i = 0;; i = (i + 1) % MAX_JOBS) {
-        pid_t free_slot = 0;
-        if (atomic_compare_exchange_strong(&groups[i], &free_slot, STARTING))
-            return &groups[i];
-    }
-}
-
-/* Gives 0 or an errno. `*slot` then holds the child's id, or 0. */
-static int spawn(char *const *argv, const int streams[3], _Atomic pid_t **slot) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+/* Gives 0 or an errno. */
+static int spawn(char *const *argv, const int streams[3], pid_t *child) {
     posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t mask;
-    pid_t child = 0;
-
-    pthread_once(&once, install_handlers);
-    pthread_sigmask(SIG_BLOCK, &fatal_signals, &mask);
     posix_spawn_file_actions_init(&actions);
     for (int stream = 0; stream < 3; stream++)
         posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-    *slot = claim_slot();
-    int error =
-        interrupted ? EINTR : posix_spawnp(&child, argv[0], &actions, &attributes, argv, environ);
-    **slot = error ? 0 : child;
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    posix_spawnattr_destroy(&attributes);
+    int error = janitor_spawn(child, argv, &actions);
     posix_spawn_file_actions_destroy(&actions);
     return error;
+}
+
+/* Leaves the file's position at its start. After a short write, the next one says why. */
+static bool fill(int file, const GString *text) {
+    for (size_t done = 0; text && done < text->len;) {
+        ssize_t size = pwrite(file, text->str + done, text->len - done, (off_t)done);
+        if (size < 0)
+            return false;
+        done += size;
+    }
+    return true;
 }
 
 static void read_some(struct pollfd *source, GString *text) {
@@ -108,17 +63,14 @@ static Ending collect(Process *process, struct pollfd sources[3], gint64 deadlin
     }
 }
 
-static void supervise(Process *process, _Atomic pid_t *slot, int output, int errors, double limit) {
+static void supervise(Process *process, pid_t child, int output, int errors, double limit) {
     gint64 start = g_get_monotonic_time();
-    pid_t child = *slot;
-    int handle = pidfd_open(child, 0), status = 0;
+    int handle = pidfd_open(child, 0);
     struct pollfd sources[] = {{output, POLLIN, 0}, {errors, POLLIN, 0}, {handle, POLLIN, 0}};
     process->code = errno;
     if (handle >= 0)
         process->ending = collect(process, sources, start + (gint64)(limit * G_USEC_PER_SEC));
-    kill(-child, SIGKILL);
-    *slot = 0;
-    waitpid(child, &status, 0);
+    int status = janitor_reap(child);
     close(handle);
     process->seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     if (process->ending != ENDING_EXITED)
@@ -130,15 +82,15 @@ static void supervise(Process *process, _Atomic pid_t *slot, int output, int err
 Process process_run(char *const *argv, const GString *input, double time_limit) {
     Process process = {ENDING_NOT_STARTED, 0, 0, g_string_new(NULL), g_string_new(NULL)};
     int source = memfd_create("input", MFD_CLOEXEC), output[2] = {-1, -1}, errors[2] = {-1, -1};
-    _Atomic pid_t *slot = NULL;
+    pid_t child = 0;
     bool ready = source >= 0 && !pipe2(output, O_CLOEXEC) && !pipe2(errors, O_CLOEXEC) &&
-                 (!input || pwrite(source, input->str, input->len, 0) == (ssize_t)input->len);
-    process.code = ready ? spawn(argv, (int[]){source, output[1], errors[1]}, &slot) : errno;
+                 fill(source, input);
+    process.code = ready ? spawn(argv, (int[]){source, output[1], errors[1]}, &child) : errno;
     close(source);
     close(output[1]);
     close(errors[1]);
-    if (slot && !process.code)
-        supervise(&process, slot, output[0], errors[0], time_limit);
+    if (ready && !process.code)
+        supervise(&process, child, output[0], errors[0], time_limit);
     close(output[0]);
     close(errors[0]);
     return process;

@@ -2,10 +2,10 @@
 #ifndef FENCELINE_CONFORMANCE_PROCESS_H
 #define FENCELINE_CONFORMANCE_PROCESS_H
 
+#include "support/janitor.h"
+
 #include <glib.h>
 #include <stdbool.h>
-
-enum { MAX_JOBS = 1024 };
 
 typedef enum Ending {
     ENDING_EXITED,
@@ -22,7 +22,7 @@ typedef struct Process {
     GString *output, *errors;
 } Process;
 
-/* Whatever it started is killed when it ends, when time runs out, and when we are interrupted. */
+/* Whatever it started is killed when it ends, when time runs out, and when we end. */
 Process process_run(char *const *argv, const GString *input, double time_limit);
 void process_clear(Process *process);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)
