@@ -10,7 +10,7 @@ static void append_text(const Code *code, uint32_t index, GString *text) {
     for (const char *at = statement.at; at < statement.end; at++)
         if (!g_ascii_isspace(*at))
             g_string_append_c(text, *at);
-        else if (!g_ascii_isspace(at[1]))
+        else if (at + 1 < statement.end && !g_ascii_isspace(at[1]))
             g_string_append_c(text, ' ');
 }
 
@@ -117,11 +117,8 @@ static void read_instruction(const Code *code, Instruction *instruction) {
 }
 
 static bool is_wave64(const Encoding *encoding, Text descriptor) {
-    Text setting = {descriptor.at ? text_find(descriptor, ".amdhsa_wavefront_size32") : NULL,
-                    descriptor.end};
     int64_t wave32 = 1;
-    if (setting.at && !text_is_empty(text_take_name(&setting)))
-        text_take_integer(&setting, &wave32);
+    descriptor_setting(descriptor, ".amdhsa_wavefront_size32", &wave32);
     return encoding_uses_wave64(encoding, !wave32);
 }
 

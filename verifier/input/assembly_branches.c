@@ -7,6 +7,7 @@ typedef struct Labels {
     const ListedFunction *function;
     const Label *list;
     GHashTable *by_name; /* made when the first branch needs it */
+    GArray *sorted;      /* the same, for numbered labels: by name, and then by place */
 } Labels;
 
 static uint32_t index_of(const Labels *labels, const Label *label) {
@@ -24,21 +25,38 @@ static uint32_t find_named(Labels *labels, Text name) {
     return label ? index_of(labels, label) : NO_INSTRUCTION;
 }
 
+static int compare_names(Text first, Text second) {
+    if (text_length(first) != text_length(second))
+        return text_length(first) < text_length(second) ? -1 : 1;
+    return memcmp(first.at, second.at, text_length(first));
+}
+
+static int compare_labels(gconstpointer first, gconstpointer second) {
+    return compare_names(((const Label *)first)->name, ((const Label *)second)->name);
+}
+
 /* `1b` is the nearest label 1 backwards, and `1f` the nearest forwards. */
-static uint32_t find_numbered(const Labels *labels, Text name, uint32_t from) {
-    int64_t count = labels->function->label_count, after = 0;
-    for (int64_t high = count; after < high;) {
-        int64_t middle = (after + high) / 2;
-        if (index_of(labels, &labels->list[middle]) <= from)
+static uint32_t find_numbered(Labels *labels, Text name, uint32_t from) {
+    if (!labels->sorted) {
+        labels->sorted = g_array_new(FALSE, FALSE, sizeof(Label));
+        g_array_append_vals(labels->sorted, labels->list, labels->function->label_count);
+        g_array_sort(labels->sorted, compare_labels); /* which is stable */
+    }
+    const Label *sorted = (const Label *)(void *)labels->sorted->data;
+    bool is_forwards = *--name.end == 'f';
+    uint32_t after = 0;
+    for (uint32_t high = labels->sorted->len; after < high;) {
+        uint32_t middle = after + (high - after) / 2;
+        int order = compare_names(sorted[middle].name, name);
+        if (order < 0 || (!order && index_of(labels, &sorted[middle]) <= from))
             after = middle + 1;
         else
             high = middle;
     }
-    int step = *--name.end == 'f' ? 1 : -1;
-    for (int64_t i = step > 0 ? after : after - 1; i >= 0 && i < count; i += step)
-        if (text_equal(&labels->list[i].name, &name))
-            return index_of(labels, &labels->list[i]);
-    return NO_INSTRUCTION;
+    uint32_t nearest = is_forwards ? after : after - 1;
+    return nearest < labels->sorted->len && text_equal(&sorted[nearest].name, &name)
+               ? index_of(labels, &sorted[nearest])
+               : NO_INSTRUCTION;
 }
 
 /* llvm-objdump gives each instruction's address in a comment: "// 000000001A04: BF810000". */
@@ -125,8 +143,7 @@ static uint32_t find_listed_long_target(const Code *code, uint32_t jump) {
 }
 
 void assembly_resolve_branches(const Listing *listing, const ListedFunction *function, Code *code) {
-    Labels labels = {function, (const Label *)(void *)listing->labels->data + function->first_label,
-                     NULL};
+    Labels labels = {function, listing_labels(listing, function), NULL, NULL};
     for (uint32_t i = 0; i < code->count; i++) {
         Effect effect = class_at(code, i)->effect;
         if (effect == EFFECT_JUMP || effect == EFFECT_BRANCH)
@@ -137,4 +154,5 @@ void assembly_resolve_branches(const Listing *listing, const ListedFunction *fun
                                                : find_long_target(code, &labels, i);
     }
     g_clear_pointer(&labels.by_name, g_hash_table_unref);
+    g_clear_pointer(&labels.sorted, g_array_unref);
 }

@@ -1,6 +1,8 @@
 #include "input/assembly_symbols.h"
 
-enum { MOST_NESTING = 64, LOOSEST = 1, TIGHTEST = 3 };
+#include "input/code_limits.h"
+
+enum { LOOSEST = 1, TIGHTEST = 3 };
 
 typedef struct Definition {
     Text name, expression;
@@ -87,20 +89,29 @@ static bool take_symbol(Parser *parser, int64_t *value) {
     return g_array_index(list, Setting, above - 1).is_constant;
 }
 
-static bool take_operand(Parser *parser, int64_t *value) {
+static bool take_primary(Parser *parser, int64_t *value) {
     Text *text = &parser->text;
-    if (text_take_integer(text, value))
-        return true;
-    text_skip_blanks(text);
-    if (text_is_empty(*text) || !strchr("(+-~", *text->at))
-        return take_symbol(parser, value);
-    char prefix = *text->at++;
-    if (++parser->depth > MOST_NESTING ||
-        !(prefix == '(' ? take_operation(parser, LOOSEST, value) && text_take(text, ')')
-                        : take_operand(parser, value)))
+    if (!text_take(text, '('))
+        return text_take_integer(text, value) || take_symbol(parser, value);
+    if (++parser->depth > MOST_NESTING || !take_operation(parser, LOOSEST, value))
         return false;
     parser->depth--;
-    *value = prefix == '-' ? (int64_t)(0 - (uint64_t)*value) : prefix == '~' ? ~*value : *value;
+    return text_take(text, ')');
+}
+
+/* Any run of prefixes comes to sign * x + offset, since ~x is -x - 1. */
+static bool take_operand(Parser *parser, int64_t *value) {
+    Text *text = &parser->text;
+    uint64_t sign = 1, offset = 0;
+    for (text_skip_blanks(text); !text_is_empty(*text); text->at++, text_skip_blanks(text)) {
+        if (*text->at != '+' && *text->at != '-' && *text->at != '~')
+            break;
+        offset -= *text->at == '~' ? sign : 0;
+        sign = *text->at == '+' ? sign : -sign;
+    }
+    if (!take_primary(parser, value))
+        return false;
+    *value = (int64_t)(sign * *value + offset);
     return true;
 }
 

@@ -103,7 +103,8 @@ static Value number_value(Symbols *symbols, Text token) {
         float real;
         uint32_t bits;
     } number = {(float)g_ascii_strtod(digits, &stop)};
-    return (Value){.kind = stop == digits + length ? VALUE_CONSTANT : VALUE_OTHER, number.bits};
+    return (Value){.kind = (size_t)(stop - digits) == length ? VALUE_CONSTANT : VALUE_OTHER,
+                   number.bits};
 }
 
 static bool take_range(Symbols *symbols, Text *token, int64_t *first, int64_t *last) {

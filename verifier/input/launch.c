@@ -5,10 +5,8 @@ enum { IDS_BYTE = 53, IDS_SHIFT = 3, IDS_MASK = 3, PRELOAD_BYTE = 58, PRELOAD_MA
 
 /* 0 where the directive is missing, as for the assembler, or is not a plain number. */
 static uint32_t directive_value(Text descriptor, const char *directive) {
-    Text setting = {text_find(descriptor, directive), descriptor.end};
     int64_t value = 0;
-    if (setting.at && !text_is_empty(text_take_name(&setting)))
-        text_take_integer(&setting, &value);
+    descriptor_setting(descriptor, directive, &value);
     return value;
 }
 
@@ -33,7 +31,7 @@ Launch function_launch(const Function *function) {
 
 /* The numbers after a key, whether the YAML lists them in brackets or one on a line. */
 static void read_numbers(Text entry, const char *key, uint32_t *numbers, unsigned count) {
-    const char *found = text_find(entry, key);
+    const char *found = text_find_outside_comments(entry, key);
     Text rest = {found ? found + strlen(key) : entry.end, entry.end};
     for (unsigned i = 0; i < count; i++) {
         int64_t value;

@@ -1,6 +1,7 @@
 /* One pass over the lines: labels, statements, and the directives that say what they belong to. */
 #include "input/listing.h"
 
+#include "input/code_limits.h"
 #include "input/listing_units.h"
 
 typedef struct Scanner {
@@ -44,8 +45,9 @@ static void refuse_unexpanded(Scanner *scanner, Text directive) {
 }
 
 /* Gives the text up to `closing`, and goes on after that line. */
-static Text skip_block(Scanner *scanner, const char *closing) {
-    const char *end = text_find(scanner->rest, closing);
+static Text skip_block(Scanner *scanner, const char *closing,
+                       const char *(*find)(Text text, const char *part)) {
+    const char *end = find(scanner->rest, closing);
     if (!end) {
         refuse(scanner, g_strdup_printf("the file ends before '%s'; it may be cut off", closing));
         scanner->rest.at = scanner->rest.end;
@@ -146,8 +148,11 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
         symbols_define(scanner->listing->symbols, symbol, operands);
         return;
     }
-    if (text_is(name, ".loc") || text_starts_with(name, ".cfi_") ||
-        scan_section_directive(scanner, name, operands))
+    if (text_is(name, ".loc") || text_starts_with(name, ".cfi_"))
+        return;
+    if (text_is(name, ".type") || text_is(name, ".section") || text_is(name, ".pushsection"))
+        operands = text_statement(operands); /* these are searched for words */
+    if (scan_section_directive(scanner, name, operands))
         return;
     if (text_is(name, ".type") || text_is(name, ".globl") || text_is(name, ".global")) {
         Text symbol = text_take_name(&operands);
@@ -160,8 +165,9 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
     } else if (text_is(name, ".size")) {
         scanner->in_typed_function = false;
     } else if (text_is(name, ".amdhsa_kernel")) {
-        unit_declare_function(&scanner->unit, text_take_name(&operands),
-                              skip_block(scanner, ".end_amdhsa_kernel"));
+        unit_declare_function(
+            &scanner->unit, text_take_name(&operands),
+            skip_block(scanner, ".end_amdhsa_kernel", text_find_outside_comments));
     } else if (text_is(name, ".amdgcn_target") || text_is(name, ".amd_amdgpu_isa")) {
         if (!text_is_empty(scanner->unit.processor) && text_is(name, ".amdgcn_target"))
             unit_finish(&scanner->unit, scanner->listing);
@@ -169,7 +175,7 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
     } else if (is_any_of(name, blocks)) {
         g_autofree char *closing =
             g_strdup_printf(".end_%.*s", (int)text_length(name) - 1, name.at + 1);
-        Text body = skip_block(scanner, closing);
+        Text body = skip_block(scanner, closing, text_find);
         if (text_is(name, ".amdgpu_metadata"))
             scanner->unit.metadata = body;
         const char *target = text_find(body, "amdhsa.target:");
@@ -197,8 +203,30 @@ static void scan_hash_line(Scanner *scanner, Text line) {
         unit_finish(&scanner->unit, scanner->listing);
         enter_section(scanner, true);
         if (!text_find(rest, "amdgcn"))
-            skip_block(scanner, "__CLANG_OFFLOAD_BUNDLE____END__");
+            skip_block(scanner, "__CLANG_OFFLOAD_BUNDLE____END__", text_find);
     }
+}
+
+/* Nothing, or an address and a space. */
+static bool may_precede_listed_label(Text text) {
+    const char *at = text.at;
+    while (at < text.end && g_ascii_isxdigit(*at))
+        at++;
+    return text_is_empty(text) || (at - text.at >= 8 && at + 1 == text.end && *at == ' ');
+}
+
+/* It starts with a file's name, which may look like anything. Most lines are told by their end. */
+static bool is_amdgpu_heading(Text line) {
+    static const char ending[] = ":\tfile format elf64-amdgpu";
+    line.end -= !text_is_empty(line) && line.end[-1] == '\r';
+    return text_length(line) >= strlen(ending) && line.end[-1] == 'u' &&
+           !memcmp(line.end - strlen(ending), ending, strlen(ending));
+}
+
+static void start_listed_file(Scanner *scanner) {
+    unit_finish(&scanner->unit, scanner->listing);
+    enter_section(scanner, false); /* tables of headers and symbols may come first */
+    scanner->listing->is_disassembly = true;
 }
 
 /* The headings that llvm-objdump prints, and its labels such as "00001000 <name>:". */
@@ -208,8 +236,7 @@ static bool scan_disassembly_line(Scanner *scanner, Text line) {
                                                 ".bss", "_frame",   ".got"};
     const char *open = memchr(line.at, '<', text_length(line));
     const char *close = open ? text_find((Text){open, line.end}, ">:") : NULL;
-    if (close && (open == line.at ||
-                  (open - line.at >= 9 && g_ascii_isxdigit(line.at[7]) && open[-1] == ' '))) {
+    if (close && may_precede_listed_label((Text){line.at, open})) {
         Text name = {open + 1, close};
         add_label(scanner, name);
         unit_declare_symbol(&scanner->unit, name);
@@ -219,8 +246,7 @@ static bool scan_disassembly_line(Scanner *scanner, Text line) {
             is_data |= text_find(line, data_sections[i]) != NULL;
         enter_section(scanner, !is_data);
     } else if (text_find(line, ":\tfile format ")) {
-        unit_finish(&scanner->unit, scanner->listing);
-        enter_section(scanner, false); /* tables of headers and symbols may come first */
+        start_listed_file(scanner);
         scanner->listing->is_amdgpu |= text_find(line, "format elf64-amdgpu") != NULL;
     } else {
         return false;
@@ -229,19 +255,20 @@ static bool scan_disassembly_line(Scanner *scanner, Text line) {
     return true;
 }
 
-/* Where a block comment opens, unless a string or a line comment comes first. */
+/* Where a block comment opens, outside strings and before any line comment. */
 static const char *find_block_comment(Text text) {
     if (!memchr(text.at, '*', text_length(text)))
         return NULL;
-    for (const char *at = text.at; at + 1 < text.end && *at != ';' && *at != '"'; at++)
-        if (at[0] == '/' && (at[1] == '*' || at[1] == '/'))
+    for (const char *at = text.at; at + 1 < text.end && *at != ';'; at++)
+        if (*at == '"')
+            at = text_past_string((Text){at, text.end}) - 1;
+        else if (at[0] == '/' && (at[1] == '*' || at[1] == '/'))
             return at[1] == '*' ? at : NULL;
     return NULL;
 }
 
 /* A block comment can make one statement of several lines. */
-static Text take_whole_line(Scanner *scanner, uint32_t *extra_lines) {
-    Text line = take_line(scanner);
+static Text extend_line(Scanner *scanner, Text line, uint32_t *extra_lines) {
     for (const char *open, *from = line.at; (open = find_block_comment((Text){from, line.end}));) {
         const char *close = text_find((Text){open + 2, scanner->rest.end}, "*/");
         if (!close) {
@@ -259,9 +286,21 @@ static Text take_whole_line(Scanner *scanner, uint32_t *extra_lines) {
     return line;
 }
 
+static void refuse_past_limits(Scanner *scanner, Text statement) {
+    int depth = 0;
+    if (text_length(statement) > MOST_LINE_MIB << 20)
+        refuse(scanner, g_strdup(PAST_LINE));
+    for (const char *at = statement.at; at < statement.end && depth <= MOST_NESTING; at++)
+        depth += (*at == '(') - (*at == ')');
+    if (depth > MOST_NESTING)
+        refuse(scanner, g_strdup("parentheses " PAST_NESTING));
+}
+
 /* A disassembly prints every symbol alike. One that is an instruction's only operand is a label. */
 static void scan_instruction(Scanner *scanner, const char *start, Text operands) {
     add_statement(scanner, start);
+    if (G_UNLIKELY(operands.end - start > MOST_NESTING) && scanner->in_code)
+        refuse_past_limits(scanner, text_statement((Text){start, operands.end}));
     if (!scanner->listing->is_disassembly)
         return;
     Text name = text_take_name(&operands);
@@ -301,6 +340,7 @@ static void scan_line(Scanner *scanner, Text line) {
 
 Listing *listing_read(const char *text, size_t size) {
     Listing *listing = g_new0(Listing, 1);
+    size -= size && !text[size - 1]; /* as saved from a C string */
     listing->text = (Text){text, text + size};
     listing->statements = g_array_new(FALSE, FALSE, sizeof(Statement));
     listing->labels = g_array_new(FALSE, FALSE, sizeof(Label));
@@ -319,7 +359,13 @@ Listing *listing_read(const char *text, size_t size) {
         scanner.rest.at += 3;
     while (!text_is_empty(scanner.rest)) {
         uint32_t extra_lines = 0;
-        scan_line(&scanner, take_whole_line(&scanner, &extra_lines));
+        Text line = take_line(&scanner);
+        if (G_UNLIKELY(is_amdgpu_heading(line))) {
+            start_listed_file(&scanner);
+            listing->is_amdgpu = true;
+        } else {
+            scan_line(&scanner, extend_line(&scanner, line, &extra_lines));
+        }
         scanner.line += 1 + extra_lines;
     }
     unit_finish(&scanner.unit, listing);
@@ -341,15 +387,21 @@ void listing_free(Listing *listing) {
     g_free(listing);
 }
 
+bool descriptor_setting(Text descriptor, const char *directive, int64_t *value) {
+    Text setting = {descriptor.at ? text_find_outside_comments(descriptor, directive) : NULL,
+                    descriptor.end};
+    return setting.at && !text_is_empty(text_take_name(&setting)) &&
+           text_take_integer(&setting, value);
+}
+
 const Mode *listing_mode(const ListedFunction *function, const Family *family) {
     if (!function->descriptor.at)
         return NULL;
     for (unsigned i = 0; i < family->mode_count && family->modes[i].directive; i++) {
         const Mode *mode = &family->modes[i];
-        Text setting = {text_find(function->descriptor, mode->directive), function->descriptor.end};
         int64_t value;
-        if (setting.at && !text_is_empty(text_take_name(&setting)) &&
-            text_take_integer(&setting, &value) && value == mode->descriptor_value)
+        if (descriptor_setting(function->descriptor, mode->directive, &value) &&
+            value == mode->descriptor_value)
             return mode;
     }
     return &family->modes[0];

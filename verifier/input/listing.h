@@ -46,11 +46,19 @@ static inline const ListedFunction *listing_function(const Listing *listing, uns
     return &g_array_index(listing->functions, ListedFunction, index);
 }
 
+static inline const Label *listing_labels(const Listing *listing, const ListedFunction *function) {
+    return function->label_count ? &g_array_index(listing->labels, Label, function->first_label)
+                                 : NULL;
+}
+
 static inline uint32_t listing_line(const Listing *listing, const ListedFunction *function,
                                     uint32_t instruction) {
     return g_array_index(listing->statements, Statement, function->first_statement + instruction)
         .line;
 }
+
+/* Leaves `value` alone where the descriptor lacks the directive, or gives it no plain number. */
+bool descriptor_setting(Text descriptor, const char *directive, int64_t *value);
 
 /* The mode that a function's kernel descriptor selects, or NULL when there is no descriptor. */
 const Mode *listing_mode(const ListedFunction *function, const Family *family);

@@ -1,4 +1,5 @@
 #include "input/module_form.h"
+#include "support/memory.h"
 
 const Processor *module_admit(const ModuleSettings *settings, const Processor *processor,
                               ModuleFailure *failure) {
@@ -15,6 +16,7 @@ const Processor *module_admit(const ModuleSettings *settings, const Processor *p
 }
 
 Module *module_open(Input *input, const ModuleSettings *settings, ModuleFailure *failure) {
+    memory_note_input(input->name);
     Module *module = g_atomic_rc_box_new0(Module);
     module->settings = settings;
     module->input = input_ref(input);
@@ -67,6 +69,7 @@ static bool never_returns(const Code *code) {
 
 Function module_read_function(Module *module, size_t index, Workspace *workspace) {
     Function function = {.module = module, .index = index};
+    memory_note_input(module->input->name);
     module->form->read_function(&function, workspace);
     function.code.is_kernel = function.code.is_kernel || never_returns(&function.code);
     return function;

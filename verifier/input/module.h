@@ -31,7 +31,7 @@ typedef struct Module {
     struct GroupSize *group_sizes; /* by function, once asked for */
 } Module;
 
-/* Why a module was not opened. Both are NULL for text that is no AMDGPU assembly. */
+/* Why a module was not opened. Both are NULL where it holds no GPU code. */
 typedef struct ModuleFailure {
     char *refusal; /* what follows the input's name in a message, such as ":12: cause" */
     const Processor *unselected;

@@ -1,5 +1,6 @@
 /* AMDGPU assembly, or a disassembly, as a module. */
 #include "input/assembly.h"
+#include "input/code_limits.h"
 #include "input/module_form.h"
 
 enum { SAMPLED_STATEMENTS = 64, BYTES_PER_STATEMENT = 64 };
@@ -10,7 +11,8 @@ static Text statement_mnemonic(const Listing *listing, uint32_t index) {
     return text_take_name(&rest);
 }
 
-/* For text that names no target: do most of its first statements have an AMDGPU mnemonic? */
+/* For text that names no target: do most of its first statements have an AMDGPU mnemonic? One
+ * that is a plain word does not count, since shell scripts have such statements too. */
 static bool looks_like_assembly(const Listing *listing) {
     unsigned sampled = MIN(listing->statements->len, SAMPLED_STATEMENTS), known = 0;
     for (unsigned i = 0; i < sampled; i++) {
@@ -18,7 +20,7 @@ static bool looks_like_assembly(const Listing *listing) {
         Instruction instruction = {0};
         for (unsigned k = 0; k < processors_count && !instruction.class_id; k++)
             assembly_look_up_mnemonic(&processors[k], mnemonic, &instruction);
-        known += instruction.class_id != 0;
+        known += instruction.class_id && text_find(mnemonic, "_");
     }
     return known && known * 2 >= sampled;
 }
@@ -41,7 +43,7 @@ static const Processor *listed_processor(const ModuleSettings *settings, Text na
 /* Computations after a function's last jump are padding, unless a label makes them reachable. */
 static bool falls_through(const Listing *listing, const ListedFunction *function,
                           const Processor *processor) {
-    const Label *labels = &g_array_index(listing->labels, Label, function->first_label);
+    const Label *labels = listing_labels(listing, function);
     uint32_t last_label = function->label_count ? labels[function->label_count - 1].statement : 0;
     for (uint32_t i = function->first_statement + function->statement_count;
          i-- > MAX(function->first_statement, last_label);) {
@@ -116,6 +118,12 @@ static void parse_function(Function *function, Workspace *workspace) {
     const ListedFunction *listed = listing_function(module->listing, function->index);
     if (!module->processors[function->index])
         return;
+    if (listed->statement_count > MOST_INSTRUCTIONS) {
+        g_autofree char *name = function_name(function);
+        function->damage =
+            g_strdup_printf(":%u: %s " PAST_INSTRUCTIONS, function_place(function, 0).line, name);
+        return;
+    }
     if (!workspace->records)
         workspace->records = g_array_new(FALSE, FALSE, sizeof(Instruction));
     Code *code = &function->code;

@@ -1,4 +1,5 @@
 /* A code object as a module. */
+#include "input/code_limits.h"
 #include "input/module_form.h"
 
 #include <inttypes.h>
@@ -8,6 +9,12 @@ static bool open_object(Module *module, ModuleFailure *failure) {
     module->object = code_object_open(module->input, &problem);
     if (!module->object) {
         failure->refusal = g_strconcat(": ", problem, NULL);
+        return false;
+    }
+    if (module->object->is_debug_only) {
+        if (module->input->named)
+            failure->refusal = g_strdup(": holds only debug information: check the file that it "
+                                        "was split from");
         return false;
     }
     module->function_count = module->object->function_count;
@@ -41,7 +48,9 @@ static void decode_function(Function *function, Workspace *workspace) {
                             .wave64 = machine_is_wave64(module->processor, listed->descriptor),
                             .bytes = listed->bytes,
                             .size = listed->size};
-    DecodeResult result = machine_decode(decoder, &function->code);
+    DecodeResult result = listed->size > (size_t)MOST_CODE_MIB << 20
+                              ? DECODE_TOO_LARGE
+                              : machine_decode(decoder, &function->code);
     /* Zeros that were taken for padding may be the end of the last instruction. */
     while (result == DECODE_TRUNCATED &&
            function->code.size + WORD_BYTES <= listed->size + listed->padding) {
@@ -49,7 +58,7 @@ static void decode_function(Function *function, Workspace *workspace) {
         result = machine_decode(decoder, &function->code);
     }
     const char *cause = result == DECODE_TRUNCATED   ? "ends inside an instruction"
-                        : result == DECODE_TOO_LARGE ? "is larger than 1 GiB"
+                        : result == DECODE_TOO_LARGE ? PAST_CODE
                         : runs_into_next(function)
                             ? "runs into the next global symbol; give it a .size"
                             : NULL;

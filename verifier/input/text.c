@@ -4,6 +4,7 @@ const uint8_t text_character_kinds[256] = {['\t'] = CHARACTER_BLANK,
                                            ['\n'] = CHARACTER_BLANK | CHARACTER_ENDS_STATEMENT,
                                            ['\v' ... '\r'] = CHARACTER_BLANK,
                                            [' '] = CHARACTER_BLANK,
+                                           ['"'] = CHARACTER_ENDS_STATEMENT, /* or only its scan */
                                            [';'] = CHARACTER_ENDS_STATEMENT,
                                            ['/'] =
                                                CHARACTER_ENDS_STATEMENT, /* if another follows */
@@ -28,6 +29,36 @@ Text text_take_quoted(Text *text) {
     Text name = {text->at, close ? close : text->end};
     text->at = close ? close + 1 : text->end;
     return name;
+}
+
+const char *text_past_string(Text text) {
+    const char *at = text.at + 1;
+    while (at < text.end && *at != '"' && *at != '\n')
+        at += *at == '\\' && at + 1 < text.end && at[1] != '\n' ? 2 : 1;
+    return at + (at < text.end && *at == '"');
+}
+
+/* Where the first comment may start, or the end. */
+static const char *find_comment_mark(Text text) {
+    for (const char *mark = ";#/"; *mark; mark++) {
+        const char *found = memchr(text.at, *mark, text_length(text));
+        text.end = found ? found : text.end;
+    }
+    return text.end;
+}
+
+const char *text_find_outside_comments(Text text, const char *part) {
+    const char *found = text_find(text, part);
+    while (found && (text.at = find_comment_mark((Text){text.at, found})) < found) {
+        if (*text.at != '/' || text_starts_with(text, "//")) {
+            const char *newline = memchr(text.at, '\n', text_length(text));
+            text.at = newline ? newline : text.end;
+        } else if (!text_skip_comment(&text)) {
+            text.at++;
+        }
+        found = text.at > found ? text_find(text, part) : found;
+    }
+    return found;
 }
 
 Text text_take_word(Text *text) {
@@ -70,9 +101,12 @@ Text text_statement(Text rest) {
         while (end > start && character_is(end[-1], CHARACTER_BLANK))
             end--;
         statement.end = end > start ? end : statement.end;
-        if (text_is_empty(rest) || *rest.at != '/' || text_starts_with(rest, "//"))
+        if (text_is_empty(rest) || *rest.at == '\n' || *rest.at == ';' ||
+            text_starts_with(rest, "//"))
             return statement;
-        if (!text_skip_comment(&rest))
+        if (*rest.at == '"')
+            statement.end = rest.at = text_past_string(rest);
+        else if (!text_skip_comment(&rest))
             statement.end = ++rest.at;
     }
 }

@@ -74,6 +74,12 @@ static inline bool text_take(Text *text, char character) {
 /* `text` is just past an opening quote. */
 Text text_take_quoted(Text *text);
 
+/* `text` is at an opening quote. A string that is never closed ends with its line. */
+const char *text_past_string(Text text);
+
+/* As text_find. For the body of a directive, which holds no strings. */
+const char *text_find_outside_comments(Text text, const char *part);
+
 /* Takes a symbol, a mnemonic or a number, after any blanks. A quoted symbol loses its quotes. */
 static inline Text text_take_name(Text *text) {
     if (G_UNLIKELY(text_take(text, '"')))

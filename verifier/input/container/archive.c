@@ -49,10 +49,13 @@ static char *take_name(const struct ar_hdr *header, Span archive, Span names, Me
     return g_strndup((const char *)archive.data + member->offset - length, length);
 }
 
-static void walk_thin_member(Walk *walk, const Input *archive, const char *name) {
+static void walk_thin_member(Walk *walk, const Input *archive, uint64_t at, const char *name) {
     g_autofree char *folder = g_path_get_dirname(archive->file);
     g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "" : folder, name, NULL);
-    walk_path(walk, path, false);
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        walk_refuse(walk, archive, at, "member %s is a directory", name);
+    else
+        walk_path(walk, path, false);
 }
 
 static void walk_member(Walk *walk, const Input *archive, Member member) {
@@ -88,7 +91,7 @@ void walk_archive(Walk *walk, const Input *archive) {
         } else if (!(member.name = take_name(header, span, names, &member))) {
             walk_refuse(walk, archive, at, "the long name of a member is missing");
         } else if (is_thin) {
-            walk_thin_member(walk, archive, member.name);
+            walk_thin_member(walk, archive, at, member.name);
         } else {
             walk_member(walk, archive, member);
         }

@@ -36,6 +36,8 @@ static size_t walk_plain_bundle(Walk *walk, const Input *rest) {
             walk_refuse(walk, rest, at, "the bundle's list of entries is damaged or cut off");
             return 0;
         }
+        if (!walk_spend(walk, rest, BUNDLE_ENTRY + length))
+            return 0;
         uint64_t offset = field_at(span, at), size = field_at(span, at + 8);
         g_autofree char *id = g_strndup((const char *)span.data + at + BUNDLE_ENTRY, length);
         if (size && (offset < at || !span_holds(span, offset, size))) {
@@ -108,7 +110,7 @@ static size_t next_bundle(Span span, size_t at) {
 void walk_bundles(Walk *walk, const Input *bundles) {
     Span span = span_of(bundles);
     size_t at = 0;
-    for (unsigned number = 1; !walk->too_deep; number++) {
+    for (unsigned number = 1; !walk->gave_up; number++) {
         while (at < span.size && span.data[at] == 0)
             at++;
         if (at == span.size)
@@ -125,7 +127,7 @@ void walk_bundles(Walk *walk, const Input *bundles) {
 
 /* Only bundles of assembly, whose comments start with '#'. The others hold source code or IR. */
 bool is_text_bundle(Span text) {
-    size_t at = 0;
+    size_t at = span_has(text, 0, "\xef\xbb\xbf") ? 3 : 0;
     while (at < text.size && g_ascii_isspace(text.data[at]))
         at++;
     return span_has(text, at, "# " TEXT_START);

@@ -27,6 +27,7 @@ typedef struct CodeObject {
     CodeRuntime runtime;
     unsigned version; /* 3 to 6 under RUNTIME_HSA, else 0 */
     bool is_relocatable;
+    bool is_debug_only;            /* as from objcopy --only-keep-debug; it has no functions */
     const CodeFunction *functions; /* in address order; a relocatable object's by section first */
     size_t function_count;
 } CodeObject;

@@ -1,12 +1,15 @@
 /* Compressed offload bundles (CCOB), as llvm/Object/OffloadBundle.h lays them out. */
 #include "input/container/walk.h"
+#include "support/memory.h"
 
 #include <inttypes.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 
-enum { MAX_UNPACKED_GIB = 16, VERSION_FIELD = 4, METHOD_FIELD = 6, SIZE_FIELDS = 8, HASH_SIZE = 8 };
+/* A small bundle may be all zeros. No large one shrinks by anything like MAX_RATIO. */
+enum { MAX_UNPACKED_GIB = 16, MAX_RATIO = 1000, ANY_RATIO_MIB = 256 };
+enum { VERSION_FIELD = 4, METHOD_FIELD = 6, SIZE_FIELDS = 8, HASH_SIZE = 8 };
 
 typedef enum Method { METHOD_ZLIB, METHOD_ZSTD } Method;
 
@@ -68,6 +71,10 @@ static char *read_header(Span span, Header *header) {
                                : header->size + stream_size(header, packed);
     if (header->total_size <= header->size || header->total_size > span.size)
         return g_strdup("is damaged or cut off");
+    if (header->unpacked_size > MAX((uint64_t)ANY_RATIO_MIB << 20, header->total_size * MAX_RATIO))
+        return g_strdup_printf("would unpack to %" PRIu64 " bytes, past the limit of %d times its "
+                               "size",
+                               header->unpacked_size, MAX_RATIO);
     return NULL;
 }
 
@@ -106,7 +113,9 @@ static Input *decompress(Walk *walk, const Input *compressed) {
     Header header = {0};
     /* The header was sound when it was found, but a mapped file can change. */
     g_autofree char *changed = read_header(span, &header);
+    memory_may_fail_above(0);
     uint8_t *data = changed ? NULL : g_try_malloc(header.unpacked_size + 1);
+    memory_may_fail_above(SIZE_MAX);
     const char *problem = changed ? changed : "there is not enough memory";
     if (data)
         problem = unpack(&header, span.data + header.size, data);
@@ -127,10 +136,11 @@ static Input *decompress(Walk *walk, const Input *compressed) {
 
 void input_expand(const Input *compressed, InputVisitor *visit, void *context) {
     Walk walk = {.visit = visit, .context = context};
+    memory_note_input(compressed->name);
     g_autoptr(Input) unpacked = decompress(&walk, compressed);
     if (!unpacked)
         return;
-    walk_content(&walk, unpacked);
+    walk_outermost(&walk, unpacked);
     if (walk.found)
         return;
     /* A host file's other bundles may hold code, so this one does not speak for it. */

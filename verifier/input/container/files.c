@@ -1,5 +1,6 @@
 /* Files, pipes and directories. */
 #include "input/container/walk.h"
+#include "support/memory.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -70,6 +71,7 @@ static GBytes *read_descriptor(int descriptor, GError **error) {
 
 static void walk_descriptor(Walk *walk, int descriptor, const char *path, bool named) {
     g_autoptr(GError) error = NULL;
+    memory_note_input(path);
     g_autoptr(Input) input = input_new(path, named, read_descriptor(descriptor, &error));
     if (error)
         walk_report(walk, input, INPUT_REFUSED, error->message);

@@ -8,7 +8,8 @@ static void walk_section(Walk *walk, const Input *host, const Section *section) 
     } else if (strcmp(section->name, ".hip_fatbin") == 0 ||
                g_str_has_prefix(section->name, ".llvm.offloading")) {
         g_autoptr(Input) bundles = input_part(host, offset, size, NULL);
-        walk_bundles(walk, bundles);
+        if (walk_spend(walk, bundles, size))
+            walk_bundles(walk, bundles);
     }
 }
 

@@ -45,6 +45,7 @@ static bool read_symbol_section(Image *image, const Section *symbols) {
 
 static bool read_sections(Image *image) {
     Section symbols = {0};
+    bool lacks_code = false, has_contents = false;
     g_array_set_size(image->sections, image->file.section_count);
     for (size_t index = 1; index < image->file.section_count; index++) {
         Section section;
@@ -65,7 +66,10 @@ static bool read_sections(Image *image) {
         else if (header->sh_type == SHT_NOTE)
             g_array_append_val(image->notes, *region);
         image->has_source_lines |= g_str_has_suffix(section.name, "debug_line");
+        lacks_code |= region->is_code && header->sh_type == SHT_NOBITS;
+        has_contents |= region->is_loaded && header->sh_type == SHT_PROGBITS && region->size;
     }
+    image->object.is_debug_only = lacks_code && !has_contents;
     return !symbols.handle || read_symbol_section(image, &symbols);
 }
 
@@ -134,7 +138,9 @@ static bool read_segments(Image *image) {
 }
 
 bool image_read_layout(Image *image) {
-    if (!read_sections(image) || (!image->object.is_relocatable && !read_segments(image)))
+    const CodeObject *object = &image->object;
+    if (!read_sections(image) ||
+        (!object->is_relocatable && !object->is_debug_only && !read_segments(image)))
         return false;
     return image->sections->len || image->segments->len ||
            elf_file_refuse(&image->file, 0, "there are neither sections nor segments");

@@ -6,7 +6,8 @@
 
 #define SPIRV_MAGIC "\x03\x02\x23\x07"
 
-enum { MAX_DEPTH = 32, TEXT_SAMPLE = 4096 };
+/* Parts that do not overlap visit a byte at most twice on each level. */
+enum { MAX_DEPTH = 32, MAX_VISITS = 2 * MAX_DEPTH + 4, TEXT_SAMPLE = 4096 };
 
 Input *input_new(const char *file, bool named, GBytes *bytes) {
     Input *input = g_atomic_rc_box_new0(Input);
@@ -101,7 +102,9 @@ static bool is_archive(Span span) {
 
 static bool is_text(Span span) {
     bool is_utf16 = span_has(span, 0, "\xff\xfe") || span_has(span, 0, "\xfe\xff");
-    return is_utf16 || (span.size && !memchr(span.data, 0, MIN(span.size, TEXT_SAMPLE)));
+    /* A run-time compiler's output is often saved with the zero that ends its string. */
+    return is_utf16 ||
+           (span.size && *span.data && !memchr(span.data, 0, MIN(span.size - 1, TEXT_SAMPLE)));
 }
 
 /* What to say of a compiler's intermediate form; NULL for anything else. */
@@ -113,12 +116,21 @@ static const char *describe_intermediate(Span span) {
     return NULL;
 }
 
+bool walk_spend(Walk *walk, const Input *input, uint64_t bytes) {
+    if (!walk->gave_up && bytes > walk->budget) {
+        walk->gave_up = true;
+        walk_refuse(walk, input, 0, "the parts of the file overlap many times over");
+    }
+    walk->budget -= MIN(bytes, walk->budget);
+    return !walk->gave_up;
+}
+
 void walk_content(Walk *walk, Input *input) {
     Span span = span_of(input);
-    if (walk->too_deep)
+    if (!walk_spend(walk, input, span.size))
         return;
     if (input->depth > MAX_DEPTH) {
-        walk->too_deep = true;
+        walk->gave_up = true;
         walk_refuse(walk, input, 0, "containers nest more than %d deep", MAX_DEPTH);
     } else if (is_code_object(span) || span_has(span, 0, SPIRV_MAGIC)) {
         walk_yield(walk, input, INPUT_CODE_OBJECT);
@@ -138,10 +150,18 @@ void walk_content(Walk *walk, Input *input) {
     }
 }
 
+/* A thin archive's members are files of their own, after which its walk goes on. */
+void walk_outermost(Walk *walk, Input *input) {
+    uint64_t outer_budget = walk->budget;
+    walk->budget = g_bytes_get_size(input->bytes) * MAX_VISITS;
+    walk_content(walk, input);
+    walk->budget = outer_budget;
+    walk->gave_up = false;
+}
+
 void walk_whole(Walk *walk, Input *input) {
     size_t found = walk->found;
-    walk_content(walk, input);
-    walk->too_deep = false;
+    walk_outermost(walk, input);
     if (walk->found > found)
         return;
     Span span = span_of(input);
@@ -151,6 +171,8 @@ void walk_whole(Walk *walk, Input *input) {
 
 void walk_entry(Walk *walk, const Input *container, uint64_t offset, uint64_t size,
                 const char *id) {
+    if (!walk_spend(walk, container, size))
+        return;
     g_autofree char *label = g_strdup_printf("[%s]", id);
     g_autoptr(Input) entry = input_part(container, offset, size, label);
     g_free(entry->entry);

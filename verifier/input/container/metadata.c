@@ -1,6 +1,7 @@
 /* The MessagePack notes of a code object. They can be as large as the code, so they are read only
  * for what nothing else tells. */
 #include "input/container/image.h"
+#include "support/memory.h"
 
 #include <msgpack.h>
 
@@ -33,8 +34,13 @@ static void visit_notes(Elf_Data *notes, MapVisitor *visit, void *context) {
             continue;
         msgpack_unpacked document;
         msgpack_unpacked_init(&document);
-        if (msgpack_unpack_next(&document, (const char *)notes->d_buf + contents, note.n_descsz,
-                                NULL) == MSGPACK_UNPACK_SUCCESS)
+        /* msgpack-c allocates for as many items as an array claims to have. */
+        memory_may_fail_above(note.n_descsz * sizeof(msgpack_object_kv) +
+                              2 * (size_t)MSGPACK_ZONE_CHUNK_SIZE);
+        msgpack_unpack_return result = msgpack_unpack_next(
+            &document, (const char *)notes->d_buf + contents, note.n_descsz, NULL);
+        memory_may_fail_above(SIZE_MAX);
+        if (result == MSGPACK_UNPACK_SUCCESS)
             visit_maps(&document.data, visit, context);
         msgpack_unpacked_destroy(&document);
     }

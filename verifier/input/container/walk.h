@@ -17,7 +17,8 @@ typedef struct Walk {
     void *context;
     GHashTable *files; /* those already met; NULL inside decompressed data */
     size_t found;      /* visits so far, other than for files with no GPU code */
-    bool too_deep;     /* gives up the current file, which may hold itself many times over */
+    uint64_t budget;   /* the bytes that may still be visited in the current file */
+    bool gave_up;      /* on the current file, which may hold itself many times over */
 } Walk;
 
 typedef struct Span {
@@ -57,8 +58,12 @@ void walk_report(Walk *walk, const Input *input, InputKind kind, const char *pro
 void walk_refuse(Walk *walk, const Input *input, uint64_t offset, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 void walk_yield(Walk *walk, Input *input, InputKind kind);
-/* Reads by content. `walk_whole` also reports an input in which nothing was found. */
+/* Takes bytes from the budget. Once it says false, the file is refused and given up. */
+bool walk_spend(Walk *walk, const Input *input, uint64_t bytes);
+/* Each reads by content. `walk_outermost` sets the budget first, and `walk_whole` then also reports
+ * an input in which nothing was found. */
 void walk_content(Walk *walk, Input *input);
+void walk_outermost(Walk *walk, Input *input);
 void walk_whole(Walk *walk, Input *input);
 /* Reads the bytes that a container holds for the target that `id` names. */
 void walk_entry(Walk *walk, const Input *container, uint64_t offset, uint64_t size, const char *id);

@@ -1,4 +1,5 @@
 /* The PTX reader. A predicate becomes a branch over the instruction, where that changes a path. */
+#include "input/code_limits.h"
 #include "input/virtual/unit.h"
 
 /* A label, or a branch that has yet to find its label. */
@@ -82,6 +83,13 @@ static uint32_t line_of(Reader *reader, const char *place) {
     return reader->line;
 }
 
+/* Ends the reading. */
+static void refuse(Reader *reader, const char *place, Text subject, const char *cause) {
+    reader->unit->refusal = g_strdup_printf(":%u: %.*s%s", line_of(reader, place),
+                                            (int)text_length(subject), subject.at, cause);
+    reader->rest.at = reader->rest.end;
+}
+
 static uint32_t next_record(const Reader *reader) {
     return reader->unit->records->len - reader->first;
 }
@@ -146,6 +154,8 @@ static void read_instruction(Reader *reader, const char *start, Text word) {
                entry && kind <= KIND_BARRIER ? qualify(reader->dialect, entry->mnemonic, word)
                                              : control(kind, NO_INSTRUCTION));
     skip_statement(rest);
+    if (rest->at - start > MOST_LINE_MIB << 20)
+        refuse(reader, start, (Text){start, start}, PAST_LINE);
 }
 
 /* A label is seen only within its own braces. */
@@ -172,7 +182,9 @@ static void read_statement(Reader *reader) {
     Text *rest = &reader->rest;
     Text word = take_token(rest);
     const char *start = word.at;
-    if (*start == '{') {
+    if (*start == '{' && reader->braces->len == MOST_NESTING) {
+        refuse(reader, start, (Text){start, start}, "braces " PAST_NESTING);
+    } else if (*start == '{') {
         g_array_append_vals(reader->braces, &(Brace){reader->labels->len, reader->branches->len},
                             1);
     } else if (*start == '}') {
@@ -218,6 +230,10 @@ static void read_function(Reader *reader, bool is_kernel) {
     g_array_set_size(reader->branches, 0);
     while (peek(&reader->rest)) {
         read_statement(reader);
+        if (!unit->refusal && next_record(reader) > MOST_INSTRUCTIONS)
+            refuse(reader, reader->rest.at, name, " " PAST_INSTRUCTIONS);
+        if (unit->refusal)
+            return;
         if (reader->braces->len)
             continue;
         /* The closing brace returns, and gives a last label something to stand before. */
@@ -241,6 +257,20 @@ static void append_text(const Code *code, uint32_t index, GString *text) {
             g_string_append_c(text, ' ');
 }
 
+static guint hash_any_case(gconstpointer word) {
+    guint hash = 0;
+    for (Text rest = *(const Text *)word; !text_is_empty(rest); rest.at++)
+        hash = hash * 33 + (*rest.at | ('a' ^ 'A'));
+    return hash;
+}
+
+static gboolean equal_in_any_case(gconstpointer first, gconstpointer second) {
+    const Text *a = first, *b = second;
+    return text_length(*a) == text_length(*b) &&
+           (!memcmp(a->at, b->at, text_length(*a)) ||
+            !g_ascii_strncasecmp(a->at, b->at, text_length(*a)));
+}
+
 static bool read_target(Reader *reader) {
     while (!text_is(take_token(&reader->rest), ".target"))
         continue;
@@ -258,7 +288,8 @@ static bool read_target(Reader *reader) {
 void ptx_read(Unit *unit) {
     static const CodeReader code_reader = {.read_operands = unit_read_operands,
                                            .append_text = append_text};
-    g_autoptr(GHashTable) mnemonics = g_hash_table_new_full(text_hash, text_equal, g_free, NULL);
+    g_autoptr(GHashTable) mnemonics =
+        g_hash_table_new_full(hash_any_case, equal_in_any_case, g_free, NULL);
     g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GArray) braces = g_array_new(FALSE, FALSE, sizeof(Brace));

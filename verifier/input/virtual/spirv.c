@@ -1,4 +1,5 @@
 /* The SPIR-V reader, on SPIRV-Tools' parser. Scopes and orderings are the ids of constants. */
+#include "input/code_limits.h"
 #include "input/virtual/unit.h"
 
 #include <spirv-tools/libspirv.h>
@@ -190,6 +191,8 @@ static spv_result_t visit(void *context, const spv_parsed_instruction_t *parsed)
         define(reader, parsed->result_id, reader->unit->records->len);
     else if (parsed->opcode != SpvOpFunctionParameter)
         read_code(reader, parsed);
+    if (reader->function && reader->unit->records->len - reader->first > MOST_INSTRUCTIONS)
+        return SPV_REQUESTED_TERMINATION;
     reader->offset += parsed->num_words * sizeof(uint32_t);
     return SPV_SUCCESS;
 }
@@ -236,7 +239,12 @@ void spirv_read(Unit *unit) {
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic problem = NULL;
     unit->reader = &code_reader;
-    if (spvBinaryParse(context, &reader, aligned, size / sizeof *aligned, NULL, visit, &problem))
+    spv_result_t result =
+        spvBinaryParse(context, &reader, aligned, size / sizeof *aligned, NULL, visit, &problem);
+    if (result == SPV_REQUESTED_TERMINATION)
+        unit->refusal =
+            g_strdup_printf(": offset 0x%x: the function " PAST_INSTRUCTIONS, reader.offset);
+    else if (result)
         unit->refusal = g_strdup_printf(": offset 0x%x: %.200s", reader.offset,
                                         problem ? problem->error : "it is not valid SPIR-V");
     else if (reader.function || size % sizeof *aligned)

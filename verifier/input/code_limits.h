@@ -1,0 +1,17 @@
+/* Limits on code, far above real use. docs/inputs.md states them, with those of the containers. */
+#ifndef FENCELINE_INPUT_CODE_LIMITS_H
+#define FENCELINE_INPUT_CODE_LIMITS_H
+
+#include <glib.h>
+
+#define MOST_INSTRUCTIONS 16777216 /* in one function of assembly, PTX or SPIR-V */
+#define MOST_CODE_MIB 256          /* in one function of machine code */
+#define MOST_LINE_MIB 1            /* in one instruction of text; data and comments may be longer */
+#define MOST_NESTING 256           /* of parentheses in assembly, and of braces in PTX */
+
+#define PAST_INSTRUCTIONS "is past the limit of " G_STRINGIFY(MOST_INSTRUCTIONS) " instructions"
+#define PAST_CODE "is past the limit of " G_STRINGIFY(MOST_CODE_MIB) " MiB for a function"
+#define PAST_LINE "the instruction is past the limit of " G_STRINGIFY(MOST_LINE_MIB) " MiB"
+#define PAST_NESTING "nest more than " G_STRINGIFY(MOST_NESTING) " deep"
+
+#endif
