@@ -41,7 +41,8 @@ local function interrupt(name, signal, arguments)
   if signal == "KILL" then tap.run(await(is_clean)) end
   local left = files_in(TEMPORARY) .. files_in(OUT) .. tap.read(OUT .. "/report")
   local running = "grep -qs '^State:.[RSD]' " .. tap.read(IDS):gsub("(%d+)%s", "/proc/%1/status ")
-  tap.is(("%d, %s, %s"):format(result.status, left, tap.run(await("! " .. running)).status == 0 and "gone" or "running"),
+  local children = tap.run(await("! " .. running)).status == 0 and "gone" or "running"
+  tap.is(("%d, %s, %s"):format(result.status, left, children),
     ("%d, report as it was, gone"):format(128 + SIGNALS[signal]), ("SIG%s during %s"):format(signal, name))
 end
 

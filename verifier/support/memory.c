@@ -62,11 +62,16 @@ static void *checked(void *block, size_t size) {
 }
 
 /* The function of this name in the C library, or in an allocator that was preloaded. */
-#define NEXT(name)                                                                                 \
-    ({                                                                                             \
-        static void *_Atomic next;                                                                 \
-        (__typeof__(&(name)))(next ? (void *)next : (void *)(next = dlsym(RTLD_NEXT, #name)));     \
-    })
+static void *find_next(void *_Atomic *known, const char *name) {
+    if (G_UNLIKELY(!atomic_load(known)))
+        atomic_store(known, dlsym(RTLD_NEXT, name));
+    return atomic_load(known);
+}
+
+static void *_Atomic next_malloc, *_Atomic next_calloc, *_Atomic next_realloc;
+static void *_Atomic next_aligned_alloc, *_Atomic next_posix_memalign;
+
+#define NEXT(name) ((__typeof__(&(name)))find_next(&next_##name, #name))
 
 void *malloc(size_t size) {
     return checked(NEXT(malloc)(size), size);
