@@ -45,8 +45,9 @@ static inline void drive_bytes(const uint8_t *data, size_t size, const Processor
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     if (target)
         g_ptr_array_add(targets, (gpointer)target);
-    g_autoptr(Report) report = report_new(FORMAT_TAP, newest_edition());
-    Drive drive = {{.settings = {.targets = targets, .edition = newest_edition()},
+    const Edition *edition = target ? &editions[target->last_edition] : newest_edition();
+    g_autoptr(Report) report = report_new(FORMAT_TAP, edition);
+    Drive drive = {{.settings = {.targets = targets, .edition = edition},
                     .jobs = 1,
                     .visit = check_and_explain},
                    report};

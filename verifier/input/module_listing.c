@@ -29,7 +29,7 @@ static const Processor *listed_processor(const ModuleSettings *settings, Text na
                                          ModuleFailure *failure) {
     if (text_is_empty(name) && settings->targets->len == 1 &&
         !dialect_of(settings->targets->pdata[0]))
-        return settings->targets->pdata[0];
+        return module_admit(settings, settings->targets->pdata[0], failure);
     g_autofree char *copy = text_copy(name);
     const Processor *processor = text_is_empty(name) ? NULL : processor_named(copy);
     if (processor && !dialect_of(processor))
