@@ -1,6 +1,8 @@
 -- Broken rows in tables/encodings/ are refused with their file, line and cause.
 local tap = require "tap"
 
+tap.skip_when_sanitized()
+
 local tables = tap.scratch("tables")
 
 -- Each case is a file, a row to add to it, and what the message must say. Those of a group are tried together.

@@ -2,6 +2,8 @@
 local manuals = require "manuals"
 local tap = require "tap"
 
+tap.skip_when_sanitized()
+
 for _, edition in ipairs(manuals.EDITIONS) do tap.needs(manuals.path(edition)) end
 local NEWEST = tap.read(manuals.path("llvm-22"))
 

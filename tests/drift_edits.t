@@ -7,6 +7,8 @@ local manuals = require "manuals"
 local slots = require "model.slots"
 local tap = require "tap"
 
+tap.skip_when_sanitized()
+
 local EDITION = os.getenv("EDITION") or "llvm-22"
 local SHARE = os.getenv("EVERY_EDIT") and 1 or 0.1
 

@@ -3,6 +3,8 @@
 local manuals = require "manuals"
 local tap = require "tap"
 
+tap.skip_when_sanitized()
+
 local MANUAL = manuals.path("llvm-22")
 tap.needs("llc-22", MANUAL)
 

@@ -2,6 +2,7 @@
 local lists = require "support.lists"
 local tap = require "tap"
 
+tap.skip_when_sanitized()
 tap.needs("clang-22", "man", "script", "zsh")
 
 local ROOT = tap.run("realpath " .. tap.scratch()).out:gsub("\n", "") .. "/a root"

@@ -1,6 +1,7 @@
 -- `./build.sh package`: the .deb, unpacked and run.
 local tap = require "tap"
 
+tap.skip_when_sanitized()
 tap.needs("dpkg-shlibdeps", "lintian", "llc-22")
 
 local FOLDER, ROOT = tap.scratch("a folder"), tap.scratch("root")

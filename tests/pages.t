@@ -4,6 +4,8 @@ local lists = require "support.lists"
 local model = require "model.model"
 local tap = require "tap"
 
+tap.skip_when_sanitized()
+
 local function docs(tables, name)
   return tap.run { "lua5.4", "gen/docs.lua", tables, tap.scratch(name), tap.scratch(name .. "-build") }
 end

@@ -6,6 +6,8 @@ local schema = require "load.schema"
 local sheet = require "load.sheet"
 local tap = require "tap"
 
+tap.skip_when_sanitized()
+
 local NAMES = lists.words(tap.run("cd tables && find . -name '*.csv' | cut -c3-").out)
 
 -- As a spreadsheet reads a file: a comment is cut at its commas like any row, and all rows get one width.

@@ -1,6 +1,8 @@
 -- Broken tables are refused with file, line and cause; edited ones change the verdict.
 local tap = require "tap"
 
+tap.skip_when_sanitized()
+
 local TABLES, BUILD = tap.scratch("vendor tables"), tap.scratch("build")
 local GFX942 = "sequences/gfx942.csv"
 

@@ -130,4 +130,11 @@ function tap.needs(...)
   end
 end
 
+-- For a test of the generator or the build, in which the sanitizers have nothing to watch.
+function tap.skip_when_sanitized()
+  if not tap.SANITIZED then return end
+  print("1..0 # SKIP it tests the generator or the build")
+  os.exit(0)
+end
+
 return tap
