@@ -4,13 +4,13 @@ local lists = require "support.lists"
 local tap = require "tap"
 local wrappers = require "wrappers"
 
-tap.needs("llc-22", "llc-16", "llvm-mc-22", "clang-22", "prove")
+tap.needs("llc-22", "llc-16", "llvm-mc-22", "clang-22", "mlir-opt-22", "prove")
 
-local HEADER = "version,target,rule,severity,function,instruction,expected,count\n"
+local HEADER = "version,target,rule,severity,function,instruction,expected,actual,count\n"
 local FAULT = "buffer_wbl2 sc0 sc1 | flat_store_dword v[4:5], v0 sc0 sc1 | s_waitcnt vmcnt(0) lgkmcnt(0) | "
 local SOUND = FAULT:gsub("| flat", "| s_waitcnt vmcnt(0) | flat")
 local EARLY = "global_load_dword v1, v[2:3], off | v_add_f32 v2, v1, v1 | "
-local ROW = "1,gfx942,writeback-not-awaited,error,publish,flat-store,s_waitcnt vmcnt(0),1\n"
+local ROW = "1,gfx942,writeback-not-awaited,error,publish,flat-store,s_waitcnt vmcnt(0),,1\n"
 local baseline = tap.scratch("known.csv")
 
 -- Each pair of arguments is a kernel's name and its code.
@@ -115,6 +115,16 @@ end
 local before, after = hip_build("one.hip"), hip_build("two.hip")
 rewritten(listing("before.s", before, FAULT))
 tap.ok(before ~= after and checked(listing("after.s", after, FAULT)) == KNOWN, "clang's hash in a local kernel's name")
+for _, names in ipairs {
+  { "__omp_offloading_fe00_a7e964_run_l2", "__omp_offloading_10302_af2985_run_l31" }, { "put", "put.2" },
+  { "_Z2tkIUlvE_EvT_", "_Z2tkIUlvE0_EvT_" }, { "_Z2tkIZ1fvE3$_0EvT_", "_Z2tkIZ1fvE4$_12EvT_" },
+  { "_ZN33_GLOBAL__N__a9ad0c2b_4_k_cu1aEv", "_ZN33_GLOBAL__N__00ff1234_4_k_cu1aEv" },
+} do
+  rewritten(listing("before.s", names[1], FAULT))
+  tap.is(checked(listing("after.s", names[2], FAULT)), KNOWN, names[1] .. " is " .. names[2])
+  tap.has(checked(listing("after.s", names[2]:gsub("run", "ran"):gsub("ut", "at"):gsub("tk", "tq"):gsub("1aE", "1bE"),
+    FAULT)), "status 1", "but no other")
+end
 local function stripped(padding)
   local body = checking.func("named", padding .. "s_endpgm") .. ".p2align 8\n" .. FAULT:gsub(" | ",
     "\n") .. "s_endpgm\n"
@@ -130,7 +140,7 @@ for name, text in pairs {
   ["CR alone"] = CLEAN:gsub("\n", "\r"),
   ["semicolons under a sep line"] = "sep=;\n" .. CLEAN:gsub(",", ";"),
   ["tabs"] = CLEAN:gsub(",", "\t"),
-  ["a title, empty rows and a comment"] = 'Our "known faults,,\n\n' .. HEADER .. ",,,\n\n# see the tracker, too\n"
+  ["a title, empty rows and a comment"] = 'Our "known faults,,\n\n' .. HEADER .. ",,,\n\n# see \"it\", too\n"
     .. ROW,
   ["capitals"] = HEADER:upper() .. ROW:upper():gsub("PUBLISH", "publish"),
   ["quotes and spaces"] = CLEAN:gsub("[^,\n]+", ' "%0\194\160" '),
@@ -155,6 +165,7 @@ for _, case in ipairs {
   { CLEAN .. "<<<<<<< HEAD\n", ":3: the column 'version' holds '<<<<<<< HEAD'" },
   { "title\n" .. HEADER:gsub(",count", ""), ":2: the column 'count' is missing" },
   { CLEAN:gsub(".", "%0\0"), ":1: this is not UTF-8 text" },
+  { ROW .. HEADER, ":1: an entry comes before the header" },
   { "", ":1: not a baseline" },
 } do
   tap.write(baseline, case[1])
@@ -168,9 +179,10 @@ tap.has(fenceline("check", "--baseline", "/dev/zero", first).err, "smaller than 
 tap.write(baseline, "Ours\n" .. HEADER:gsub("\n", ",why\n") .. ROW:gsub("\n",
   ',"bug 7, open"\n') .. ROW:gsub("publish", "gone"))
 local NOTED = "Ours\n" .. HEADER:gsub("\n", ",why\n") .. ROW:gsub("1\n", '2,"bug 7, open"\n')
-tap.is(fenceline("check", "--baseline", baseline, "--write-baseline", twice).status, 0, "the option may stand alone")
+tap.has(fenceline("check", "--baseline", baseline, "--write-baseline", twice).out, "1 finding added and 1 removed",
+  "the option may stand alone, and says what it changed")
 tap.is(tap.read(baseline), NOTED, "it keeps the title and the user's columns, and drops what is stale")
-local copy = tap.scratch("copy.csv")
+local copy = tap.scratch("copy.txt")
 fenceline("check", "--baseline", baseline, "--write-baseline", copy, twice)
 tap.is(tap.read(copy), NOTED, "also into another file")
 local result = fenceline("check", "--write-baseline", baseline, first, "absent.s")
@@ -210,4 +222,35 @@ tap.is(said .. ", " .. math.tointeger(report.baseline.untried), "status 0, 0 acc
 conform("llc-22", "gfx90a", "--write-baseline", baseline)
 tap.is(conform("llc-22", "gfx90a,gfx942", "--baseline", baseline), "status 0, 2 accepted, 0 stale",
   "and stays when the file is written again")
+
+-- Whether a baseline of one weakening of llc-22 accepts another.
+local function accepts(target, probe, known, new)
+  local function run(edit, ...)
+    local compiler = wrappers.compiler("edited-llc", 'compile "$@" | sed ' .. tap.quote(edit))
+    return fenceline("conform", "--compiler", compiler, "--target", target, "--probe", probe, ...)
+  end
+  os.remove(baseline)
+  assert(run(known, "--write-baseline", baseline).out:find("accepted"))
+  return run(new, "--baseline", baseline).status == 0
+end
+local UPDATE, STORE = "atomicrmw_*acq_rel_system_global_*loaded_kernel_O2", "store_monotonic_system_global_*_kernel_O2"
+local BEFORE, AFTER = "/s_sleep.*\\(101\\|0x65\\)/,/_atomic_/{/s_waitcnt/d}", "/_atomic_/,/wbinv/{/s_waitcnt/d}"
+tap.ok(accepts("gfx900", UPDATE, BEFORE, BEFORE), "a lost wait is accepted again")
+tap.ok(not accepts("gfx900", UPDATE, BEFORE, AFTER), "the same wait lost elsewhere in the sequence is not")
+tap.ok(not accepts("gfx942", STORE, "s/sc0 sc1/sc1/", "s/ sc0 sc1//"), "nor are cache bits that got weaker still")
+
+os.remove(baseline)
+conform("llc-22", "gfx942", "--compiler", mended, "--write-baseline", baseline)
+tap.is(conform("llc-22", "gfx942", "--baseline", baseline), KNOWN, "a comparison lists faults under their compiler")
+tap.has(conform("llc-22", "gfx942", "--compiler", renamed, "--baseline", baseline), "status 1",
+  "and they excuse no other")
+
+os.remove(baseline)
+local function eliminated(targets, option)
+  return (outcome("conform", "--suite", "barriers", "--compiler", "mlir-opt-22", "--target", targets, "--probe",
+    "eliminate_*callee_end", option, baseline))
+end
+local written = eliminated("gfx942,gfx1100", "--write-baseline")
+tap.ok(not written:find(" 0 accepted") and eliminated("gfx1100,gfx942", "--baseline") == written,
+  "a removed barrier is known under any target", written)
 tap.done()

@@ -20,9 +20,9 @@ local listing = tap.write(tap.scratch("a b#%:\1\n\255\239\191\191<&.s"), '.amdgc
   .. checking.kernel("gfx942", '"' .. NASTY .. '"', FAULT) .. checking.kernel("gfx942", "known", FAULT)
   .. checking.kernel("gfx942", "sound", "s_endpgm") .. checking.kernel("gfx942", "odd", "v_frobnicate v0 | s_endpgm"))
 local baseline = tap.write(tap.scratch("known.csv"),
-  "version,target,rule,severity,function,instruction,expected,count\n"
-  .. "1,gfx942,writeback-not-awaited,error,known,flat-store,s_waitcnt vmcnt(0),1\n"
-  .. "1,gfx942,early-register-read,error,<gone>,compute,,1\n")
+  "version,target,rule,severity,function,instruction,expected,actual,count\n"
+  .. "1,gfx942,writeback-not-awaited,error,known,flat-store,s_waitcnt vmcnt(0),,1\n"
+  .. "1,gfx942,early-register-read,error,<gone>,compute,,,1\n")
 local CHECK = { "check", "--baseline", baseline, listing }
 local REFUSED = { "check", "<absent>.s" }
 local CONFORM = { "conform", "--compiler", "llc-16", "--compiler", "llc-22", "--target", "gfx90a,gfx942", "--mode",
@@ -116,6 +116,14 @@ place = debugged.locations[1].physicalLocation
 tap.ok(place.artifactLocation.uri:find("/publish%.c$") and place.region.startLine > 1
   and debugged.analysisTarget.uri:find("publish%.o$"), "with DWARF it has its source line", cjson.encode(debugged))
 tap.is(debugged.partialFingerprints["entry/v1"], plain.partialFingerprints["entry/v1"], "and the same fingerprint")
+
+local source = tap.write(tap.scratch("m.ll"), "define amdgpu_kernel void @k(ptr addrspace(1) %p) {\n  fence release\n"
+  .. "  store atomic i32 1, ptr addrspace(1) %p release, align 4\n  ret void\n}\n")
+place = sarif({ "check", "--compiler", "llc-22", "--target", "gfx942", source }, "compiled").results[1].locations[1]
+tap.ok(place.physicalLocation.artifactLocation.uri == source and not place.physicalLocation.region,
+  "a finding in assembly that nobody sees stands at its source", cjson.encode(place))
+tap.has(tap.run { tap.FENCELINE, "check", "--ir", source, "-o", source, listing }.err, "is an input too",
+  "-o spares the IR")
 
 -- HTML.
 local page = tap.read((report("html", CONFORM)))

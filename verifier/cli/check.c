@@ -38,18 +38,19 @@ static void survey_operands(const Options *options, Survey survey, Report *repor
 
 typedef struct Checking {
     const Options *options;
-    Program *program; /* or NULL */
+    Program *program;   /* or NULL */
+    const char *source; /* what --compiler was given, or NULL */
 } Checking;
 
 /* Nobody sees the assembly that --compiler makes, so a finding stands at its source if it can. */
-static void move_to_source(gpointer data, gpointer unused) {
+static void move_to_source(gpointer data, gpointer source) {
     Finding *finding = data;
-    (void)unused;
+    g_free(finding->file);
+    finding->file = g_strdup(finding->source_file ? finding->source_file : source);
+    finding->is_line_made = !finding->source_file;
     if (!finding->source_file)
         return;
-    g_free(finding->file);
     g_free(finding->object);
-    finding->file = g_strdup(finding->source_file);
     finding->object = g_strdup(finding->source_file);
     finding->line = finding->source_line;
 }
@@ -58,8 +59,8 @@ static GPtrArray *check_function(const Function *function, GString *text, void *
     const Checking *checking = context;
     GPtrArray *findings = inspect_function(function, checking->options->advice, checking->program);
     (void)text;
-    if (findings && checking->options->compiler)
-        g_ptr_array_foreach(findings, move_to_source, NULL);
+    if (findings && checking->source)
+        g_ptr_array_foreach(findings, move_to_source, (gpointer)checking->source);
     return findings;
 }
 
@@ -80,7 +81,7 @@ static void check_compiled(const Options *options, const Compilation *compilatio
     survey_run(&(Survey){{targets, options->mode, options->edition},
                          options->jobs,
                          check_function,
-                         .context = &(Checking){options, program},
+                         .context = &(Checking){options, program, path},
                          .made = input},
                NULL, 0, report);
     program_conclude(program, report);
@@ -127,9 +128,9 @@ static void check_files(const Options *options, Report *report) {
     g_autoptr(Program) program = options->ir ? program_read_file(options->ir, &problem) : NULL;
     if (problem)
         refuse("%s", problem);
-    survey_operands(options,
-                    (Survey){.visit = check_function, .context = &(Checking){options, program}},
-                    report);
+    survey_operands(
+        options, (Survey){.visit = check_function, .context = &(Checking){options, program, NULL}},
+        report);
     if (program)
         program_conclude(program, report);
 }

@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-
-#define VERSION "0.1.0"
+#include "model/version.h"
 
 static const Command *const COMMANDS[] = {&check_command,   &conform_command, &diff_command,
                                           &explain_command, &probes_command,  &show_command};

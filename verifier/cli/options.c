@@ -187,18 +187,19 @@ static void set_option(Options *options, int letter, const char *value) {
     }
 }
 
-/* Beside --baseline FILE the option may stand alone, so there only a name in .csv is its value. */
-static const char *new_baseline_name(int argc, char **argv) {
+/* Beside --baseline FILE the option may stand alone, and then an input may follow it. */
+static const char *new_baseline_name(const Command *command, int argc, char **argv) {
     if (optarg)
         return optarg;
     if (optind == argc || argv[optind][0] == '-')
         return "";
     bool may_stand_alone = false;
-    for (int i = 1; i < argc; i++)
+    for (int i = 1; command->takes_operands && i < argc; i++)
         may_stand_alone |= g_str_has_prefix(argv[i], "--baseline");
     const char *suffix = strrchr(argv[optind], '.');
-    return !may_stand_alone || (suffix && !g_ascii_strcasecmp(suffix, ".csv")) ? argv[optind++]
-                                                                               : "";
+    bool is_input = may_stand_alone && g_file_test(argv[optind], G_FILE_TEST_EXISTS) &&
+                    !(suffix && !g_ascii_strcasecmp(suffix, ".csv"));
+    return is_input ? "" : argv[optind++];
 }
 
 void require_text_or_json(const Options *options, const char *command) {
@@ -234,7 +235,7 @@ Options options_parse(const Command *command, const char *program, int argc, cha
         if (letter == OPTION_TARGET)
             g_ptr_array_add(target_lists, optarg);
         else if (letter == OPTION_WRITE_BASELINE)
-            set_option(&options, letter, new_baseline_name(argc, argv));
+            set_option(&options, letter, new_baseline_name(command, argc, argv));
         else
             set_option(&options, letter, optarg);
     }

@@ -50,7 +50,7 @@ static void refuse_if_report(const char *path, const Options *options) {
         return;
     g_autofree char *own = true_name(path), *output = true_name(options->output);
     if (!strcmp(own, output))
-        refuse("%s: is the baseline too; give -o another name", options->output);
+        refuse("%s: is an input too; give -o another name", options->output);
 }
 
 static Baseline *start_new_baseline(const Options *options) {
@@ -61,7 +61,7 @@ static Baseline *start_new_baseline(const Options *options) {
     if (!g_file_test(path, G_FILE_TEST_EXISTS) && access(folder, W_OK))
         refuse("%s: cannot be written: %s", path, g_strerror(errno));
     g_autoptr(Baseline) replaced = read_baseline(path, true);
-    if (!options->baseline || !strcmp(options->baseline, path))
+    if (!options->baseline || !strcmp(options->baseline, path) || replaced->entries->len)
         return g_steal_pointer(&replaced);
     Baseline *model = read_baseline(options->baseline, false);
     g_free(model->name);
@@ -72,6 +72,7 @@ static Baseline *start_new_baseline(const Options *options) {
 Report *reporting_start(const Options *options, const Edition *edition) {
     if (options->accepts_unchecked && !options->baseline && !options->new_baseline)
         refuse("--accept-unchecked needs --baseline or --write-baseline");
+    refuse_if_report(options->ir, options);
     refuse_if_report(options->baseline, options);
     refuse_if_report(options->new_baseline, options);
     Report *report = report_new(options->format, edition);

@@ -94,6 +94,7 @@ static GPtrArray *judge_number(const Case *at, const char *line, const char *res
                     "%s %s address space %" PRIu64 " (%s) where %u (%s) is due", name,
                     is_ignored ? "is ignored, and gives" : "gives", number,
                     actual ? actual->space->name : "none", due->number, due->space->name);
+    finding->given = g_strdup_printf("%" PRIu64, number);
     return conclude(at, finding,
                     placement->reason ? placement_reasons[placement->reason - 1].row : due->row,
                     g_strdup_printf("addrspace(%u)", due->number),
@@ -135,6 +136,7 @@ static GPtrArray *judge_size(const Case *at, const char *value) {
         rule_if(at->placement->standing == STANDING_RULED, RULE_WRONG_POINTER_SIZE),
         "%s has %" PRIu64 " bits by sizeof and %" PRIu64 " by the data layout, where %u are due",
         name, bytes * 8, layout, due->bits);
+    finding->given = g_strdup_printf("%" PRIu64 " and %" PRIu64, bytes * 8, layout);
     return conclude(at, finding, due->row, g_strdup_printf("%u bits", due->bits), g_strdup("size"),
                     NULL);
 }
@@ -153,6 +155,7 @@ static GPtrArray *judge_null(const Case *at, const char *value) {
     Finding *finding = finding_new(
         rule_if(at->placement->standing == STANDING_RULED, RULE_WRONG_NULL_POINTER),
         "the null of %s is %" PRId64 " where %" PRId64 " is due", name, null, due->null);
+    finding->given = g_strdup_printf("%" PRId64, null);
     return conclude(at, finding, due->row, g_strdup_printf("%" PRId64, due->null), g_strdup("null"),
                     NULL);
 }

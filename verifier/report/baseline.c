@@ -3,9 +3,6 @@
 
 #include <inttypes.h>
 
-const char *const key_field_names[] = {"target",   "rule",        "severity",
-                                       "function", "instruction", "expected"};
-
 static void entry_free(gpointer data) {
     BaselineEntry *entry = data;
     g_strfreev(entry->notes);
@@ -35,19 +32,13 @@ void baseline_free(Baseline *baseline) {
     g_free(baseline);
 }
 
-/* Only a symbol's letter case matters. */
-static char *key_from(const char *const fields[KEY_FIELD_COUNT]) {
-    GString *key = g_string_new(NULL);
-    for (unsigned field = 0; field < KEY_FIELD_COUNT; field++) {
-        for (const char *at = fields[field]; *at; at++)
-            g_string_append_c(key, field == KEY_FUNCTION ? *at : g_ascii_tolower(*at));
-        g_string_append_c(key, '\n');
-    }
-    return g_string_free(key, FALSE);
+BaselineEntry *baseline_find(const Baseline *baseline, const char *const fields[KEY_FIELD_COUNT]) {
+    g_autofree char *key = identity_key(fields);
+    return g_hash_table_lookup(baseline->by_key, key);
 }
 
 BaselineEntry *baseline_entry(Baseline *baseline, const char *const fields[KEY_FIELD_COUNT]) {
-    g_autofree char *key = key_from(fields);
+    g_autofree char *key = identity_key(fields);
     BaselineEntry *entry = g_hash_table_lookup(baseline->by_key, key);
     if (entry)
         return entry;
@@ -57,35 +48,6 @@ BaselineEntry *baseline_entry(Baseline *baseline, const char *const fields[KEY_F
     g_ptr_array_add(baseline->entries, entry);
     g_hash_table_insert(baseline->by_key, g_steal_pointer(&key), entry);
     return entry;
-}
-
-/* Less the address of nameless code, and the hashes of a path or of a whole module with which
- * clang and nvcc make local symbols unique. */
-static char *stable_name(const char *function) {
-    static GRegex *unstable;
-    if (!unstable)
-        unstable = g_regex_new("^\\(unnamed\\K at 0x[0-9a-f]+|\\.(intern|llvm|__uniq)\\.[0-9a-f]+|"
-                               "(_GLOBAL__N__|__nv_static_\\d+__)\\K[0-9a-f]{8}",
-                               G_REGEX_OPTIMIZE, 0, NULL);
-    g_autofree char *name = printable(function);
-    return g_strstrip(g_regex_replace_literal(unstable, name, -1, 0, "", 0, NULL));
-}
-
-/* The class of an instruction outlives a change of its width, its encoding or its registers. */
-static GStrv fields_of(const Finding *finding) {
-    GStrv fields = g_new0(char *, KEY_FIELD_COUNT + 1);
-    fields[KEY_TARGET] = printable(finding->square->target);
-    fields[KEY_RULE] = g_strdup(rules[finding->rule].id);
-    fields[KEY_SEVERITY] = g_strdup(severity_names[finding->severity]);
-    fields[KEY_FUNCTION] = stable_name(finding->function);
-    fields[KEY_INSTRUCTION] = printable(finding->instruction_class);
-    fields[KEY_EXPECTED] = printable(finding->step ? finding->step->text : NULL);
-    return fields;
-}
-
-char *baseline_key_of(const Finding *finding) {
-    g_auto(GStrv) fields = fields_of(finding);
-    return key_from((const char *const *)fields);
 }
 
 static bool covers(BaselineScope scope, const char *severity) {
@@ -99,8 +61,18 @@ typedef struct Rank {
     unsigned ordinal;
 } Rank;
 
+/* An entry that names the compiler comes before one for any. Only a comparison writes such entries,
+ * so that the faults of one release do not excuse those of another. */
+static BaselineEntry *entry_of(const Report *report, const Finding *finding, bool is_writing) {
+    g_auto(GStrv) fields = identity_of(finding);
+    const BaselineEntry *own = baseline_find(report->baseline, (const char *const *)fields);
+    if (!(own && own->count) && !(is_writing && report_compares(report)))
+        *fields[KEY_COMPILER] = '\0';
+    return baseline_entry(report->baseline, (const char *const *)fields);
+}
+
 /* Gives a new array with a rank for each finding. Each compiler starts again from 1. */
-static Rank *rank_findings(const Report *report, BaselineScope scope) {
+static Rank *rank_findings(const Report *report, BaselineScope scope, bool is_writing) {
     Rank *ranks = g_new0(Rank, report->findings->len);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     const Candidate *candidate = NULL;
@@ -111,8 +83,7 @@ static Rank *rank_findings(const Report *report, BaselineScope scope) {
         candidate = finding->square->candidate;
         if (!covers(scope, severity_names[finding->severity]))
             continue;
-        g_auto(GStrv) fields = fields_of(finding);
-        BaselineEntry *entry = baseline_entry(report->baseline, (const char *const *)fields);
+        BaselineEntry *entry = entry_of(report, finding, is_writing);
         ranks[i] = (Rank){entry, GPOINTER_TO_UINT(g_hash_table_lookup(counts, entry)) + 1};
         g_hash_table_insert(counts, entry, GUINT_TO_POINTER(ranks[i].ordinal));
         entry->found = MAX(entry->found, ranks[i].ordinal);
@@ -120,62 +91,92 @@ static Rank *rank_findings(const Report *report, BaselineScope scope) {
     return ranks;
 }
 
-static char *place_key(const char *target, const char *function) {
-    g_autofree char *lower = g_ascii_strdown(target ? target : "", -1);
-    return g_strconcat(lower, "\n", function, NULL);
+static bool is_empty_or(const char *field, const char *value) {
+    return !*field || (value && !g_ascii_strcasecmp(field, value));
 }
 
-/* For conform, the probes that some compiler got through. For check, which does not list what
- * passes, the functions that went unchecked. */
-static GHashTable *telling_places(const Report *report) {
-    GHashTable *places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; report->candidates->len && i < report->subjects->len; i++) {
+/* Sets `is_tried` in the entries of one function in one square. */
+static void mark_function(GHashTable *by_function, const char *function, const Square *square,
+                          bool is_tried) {
+    const GPtrArray *entries = g_hash_table_lookup(by_function, function);
+    for (unsigned i = 0; entries && i < entries->len; i++) {
+        BaselineEntry *entry = entries->pdata[i];
+        if (is_empty_or(entry->fields[KEY_TARGET], square->target) &&
+            is_empty_or(entry->fields[KEY_COMPILER],
+                        square->candidate ? square->candidate->command : NULL))
+            entry->is_tried = is_tried;
+    }
+}
+
+/* conform has tried the probes that a compiler got through. */
+static void mark_probes(const Report *report, GHashTable *by_function) {
+    for (unsigned i = 0; i < report->subjects->len; i++) {
         const Subject *subject = &g_array_index(report->subjects, Subject, i);
-        if (!subject->skipped &&
-            !(subject->finding_count &&
-              subject_finding(report, subject, 0)->severity == SEVERITY_UNCHECKED))
-            g_hash_table_add(places, place_key(subject->square->target, subject->name));
+        bool is_unchecked = subject->finding_count &&
+                            subject_finding(report, subject, 0)->severity == SEVERITY_UNCHECKED;
+        if (!subject->skipped && !is_unchecked)
+            mark_function(by_function, subject->name, subject->square, true);
     }
-    for (unsigned i = 0; !report->candidates->len && i < report->findings->len; i++) {
-        const Finding *finding = report->findings->pdata[i];
-        if (finding->severity != SEVERITY_UNCHECKED)
-            continue;
-        g_autofree char *name = stable_name(finding->function);
-        g_hash_table_add(places, place_key(finding->square->target, name));
-    }
-    return places;
 }
 
-static bool was_tried(const Report *report, BaselineScope scope, GHashTable *places,
-                      const BaselineEntry *entry) {
-    g_autofree char *place = place_key(entry->fields[KEY_TARGET], entry->fields[KEY_FUNCTION]);
-    if (entry->found >= entry->count)
-        return true;
-    if (!covers(scope, entry->fields[KEY_SEVERITY]))
-        return false;
+/* check has tried all else than what it left out, so that a deleted function's entries are stale.
+ */
+static void mark_code(const Report *report, BaselineScope scope, GHashTable *by_function) {
+    if (!report->summary.functions || report->refusals->len)
+        return;
+    for (unsigned i = 0; i < report->baseline->entries->len; i++) {
+        BaselineEntry *entry = report->baseline->entries->pdata[i];
+        entry->is_tried = !scope.selects_targets;
+        for (unsigned k = 0; k < report->targets->len; k++)
+            entry->is_tried |= is_empty_or(entry->fields[KEY_TARGET], report->targets->pdata[k]);
+    }
+    for (unsigned i = 0; i < report->findings->len; i++) {
+        const Finding *finding = report->findings->pdata[i];
+        g_autofree char *name =
+            finding->severity == SEVERITY_UNCHECKED ? stable_symbol(finding->function) : NULL;
+        if (name)
+            mark_function(by_function, name, finding->square, false);
+    }
+}
+
+static void mark_tried(const Report *report, BaselineScope scope) {
+    const GPtrArray *entries = report->baseline->entries;
+    g_autoptr(GHashTable) by_function =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (unsigned i = 0; i < entries->len; i++) {
+        const char *function = ((BaselineEntry *)entries->pdata[i])->fields[KEY_FUNCTION];
+        if (!g_hash_table_contains(by_function, function))
+            g_hash_table_insert(by_function, (gpointer)function, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(by_function, function), entries->pdata[i]);
+    }
     if (report->candidates->len)
-        return g_hash_table_contains(places, place);
-    bool is_selected = !scope.selects_targets;
-    for (unsigned i = 0; i < report->targets->len; i++)
-        is_selected |= !g_ascii_strcasecmp(report->targets->pdata[i], entry->fields[KEY_TARGET]);
-    return is_selected && report->summary.functions && !report->refusals->len &&
-           !g_hash_table_contains(places, place);
+        mark_probes(report, by_function);
+    else
+        mark_code(report, scope, by_function);
+    for (unsigned i = 0; i < entries->len; i++) {
+        BaselineEntry *entry = entries->pdata[i];
+        entry->is_tried = entry->found >= entry->count ||
+                          (entry->is_tried && covers(scope, entry->fields[KEY_SEVERITY]));
+    }
 }
 
 void baseline_update(const Report *report, BaselineScope scope) {
-    g_autoptr(GHashTable) places = telling_places(report);
-    g_free(rank_findings(report, scope));
-    for (unsigned i = 0; i < report->baseline->entries->len; i++) {
-        BaselineEntry *entry = report->baseline->entries->pdata[i];
-        if (was_tried(report, scope, places, entry))
-            entry->count = entry->found;
+    Baseline *baseline = report->baseline;
+    g_free(rank_findings(report, scope, true));
+    mark_tried(report, scope);
+    for (unsigned i = 0; i < baseline->entries->len; i++) {
+        BaselineEntry *entry = baseline->entries->pdata[i];
+        uint64_t count = entry->is_tried ? entry->found : entry->count;
+        baseline->added += count - MIN(count, entry->count);
+        baseline->removed += entry->count - MIN(count, entry->count);
+        entry->count = count;
     }
 }
 
 void baseline_apply(Report *report, BaselineScope scope) {
     Baseline *baseline = report->baseline;
-    g_autoptr(GHashTable) places = telling_places(report);
-    g_autofree Rank *ranks = rank_findings(report, scope);
+    g_autofree Rank *ranks = rank_findings(report, scope, false);
+    mark_tried(report, scope);
     for (unsigned i = 0; i < report->findings->len; i++) {
         Finding *finding = report->findings->pdata[i];
         uint64_t count = ranks[i].entry ? ranks[i].entry->count : 0;
@@ -186,7 +187,7 @@ void baseline_apply(Report *report, BaselineScope scope) {
     }
     for (unsigned i = 0; i < baseline->entries->len; i++) {
         BaselineEntry *entry = baseline->entries->pdata[i];
-        if (!was_tried(report, scope, places, entry))
+        if (!entry->is_tried)
             baseline->untried++;
         else if (entry->found < entry->count)
             g_ptr_array_add(baseline->stale, entry);
@@ -200,6 +201,10 @@ char *baseline_describe(const Baseline *baseline) {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "baseline %s: %u %s", baseline->name, count,
                     count == 1 ? "entry" : "entries");
+    if (baseline->added || baseline->removed) {
+        append_count(text, "; ", baseline->added, "finding");
+        g_string_append_printf(text, " added and %" PRIu64 " removed", baseline->removed);
+    }
     if (stale)
         g_string_append_printf(text, "; %u no longer %s", stale, stale == 1 ? "fires" : "fire");
     if (baseline->untried)

@@ -2,26 +2,14 @@
 #ifndef FENCELINE_REPORT_BASELINE_H
 #define FENCELINE_REPORT_BASELINE_H
 
-#include "report/report.h"
+#include "report/identity.h"
 
 #define ACCEPTED_BY_BASELINE "accepted by the baseline"
-
-/* What tells one known finding from another. None of it changes when code only moves. */
-typedef enum KeyField {
-    KEY_TARGET,
-    KEY_RULE,
-    KEY_SEVERITY,
-    KEY_FUNCTION,
-    KEY_INSTRUCTION,
-    KEY_EXPECTED,
-    KEY_FIELD_COUNT
-} KeyField;
-
-extern const char *const key_field_names[KEY_FIELD_COUNT];
 
 typedef struct BaselineEntry {
     const char *fields[KEY_FIELD_COUNT]; /* printable */
     GStrv notes;                         /* the user's own columns, or NULL */
+    bool is_tried;                       /* the run looked where it would fire */
     unsigned line;                       /* in the file that was read, or 0 */
     uint64_t count;                      /* how many findings it accepts */
     uint64_t found;                      /* the most that any one compiler has */
@@ -35,6 +23,7 @@ typedef struct Baseline {
     GPtrArray *title;        /* the lines above the header */
     GPtrArray *stale;        /* entries that accept more than was found */
     unsigned untried;        /* entries on which the run has no word */
+    uint64_t added, removed; /* findings, by `baseline_update` */
     GStringChunk *strings;
 } Baseline;
 
@@ -51,8 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Baseline, baseline_free)
 /* The entry with these fields, which is added with a count of 0 if there is none. */
 BaselineEntry *baseline_entry(Baseline *baseline, const char *const fields[KEY_FIELD_COUNT]);
 
-/* A new string, equal for the findings of one entry. */
-char *baseline_key_of(const Finding *finding);
+/* The entry with these fields, or NULL. */
+BaselineEntry *baseline_find(const Baseline *baseline, const char *const fields[KEY_FIELD_COUNT]);
 
 /* Gives NULL and a new message, which names the line, when the text will not do. */
 Baseline *baseline_parse(const char *name, const char *text, size_t size, char **problem);

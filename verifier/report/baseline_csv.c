@@ -26,7 +26,8 @@ struct Reader {
     unsigned line, row_line;
     int last_terminator;
     char *problem;
-    unsigned width, named_columns;
+    unsigned width;
+    bool is_at_row_start, is_header, is_entry;
     int positions[KNOWN_COLUMNS];
     GArray *note_positions;
 };
@@ -74,8 +75,30 @@ static void end_row(int terminator, void *context) {
     if (count && !reader->problem)
         reader->take_row(reader, (char **)cells->pdata, count);
     g_ptr_array_set_size(cells, 0);
+    reader->is_at_row_start = true;
     reader->last_terminator = terminator;
     reader->row_line = reader->line += !ends_crlf;
+}
+
+static size_t line_size(const char *line, const char *end) {
+    const char *at = line;
+    while (at < end && *at != '\r' && *at != '\n')
+        at++;
+    return at - line;
+}
+
+/* A comment is no CSV, so it may hold any quotes. */
+static bool feed_lines(struct csv_parser *parser, Reader *reader, const char *text,
+                       const char *end) {
+    for (size_t size; text < end; text += size) {
+        size = line_size(text, end);
+        bool is_comment = reader->is_at_row_start && size > 1 && !memcmp(text, "# ", 2);
+        size = MAX(size, 1);
+        reader->is_at_row_start = false;
+        if (!is_comment && csv_parse(parser, text, size, end_cell, end_row, reader) != size)
+            return false;
+    }
+    return true;
 }
 
 /* False if a quote is misplaced or never closed. */
@@ -86,7 +109,7 @@ static bool read_rows(Reader *reader, const char *text, size_t size, char delimi
     csv_set_delim(&parser, delimiter);
     csv_set_blk_size(&parser, size + 1); /* it grows by this much, not by doubling */
     reader->take_row = take_row;
-    bool is_sound = csv_parse(&parser, text, size, end_cell, end_row, reader) == size &&
+    bool is_sound = feed_lines(&parser, reader, text, text + size) &&
                     !csv_fini(&parser, end_cell, end_row, reader);
     csv_free(&parser);
     g_ptr_array_set_size(reader->cells, 0);
@@ -100,9 +123,20 @@ static int column_named(const char *name) {
     return -1;
 }
 
-static void count_named_columns(Reader *reader, char **cells, unsigned count) {
-    for (unsigned i = 0; i < count; i++)
-        reader->named_columns += column_named(cells[i]) >= 0;
+static const char *severity_named(const char *name) {
+    for (unsigned i = 0; i < SEVERITY_COUNT; i++)
+        if (!g_ascii_strcasecmp(name, severity_names[i]))
+            return severity_names[i];
+    return NULL;
+}
+
+static void classify_row(Reader *reader, char **cells, unsigned count) {
+    unsigned names = 0;
+    for (unsigned i = 0; i < count; i++) {
+        names += column_named(cells[i]) >= 0;
+        reader->is_entry |= count * 2 > KNOWN_COLUMNS && severity_named(cells[i]);
+    }
+    reader->is_header = names * 2 > KNOWN_COLUMNS;
 }
 
 /* The delimiter with which the line names most of the columns, or 0. */
@@ -110,9 +144,11 @@ static char header_delimiter(Reader *reader, const char *line, size_t size) {
     for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
         Reader trial = {.cells = reader->cells};
         if (memchr(line, *delimiter, size))
-            read_rows(&trial, line, size, *delimiter, count_named_columns);
-        if (trial.named_columns * 2 > KNOWN_COLUMNS)
+            read_rows(&trial, line, size, *delimiter, classify_row);
+        if (trial.is_header)
             return *delimiter;
+        if (trial.is_entry && *line != '#')
+            complain(reader, "an entry comes before the header, which may have been sorted away");
     }
     return 0;
 }
@@ -135,9 +171,8 @@ static uint64_t read_number(Reader *reader, char **cells, unsigned count, unsign
 }
 
 static const char *read_severity(Reader *reader, const char *text) {
-    for (unsigned i = 0; i < SEVERITY_COUNT; i++)
-        if (!g_ascii_strcasecmp(text, severity_names[i]))
-            return severity_names[i];
+    if (severity_named(text))
+        return severity_named(text);
     complain(reader, "the column 'severity' holds '%.80s'; the choices are: %s %s %s %s", text,
              severity_names[0], severity_names[1], severity_names[2], severity_names[3]);
     return text;
@@ -168,7 +203,8 @@ static void take_entry(Reader *reader, char **cells, unsigned count) {
     g_auto(GStrv) own = g_new0(char *, KEY_FIELD_COUNT + 1);
     const char *fields[KEY_FIELD_COUNT];
     for (unsigned i = 0; i < KEY_FIELD_COUNT; i++)
-        fields[i] = own[i] = printable(cell_at(cells, count, reader->positions[i]));
+        fields[i] = own[i] = (i == KEY_FUNCTION ? stable_symbol : printable)(
+            cell_at(cells, count, reader->positions[i]));
     fields[KEY_SEVERITY] = read_severity(reader, fields[KEY_SEVERITY]);
     uint64_t accepted = read_number(reader, cells, count, COLUMN_COUNT);
     BaselineEntry *entry = baseline_entry(reader->baseline, fields);
@@ -202,7 +238,7 @@ static void take_header(Reader *reader, char **cells, unsigned count) {
         }
     }
     for (unsigned column = 0; column < KNOWN_COLUMNS; column++)
-        if (reader->positions[column] < 0)
+        if (reader->positions[column] < 0 && column != KEY_COMPILER)
             complain(reader, "the column '%s' is missing", column_name(column));
     reader->width = count;
     reader->take_row = take_entry;
@@ -212,9 +248,7 @@ static void take_header(Reader *reader, char **cells, unsigned count) {
 static void read_text(Reader *reader, const char *text, const char *end) {
     for (const char *line = text; line < end && reader->line <= MOST_TITLE_LINES;
          reader->row_line = ++reader->line) {
-        size_t size = 0;
-        while (line + size < end && line[size] != '\r' && line[size] != '\n')
-            size++;
+        size_t size = line_size(line, end);
         char delimiter = header_delimiter(reader, line, size);
         if (delimiter && !read_rows(reader, line, end - line, delimiter, take_header))
             complain(reader, "a quote is misplaced or never closed");
@@ -225,8 +259,7 @@ static void read_text(Reader *reader, const char *text, const char *end) {
         line += size + 1 + (end - line > (ptrdiff_t)size + 1 && !memcmp(line + size, "\r\n", 2));
     }
     reader->row_line = 1;
-    complain(reader, "not a baseline: no row names the columns version, target, rule, severity, "
-                     "function, instruction, expected and count");
+    complain(reader, "not a baseline: no row names columns such as target, rule and function");
 }
 
 Baseline *baseline_parse(const char *name, const char *text, size_t size, char **problem) {
@@ -274,8 +307,13 @@ void baseline_write(const Baseline *baseline, FILE *out) {
     g_ptr_array_sort(entries, compare_entries);
     for (unsigned i = 0; i < baseline->title->len; i++)
         fprintf(out, "%s\n", (char *)baseline->title->pdata[i]);
+    unsigned field_count = KEY_COMPILER;
+    for (unsigned i = 0; i < entries->len; i++) {
+        const BaselineEntry *entry = entries->pdata[i];
+        field_count = entry->count && *entry->fields[KEY_COMPILER] ? KEY_FIELD_COUNT : field_count;
+    }
     fputs(column_name(COLUMN_VERSION), out);
-    for (unsigned field = 0; field < KEY_FIELD_COUNT; field++)
+    for (unsigned field = 0; field < field_count; field++)
         write_cell(key_field_names[field], out);
     write_cell(column_name(COLUMN_COUNT), out);
     for (unsigned i = 0; i < note_columns->len; i++)
@@ -285,7 +323,7 @@ void baseline_write(const Baseline *baseline, FILE *out) {
         if (!entry->count)
             continue;
         fprintf(out, "\n%d", FORMAT_VERSION);
-        for (unsigned field = 0; field < KEY_FIELD_COUNT; field++)
+        for (unsigned field = 0; field < field_count; field++)
             write_cell(entry->fields[field], out);
         fprintf(out, ",%" PRIu64, entry->count);
         for (unsigned k = 0; k < note_columns->len; k++)

@@ -41,9 +41,11 @@ static Finding *describe_bits(const Code *code, const Breach *breach) {
     g_autoptr(GString) has = g_string_new(NULL), needs = g_string_new(NULL);
     isa_spell_bits(code->isa, &given, has);
     isa_spell_bits(code->isa, &wanted, needs);
-    return finding_new(breach->rule, "%s has%s where%s is due", noun,
-                       has->len ? has->str : " no cache bits",
-                       needs->len ? needs->str : " the default policy");
+    Finding *finding = finding_new(breach->rule, "%s has%s where%s is due", noun,
+                                   has->len ? has->str : " no cache bits",
+                                   needs->len ? needs->str : " the default policy");
+    finding->given = g_strchug(g_strdup(has->str));
+    return finding;
 }
 
 static Finding *describe(const Code *code, const Breach *breach) {

@@ -19,6 +19,7 @@ void finding_free(gpointer data) {
     g_free(finding->message);
     g_free(finding->cause);
     g_free(finding->expected);
+    g_free(finding->given);
     g_free(finding->file);
     g_free(finding->object);
     g_free(finding->source_file);

@@ -23,6 +23,7 @@ typedef struct Finding {
     const char *instruction_class; /* by name; not set for a probe */
     char *object;                  /* the file, and the way to the code inside it */
     uint32_t line;                 /* in text */
+    bool is_line_made;             /* it counts in what check --compiler made, and not in `file` */
     bool has_address;
     uint64_t address;
     char *source_file;
@@ -35,6 +36,7 @@ typedef struct Finding {
     const Profile *profile; /* gives the cell's expected sequence */
     const Step *step;
     char *expected; /* where no step says it */
+    char *given;    /* the bits, strength or number in place of those that are due */
     const char *table_row;
     const Edition *allowed_until; /* the newest older edition that allows it */
     Excerpt excerpt;

@@ -38,7 +38,9 @@ static void write_expected(const Finding *finding, FILE *out) {
     if (shows_mended)
         write_mended(excerpt, out);
     for (unsigned i = 0; !shows_mended && i < steps->len; i++) {
-        bool is_due = !finding->step || steps->pdata[i] == finding->step->text;
+        bool is_due = !finding->step ||
+                      sequence_step(finding->profile, sequence_of(finding->profile, finding->cell),
+                                    i) == finding->step;
         write_lines(is_due ? "due" : "line", steps->pdata[i], out);
     }
     fputs("</pre></div>", out);
@@ -122,6 +124,8 @@ static void append_remark(const Tally *tally, unsigned cause_count, GString *tex
         append_count(text, "", cause_count, "cause");
     else if (tally->probes)
         append_count(text, "", tally->probes, "probe");
+    if (tally->findings[SEVERITY_WARNING] && grade != GRADE_WARNING)
+        append_count(text, ", ", tally->findings[SEVERITY_WARNING], "warning");
     if (unchecked)
         g_string_append_printf(text, ", %" G_GUINT64_FORMAT " unchecked", unchecked);
     if (unsupported)

@@ -2,7 +2,7 @@
 
 #include "model/dialect.h"
 
-static Finding *describe_strength(const Code *code, const Breach *breach) {
+static Finding *word_strength(const Code *code, const Breach *breach) {
     const Instruction *given = &code->instructions[breach->due];
     const char *noun = instruction_noun(code, breach->due);
     Ordering has = strength_ordering(given->bits), due = strength_ordering(breach->step->bits);
@@ -22,6 +22,14 @@ static Finding *describe_strength(const Code *code, const Breach *breach) {
                            scopes[due_scope].name);
     return finding_new(breach->rule, "%s is %s where %s is due", noun, ordering_names[has],
                        ordering_names[due]);
+}
+
+static Finding *describe_strength(const Code *code, const Breach *breach) {
+    uint8_t bits = code->instructions[breach->due].bits;
+    Finding *finding = word_strength(code, breach);
+    finding->given = g_strconcat(ordering_names[strength_ordering(bits)], " ",
+                                 scopes[strength_scope(bits)].name, NULL);
+    return finding;
 }
 
 static Finding *describe(const Code *code, const Breach *breach) {

@@ -1,5 +1,6 @@
 /* The report as a SARIF 2.1.0 log of one run. Numbers in comments are sections of that standard. */
 #include "input/container/code_object.h"
+#include "model/version.h"
 #include "report/baseline.h"
 #include "report/json.h"
 #include "report/words.h"
@@ -44,7 +45,7 @@ static bool stands_at_source(const Finding *finding) {
 
 static json_t *location_of(const Finding *finding) {
     bool is_source = stands_at_source(finding);
-    unsigned line = is_source ? finding->source_line : finding->line;
+    unsigned line = is_source ? finding->source_line : finding->is_line_made ? 0 : finding->line;
     bool has_address = !is_source && finding->has_address && finding->address <= INT64_MAX;
     g_autofree char *name = finding->function ? demangle_symbol(finding->function) : NULL;
     return json_pack(
@@ -60,7 +61,9 @@ static json_t *location_of(const Finding *finding) {
 
 /* As stable as a baseline's entry. Findings that share an entry are numbered. */
 static json_t *fingerprints_of(const Finding *finding, GHashTable *seen) {
-    g_autofree char *key = baseline_key_of(finding);
+    g_auto(GStrv) fields = identity_of(finding);
+    *fields[KEY_COMPILER] = '\0';
+    g_autofree char *key = identity_key((const char *const *)fields);
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(seen, digest)) + 1;
     json_t *value = json_sprintf("%.32s:%u", digest, number);
@@ -101,7 +104,8 @@ static json_t *tool_of(void) {
                                         message_of(rule->id), "fullDescription",
                                         message_of(rule->meaning), "defaultConfiguration", "level",
                                         LEVELS[rule->severity]));
-    return json_pack("{s{ss so}}", "driver", "name", "fenceline", "rules", descriptors);
+    return json_pack("{s{ss ss so}}", "driver", "name", "fenceline", "version", VERSION, "rules",
+                     descriptors);
 }
 
 static void notify(json_t *notifications, const char *level, const char *text) {

@@ -1,0 +1,31 @@
+/* What a finding is known by from one build to the next. */
+#ifndef FENCELINE_REPORT_IDENTITY_H
+#define FENCELINE_REPORT_IDENTITY_H
+
+#include "report/report.h"
+
+/* What tells one known finding from another. None of it changes when code only moves. */
+typedef enum KeyField {
+    KEY_TARGET,
+    KEY_RULE,
+    KEY_SEVERITY,
+    KEY_FUNCTION,
+    KEY_INSTRUCTION,
+    KEY_EXPECTED,
+    KEY_ACTUAL,
+    KEY_COMPILER, /* empty for any */
+    KEY_FIELD_COUNT
+} KeyField;
+
+extern const char *const key_field_names[KEY_FIELD_COUNT];
+
+/* The fields of a finding, printable. */
+GStrv identity_of(const Finding *finding);
+
+/* A new string, which is equal for equal fields. */
+char *identity_key(const char *const fields[KEY_FIELD_COUNT]);
+
+/* A new string: a symbol, printable, less the parts that a rebuild may change. */
+char *stable_symbol(const char *symbol);
+
+#endif
