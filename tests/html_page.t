@@ -1,4 +1,5 @@
 -- The HTML page in a real browser, against what `fenceline show` prints.
+local browser = require "browser"
 local cjson = require "cjson"
 local lists = require "support.lists"
 local tap = require "tap"
@@ -16,10 +17,10 @@ local CHOICES = lists.map({
   "gfx1200 llvm-22 cu fence release wavefront local",
 }, lists.words)
 
--- Picks as a reader does, and leaves what it saw in the page.
-local DRIVER = [[<script>
+-- Picks as a reader does, and gives what it saw.
+local DRIVER = [[
 const texts = selector => [...document.querySelectorAll(selector)].map(each => each.textContent).join("; ");
-const seen = %s.map(values => {
+return %s.map(values => {
   ["target", "edition", "mode", "operation", "ordering", "scope", "space"].forEach((axis, index) => {
     const select = document.getElementById("pick-" + axis);
     select.value = values[index];
@@ -27,14 +28,8 @@ const seen = %s.map(values => {
   });
   return [texts("#steps code"), texts(".own text:first-of-type"), texts("g.invalidate text:first-of-type")];
 });
-document.body.textContent = JSON.stringify(seen);
-</script>]]
-local driven = tap.write(tap.scratch("driven.html"), page .. DRIVER:format(cjson.encode(CHOICES)))
-local browser = tap.run {
-  "timeout", "120", "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-  "--user-data-dir=" .. tap.scratch("profile"), "--dump-dom", driven,
-}
-local seen = cjson.decode((assert(browser.out:match("<body>(%[%[.*%]%])"), browser.err)))
+]]
+local seen = browser.evaluate(page, DRIVER:format(cjson.encode(CHOICES)))
 
 for index, words in ipairs(CHOICES) do
   local shown = tap.fenceline_json("show", words[1], "--edition", words[2], "--mode", words[3], table.unpack(words, 4))
