@@ -105,7 +105,7 @@ function tap.run(command)
   local _, how, code = pipe:close()
   local result = { out = out, err = tap.read(errors), status = how == "exit" and code or 128 + code }
   local report = tap.SANITIZED and sanitizer_report(result)
-  if report then tap.ok(false, "no sanitizer objects to " .. command, report) end
+  if report then tap.ok(false, "no sanitizer objects", command:sub(1, 500) .. "\n" .. report) end
   return result
 end
 
