@@ -133,6 +133,7 @@ local HAZARDS = {
       .. "ds_read_b32 v3, v1 offset:256" },
   },
   gfx1030 = {
+    { "an operand straight from LDS", MAYBE_AT_BARRIER, WRITE .. "s_barrier; v_mov_b32 v3, <src_lds_direct|v2>" },
     { "an address overwritten through an index", MAYBE_AT_BARRIER,
       WRITE .. "s_barrier; v_movreld_b32 <v0|v3>, v2; ds_read_b32 v3, v1" },
     { "a buffer load with the lds bit", RACE,
@@ -186,6 +187,7 @@ local ADVICE = {
       .. "ds_read_b32 v3, v2; s_endpgm; @on:; s_barrier" },
   },
   gfx1030 = {
+    { "an operand straight from LDS", NEEDLESS, WRITE .. FENCED .. "v_mov_b32 v3, <v2|src_lds_direct>" },
     { "a full fence around LDS alone", LDS_ONLY, "<|global_store_dword v[6:7], v0, off>; " .. WRITE .. RELEASE
       .. "ds_read_b32 v3, v2; s_waitcnt lgkmcnt(0); global_store_dword v[6:7], v3, off" },
     { "a load that only the fence awaits", LDS_ONLY,

@@ -21,6 +21,7 @@ typedef struct Search {
     Inspection *inspection;
     bool flat_reaches_lds;
     bool has_arms; /* it branches, and has several barrier instructions */
+    const bool *direct_reads;
     uint64_t most_work;
     Walker *walker;
     Addresses *addresses; /* NULL while it only asks whether any pair needs them */
@@ -90,16 +91,22 @@ static bool can_overtake(const Isa *isa, const InstructionClass *a, const Instru
            (queue != lds_queue_of(isa, b) || !isa->queues[queue].ordered);
 }
 
+/* A call or a direct read may touch any byte. */
+static bool has_no_address(const Search *search, uint32_t index) {
+    return class_at(search->inspection->code, index)->effect == EFFECT_CALL ||
+           (search->direct_reads && search->direct_reads[index]);
+}
+
 static void compare(Search *search, Site source, Site later, Waves waves, Standing standing) {
     Hazard *hazard = &search->hazards[waves == SAME_WAVE ? later.index : standing.barrier];
-    bool is_call = class_at(search->inspection->code, later.index)->effect == EFFECT_CALL;
+    bool is_blind = has_no_address(search, later.index);
     if (hazard->overlap.certainty == OVERLAP_PROVED ||
         (hazard->overlap.certainty &&
-         (is_call || standing.is_elsewhere ||
+         (is_blind || standing.is_elsewhere ||
           !addresses_may_prove(search->addresses, source, later, waves))))
         return;
-    Overlap overlap = is_call ? (Overlap){.certainty = OVERLAP_POSSIBLE}
-                              : addresses_overlap(search->addresses, source, later, waves);
+    Overlap overlap = is_blind ? (Overlap){.certainty = OVERLAP_POSSIBLE}
+                               : addresses_overlap(search->addresses, source, later, waves);
     if (standing.is_elsewhere) /* that the two instructions pair is not proved */
         overlap.certainty = MIN(overlap.certainty, OVERLAP_POSSIBLE);
     if (overlap.certainty <= hazard->overlap.certainty)
@@ -115,7 +122,8 @@ static bool visit(Site source, Site later, Standing standing, void *context) {
     if (!search->addresses && search->has_arms && standing.is_pending &&
         class->effect == search->walker->arrival)
         return false;
-    if ((is_call || touches_lds(search, class)) && conflict(code, source.index, later.index)) {
+    if ((has_no_address(search, later.index) || touches_lds(search, class)) &&
+        conflict(code, source.index, later.index)) {
         bool races = standing.is_pending && !is_call &&
                      can_overtake(code->isa, class_at(code, source.index), class);
         if (!search->addresses && (races || standing.is_exposed))
@@ -132,7 +140,7 @@ static bool visit(Site source, Site later, Standing standing, void *context) {
 /* Says whether every window was walked to its end. */
 static bool walk_all(Search *search, const Graph *graph) {
     const Code *code = graph->code;
-    g_auto(Walker) walker = walker_new(graph);
+    g_auto(Walker) walker = walker_new(graph, search->direct_reads);
     bool is_whole = true;
     g_auto(Pairing) pairing = {0};
     if (search->addresses && search->has_arms) {
@@ -184,6 +192,7 @@ static const char *noun(const Code *code, uint32_t index) {
     const InstructionClass *class = class_at(code, index);
     bool writes = writes_lds(code, index);
     return class->effect == EFFECT_CALL      ? "a call"
+           : class->only_computes            ? "a direct LDS read"
            : class->copies                   ? (writes ? "a copy into LDS" : "a copy out of LDS")
            : class->memories != MEMORY_LOCAL ? "a flat access"
            : class->effect == EFFECT_ATOMIC  ? "an LDS atomic"
@@ -277,7 +286,8 @@ void check_lds_hazards(Inspection *inspection) {
     const Code *code = inspection->code;
     if (!inspection->copies && drains_at_every_barrier(inspection))
         return;
-    Search search = {inspection, .most_work = work_limit(code),
+    g_autofree bool *direct_reads = find_direct_reads(code);
+    Search search = {inspection, .direct_reads = direct_reads, .most_work = work_limit(code),
                      .flat_reaches_lds = !code->isa->flat_for_global && can_have_lds(inspection),
                      .has_arms = has_arms(inspection)};
     if (walk_all(&search, inspection_graph(inspection)))

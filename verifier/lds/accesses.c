@@ -97,6 +97,8 @@ static void run_block(Tracer *tracer, uint32_t id) {
             record(tracer, (Site){id, i}, operands);
         if (class->effect == EFFECT_BRANCH)
             tracer->accesses->conditions[id] = branch_condition(&tracer->machine, operands);
+        tracer->accesses->reads_directly |=
+            operands && operands_read(operands, REGISTER_LDS_DIRECT);
         machine_execute(&tracer->machine, operands);
     }
 }

@@ -31,6 +31,7 @@ typedef struct Accesses {
     GHashTable *places;    /* from the key of a site to its place in the list, plus one */
     uint64_t *key_base;    /* by block: added to an instruction's index, it gives the site's key */
     Condition *conditions; /* by block */
+    bool reads_directly;   /* some instruction takes an operand from LDS, which is in no list */
 } Accesses;
 
 /* `graph` comes from graph_in_phases. */

@@ -66,7 +66,7 @@ static bool note_pending(Site source, Site later, Standing standing, void *conte
 
 static bool find_pending(BarrierSites *barriers) {
     const Graph *graph = barriers->graph;
-    g_auto(Walker) walker = walker_new(graph);
+    g_auto(Walker) walker = walker_new(graph, NULL);
     for (uint32_t id = 0; id < graph->block_count; id++)
         for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
             const InstructionClass *class = class_at(graph->code, i);
@@ -92,7 +92,8 @@ BarrierSites barrier_sites_find(const Graph *graph, const Addresses *addresses) 
                              g_new0(BarrierSite *, code->count),
                              .seen = g_new0(uint32_t, graph->block_count),
                              .waiting = g_array_new(FALSE, FALSE, sizeof(Site))};
-    bool is_split = false, is_understood = graph->unreadable == NO_INSTRUCTION;
+    bool is_split = false,
+         is_understood = graph->unreadable == NO_INSTRUCTION && !addresses->accesses.reads_directly;
     for (uint32_t i = 0; i < code->count; i++)
         is_split |= class_at(code, i)->effect == EFFECT_SIGNAL;
     for (uint32_t id = 0; is_understood && id < graph->block_count; id++)

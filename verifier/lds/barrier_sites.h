@@ -23,7 +23,8 @@ typedef struct BarrierSites {
 } BarrierSites;
 
 /* `graph` comes from graph_in_phases, with one phase. The list is empty unless every barrier is one
- * of the whole group, and all waves are seen to meet at the same instruction. */
+ * of the whole group, all waves are seen to meet at the same instruction, and no operand comes
+ * straight from LDS. */
 BarrierSites barrier_sites_find(const Graph *graph, const Addresses *addresses);
 void barrier_sites_clear(BarrierSites *barriers);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BarrierSites, barrier_sites_clear)

@@ -42,10 +42,28 @@ unsigned lds_queue_of(const Isa *isa, const InstructionClass *class) {
 bool writes_lds(const Code *code, uint32_t index) {
     const InstructionClass *class = class_at(code, index);
     return class->copies ? !lds_form_of(&code->instructions[index])->copies_out
-                         : class->effect != EFFECT_LOAD;
+                         : class->effect != EFFECT_LOAD && !class->only_computes;
 }
 
-Walker walker_new(const Graph *graph) {
+static bool can_read_directly(const Encoding *encoding) {
+    const ScalarCode *codes = &encoding_codes[encoding->codes];
+    for (unsigned code = CODE_VECTOR; code-- > 0;)
+        if (codes[code].kind == CODE_REGISTER && codes[code].value == REGISTER_LDS_DIRECT)
+            return true;
+    return false;
+}
+
+bool *find_direct_reads(const Code *code) {
+    bool *marks = NULL;
+    for (uint32_t i = can_read_directly(code->processor->encoding) ? code->count : 0; i-- > 0;)
+        if (class_at(code, i)->only_computes && code_reads_register(code, i, REGISTER_LDS_DIRECT)) {
+            marks = marks ? marks : g_new0(bool, code->count);
+            marks[i] = true;
+        }
+    return marks;
+}
+
+Walker walker_new(const Graph *graph, const bool *direct_reads) {
     const Code *code = graph->code;
     Walker walker = {graph, EFFECT_BARRIER, .next_event = g_new(uint32_t, code->count + 1),
                      .visits = g_new0(Visit, (size_t)graph->block_count * STAGES),
@@ -53,7 +71,8 @@ Walker walker_new(const Graph *graph) {
     walker.next_event[code->count] = code->count;
     for (uint32_t i = code->count; i-- > 0;) {
         const InstructionClass *class = class_at(code, i);
-        bool is_event = class->queues || class->effect == EFFECT_CALL ||
+        bool is_event = class->queues || (direct_reads && direct_reads[i]) ||
+                        class->effect == EFFECT_CALL ||
                         (class->effect >= EFFECT_WAIT && class->effect <= EFFECT_BARRIER);
         walker.next_event[i] = is_event ? i : walker.next_event[i + 1];
         walker.arrival = class->effect == EFFECT_SIGNAL ? EFFECT_SIGNAL : walker.arrival;

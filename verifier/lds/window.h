@@ -27,7 +27,12 @@ typedef struct Walker {
     uint64_t work;
 } Walker;
 
-Walker walker_new(const Graph *graph);
+/* A new array that marks the instructions that take an operand straight from LDS, or NULL if none
+ * does. */
+bool *find_direct_reads(const Code *code);
+
+/* `direct_reads` comes from find_direct_reads. */
+Walker walker_new(const Graph *graph, const bool *direct_reads);
 void walker_clear(Walker *walker);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walker, walker_clear)
 

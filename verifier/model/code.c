@@ -19,12 +19,5 @@ bool code_is_frame_access(const Code *code, uint32_t index) {
 
 bool code_reads_register(const Code *code, uint32_t index, int32_t number) {
     Operands operands;
-    if (!code->reader->read_operands(code, index, &operands))
-        return false;
-    for (const Operand *operand = operands.list; operand < operands.list + operands.count;
-         operand++)
-        if (operand->flags & OPERAND_READ && operand->value <= number &&
-            number < operand->value + operand->count)
-            return true;
-    return false;
+    return code->reader->read_operands(code, index, &operands) && operands_read(&operands, number);
 }

@@ -36,6 +36,7 @@ enum {
     REGISTER_SCC = 133,
     REGISTER_SPECIAL = 134, /* the remaining scalar state, such as trap temporaries */
     REGISTER_SHARED_BASE = REGISTER_SPECIAL + 26, /* where flat addresses reach LDS */
+    REGISTER_LDS_DIRECT = REGISTER_SPECIAL + 33,  /* a source that stands for a word of LDS */
     REGISTER_VECTOR = 256,
     REGISTER_ACCUMULATOR = REGISTER_VECTOR + 1024,
     REGISTER_COUNT = REGISTER_ACCUMULATOR + 256
@@ -141,5 +142,14 @@ typedef struct Operands {
     int32_t constant_address; /* the part of offsets[0] that stands in an operand's place */
     Operand list[MAX_OPERANDS];
 } Operands;
+
+static inline bool operands_read(const Operands *operands, int32_t number) {
+    for (const Operand *operand = operands->list; operand < operands->list + operands->count;
+         operand++)
+        if ((uint32_t)number - (uint32_t)operand->value < operand->count &&
+            operand->flags & OPERAND_READ)
+            return true;
+    return false;
+}
 
 #endif
