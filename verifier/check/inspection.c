@@ -40,38 +40,48 @@ static int compare_places(gconstpointer first, gconstpointer second) {
     return (left > right) - (left < right);
 }
 
-static void note_cache_operations(Inspection *inspection) {
-    const Code *code = inspection->code;
+/* Gives the memory of the list, if the reader had none. */
+static uint32_t *list_events(const Code *code, Events *events) {
+    *events = code->events;
+    if (events->first)
+        return NULL;
+    uint32_t *list = g_new(uint32_t, code->count), *end = list;
     for (uint32_t i = 0; i < code->count; i++) {
-        const CacheOperation *operation = code_cache_operation(code, i);
-        if (operation) {
-            inspection->cache_operations |= 1U << (operation - code->isa->cache_operations);
-            inspection->writes_back |= operation->writes_back;
-        }
+        *end = i;
+        end += !class_at(code, i)->only_computes | (code->instructions[i].bits != 0);
     }
+    *events = (Events){list, end};
+    return list;
 }
 
-/* The one pass that every function gets, so it only ticks off classes. Says whether any instruction
+static void note_cache_operation(Inspection *inspection, uint32_t index) {
+    const CacheOperation *operation = code_cache_operation(inspection->code, index);
+    if (!operation)
+        return;
+    inspection->cache_operations |= 1U << (operation - inspection->code->isa->cache_operations);
+    inspection->writes_back |= operation->writes_back;
+}
+
+/* The one pass that every function gets, so it only ticks off effects. Says whether any instruction
  * cannot be followed. */
 static bool scan(Inspection *inspection) {
-    const Code *code = inspection->code;
-    const Instruction *instructions = code->instructions;
-    bool seen[2][UINT8_MAX + 1] = {0}; /* by whether it lacks a target, and by class */
-    unsigned targetless = 0;
-#pragma GCC unroll 4
-    for (uint32_t i = 0, count = code->count; i < count; i++) {
-        seen[instructions[i].target == NO_INSTRUCTION][instructions[i].class_id] = true;
-        if (G_UNLIKELY(instructions[i].bits))
-            check_cache_bits(inspection, i);
+    const Instruction *instructions = inspection->code->instructions;
+    const InstructionClass *classes = inspection->code->isa->classes;
+    unsigned effects = 0, targetless = 0;
+    bool copies = false;
+    for (Events left = inspection->events; left.first < left.end; left.first++) {
+        const Instruction *instruction = &instructions[*left.first];
+        const InstructionClass *class = &classes[instruction->class_id];
+        effects |= 1U << class->effect;
+        targetless |= (unsigned)(instruction->target == NO_INSTRUCTION) << class->effect;
+        copies |= class->copies;
+        if (G_UNLIKELY(instruction->bits))
+            check_cache_bits(inspection, *left.first);
+        if (G_UNLIKELY(class->effect == EFFECT_CACHE))
+            note_cache_operation(inspection, *left.first);
     }
-    for (unsigned id = 0; id < code->isa->class_count; id++) {
-        const InstructionClass *class = &code->isa->classes[id];
-        inspection->effects |= (unsigned)(seen[0][id] | seen[1][id]) << class->effect;
-        inspection->copies |= (seen[0][id] | seen[1][id]) & class->copies;
-        targetless |= (unsigned)seen[1][id] << class->effect;
-    }
-    if (inspection_has(inspection, EFFECT_CACHE))
-        note_cache_operations(inspection);
+    inspection->effects = effects;
+    inspection->copies = copies;
     return inspection_has(inspection, EFFECT_UNKNOWN) ||
            targetless & (1U << EFFECT_JUMP | 1U << EFFECT_BRANCH);
 }
@@ -103,6 +113,8 @@ GPtrArray *inspect_function(const Function *function, bool advice, Program *prog
             check_intent(&inspection, program);
         return conclude(&inspection);
     }
+    g_autofree uint32_t *own_events G_GNUC_UNUSED =
+        list_events(&function->code, &inspection.events);
     if (scan(&inspection))
         report_unreadable(&inspection);
     if (inspection.writes_back)

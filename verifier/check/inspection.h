@@ -10,7 +10,8 @@ typedef struct Inspection {
     const Function *function;
     const Code *code;
     bool advice;
-    unsigned effects;          /* bit n: some instruction has Effect n */
+    Events events;
+    unsigned effects;          /* bit n: some event has Effect n */
     uint32_t cache_operations; /* the same for the cache operations of its instruction set */
     bool writes_back;
     bool copies;         /* some instruction copies to or from LDS */

@@ -51,7 +51,8 @@ static bool drains_at_every_barrier(const Inspection *inspection) {
     g_autofree uint8_t *marks = g_malloc0(code->count);
     enum { AFTER_WAIT = 1, TARGET = 2 };
     unsigned seen = 0;
-    for (uint32_t i = 0; i < code->count && seen != (AFTER_WAIT | TARGET); i++) {
+    for (Events left = inspection->events; left.first < left.end; left.first++) {
+        uint32_t i = *left.first;
         Effect effect = classes[code->instructions[i].class_id].effect;
         if (G_LIKELY(effect < EFFECT_SIGNAL || effect > EFFECT_INDIRECT))
             continue;
@@ -266,8 +267,8 @@ static void report_all(const Search *search) {
 
 static bool has_arms(const Inspection *inspection) {
     unsigned barriers = 0;
-    for (uint32_t i = 0; i < inspection->code->count; i++)
-        barriers += class_at(inspection->code, i)->effect == EFFECT_BARRIER;
+    for (Events left = inspection->events; left.first < left.end; left.first++)
+        barriers += class_at(inspection->code, *left.first)->effect == EFFECT_BARRIER;
     return barriers > 1 && inspection_has(inspection, EFFECT_BRANCH);
 }
 

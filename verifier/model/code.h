@@ -26,6 +26,11 @@ typedef struct CodeReader {
     const Shortcuts *shortcuts; /* or NULL */
 } CodeReader;
 
+/* In order, at least those instructions that have an effect, a queue or a modifier. */
+typedef struct Events {
+    const uint32_t *first, *end;
+} Events;
+
 struct Code {
     const Processor *processor;
     const Isa *isa;
@@ -33,6 +38,7 @@ struct Code {
     bool wave64; /* decides how wide a lane mask is */
     Instruction *instructions;
     uint32_t count;
+    Events events; /* where the reader has them anyway; else NULL */
     const CodeReader *reader;
     const uint8_t *bytes; /* Instruction.offset counts from here */
     size_t size;

@@ -99,7 +99,7 @@ typedef struct CodeSpan {
     uint8_t byte, rotation; /* where the word lies, and how far it is first rotated right */
 } CodeSpan;
 
-/* What is left to do once the opcode is known. */
+/* What is left to do once the opcode is known. Every one of the Events has something. */
 typedef enum Finish {
     FINISH_NONE,
     FINISH_BITS,

@@ -113,7 +113,7 @@ G_GNUC_NO_INLINE static unsigned look_closer(Decoder *decoder, const Code *code,
     if (!opcode->name)
         decoder->fault = MIN(decoder->fault, offset);
     Slot slot = index | opcode->class_id << SLOT_CLASS | opcode->finish << SLOT_FINISH;
-    begin_record(instruction, offset, opcode->name ? slot : 0);
+    begin_record(instruction, offset, opcode->name ? slot : FINISH_BITS << SLOT_FINISH);
     return known_length(encoding, opcode, &words);
 }
 
@@ -242,12 +242,10 @@ static void finish_other(Decoder *decoder, const Code *code, Finish finish,
     }
 }
 
-static void finish_instructions(Decoder *decoder, const Code *code, uint32_t unfinished) {
+static void finish_instructions(Decoder *decoder, const Code *code) {
     Instruction *instructions = decoder->instructions;
-    const uint32_t *next = decoder->unfinished, *end = next + unfinished;
-    end -= unfinished && end[-1] == decoder->count; /* the one that was cut off */
     uint32_t first_transfer = NO_INSTRUCTION;
-    for (; next < end; next++) {
+    for (const uint32_t *next = code->events.first, *end = code->events.end; next < end; next++) {
         Instruction *instruction = &instructions[*next];
         Finish finish = instruction->bits;
         instruction->bits = 0;
@@ -294,6 +292,8 @@ DecodeResult machine_decode(Decoder *decoder, Code *code) {
         }
     }
     code->count = decoder->count;
-    finish_instructions(decoder, code, end.unfinished - decoder->unfinished);
+    bool was_cut_off = end.unfinished > decoder->unfinished && end.unfinished[-1] == decoder->count;
+    code->events = (Events){decoder->unfinished, end.unfinished - was_cut_off};
+    finish_instructions(decoder, code);
     return result;
 }
