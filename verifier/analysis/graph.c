@@ -121,3 +121,22 @@ void graph_clear(Graph *graph) {
     g_free(graph->blocks);
     g_free(graph->order);
 }
+
+Predecessors graph_predecessors(const Graph *graph) {
+    uint32_t *first = g_new0(uint32_t, graph->block_count + 1);
+    uint32_t *blocks = g_new(uint32_t, 2 * (size_t)graph->block_count);
+    for (uint32_t edge = 0; edge < 2 * graph->block_count; edge++)
+        if (graph->blocks[edge / 2].successors[edge % 2] != NO_BLOCK)
+            first[graph->blocks[edge / 2].successors[edge % 2]]++;
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        first[id + 1] += first[id];
+    for (uint32_t edge = 0; edge < 2 * graph->block_count; edge++)
+        if (graph->blocks[edge / 2].successors[edge % 2] != NO_BLOCK)
+            blocks[--first[graph->blocks[edge / 2].successors[edge % 2]]] = edge / 2;
+    return (Predecessors){blocks, first};
+}
+
+void predecessors_clear(Predecessors *predecessors) {
+    g_free(predecessors->blocks);
+    g_free(predecessors->first);
+}

@@ -30,4 +30,13 @@ uint32_t graph_block_of(const Graph *graph, uint32_t instruction);
 void graph_clear(Graph *graph);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Graph, graph_clear)
 
+typedef struct Predecessors {
+    uint32_t *blocks;
+    uint32_t *first; /* by block, in `blocks`: those of block n end where block n + 1's begin */
+} Predecessors;
+
+Predecessors graph_predecessors(const Graph *graph);
+void predecessors_clear(Predecessors *predecessors);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Predecessors, predecessors_clear)
+
 #endif

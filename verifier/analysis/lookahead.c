@@ -11,29 +11,19 @@ static uint32_t found_after(const Block *block, const uint32_t *at_start) {
     return found;
 }
 
-/* Hands each finding to the blocks before it that have nothing of their own. Edge 2b + k is
- * successor k of block b, and the edges into one block form a list. */
+/* Hands each finding to the blocks before it that have nothing of their own. */
 static void spread_backwards(const Graph *graph, uint32_t *at_start) {
-    g_autofree uint32_t *first_edge = g_new(uint32_t, graph->block_count);
-    g_autofree uint32_t *next_edge = g_new(uint32_t, 2 * (size_t)graph->block_count);
+    g_auto(Predecessors) before = graph_predecessors(graph);
     g_autofree uint32_t *waiting = g_new(uint32_t, graph->block_count);
     uint32_t count = 0;
-    memset(first_edge, 0xff, graph->block_count * sizeof *first_edge);
-    for (uint32_t edge = 0; edge < 2 * graph->block_count; edge++) {
-        uint32_t target = graph->blocks[edge / 2].successors[edge % 2];
-        if (target != NO_BLOCK) {
-            next_edge[edge] = first_edge[target];
-            first_edge[target] = edge;
-        }
-    }
     for (uint32_t id = 0; id < graph->block_count; id++)
         if (at_start[id] < BEYOND_BLOCK)
             waiting[count++] = id;
     for (uint32_t i = 0; i < count; i++)
-        for (uint32_t edge = first_edge[waiting[i]]; edge != NO_BLOCK; edge = next_edge[edge])
-            if (at_start[edge / 2] == BEYOND_BLOCK) {
-                at_start[edge / 2] = at_start[waiting[i]];
-                waiting[count++] = edge / 2;
+        for (uint32_t k = before.first[waiting[i]]; k < before.first[waiting[i] + 1]; k++)
+            if (at_start[before.blocks[k]] == BEYOND_BLOCK) {
+                at_start[before.blocks[k]] = at_start[waiting[i]];
+                waiting[count++] = before.blocks[k];
             }
 }
 

@@ -1,6 +1,7 @@
 #include "lds/barrier_sites.h"
 
 #include "lds/window.h"
+#include "support/bits.h"
 
 enum { WHOLE_GROUP = -1 };
 
@@ -35,21 +36,6 @@ static bool list_block(BarrierSites *barriers, uint32_t id, bool is_split) {
     return signal == NO_INSTRUCTION;
 }
 
-static void link_predecessors(BarrierSites *barriers) {
-    const Graph *graph = barriers->graph;
-    uint32_t *first = barriers->first_predecessor = g_new0(uint32_t, graph->block_count + 1);
-    barriers->predecessors = g_new(uint32_t, 2 * (size_t)graph->block_count);
-    for (uint32_t edge = 0; edge < 2 * graph->block_count; edge++)
-        if (graph->blocks[edge / 2].successors[edge % 2] != NO_BLOCK)
-            first[graph->blocks[edge / 2].successors[edge % 2]]++;
-    for (uint32_t id = 0; id < graph->block_count; id++)
-        first[id + 1] += first[id];
-    for (uint32_t edge = 0; edge < 2 * graph->block_count; edge++)
-        if (graph->blocks[edge / 2].successors[edge % 2] != NO_BLOCK)
-            barriers->predecessors[--first[graph->blocks[edge / 2].successors[edge % 2]]] =
-                edge / 2;
-}
-
 static bool note_pending(Site source, Site later, Standing standing, void *context) {
     BarrierSites *barriers = context;
     BarrierSite *barrier = barriers->at[later.index];
@@ -71,8 +57,9 @@ static bool find_pending(BarrierSites *barriers) {
         for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
             const InstructionClass *class = class_at(graph->code, i);
             bool matters = is_access(class) || class->copies || class->opaque;
-            for (unsigned queues = matters ? class->queues : 0; queues; queues &= queues - 1)
-                walk_window(&walker, (Site){id, i}, __builtin_ctz(queues), note_pending, barriers);
+            FOR_EACH_BIT(queue, matters ? class->queues : 0) {
+                walk_window(&walker, (Site){id, i}, queue, note_pending, barriers);
+            }
             if (walker.work + barriers->work > work_limit(graph->code))
                 return false;
         }
@@ -102,7 +89,7 @@ BarrierSites barrier_sites_find(const Graph *graph, const Addresses *addresses) 
         BarrierSite *barrier = &g_array_index(barriers.list, BarrierSite, i);
         barriers.at[barrier->arrival] = barriers.at[barrier->wait] = barrier;
     }
-    link_predecessors(&barriers);
+    barriers.predecessors = graph_predecessors(graph);
     g_auto(Pairing) pairing = pairing_find(addresses, is_split ? EFFECT_SIGNAL : EFFECT_BARRIER);
     is_understood &= !pairing.waves_part;
     barriers.is_cut_short = is_understood && !(pairing.is_whole && find_pending(&barriers));
@@ -115,8 +102,7 @@ void barrier_sites_clear(BarrierSites *barriers) {
     forget_barriers(barriers);
     g_array_unref(barriers->list);
     g_free(barriers->at);
-    g_free(barriers->first_predecessor);
-    g_free(barriers->predecessors);
+    predecessors_clear(&barriers->predecessors);
     g_free(barriers->seen);
     g_array_unref(barriers->waiting);
 }
@@ -124,10 +110,10 @@ void barrier_sites_clear(BarrierSites *barriers) {
 /* Some may be NO_BLOCK. */
 static const uint32_t *neighbours(const BarrierSites *barriers, uint32_t id, Direction direction,
                                   unsigned *count) {
-    const uint32_t *first = barriers->first_predecessor;
+    const uint32_t *first = barriers->predecessors.first;
     *count = direction == FORWARD ? 2 : first[id + 1] - first[id];
     return direction == FORWARD ? barriers->graph->blocks[id].successors
-                                : &barriers->predecessors[first[id]];
+                                : &barriers->predecessors.blocks[first[id]];
 }
 
 static uint32_t entry_of(const Block *block, Direction direction) {

@@ -14,10 +14,10 @@ typedef struct BarrierSite {
 typedef struct BarrierSites {
     const Graph *graph;
     GArray *list;
-    BarrierSite **at;                           /* by instruction */
-    uint32_t *first_predecessor, *predecessors; /* those of block n end where block n + 1's begin */
-    uint32_t *seen, search;                     /* by block: the last search that entered it */
-    GArray *waiting;                            /* of Site: where that search has yet to go */
+    BarrierSite **at; /* by instruction */
+    Predecessors predecessors;
+    uint32_t *seen, search; /* by block: the last search that entered it */
+    GArray *waiting;        /* of Site: where that search has yet to go */
     uint64_t work;
     bool is_cut_short; /* the list is empty because of the limit on work */
 } BarrierSites;

@@ -25,7 +25,7 @@ static inline TermId *place_of(const Terms *terms, const Term *term) {
 
 static void grow_table(Terms *terms) {
     g_autofree TermId *old = terms->table;
-    uint32_t old_size = terms->table_size;
+    uint32_t old_size = old ? terms->table_size : 0;
     terms->table_size = MAX(4 * old_size, FIRST_TABLE_SIZE);
     terms->table = g_new0(TermId, terms->table_size);
     for (uint32_t at = 0; at < old_size; at++)
@@ -55,8 +55,9 @@ static inline TermId intern(Terms *terms, Term term) {
 
 void terms_reset(Terms *terms) {
     terms->count = terms->shared_count = 0;
-    if (terms->table)
-        memset(terms->table, 0, terms->table_size * sizeof *terms->table);
+    if (!terms->table)
+        grow_table(terms);
+    memset(terms->table, 0, terms->table_size * sizeof *terms->table);
     term_constant(terms, 0);
     term_constant(terms, 1);
     term_constant(terms, UINT32_MAX);

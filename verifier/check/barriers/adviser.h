@@ -4,6 +4,7 @@
 
 #include "check/inspection.h"
 #include "lds/barrier_sites.h"
+#include "support/bits.h"
 
 /* Uses of global memory. */
 enum { READS = 1, WRITES = 2, ANYTHING = 4 };
@@ -43,8 +44,9 @@ static inline bool uses_conflict(unsigned before, unsigned after) {
 
 static inline unsigned counters_of(const Isa *isa, const InstructionClass *class) {
     unsigned counters = 0;
-    for (unsigned queues = class->queues; queues; queues &= queues - 1)
-        counters |= isa->queues[__builtin_ctz(queues)].drained_by;
+    FOR_EACH_BIT(queue, class->queues) {
+        counters |= isa->queues[queue].drained_by;
+    }
     return counters;
 }
 

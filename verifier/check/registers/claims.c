@@ -202,9 +202,10 @@ void claims_pass(Claims *claims, const Isa *isa, const InstructionClass *class) 
 }
 
 static bool is_awaited(const Queue *queue, unsigned younger, const uint8_t *counts) {
-    for (unsigned rest = queue->drained_by; rest; rest &= rest - 1)
-        if (counts[__builtin_ctz(rest)] <= younger)
+    FOR_EACH_BIT(counter, queue->drained_by) {
+        if (counts[counter] <= younger)
             return true;
+    }
     return false;
 }
 
@@ -216,9 +217,10 @@ inline bool claim_is_retired_by(const Claim *claim, const Isa *isa,
 }
 
 bool wait_drains(const Isa *isa, const uint8_t counts[MAX_COUNTERS], unsigned queues) {
-    for (queues &= ~(1U << NO_QUEUE); queues; queues &= queues - 1)
-        if (counts[isa->queues[__builtin_ctz(queues)].counter])
+    FOR_EACH_BIT(queue, queues & ~(1U << NO_QUEUE)) {
+        if (counts[isa->queues[queue].counter])
             return false;
+    }
     return true;
 }
 

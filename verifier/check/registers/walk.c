@@ -94,7 +94,7 @@ static inline uint32_t add_turn(Flow *flow, uint32_t branch, uint32_t trail) {
     const Turn *last = flow->turn_count ? &flow->walk.turns[flow->turn_count - 1] : NULL;
     if (last && last->branch == branch && last->trail == trail)
         return flow->turn_count;
-    if (G_UNLIKELY(flow->turn_count == flow->turn_capacity)) {
+    if (G_UNLIKELY(!flow->walk.turns || flow->turn_count == flow->turn_capacity)) {
         flow->turn_capacity = MAX(2 * flow->turn_capacity, FIRST_TURNS);
         flow->walk.turns = g_renew(Turn, flow->walk.turns, flow->turn_capacity);
     }
