@@ -147,6 +147,51 @@ try("may become scalar, so its neighbours are no error",
   ARGUMENTS .. "LOAD | s_load_dword s6, s[0:1], 0 | LGKM" .. REST, "unchecked:unmatched-operation")
 try("as a vector load it needs its bits", ARGUMENTS .. "LOAD | LOAD" .. REST, "error:weak-cache-bits")
 
+local HINTED = "%v = load i32, G, !nontemporal !3 | "
+local SUM = " | %s = add i32 %v, %w | store i32 %s, L"
+for name, plain in pairs {
+  ["one pointer"] = "%w = load i32, G",
+  ["another spelling"] = "%p = getelementptr i8, H, i32 -4 | %w = load i32, ptr addrspace(1) %p",
+} do
+  try = given("gfx900", HINTED .. plain .. SUM)
+  try("a nontemporal and a plain load through " .. name, "LOAD glc slc | LOAD | VM | LDS")
+  try("may be merged into one with no bits", "LOAD | VM | LDS", "unchecked:unmatched-operation")
+  try("but if both stay, one needs its bits", "LOAD | LOAD | VM | LDS", "error:weak-cache-bits")
+end
+given("gfx900", HINTED .. "%w = load i32, H | %x = load i32, H | store i32 %x, L" .. SUM)(
+  "a merge at another address is no excuse", "LOAD | LOAD | VM | LDS | LDS", "error:weak-cache-bits")
+try = given("gfx900", HINTED .. "%w = load i32, H | %p = getelementptr i32, G, i32 64"
+  .. " | %x = load i32, ptr addrspace(1) %p | store i32 %x, H" .. SUM)
+try("it may be merged with its neighbour", "global_load_dwordx2 v[4:5], v[2:3], off | LOAD | VM | STORE | LDS",
+  "unchecked:unmatched-operation")
+try("which takes a wider load", "LOAD | LOAD | LOAD | VM | STORE | LDS", "error:weak-cache-bits")
+try = given("gfx900", "store i32 1, G, !nontemporal !3 | store i32 2, G")
+try("a nontemporal store may be overwritten", "STORE", "unchecked:unmatched-operation")
+try("but needs its bits if it stays", "STORE | STORE", "error:weak-cache-bits")
+
+local function looping(body, rest)
+  return "br label %x | x: | " .. body .. " | %t = call i32 @llvm.amdgcn.s.getreg(i32 1) | %c = icmp eq i32 %t, 5"
+    .. " | br i1 %c, label %x, label %z | z: | " .. rest
+end
+try = given("gfx900", looping("%v = load i32, G | fence AGENT acq_rel", "store i32 %v, H"))
+try("a load and a fence in a loop", "1: | LOAD | VM | INV | s_cbranch_scc1 1b | STORE")
+try("the load sinks out of it", "1: | INV | s_cbranch_scc1 1b | LOAD | VM | STORE", "error:access-crossed-fence")
+try("the invalidate is gone", "1: | LOAD | VM | s_cbranch_scc1 1b | STORE", "error:missing-invalidate")
+
+try = given("gfx900", looping("store i32 1, L", "store i32 1, G | fence GROUP release | store i32 2, H"
+  .. " | store atomic i32 3, ptr addrspace(3) null monotonic, align 4"))
+local UNLOOPED = "1: | s_nop 0 | s_cbranch_scc1 1b | LDS | STORE | "
+try("a store may leave its loop", UNLOOPED .. "LGKM | STORE | LDS")
+try("and a lost wait is then still no crossing", UNLOOPED .. "STORE | LDS", "error:missing-wait")
+
+local RELEASE = " | atomicrmw add H, i32 1 AGENT release | %w = load <4 x i32>, H"
+  .. " | %e = extractelement <4 x i32> %w, i32 1 | store i32 %e, L"
+local SANK = "ADD | global_load_dwordx2 v[4:5], v[2:3], off | VM | LDS"
+given("gfx900", "%s = alloca i32, addrspace(5) | %v = load i32, G | store i32 %v, ptr addrspace(5) %s" .. RELEASE)(
+  "a load that only the stack needs may go", SANK)
+given("gfx900", "%v = load i32, G" .. RELEASE .. " | store i32 %v, H")("one that is needed may not sink",
+  SANK .. " | STORE", "error:access-crossed-fence")
+
 try = given("gfx900", "%v = load atomic i32, ptr addrspace(7) %b AGENT monotonic, align 4")
 try("a buffer pointer", "buffer_load_dword v1, off, s[0:3], 0 glc")
 try("with no bits", "buffer_load_dword v1, off, s[0:3], 0", "error:weak-cache-bits")
@@ -182,6 +227,13 @@ try("they may be merged", "ADD | VM | INV | STORE")
 
 given("gfx900", arms("%c = icmp eq i32 %n, 5", "br i1 %c, label %z, label %w | w: | fence AGENT acquire", RELAXED))(
   "an arm that a branch around it rules out needs no code", code_arms("s_nop 0", "ADD"))
+
+for bound, expected in pairs { [9] = "", [3] = "error:missing-access" } do
+  local inner = "%d = icmp ult i32 %n, " .. bound .. " | br i1 %d, label %z, label %w | w: | store i32 1, L | "
+  given("gfx900", arms("%c = icmp ult i32 %n, 5", inner .. RELAXED, "store i32 1, L"))(
+    "below 5, an update from " .. bound .. " on has no code", ARGUMENTS .. "s_cmp_lt_u32 s2, 5 | s_cbranch_scc0 1f"
+    .. " | s_cmp_lt_u32 s2, " .. bound .. " | s_cbranch_scc1 2f | 1: | LDS | 2: | STORE", expected)
+end
 
 local ir = write_ir("fence AGENT acquire")
 local code = checking.source("gfx900", checking.kernel("gfx900", "other", "s_endpgm"))

@@ -74,4 +74,30 @@ pair("an acquire load and its data", "gfx900", FORMS[2], CONSUME:format("FLAG", 
 local RELAXED = "store i32 1, %s | store atomic i32 1, %s AGENT monotonic, align 4"
 pair("a relaxed store may change places", "gfx900", FORMS[1], RELAXED:format("DATA", "FLAG"),
   RELAXED:format("FLAG", "DATA"), "")
+local function between(first, fence, second)
+  return ("store i32 1, %s | %s | store i32 2, %s | store atomic i32 3, ptr addrspace(3) null monotonic, align 4")
+    :format(first, fence, second)
+end
+local LOADS = "%%u = load i32, %s | fence AGENT acquire | %%v = load i32, %s | %%s = sub i32 %%u, %%v"
+  .. " | store i32 %%s, ptr addrspace(1) %%a"
+for index, form in ipairs(FORMS) do
+  local target, fence = index % 2 == 0 and "gfx900" or "gfx1100", "fence AGENT acq_rel"
+  pair("two plain stores around a fence, by " .. form[3], target, form, between("DATA", fence, "FLAG"),
+    between("FLAG", fence, "DATA"), CROSSED)
+end
+for _, case in ipairs {
+  { "a release fence", "fence AGENT release", CROSSED },
+  { "a release update", "atomicrmw add ptr addrspace(1) %a, i32 1 AGENT release", CROSSED },
+  { "a fence with no code", "fence GROUP acq_rel", CROSSED },
+  { "a relaxed update, which they may cross", "atomicrmw add ptr addrspace(1) %a, i32 1 AGENT monotonic", "" },
+  { "a release with no code, which the second may cross", "fence GROUP release", "" },
+} do
+  pair("two plain stores around " .. case[1], "gfx900", FORMS[2], between("DATA", case[2], "FLAG"),
+    between("FLAG", case[2], "DATA"), case[3])
+end
+pair("two plain loads around an acquire", "gfx900", FORMS[2], LOADS:format("DATA", "FLAG"),
+  LOADS:format("FLAG", "DATA"), CROSSED)
+pair("a store that rises above a release and its like", "gfx900", FORMS[2],
+  between("DATA", "fence AGENT release", "FLAG"), "store i32 2, FLAG | store i32 1, DATA | fence AGENT release"
+  .. " | store atomic i32 3, ptr addrspace(3) null monotonic, align 4", "")
 tap.done()

@@ -133,6 +133,39 @@ static const Mode *mode_of(const Function *function, const Routine *routine) {
     return function_mode(function);
 }
 
+/* Gives the findings of the present reading, and leaves those of the inspection as they were. */
+static GPtrArray *judge_reading(Match *match, unsigned *errors) {
+    Inspection *inspection = match->inspection;
+    GPtrArray *earlier = inspection->findings;
+    GPtrArray *findings = inspection->findings = g_ptr_array_new_with_free_func(finding_free);
+    memcpy(match->code.instructions, inspection->code->instructions,
+           match->code.count * sizeof(Instruction));
+    memset(match->is_reported, false, match->routine->intents->len);
+    assign_roles(match);
+    judge_pools(match);
+    judge_ordered(match);
+    inspection->findings = earlier;
+    for (unsigned i = 0; i < findings->len; i++)
+        *errors += ((Finding *)findings->pdata[i])->severity == SEVERITY_ERROR;
+    return findings;
+}
+
+/* Loads that are free to sink can make up for a store that left its loop, in a reading that is far
+ * from the truth. So its errors must hold with that move allowed too. */
+static void judge_match(Match *match) {
+    unsigned errors = 0, errors_with_move = 0;
+    g_autoptr(GPtrArray) findings = judge_reading(match, &errors);
+    g_autoptr(GPtrArray) with_move = errors && match->terms.leeway == LEEWAY_SUNK &&
+                                             !match->terms.may_lose && match_allow_move(match)
+                                         ? judge_reading(match, &errors_with_move)
+                                         : NULL;
+    GPtrArray **kept = with_move && errors_with_move < errors ? &with_move : &findings;
+    if (match->inspection->findings)
+        g_ptr_array_extend_and_steal(match->inspection->findings, g_steal_pointer(kept));
+    else if ((*kept)->len)
+        match->inspection->findings = g_steal_pointer(kept);
+}
+
 static const char *match_and_judge(Match *match) {
     const Function *function = match->inspection->function;
     if (match->graph.unreadable != NO_INSTRUCTION)
@@ -146,12 +179,9 @@ static const char *match_and_judge(Match *match) {
                                    barrier_is_split(match->profile, &barriers->cell);
     match->terms.has_scalar_loads = match->scalar_loads->len;
     const char *problem = match_find(match);
-    if (problem)
-        return problem;
-    assign_roles(match);
-    judge_pools(match);
-    judge_ordered(match);
-    return NULL;
+    if (!problem)
+        judge_match(match);
+    return problem;
 }
 
 static gpointer place_and_rule(const Finding *finding) {

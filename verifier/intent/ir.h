@@ -9,8 +9,10 @@
 typedef struct IrAccess {
     LLVMValueRef pointer;
     uint32_t bytes;
-    uint32_t intent; /* NO_INTENT unless it keeps its place */
+    uint32_t intent; /* NO_INTENT if it is plain */
+    uint32_t run;    /* that it is in, or that comes before it */
     Effect effect;
+    uint8_t memories; /* that its instruction may be made for */
 } IrAccess;
 
 /* The state of reading one function. */
@@ -30,6 +32,7 @@ typedef struct IrReader {
     GHashTable *divergent; /* values that surely differ from lane to lane */
     GHashTable *addresses; /* of plain accesses since the last acquire, with the node of each */
     GHashTable *decided;   /* branches, with the one successor that each can take */
+    GHashTable *needed;    /* values that some effect depends on */
     GArray *accesses;
 } IrReader;
 
@@ -78,12 +81,27 @@ gpointer ir_spelling_key(LLVMValueRef pointer);
 typedef enum Use { USE_NONE, USE_ELSEWHERE, USE_IN_BLOCK } Use;
 
 /* Where the result of an instruction comes to have an effect. */
-Use ir_use(LLVMValueRef instruction);
+Use ir_use(IrReader *reader, LLVMValueRef instruction);
 
 /* Whether every user takes only a part of the value. */
 bool ir_is_narrowed(LLVMValueRef load);
 
-/* ir_addresses.c: fills in the arguments of the routine and the addresses of its intents. */
+/* ir_liveness.c. The second fills in `needed`. */
+bool ir_has_effect(IrReader *reader, LLVMValueRef instruction);
+void ir_find_needed(IrReader *reader);
+
+/* A pointer as a compiler may come to see it, if no index wraps. */
+typedef struct Location {
+    gpointer base; /* equal for pointers that differ only in their constants */
+    int64_t offset;
+} Location;
+
+/* ir_twins.c: marks the intents that may be merged with a plain access. */
+void ir_find_twins(IrReader *reader);
+
+/* ir_addresses.c. The second fills in the arguments of the routine, and the addresses of its
+ * intents and runs. */
+Location ir_location(const IrReader *reader, LLVMValueRef pointer);
 void ir_find_addresses(IrReader *reader);
 
 /* False when the argument's place cannot be told. */
@@ -91,6 +109,9 @@ bool ir_locate_argument(const IrReader *reader, LLVMValueRef wanted, Argument *a
 
 /* ir_trials.c: fills in the inputs of the routine and the trials of its blocks. */
 void ir_run_trials(IrReader *reader);
+
+/* Every bit is set if it holds. */
+uint32_t ir_compare(LLVMIntPredicate predicate, uint32_t a, uint32_t b);
 
 /* ir_tags.c: a new text of the module. */
 GString *ir_tag(LLVMModuleRef module, GHashTable *tags);

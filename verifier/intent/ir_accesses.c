@@ -45,7 +45,7 @@ static uint32_t bytes_that_stay(IrReader *reader, LLVMValueRef access, LLVMValue
     if (stores || !seen_in)
         g_hash_table_insert(reader->addresses, key, stores ? run : GUINT_TO_POINTER(UINT32_MAX));
     if (stores ? seen_in == run || is_undefined(llvm.GetOperand(access, 0))
-               : seen_in || !ir_use(access))
+               : seen_in || !g_hash_table_contains(reader->needed, access))
         return 0;
     return intent->has_loose_width || (!stores && ir_is_narrowed(access)) ? 1 : intent->bytes;
 }
@@ -108,7 +108,7 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
         grow(floats ? &run->constant_bytes : &run->uniform_bytes, least);
     else
         grow(&run->least[measure], least);
-    if (!stores && ir_use(access) == USE_ELSEWHERE)
+    if (!stores && ir_use(reader, access) != USE_IN_BLOCK)
         grow(&run->sinking[measure], most);
 }
 
@@ -188,9 +188,15 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
     cell->nontemporal = !cell->ordering && llvm.GetMetadata(access, reader->nontemporal);
     intent.is_pooled = (cell->ordering <= ORDERING_UNORDERED && !cell->is_volatile) ||
                        is_in(&intent, "private") || is_in(&intent, "constant");
-    IrAccess listed = {pointer, most_bytes(&intent),
-                       intent.is_pooled ? NO_INTENT : reader->routine->intents->len,
-                       cell_effect(cell)};
+    bool is_checked = cell->ordering || cell->is_volatile || cell->nontemporal;
+    IrAccess listed = {pointer,
+                       most_bytes(&intent),
+                       is_checked ? reader->routine->intents->len : NO_INTENT,
+                       reader->routine->nodes->len - 1,
+                       cell_effect(cell),
+                       is_in(&intent, "generic") ? MEMORY_GLOBAL | MEMORY_LOCAL
+                       : is_in(&intent, "local") ? MEMORY_LOCAL
+                                                 : MEMORY_GLOBAL};
     if (!is_in(&intent, "private"))
         g_array_append_val(reader->accesses, listed);
     if (!intent.is_pooled) {
@@ -203,6 +209,6 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
         read_plain(reader, access, pointer, &intent);
     /* Some processors reach private memory through a flat instruction when the access is atomic. */
     ir_current_run(reader)->is_opaque |= cell->ordering && is_in(&intent, "private");
-    if (cell->ordering || cell->is_volatile || cell->nontemporal)
+    if (is_checked)
         ir_add_intent(reader, access, intent);
 }

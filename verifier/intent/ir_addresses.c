@@ -1,4 +1,4 @@
-/* What the IR says of the address of each operation: the argument that it is derived from, and how
+/* What the IR says of the address of each access: the argument that it is derived from, and how
  * far from it the like accesses through that argument lie. */
 #include "intent/ir.h"
 #include "intent/names.h"
@@ -89,10 +89,46 @@ static Derivation derive(const IrReader *reader, LLVMValueRef pointer) {
     return found;
 }
 
+/* Takes the constant terms out of an index, and gives their sum. */
+static int64_t strip_constants(LLVMValueRef *index) {
+    int64_t sum = 0, term;
+    for (unsigned steps = 0; *index && steps < MOST_STEPS_TO_ROOT; steps++) {
+        LLVMOpcode opcode = llvm_opcode(*index);
+        bool adds = opcode == LLVMAdd || opcode == LLVMOr;
+        if (llvm_constant(adds ? llvm.GetOperand(*index, 1) : *index, &term)) {
+            sum += term % MOST_OFFSET;
+            *index = adds ? llvm.GetOperand(*index, 0) : NULL;
+        } else if (opcode == LLVMSExt || opcode == LLVMZExt) {
+            *index = llvm.GetOperand(*index, 0);
+        } else {
+            break;
+        }
+    }
+    return sum;
+}
+
+Location ir_location(const IrReader *reader, LLVMValueRef pointer) {
+    size_t base = 0;
+    int64_t offset = 0;
+    for (unsigned steps = 0; steps < MOST_STEPS_TO_ROOT; steps++) {
+        LLVMOpcode opcode = llvm_opcode(pointer);
+        if (opcode == LLVMGetElementPtr && llvm.GetNumOperands(pointer) == 2) {
+            LLVMValueRef index = llvm.GetOperand(pointer, 1);
+            uint32_t stride = size_of(reader, llvm.GetGEPSourceElementType(pointer));
+            offset += strip_constants(&index) * stride;
+            base += index ? (size_t)ir_spelling_key(index) * stride : 0;
+        } else if (opcode != LLVMBitCast && opcode != LLVMAddrSpaceCast) {
+            break;
+        }
+        pointer = llvm.GetOperand(pointer, 0);
+    }
+    return (Location){GSIZE_TO_POINTER(base + (size_t)ir_spelling_key(pointer)), offset};
+}
+
 typedef struct Survey {
     LLVMValueRef arguments[MOST_ARGUMENTS]; /* as in Routine.arguments */
     Extent extents[MOST_ARGUMENTS][2];      /* by whether they store */
-    bool has_strays[2];                     /* accesses that could be through any argument */
+    uint8_t strays[2]; /* the memories with accesses that could be through any argument */
 } Survey;
 
 /* Its index among the routine's arguments, which it may add to; or -1. */
@@ -120,22 +156,53 @@ static void extend(Extent *extent, const Derivation *derivation, uint32_t bytes)
 static void note_unlisted_accesses(const Routine *routine, Survey *survey) {
     for (uint32_t i = 0; i < routine->nodes->len; i++)
         for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
-            survey->has_strays[measures_stores(measure)] |=
-                routine_node(routine, i)->is_opaque ||
-                routine_node(routine, i)->most[measure] == UNBOUNDED;
+            if (routine_node(routine, i)->is_opaque ||
+                routine_node(routine, i)->most[measure] == UNBOUNDED)
+                survey->strays[measures_stores(measure)] = MEMORY_GLOBAL | MEMORY_LOCAL;
 }
 
-/* Whether some operation has a like access through another pointer. */
+/* Whether like accesses through two pointers have to be told apart. Those of one run need not. */
 static bool has_lookalikes(const IrAccess *accesses, const IrAccess *end) {
-    LLVMValueRef pointers[ACCESS_KINDS] = {0};
-    unsigned ordered = 0, varied = 0;
+    const IrAccess *firsts[ACCESS_KINDS] = {0};
+    unsigned apart = 0, varied = 0;
     for (const IrAccess *access = accesses; access < end; access++) {
-        ordered |= (access->intent != NO_INTENT) << access->effect;
-        varied |= (pointers[access->effect] && pointers[access->effect] != access->pointer)
-                  << access->effect;
-        pointers[access->effect] = access->pointer;
+        const IrAccess *first = firsts[access->effect] ? firsts[access->effect] : access;
+        firsts[access->effect] = first;
+        apart |= (access->intent != NO_INTENT || access->run != first->run) << access->effect;
+        varied |= (access->pointer != first->pointer) << access->effect;
     }
-    return ordered & varied;
+    return apart & varied;
+}
+
+static Address address_of(const IrReader *reader, Survey *survey, const IrAccess *access) {
+    Derivation derivation = derive(reader, access->pointer);
+    int number = number_argument(reader, survey, derivation.argument);
+    if (number < 0)
+        return (Address){0};
+    bool stores = access->effect == EFFECT_STORE;
+    const Extent *extent = &survey->extents[number][stores];
+    if (extent->is_scattered || survey->strays[stores] & access->memories)
+        return (Address){1U << number, UINT32_MAX, UINT32_MAX};
+    return (Address){1U << number, derivation.offset - extent->first,
+                     extent->end - 1 - derivation.offset};
+}
+
+/* The access may be split, so its last byte may start an instruction too. */
+static void widen(Address *address, Address more, uint32_t bytes) {
+    address->arguments |= more.arguments;
+    address->below = MAX(address->below, MIN((uint64_t)more.below + bytes - 1, UINT32_MAX));
+    address->above = MAX(address->above, more.above);
+}
+
+/* A run keeps its addresses only if they account for all that it may take. */
+static void forget_partial_addresses(Routine *routine, uint64_t (*known)[2]) {
+    for (uint32_t i = 0; i < routine->nodes->len; i++)
+        for (unsigned stores = 0; stores < 2; stores++) {
+            Node *run = routine_node(routine, i);
+            if (run->is_opaque || known[i][stores] < run->most[measure_of(stores, false)] +
+                                                         run->most[measure_of(stores, true)])
+                run->addresses[stores] = (Address){0};
+        }
 }
 
 void ir_find_addresses(IrReader *reader) {
@@ -150,22 +217,24 @@ void ir_find_addresses(IrReader *reader) {
         int number = number_argument(reader, &survey, derivation.argument);
         bool stores = access->effect == EFFECT_STORE;
         if (number < 0)
-            survey.has_strays[stores] = true;
+            survey.strays[stores] |= access->memories;
         else
             extend(&survey.extents[number][stores], &derivation, access->bytes);
     }
+    Routine *routine = reader->routine;
+    g_autofree void *bytes_by_run = g_malloc0_n(routine->nodes->len, sizeof(uint64_t[2]));
+    uint64_t(*known)[2] = bytes_by_run;
     for (const IrAccess *access = accesses; access < end; access++) {
-        Derivation derivation = derive(reader, access->pointer);
-        int number = access->intent == NO_INTENT
-                         ? -1
-                         : number_argument(reader, &survey, derivation.argument);
-        if (number < 0)
+        Address address = address_of(reader, &survey, access);
+        Intent *intent =
+            access->intent == NO_INTENT ? NULL : routine_intent(routine, access->intent);
+        bool stores = access->effect == EFFECT_STORE, updates = access->effect == EFFECT_ATOMIC;
+        if (intent)
+            intent->address = address;
+        if (!address.arguments || (intent && !intent->is_pooled && !updates))
             continue;
-        bool stores = access->effect == EFFECT_STORE;
-        const Extent *extent = &survey.extents[number][stores];
-        bool is_open = extent->is_scattered || survey.has_strays[stores];
-        routine_intent(reader->routine, access->intent)->address =
-            (Address){1U << number, is_open ? UINT32_MAX : derivation.offset - extent->first,
-                      is_open ? UINT32_MAX : extent->end - 1 - derivation.offset};
+        widen(&routine_node(routine, access->run)->addresses[stores], address, access->bytes);
+        known[access->run][stores] += access->bytes;
     }
+    forget_partial_addresses(routine, known);
 }

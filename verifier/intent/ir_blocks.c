@@ -1,5 +1,5 @@
 /* The blocks of a function that can run, in reverse postorder. A compiler drops the arm that a
- * constant rules out, or a branch around it on the same condition. */
+ * constant rules out, or a branch around it whose condition settles its own. */
 #include "intent/ir.h"
 
 /* How many branches around a block are looked at. It keeps the time linear. */
@@ -69,12 +69,34 @@ static void add_way_in(Dominance *tree, uint32_t from, uint32_t to) {
     tree[to].parent = from == other ? from : 0;
 }
 
-static bool are_alike(LLVMValueRef a, LLVMValueRef b) {
-    if (a == b || llvm_opcode(a) != LLVMICmp || llvm_opcode(b) != LLVMICmp)
-        return a == b;
-    return llvm.GetICmpPredicate(a) == llvm.GetICmpPredicate(b) &&
-           llvm.GetOperand(a, 1) == llvm.GetOperand(b, 1) &&
-           ir_spelling_key(llvm.GetOperand(a, 0)) == ir_spelling_key(llvm.GetOperand(b, 0));
+static bool has_word_bound(LLVMValueRef comparison, int64_t *bound) {
+    LLVMValueRef operand = llvm.GetOperand(comparison, 1);
+    return llvm_constant(operand, bound) && llvm.GetIntTypeWidth(llvm.TypeOf(operand)) == 32;
+}
+
+enum { MAY_FAIL = 1, MAY_HOLD = 2, MAY_DO_EITHER = MAY_FAIL | MAY_HOLD };
+
+/* What `inner` can be, given `outer`. A comparison with a constant changes only beside that
+ * constant and where numbers wrap, so those values stand for all. */
+static unsigned outcomes_given(LLVMValueRef inner, LLVMValueRef outer, bool holds) {
+    unsigned same = holds ? MAY_HOLD : MAY_FAIL, outcomes = 0;
+    int64_t edges[] = {0, 0, 0, INT32_MIN};
+    if (inner == outer)
+        return same;
+    if (llvm_opcode(inner) != LLVMICmp || llvm_opcode(outer) != LLVMICmp ||
+        ir_spelling_key(llvm.GetOperand(inner, 0)) != ir_spelling_key(llvm.GetOperand(outer, 0)))
+        return MAY_DO_EITHER;
+    LLVMIntPredicate asked = llvm.GetICmpPredicate(inner), known = llvm.GetICmpPredicate(outer);
+    if (asked == known && llvm.GetOperand(inner, 1) == llvm.GetOperand(outer, 1))
+        return same;
+    if (!has_word_bound(inner, &edges[0]) || !has_word_bound(outer, &edges[1]))
+        return MAY_DO_EITHER;
+    for (unsigned i = 0; i < 3 * G_N_ELEMENTS(edges); i++) {
+        uint32_t value = edges[i / 3] + i % 3 - 1;
+        if ((ir_compare(known, value, edges[1]) != 0) == holds)
+            outcomes |= ir_compare(asked, value, edges[0]) ? MAY_HOLD : MAY_FAIL;
+    }
+    return outcomes;
 }
 
 static void decide_branch(IrReader *reader, const Dominance *tree, uint32_t block) {
@@ -82,11 +104,13 @@ static void decide_branch(IrReader *reader, const Dominance *tree, uint32_t bloc
     for (unsigned steps = 0; condition && block && steps < MOST_ENCLOSING;
          steps++, block = tree[block].parent) {
         LLVMValueRef outer = terminator_of(reader, tree[block].parent);
-        if (tree[block].ways_in == 1 && condition_of(outer) &&
-            are_alike(condition_of(outer), condition))
-            g_hash_table_insert(
-                reader->decided, branch,
-                GUINT_TO_POINTER(llvm.GetSuccessor(outer, 0) != reader->blocks->pdata[block]));
+        if (tree[block].ways_in != 1 || !condition_of(outer))
+            continue;
+        unsigned outcomes =
+            outcomes_given(condition, condition_of(outer),
+                           llvm.GetSuccessor(outer, 0) == reader->blocks->pdata[block]);
+        if (outcomes == MAY_HOLD || outcomes == MAY_FAIL)
+            g_hash_table_insert(reader->decided, branch, GUINT_TO_POINTER(outcomes == MAY_FAIL));
     }
 }
 

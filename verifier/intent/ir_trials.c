@@ -132,7 +132,7 @@ static void evaluate_phi(Trials *trials, LLVMValueRef phi, unsigned depth, Sampl
     samples->known = set & ~doubted;
 }
 
-static uint32_t compare(LLVMIntPredicate predicate, uint32_t a, uint32_t b) {
+uint32_t ir_compare(LLVMIntPredicate predicate, uint32_t a, uint32_t b) {
     static const Condition orders[] = {CONDITION_GREATER, CONDITION_AT_LEAST, CONDITION_LESS,
                                        CONDITION_AT_MOST};
     Condition condition = predicate == LLVMIntEQ   ? CONDITION_EQUAL
@@ -153,7 +153,7 @@ static void evaluate_operation(Trials *trials, LLVMValueRef value, unsigned dept
     samples->known = a->known & b->known & c->known;
     for (unsigned trial = 0; samples->known && trial < BATCH; trial++) {
         uint32_t x = a->values[trial], y = b->values[trial];
-        samples->values[trial] = opcode == LLVMICmp     ? compare(predicate, x, y)
+        samples->values[trial] = opcode == LLVMICmp     ? ir_compare(predicate, x, y)
                                  : opcode == LLVMSelect ? (x ? y : c->values[trial])
                                  : opcode == LLVMAnd    ? x & y
                                  : opcode == LLVMOr     ? x | y

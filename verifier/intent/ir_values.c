@@ -95,21 +95,15 @@ gpointer ir_spelling_key(LLVMValueRef pointer) {
     return GSIZE_TO_POINTER(hash_spelling(pointer, 4));
 }
 
-static bool has_effect(LLVMValueRef instruction) {
-    LLVMOpcode opcode = llvm.GetInstructionOpcode(instruction);
-    return opcode <= LLVMInvoke || opcode == LLVMStore || opcode == LLVMCall ||
-           opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
-           (opcode == LLVMLoad && (llvm.GetVolatile(instruction) || llvm.GetOrdering(instruction)));
-}
-
-static Use find_use(LLVMValueRef value, LLVMBasicBlockRef block, int *visits) {
+static Use find_use(IrReader *reader, LLVMValueRef value, LLVMBasicBlockRef block, int *visits) {
     Use found = USE_NONE;
     for (LLVMUseRef use = llvm.GetFirstUse(value); use && found != USE_IN_BLOCK;
          use = llvm.GetNextUse(use)) {
         LLVMValueRef user = llvm.GetUser(use);
         if (++*visits > MOST_VISITS)
             return USE_ELSEWHERE;
-        Use next = has_effect(user) ? USE_IN_BLOCK : find_use(user, block, visits);
+        Use next =
+            ir_has_effect(reader, user) ? USE_IN_BLOCK : find_use(reader, user, block, visits);
         if (next && llvm.GetInstructionParent(user) != block)
             next = USE_ELSEWHERE;
         found = MAX(found, next);
@@ -117,8 +111,8 @@ static Use find_use(LLVMValueRef value, LLVMBasicBlockRef block, int *visits) {
     return found;
 }
 
-Use ir_use(LLVMValueRef instruction) {
-    return find_use(instruction, llvm.GetInstructionParent(instruction), &(int){0});
+Use ir_use(IrReader *reader, LLVMValueRef instruction) {
+    return find_use(reader, instruction, llvm.GetInstructionParent(instruction), &(int){0});
 }
 
 bool ir_is_narrowed(LLVMValueRef load) {

@@ -3,18 +3,18 @@
 enum { MOST_PRUNING_ROUNDS = 8, NO_OWNER = -1, MANY_OWNERS = -2 };
 
 bool pairing_takes_point(const Match *match, const Pairing *pairing) {
-    return pairing->move < MOVE_LOSE && pairing_node(match, pairing)->kind != NODE_FENCE;
+    return pairing_has_place(pairing) && pairing_node(match, pairing)->kind != NODE_FENCE;
 }
 
 static void note_owner(int64_t *owner, uint32_t candidate) {
     *owner = *owner == NO_OWNER || *owner == candidate ? (int64_t)candidate : MANY_OWNERS;
 }
 
-static bool has_surplus(const Match *match, Measure measure) {
+static uint64_t most_of(const Match *match, Measure measure) {
     uint64_t most = 0;
     for (uint32_t i = 0; i < match->routine->nodes->len; i++)
         most += routine_node(match->routine, i)->most[measure];
-    return match->points.totals[measure] > most;
+    return most;
 }
 
 /* Where the totals agree, nothing was merged or repeated. Then an instruction that is an
@@ -58,7 +58,7 @@ static void prune(Match *match) {
     bool is_even[MEASURE_COUNT];
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
         is_even[measure] =
-            !is_short_of(match->routine, &match->points, measure) && !has_surplus(match, measure);
+            !match->is_short[measure] && match->points.totals[measure] <= most_of(match, measure);
     for (unsigned round = 0; round < MOST_PRUNING_ROUNDS; round++) {
         g_autoptr(GPtrArray) cut = g_ptr_array_new();
         cut_rivals(match, is_even, cut);
@@ -90,6 +90,11 @@ static bool try_terms(Match *match, Leeway leeway, bool may_lose) {
 static bool try_each_leeway(Match *match) {
     /* A merged instruction bears the line of only one of its operations. */
     bool may_lose = !match->terms.by_line;
+    match->terms.by_address = match->points.has_addresses;
+    for (Leeway leeway = 0; match->terms.by_address && leeway < LEEWAY_LOADS; leeway++)
+        if (try_terms(match, leeway, false))
+            return true;
+    match->terms.by_address = false;
     for (Leeway leeway = 0; leeway < LEEWAY_ANY; leeway++)
         if ((leeway != LEEWAY_FLOATING || match->routine->floating_bytes) &&
             try_terms(match, leeway, false))
@@ -99,8 +104,20 @@ static bool try_each_leeway(Match *match) {
            try_terms(match, LEEWAY_ANY, false) || (may_lose && try_terms(match, LEEWAY_ANY, true));
 }
 
+bool match_allow_move(Match *match) {
+    if (!try_terms(match, LEEWAY_MOVED, false))
+        return false;
+    prune(match);
+    return true;
+}
+
 const char *match_find(Match *match) {
     Terms *terms = &match->terms;
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        match->is_short[measure] = is_short_of(match->routine, &match->points, measure);
+        match->lacks_some[measure] = match->points.totals[measure] < most_of(match, measure);
+    }
+    terms->by_address = match->points.has_addresses;
     terms->by_line = match->points.has_lines;
     terms->by_trial = match->points.has_trials;
     terms->by_form = true;

@@ -18,6 +18,8 @@ typedef struct Match {
     Points points;
     Terms terms;
     Reading reading;
+    bool is_short[MEASURE_COUNT];   /* the code has less than the IR needs */
+    bool lacks_some[MEASURE_COUNT]; /* or less than it allows */
     uint8_t *roles;
     GArray *scalar_loads; /* the instructions that may be a load of the IR */
     bool *is_reported;    /* by intent */
@@ -26,6 +28,9 @@ typedef struct Match {
 /* match.c: finds the reading on the strictest terms that allow one. Else gives why there is none.
  */
 const char *match_find(Match *match);
+
+/* Reads the code again with one access free to move. False if that leaves no reading. */
+bool match_allow_move(Match *match);
 
 /* Whether the pairing makes its point's instruction one of its node's. */
 bool pairing_takes_point(const Match *match, const Pairing *pairing);

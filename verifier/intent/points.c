@@ -162,6 +162,9 @@ Points points_build(const Graph *graph, const Routine *routine, const uint32_t *
         point->address = addresses ? addresses[point->index] : (Address){0};
         memcpy(point->before, points.totals, sizeof points.totals);
         points.has_global |= point->memories == MEMORY_GLOBAL;
+        points.has_addresses |=
+            point->kind == POINT_PLAIN &&
+            (point->address.arguments || point->address.below || point->address.above);
         points.totals[point->measure] += point->amount;
     }
     points.has_fences = has_fence(routine);

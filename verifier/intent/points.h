@@ -35,7 +35,7 @@ typedef struct Points {
     uint32_t totals[MEASURE_COUNT];
     uint32_t fork_count;
     bool has_global; /* an instruction that reaches global memory alone */
-    bool has_trials, has_lines, has_fences;
+    bool has_trials, has_lines, has_addresses, has_fences;
 } Points;
 
 /* `lines`, `trials` and `addresses` are by instruction, and each may be NULL. */

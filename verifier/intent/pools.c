@@ -9,7 +9,9 @@ typedef struct Pool {
     const Intent **intents;
     size_t count, first_claim, claim_count;
     uint64_t bytes, needed;
+    uint64_t twinned; /* bytes that a plain access touches too */
     uint32_t widest;
+    bool has_neighbour;
 } Pool;
 
 static bool is_private(const Intent *intent) {
@@ -55,39 +57,69 @@ static void add_claims(const Match *match, const Intent *intent, GHashTable *tak
         add_claim(match, intent, pairing_site(match, at->data), claims);
 }
 
-static void judge_pool(Match *match, const Pool *pool, const SiteClaim *claims, size_t count) {
+/* The bytes of the instructions that a pool's run may take. */
+typedef struct Tally {
+    uint64_t sound, faulty;
+    uint64_t shared; /* of the faulty ones, that a run of another block may take too */
+    uint32_t widest_faulty;
+    const SiteClaim *culprit;
+} Tally;
+
+static Tally tally_claims(const Match *match, const Pool *pool, const SiteClaim *claims,
+                          const bool *is_shared) {
+    Tally tally = {0};
+    for (const SiteClaim *claim = claims; claim < claims + pool->claim_count; claim++) {
+        uint32_t bytes = mnemonic_at(&match->code, claim->site).bytes;
+        *(claim->breaches ? &tally.faulty : &tally.sound) += bytes;
+        if (!claim->breaches)
+            continue;
+        tally.shared += is_shared[claim->site] ? bytes : 0;
+        tally.widest_faulty = MAX(tally.widest_faulty, bytes);
+        if (!tally.culprit || claim->breaches->count < tally.culprit->breaches->count ||
+            bytes == pool->intents[0]->bytes)
+            tally.culprit = claim;
+    }
+    return tally;
+}
+
+/* A hint is lost when its access is merged with a plain one: beside it, at its address, or in
+ * another arm. The last two leave the code with fewer bytes than the IR. */
+static bool may_be_merged(const Match *match, const Pool *pool, const Tally *tally, Measure measure,
+                          uint64_t others) {
+    uint64_t unshared = tally->faulty - tally->shared;
+    if (!tally->culprit || pool->intents[0]->cell.is_volatile)
+        return false;
+    if ((others && mnemonic_at(&match->code, tally->culprit->site).bytes > pool->widest) ||
+        (pool->has_neighbour && tally->widest_faulty > pool->widest))
+        return true;
+    return match->lacks_some[measure] &&
+           ((pool->twinned && tally->sound + pool->twinned >= pool->needed) ||
+            (match->routine->fork_count &&
+             (match->is_short[measure] || (tally->shared && unshared <= others))));
+}
+
+static void judge_pool(Match *match, const Pool *pool, Tally tally) {
     const Intent *intent = pool->intents[0];
     const Node *run = routine_node(match->routine, intent->node);
     Measure measure = measure_of(intent->cell.operation == OPERATION_STORE,
                                  intent->cell.space == space_index("local"));
-    uint64_t sound = 0, faulty = 0;
-    const SiteClaim *culprit = NULL;
-    for (const SiteClaim *claim = claims; claim < claims + count; claim++) {
-        *(claim->breaches ? &faulty : &sound) += mnemonic_at(&match->code, claim->site).bytes;
-        if (claim->breaches && (!culprit || claim->breaches->count < culprit->breaches->count ||
-                                mnemonic_at(&match->code, claim->site).bytes == intent->bytes))
-            culprit = claim;
-    }
+    uint64_t sound = tally.sound, faulty = tally.faulty;
+    const SiteClaim *culprit = tally.culprit;
     uint64_t others =
         is_private(intent) ? UNBOUNDED : run->most[measure] - MIN(pool->bytes, run->most[measure]);
     others += match->terms.leeway >= LEEWAY_SUNK ? run->sunk[measure] : 0;
     if (sound >= pool->needed && (faulty <= others || sound >= pool->bytes))
         return;
-    /* Merged with a plain access, or with its twin in another arm, it keeps no hint. */
-    bool may_be_merged =
-        culprit && !intent->cell.is_volatile &&
-        ((others && mnemonic_at(&match->code, culprit->site).bytes > pool->widest) ||
-         (match->routine->fork_count && is_short_of(match->routine, &match->points, measure)));
     bool may_have_left =
         match->terms.leeway >= (run->sinking[measure] ? LEEWAY_SUNK : LEEWAY_MOVED) &&
         !is_private(intent);
     /* If it became a scalar load, the faulty instructions are those of its neighbours. */
     bool may_be_scalar =
         intent->is_dispensable && match->terms.has_scalar_loads && others && sound >= pool->needed;
-    if (culprit && !may_be_merged && !may_have_left && !may_be_scalar &&
-        sound + faulty >= pool->needed)
+    if (culprit && !may_be_merged(match, pool, &tally, measure, others) && !may_have_left &&
+        !may_be_scalar && sound + faulty >= pool->needed)
         match_report_breaches(match, intent, culprit);
-    else if (!count && intent->cell.is_volatile && !run->block)
+    else if (!pool->claim_count && intent->cell.is_volatile && !run->block)
         match_report_vanished(match, intent, 0);
     else
         for (size_t i = 0; i < pool->count; i++)
@@ -102,6 +134,22 @@ static bool asks_nothing(Match *match, const Intent *intent) {
     if (!sequence)
         match_report_unchecked(match, intent, 0, why_no_sequence(intent));
     return !sequence || (intent->cell.ordering && sequence->memories == MEMORY_PRIVATE);
+}
+
+/* A new array by instruction. */
+static bool *find_shared(const Match *match) {
+    bool *is_shared = g_new0(bool, match->code.count);
+    g_autofree const Node **takers = g_new0(const Node *, match->code.count);
+    for (uint32_t i = 0; i < match->reading.pairings->len; i++) {
+        const Pairing *pairing = reading_pairing(&match->reading, i);
+        const Node *node = pairing_node(match, pairing);
+        uint32_t site = pairing_site(match, pairing);
+        if (!pairing->is_alive || pairing->move != MOVE_MATCH || node->kind != NODE_RUN)
+            continue;
+        is_shared[site] |= takers[site] && takers[site]->block != node->block;
+        takers[site] = node;
+    }
+    return is_shared;
 }
 
 static GHashTable *pairings_by_run(const Match *match) {
@@ -137,6 +185,8 @@ void judge_pools(Match *match) {
         for (; i < pooled->len && !compare_intents(pool.intents, intents + i); i++, pool.count++) {
             pool.bytes += intents[i]->bytes;
             pool.needed += intents[i]->is_dispensable ? 0 : intents[i]->least_bytes;
+            pool.twinned += intents[i]->has_twin ? intents[i]->bytes : 0;
+            pool.has_neighbour |= intents[i]->has_neighbour;
             pool.widest = MAX(pool.widest, intents[i]->bytes);
         }
         add_claims(match, pool.intents[0], taken, claims);
@@ -145,9 +195,12 @@ void judge_pools(Match *match) {
     }
     obligations_judge(&match->graph, match->roles, match->profile, (SiteClaim *)claims->data,
                       claims->len);
+    g_autofree bool *is_shared = find_shared(match);
     for (unsigned i = 0; i < pools->len; i++) {
         const Pool *pool = &g_array_index(pools, Pool, i);
-        judge_pool(match, pool, (SiteClaim *)claims->data + pool->first_claim, pool->claim_count);
+        judge_pool(
+            match, pool,
+            tally_claims(match, pool, (SiteClaim *)claims->data + pool->first_claim, is_shared));
     }
     for (unsigned i = 0; i < claims->len; i++)
         g_free(g_array_index(claims, SiteClaim, i).breaches);

@@ -107,18 +107,21 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     g_autoptr(GHashTable) divergent = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) decided = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(IrAccess));
     unsigned convention = llvm.GetFunctionCallConv(function);
     reader.numbers = numbers;
     reader.divergent = divergent;
     reader.addresses = addresses;
     reader.decided = decided;
+    reader.needed = needed;
     reader.accesses = accesses;
     reader.function = function;
     reader.is_kernel =
         convention == LLVMAMDGPUKERNELCallConv || convention == LLVMSPIRKERNELCallConv;
     Routine *routine = reader.routine = routine_new(&reader);
     ir_order_blocks(&reader);
+    ir_find_needed(&reader);
     g_autofree void *sunk = g_malloc0_n(blocks->len, sizeof(uint32_t[PLAIN_MEASURES]));
     for (unsigned i = 0; i < blocks->len; i++)
         read_block(&reader, blocks->pdata[i], sunk);
@@ -129,8 +132,10 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     }
     mark_acquired(routine);
     ir_run_trials(&reader);
-    if (!reader.program->dialect)
+    if (!reader.program->dialect) {
         ir_find_addresses(&reader);
+        ir_find_twins(&reader);
+    }
     g_ptr_array_add(reader.program->routines, routine);
     g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, routine);
 }

@@ -75,6 +75,8 @@ typedef struct Intent {
     uint8_t narrows_to;   /* memories that a compiler may find a generic pointer to point to */
     bool is_pooled;       /* it may move like a plain access, so `node` is its run */
     bool is_dispensable;  /* it may become a scalar load */
+    bool has_twin;        /* a plain access of its kind touches the same memory */
+    bool has_neighbour;   /* or some so near that one instruction can serve both */
     bool is_idempotent;   /* it leaves the value as it was */
     bool has_loose_width; /* its type's size need not be what is moved */
 } Intent;
@@ -96,6 +98,7 @@ typedef struct Node {
     uint32_t least[MEASURE_COUNT], most[MEASURE_COUNT];
     uint32_t sinking[PLAIN_MEASURES],
         sunk[PLAIN_MEASURES]; /* loads that may leave it, or join it */
+    Address addresses[2];     /* that a run's loads may have, and its stores */
     uint32_t uniform_bytes;   /* of loads beyond `least` that are there unless they are scalar */
     uint32_t constant_bytes;  /* the same, of memory that nobody writes */
 } Node;

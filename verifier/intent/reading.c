@@ -1,5 +1,6 @@
 #include "intent/reading.h"
 
+#include "intent/addresses.h"
 #include "intent/band.h"
 #include "intent/cells.h"
 
@@ -27,7 +28,10 @@ static uint32_t *slot_of(const Explorer *explorer, const State *state) {
     uint64_t hash = (uint64_t)state->node << 32 | state->point << 1 | state->is_at_branch;
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
         hash = (hash ^ hash >> 31) * 0x9e3779b97f4a7c15U + state->counts[measure];
-    for (hash = (hash + state->taken) * 0x9e3779b97f4a7c15U >> 32;; hash++) {
+    for (hash = (hash + state->taken + ((uint64_t)state->strangers << 8) + state->swapped) *
+                    0x9e3779b97f4a7c15U >>
+                32;
+         ; hash++) {
         uint32_t *slot = &explorer->slots[hash & explorer->slot_mask];
         if (!*slot || !memcmp(&g_array_index(explorer->reading.states, State, *slot - 1), state,
                               sizeof *state))
@@ -63,10 +67,18 @@ static uint32_t number_pairing(Explorer *explorer, Move move, Measure measure) {
     return number - 1;
 }
 
+/* Whether no access is owed to another run, or has come from one. */
+static bool is_even(const State *state) {
+    return !(state->counts[0] | state->counts[1] | state->counts[2] | state->counts[3] |
+             state->swapped);
+}
+
 static void add_edge(Explorer *explorer, State to, Move move, Measure measure) {
     Edge edge = {explorer->from, number_state(explorer, &to),
                  move == MOVE_ON ? NO_PAIRING : number_pairing(explorer, move, measure)};
     g_array_append_val(explorer->reading.edges, edge);
+    if (move != MOVE_ON && is_even(&to))
+        reading_pairing(&explorer->reading, edge.pairing)->is_still = true;
 }
 
 static bool share_a_trial(const Explorer *explorer, const Node *node, const Point *point) {
@@ -104,6 +116,11 @@ static bool takes_nothing(const Node *run) {
     return !run->is_opaque && !(run->most[0] | run->most[1] | run->most[2] | run->most[3]);
 }
 
+static bool is_stranger(const Explorer *explorer, const Node *run, const Point *point) {
+    return explorer->terms->by_address && !point->is_optional &&
+           !address_may_be(&run->addresses[measures_stores(point->measure)], &point->address);
+}
+
 static void take_in_run(Explorer *explorer, State state) {
     const Node *run = &explorer->nodes[state.node];
     const Point *point = &explorer->points->list[state.point];
@@ -116,6 +133,12 @@ static void take_in_run(Explorer *explorer, State state) {
         int32_t most = run->is_opaque ? UNBOUNDED : (int32_t)run->most[point->measure];
         int32_t enough =
             run->least[point->measure] + (point->measure == MEASURE_LOADS ? run->uniform_bytes : 0);
+        if (is_stranger(explorer, run, point)) {
+            state.strangers = (int16_t)(state.strangers + point->bytes);
+            state.stranger_measure = point->measure;
+            if (!may_move || state.strangers > MOST_MOVED)
+                return;
+        }
         *count += point->bytes;
         if (most == UNBOUNDED)
             *count = MIN(*count, enough);
@@ -128,6 +151,18 @@ static void take_in_run(Explorer *explorer, State state) {
     state.point = point->next[0];
     state.may_loop = false;
     add_edge(explorer, state, MOVE_MATCH, 0);
+}
+
+/* Strangers that are neither a surplus nor the payment of a debt stand in for the run's own
+ * accesses, which are then in another run. */
+static void settle_strangers(State *state) {
+    int32_t owed = 0;
+    if (state->strangers > MAX(state->counts[state->stranger_measure], 0))
+        state->swapped ^= 1U << state->stranger_measure;
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
+        owed = MIN(owed, state->counts[measure]);
+    state->strangers = (int16_t)owed;
+    state->stranger_measure = 0;
 }
 
 static void end_run(Explorer *explorer, State state) {
@@ -144,7 +179,8 @@ static void end_run(Explorer *explorer, State state) {
         if (*count < -MOST_MOVED)
             return;
     }
-    if (owed > (terms_allow_moves(explorer->terms)))
+    settle_strangers(&state);
+    if (owed + __builtin_popcount(state.swapped) > terms_allow_moves(explorer->terms))
         return;
     state.is_at_branch = run->ends_block;
     state.node += !run->ends_block;
@@ -173,10 +209,12 @@ static void finish_node(Explorer *explorer, State state) {
     state.taken = 0;
     for (Measure measure = 0; cell && measure < PLAIN_MEASURES; measure++) {
         int32_t count = state.counts[measure];
-        if (count && (count < 0 ? cell_releases(cell) : cell_acquires(cell)) &&
-            cell_ordered_measures(cell) >> measure & 1 &&
+        bool is_swapped = state.swapped >> measure & 1;
+        bool sank = (count < 0 || is_swapped) && cell_releases(cell);
+        bool rose = (count > 0 || is_swapped) && cell_acquires(cell);
+        if ((sank || rose) && cell_ordered_measures(cell) >> measure & 1 &&
             !(measure == MEASURE_LOADS && explorer->routine->floating_bytes))
-            return add_edge(explorer, state, count < 0 ? MOVE_SINK : MOVE_HOIST, measure);
+            return add_edge(explorer, state, sank ? MOVE_SINK : MOVE_HOIST, measure);
     }
     add_edge(explorer, state, MOVE_MATCH, 0);
 }
@@ -253,7 +291,7 @@ static void expand(Explorer *explorer, State state) {
         expand_operation(explorer, state);
     } else if (explorer->points->list[state.point].kind < POINT_LEAVE) {
         pass_point(explorer, state);
-    } else if (!(state.counts[0] | state.counts[1] | state.counts[2] | state.counts[3])) {
+    } else if (is_even(&state)) {
         state.is_at_branch = true; /* with no arm to read */
         add_edge(explorer, state, MOVE_ON, 0);
     }

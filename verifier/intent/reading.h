@@ -27,16 +27,24 @@ typedef struct Pairing {
     uint8_t move;
     uint8_t measure; /* of the access that crossed */
     uint8_t faults;  /* how many, as the caller finds */
+    bool is_still;   /* on some way to it no access has crossed the node, in either direction */
     bool is_cut;     /* the caller rules it out */
     bool is_alive;   /* it is part of a whole reading */
 } Pairing;
+
+static inline bool pairing_has_place(const Pairing *pairing) {
+    return pairing->move < MOVE_LOSE;
+}
 
 typedef struct State {
     uint32_t node, point;
     int32_t counts[PLAIN_MEASURES]; /* what its run has taken, or what is owed to a later one */
     uint8_t taken;                  /* of an access that was split */
     bool has_lost, is_at_branch;
-    bool may_loop; /* the IR has gone round a loop since the last point was taken */
+    bool may_loop;     /* the IR has gone round a loop since the last point was taken */
+    int16_t strangers; /* bytes that its run took at addresses of others, less what it was owed */
+    uint8_t stranger_measure;
+    uint8_t swapped; /* bit n: an access of measure n has changed places with one yet to come */
 } State;
 
 typedef struct Edge {
@@ -67,6 +75,7 @@ typedef enum Leeway {
 typedef struct Terms {
     Leeway leeway;
     bool by_line, by_trial, by_form, by_band; /* what else narrows the match */
+    bool by_address;      /* a run takes the address of another only as an access that moved */
     bool keeps_to_trials; /* even between instructions, which misses paths that no trial takes */
     bool may_lose;        /* one operation on each path */
     bool splits_barriers;

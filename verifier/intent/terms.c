@@ -50,6 +50,8 @@ static void let_sink(Node *run) {
         uint32_t leaving = run->ends_block ? run->sinking[measure] : 0;
         run->least[measure] -= MIN(run->least[measure], leaving);
         run->most[measure] = MIN(run->most[measure] + run->sunk[measure], UNBOUNDED);
+        if (run->sunk[measure])
+            run->addresses[measures_stores(measure)] = (Address){0};
         if (measure == MEASURE_LOADS)
             run->uniform_bytes -= MIN(run->uniform_bytes, leaving);
     }

@@ -12,7 +12,7 @@ static void judge_claims(Judge *judge) {
         NodeKind kind = pairing_node(match, pairing)->kind;
         judge->claim_numbers[i] = NO_CLAIM;
         judge->was_alive[i] = pairing->is_alive;
-        if (!pairing->is_alive || pairing->move != MOVE_MATCH ||
+        if (!pairing->is_alive || !pairing_has_place(pairing) ||
             (kind != NODE_ACCESS && kind != NODE_FENCE))
             continue;
         const Intent *intent = pairing_intent(match, pairing);
@@ -34,13 +34,17 @@ static uint8_t faults_of(const Judge *judge, uint32_t pairing) {
     return reading_pairing(judge->reading, pairing)->faults;
 }
 
-/* A place that lacks a whole cache operation is less likely to be the one than one that lacks a
- * wait. */
-static uint8_t weigh(const Breaches *breaches) {
-    uint8_t weight = 0;
-    for (unsigned i = 0; i < breaches->count; i++)
-        weight += breaches->list[i].step->action == ACTION_WAIT ? 1 : 3;
-    return weight;
+/* How unlikely it is that a pairing is what was meant; 0 if it is sound. Lost waits are likelier
+ * than an access that crossed, and that is likelier than a lost cache operation. */
+static uint8_t weigh(const Pairing *pairing, const SiteClaim *claim) {
+    enum { WAIT = 1, MOVED = 3, HOISTED = 4, CACHE_OPERATION = 5 };
+    const Breaches *breaches = claim ? claim->breaches : NULL;
+    uint8_t weight = pairing->move == MOVE_HOIST   ? HOISTED
+                     : pairing->move != MOVE_MATCH ? MOVED
+                                                   : claim && claim->is_undecided;
+    for (unsigned i = 0; breaches && i < breaches->count; i++)
+        weight += breaches->list[i].step->action == ACTION_WAIT ? WAIT : CACHE_OPERATION;
+    return weight + (breaches && pairing->move == MOVE_MATCH && !pairing->is_still ? MOVED : 0);
 }
 
 static void count_faults(Judge *judge) {
@@ -51,9 +55,7 @@ static void count_faults(Judge *judge) {
         if (!pairing->is_alive)
             continue;
         standing->choices++;
-        pairing->faults = claim && claim->breaches
-                              ? weigh(claim->breaches)
-                              : pairing->move != MOVE_MATCH || (claim && claim->is_undecided);
+        pairing->faults = weigh(pairing, claim);
         if (standing->best == NO_PAIRING || pairing->faults <= faults_of(judge, standing->best))
             standing->best = i;
         if (standing->worst == NO_PAIRING || pairing->faults > faults_of(judge, standing->worst))
@@ -131,9 +133,7 @@ void judge_ordered(Match *match) {
     g_autofree int32_t *claim_numbers = g_new0(int32_t, pairing_count + 1);
     g_autofree bool *was_alive = g_new0(bool, pairing_count + 1);
     g_autofree Standing *standings = g_new(Standing, node_count);
-    Judge judge = {match, &match->reading, claims, claim_numbers, was_alive, standings, {0}};
-    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
-        judge.is_short[measure] = is_short_of(match->routine, &match->points, measure);
+    Judge judge = {match, &match->reading, claims, claim_numbers, was_alive, standings};
     for (uint32_t i = 0; i < node_count; i++)
         standings[i] = (Standing){NO_PAIRING, NO_PAIRING, 0, false};
     judge_claims(&judge);

@@ -20,7 +20,6 @@ typedef struct Judge {
     int32_t *claim_numbers; /* by pairing */
     bool *was_alive;        /* by pairing, before any was cut for its faults */
     Standing *standings;    /* by node */
-    bool is_short[PLAIN_MEASURES];
 } Judge;
 
 static inline const SiteClaim *judge_claim(const Judge *judge, uint32_t pairing) {

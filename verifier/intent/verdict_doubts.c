@@ -9,7 +9,7 @@ static bool may_be_a_neighbour(const Judge *judge, uint32_t number) {
     const SiteClaim *claim = judge_claim(judge, number);
     Measure measure = match->points.list[pairing->point].measure;
     return match->terms.leeway >= LEEWAY_LOADS && node->kind == NODE_ACCESS && claim &&
-           measure < PLAIN_MEASURES && judge->is_short[measure] &&
+           measure < PLAIN_MEASURES && match->is_short[measure] &&
            (node[-1].least[measure] || node[1].least[measure]) &&
            claim->sequence->step_count == 1 && !match->code.instructions[claim->site].bits;
 }

@@ -3,10 +3,13 @@
 
 #define MAY_BE_DEAD "it has no code, but the compiler may have proved that it never runs"
 
-/* A compiler drops an arm that it proves is never taken, and the operations in it. */
+/* A compiler drops an arm that it proves is never taken, and the operations in it. The signs are
+ * too few branches, or that no trial was found to reach it though there was room for one. */
 static bool may_be_dead(const Match *match, const Node *node) {
     const Routine *routine = match->routine;
-    return node->block && match->points.fork_count < routine->fork_count;
+    bool is_unreached = routine->trial_count && routine->trial_count + 2 < MOST_TRIALS &&
+                        !routine_block(routine, node->block)->trials;
+    return node->block && (is_unreached || match->points.fork_count < routine->fork_count);
 }
 
 static bool is_untried_fence(const Match *match, const Node *node) {
@@ -22,8 +25,8 @@ static void report_lost(Match *match, const Pairing *pairing) {
         node[-1].least[MEASURE_STORES] || node[1].least[MEASURE_STORES] ||
         routine_block(match->routine, node->block)->first_node + 1 != pairing->node ||
         !node[1].ends_block;
-    if (!has_company && may_be_dead(match, node) &&
-        !(match->terms.by_trial && routine_block(match->routine, node->block)->trials)) {
+    bool is_tried = routine_block(match->routine, node->block)->trials;
+    if (may_be_dead(match, node) && (!is_tried || (!has_company && !match->terms.by_trial))) {
         match_report_unchecked(match, intent, site, MAY_BE_DEAD);
         return;
     }
