@@ -146,13 +146,13 @@ local function finish_of(context, record, operation)
     local register = lists.find(record.shape.explicit, function(spec) return spec.kind == "register" end)
     return register and "WAIT_WITH_REGISTER" or "WAIT", context.pools:field(immediate)
   elseif effect == "jump" or effect == "branch" then
-    return immediate and "BRANCH" or "BITS", context.pools:field(immediate)
+    return immediate and "BRANCH" or "LIST", context.pools:field(immediate)
   elseif effect == "indirect" or effect == "call" then
     return "TRANSFER", context.pools:field(immediate)
   end
   local layout = modifier_layout(context, record.format, record.class)
-  local is_event = layout ~= 0 or effect ~= "other" or #record.class.queues > 0
-  return operation == "get_pc" and "GET_PC" or is_event and "BITS" or "NONE", layout
+  local is_event = effect ~= "other" or #record.class.queues > 0
+  return operation == "get_pc" and "GET_PC" or layout ~= 0 and "BITS" or is_event and "LIST" or "NONE", layout
 end
 
 ---@param context RecordContext

@@ -18,8 +18,10 @@ void inspection_report(Inspection *inspection, uint32_t instruction, Finding *fi
     finding->line = place.line;
     finding->address = place.address;
     finding->has_address = !place.line;
-    finding->source_file = g_strdup(place.source_file);
-    finding->source_line = place.source_line;
+    if (!finding->source_file) { /* else the IR gave it */
+        finding->source_file = g_strdup(place.source_file);
+        finding->source_line = place.source_line;
+    }
     finding->processor = inspection->code->processor;
     finding->mode = function_mode(function);
     finding->instruction_class = class_at(inspection->code, instruction)->name;

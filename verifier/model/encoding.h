@@ -99,9 +99,10 @@ typedef struct CodeSpan {
     uint8_t byte, rotation; /* where the word lies, and how far it is first rotated right */
 } CodeSpan;
 
-/* What is left to do once the opcode is known. Every one of the Events has something. */
+/* What is left to do once the opcode is known. */
 typedef enum Finish {
     FINISH_NONE,
+    FINISH_LIST, /* among the Events, as all those below are too */
     FINISH_BITS,
     FINISH_VARIANT_AND_BITS, /* in a slot only: its variants are all of one length */
     FINISH_WAIT,

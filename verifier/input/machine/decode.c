@@ -113,7 +113,7 @@ G_GNUC_NO_INLINE static unsigned look_closer(Decoder *decoder, const Code *code,
     if (!opcode->name)
         decoder->fault = MIN(decoder->fault, offset);
     Slot slot = index | opcode->class_id << SLOT_CLASS | opcode->finish << SLOT_FINISH;
-    begin_record(instruction, offset, opcode->name ? slot : FINISH_BITS << SLOT_FINISH);
+    begin_record(instruction, offset, opcode->name ? slot : FINISH_LIST << SLOT_FINISH);
     return known_length(encoding, opcode, &words);
 }
 
@@ -256,7 +256,7 @@ static void finish_instructions(Decoder *decoder, const Code *code) {
             read_wait(decoder, code, instruction);
         } else if (finish == FINISH_GET_PC || finish == FINISH_TRANSFER) {
             first_transfer = MIN(first_transfer, *next);
-        } else {
+        } else if (finish != FINISH_LIST) {
             finish_other(decoder, code, finish, instruction);
         }
     }
