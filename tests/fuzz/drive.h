@@ -57,6 +57,12 @@ static inline void drive_bytes(const uint8_t *data, size_t size, const Processor
     write_every_format(report);
 }
 
+static inline bool write_bytes(const char *path, const uint8_t *data, size_t size) {
+    FILE *file = fopen(path, "we");
+    size_t written = file ? fwrite(data, 1, size, file) : 0;
+    return file && !fclose(file) && written == size;
+}
+
 /* The processor that the first line names, or NULL. That line is taken off. */
 static inline const Processor *take_processor_line(const uint8_t **data, size_t *size) {
     const uint8_t *end = memchr(*data, '\n', *size);

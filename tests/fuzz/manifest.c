@@ -3,8 +3,7 @@
 #include "drive.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (!g_file_set_contents_full(MANIFEST_NAME, (const char *)data, (gssize)size,
-                                  G_FILE_SET_CONTENTS_NONE, 0666, NULL))
+    if (!write_bytes(MANIFEST_NAME, data, size))
         abort();
     g_autofree char *problem = NULL;
     g_autoptr(GPtrArray) files = folder_read(".", &problem);

@@ -1,5 +1,7 @@
 -- Small, sound inputs of each kind, made by the real tools: seeds for the fuzzers and for the tests of damage.
 -- Each function gives a list of { name, bytes, target }. `target` is set where the bytes do not name it.
+local cjson = require "cjson"
+local lfs = require "lfs"
 local lists = require "support.lists"
 local tap = require "tap"
 
@@ -185,6 +187,34 @@ function samples.manifest()
       sh("rm -rf probes && %s probes --out probes %s >/dev/null && tr -d ' \\n' <probes/manifest.json", FENCELINE,
         options))
   end)
+end
+
+local FOLDERS = {
+  "--target gfx942 --mode notgsplit --probe 'cmpxchg_acq_rel_acquire_system_global_*bare_function_O2'",
+  "--target sm_90 --probe 'store_release_system_global*'",
+  "--target gfx900 --suite address-spaces --language opencl-2.0 --probe '*local*'",
+  "--target nvptx64 --suite address-spaces --language cuda --probe '*local*'",
+  "--target gfx942 --mode notgsplit --suite barriers --probe 'barrier_both_write_read_*_function_O2'",
+  "--target gfx942 --mode notgsplit --suite barriers --probe 'eliminate_write_read_same_*'",
+}
+
+-- The first file of each language and product in those folders, with only its first probes listed.
+function samples.outputs()
+  local found = {}
+  for _, options in ipairs(FOLDERS) do
+    local seen = {}
+    sh("rm -rf probes && %s probes --out probes %s", FENCELINE, options)
+    sh("for kind in clang mlir-opt; do sh probes/compile-$kind.sh || true; done")
+    for _, file in ipairs(cjson.decode(tap.read(tap.scratch("probes/manifest.json"))).files) do
+      local kind, path = file.language .. file.product, tap.scratch("probes/" .. file.output)
+      if not seen[kind] and lfs.attributes(path) then
+        seen[kind], file.probes = true, { table.unpack(file.probes, 1, math.min(#file.probes, 8)) }
+        found[#found + 1] = sample(#found .. file.output,
+          cjson.encode { files = { file } } .. "\n" .. tap.read(path))
+      end
+    end
+  end
+  return found
 end
 
 function samples.baseline()
