@@ -228,6 +228,20 @@ try("they may be merged", "ADD | VM | INV | STORE")
 given("gfx900", arms("%c = icmp eq i32 %n, 5", "br i1 %c, label %z, label %w | w: | fence AGENT acquire", RELAXED))(
   "an arm that a branch around it rules out needs no code", code_arms("s_nop 0", "ADD"))
 
+try = given("gfx900", HINTED .. "%m = and i32 %v, 7 | %w = load i32, H | %e = and i32 %w, 7 | store i32 %e, L | "
+  .. arms(UNKNOWN, RELAXED:gsub("i32 1", "i32 %%m"), "store i32 1, L"))
+try("a nontemporal load may sink to its use", "LOAD | VM | LDS | " .. code_arms("LOAD glc slc | VM | ADD", "LDS"),
+  "unchecked:unmatched-operation")
+try("and needs its bits there", "LOAD | VM | LDS | " .. code_arms("LOAD | VM | ADD", "LDS"), "error:weak-cache-bits")
+
+try = given("gfx900", arms("%c = icmp ult i32 %id, 5", "%d = icmp ult i32 %id, 9 | br i1 %d, label %u, label %w | u: | "
+  .. ACQUIRE .. " | br label %z | w: | " .. RELAXED, "store i32 1, L"))
+local function with_dead_arm(live)
+  return code_arms("s_cbranch_vccz 3f | " .. live .. " | s_branch 2f | 3: | ADD", "LDS")
+end
+try("an arm that never runs may keep its code", with_dead_arm("ADD | VM | INV"), "unchecked:unmatched-operation")
+try("which does not excuse the other", with_dead_arm("ADD"), "error:missing-invalidate")
+
 for bound, expected in pairs { [9] = "", [3] = "error:missing-access" } do
   local inner = "%d = icmp ult i32 %n, " .. bound .. " | br i1 %d, label %z, label %w | w: | store i32 1, L | "
   given("gfx900", arms("%c = icmp ult i32 %n, 5", inner .. RELAXED, "store i32 1, L"))(

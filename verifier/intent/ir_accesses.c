@@ -90,6 +90,7 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
                                                     : intent->bytes;
     if (is_in(intent, "private"))
         return;
+    intent->may_vanish = !stores && !g_hash_table_contains(reader->needed, access);
     run->has_global |= origin.memories & MEMORY_GLOBAL;
     grow(&run->most[measure], most);
     bool is_constant = is_in(intent, "constant") || llvm.GetMetadata(access, reader->invariant);

@@ -126,6 +126,8 @@ void ir_order_blocks(IrReader *reader) {
         }
         decide_branch(reader, tree, block);
     }
+    unsigned count = reader->blocks->len;
     if (g_hash_table_size(reader->decided))
         order_blocks(reader);
+    reader->routine->has_dead_arms = reader->blocks->len < count;
 }

@@ -43,7 +43,7 @@ void ir_find_twins(IrReader *reader) {
         if (!intent)
             continue;
         Location location = ir_location(reader, access->pointer);
-        intent->has_twin = lies_near(words, access, &location, 0);
+        intent->may_vanish |= lies_near(words, access, &location, 0);
         intent->has_neighbour = lies_near(words, access, &location, WIDEST_MERGE - WORD);
     }
 }

@@ -9,7 +9,7 @@ typedef struct Pool {
     const Intent **intents;
     size_t count, first_claim, claim_count;
     uint64_t bytes, needed;
-    uint64_t twinned; /* bytes that a plain access touches too */
+    uint64_t vanishing; /* bytes that may vanish */
     uint32_t widest;
     bool has_neighbour;
 } Pool;
@@ -93,12 +93,12 @@ static bool may_be_merged(const Match *match, const Pool *pool, const Tally *tal
         (pool->has_neighbour && tally->widest_faulty > pool->widest))
         return true;
     return match->lacks_some[measure] &&
-           ((pool->twinned && tally->sound + pool->twinned >= pool->needed) ||
+           ((pool->vanishing && tally->sound + pool->vanishing >= pool->needed) ||
             (match->routine->fork_count &&
              (match->is_short[measure] || (tally->shared && unshared <= others))));
 }
 
-static void judge_pool(Match *match, const Pool *pool, Tally tally) {
+static void judge_pool(Match *match, const Pool *pool, Tally tally, unsigned stray_hints) {
     const Intent *intent = pool->intents[0];
     const Node *run = routine_node(match->routine, intent->node);
     Measure measure = measure_of(intent->cell.operation == OPERATION_STORE,
@@ -111,7 +111,8 @@ static void judge_pool(Match *match, const Pool *pool, Tally tally) {
     if (sound >= pool->needed && (faulty <= others || sound >= pool->bytes))
         return;
     bool may_have_left =
-        match->terms.leeway >= (run->sinking[measure] ? LEEWAY_SUNK : LEEWAY_MOVED) &&
+        (match->terms.leeway >= (run->sinking[measure] ? LEEWAY_SUNK : LEEWAY_MOVED) ||
+         (run->sinking[measure] && stray_hints >> measure & 1)) &&
         !is_private(intent);
     /* If it became a scalar load, the faulty instructions are those of its neighbours. */
     bool may_be_scalar =
@@ -152,6 +153,28 @@ static bool *find_shared(const Match *match) {
     return is_shared;
 }
 
+/* Bit n: an instruction of measure n has cache bits, though it is read as plain in every way. */
+static unsigned find_stray_hints(const Match *match, const GPtrArray *pooled) {
+    g_autofree bool *has_pool = g_new0(bool, match->routine->nodes->len);
+    g_autofree bool *is_plain = g_new0(bool, match->points.count);
+    g_autofree bool *is_claimed = g_new0(bool, match->points.count);
+    unsigned measures = 0;
+    for (unsigned i = 0; i < pooled->len; i++)
+        has_pool[((const Intent *)pooled->pdata[i])->node] = true;
+    for (uint32_t i = 0; i < match->reading.pairings->len; i++) {
+        const Pairing *pairing = reading_pairing(&match->reading, i);
+        bool claims = has_pool[pairing->node] || pairing_intent(match, pairing);
+        if (pairing->is_alive && pairing_takes_point(match, pairing))
+            (claims ? is_claimed : is_plain)[pairing->point] = true;
+    }
+    for (uint32_t i = 0; i < match->points.count; i++) {
+        const Point *point = &match->points.list[i];
+        if (is_plain[i] && !is_claimed[i] && match->code.instructions[point->index].bits)
+            measures |= 1U << point->measure;
+    }
+    return measures;
+}
+
 static GHashTable *pairings_by_run(const Match *match) {
     GHashTable *taken = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
     for (uint32_t i = 0; i < match->reading.pairings->len; i++) {
@@ -185,7 +208,7 @@ void judge_pools(Match *match) {
         for (; i < pooled->len && !compare_intents(pool.intents, intents + i); i++, pool.count++) {
             pool.bytes += intents[i]->bytes;
             pool.needed += intents[i]->is_dispensable ? 0 : intents[i]->least_bytes;
-            pool.twinned += intents[i]->has_twin ? intents[i]->bytes : 0;
+            pool.vanishing += intents[i]->may_vanish ? intents[i]->bytes : 0;
             pool.has_neighbour |= intents[i]->has_neighbour;
             pool.widest = MAX(pool.widest, intents[i]->bytes);
         }
@@ -196,11 +219,13 @@ void judge_pools(Match *match) {
     obligations_judge(&match->graph, match->roles, match->profile, (SiteClaim *)claims->data,
                       claims->len);
     g_autofree bool *is_shared = find_shared(match);
+    unsigned stray_hints = find_stray_hints(match, pooled);
     for (unsigned i = 0; i < pools->len; i++) {
         const Pool *pool = &g_array_index(pools, Pool, i);
         judge_pool(
             match, pool,
-            tally_claims(match, pool, (SiteClaim *)claims->data + pool->first_claim, is_shared));
+            tally_claims(match, pool, (SiteClaim *)claims->data + pool->first_claim, is_shared),
+            stray_hints);
     }
     for (unsigned i = 0; i < claims->len; i++)
         g_free(g_array_index(claims, SiteClaim, i).breaches);

@@ -14,8 +14,9 @@ static void let_loads_sink(IrReader *reader, const RoutineBlock *block,
     Routine *routine = reader->routine;
     uint32_t number = routine->blocks->len - 1, last = routine->nodes->len - 1;
     Node *run = routine_node(routine, last);
-    bool is_clear = block->first_node == last && !run->most[MEASURE_STORES];
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
+        bool is_clear = block->first_node == last &&
+                        !run->most[measure_of(true, measure >= MEASURE_LOCAL_LOADS)];
         uint32_t bytes =
             MIN(run->sinking[measure] + (is_clear ? sunk[number][measure] : 0), UNBOUNDED);
         for (uint32_t i = 0; i < block->successor_count; i++) {

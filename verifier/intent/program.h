@@ -72,11 +72,11 @@ typedef struct Intent {
     Address address;
     Meeting meeting;
     uint8_t update;
-    uint8_t narrows_to;   /* memories that a compiler may find a generic pointer to point to */
-    bool is_pooled;       /* it may move like a plain access, so `node` is its run */
-    bool is_dispensable;  /* it may become a scalar load */
-    bool has_twin;        /* a plain access of its kind touches the same memory */
-    bool has_neighbour;   /* or some so near that one instruction can serve both */
+    uint8_t narrows_to;  /* memories that a compiler may find a generic pointer to point to */
+    bool is_pooled;      /* it may move like a plain access, so `node` is its run */
+    bool is_dispensable; /* it may become a scalar load */
+    bool may_vanish; /* nothing needs it, or a plain access of its kind touches the same memory */
+    bool has_neighbour;   /* a plain access lies so near that one instruction can serve both */
     bool is_idempotent;   /* it leaves the value as it was */
     bool has_loose_width; /* its type's size need not be what is moved */
 } Intent;
@@ -127,6 +127,7 @@ typedef struct Routine {
     uint32_t floating_bytes; /* of loads that may move anywhere, as nothing writes their memory */
     uint32_t fork_count;
     bool uses_buffers, has_lines;
+    bool has_dead_arms; /* they have no nodes, though a compiler may keep their code */
     bool calls_defined; /* it calls a function that the compiler could have inlined */
     gint is_seen;       /* code for it has turned up */
 } Routine;

@@ -93,10 +93,11 @@ static uint32_t find_orphaning_fault(const Judge *judge) {
         const Pairing *pairing = reading_pairing(judge->reading, i);
         is_taken[pairing->point] |= pairing->is_alive && pairing_takes_point(match, pairing);
     }
-    for (uint32_t i = 0; i < count && !orphan; i++) {
+    for (uint32_t i = 0; i < count && !match->routine->has_dead_arms; i++) {
         const Pairing *pairing = reading_pairing(judge->reading, i);
         if (judge->was_alive[i] && pairing_takes_point(match, pairing) &&
-            !is_taken[pairing->point] && !match->points.list[pairing->point].is_optional)
+            !is_taken[pairing->point] && !match->points.list[pairing->point].is_optional &&
+            (!orphan || (pairing->point == orphan->point && pairing->faults < orphan->faults)))
             orphan = pairing;
     }
     uint64_t least = UINT64_MAX;

@@ -83,6 +83,13 @@ static void report_scalar_load(const Judge *judge, const Pairing *pairing) {
                        pairing_node(match, pairing)->source_line);
 }
 
+/* What crosses an instruction does so on every path. Counts that say so on some alone come from
+ * other moves, more than a reading can follow. */
+static bool is_sound_on_some_path(const Judge *judge, const Pairing *pairing) {
+    return pairing_node(judge->match, pairing)->kind == NODE_ACCESS &&
+           !reading_pairing(judge->reading, judge->standings[pairing->node].best)->faults;
+}
+
 void verdict_blame(Judge *judge, uint32_t number) {
     Match *match = judge->match;
     const Pairing *pairing = reading_pairing(judge->reading, number);
@@ -94,6 +101,9 @@ void verdict_blame(Judge *judge, uint32_t number) {
         report_lost(match, pairing);
     else if (pairing->move == MOVE_SCALAR)
         report_scalar_load(judge, pairing);
+    else if (pairing->move != MOVE_MATCH && is_sound_on_some_path(judge, pairing))
+        match_report_unchecked(match, pairing_intent(match, pairing), pairing_site(match, pairing),
+                               "the plain accesses around it do not follow the IR");
     else if (pairing->move != MOVE_MATCH)
         report_crossing(match, pairing);
     else if (is_untried_fence(match, pairing_node(match, pairing)))
