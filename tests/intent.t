@@ -184,6 +184,14 @@ local UNLOOPED = "1: | s_nop 0 | s_cbranch_scc1 1b | LDS | STORE | "
 try("a store may leave its loop", UNLOOPED .. "LGKM | STORE | LDS")
 try("and a lost wait is then still no crossing", UNLOOPED .. "STORE | LDS", "error:missing-wait")
 
+try = given("gfx900", "%v = load i32, G | br label %y | y: | fence AGENT acquire | br label %x | x: | store i32 1, L"
+  .. " | %t = call i32 @llvm.amdgcn.s.getreg(i32 1) | %c = icmp eq i32 %t, 5 | br i1 %c, label %u, label %e"
+  .. " | u: | %w = load i32, H | br label %e | e: | %p = phi i32 [ %v, %x ], [ %w, %u ]"
+  .. " | %d = icmp eq i32 %t, 9 | br i1 %d, label %x, label %z | z: | store atomic i32 %p, H GROUP monotonic, align 4")
+local STORE_LEFT = "1: | s_cbranch_vccz 2f | LOAD | VM | 2: | s_cbranch_scc1 1b | LDS | STORE"
+try("a store that left its loop is no load that sank past the invalidate", "LOAD | VM | INV | " .. STORE_LEFT)
+try("the invalidate is still due", "LOAD | VM | " .. STORE_LEFT, "error:missing-invalidate")
+
 local RELEASE = " | atomicrmw add H, i32 1 AGENT release | %w = load <4 x i32>, H"
   .. " | %e = extractelement <4 x i32> %w, i32 1 | store i32 %e, L"
 local SANK = "ADD | global_load_dwordx2 v[4:5], v[2:3], off | VM | LDS"

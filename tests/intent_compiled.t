@@ -64,6 +64,23 @@ end
 local older = tap.write(tap.scratch("code"), run { "llc-16", "-mcpu=gfx900", LOOP, "-o", "-" })
 tap.is(checking.verdict("--ir", LOOP, older), "", "llc 16 keeps that wait")
 
+local SINK = "tests/fixtures/loop-sink.ll"
+for _, target in ipairs { "gfx900", "gfx1200" } do
+  tap.is(checking.verdict("--ir", SINK, compile(SINK, target)), "error:access-crossed-fence",
+    "llc 22 sinks a load out of a loop, past its fence, on " .. target)
+  tap.is(checking.verdict("--ir", SINK, compile(SINK, target, "-disable-machine-sink")), "", "unless told not to")
+end
+
+-- Without optimisation every variable is a flat access too, and only exact counts tell the flag from them.
+local unoptimised = tap.write(tap.scratch("sum.ll"), run { "clang-22", "-x", "hip", "--cuda-device-only", "-nogpulib",
+  "-nogpuinc", "--offload-arch=gfx900", "-O0", "-S", "-emit-llvm", "-o", "-", tap.write(tap.scratch("sum.hip"),
+    "__attribute__((global)) void k(volatile int *p, int *out, int n) {\n"
+    .. "  int sum = 0;\n  for (int i = 0; i < n; i++) sum += p[i];\n  *out = sum;\n}\n") })
+local summed = compile(unoptimised, "gfx900", "-O0")
+tap.is(checking.verdict("--ir", unoptimised, summed), "", "a volatile load among variables at -O0 is decided")
+tap.is(checking.verdict("--ir", unoptimised, tap.write(summed, (tap.read(summed):gsub(" glc", "")))),
+  "error:weak-cache-bits", "and needs its bits")
+
 local function functions_with(result, severity)
   local found = {}
   for _, finding in ipairs(result.json.findings) do

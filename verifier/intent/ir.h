@@ -26,7 +26,7 @@ typedef struct IrReader {
 
     LLVMValueRef function;
     Routine *routine;
-    bool is_kernel;
+    bool is_kernel, is_unoptimised;
     GPtrArray *blocks;     /* in reverse postorder */
     GHashTable *numbers;   /* of blocks, from 1 */
     GHashTable *divergent; /* values that surely differ from lane to lane */
@@ -34,6 +34,7 @@ typedef struct IrReader {
     GHashTable *decided;   /* branches, with the one successor that each can take */
     GHashTable *needed;    /* values that some effect depends on */
     GArray *accesses;
+    uint32_t store_count; /* of plain ones so far, without optimisation */
 } IrReader;
 
 /* ir_blocks.c. The second gives NULL for an arm that is never taken. */

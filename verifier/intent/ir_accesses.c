@@ -50,6 +50,22 @@ static uint32_t bytes_that_stay(IrReader *reader, LLVMValueRef access, LLVMValue
     return intent->has_loose_width || (!stores && ir_is_narrowed(access)) ? 1 : intent->bytes;
 }
 
+/* Without optimisation an access goes only if it is dead, or repeats one with no store between. */
+static uint32_t bytes_unoptimised(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
+                                  const Intent *intent) {
+    bool stores = intent->cell.operation == OPERATION_STORE;
+    gpointer key = ir_spelling_key(pointer);
+    gpointer stamp =
+        GSIZE_TO_POINTER((size_t)reader->routine->nodes->len << 32 | reader->store_count);
+    bool repeats = g_hash_table_lookup(reader->addresses, key) == stamp;
+    reader->store_count += stores;
+    g_hash_table_insert(reader->addresses, key, GSIZE_TO_POINTER(GPOINTER_TO_SIZE(stamp) + stores));
+    if (repeats || (stores ? is_undefined(llvm.GetOperand(access, 0))
+                           : !g_hash_table_contains(reader->needed, access)))
+        return 0;
+    return intent->has_loose_width || (!stores && ir_is_narrowed(access)) ? 1 : intent->bytes;
+}
+
 /* Three words may be moved as four. */
 static uint32_t most_bytes(const Intent *intent) {
     return intent->bytes == 3 * WORD ? 4 * WORD : intent->bytes;
@@ -77,9 +93,12 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
     Origin origin = ir_origin(reader, pointer);
     bool stores = intent->cell.operation == OPERATION_STORE;
     Measure measure = measure_of(stores, is_in(intent, "local"));
-    uint32_t least = bytes_that_stay(reader, access, pointer, intent);
+    uint32_t least = (reader->is_unoptimised ? bytes_unoptimised
+                                             : bytes_that_stay)(reader, access, pointer, intent);
     uint32_t most = most_bytes(intent);
-    if (origin.memories & (MEMORY_LOCAL | MEMORY_PRIVATE) && !is_in(intent, "local")) {
+    bool stays_flat = reader->is_unoptimised && is_in(intent, "generic");
+    if (origin.memories & (MEMORY_LOCAL | MEMORY_PRIVATE) && !is_in(intent, "local") &&
+        !stays_flat) {
         /* A kernel's private array may be moved to LDS. */
         if (origin.memories & MEMORY_LOCAL || reader->is_kernel)
             grow(&run->most[measure_of(stores, true)], most);
@@ -95,8 +114,8 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
     grow(&run->most[measure], most);
     bool is_constant = is_in(intent, "constant") || llvm.GetMetadata(access, reader->invariant);
     bool floats = measure == MEASURE_LOADS && (is_constant || origin.is_unaliased);
-    bool may_be_scalar = measure == MEASURE_LOADS && origin.memories & MEMORY_GLOBAL &&
-                         (reader->is_kernel || is_constant) &&
+    bool may_be_scalar = measure == MEASURE_LOADS && !stays_flat &&
+                         origin.memories & MEMORY_GLOBAL && (reader->is_kernel || is_constant) &&
                          !g_hash_table_contains(reader->divergent, pointer);
     if (floats)
         grow(&reader->routine->floating_bytes, most);
@@ -160,6 +179,12 @@ static void read_update(LLVMValueRef update, Intent *intent) {
     intent->is_idempotent = (keeps_ones && operand == -1) || (keeps_zero && operand == 0);
 }
 
+/* A wider pointer is a buffer's, which is moved in parts. */
+static bool has_known_width(const IrReader *reader, LLVMTypeRef pointer) {
+    return *llvm.GetDataLayoutStr(reader->module) &&
+           llvm.StoreSizeOfType(llvm.GetModuleDataLayout(reader->module), pointer) <= 2 * WORD;
+}
+
 void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) {
     bool stores = operation == OPERATION_STORE, compares = operation == OPERATION_CMPXCHG;
     LLVMValueRef pointer = llvm.GetOperand(access, stores);
@@ -174,8 +199,8 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
         .bytes =
             MIN(llvm.StoreSizeOfType(llvm.GetModuleDataLayout(reader->module), type), UNBOUNDED),
         .update = compares ? UPDATE_COMPARE : UPDATE_ANY,
-        .has_loose_width =
-            kind == LLVMPointerTypeKind || kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind};
+        .has_loose_width = (kind == LLVMPointerTypeKind && !has_known_width(reader, type)) ||
+                           kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind};
     Cell *cell = &intent.cell;
     read_space(reader, pointer, &intent);
     if (operation == OPERATION_ATOMICRMW)

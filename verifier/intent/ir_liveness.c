@@ -1,12 +1,6 @@
 /* The values that a compiler must compute. It may drop a load that is not among them. */
 #include "intent/ir.h"
 
-static bool is_optimised(const IrReader *reader) {
-    static const char NAME[] = "optnone";
-    return !llvm.GetEnumAttributeAtIndex(reader->function, LLVMAttributeFunctionIndex,
-                                         llvm.GetEnumAttributeKindForName(NAME, strlen(NAME)));
-}
-
 bool ir_has_effect(IrReader *reader, LLVMValueRef instruction) {
     LLVMOpcode opcode = llvm.GetInstructionOpcode(instruction);
     switch (opcode) {
@@ -14,7 +8,7 @@ bool ir_has_effect(IrReader *reader, LLVMValueRef instruction) {
         return llvm.GetVolatile(instruction) || llvm.GetOrdering(instruction);
     case LLVMStore:
         return g_strcmp0(ir_space_of(reader, llvm.GetOperand(instruction, 1)), "private") != 0 ||
-               llvm.GetVolatile(instruction) || !is_optimised(reader);
+               llvm.GetVolatile(instruction) || reader->is_unoptimised;
     case LLVMCall:
         return llvm.GetTypeKind(llvm.TypeOf(instruction)) == LLVMVoidTypeKind ||
                !g_str_has_prefix(llvm_name(llvm.GetCalledValue(instruction)), "llvm.");

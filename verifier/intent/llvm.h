@@ -65,6 +65,7 @@ bool llvm_constant(LLVMValueRef value, int64_t *number);
 /* The value that takes a switch to its successor number `successor`, from 1. */
 LLVMValueRef llvm_case_value(LLVMValueRef instruction, unsigned successor);
 
+bool llvm_function_has(LLVMValueRef function, const char *attribute);
 bool llvm_argument_has(LLVMValueRef function, unsigned argument, const char *attribute);
 
 #endif

@@ -120,6 +120,7 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     reader.function = function;
     reader.is_kernel =
         convention == LLVMAMDGPUKERNELCallConv || convention == LLVMSPIRKERNELCallConv;
+    reader.is_unoptimised = llvm_function_has(function, "optnone");
     Routine *routine = reader.routine = routine_new(&reader);
     ir_order_blocks(&reader);
     ir_find_needed(&reader);
