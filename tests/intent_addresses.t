@@ -95,6 +95,23 @@ for _, case in ipairs {
   pair("two plain stores around " .. case[1], "gfx900", FORMS[2], between("DATA", case[2], "FLAG"),
     between("FLAG", case[2], "DATA"), case[3])
 end
+local function fenced_stores(...)
+  local parts = {}
+  for index, pointer in ipairs { ... } do parts[index] = "store i32 1, " .. pointer .. " | fence AGENT acq_rel" end
+  return table.concat(parts, " | ")
+end
+local TURNS = fenced_stores("DATA", "FLAG", "DATA", "FLAG") .. " | "
+local swapped = tap.write(tap.scratch("swapped.s"),
+  compile("gfx900", write_ir(FORMS[2], TURNS .. fenced_stores("FLAG", "DATA")), "-filetype=asm"))
+tap.is(tap.fenceline_json("check", "--ir", write_ir(FORMS[2], TURNS .. fenced_stores("DATA", "FLAG")), swapped)
+  .json.summary.errors, 1, "one exchange among many like stores is one error")
+local THIRD = "ptr addrspace(1) %third"
+pair("three stores that all change places", "gfx900", { "", ONE .. step("third", "data", 16) },
+  fenced_stores("DATA", "FLAG", THIRD), fenced_stores("FLAG", THIRD, "DATA"), CROSSED)
+local COPIES = "%%u = load i32, %s | store i32 %%u, %s | fence GROUP release | call void @llvm.amdgcn.s.barrier()"
+  .. " | fence GROUP acquire | %%v = load i32, %s | store i32 %%v, %s"
+pair("two exchanges at once are too much to follow", "gfx900", FORMS[2], COPIES:format("DATA", "FLAG", "FLAG", "DATA"),
+  COPIES:format("FLAG", "DATA", "DATA", "FLAG"), " unchecked")
 pair("two plain loads around an acquire", "gfx900", FORMS[2], LOADS:format("DATA", "FLAG"),
   LOADS:format("FLAG", "DATA"), CROSSED)
 pair("a store that rises above a release and its like", "gfx900", FORMS[2],

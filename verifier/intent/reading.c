@@ -134,6 +134,8 @@ static void take_in_run(Explorer *explorer, State state) {
         int32_t enough =
             run->least[point->measure] + (point->measure == MEASURE_LOADS ? run->uniform_bytes : 0);
         if (is_stranger(explorer, run, point)) {
+            if (state.strangers && state.stranger_measure != point->measure)
+                return;
             state.strangers = (int16_t)(state.strangers + point->bytes);
             state.stranger_measure = point->measure;
             if (!may_move || state.strangers > MOST_MOVED)
@@ -156,13 +158,14 @@ static void take_in_run(Explorer *explorer, State state) {
 /* Strangers that are neither a surplus nor the payment of a debt stand in for the run's own
  * accesses, which are then in another run. */
 static void settle_strangers(State *state) {
-    int32_t owed = 0;
     if (state->strangers > MAX(state->counts[state->stranger_measure], 0))
         state->swapped ^= 1U << state->stranger_measure;
+    state->strangers = state->stranger_measure = 0;
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
-        owed = MIN(owed, state->counts[measure]);
-    state->strangers = (int16_t)owed;
-    state->stranger_measure = 0;
+        if (state->counts[measure] < 0) {
+            state->strangers = (int16_t)state->counts[measure];
+            state->stranger_measure = measure;
+        }
 }
 
 static void end_run(Explorer *explorer, State state) {

@@ -46,14 +46,20 @@ static void kill_state(Solver *solver, uint32_t state) {
     solver->stack[solver->depth++] = state;
 }
 
-/* Of all the causes, the pairing with the fewest faults is the likeliest to be what was meant. */
+/* Of all the causes, the pairing with the fewest faults is the likeliest to be what was meant, and
+ * then the one that sound readings get furthest to. */
+static bool is_likelier(const Pairing *cause, const Pairing *other) {
+    return cause->faults != other->faults ? cause->faults < other->faults
+                                          : cause->node >= other->node;
+}
+
 static void close_way(Solver *solver, uint32_t state, uint32_t cause) {
     Life *life = &solver->lives[state];
     if (life->is_dead)
         return;
     if (cause != NO_PAIRING &&
-        (life->cause == NO_PAIRING || reading_pairing(solver->reading, cause)->faults <=
-                                          reading_pairing(solver->reading, life->cause)->faults))
+        (life->cause == NO_PAIRING || is_likelier(reading_pairing(solver->reading, cause),
+                                                  reading_pairing(solver->reading, life->cause))))
         life->cause = cause;
     if (solver->states[state].is_at_branch || !--life->ways)
         kill_state(solver, state);

@@ -14,6 +14,13 @@ static bool may_be_a_neighbour(const Judge *judge, uint32_t number) {
            claim->sequence->step_count == 1 && !match->code.instructions[claim->site].bits;
 }
 
+/* Counts that agree prove little once the addresses are known not to. */
+static bool strays_from_the_ir(const Match *match) {
+    const Terms *terms = &match->terms;
+    return terms->leeway == LEEWAY_ANY || (match->points.has_addresses && !terms->by_address &&
+                                           terms->leeway < LEEWAY_LOADS && !terms->may_lose);
+}
+
 static void report_doubts(Judge *judge, bool is_settled) {
     Match *match = judge->match;
     for (uint32_t i = 0; i < match->routine->nodes->len; i++) {
@@ -31,7 +38,7 @@ static void report_doubts(Judge *judge, bool is_settled) {
         else if (may_be_a_neighbour(judge, standing->best))
             match_report_unchecked(match, intent, site,
                                    "either it or a plain access beside it has no instruction");
-        else if (match->terms.leeway == LEEWAY_ANY &&
+        else if (strays_from_the_ir(match) &&
                  (cell_acquires(&intent->cell) || cell_releases(&intent->cell)))
             match_report_unchecked(match, intent, site,
                                    "the plain accesses around it do not follow the IR");
