@@ -8,7 +8,7 @@ bench.must { "mkdir", batches }
 local recorder = tap.write(tap.scratch("record"), ([[
 #!/bin/sh
 input=$(mktemp -p %s)
-echo "llc-22 $* <$input >/dev/null 2>&1" >>%s/commands
+echo "llc-22 $* <$input >/dev/null 2>&1 || true" >>%s/commands
 tee "$input" | llc-22 "$@"
 ]]):format(batches, batches))
 bench.must { "chmod", "+x", recorder }
@@ -34,7 +34,7 @@ for index, pattern in ipairs(PATTERNS) do
   local folder, choice = tap.scratch("probes." .. index), "--target gfx942 --probe " .. tap.quote(pattern)
   driven[index] = driven[index] or bench.fenceline("conform --compiler llc-22 %s", choice)
   written[index] = bench.measure(("%s probes --out %s %s"):format(tap.FENCELINE, folder, choice), "rm -rf " .. folder)
-  bench.must { "sh", folder .. "/compile-llc.sh", "llc-22" }
+  tap.run { "sh", folder .. "/compile-llc.sh", "llc-22" } -- it fails on the cells that llc does not support
   judged[index] = bench.fenceline("conform -j 1 --from %s", folder)
   counts[index] = bench.count(tap.fenceline_json("conform", "--from", folder).json.summary.probes)
 end

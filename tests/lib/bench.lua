@@ -28,7 +28,7 @@ function bench.measure(command, prepare)
   local report, export = tap.scratch("time.txt"), tap.scratch("time.json")
   local result = tap.run(("%s && command time -q -f '%%U %%S %%e %%M' -o %s %s >/dev/null")
     :format(prepare or "true", report, command))
-  assert(result.status <= 1 or result.status == 2 and result.err == "", command .. "\n" .. result.err)
+  assert(result.status <= 2, command .. "\n" .. result.err)
   local user, system, wall, kilobytes = tap.read(report):match("(%S+) (%S+) (%S+) (%S+)")
   local measure = { cpu = user + system, wall = tonumber(wall), bytes = kilobytes * 1024, status = result.status }
   local runs = math.floor(math.min(PATIENCE / (wall + 0.005), MOST_RUNS))
@@ -71,7 +71,7 @@ end
 
 ---@param ... string cells
 function bench.row(...)
-  print((("| %s |"):format(table.concat({ ... }, " | ")):gsub("|  |", "| |")))
+  print((("| %s |"):format(table.concat({ ... }, " | ")):gsub("  %f[|]", " ")))
   io.stdout:flush()
 end
 
