@@ -3,7 +3,13 @@
 #include <inttypes.h>
 
 void append_printable(GString *text, const char *raw) {
-    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    const char *plain = raw;
+    while (g_ascii_isprint(*plain))
+        plain++;
+    g_string_append_len(text, raw, plain - raw);
+    if (!*plain)
+        return;
+    g_autofree char *valid = g_utf8_make_valid(plain, -1);
     const char *start = valid;
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar code = g_ascii_isprint(*at) ? ' ' : g_utf8_get_char(at);

@@ -4,10 +4,17 @@
 #include <elfutils/libdw.h>
 #include <libiberty/demangle.h>
 
+/* Some of the code of one compilation unit. */
+typedef struct UnitRange {
+    Dwarf_Addr low, high;
+    Dwarf_Die root;
+} UnitRange;
+
 struct SourceLines {
     char *copy; /* of the object: decompressing and relocating both write to it */
     Elf *elf;
-    Dwarf *dwarf; /* NULL if it cannot be read */
+    Dwarf *dwarf;   /* NULL if it cannot be read */
+    GArray *ranges; /* of UnitRange, by `low` */
 };
 
 /* libdw has no relocations for EM_AMDGPU, so they are applied here. Code takes its offset in the
@@ -42,6 +49,26 @@ static void relocate(const Image *image, Elf *elf) {
     }
 }
 
+static int compare_ranges(gconstpointer first, gconstpointer second) {
+    const UnitRange *a = first, *b = second;
+    return (a->low > b->low) - (a->low < b->low);
+}
+
+/* dwarf_addrdie needs .debug_aranges, which clang leaves out. */
+static GArray *list_ranges(Dwarf *dwarf) {
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(UnitRange));
+    Dwarf_CU *unit = NULL;
+    UnitRange range;
+    Dwarf_Addr base;
+    while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.root, NULL) == 0)
+        for (ptrdiff_t at = 0; range.root.cu && (at = dwarf_ranges(&range.root, at, &base,
+                                                                   &range.low, &range.high)) > 0;)
+            if (range.low < range.high)
+                g_array_append_val(ranges, range);
+    g_array_sort(ranges, compare_ranges);
+    return ranges;
+}
+
 static SourceLines *source_lines_read(const Image *image) {
     SourceLines *lines = g_new0(SourceLines, 1);
     lines->copy = g_memdup2(image->file.span.data, image->file.span.size);
@@ -49,26 +76,31 @@ static SourceLines *source_lines_read(const Image *image) {
     if (image->object.is_relocatable)
         relocate(image, lines->elf);
     lines->dwarf = lines->elf ? dwarf_begin_elf(lines->elf, DWARF_C_READ, NULL) : NULL;
+    lines->ranges = list_ranges(lines->dwarf);
     return lines;
 }
 
 void source_lines_free(SourceLines *lines) {
     if (!lines)
         return;
+    g_array_unref(lines->ranges);
     dwarf_end(lines->dwarf);
     elf_end(lines->elf);
     g_free(lines->copy);
     g_free(lines);
 }
 
-/* dwarf_addrdie needs .debug_aranges, which clang leaves out. */
-static Dwarf_Line *line_at(Dwarf *dwarf, uint64_t address) {
-    Dwarf_CU *unit = NULL;
-    Dwarf_Die root;
-    while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0)
-        if (root.cu && dwarf_haspc(&root, address) > 0)
-            return dwarf_getsrc_die(&root, address);
-    return NULL;
+static Dwarf_Line *line_at(GArray *ranges, uint64_t address) {
+    guint begin = 0, end = ranges->len;
+    while (begin < end) {
+        guint middle = begin + (end - begin) / 2;
+        if (g_array_index(ranges, UnitRange, middle).low <= address)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+    UnitRange *range = end ? &g_array_index(ranges, UnitRange, end - 1) : NULL;
+    return range && address < range->high ? dwarf_getsrc_die(&range->root, address) : NULL;
 }
 
 bool code_object_source_line(CodeObject *object, const CodeFunction *function, size_t offset,
@@ -81,7 +113,7 @@ bool code_object_source_line(CodeObject *object, const CodeFunction *function, s
         image->source_lines = source_lines_read(image);
     uint64_t start = object->is_relocatable ? (uint64_t)(function->bytes - image->file.span.data)
                                             : function->address;
-    Dwarf_Line *row = line_at(image->source_lines->dwarf, start + offset);
+    Dwarf_Line *row = line_at(image->source_lines->ranges, start + offset);
     int number = 0;
     if (!row || dwarf_lineno(row, &number) != 0 || number <= 0)
         return false;
