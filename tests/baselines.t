@@ -196,6 +196,14 @@ result = fenceline("check", "--write-baseline", "absent/known.csv", first)
 tap.ok(result.status == 2 and result.err:find("cannot be written"), "a folder that is not there", result.err)
 tap.is(fenceline("check", "--write-baseline", "/dev/full", fixed).status, 2, "a full disk")
 
+local link = tap.scratch("link.csv")
+tap.run(("chmod 640 %s; ln -s known.csv %s"):format(baseline, link))
+fenceline("check", "--write-baseline", link, first)
+tap.is(tap.run { "stat", "--format=%a %F", baseline, link }.out .. tap.read(baseline),
+  "640 regular file\n777 symbolic link\n" .. NOTED:gsub(",2,", ",1,"), "a link and the file's mode stay")
+fenceline("check", "--write-baseline", "/dev/.." .. tap.run({ "realpath", baseline }).out:sub(1, -2), twice)
+tap.is(tap.read(baseline), NOTED, "a file below /dev, as in /dev/shm, is replaced too")
+
 local formula = listing("formula.s", '"=1+2,x"', FAULT)
 rewritten(formula)
 tap.has(tap.read(baseline), ',"\'=1+2,x",', "a symbol stays text in a spreadsheet")

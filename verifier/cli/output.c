@@ -43,6 +43,11 @@ static void make_writes_fail_plainly(void) {
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = carry_on}, NULL);
 }
 
+/* Such as /dev/stdout, which may stand for a file that the shell has opened to append to. */
+static bool names_open_stream(const char *path) {
+    return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/");
+}
+
 void output_open(Output *output, const char *path, char *const *inputs) {
     struct stat status;
     make_writes_fail_plainly();
@@ -51,15 +56,16 @@ void output_open(Output *output, const char *path, char *const *inputs) {
     if (!path)
         return;
     bool exists = !stat(path, &status);
-    if (exists && (!S_ISREG(status.st_mode) || g_str_has_prefix(path, "/dev/"))) {
+    if (exists && (!S_ISREG(status.st_mode) || names_open_stream(path))) {
         output->stream = fopen(path, "ae");
     } else {
         if (exists)
             refuse_if_input(path, &status, inputs);
         /* A long run should not end by finding that its report has nowhere to go. */
-        output->path = exists ? realpath(path, NULL) : strdup(path);
+        output->path =
+            g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : strdup(path);
         g_autofree char *folder = output->path ? g_path_get_dirname(output->path) : NULL;
-        bool is_writable = folder && !access(folder, W_OK);
+        bool is_writable = folder && !access(folder, W_OK) && !(exists && access(path, W_OK));
         output->stream = is_writable ? open_memstream(&output->text, &output->size) : NULL;
     }
     if (!output->stream)
