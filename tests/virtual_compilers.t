@@ -142,6 +142,30 @@ for target, triple in pairs { sm_90 = "nvptx64-nvidia-cuda", spirv64 = "spirv64-
     target == "sm_90" and "1 " or "1 error:weak-ordering", "check --compiler on " .. target)
 end
 
+local SWITCH = [[void k(int *p, int *q, int n) {
+  switch (n) {
+  case 0: q[0] = 1; break; case 1: q[5] = 7; break; case 2: q[9] = q[1]; break; case 3: q[11] = q[2]; break;
+  case 4: q[3]++; break; case 5: __scoped_atomic_store_n(p, 2, __ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE); break;
+  }
+}]]
+for _, case in ipairs {
+  { "cl", "", "sm_90" }, { "cl", "", "spirv64" }, { "cu", "__attribute__((device))", "sm_90" },
+} do
+  local source = tap.write(tap.scratch("switch." .. case[1]), case[2] .. SWITCH)
+  local report = tap.fenceline_json("check", "--compiler", "clang-22", "--target", case[3], source).json
+  tap.ok(report.summary.operations == 1 and #report.refused == 0 and report.summary.unchecked == 0,
+    ("check --compiler takes a switch in .%s for %s"):format(case[1], case[3]), virtual.verdict(report.findings))
+end
+local switch_ir, switch_ptx = tap.scratch("switch.ll"), tap.scratch("switch.ptx")
+tap.run(("clang-22 --target=nvptx64 -march=sm_90 -O2 -S -emit-llvm -o %s %s && llc-22 -mcpu=sm_90 -o %s %s"):format(
+  switch_ir, tap.write(tap.scratch("switch.c"), SWITCH), switch_ptx, switch_ir))
+local function switched()
+  return virtual.verdict(tap.fenceline_json("check", "--ir", switch_ir, switch_ptx).json.findings)
+end
+tap.ok(tap.read(switch_ptx):find("brx.idx") and switched() == "", "an indexed jump is followed", switched())
+tap.write(switch_ptx, (tap.read(switch_ptx):gsub("%.release", ".relaxed")))
+tap.is(switched(), "error:weak-ordering", "and the code behind it is judged")
+
 local folder = tap.scratch("recorded")
 tap.run { tap.FENCELINE, "probes", "--out", folder, "--target", "sm_90", "--language", "cuda",
   "--probe", "*seq_cst_agent*" }

@@ -8,6 +8,9 @@
 
 enum { USUAL_LEVEL = 2 };
 
+/* It has no probes, and only selects rows of compiler-inputs.csv. */
+static const Suite PROGRAMS = {.name = "programs"};
+
 static GBytes *read_bytes(const char *path, char **problem) {
     g_autoptr(GError) error = NULL;
     char *contents;
@@ -52,13 +55,13 @@ static GBytes *run(const Compilation *compilation, const Language *language, con
     Compiler compiler = *compilation->compiler;
     Target target = {compilation->processor, compilation->mode,
                      .architecture = processor_architecture(compilation->processor),
-                     .language = language, .suite = suites[0]};
+                     .language = language, .suite = &PROGRAMS};
     Probe probe = {.product = product, .level = USUAL_LEVEL};
     g_autofree char *source = g_strconcat(*path == '-' ? "./" : "", path, NULL);
     compiler.source = source;
     compiler.flags = flags;
     g_clear_pointer(problem, g_free);
-    if (!compiler_input(compiler.kind, language, target.architecture, suites[0]->name) ||
+    if (!compiler_input(compiler.kind, language, target.architecture, PROGRAMS.name) ||
         !compiler_next_step(compiler.kind, product, NULL)) {
         *problem = g_strdup_printf("%s: check cannot make %s compile %s", path, compiler.kind->name,
                                    language->title);

@@ -135,6 +135,33 @@ static Instruction qualify(const Dialect *dialect, const Opname *mnemonic, Text 
         .stated = {.meets = values[QUALIFIES_SCOPE], .policy = values[QUALIFIES_CACHE]}};
 }
 
+static void add_branch(Reader *reader, const char *place, Kind kind, Text label) {
+    g_array_append_vals(reader->branches, &(Link){label, next_record(reader)}, 1);
+    add_record(reader, place, control(kind, NO_INSTRUCTION));
+}
+
+/* A list of targets becomes a branch to each, which only a jump to the list's label reaches. */
+static void read_branch_targets(Reader *reader, const char *start) {
+    GArray *labels = reader->labels;
+    uint32_t bypass = next_record(reader);
+    add_record(reader, start, control(KIND_JUMP, NO_INSTRUCTION));
+    if (labels->len && g_array_index(labels, Link, labels->len - 1).record == bypass)
+        g_array_index(labels, Link, labels->len - 1).record++;
+    for (bool has_more = true; has_more && next_record(reader) <= MOST_INSTRUCTIONS;) {
+        Text label = take_token(&reader->rest);
+        has_more = peek(&reader->rest) == ',' && text_take(&reader->rest, ',');
+        add_branch(reader, start, has_more ? KIND_BRANCH : KIND_JUMP, label);
+    }
+    unit_record(reader->unit, reader->first + bypass)->target = next_record(reader);
+    skip_statement(&reader->rest);
+}
+
+/* The last operand: an indexed jump has its index first. */
+static Text take_label(Text *text) {
+    Text label = take_token(text);
+    return peek(text) == ',' && text_take(text, ',') ? take_token(text) : label;
+}
+
 static void read_instruction(Reader *reader, const char *start, Text word) {
     Text *rest = &reader->rest;
     while (rest->at < rest->end && (*rest->at == ':' || character_is(*rest->at, CHARACTER_NAME)))
@@ -143,16 +170,14 @@ static void read_instruction(Reader *reader, const char *start, Text word) {
     const Entry *entry = g_hash_table_lookup(reader->mnemonics, &root);
     Kind kind = entry ? entry->mnemonic->kind : KIND_UNKNOWN;
     bool is_guarded = *start == '@';
-    if (kind == KIND_JUMP) {
-        Link branch = {take_token(rest), next_record(reader)};
-        g_array_append_val(reader->branches, branch);
-        kind = is_guarded ? KIND_BRANCH : kind;
-    } else if (is_guarded && kind >= KIND_FENCE && kind != KIND_OTHER) {
+    if (kind != KIND_JUMP && is_guarded && kind >= KIND_FENCE && kind != KIND_OTHER)
         add_record(reader, start, control(KIND_BRANCH, next_record(reader) + 2));
-    }
-    add_record(reader, start,
-               entry && kind <= KIND_BARRIER ? qualify(reader->dialect, entry->mnemonic, word)
-                                             : control(kind, NO_INSTRUCTION));
+    if (kind == KIND_JUMP)
+        add_branch(reader, start, is_guarded ? KIND_BRANCH : KIND_JUMP, take_label(rest));
+    else
+        add_record(reader, start,
+                   entry && kind <= KIND_BARRIER ? qualify(reader->dialect, entry->mnemonic, word)
+                                                 : control(kind, NO_INSTRUCTION));
     skip_statement(rest);
     if (rest->at - start > MOST_LINE_MIB << 20)
         refuse(reader, start, (Text){start, start}, PAST_LINE);
@@ -192,6 +217,8 @@ static void read_statement(Reader *reader) {
     } else if (*start == '.') {
         if (text_is(word, ".loc") || text_is(word, ".file"))
             skip_past(rest, '\n');
+        else if (text_is(word, ".branchtargets"))
+            read_branch_targets(reader, start);
         else
             skip_statement(rest);
     } else if (*start == '@') {
