@@ -42,7 +42,7 @@ refused {
   { "counters.csv", "gfx10 gfx11,vscnt,6", "gfx10 gfx11,vscnt,six", "column 'width' holds 'six'" },
   { "reasons.csv", nil, "in-order,Again.\n", "'in-order' is already defined at" },
   { "rules.csv", nil, 'open,error,"never closed\n', "a quote is misplaced or never closed" },
-  { "modes.csv", nil, "gfx12,x,,,,,text, with a comma\n", "more cells than the header has" },
+  { "modes.csv", nil, "gfx12,x,,,,,,text, with a comma\n", "more cells than the header has" },
   { "spaces.csv", "space,within,", "space,inside,", "the column 'within' is missing" },
   { GFX942, nil, "store,sometimes,,,1,nothing,,,,in-order,,\n", "column 'ordering' holds 'sometimes'" },
 }

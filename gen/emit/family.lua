@@ -102,7 +102,7 @@ end
 ---@param mode Row
 ---@return table
 local function mode_fields(mode)
-  return rows.text_fields(mode, { "meaning", "feature", "directive" }, {
+  return rows.text_fields(mode, { "meaning", "feature", "attribute", "directive" }, {
     "name", c.string(mode.mode), "descriptor_bit", mode.descriptor_bit or 0,
     "descriptor_value", mode.descriptor_value or 0,
   })

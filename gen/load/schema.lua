@@ -69,6 +69,7 @@ schema.tables = {
   },
   modes = {
     { "families", "words", refers = "families" }, { "mode", "word" }, { "feature", "word", optional = true },
+    { "attribute", "word", optional = true },
     { "directive", "word", optional = true }, { "descriptor_bit", "integer", optional = true },
     { "descriptor_value", "integer", optional = true, among = { "0", "1" } }, { "meaning", "text" },
   },

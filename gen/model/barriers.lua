@@ -9,7 +9,8 @@ local barriers = {}
 
 local STATEMENT_PLACEHOLDERS = "n space number"
 local PLACEHOLDERS = {
-  opening = "level processor feature", closing = "", kernel = "symbol", ["function"] = "symbol", finish = "",
+  opening = "level processor feature", closing = "",
+  kernel = "symbol attribute", ["function"] = "symbol attribute", finish = "",
   fence = "scope ordering tag", tag = "name", release = "", acquire = "",
 }
 

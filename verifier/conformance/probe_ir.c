@@ -72,6 +72,8 @@ static void append_attributes(GString *ir, const Target *target, unsigned level)
     g_string_append(ir, "() nounwind ");
     if (target->stands_alone && !level)
         g_string_append(ir, "noinline optnone ");
+    if (target->mode->attribute)
+        g_string_append_printf(ir, "\"%s\" ", target->mode->attribute);
     if (target->stands_alone && target->mode->feature)
         g_string_append_printf(ir, "\"target-features\"=\"%s\" ", target->mode->feature);
 }

@@ -103,6 +103,7 @@ typedef struct Profile {
 typedef struct Mode {
     const char *name, *meaning;
     const char *feature;   /* that selects it in LLVM, or NULL */
+    const char *attribute; /* of a function, that selects it in later releases, or NULL */
     const char *directive; /* that shows it in assembly; NULL in a family with one mode */
     uint16_t descriptor_bit;
     uint8_t descriptor_value;

@@ -5,6 +5,7 @@ typedef struct Writer {
     GString *source;
     const Wording *wording;
     const Probe *probe;
+    const char *attribute;
     uint32_t spaces; /* bit n: `spaces[n]` is accessed */
     char **program;
     unsigned next; /* word of the program */
@@ -100,7 +101,7 @@ static void append_function(Writer writer, const char *symbol, const char *progr
     g_auto(GStrv) words = g_strsplit(program, " ", -1);
     writer.program = words;
     append_filled(writer.source, writer.probe->is_kernel ? wording->kernel : wording->function,
-                  (const char *[]){"{symbol}", symbol, NULL});
+                  (const char *[]){"{symbol}", symbol, "{attribute}", writer.attribute, NULL});
     append_for_spaces(&writer, writer.source, wording->pointers, 0);
     append_block(&writer);
     append_filled(writer.source, wording->finish, NULL);
@@ -120,7 +121,10 @@ static void append_declarations(GString *source, const Probe *probes, size_t cou
 /* With no probes the module is one kernel that holds the first one's barrier and nothing else. */
 GString *lowering_write(const Target *target, const Probe *probes, size_t count) {
     const Wording *wording = ((const Lowering *)probes->subject)->form->wording;
-    Writer writer = {.source = g_string_new(NULL), .wording = wording, .probe = probes};
+    g_autofree char *attribute =
+        target->mode->attribute ? g_strdup_printf(" \"%s\"", target->mode->attribute) : NULL;
+    Writer writer = {
+        .source = g_string_new(NULL), .wording = wording, .probe = probes, .attribute = attribute};
     const char level[] = {(char)('0' + probes->level), '\0'};
     append_filled(writer.source, wording->opening,
                   (const char *[]){"{level}", level, "{processor}", target->processor->name,
@@ -128,8 +132,9 @@ GString *lowering_write(const Target *target, const Probe *probes, size_t count)
     if (!count) {
         Probe kernel = *probes;
         kernel.is_kernel = true;
-        append_function((Writer){.source = writer.source, .wording = wording, .probe = &kernel},
-                        "empty", "barrier");
+        Writer trial = writer;
+        trial.probe = &kernel;
+        append_function(trial, "empty", "barrier");
     }
     for (unsigned i = 0; i < spaces_count; i++)
         writer.spaces |= (uint32_t)is_accessed(target->profile, &spaces[i]) << i;
