@@ -11,7 +11,8 @@ local INTRODUCTION = [[
 # Results
 
 What [`conform`](conform.md) finds in compilers from Debian 12 and conda-forge, against edition %s of the manual.
-The verdicts are model-labelled, and none was tried on a GPU. One command [makes this page](#making-this-page).]]
+The verdicts are model-labelled, and none was tried on a GPU. One command [makes this page](#making-this-page).
+Some faults show only in whole loops: [`check --ir` found those](intent.md#measured).]]
 
 local MATRIX_KEY = [[
 A number is a [fault](#faults). `ok`: no error in the probes that were judged. `?`: some probes went
