@@ -27,9 +27,7 @@ void inspection_report(Inspection *inspection, uint32_t instruction, Finding *fi
     finding->instruction_class = class_at(inspection->code, instruction)->name;
     if (!finding->instruction)
         finding->instruction = code_text(inspection->code, instruction);
-    if (!inspection->findings)
-        inspection->findings = g_ptr_array_new_with_free_func(finding_free);
-    g_ptr_array_add(inspection->findings, finding);
+    inspection->findings = findings_add(inspection->findings, finding);
 }
 
 bool reaches_global_memory(const Code *code, uint32_t index) {

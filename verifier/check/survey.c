@@ -95,9 +95,7 @@ static void add_not_compiled(Job *job, const Input *input) {
     Finding *finding = finding_new(RULE_NOT_COMPILED, "%s", input->problem);
     finding->file = g_strdup(input->file);
     finding->object = g_strdup(input->name);
-    Entry entry = {.name = g_strdup(input->name),
-                   .findings = g_ptr_array_new_with_free_func(finding_free)};
-    g_ptr_array_add(entry.findings, finding);
+    Entry entry = {.name = g_strdup(input->name), .findings = findings_add(NULL, finding)};
     g_array_append_val(job->entries, entry);
 }
 

@@ -18,9 +18,6 @@ void attempt_start(Attempt *attempt, const Target *target, Outcome *first, Outco
 void attempt_clear(Attempt *attempt);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
 
-/* The outcome whose symbol is a word of the line, or NULL. */
-Outcome *attempt_named_in(const Attempt *attempt, const char *line);
-
 /* The outcome of the probe with this symbol, unless it is settled. `symbol` may be NULL. */
 Outcome *attempt_find_open(const Attempt *attempt, const char *symbol);
 

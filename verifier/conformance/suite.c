@@ -8,9 +8,3 @@ const Suite *suite_named(const char *name) {
         suite++;
     return *suite;
 }
-
-GPtrArray *findings_add(GPtrArray *findings, Finding *finding) {
-    findings = findings ? findings : g_ptr_array_new_with_free_func(finding_free);
-    g_ptr_array_add(findings, finding);
-    return findings;
-}

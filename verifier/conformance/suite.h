@@ -58,7 +58,4 @@ const Suite *suite_named(const char *name);
 /* The form that a suite takes for a processor, which may be NULL. */
 const Suite *suite_for(const Suite *suite, const Processor *processor);
 
-/* Appends a finding to an array of them, which is made if it is NULL. */
-GPtrArray *findings_add(GPtrArray *findings, Finding *finding);
-
 #endif

@@ -31,6 +31,12 @@ void finding_free(gpointer data) {
     g_free(finding);
 }
 
+GPtrArray *findings_add(GPtrArray *findings, Finding *finding) {
+    findings = findings ? findings : g_ptr_array_new_with_free_func(finding_free);
+    g_ptr_array_add(findings, finding);
+    return findings;
+}
+
 void finding_allow_until(Finding *finding, const Edition *edition) {
     if (!edition)
         return;

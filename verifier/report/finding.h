@@ -54,6 +54,9 @@ typedef struct Finding {
 Finding *finding_new(RuleId rule, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void finding_free(gpointer finding);
 
+/* Appends a finding to an array of them, which is made if it is NULL. */
+GPtrArray *findings_add(GPtrArray *findings, Finding *finding);
+
 static inline const char *finding_target(const Finding *finding) {
     return finding->processor ? finding->processor->name : finding->architecture;
 }
