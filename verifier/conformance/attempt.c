@@ -20,6 +20,7 @@ void attempt_clear(Attempt *attempt) {
     g_clear_pointer(&attempt->by_symbol, g_hash_table_unref);
 }
 
+/* The outcome whose symbol is a word of the line, or NULL. */
 static Outcome *attempt_named_in(const Attempt *attempt, const char *line) {
     g_autofree char *plain =
         g_strcanon(g_strdup(line), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", ' ');

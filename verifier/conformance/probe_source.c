@@ -35,16 +35,14 @@ static unsigned reachable_spaces(const Target *target, const AtomicApi *api) {
 void append_source_statement(GString *text, const Probe *probe) {
     const SourceCell *source = probe->subject;
     const Scope *scope = &scopes[probe->cell->scope];
-    const char *values[][2] = {
-        {"{order}", atomic_words[source->order]},
-        {"{failure}", atomic_words[source->failure]},
-        {"{scope}", atomic_words[source->scope]},
-        {"{syncscope}", probe->cell->one_as ? scope->one_as_syncscope : scope->syncscope},
-        {"{tag}", spaces[probe->cell->space].fence_tag}};
-    g_autoptr(GString) statement = g_string_new(atomic_calls[source->call].statement);
-    for (unsigned i = 0; i < G_N_ELEMENTS(values); i++)
-        g_string_replace(statement, values[i][0], values[i][1] ? values[i][1] : "", 0);
-    g_string_append_printf(text, "  %s;\n", statement->str);
+    const char *syncscope = probe->cell->one_as ? scope->one_as_syncscope : scope->syncscope;
+    g_autofree char *statement =
+        source_fill(atomic_calls[source->call].statement,
+                    (const char *[]){"{order}", atomic_words[source->order], "{failure}",
+                                     atomic_words[source->failure], "{scope}",
+                                     atomic_words[source->scope], "{syncscope}", syncscope, "{tag}",
+                                     spaces[probe->cell->space].fence_tag, NULL});
+    g_string_append_printf(text, "  %s;\n", statement);
 }
 
 void append_source_pointer(GString *text, const Target *target, unsigned space, const char *type) {

@@ -25,3 +25,10 @@ GString *source_file(GString *text, const Target *target, const Probe *probes, s
     append_if(text, language->closing, '\n');
     return text;
 }
+
+char *source_fill(const char *text, const char *const *values) {
+    GString *filled = g_string_new(text);
+    for (; values && *values; values += 2)
+        g_string_replace(filled, values[0], values[1] ? values[1] : "", 0);
+    return g_string_free(filled, FALSE);
+}

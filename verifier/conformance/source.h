@@ -17,4 +17,7 @@ GString *source_file(GString *text, const Target *target, const Probe *probes, s
 /* Appends what comes before the return type of a function that the device compiler is to emit. */
 void source_start_function(GString *text, const Language *language);
 
+/* A new string. `values` is NULL, or pairs of a placeholder and its text or NULL, up to a NULL. */
+char *source_fill(const char *text, const char *const *values);
+
 #endif

@@ -1,12 +1,12 @@
 /* The barriers suite: each barrier in each form and shape, and each case of elimination. */
 #include "conformance/barriers/parts.h"
+
 #include "conformance/probe_ir.h"
+#include "conformance/source.h"
 
 void append_filled(GString *source, const char *text, const char *const *values) {
-    g_autoptr(GString) filled = g_string_new(text);
-    for (; values && *values; values += 2)
-        g_string_replace(filled, values[0], values[1] ? values[1] : "", 0);
-    g_auto(GStrv) lines = g_strsplit(filled->str, " | ", -1);
+    g_autofree char *filled = source_fill(text, values);
+    g_auto(GStrv) lines = g_strsplit(filled, " | ", -1);
     for (char **line = lines; *line; line++)
         if (**line)
             g_string_append_c(g_string_append(source, *line), '\n');
