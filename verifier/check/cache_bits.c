@@ -23,6 +23,5 @@ void check_cache_bits(Inspection *inspection, uint32_t index) {
                               noun, policy->description);
         finding->table_row = policy->row;
     }
-    finding_set_excerpt(finding, code, index, index, index, NULL);
-    inspection_report(inspection, index, finding);
+    inspection_report_quoting(inspection, index, finding);
 }

@@ -37,6 +37,20 @@ static inline bool inspection_has(const Inspection *inspection, Effect effect) {
 /* Takes the finding, and places it at an instruction. */
 void inspection_report(Inspection *inspection, uint32_t instruction, Finding *finding);
 
+/* The same, with that instruction alone as its excerpt. */
+static inline void inspection_report_quoting(Inspection *inspection, uint32_t instruction,
+                                             Finding *finding) {
+    finding_set_excerpt(finding, inspection->code, instruction, instruction, instruction, NULL);
+    inspection_report(inspection, instruction, finding);
+}
+
+/* Whether the cache bits of a load or a store give it a wider scope than a plain one has. */
+static inline bool has_scope_bits(const Code *code, uint32_t index) {
+    Effect effect = class_at(code, index)->effect;
+    return isa_policy(code->isa, effect, code->instructions[index].bits)->scope >
+           isa_policy(code->isa, effect, 0)->scope;
+}
+
 /* Whether an instruction is a vector access that may be to global memory. A spill through a buffer
  * cannot be told from one. */
 bool reaches_global_memory(const Code *code, uint32_t index);

@@ -46,7 +46,7 @@ static uint32_t draining_wait(const Code *code, uint32_t barrier, unsigned count
 static bool drains_at_every_barrier(const Inspection *inspection) {
     const Code *code = inspection->code;
     const InstructionClass *classes = code->isa->classes;
-    unsigned counter = code->isa->queues[lds_queue(code->isa)].counter;
+    unsigned counter = lds_counter(code->isa);
     Effect arrival = inspection_has(inspection, EFFECT_SIGNAL) ? EFFECT_SIGNAL : EFFECT_BARRIER;
     g_autofree uint8_t *marks = g_malloc0(code->count);
     enum { AFTER_WAIT = 1, TARGET = 2 };

@@ -54,11 +54,6 @@ static void count_operation(State *state, const Isa *isa, const InstructionClass
     }
 }
 
-static void advise(Adviser *adviser, uint32_t index, Finding *finding) {
-    finding_set_excerpt(finding, adviser->inspection->code, index, index, index, NULL);
-    inspection_report(adviser->inspection, index, finding);
-}
-
 static void judge_cache_operation(Adviser *adviser, const State *state, uint32_t index) {
     const Code *code = adviser->inspection->code;
     const CacheOperation *operation = code_cache_operation(code, index);
@@ -71,7 +66,8 @@ static void judge_cache_operation(Adviser *adviser, const State *state, uint32_t
                           ? "the kernel ends before anything is read"
                           : NULL;
     if (why)
-        advise(adviser, index, finding_new(rule, "%s is needless: %s", operation->text, why));
+        inspection_report_quoting(adviser->inspection, index,
+                                  finding_new(rule, "%s is needless: %s", operation->text, why));
 }
 
 /* A wait that names none is there as padding. */
@@ -91,8 +87,8 @@ static void step_over(Adviser *adviser, State *state, uint32_t index, bool settl
             state->fresh &=
                 ~invalidates_of(code->isa); /* an earlier one overtook what finished here */
         else if (settled && names_a_counter(&code->instructions[index]))
-            advise(
-                adviser, index,
+            inspection_report_quoting(
+                adviser->inspection, index,
                 finding_new(RULE_NEEDLESS_WAIT, "nothing that this waits for can be outstanding"));
     } else if (class->effect == EFFECT_CALL) {
         *state = unknown_state(code->isa);

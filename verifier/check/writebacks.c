@@ -28,10 +28,7 @@ static bool is_writeback(const Code *code, uint32_t index) {
 
 static bool looks_like_release(const Code *code, uint32_t index) {
     Effect effect = class_at(code, index)->effect;
-    if (effect != EFFECT_STORE)
-        return effect == EFFECT_ATOMIC;
-    return isa_policy(code->isa, effect, code->instructions[index].bits)->scope >
-           isa_policy(code->isa, effect, 0)->scope;
+    return effect == EFFECT_ATOMIC || (effect == EFFECT_STORE && has_scope_bits(code, index));
 }
 
 static void note_overtaking(Search *search, const Pending *pending, uint32_t access) {

@@ -32,7 +32,7 @@ unsigned lds_queue(const Isa *isa) {
 }
 
 unsigned lds_queue_of(const Isa *isa, const InstructionClass *class) {
-    unsigned counter = isa->queues[lds_queue(isa)].counter;
+    unsigned counter = lds_counter(isa);
     for (unsigned queue = 0; queue < isa->queue_count; queue++)
         if (class->queues >> queue & 1 && (class->copies || isa->queues[queue].counter == counter))
             return queue;

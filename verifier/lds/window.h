@@ -48,6 +48,10 @@ static inline uint64_t work_limit(const Code *code) {
 /* The queue in which the LDS instructions count. */
 unsigned lds_queue(const Isa *isa);
 
+static inline unsigned lds_counter(const Isa *isa) {
+    return isa->queues[lds_queue(isa)].counter;
+}
+
 /* The queue whose counter tells that the class has finished with LDS. */
 unsigned lds_queue_of(const Isa *isa, const InstructionClass *class);
 

@@ -40,18 +40,17 @@ static void write_subject(const Report *report, const Subject *subject, unsigned
 }
 
 void report_write_tap(const Report *report, FILE *out) {
-    unsigned stale_count = report->baseline ? report->baseline->stale->len : 0, number = 0;
+    g_autoptr(GPtrArray) stale = baseline_stale_lines(report->baseline);
+    unsigned number = 0;
     bool is_empty = !report->summary.functions;
     fprintf(out, "TAP version 13\n1..%u\n",
-            report->subjects->len + stale_count + report->refusals->len + is_empty);
+            report->subjects->len + stale->len + report->refusals->len + is_empty);
     for (unsigned i = 0; i < report->subjects->len; i++)
         write_subject(report, &g_array_index(report->subjects, Subject, i), ++number, out);
     /* A harness lists a TODO test that passes, and does not fail on it. */
-    for (unsigned i = 0; i < stale_count; i++) {
-        g_autofree char *line =
-            baseline_describe_stale(report->baseline, report->baseline->stale->pdata[i]);
+    for (unsigned i = 0; i < stale->len; i++) {
         fprintf(out, "ok %u -", ++number);
-        write_description(line, out);
+        write_description(stale->pdata[i], out);
         fputs(" # TODO write the baseline again\n", out);
     }
     for (unsigned i = 0; i < report->refusals->len; i++) {

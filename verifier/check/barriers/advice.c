@@ -20,11 +20,7 @@ static unsigned global_use(const Adviser *adviser, Site site) {
                                             : !reaches_global_memory(code, site.index)))
         return 0;
     /* A load with a scope may acquire for the whole group, which the barrier then passes on. */
-    return class->effect == EFFECT_LOAD &&
-                   isa_policy(code->isa, EFFECT_LOAD, code->instructions[site.index].bits)->scope <=
-                       isa_policy(code->isa, EFFECT_LOAD, 0)->scope
-               ? READS
-               : WRITES;
+    return class->effect == EFFECT_LOAD && !has_scope_bits(code, site.index) ? READS : WRITES;
 }
 
 /* Whether an instruction neither touches memory nor leaves the straight run around a barrier. */
@@ -46,7 +42,7 @@ bool invalidates_after(const Adviser *adviser, const BarrierSite *barrier) {
 static bool awaits_stores_before(const Adviser *adviser, const BarrierSite *barrier) {
     const Code *code = adviser->inspection->code;
     const Isa *isa = code->isa;
-    unsigned stores = 0, lds = 1U << isa->queues[lds_queue(isa)].counter;
+    unsigned stores = 0, lds = 1U << lds_counter(isa);
     for (const InstructionClass *class = isa->classes; class < isa->classes + isa->class_count;
          class ++) {
         stores |= class->effect == EFFECT_STORE && class->memories ? counters_of(isa, class) : 0;

@@ -11,9 +11,8 @@ void report_unchecked(Walk *walk, uint32_t index, const char *why) {
     if (walk->is_unchecked)
         return;
     walk->is_unchecked = true;
-    Finding *finding = finding_new(RULE_UNREADABLE_CODE, "%s", why);
-    finding_set_excerpt(finding, walk->code, index, index, index, NULL);
-    inspection_report(walk->inspection, index, finding);
+    inspection_report_quoting(walk->inspection, index,
+                              finding_new(RULE_UNREADABLE_CODE, "%s", why));
 }
 
 /* The last digit in the text of a counter's drain is its count. */
