@@ -17,7 +17,7 @@ typedef struct Registers {
 typedef struct Tracer {
     const Graph *graph;
     Accesses *accesses;
-    Machine machine;
+    Executor executor;
     Registers **at_start; /* by block; once it has run, kept only at the head of a loop */
     bool **changes;       /* by head of a loop, by register */
     uint32_t *back_edges; /* by block: how many lead to it */
@@ -33,23 +33,23 @@ static const Operand *vector_operand(const Operands *operands, unsigned address_
     return NULL;
 }
 
-static TermId lds_address(Machine *machine, const LdsForm *form, const Operands *operands) {
-    Terms *terms = machine->terms;
+static TermId lds_address(Executor *executor, const LdsForm *form, const Operands *operands) {
+    Terms *terms = executor->terms;
     if (form->address == LDS_ADDRESS_UNKNOWN || operands->offset_unknown)
         return UNKNOWN_TERM;
     if (form->address != LDS_ADDRESS_LANES)
-        return machine_read(
-            machine,
+        return executor_read(
+            executor,
             vector_operand(operands, form->address == LDS_ADDRESS_DATA ? 0 : OPERAND_ADDRESS), 0);
     TermId lane = term_of(terms, TERM_LANE, 0, ZERO_TERM, ZERO_TERM, ZERO_TERM);
-    return term_binary(terms, TERM_ADD, machine->registers[REGISTER_M0],
+    return term_binary(terms, TERM_ADD, executor->registers[REGISTER_M0],
                        term_binary(terms, TERM_MULTIPLY, lane, term_constant(terms, form->stride)));
 }
 
-static TermId scalar_base(Machine *machine, const Operands *operands) {
+static TermId scalar_base(Executor *executor, const Operands *operands) {
     for (unsigned i = 0; i < operands->count; i++)
         if (operands->list[i].flags & OPERAND_ADDRESS)
-            return operands->list[i].count == 2 ? machine_read(machine, &operands->list[i], 0)
+            return operands->list[i].count == 2 ? executor_read(executor, &operands->list[i], 0)
                                                 : UNKNOWN_TERM;
     return UNKNOWN_TERM;
 }
@@ -59,13 +59,13 @@ static gpointer key_of(const Accesses *accesses, Site site) {
 }
 
 static void record(Tracer *tracer, Site site, const Operands *operands) {
-    Machine *machine = &tracer->machine;
-    const LdsForm *form = lds_form_of(&machine->code->instructions[site.index]);
-    Access access = {UNKNOWN_TERM, machine->registers[REGISTER_ACTIVE], UINT32_MAX, {0}, 1, 1};
-    if (operands && class_at(machine->code, site.index)->scalar) {
-        access.address = scalar_base(machine, operands);
+    Executor *executor = &tracer->executor;
+    const LdsForm *form = lds_form_of(&executor->code->instructions[site.index]);
+    Access access = {UNKNOWN_TERM, executor->registers[REGISTER_ACTIVE], UINT32_MAX, {0}, 1, 1};
+    if (operands && class_at(executor->code, site.index)->scalar) {
+        access.address = scalar_base(executor, operands);
     } else if (operands) {
-        access.address = lds_address(machine, form, operands);
+        access.address = lds_address(executor, form, operands);
         access.offsets[0] = (uint32_t)operands->offsets[0] - operands->constant_address;
         access.offsets[1] = operands->offsets[1];
         access.offset_count += form->address == LDS_ADDRESS_PAIR;
@@ -76,10 +76,10 @@ static void record(Tracer *tracer, Site site, const Operands *operands) {
                         GUINT_TO_POINTER(tracer->accesses->list->len));
 }
 
-static Condition branch_condition(Machine *machine, const Operands *operands) {
+static Condition branch_condition(Executor *executor, const Operands *operands) {
     if (!operands || !operands->count)
         return (Condition){UNKNOWN_TERM, false, ALU_NONE};
-    return (Condition){machine_read(machine, operands->list, 0),
+    return (Condition){executor_read(executor, operands->list, 0),
                        operands->list[0].value == REGISTER_EXEC, operands->alu_operation};
 }
 
@@ -96,18 +96,18 @@ static void run_block(Tracer *tracer, uint32_t id) {
         if (may_touch_lds(class) || class->scalar)
             record(tracer, (Site){id, i}, operands);
         if (class->effect == EFFECT_BRANCH)
-            tracer->accesses->conditions[id] = branch_condition(&tracer->machine, operands);
+            tracer->accesses->conditions[id] = branch_condition(&tracer->executor, operands);
         tracer->accesses->reads_directly |=
             operands && operands_read(operands, REGISTER_LDS_DIRECT);
-        machine_execute(&tracer->machine, operands);
+        executor_step(&tracer->executor, operands);
     }
 }
 
-static Registers *snapshot(const Machine *machine) {
-    size_t size = machine->register_count * sizeof(TermId);
+static Registers *snapshot(const Executor *executor) {
+    size_t size = executor->register_count * sizeof(TermId);
     Registers *registers = g_malloc(sizeof *registers + size);
-    registers->count = machine->register_count;
-    memcpy(registers->list, machine->registers, size);
+    registers->count = executor->register_count;
+    memcpy(registers->list, executor->registers, size);
     return registers;
 }
 
@@ -124,52 +124,52 @@ static inline unsigned next_difference(const Registers *known, const TermId *oth
 }
 
 static void flow_forward(Tracer *tracer, uint32_t to) {
-    Machine *machine = &tracer->machine;
+    Executor *executor = &tracer->executor;
     Registers *into = tracer->at_start[to];
     if (!into) {
-        tracer->at_start[to] = snapshot(machine);
+        tracer->at_start[to] = snapshot(executor);
         return;
     }
-    into->count = MIN(into->count, machine->register_count);
-    for (unsigned i = 0; (i = next_difference(into, machine->registers, i)) < into->count; i++)
+    into->count = MIN(into->count, executor->register_count);
+    for (unsigned i = 0; (i = next_difference(into, executor->registers, i)) < into->count; i++)
         into->list[i] =
-            term_binary(machine->terms, TERM_EITHER, into->list[i], machine->registers[i]);
+            term_binary(executor->terms, TERM_EITHER, into->list[i], executor->registers[i]);
 }
 
 static void flow_back(Tracer *tracer, uint32_t from, uint32_t head) {
-    Machine *machine = &tracer->machine;
+    Executor *executor = &tracer->executor;
     const Registers *assumed = tracer->at_start[head];
     g_assert(assumed && tracer->changes[head]);
     for (unsigned i = 0; i < assumed->count; i++) {
         TermId loop = assumed->list[i];
-        TermId value = i < machine->register_count ? machine->registers[i] : UNKNOWN_TERM;
+        TermId value = i < executor->register_count ? executor->registers[i] : UNKNOWN_TERM;
         if (value == loop || loop == UNKNOWN_TERM)
             continue;
-        if (!tracer->changes[head][i] || machine->terms->list[loop].operation != TERM_LOOP) {
+        if (!tracer->changes[head][i] || executor->terms->list[loop].operation != TERM_LOOP) {
             tracer->guessed_wrong = tracer->changes[head][i] = true;
             continue;
         }
-        const TermId *inputs = machine->terms->list[loop].inputs;
+        const TermId *inputs = executor->terms->list[loop].inputs;
         if (inputs[1] != inputs[0])
-            value = term_binary(machine->terms, TERM_EITHER, inputs[1], value);
-        machine->terms->list[loop].inputs[1] = value;
+            value = term_binary(executor->terms, TERM_EITHER, inputs[1], value);
+        executor->terms->list[loop].inputs[1] = value;
     }
     if (tracer->back_edges[head] == 1 && !tracer->guessed_wrong)
-        bound_counters(machine->terms, tracer->accesses->conditions[from].term, assumed->list,
+        bound_counters(executor->terms, tracer->accesses->conditions[from].term, assumed->list,
                        tracer->changes[head], assumed->count);
 }
 
 static void begin_block(Tracer *tracer, uint32_t id) {
-    Machine *machine = &tracer->machine;
+    Executor *executor = &tracer->executor;
     Registers *registers = tracer->at_start[id];
     for (unsigned i = 0; tracer->changes[id] && i < registers->count; i++) {
         TermId value = registers->list[i];
         tracer->changes[id][i] |= !tracer->guesses;
         if (tracer->changes[id][i] && value != UNKNOWN_TERM)
-            registers->list[i] = term_new(machine->terms, (Term){TERM_LOOP, 0, {value, value}});
+            registers->list[i] = term_new(executor->terms, (Term){TERM_LOOP, 0, {value, value}});
     }
-    machine->register_count = registers->count;
-    memcpy(machine->registers, registers->list, registers->count * sizeof(TermId));
+    executor->register_count = registers->count;
+    memcpy(executor->registers, registers->list, registers->count * sizeof(TermId));
     if (!tracer->changes[id])
         g_clear_pointer(&tracer->at_start[id], g_free);
 }
@@ -179,7 +179,7 @@ static void run(Tracer *tracer) {
     terms_reset(&tracer->accesses->terms);
     g_array_set_size(tracer->accesses->list, 0);
     tracer->guessed_wrong = false;
-    machine_enter(&tracer->machine);
+    executor_enter(&tracer->executor);
     flow_forward(tracer, 0);
     for (uint32_t id = 0;
          id < graph->block_count && !(tracer->guessed_wrong && id > tracer->last_turn); id++) {
@@ -208,7 +208,7 @@ Accesses accesses_find(const Graph *graph) {
     g_autofree uint32_t *back_edges = g_new0(uint32_t, graph->block_count);
     Tracer tracer = {graph,
                      &accesses,
-                     .machine = {graph->code, &accesses.terms, .registers = registers},
+                     .executor = {graph->code, &accesses.terms, .registers = registers},
                      .at_start = at_start,
                      .changes = changes,
                      .back_edges = back_edges};

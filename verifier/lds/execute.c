@@ -21,42 +21,42 @@ typedef struct Results {
     } list[2 * MOST_RESULTS];
 } Results;
 
-static TermId apply(Machine *machine, Operator operation, TermId a, TermId b) {
-    return term_binary(machine->terms, operation, a, b);
+static TermId apply(Executor *executor, Operator operation, TermId a, TermId b) {
+    return term_binary(executor->terms, operation, a, b);
 }
 
-static TermId apply_number(Machine *machine, Operator operation, TermId a, uint32_t number) {
-    return apply(machine, operation, a, term_constant(machine->terms, number));
+static TermId apply_number(Executor *executor, Operator operation, TermId a, uint32_t number) {
+    return apply(executor, operation, a, term_constant(executor->terms, number));
 }
 
-static TermId make(Machine *machine, Operator operation, uint32_t number, TermId input) {
-    return term_of(machine->terms, operation, number, input, ZERO_TERM, ZERO_TERM);
+static TermId make(Executor *executor, Operator operation, uint32_t number, TermId input) {
+    return term_of(executor->terms, operation, number, input, ZERO_TERM, ZERO_TERM);
 }
 
-static TermId choose(Machine *machine, TermId condition, TermId then, TermId otherwise) {
-    return term_of(machine->terms, TERM_SELECT, 0, condition, then, otherwise);
+static TermId choose(Executor *executor, TermId condition, TermId then, TermId otherwise) {
+    return term_of(executor->terms, TERM_SELECT, 0, condition, then, otherwise);
 }
 
-static TermId lane_bit(Machine *machine, const TermId *mask) {
-    return apply(machine, TERM_LANE_BIT, mask[0], mask[machine->code->wave64]);
+static TermId lane_bit(Executor *executor, const TermId *mask) {
+    return apply(executor, TERM_LANE_BIT, mask[0], mask[executor->code->wave64]);
 }
 
-void machine_enter(Machine *machine) {
-    const Code *code = machine->code;
-    TermId *registers = machine->registers, packed = ZERO_TERM;
+void executor_enter(Executor *executor) {
+    const Code *code = executor->code;
+    TermId *registers = executor->registers, packed = ZERO_TERM;
     for (unsigned i = 0; i < REGISTER_COUNT; i++)
         registers[i] = UNKNOWN_TERM;
     /* Lanes that start inactive are no threads, so they are never asked about. */
     registers[REGISTER_EXEC] = registers[REGISTER_EXEC + 1] = ALL_ONES_TERM;
     registers[REGISTER_ACTIVE] = ONE_TERM;
     registers[REGISTER_WINDOWS] = registers[REGISTER_INDEXING] = ZERO_TERM;
-    machine->register_count = CALLEE_IDS + 1;
+    executor->register_count = CALLEE_IDS + 1;
     for (unsigned i = REGISTER_SCALAR; code->is_kernel && i < REGISTER_VCC; i++)
-        registers[i] = term_new(machine->terms, (Term){.operation = TERM_ARGUMENT, .number = i});
+        registers[i] = term_new(executor->terms, (Term){.operation = TERM_ARGUMENT, .number = i});
     for (unsigned i = 0; i < DIMENSIONS; i++) {
-        TermId id = make(machine, TERM_ID, i, ZERO_TERM);
-        packed = apply(machine, TERM_OR, packed,
-                       apply_number(machine, TERM_SHIFT_LEFT, id, i * ID_BITS));
+        TermId id = make(executor, TERM_ID, i, ZERO_TERM);
+        packed = apply(executor, TERM_OR, packed,
+                       apply_number(executor, TERM_SHIFT_LEFT, id, i * ID_BITS));
         if (code->is_kernel && !code->isa->packed_ids)
             registers[REGISTER_VECTOR + i] = id;
     }
@@ -64,8 +64,8 @@ void machine_enter(Machine *machine) {
         registers[code->is_kernel ? REGISTER_VECTOR : CALLEE_IDS] = packed;
 }
 
-static uint32_t place_of(const Machine *machine, const Operand *operand, unsigned part) {
-    const Term *windows = &machine->terms->list[machine->registers[REGISTER_WINDOWS]];
+static uint32_t place_of(const Executor *executor, const Operand *operand, unsigned part) {
+    const Term *windows = &executor->terms->list[executor->registers[REGISTER_WINDOWS]];
     uint32_t place = operand->value + part;
     if (operand->window && place < REGISTER_ACCUMULATOR && windows->operation == TERM_CONSTANT)
         place += (windows->number >> 2 * (operand->window - 1) & 3) << 8;
@@ -73,77 +73,77 @@ static uint32_t place_of(const Machine *machine, const Operand *operand, unsigne
 }
 
 /* Whether every lane that is active now is one in which `condition` is 1. */
-static bool holds_while_active(const Machine *machine, TermId condition) {
-    const Term *bit = &machine->terms->list[condition];
-    const TermId *exec = &machine->registers[REGISTER_EXEC];
-    return condition == machine->registers[REGISTER_ACTIVE] ||
+static bool holds_while_active(const Executor *executor, TermId condition) {
+    const Term *bit = &executor->terms->list[condition];
+    const TermId *exec = &executor->registers[REGISTER_EXEC];
+    return condition == executor->registers[REGISTER_ACTIVE] ||
            (bit->operation == TERM_LANE_BIT &&
-            term_is_within(machine->terms, exec[0], bit->inputs[0]) &&
-            term_is_within(machine->terms, exec[machine->code->wave64], bit->inputs[1]));
+            term_is_within(executor->terms, exec[0], bit->inputs[0]) &&
+            term_is_within(executor->terms, exec[executor->code->wave64], bit->inputs[1]));
 }
 
-TermId machine_read(Machine *machine, const Operand *operand, unsigned part) {
+TermId executor_read(Executor *executor, const Operand *operand, unsigned part) {
     if (!operand || operand->flags & (OPERAND_LOW_HALF | OPERAND_HIGH_HALF))
         return UNKNOWN_TERM;
     if (operand->flags & OPERAND_CONSTANT) /* whether a literal's sign spreads differs by opcode */
-        return !part                            ? term_constant(machine->terms, operand->value)
+        return !part                            ? term_constant(executor->terms, operand->value)
                : operand->value >= 0            ? ZERO_TERM
                : operand->value >= LEAST_INLINE ? ALL_ONES_TERM
                                                 : UNKNOWN_TERM;
-    uint32_t place = place_of(machine, operand, part);
-    if (part >= operand->count || place >= machine->register_count)
+    uint32_t place = place_of(executor, operand, part);
+    if (part >= operand->count || place >= executor->register_count)
         return UNKNOWN_TERM;
-    TermId value = machine->registers[place];
-    const Term *term = &machine->terms->list[value];
+    TermId value = executor->registers[place];
+    const Term *term = &executor->terms->list[value];
     bool is_masked = operand_is_vector(operand) && term->operation == TERM_SELECT;
-    return is_masked && holds_while_active(machine, term->inputs[0]) ? term->inputs[1] : value;
+    return is_masked && holds_while_active(executor, term->inputs[0]) ? term->inputs[1] : value;
 }
 
-static TermId invert(Machine *machine, TermId a) {
-    return apply(machine, TERM_XOR, a, ALL_ONES_TERM);
+static TermId invert(Executor *executor, TermId a) {
+    return apply(executor, TERM_XOR, a, ALL_ONES_TERM);
 }
 
-static TermId negate(Machine *machine, TermId truth) {
-    return apply(machine, TERM_XOR, truth, ONE_TERM);
+static TermId negate(Executor *executor, TermId truth) {
+    return apply(executor, TERM_XOR, truth, ONE_TERM);
 }
 
-static TermId bit_field(Machine *machine, TermId a, TermId start, TermId width) {
-    TermId above = apply(machine, TERM_SHIFT_LEFT, ALL_ONES_TERM, width);
-    return apply(machine, TERM_AND, apply(machine, TERM_SHIFT_RIGHT, a, start),
-                 invert(machine, above));
+static TermId bit_field(Executor *executor, TermId a, TermId start, TermId width) {
+    TermId above = apply(executor, TERM_SHIFT_LEFT, ALL_ONES_TERM, width);
+    return apply(executor, TERM_AND, apply(executor, TERM_SHIFT_RIGHT, a, start),
+                 invert(executor, above));
 }
 
-static TermId low_24_bits(Machine *machine, TermId a, bool is_signed) {
-    return is_signed ? apply_number(machine, TERM_SHIFT_SIGNED,
-                                    apply_number(machine, TERM_SHIFT_LEFT, a, 8), 8)
-                     : apply_number(machine, TERM_AND, a, 0xffffff);
+static TermId low_24_bits(Executor *executor, TermId a, bool is_signed) {
+    return is_signed ? apply_number(executor, TERM_SHIFT_SIGNED,
+                                    apply_number(executor, TERM_SHIFT_LEFT, a, 8), 8)
+                     : apply_number(executor, TERM_AND, a, 0xffffff);
 }
 
-static TermId multiply_24(Machine *machine, TermId a, TermId b, bool is_signed) {
-    return apply(machine, TERM_MULTIPLY, low_24_bits(machine, a, is_signed),
-                 low_24_bits(machine, b, is_signed));
+static TermId multiply_24(Executor *executor, TermId a, TermId b, bool is_signed) {
+    return apply(executor, TERM_MULTIPLY, low_24_bits(executor, a, is_signed),
+                 low_24_bits(executor, b, is_signed));
 }
 
 /* The operations that treat each register of an operand alike. */
-static TermId bitwise(Machine *machine, AluOperation operation, TermId a, TermId b) {
+static TermId bitwise(Executor *executor, AluOperation operation, TermId a, TermId b) {
     switch (operation) {
     case ALU_MOVE:
         return a;
     case ALU_NOT:
-        return invert(machine, a);
+        return invert(executor, a);
     case ALU_AND:
     case ALU_SAVE_AND:
-        return apply(machine, TERM_AND, a, b);
+        return apply(executor, TERM_AND, a, b);
     case ALU_OR:
     case ALU_SAVE_OR:
-        return apply(machine, TERM_OR, a, b);
+        return apply(executor, TERM_OR, a, b);
     case ALU_XOR:
-        return apply(machine, TERM_XOR, a, b);
+        return apply(executor, TERM_XOR, a, b);
     case ALU_AND_NOT:
     case ALU_SAVE_AND_NOT:
-        return apply(machine, TERM_AND, a, invert(machine, b));
+        return apply(executor, TERM_AND, a, invert(executor, b));
     case ALU_OR_NOT:
-        return apply(machine, TERM_OR, a, invert(machine, b));
+        return apply(executor, TERM_OR, a, invert(executor, b));
     default:
         return UNKNOWN_TERM;
     }
@@ -182,128 +182,128 @@ static const Recipe recipes[ALU_SAVE_AND_NOT + 1] = {
     [ALU_GREATER] = {.first = TERM_LESS, .is_reversed = true},
 };
 
-static TermId follow(Machine *machine, const Recipe *recipe, TermId a, TermId b, TermId c) {
-    TermId result = recipe->is_reversed ? apply(machine, recipe->first, b, a)
-                                        : apply(machine, recipe->first, a, b);
-    return recipe->second ? apply(machine, recipe->second, result, c) : result;
+static TermId follow(Executor *executor, const Recipe *recipe, TermId a, TermId b, TermId c) {
+    TermId result = recipe->is_reversed ? apply(executor, recipe->first, b, a)
+                                        : apply(executor, recipe->first, a, b);
+    return recipe->second ? apply(executor, recipe->second, result, c) : result;
 }
 
-static TermId arithmetic(Machine *machine, AluOperation operation, TermId a, TermId b, TermId c) {
+static TermId arithmetic(Executor *executor, AluOperation operation, TermId a, TermId b, TermId c) {
     switch (operation) {
     case ALU_FIRST_LANE:
-        return apply(machine, TERM_FIRST_LANE, a, machine->registers[REGISTER_ACTIVE]);
+        return apply(executor, TERM_FIRST_LANE, a, executor->registers[REGISTER_ACTIVE]);
     case ALU_MULTIPLY_24:
     case ALU_MULTIPLY_SIGNED_24:
-        return multiply_24(machine, a, b, operation == ALU_MULTIPLY_SIGNED_24);
+        return multiply_24(executor, a, b, operation == ALU_MULTIPLY_SIGNED_24);
     case ALU_MULTIPLY_24_ADD:
     case ALU_MULTIPLY_SIGNED_24_ADD:
-        return apply(machine, TERM_ADD,
-                     multiply_24(machine, a, b, operation == ALU_MULTIPLY_SIGNED_24_ADD), c);
+        return apply(executor, TERM_ADD,
+                     multiply_24(executor, a, b, operation == ALU_MULTIPLY_SIGNED_24_ADD), c);
     case ALU_SCALED_ADD_2 ... ALU_SCALED_ADD_16:
-        return apply(machine, TERM_ADD,
-                     apply_number(machine, TERM_SHIFT_LEFT, a, operation - ALU_SCALED_ADD_2 + 1),
+        return apply(executor, TERM_ADD,
+                     apply_number(executor, TERM_SHIFT_LEFT, a, operation - ALU_SCALED_ADD_2 + 1),
                      b);
     case ALU_BIT_SELECT:
-        return term_of(machine->terms, TERM_TABLE, BIT_SELECT_TABLE, a, b, c);
+        return term_of(executor->terms, TERM_TABLE, BIT_SELECT_TABLE, a, b, c);
     case ALU_BIT_FIELD:
-        return bit_field(machine, a, b, c);
+        return bit_field(executor, a, b, c);
     case ALU_PACKED_BIT_FIELD:
-        return bit_field(machine, a, b, apply_number(machine, TERM_SHIFT_RIGHT, b, 16));
+        return bit_field(executor, a, b, apply_number(executor, TERM_SHIFT_RIGHT, b, 16));
     case ALU_COUNT_LANES_LOW:
     case ALU_COUNT_LANES_HIGH:
-        return apply(machine, TERM_ADD,
-                     make(machine, TERM_LANES_BELOW, operation == ALU_COUNT_LANES_HIGH, a), b);
+        return apply(executor, TERM_ADD,
+                     make(executor, TERM_LANES_BELOW, operation == ALU_COUNT_LANES_HIGH, a), b);
     case ALU_UNEQUAL:
-        return negate(machine, apply(machine, TERM_EQUAL, a, b));
+        return negate(executor, apply(executor, TERM_EQUAL, a, b));
     case ALU_LESS_EQUAL:
-        return negate(machine, apply(machine, TERM_LESS, b, a));
+        return negate(executor, apply(executor, TERM_LESS, b, a));
     case ALU_GREATER_EQUAL:
-        return negate(machine, apply(machine, TERM_LESS, a, b));
+        return negate(executor, apply(executor, TERM_LESS, a, b));
     default:
-        return recipes[operation].first ? follow(machine, &recipes[operation], a, b, c)
-                                        : bitwise(machine, operation, a, b);
+        return recipes[operation].first ? follow(executor, &recipes[operation], a, b, c)
+                                        : bitwise(executor, operation, a, b);
     }
 }
 
 /* The low half of a wide shift depends on the high half, unless it goes left by less than 32. */
-static bool needs_high_half(Machine *machine, AluOperation operation, const Sources *sources) {
+static bool needs_high_half(Executor *executor, AluOperation operation, const Sources *sources) {
     const Recipe *recipe = &recipes[operation];
     const Term *count = NULL;
     if (recipe->first == TERM_SHIFT_LEFT) {
-        TermId id = machine_read(machine, sources->list[!recipe->is_reversed], 0);
-        count = &machine->terms->list[id];
+        TermId id = executor_read(executor, sources->list[!recipe->is_reversed], 0);
+        count = &executor->terms->list[id];
     }
     return count ? count->operation != TERM_CONSTANT || count->number >= MASK_BITS
                  : recipe->first == TERM_SHIFT_RIGHT || recipe->first == TERM_SHIFT_SIGNED;
 }
 
-static TermId selection(Machine *machine, const Operand *result, const Operand *condition, TermId a,
-                        TermId b) {
+static TermId selection(Executor *executor, const Operand *result, const Operand *condition,
+                        TermId a, TermId b) {
     if (!operand_is_vector(result))
-        return choose(machine, machine->registers[REGISTER_SCC], a, b);
+        return choose(executor, executor->registers[REGISTER_SCC], a, b);
     const Operand vcc = {REGISTER_VCC, 2, OPERAND_READ, 0};
     TermId mask[2];
     for (unsigned half = 0; half < 2; half++)
-        mask[half] = machine_read(machine, condition ? condition : &vcc, half);
-    return choose(machine, lane_bit(machine, mask), b, a);
+        mask[half] = executor_read(executor, condition ? condition : &vcc, half);
+    return choose(executor, lane_bit(executor, mask), b, a);
 }
 
 /* One register of one operand that an instruction writes. `first` is the first such operand. */
-static TermId compute(Machine *machine, AluOperation operation, const Sources *sources,
+static TermId compute(Executor *executor, AluOperation operation, const Sources *sources,
                       const Operand *first, const Operand *result, unsigned part) {
     bool compares = operation >= ALU_EQUAL && operation <= ALU_GREATER_EQUAL;
-    TermId a = machine_read(machine, sources->list[0], compares ? 0 : part);
-    TermId b = machine_read(machine, sources->list[1], compares ? 0 : part);
-    TermId exec = machine->registers[REGISTER_EXEC + part];
+    TermId a = executor_read(executor, sources->list[0], compares ? 0 : part);
+    TermId b = executor_read(executor, sources->list[1], compares ? 0 : part);
+    TermId exec = executor->registers[REGISTER_EXEC + part];
     if (compares) {
-        TermId truth = arithmetic(machine, operation, a, b, ZERO_TERM);
+        TermId truth = arithmetic(executor, operation, a, b, ZERO_TERM);
         return result->value == REGISTER_SCC
                    ? truth
-                   : apply(machine, TERM_AND,
-                           term_new(machine->terms, (Term){TERM_MASK, part, {truth}}), exec);
+                   : apply(executor, TERM_AND,
+                           term_new(executor->terms, (Term){TERM_MASK, part, {truth}}), exec);
     }
     if (operation >= ALU_SAVE_AND && result->value != REGISTER_SCC)
-        return result == first ? exec : bitwise(machine, operation, a, exec);
+        return result == first ? exec : bitwise(executor, operation, a, exec);
     if (result != first)
         return UNKNOWN_TERM;
     if (operation == ALU_SELECT)
-        return selection(machine, result, sources->list[2], a, b);
+        return selection(executor, result, sources->list[2], a, b);
     if (part)
-        return bitwise(machine, operation, a, b);
-    if (result->count > 1 && needs_high_half(machine, operation, sources))
+        return bitwise(executor, operation, a, b);
+    if (result->count > 1 && needs_high_half(executor, operation, sources))
         return UNKNOWN_TERM;
-    TermId c = sources->list[2] ? machine_read(machine, sources->list[2], 0) : ZERO_TERM;
+    TermId c = sources->list[2] ? executor_read(executor, sources->list[2], 0) : ZERO_TERM;
     return operation == ALU_TRUTH_TABLE
-               ? term_of(machine->terms, TERM_TABLE, sources->truth_table, a, b, c)
-               : arithmetic(machine, operation, a, b, c);
+               ? term_of(executor->terms, TERM_TABLE, sources->truth_table, a, b, c)
+               : arithmetic(executor, operation, a, b, c);
 }
 
 /* A function of all that an instruction reads, so that a result is seen to be uniform if they are.
  */
-static Term all_inputs(Machine *machine, const Operands *operands) {
+static Term all_inputs(Executor *executor, const Operands *operands) {
     Term all = {TERM_OPAQUE, 0, {UNKNOWN_TERM}};
     unsigned count = 0;
     for (const Operand *operand = operands->list; operand < operands->list + operands->count;
          operand++)
         for (unsigned part = 0; operand->flags & OPERAND_READ && part < operand->count; part++) {
             if (count == TERM_INPUTS) {
-                all = (Term){TERM_OPAQUE, 0, {term_new(machine->terms, all)}};
+                all = (Term){TERM_OPAQUE, 0, {term_new(executor->terms, all)}};
                 count = 1;
             }
-            all.inputs[count++] = machine_read(machine, operand, part);
+            all.inputs[count++] = executor_read(executor, operand, part);
         }
     return all;
 }
 
-static void set_register(Machine *machine, uint32_t place, TermId value) {
-    if (place >= machine->register_count && value == UNKNOWN_TERM)
+static void set_register(Executor *executor, uint32_t place, TermId value) {
+    if (place >= executor->register_count && value == UNKNOWN_TERM)
         return;
-    while (machine->register_count <= place)
-        machine->registers[machine->register_count++] = UNKNOWN_TERM;
-    machine->registers[place] = value;
+    while (executor->register_count <= place)
+        executor->registers[executor->register_count++] = UNKNOWN_TERM;
+    executor->registers[place] = value;
 }
 
-static void compute_half(Machine *machine, AluOperation operation, uint8_t truth_table,
+static void compute_half(Executor *executor, AluOperation operation, uint8_t truth_table,
                          const Operand *begin, const Operand *end, Results *results) {
     Sources sources = {.truth_table = truth_table};
     const Operand *first = NULL;
@@ -317,16 +317,16 @@ static void compute_half(Machine *machine, AluOperation operation, uint8_t truth
             continue;
         first = first ? first : operand;
         for (unsigned part = 0; part < MIN(operand->count, 2); part++) {
-            TermId value = compute(machine, operation, &sources, first, operand, part);
+            TermId value = compute(executor, operation, &sources, first, operand, part);
             if (value == UNKNOWN_TERM || results->count == G_N_ELEMENTS(results->list))
                 continue;
             if (operand_is_vector(operand)) {
-                uint32_t place = place_of(machine, operand, part);
+                uint32_t place = place_of(executor, operand, part);
                 TermId old =
-                    place < machine->register_count ? machine->registers[place] : UNKNOWN_TERM;
-                value = choose(machine, machine->registers[REGISTER_ACTIVE], value, old);
+                    place < executor->register_count ? executor->registers[place] : UNKNOWN_TERM;
+                value = choose(executor, executor->registers[REGISTER_ACTIVE], value, old);
             }
-            results->list[results->count].place = place_of(machine, operand, part);
+            results->list[results->count].place = place_of(executor, operand, part);
             results->list[results->count++].value = value;
         }
     }
@@ -340,43 +340,43 @@ static bool has_result(const Results *results, uint32_t place) {
 }
 
 /* Forgets the registers that are written but have no result. Says whether exec is written. */
-static bool forget_written(Machine *machine, const Operands *operands, const Results *results) {
+static bool forget_written(Executor *executor, const Operands *operands, const Results *results) {
     Term opaque = {0};
     bool writes_exec = false;
     for (const Operand *operand = operands->list; operand < operands->list + operands->count;
          operand++) {
         bool is_scalar = !operand_is_vector(operand);
         for (unsigned part = 0; operand->flags & OPERAND_WRITTEN && part < operand->count; part++) {
-            uint32_t place = place_of(machine, operand, part);
+            uint32_t place = place_of(executor, operand, part);
             writes_exec |= (place | 1) == REGISTER_EXEC + 1;
             if (has_result(results, place))
                 continue;
             if (is_scalar && opaque.operation != TERM_OPAQUE)
-                opaque = all_inputs(machine, operands);
-            set_register(machine, place,
-                         is_scalar ? term_new(machine->terms, opaque) : UNKNOWN_TERM);
+                opaque = all_inputs(executor, operands);
+            set_register(executor, place,
+                         is_scalar ? term_new(executor->terms, opaque) : UNKNOWN_TERM);
         }
     }
     return writes_exec;
 }
 
-static void forget_all(Machine *machine) {
-    machine->register_count = REGISTER_VECTOR;
+static void forget_all(Executor *executor) {
+    executor->register_count = REGISTER_VECTOR;
     for (unsigned i = 0; i < REGISTER_INDEXING; i++)
         if ((i | 1) != REGISTER_EXEC + 1)
-            machine->registers[i] = UNKNOWN_TERM;
+            executor->registers[i] = UNKNOWN_TERM;
 }
 
 /* An index can lead a write to any register of its kind from the one that is named. */
-static void forget_indexed(Machine *machine, const Operand *result) {
-    uint32_t end = operand_is_vector(result) ? machine->register_count : REGISTER_VCC;
-    for (uint32_t place = place_of(machine, result, 0); place < end; place++)
-        machine->registers[place] = UNKNOWN_TERM;
+static void forget_indexed(Executor *executor, const Operand *result) {
+    uint32_t end = operand_is_vector(result) ? executor->register_count : REGISTER_VCC;
+    for (uint32_t place = place_of(executor, result, 0); place < end; place++)
+        executor->registers[place] = UNKNOWN_TERM;
 }
 
 /* Says whether an index may choose the instruction's registers, so that its result is unknown. */
-static bool follow_indexing(Machine *machine, const Operands *operands) {
-    TermId *indexing = &machine->registers[REGISTER_INDEXING];
+static bool follow_indexing(Executor *executor, const Operands *operands) {
+    TermId *indexing = &executor->registers[REGISTER_INDEXING];
     AluOperation operation = operands->alu_operation;
     if (operation == ALU_INDEXING_ON || operation == ALU_INDEXING_OFF)
         *indexing = operation == ALU_INDEXING_ON ? ONE_TERM : ZERO_TERM;
@@ -389,14 +389,14 @@ static bool follow_indexing(Machine *machine, const Operands *operands) {
             continue;
         is_indexed = true;
         if (operand->flags & OPERAND_WRITTEN)
-            forget_indexed(machine, operand);
+            forget_indexed(executor, operand);
     }
     return is_indexed;
 }
 
-void machine_execute(Machine *machine, const Operands *operands) {
+void executor_step(Executor *executor, const Operands *operands) {
     if (!operands) {
-        forget_all(machine);
+        forget_all(executor);
         return;
     }
     const Operand *list = operands->list, *end = list + operands->count;
@@ -404,16 +404,17 @@ void machine_execute(Machine *machine, const Operands *operands) {
     Results results;
     results.count = 0;
     if (operands->alu_operation == ALU_SET_WINDOWS && operands->count)
-        machine->registers[REGISTER_WINDOWS] = machine_read(machine, list, 0);
-    else if (!follow_indexing(machine, operands) && operands->alu_operation)
-        compute_half(machine, operands->alu_operation, operands->truth_table, list, middle,
+        executor->registers[REGISTER_WINDOWS] = executor_read(executor, list, 0);
+    else if (!follow_indexing(executor, operands) && operands->alu_operation)
+        compute_half(executor, operands->alu_operation, operands->truth_table, list, middle,
                      &results);
     if (operands->second_operation)
-        compute_half(machine, operands->second_operation, operands->truth_table, middle, end,
+        compute_half(executor, operands->second_operation, operands->truth_table, middle, end,
                      &results);
-    bool writes_exec = forget_written(machine, operands, &results);
+    bool writes_exec = forget_written(executor, operands, &results);
     for (unsigned i = 0; i < results.count; i++)
-        set_register(machine, results.list[i].place, results.list[i].value);
+        set_register(executor, results.list[i].place, results.list[i].value);
     if (writes_exec)
-        machine->registers[REGISTER_ACTIVE] = lane_bit(machine, &machine->registers[REGISTER_EXEC]);
+        executor->registers[REGISTER_ACTIVE] =
+            lane_bit(executor, &executor->registers[REGISTER_EXEC]);
 }

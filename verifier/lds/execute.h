@@ -12,21 +12,21 @@ enum {
     REGISTER_INDEXING = REGISTER_VECTOR - 3 /* 1 after ALU_INDEXING_ON */
 };
 
-typedef struct Machine {
+typedef struct Executor {
     const Code *code;
     Terms *terms;
     TermId *registers;
     uint32_t register_count; /* those from here on are unknown, and are not kept up */
-} Machine;
+} Executor;
 
 /* Sets every register as it is at the function's entry. */
-void machine_enter(Machine *machine);
+void executor_enter(Executor *executor);
 
 /* With no operands, as for a call, any register but exec may change. */
-void machine_execute(Machine *machine, const Operands *operands);
+void executor_step(Executor *executor, const Operands *operands);
 
 /* What an active lane reads from one register of an operand. */
-TermId machine_read(Machine *machine, const Operand *operand, unsigned part);
+TermId executor_read(Executor *executor, const Operand *operand, unsigned part);
 
 static inline bool operand_is_vector(const Operand *operand) {
     return operand->count && operand->value >= REGISTER_VECTOR;
