@@ -31,7 +31,8 @@ end
 local function add_operand(items, spec)
   local main, bases = split(spec.field)
   local mask, shift = mask_of(main) % CODES, (main.low - main.at) % 32
-  local uses, most = (spec.flags[1] | spec.flags[2]) & USES, spec.most or math.max(table.unpack(spec.counts))
+  local counts = spec.counts --[=[@as integer[]]=]
+  local uses, most = (spec.flags[1] | spec.flags[2]) & USES, spec.most or math.max(table.unpack(counts))
   local masks = lists.unique { mask, spec.traits & HALF_TRAIT ~= 0 and not spec.high and mask & ~HIGH_HALF or nil }
   for _, base in ipairs(uses ~= 0 and bases or {}) do
     for first = 0, most - 1, FILTER_RUN do
