@@ -65,7 +65,7 @@ wants_tests() {
         libxml2-utils python3-jsonschema llvm-22-tools cmake dpkg-dev lintian man-db zsh
     want program npm npm
 }
-wants_bench() { want_packages clang-22 llvm-22 llvm-22-tools llvm-22-doc librocsparse0 hyperfine; }
+wants_bench() { want_packages clang-22 llvm-22 llvm-22-tools llvm-22-doc librocsparse0 librocrand1 libclc-22 hyperfine time; }
 wants_fuzz() { want_packages libclang-rt-22-dev llvm-22 lld-22; }
 
 declare -A KINDS=([program]="the program" [header]="the header" [library]="the library"

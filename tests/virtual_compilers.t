@@ -142,6 +142,12 @@ for target, triple in pairs { sm_90 = "nvptx64-nvidia-cuda", spirv64 = "spirv64-
     target == "sm_90" and "1 " or "1 error:weak-ordering", "check --compiler on " .. target)
 end
 
+for _, suite in ipairs { "sequences", "address-spaces" } do
+  local summary = tap.fenceline_json("conform", "--compiler", "clang-22 --cuda-path=absent", "--target", "sm_90",
+    "--suite", suite, "--probe", suite == "sequences" and "load_acquire_*" or "number_*").json.summary
+  tap.ok(summary.functions > 0 and summary.unchecked + summary.unsupported == 0, suite .. " needs no CUDA installation")
+end
+
 local SWITCH = [[void k(int *p, int *q, int n) {
   switch (n) {
   case 0: q[0] = 1; break; case 1: q[5] = 7; break; case 2: q[9] = q[1]; break; case 3: q[11] = q[2]; break;
