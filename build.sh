@@ -7,7 +7,7 @@ usage() {
 usage: ./build.sh [COMMAND]
 
   (none)          install what is missing, generate and compile build/fenceline
-  demo            the same, then check Debian's llc-22 for gfx942
+  demo            the same, then check Debian's llc-22, or else llc-19, for gfx942
   test [FILE...]  the same, then run every test, or the named ones, under prove
   sanitize [FILE...]
                   the same tests, on a program built with ASan and UBSan
@@ -80,8 +80,8 @@ build() {
 
 demo() {
     build
-    require demo
-    local words=("$BUILD/fenceline" conform --compiler llc-22 --target gfx942) status=0
+    prefer demo "taking an older llc" || require older_demo
+    local words=("$BUILD/fenceline" conform --compiler "$LLC" --target gfx942) status=0
     echo "\$ ${words[*]}"
     "${words[@]}" || status=$?
     echo "fenceline exited with status $status."

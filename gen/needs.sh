@@ -40,7 +40,8 @@ wants_ir() {
     want llvm 'llvm-config-22 llvm-config-21 llvm-config-20 llvm-config' llvm-22-dev LLVM_CONFIG
 }
 
-wants_demo() { want program llc-22 llvm-22; }
+wants_demo() { want program llc-22 llvm-22 LLC; }
+wants_older_demo() { want program 'llc-21 llc-20 llc-19 llc' llvm-19 LLC; }
 wants_harness() { want program prove perl; }
 wants_fuzzer() { want program clang-22 clang-22; }
 wants_encodings() { for release in 13 14 16 19 22; do want program llvm-mc-$release llvm-$release; done; }

@@ -77,7 +77,7 @@ end
 append("families.csv", "acme,Acme One,,llvm-22")
 append("isas.csv", "acme,acme,")
 append("processors.csv", "acme1,acme,gfx1200,first,0xf0,,,1\nacme2,acme,gfx1200,,0xf1,,,")
-append("modes.csv", "acme,wide,,,,,Wide.\nacme,narrow,,,,,Narrow.")
+append("modes.csv", "acme,wide,,,,,,Wide.\nacme,narrow,,,,,,Narrow.")
 append("instruction-scopes.csv", "acme,singlethread wavefront workgroup,,\nacme,agent system,wide,scope:SCOPE_SYS\n"
   .. "acme,agent system,narrow,scope:SCOPE_DEV")
 tap.write(vendor .. "/sequences/acme.csv", (tap.read("tables/sequences/gfx12.csv"):gsub("%f[%w]cu%f[%W]", "narrow")
