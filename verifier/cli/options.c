@@ -4,6 +4,7 @@
 #include "model/dialect.h"
 #include "model/toolchain.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 
@@ -223,8 +224,10 @@ Options options_parse(const Command *command, const char *program, int argc, cha
     for (int i = argc; --i;)
         options.after_dashes = strcmp(argv[i], "--") ? options.after_dashes : argc - 1 - i;
     for (int letter; (letter = getopt_long(argc, argv, ":hj:o:", LONG_OPTIONS, NULL)) != -1;) {
+        if (letter == OPTION_HELP && (fputs(command->usage, stdout) < 0 || fflush(stdout)))
+            refuse("standard output: cannot be written: %s", g_strerror(errno));
         if (letter == OPTION_HELP)
-            exit(fputs(command->usage, stdout) < 0 || fflush(stdout) ? STATUS_REFUSED : 0);
+            exit(0);
         if (letter == ':')
             refuse("%s needs a value", argv[optind - 1]);
         if (letter == '?')

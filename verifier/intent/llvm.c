@@ -13,8 +13,13 @@ static const char *const LIBRARIES[] = {"libLLVM.so.22.1", "libLLVM.so.21.1", "l
 static char *load_library(void) {
     const char *chosen = g_getenv("FENCELINE_LLVM");
     void *library = chosen ? dlopen(chosen, RTLD_LAZY) : NULL;
-    for (unsigned i = 0; !chosen && !library && i < G_N_ELEMENTS(LIBRARIES); i++)
+    g_autoptr(GString) causes =
+        g_string_new(NULL); /* one that is there may fail for want of memory */
+    for (unsigned i = 0; !chosen && !library && i < G_N_ELEMENTS(LIBRARIES); i++) {
+        if (i)
+            g_string_append_printf(causes, "%s; ", dlerror());
         library = dlopen(LIBRARIES[i], RTLD_LAZY);
+    }
     bool is_whole = library;
 #define FIND(name) is_whole = is_whole && (*(void **)&llvm.name = dlsym(library, "LLVM" #name));
     LLVM_FUNCTIONS(FIND)
@@ -22,8 +27,8 @@ static char *load_library(void) {
     if (!is_whole)
         return g_strdup_printf(
             "reading IR takes the library of LLVM 20 to 22: install it (Debian's "
-            "libllvm22), or give its path in FENCELINE_LLVM (%s)",
-            dlerror());
+            "libllvm22), or give its path in FENCELINE_LLVM (%s%s)",
+            causes->str, dlerror());
     *(void **)&llvm.GetSwitchCaseValue = dlsym(library, "LLVMGetSwitchCaseValue");
     return NULL;
 }
