@@ -30,7 +30,7 @@ typedef struct Walk {
     Inspection *inspection;
     const Code *code;
     uint8_t *windows;     /* by instruction, or NULL where none is set */
-    Turn *turns; /* NULL until there is one, as are these two: */
+    Turn *turns;          /* NULL until there is one, as are these two: */
     GHashTable *hazards;  /* by instruction */
     GHashTable *slack;    /* by wait */
     unsigned used_queues; /* known once there is `slack` */
