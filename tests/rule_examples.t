@@ -21,6 +21,8 @@ for _, row in ipairs(require("load.tables").load("tables", require("support.prob
   if row.judge == "check" then
     tap.has(" " .. rules_found(row.target, row.bad) .. " ", " " .. row.rule .. " ", row.rule .. ": the bad example")
     tap.is(rules_found(row.target, row.good), "", row.rule .. ": the good example")
+  elseif row.judge == "ir" and not os.getenv("LLVM_CONFIG") and os.getenv("CI") ~= "true" then
+    tap.skip(row.rule, "the build found no LLVM headers")
   elseif row.judge == "ir" then
     local ir = "--ir " .. tap.write(tap.scratch("example.ll"), code_of(row.probe) .. "\n")
     tap.has(rules_found(row.target, row.bad, ir), row.rule, row.rule .. ": the bad example")

@@ -119,12 +119,14 @@ function tap.fenceline_json(...)
   return result
 end
 
--- Skips the whole file when a program or a file is missing. Under CI that is a failure.
+-- Skips the rest of the file when a program or a file is missing. Under CI that is a failure.
 function tap.needs(...)
   for _, name in ipairs { ... } do
     if tap.run(("test -e %s || command -v %s"):format(tap.quote(name), tap.quote(name))).status ~= 0 then
       assert(os.getenv("CI") ~= "true", name .. " is missing")
-      print(("1..0 # SKIP %s is not installed"):format(name))
+      local reason = name .. " is not installed"
+      if count > 0 then tap.skip("the rest of the file", reason) end
+      print(count > 0 and "1.." .. count or "1..0 # SKIP " .. reason)
       os.exit(0)
     end
   end
