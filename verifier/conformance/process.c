@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/pidfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,7 +65,7 @@ static Ending collect(Process *process, struct pollfd sources[3], gint64 deadlin
 
 static void supervise(Process *process, pid_t child, int output, int errors, double limit) {
     gint64 start = g_get_monotonic_time();
-    int handle = pidfd_open(child, 0);
+    int handle = (int)syscall(SYS_pidfd_open, child, 0); /* glibc wraps it only from 2.36 */
     struct pollfd sources[] = {{output, POLLIN, 0}, {errors, POLLIN, 0}, {handle, POLLIN, 0}};
     process->code = errno;
     if (handle >= 0)
