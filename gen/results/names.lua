@@ -47,7 +47,7 @@ end
 ---@param count integer
 ---@return string such as "12,345"
 function names.count(count)
-  return (tostring(count):reverse():gsub("(%d%d%d)", "%1,"):reverse():gsub("^,", ""))
+  return (("%d"):format(count):reverse():gsub("(%d%d%d)", "%1,"):reverse():gsub("^,", ""))
 end
 
 return names

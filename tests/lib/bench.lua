@@ -55,11 +55,7 @@ function bench.duration(seconds)
   return ("%.1f s"):format(seconds)
 end
 
----@param number integer
----@return string
-function bench.count(number)
-  return (("%d"):format(number):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
-end
+bench.count = require("results.names").count
 
 ---@param measure? Measure
 ---@return string

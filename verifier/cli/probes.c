@@ -15,7 +15,7 @@ static int print_module(const Options *options, FILE *out) {
         chosen = probes_of(target, options->probe);
     }
     if (!chosen || !chosen->len)
-        refuse_no_probes(options, NULL);
+        refuse_no_probes(options);
     g_autoptr(GString) module =
         target->suite->write(target, (Probe *)(void *)chosen->data, chosen->len);
     fputs(module->str, out);
@@ -33,7 +33,7 @@ static int write_folder(const Options *options, FILE *out) {
     if (problem)
         refuse("%s", problem);
     if (!count)
-        refuse_no_probes(&own, NULL);
+        refuse_no_probes(&own);
     fprintf(out,
             "%u probes. Run one of the folder's compile-*.sh, then: fenceline conform --from DIR\n",
             count);

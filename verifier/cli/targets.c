@@ -172,7 +172,7 @@ char *why_no_probes(const Options *options, const Compiler *compiler) {
     return g_string_free(text, FALSE);
 }
 
-void refuse_no_probes(const Options *options, const Compiler *compiler) {
-    g_autofree char *why = why_no_probes(options, compiler);
+void refuse_no_probes(const Options *options) {
+    g_autofree char *why = why_no_probes(options, NULL);
     refuse("%s", why);
 }
