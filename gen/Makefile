@@ -5,7 +5,7 @@ CFLAGS ?= -O3 -g -fno-pie
 COMMON_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra $(CPPFLAGS)
 module_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
 SHARED_MODULES := glib-2.0 jansson
-MODULES := libdw libelf $(MSGPACK_MODULE) libzstd zlib SPIRV-Tools
+MODULES := libdw libelf $(MSGPACK_MODULE) libzstd zlib yaml-0.1 SPIRV-Tools
 # Only LLVM's headers: check --ir loads the library when it runs.
 PROJECT_FLAGS := $(COMMON_FLAGS) -pthread -Iverifier -I$(BUILD)/gen \
 	$(call module_flags,$(SHARED_MODULES) $(MODULES) $(LUA_MODULE)) \

@@ -30,6 +30,7 @@ wants_program() {
     want module 'msgpack-c msgpack' libmsgpack-dev MSGPACK_MODULE
     want module libzstd libzstd-dev
     want module zlib zlib1g-dev
+    want module yaml-0.1 libyaml-dev
     want module SPIRV-Tools spirv-tools
     want header spirv/unified1/spirv.h spirv-headers
     want header libiberty/demangle.h libiberty-dev
