@@ -32,6 +32,9 @@ typedef struct Finding {
     const char *architecture; /* the target of a finding with no processor */
     const Mode *mode;
 
+    const char *producer; /* the class of the operation that is still outstanding, by name */
+    uint8_t awaited;      /* bit n: counter n of the processor's Isa must be awaited */
+
     const Cell *cell;
     const Profile *profile; /* gives the cell's expected sequence */
     const Step *step;
