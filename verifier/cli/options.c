@@ -1,8 +1,8 @@
 #include "cli/options.h"
 
-#include "conformance/process.h"
 #include "model/dialect.h"
 #include "model/toolchain.h"
+#include "support/process.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -3,7 +3,7 @@
 #define FENCELINE_CONFORMANCE_COMPILER_H
 
 #include "conformance/probe.h"
-#include "conformance/process.h"
+#include "support/process.h"
 
 typedef struct Compiler {
     const CompilerKind *kind;

@@ -1,6 +1,6 @@
 /* Runs a program without a shell, feeding it text and collecting what it prints. */
-#ifndef FENCELINE_CONFORMANCE_PROCESS_H
-#define FENCELINE_CONFORMANCE_PROCESS_H
+#ifndef FENCELINE_SUPPORT_PROCESS_H
+#define FENCELINE_SUPPORT_PROCESS_H
 
 #include "support/janitor.h"
 
