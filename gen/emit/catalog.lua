@@ -80,8 +80,11 @@ function catalog.source(built)
     counted_array("ProbeLoad", "probe_loads",
       text_structs(loaded["probe-loads"], { "result", "statement", "declaration" })),
     c.array("const Rule rules", structs(loaded.rules, function(row)
+      local runs = lists.map(row.runs or {}, function(place) return "RUNS_" .. c.identifier(place):upper() end)
       return {
         "id", c.string(row.rule), "meaning", c.string(row.meaning), "severity", "SEVERITY_" .. row.severity:upper(),
+        "group", "GROUP_" .. c.identifier(row.group or "none"):upper(),
+        "runs", runs[1] and table.concat(runs, " | ") or 0,
       }
     end)),
     counted_array("Cell", "cells", cell_structs(built)),

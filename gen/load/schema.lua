@@ -277,6 +277,8 @@ schema.tables = {
   },
   rules = {
     { "rule", "word" }, { "severity", "word", among = { "error", "warning", "note", "unchecked" } },
+    { "group", "word", optional = true, among = { "sequences", "registers", "lds", "races", "wait-states" } },
+    { "runs", "words", optional = true, among = { "amdgpu", "virtual", "amdgpu-ir", "virtual-ir", "conform" } },
     { "meaning", "text" },
   },
 }

@@ -143,9 +143,30 @@ typedef enum Severity {
     SEVERITY_COUNT
 } Severity;
 
+typedef enum RuleGroup {
+    GROUP_NONE,
+    GROUP_SEQUENCES,
+    GROUP_REGISTERS,
+    GROUP_LDS,
+    GROUP_RACES,
+    GROUP_WAIT_STATES,
+    GROUP_COUNT
+} RuleGroup;
+
+/* The `runs` column of rules.csv. */
+typedef enum RulePlace {
+    RUNS_AMDGPU = 1,
+    RUNS_VIRTUAL = 2,
+    RUNS_AMDGPU_IR = 4,
+    RUNS_VIRTUAL_IR = 8,
+    RUNS_CONFORM = 16
+} RulePlace;
+
 typedef struct Rule {
     const char *id, *meaning;
     Severity severity;
+    RuleGroup group;
+    unsigned runs; /* RulePlace */
 } Rule;
 
 extern const char *const operation_names[OPERATION_COUNT], *const ordering_names[ORDERING_COUNT];
