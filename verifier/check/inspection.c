@@ -12,8 +12,8 @@ const Graph *inspection_graph(Inspection *inspection) {
 void inspection_report(Inspection *inspection, uint32_t instruction, Finding *finding) {
     const Function *function = inspection->function;
     Place place = function_place(function, instruction);
-    finding->file = g_strdup(function->module->input->file);
-    finding->object = g_strdup(function->module->input->name);
+    finding->file = g_strdup(place.file ? place.file : function->module->input->file);
+    finding->object = g_strdup(place.file ? place.file : function->module->input->name);
     finding->function = function_name(function);
     finding->line = place.line;
     finding->address = place.address;

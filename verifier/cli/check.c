@@ -12,6 +12,8 @@
     "  --target T[,T]    the processor of text that names none; selects among several\n"           \
     "  --mode M          the mode of a function that no kernel in its file calls\n"                \
     "  --edition E       the edition of the manual; by default the newest\n"                       \
+    "  -I DIR            look there too for the files that assembly includes\n"                    \
+    "  -D NAME[=VALUE]   define a symbol or a macro in assembly\n"                                 \
     "  -j N              threads; by default one for each core\n"                                  \
     "  -o FILE           write there\n"
 
@@ -30,8 +32,9 @@ static void survey_operands(const Options *options, Survey survey, Report *repor
     if (options->mode)
         require_known_mode(options);
     g_autoptr(GPtrArray) every_target = g_ptr_array_new();
-    survey.settings = (ModuleSettings){options->all_targets ? every_target : options->targets,
-                                       options->mode, options->edition};
+    survey.settings =
+        (ModuleSettings){options->all_targets ? every_target : options->targets, options->mode,
+                         options->edition, options->include_folders, options->definitions};
     survey.jobs = options->jobs;
     survey_run(&survey, (const char *const *)options->operands, options->operand_count, report);
 }
@@ -78,7 +81,7 @@ static void check_compiled(const Options *options, const Compilation *compilatio
     g_autoptr(Input) input = input_of_text(name, g_steal_pointer(&assembly));
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     g_ptr_array_add(targets, (gpointer)compilation->processor);
-    survey_run(&(Survey){{targets, options->mode, options->edition},
+    survey_run(&(Survey){{targets, options->mode, .edition = options->edition},
                          options->jobs,
                          check_function,
                          .context = &(Checking){options, program, path},
@@ -93,6 +96,8 @@ static void check_sources(const Options *options, Report *report) {
     char *problem;
     if (options->ir)
         refuse("give --ir or --compiler, not both: --compiler gets the IR itself");
+    if (options->include_folders->len || options->definitions->len)
+        refuse("with --compiler, give -I and -D after --");
     if (!options->targets->len || file_count <= 0)
         refuse("--compiler needs --target, and a source or IR file before any --");
     Compilation compilation = {
@@ -144,7 +149,7 @@ static int run_check(const Options *options, FILE *out) {
 }
 
 const Command check_command = {
-    "check", "ACEILMTWjo" REPORTING_LETTERS,
+    "check", "ACEILMTWdijo" REPORTING_LETTERS,
     "usage: fenceline check [OPTION...] FILE|DIR|- ...\n"
     "       fenceline check --compiler CMD --target T [OPTION...] SOURCE... [-- FLAG...]\n"
     "\n"
@@ -196,7 +201,7 @@ static int run_explain(const Options *options, FILE *out) {
 }
 
 const Command explain_command = {
-    "explain", "EFMTjo",
+    "explain", "EFMTdijo",
     "usage: fenceline explain [OPTION...] FILE|DIR|- ...\n"
     "\n"
     "Lists the memory instructions of each function, with the cache policy that their bits select\n"

@@ -27,6 +27,8 @@ static const struct option LONG_OPTIONS[] = {
     {"suite", required_argument, NULL, OPTION_SUITE},
     {"target", required_argument, NULL, OPTION_TARGET},
     {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"define", required_argument, NULL, OPTION_DEFINE},
+    {"include-dir", required_argument, NULL, OPTION_INCLUDE},
     {"help", no_argument, NULL, OPTION_HELP},
     {"jobs", required_argument, NULL, OPTION_JOBS},
     {"output", required_argument, NULL, OPTION_OUTPUT},
@@ -180,6 +182,14 @@ static void set_option(Options *options, int letter, const char *value) {
         options->timeout = require_number("--timeout", value, MAX_TIMEOUT);
         options->has_timeout = true;
         break;
+    case OPTION_DEFINE:
+        if (!g_regex_match_simple("^[A-Za-z_.$][\\w.$]*($|[=(])", value, 0, 0))
+            refuse("-D takes NAME or NAME=VALUE, not '%s'", value);
+        g_ptr_array_add(options->definitions, (gpointer)value);
+        break;
+    case OPTION_INCLUDE:
+        g_ptr_array_add(options->include_folders, (gpointer)value);
+        break;
     case OPTION_JOBS:
         options->jobs = require_number("-j", value, MAX_JOBS);
         break;
@@ -211,19 +221,29 @@ void require_text_or_json(const Options *options, const char *command) {
 void options_clear(Options *options) {
     g_ptr_array_unref(options->compilers);
     g_ptr_array_unref(options->targets);
+    g_ptr_array_unref(options->include_folders);
+    g_ptr_array_unref(options->definitions);
+}
+
+/* -I and -D are spelt as for a compiler, though those letters stand for other options here. */
+static int next_option(int argc, char **argv) {
+    int long_index = -1, letter = getopt_long(argc, argv, ":hj:o:D:I:", LONG_OPTIONS, &long_index);
+    return long_index < 0 && (letter == 'D' || letter == 'I') ? g_ascii_tolower(letter) : letter;
 }
 
 Options options_parse(const Command *command, const char *program, int argc, char **argv) {
     Options options = {.program = program,
                        .compilers = g_ptr_array_new(),
                        .targets = g_ptr_array_new(),
+                       .include_folders = g_ptr_array_new(),
+                       .definitions = g_ptr_array_new(),
                        .edition = newest_edition(),
                        .jobs = MIN(g_get_num_processors(), MAX_JOBS),
                        .timeout = DEFAULT_TIMEOUT};
     g_autoptr(GPtrArray) target_lists = g_ptr_array_new(); /* read once the edition is known */
     for (int i = argc; --i;)
         options.after_dashes = strcmp(argv[i], "--") ? options.after_dashes : argc - 1 - i;
-    for (int letter; (letter = getopt_long(argc, argv, ":hj:o:", LONG_OPTIONS, NULL)) != -1;) {
+    for (int letter; (letter = next_option(argc, argv)) != -1;) {
         if (letter == OPTION_HELP && (fputs(command->usage, stdout) < 0 || fflush(stdout)))
             refuse("standard output: cannot be written: %s", g_strerror(errno));
         if (letter == OPTION_HELP)

@@ -25,7 +25,9 @@ typedef enum OptionLetter {
     OPTION_TARGET = 'T',
     OPTION_ACCEPT_UNCHECKED = 'U',
     OPTION_TIMEOUT = 'W',
+    OPTION_DEFINE = 'd',
     OPTION_HELP = 'h',
+    OPTION_INCLUDE = 'i',
     OPTION_JOBS = 'j',
     OPTION_OUTPUT = 'o'
 } OptionLetter;
@@ -37,8 +39,9 @@ typedef struct Options {
     const char *mode, *probe, *output;
     const char *baseline, *new_baseline;
     const char *suite, *language, *ir;
-    const char *folder;     /* of probes, from --from or --out */
-    GPtrArray *targets;     /* of Processor, from --target */
+    const char *folder; /* of probes, from --from or --out */
+    GPtrArray *targets; /* of Processor, from --target */
+    GPtrArray *include_folders, *definitions;
     uint32_t architectures; /* those that --target names, as bits */
     bool all_targets, advice, has_timeout, accepts_unchecked;
     const Edition *edition;

@@ -38,6 +38,7 @@ Module *module_ref(Module *module) {
 static void module_clear(gpointer data) {
     Module *module = data;
     g_clear_pointer(&module->object, code_object_close);
+    g_clear_pointer(&module->marks, g_array_unref);
     g_clear_pointer(&module->listing, listing_free);
     g_clear_pointer(&module->unit, unit_free);
     g_free(module->processors);

@@ -11,6 +11,7 @@ typedef struct ModuleSettings {
     const GPtrArray *targets; /* of Processor: selects, or supplies one; may be empty */
     const char *mode;         /* for a function that no kernel calls, or NULL */
     const Edition *edition;
+    const GPtrArray *include_folders, *definitions; /* strings, from -I and -D; may be NULL */
 } ModuleSettings;
 
 typedef struct ModuleForm ModuleForm;
@@ -21,6 +22,7 @@ typedef struct Module {
     const ModuleSettings *settings;
     Input *input;
     CodeObject *object;
+    GArray *marks; /* of an object that the assembler made of the input: its source lines */
     Listing *listing;
     Unit *unit; /* of a virtual instruction set, in place of both */
     size_t function_count;
@@ -77,7 +79,8 @@ const Mode *function_mode(const Function *function);
 const Profile *function_profile(const Function *function);
 
 typedef struct Place {
-    uint32_t line; /* in text; else 0 */
+    uint32_t line;    /* in text; else 0 */
+    const char *file; /* where that line is in a file that the input includes; else NULL */
     uint64_t address;
     const char *source_file; /* from DWARF, or NULL; lasts as long as the module */
     unsigned source_line;

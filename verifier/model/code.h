@@ -43,6 +43,8 @@ struct Code {
     const uint8_t *bytes; /* Instruction.offset counts from here */
     size_t size;
     struct Symbols *symbols; /* of assembly text */
+    /* May be NULL. A new string, or NULL, that says why a record is of class 0. */
+    char *(*why_unknown)(const Code *code, uint32_t index);
 };
 
 static inline const InstructionClass *class_at(const Code *code, uint32_t index) {

@@ -99,9 +99,11 @@ Finding *finding_from_breach(const Code *code, const Breach *breach, uint32_t fi
 
 Finding *finding_unreadable(const Graph *graph) {
     char *text = code_text(graph->code, graph->unreadable);
-    Finding *finding = finding_new(RULE_UNREADABLE_CODE, "%s: %.200s", graph->why_unreadable, text);
+    const Code *code = graph->code;
+    g_autofree char *detail = code->why_unknown ? code->why_unknown(code, graph->unreadable) : NULL;
+    const char *why = detail ? detail : graph->why_unreadable;
+    Finding *finding = finding_new(RULE_UNREADABLE_CODE, "%s: %.200s", why, text);
     finding->instruction = text;
-    finding->cause =
-        g_strdup_printf("%s %.*s", graph->why_unreadable, (int)strcspn(text, " "), text);
+    finding->cause = g_strdup_printf("%s %.*s", why, (int)strcspn(text, " "), text);
     return finding;
 }
