@@ -44,6 +44,7 @@ static void module_clear(gpointer data) {
     g_free(module->processors);
     g_free(module->inherited_modes);
     g_free(module->group_sizes);
+    g_free(module->metadata_faults);
     input_unref(module->input);
 }
 

@@ -31,6 +31,7 @@ typedef struct Module {
     uint8_t *inherited_modes;      /* by function, once asked for */
     uint8_t kernel_modes;          /* those of all its kernels, known with `inherited_modes` */
     struct GroupSize *group_sizes; /* by function, once asked for */
+    struct MetadataFault *metadata_faults; /* by function; NULL where all metadata can be read */
 } Module;
 
 /* Why a module was not opened. Both are NULL where it holds no GPU code. */
