@@ -252,11 +252,6 @@ Breaches obligations_check(const Graph *graph, const uint8_t *roles, const Profi
     return all ? *all : (Breaches){0};
 }
 
-bool claim_serves(const Isa *isa, const SiteClaim *claim) {
-    const Breaches *breaches = claim->breaches;
-    return !breaches || (breaches->count == 1 && storage_only_warns(isa, breaches->list->rule));
-}
-
 bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *run,
                          const Pending *outstanding, const Profile *profile,
                          const Sequence *sequence) {
@@ -271,8 +266,7 @@ bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *ru
     if (trail_over(&checker, &trailing, first, run->end))
         check_deadline(&checker, &checker.trailing, &trailing, run->end - 1);
     g_autofree Breaches *breaches = claim.breaches;
-    /* A fence that names no storage orders nothing, but an access still has its ordering. */
-    return is_access(class_at(code, claim.site)) ? claim_serves(code->isa, &claim) : !breaches;
+    return !breaches;
 }
 
 uint8_t *roles_new(const Code *code) {

@@ -30,9 +30,6 @@ typedef struct SiteClaim {
     Breaches *breaches; /* NULL when there are none; for g_free */
 } SiteClaim;
 
-/* Whether it has no breach, or only that of storage classes which are provisional. */
-bool claim_serves(const Isa *isa, const SiteClaim *claim);
-
 /* Judges each claim by itself, in one pass over the function for each sequence among them. */
 void obligations_judge(const Graph *graph, const uint8_t *roles, const Profile *profile,
                        SiteClaim *claims, size_t count);

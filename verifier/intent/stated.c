@@ -24,8 +24,8 @@ typedef struct Checker {
     GHashTable *by_cell; /* of Candidates */
 } Checker;
 
-static bool serves(const Checker *checker, const SiteClaim *claim) {
-    return claim_serves(checker->layout->profile->isa, claim);
+static bool serves(const SiteClaim *claim) {
+    return !claim->breaches;
 }
 
 /* A generic pointer may have been found to lead to one space. */
@@ -81,7 +81,7 @@ static Candidates *candidates_of(const Checker *checker, const Cell *cell) {
     if (candidates->count)
         judge_alternatives(checker, candidates->claims, candidates->count);
     for (unsigned i = 0; i < candidates->count; i++)
-        candidates->any_serves |= serves(checker, &candidates->claims[i]);
+        candidates->any_serves |= serves(&candidates->claims[i]);
     return candidates;
 }
 
@@ -104,7 +104,7 @@ static bool report_displaced(const Checker *checker, const Intent *intent, Candi
     Window window = layout_position(checker->layout, intent)->window;
     while (candidates->passed < candidates->count &&
            (candidates->claims[candidates->passed].site < window.first ||
-            !serves(checker, &candidates->claims[candidates->passed])))
+            !serves(&candidates->claims[candidates->passed])))
         candidates->passed++;
     if (candidates->passed < candidates->count &&
         candidates->claims[candidates->passed].site < window.end)
@@ -221,7 +221,7 @@ static const char *judge_atomic(const Checker *checker, const Intent *intent) {
     bool is_paired = layout_pairs(layout, cell_effect(cell));
     unsigned own = is_paired ? layout_position(layout, intent)->ordinal : candidates->count - 1;
     const SiteClaim *claim = candidates->count ? &candidates->claims[own] : NULL;
-    bool is_served = is_paired && claim && serves(checker, claim);
+    bool is_served = is_paired && claim && serves(claim);
     if (is_fence && candidates->any_serves && (is_served || !is_paired) && layout->is_placed &&
         layout->is_certain && report_displaced(checker, intent, candidates))
         return NULL;

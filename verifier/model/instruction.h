@@ -23,6 +23,9 @@ typedef struct Instruction {
             uint8_t fenced;  /* the memories whose storage classes it names */
             uint8_t meets;   /* the scope at which a barrier gathers threads */
             uint8_t policy;  /* 1 + the index of its cache operator among the qualifiers, or 0 */
+            uint8_t flaw;    /* why no program may have it, where its bits say so */
+            uint8_t object;  /* 1 + the number of what its pointer leads into, or 0 */
+            uint8_t origin;  /* the memories that this object may lie in */
         } stated;            /* in a virtual instruction set, beside its bits */
     };
 } Instruction;
