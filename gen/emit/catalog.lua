@@ -53,6 +53,14 @@ local function processor_structs(built)
   end)
 end
 
+---@param loaded Tables
+---@return string[]
+local function other_modifiers(loaded)
+  local items = {}
+  for _, row in ipairs(loaded["other-modifiers"]) do lists.append(items, lists.map(row.modifiers, c.string)) end
+  return items
+end
+
 ---@param built Model
 ---@return string
 function catalog.source(built)
@@ -79,6 +87,7 @@ function catalog.source(built)
     counted_array("Processor", "processors", processor_structs(built)),
     counted_array("ProbeLoad", "probe_loads",
       text_structs(loaded["probe-loads"], { "result", "statement", "declaration" })),
+    counted_array("char *const", "other_modifiers", other_modifiers(loaded)),
     c.array("const Rule rules", structs(loaded.rules, function(row)
       local runs = lists.map(row.runs or {}, function(place) return "RUNS_" .. c.identifier(place):upper() end)
       return {

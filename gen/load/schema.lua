@@ -137,6 +137,7 @@ schema.tables = {
     isas, { "modifier", "assembly" }, { "field", "word" }, { "position", "integer" }, { "width", "integer" },
     { "value", "integer" }, { "on", "words", among = { "load", "store", "atomic", "cache", "other", "scalar" } },
   },
+  ["other-modifiers"] = { { "kind", "word" }, { "modifiers", "words" } },
   ["cache-operations"] = {
     isas, { "mnemonic", "word" }, { "bits", "words", optional = true },
     { "actions", "words", among = { "invalidate", "writeback" } }, { "caches", "words", optional = true },

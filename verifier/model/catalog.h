@@ -184,6 +184,10 @@ extern const Rule rules[RULE_COUNT];
 extern const unsigned editions_count, scopes_count, spaces_count, cells_count, families_count,
     processors_count, probe_loads_count;
 
+/* The words after the operands that are in no Isa. One that takes a value ends in a colon. */
+extern const char *const other_modifiers[];
+extern const unsigned other_modifiers_count;
+
 /* Each gives NULL for a name that the tables lack. Letter case does not matter. */
 const Edition *edition_named(const char *name);
 const Processor *processor_named(const char *name);
