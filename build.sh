@@ -19,14 +19,17 @@ usage: ./build.sh [COMMAND]
   drift FILE [EDITION]
                   compare a copy of AMDGPUUsage.rst with the tables: 0 same, 1 differs, 2 refused
   import FILE...  write tables/sequences/ from the manuals, one for each edition, oldest first
+  migrate DIR [REVISION]
+                  bring a stored copy of the tables to today's format, keeping only its edits
+  record          record the shipped tables as a revision, after changing them
   lint            run the formatter's check, the linters and the type checker
   encodings       derive tables/encodings/opcodes/ and aliases.csv afresh from llvm-mc
   install PREFIX  build, then copy the program, its header, manual and tables to $DESTDIR/PREFIX
   package [DIR]   write the same as a Debian package, into build/ or DIR
   bench [NAME...] measure speed beside the tools that set the pace
 
-TABLES=DIR builds from another copy of tables/. BUILD=DIR builds into another folder.
-docs/install.md has the other settings.
+TABLES=DIR lays your own edits over tables/: see docs/own-tables.md. BUILD=DIR builds into
+another folder. docs/install.md has the other settings.
 END
 }
 
@@ -38,7 +41,7 @@ BUILD=$(from_top "${BUILD:-$top/build}")
 caller=$PWD
 from_caller() { (cd "$caller" && from_top "$1"); }
 cd "$top"
-export TABLES BUILD LUA_PATH="gen/?.lua;tests/lib/?.lua;;" LUA_CPATH="$BUILD/lua/?.so;;"
+export TABLES BUILD CITE_INSTALLED=no LUA_PATH="gen/?.lua;tests/lib/?.lua;;" LUA_CPATH="$BUILD/lua/?.so;;"
 
 source gen/needs.sh
 source gen/package/install.sh
@@ -66,7 +69,7 @@ generate() {
     run_make "$BUILD/lua/csv.so"
     # By content, since another copy of the tables may be older than the build.
     local inputs stamp=$BUILD/gen/.inputs
-    inputs=$(find -L "$TABLES" gen -type f -exec sha256sum {} + 2>&1 | sort | sha256sum) || true
+    inputs=$CITE_INSTALLED$(find -L "$TABLES" tables gen -type f -exec sha256sum {} + 2>&1 | sort | sha256sum) || true
     [[ -f $stamp && $(<"$stamp") == "$inputs" ]] && return
     rm -f "$stamp"
     "$LUA" gen/generate.lua "$TABLES" "$BUILD"
@@ -147,6 +150,18 @@ import() {
     "$LUA" gen/import.lua "$TABLES" "${manuals[@]}"
 }
 
+migrate() {
+    [[ $# == [12] && $1 ]] || { usage >&2 && exit 2; }
+    prepare_generator
+    "$LUA" gen/migrate.lua "$(from_caller "$1")" "${@:2}"
+}
+
+record() {
+    (($# == 0)) || { usage >&2 && exit 2; }
+    prepare_generator
+    "$LUA" gen/record.lua
+}
+
 type_check() {
     local tools=$BUILD/tools
     PATH=$PATH:$(realpath "$tools")/bin
@@ -184,20 +199,28 @@ bench() {
     "$LUA" tests/bench/run.lua "$@"
 }
 
+# What is installed has the edits merged into its tables, and must cite those lines.
+cite_installed() {
+    [[ $TABLES == tables ]] || CITE_INSTALLED=yes
+}
+
 install_into() {
     [[ $# == 1 && $1 ]] || { usage >&2 && exit 2; }
     local prefix destination
     prefix=$(cd "$caller" && realpath --canonicalize-missing --no-symlinks -- "$1")
     destination=$(from_caller "${DESTDIR-}$prefix")
+    cite_installed
     build
     open_stage
     stage_files "$BUILD/fenceline" "$stage" "$prefix"
     copy_stage "$destination"
+    [[ $CITE_INSTALLED == no ]] || CITE_INSTALLED=no build
 }
 
 package() {
     (($# <= 1)) || { usage >&2 && exit 2; }
     require deb
+    cite_installed
     generate
     run_make "$BUILD/shared/fenceline"
     open_stage
@@ -208,7 +231,9 @@ command=${1-}
 shift || true
 case $command in
 "") build ;;
-demo | docs | drift | import | encodings | lint | bench | sanitize | fuzz | results | package) "$command" "$@" ;;
+demo | docs | drift | import | migrate | record | encodings | lint | bench | sanitize | fuzz | results | package)
+    "$command" "$@"
+    ;;
 install) install_into "$@" ;;
 test) run_tests "$@" ;;
 help | --help | -h) usage ;;

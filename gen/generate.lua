@@ -14,7 +14,9 @@ local emit_toolchain = require "emit.toolchain"
 local emit_virtual = require "virtual.emit"
 local files = require "support.files"
 local model = require "model.model"
+local overlay = require "overlay.overlay"
 
+overlay.open(arg[1]):print_notes()
 local built = model.load(arg[1])
 local sources = { ["catalog.c"] = catalog.source(built), ["rule_ids.h"] = catalog.rule_ids(built) }
 for _, family in ipairs(built.families) do
@@ -27,7 +29,8 @@ sources["toolchain.c"] = emit_toolchain.source(built)
 sources["spaces.c"] = emit_spaces.source(built)
 sources["virtual.c"] = emit_virtual.source(built)
 sources["atomics.c"] = emit_atomics.source(built)
+local digested = digest.source(arg[1])
 files.write(arg[2] .. "/include/fenceline/address_spaces.h", emit_header.source(built))
 files.replace_folder(arg[2] .. "/gen", sources)
 -- Not in gen/, which is the same however a spreadsheet lays the rows out.
-files.write(arg[2] .. "/digest.c", digest.source(arg[1]))
+files.write(arg[2] .. "/digest.c", digested)

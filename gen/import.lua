@@ -2,7 +2,6 @@
 -- usage: import.lua TABLES MANUAL...     (oldest first, as in editions.csv)
 local Problems = require "support.problems"
 local condition = require "model.condition"
-local files = require "support.files"
 local lists = require "support.lists"
 local manual = require "manual.read"
 local schema = require "load.schema"
@@ -137,7 +136,7 @@ for _, family in ipairs(families) do
     end
     if #rows > 0 then table.insert(by_edition, 1, { edition = edition.edition, rows = rows }) end
   end
-  files.write(("%s/sequences/%s.csv"):format(arg[1], family.family), sheet.format({
+  sheet.write(arg[1], ("sequences/%s.csv"):format(family.family), sheet.format({
     ("The code sequences of %s as LLVM's AMDGPUUsage manual gives them. Its faults are mended in corrections.csv.")
       :format(family.title),
     "A step applies if its when holds and its unless does not. Empty scopes or spaces mean all.",

@@ -1,6 +1,7 @@
--- The rows that the how-to pages show, added to a copy of the tables, which is then built and installed.
+-- The rows that the how-to pages show, in a folder of their own, which is then built and installed.
 -- That build is also the one on a system with no archives and no headers of LLVM.
 local manuals = require "manuals"
+local stored = require "stored"
 local tap = require "tap"
 
 tap.skip_when_sanitized()
@@ -8,53 +9,66 @@ tap.skip_when_sanitized()
 local MANUAL = manuals.path("llvm-22")
 tap.needs("llc-22", MANUAL)
 
-local function copy_tables(name)
-  assert(tap.run { "cp", "-r", "tables", tap.scratch(name) }.status == 0)
-  return tap.scratch(name)
-end
-
--- Each row goes right under the header of its file. `other_way` has the files to leave alone.
-local function follow(page, tables, other_way)
-  for name, row in tap.read("docs/" .. page .. ".md"):gmatch("\n    # (%S+%.csv)\n    ([^\n]*\n)") do
-    local path = tables .. "/" .. name
-    local head, rest = tap.read(path):match("^(.-\n[^#][^\n]*\n)(.*)")
-    if not (other_way or ""):find(name, 1, true) then tap.write(path, head .. row .. rest) end
+-- A file that two pages show gets the rows of both. `other_way` has the files to leave out.
+local function follow(page, folder, other_way)
+  for name, header, rows in tap.read("docs/" .. page .. ".md"):gmatch("\n    # my%-tables/(%S+)\n    (.-\n)(.-\n)\n") do
+    local earlier = io.open(folder .. "/" .. name) and tap.read(folder .. "/" .. name)
+    if not (other_way or ""):find(name, 1, true) then
+      stored.write(folder, { [name] = (earlier or header) .. rows:gsub("    ", "") })
+    end
   end
-  return tables
+  return folder
 end
 
 local function drift(tables)
   return tap.run { "env", "TABLES=" .. tables, "./build.sh", "drift", MANUAL }
 end
 
-local edited = drift(follow("change-a-sequence", copy_tables("edited"), "errata.csv corrections.csv"))
+local edited = drift(follow("change-a-sequence", tap.scratch("edited"), "errata.csv corrections.csv"))
 tap.ok(edited.status == 1 and edited.out:find("; 1 difference;"), "an edited sequence drifts", edited.out .. edited.err)
-local TABLES = follow("change-a-sequence", copy_tables("own tables"), "sequences/gfx942.csv")
+local TABLES = follow("change-a-sequence", tap.scratch("own tables"), "sequences/gfx942.csv")
 local corrected = drift(TABLES)
 tap.ok(corrected.status == 0 and corrected.out:find("erratum late%-store"), "an erratum does not", corrected.out)
 
 follow("add-a-processor", TABLES)
 follow("add-a-compiler", TABLES)
-local digest = tap.run(("cd %s && find . -name '*.csv' | LC_ALL=C sort | xargs cat | sha256sum")
-  :format(tap.quote(TABLES))).out:match("%x+")
-tap.write(TABLES .. "/modes.csv", "\239\187\191" .. tap.read(TABLES .. "/modes.csv"):gsub("\n", "\r\n"))
+local listed = tap.read("docs/own-tables.md"):match("\n    (edit,processor.-\n)\n"):gsub("\n    ", "\n")
+local edits = drift(stored.write(tap.scratch("listed"), { ["processors.csv"] = listed }))
+tap.ok(edits.status == 0, "the list of edits that is shown is taken", edits.out .. edits.err)
 tap.write(TABLES .. "/~$modes.csv", "a spreadsheet's lock")
 
 local PREFIX = tap.scratch("prefix")
 local PROGRAM = PREFIX .. "/bin/fenceline"
 local installed = tap.run { "env", "TABLES=" .. TABLES, "BUILD=" .. tap.scratch("build"), "CFLAGS=-O0", "LINK=shared",
   "LLVM_CONFIG=false", "./build.sh", "install", PREFIX }
-assert(tap.ok(installed.status == 0, "the copy builds and installs", installed.err))
+assert(tap.ok(installed.status == 0, "the folder builds and installs", installed.err))
 
 tap.has(installed.err, "the headers of LLVM", "build.sh names what it went without")
 local ir = tap.write(tap.scratch("empty.ll"), "")
 tap.has(tap.run { PROGRAM, "check", "--ir", ir, ir }.err, "built without the headers of LLVM", "and so does check --ir")
 tap.has(tap.run { "ldd", PROGRAM }.out, "libelf.so", "LINK=shared links shared libraries")
 
-tap.has(tap.run { PROGRAM, "--version" }.out, digest, "the digest is the copy's, however it was saved")
+local DOCUMENTS = PREFIX .. "/share/doc/fenceline/"
+local digest = tap.run(("cd %s && find tables -name '*.csv' | LC_ALL=C sort | xargs cat | sha256sum")
+  :format(tap.quote(DOCUMENTS))).out:match("%x+")
+tap.has(tap.run { PROGRAM, "--version" }.out, digest, "the digest is that of the installed tables")
+
+local function cited_rows(program, top)
+  local steps = tap.run { program, "show", "--format", "json", "gfx942", "store", "monotonic", "system", "global" }.out
+  local rows = {}
+  for path, line in steps:gmatch('"table_row": *"([^"]*):(%d+)"') do
+    table.insert(rows, tap.run { "sed", "-n", line .. "p", top .. path }.out)
+  end
+  return table.concat(rows)
+end
+for program, top in pairs { [PROGRAM] = DOCUMENTS, [tap.scratch("build/fenceline")] = "" } do
+  local cited = cited_rows(program, top)
+  tap.ok(cited:find("late%-store,gfx942") and cited:find("store,monotonic,system,[^\n]*access"),
+    program .. " cites the lines of the user's row and of the shipped one", cited)
+end
 for _, path in ipairs { "doc/fenceline/spec/processors.md", "doc/fenceline/tables/processors.csv",
   "doc/fenceline/reference.html", "bash-completion/completions/fenceline" } do
-  tap.has(tap.read(PREFIX .. "/share/" .. path), "gfx960", path .. " is the copy's")
+  tap.has(tap.read(PREFIX .. "/share/" .. path), "gfx960", path .. " has the new processor")
 end
 
 local shown = tap.read("docs/add-a-processor.md"):match("\n    (on the access.-\n)\n"):gsub("\n    ", "\n")

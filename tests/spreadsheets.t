@@ -76,15 +76,16 @@ saved = generated("spaced", function(_, rows)
   for _, cells in ipairs(rows) do lists.append(spaced, { cells, lists.map(cells, function() return "" end) }) end
   return save(spaced, "\t", true)
 end)
-tap.ok(saved:gsub("%.csv:%d+", "") == clean:gsub("%.csv:%d+", ""),
-  "a title, empty rows, tabs and quotes move only the line numbers", saved)
+tap.ok(saved == clean, "so do a title, empty rows, tabs and quotes", saved)
 
 local function read(name, text)
   local problems = Problems.new()
-  tap.write(tap.scratch(name .. ".csv"), text)
-  return sheet.read(tap.scratch(), name .. ".csv", schema.tables[name], problems), table.concat(problems.messages, "\n")
+  local folder = tap.run { "mktemp", "-d", tap.scratch("XXXXXX") }.out:gsub("\n", "")
+  tap.write(folder .. "/own.csv", text)
+  tap.write(folder .. "/format.csv", "format\n2\n")
+  return sheet.read(folder, "own.csv", schema.tables[name], problems), table.concat(problems.messages, "\n")
 end
-tap.is(read("editions", "Title\n\nRelease;Edition\n;\n1.0;A\n")[1].source, "tables/editions.csv:5",
+tap.is(read("editions", "Title\n\nRelease;Edition\n;\n1.0;A\n")[1].place:match("[^/]*$"), "own.csv:5",
   "a row is cited by its line in the saved file")
 tap.is(#read("editions", "# Its columns, edition, release\nedition,release\na,1.0\n"), 1, "a comment is no header")
 

@@ -1,7 +1,8 @@
--- Reads one CSV file, as an editor or a spreadsheet saved it, into typed rows.
-local csv = require "csv"
+-- Reads one table into typed rows: the shipped file, with the user's edits laid over it.
 local files = require "support.files"
+local grid = require "load.grid"
 local lists = require "support.lists"
+local overlay = require "overlay.overlay"
 
 ---@class Column
 ---@field [1] string name
@@ -12,7 +13,7 @@ local lists = require "support.lists"
 
 ---@class Row
 ---@field place string file:line, for error messages
----@field source string the same, from tables/ down, for findings and pages
+---@field source string the same for findings and pages, which cite the shipped line of a row that was not edited
 ---@field [string] any the cells by column name
 
 local sheet = {}
@@ -34,70 +35,6 @@ local PARSERS = {
 }
 
 ---@param text string
----@return string
-local function column_name(text)
-  return (text:lower():match("^%s*(.-)%s*$"):gsub("[ -]", "_"))
-end
-
----@param cell string
----@return boolean
-local function opens_comment(cell)
-  return cell:find("^%s*# %S") ~= nil
-end
-
--- What a spreadsheet leaves of a cell that it took for a formula, such as +tgsplit, or for a date, such as 22.1.8.
-local MANGLED = {
-  formula = { "^#[%u/%d]+[?!]$", "^#N/A$", "^Err:%d+$", "^=[+-]" },
-  date = { "^%d%d?[./-]%d%d?[./-]%d%d%d%d$", "^%d%d%d%d[./-]%d%d[./-]%d%d$", "^%d%d?[./-]0%d[./-]%d%d$" },
-}
-
----@param cell string
----@return string? what the spreadsheet made of it
-local function mangled_into(cell)
-  if not cell:find("^[#E=%d].") then return nil end
-  for kind, patterns in pairs(MANGLED) do
-    if lists.find(patterns, function(pattern) return cell:find(pattern) end) then return kind end
-  end
-end
-
----Finds the header: the first line that names most of the columns. Whatever lies above it is a title.
----@param text string
----@param columns Column[]
----@return integer? position, integer line, string delimiter
-local function find_header(text, columns)
-  local known, line = lists.set(lists.map(columns, function(column) return column[1] end)), 0
-  for position, content in text:gmatch("()([^\n]*)") do
-    line = line + 1
-    for _, delimiter in ipairs { ",", ";", "\t" } do
-      local cells = (csv.parse(content, delimiter) or {})[1] or {}
-      local named = lists.filter(cells, function(cell) return known[column_name(cell)] end)
-      if #named * 2 > #columns and not lists.find(cells, opens_comment) then
-        return position --[[@as integer]], line, delimiter
-      end
-    end
-  end
-  return nil, 1, ","
-end
-
----@param header string[]
----@param columns Column[]
----@param place string
----@param problems Problems
----@return table<string, integer>? positions
-local function column_positions(header, columns, place, problems)
-  local positions, before = {}, #problems.messages
-  for position, cell in ipairs(header) do
-    local name = column_name(cell)
-    if positions[name] then problems:add(place, "the column '%s' appears twice", name) end
-    if name ~= "" then positions[name] = position end
-  end
-  for _, column in ipairs(columns) do
-    if not positions[column[1]] then problems:add(place, "the column '%s' is missing", column[1]) end
-  end
-  return #problems.messages == before and positions or nil
-end
-
----@param text string
 ---@param column Column
 ---@return any value, string? cause
 local function parse_cell(text, column)
@@ -105,7 +42,7 @@ local function parse_cell(text, column)
     if not column.optional then return nil, "it may not be empty" end
     return column[2] == "words" and {} or nil
   end
-  local mangled = mangled_into(text)
+  local mangled = grid.mangled_into(text)
   if mangled then
     return nil, ("a spreadsheet took it for a %s; format the column as text and retype it"):format(mangled)
   end
@@ -119,84 +56,59 @@ local function parse_cell(text, column)
   return value
 end
 
----In a column of free text, a # that no space follows is data, as in #pragma.
----@param cells string[]
+---@param line Line
+---@param source string
 ---@param columns Column[]
----@param positions table<string, integer>
----@return boolean
-local function is_blank_or_comment(cells, columns, positions)
-  local first, position = lists.find(cells, function(cell) return cell:find("%S") end)
-  if not first then return true end
-  if not first:find("^%s*#") or mangled_into(first) then return false end
-  local column = lists.find(columns, function(candidate) return positions[candidate[1]] == position end)
-  return not (column and column[2] == "text" and first:find("^%s*#%a"))
-end
-
----@param row Row
----@param cells string[]
----@param columns Column[]
----@param positions table<string, integer>
----@return string[] faults
-local function fill_row(row, cells, columns, positions)
-  local faults = {}
+---@param problems Problems
+---@return Row?
+local function typed_row(line, source, columns, problems)
+  if line.fault then return problems:add(line.place, "%s", line.fault) end
+  local row, faults = { place = line.place, source = source }, {}
   for _, column in ipairs(columns) do
     local name = column[1]
-    local text = (cells[positions[name]] or ""):gsub("\194\160", " "):match("^%s*(.*%S)") or ""
+    local text = line.cells[name] or ""
     local value, cause = parse_cell(text, column)
     row[name] = value
-    faults[#faults + 1] = cause and ("column '%s' holds '%s': %s"):format(name, text:gsub("%c", " "), cause)
+    if value == nil and cause then
+      faults[#faults + 1] = ("column '%s' holds '%s': %s"):format(name, text:gsub("%c", " "), cause)
+    end
   end
-  return faults
+  if #faults == 0 then return row end
+  for _, fault in ipairs(line.may_be_comment and {} or faults) do problems:add(line.place, "%s", fault) end
+end
+
+---@param columns Column[]
+---@return Shape
+local function shape_of(columns)
+  return {
+    required = lists.pluck(columns, 1),
+    free_text = lists.set(lists.map(columns, function(column) return column[2] == "text" and column[1] or nil end)),
+  }
 end
 
 ---Rows that draw a problem are left out. Columns that the schema does not name are the user's own notes.
----@param directory string
+---@param directory string the shipped tables, or an overlay on them
 ---@param name string the file's path inside the directory
 ---@param columns Column[]
 ---@param problems Problems
 ---@return Row[]
 function sheet.read(directory, name, columns, problems)
-  local path = directory .. "/" .. name
-  ---@param line integer
-  ---@param format string
-  ---@param ... any
-  ---@return Row[]
-  local function refuse(line, format, ...)
-    problems:add(path .. ":" .. line, format, ...)
-    return {}
+  local lines = overlay.open(directory):lines(name, problems)
+  if not lines then
+    local read = grid.read(sheet.path(directory, name), shape_of(columns), problems)
+    lines = read and read.lines or {}
   end
-
-  local text, cause = files.read(path)
-  if not text then return refuse(1, "cannot be read: %s", cause) end
-  local valid, stop = utf8.len(text)
-  stop = text:find("\0", 1, true) or stop
-  if not valid or stop then
-    return refuse(select(2, text:sub(1, stop):gsub("\n", "")) + 1, "this is not UTF-8 text; save it as CSV UTF-8")
-  end
-  local start, header_line, delimiter = find_header(text, columns)
-  if not start then
-    local names = lists.map(columns, function(column) return column[1] end)
-    return refuse(1, "no header row; expected the columns %s", table.concat(names, ","))
-  end
-  local records, bad_line = csv.parse(text:sub(start), delimiter)
-  if not records then return refuse(header_line + bad_line - 1, "a quote is misplaced or never closed") end
-  local header = table.remove(records, 1)
-  local positions = column_positions(header, columns, path .. ":" .. header_line, problems)
-  if not positions then return {} end
-
-  return lists.map(records, function(cells)
-    if is_blank_or_comment(cells, columns, positions) then return nil end
-    local line = header_line + cells.line - 1
-    if table.concat(cells, "", #header + 1):find("%S") then
-      refuse(line, "more cells than the header has; quote any text that holds '%s'", delimiter)
-      return nil
-    end
-    local row = { place = path .. ":" .. line, source = "tables/" .. name .. ":" .. line }
-    local faults = fill_row(row, cells, columns, positions)
-    if #faults == 0 then return row end
-    -- A spreadsheet cuts a comment at its commas, and moving the columns then moves its #.
-    for _, fault in ipairs(lists.find(cells, opens_comment) and {} or faults) do refuse(line, "%s", fault) end
+  return lists.map(lines, function(line)
+    return typed_row(line, line.source or ("tables/%s:%d"):format(name, line.number), columns, problems)
   end)
+end
+
+---The file to name when a whole table is at fault: the user's, unless only the shipped one exists.
+---@param directory string
+---@param name string
+---@return string
+function sheet.path(directory, name)
+  return overlay.open(directory):path(name)
 end
 
 ---Writes rows in the form that `read` takes.
@@ -208,12 +120,18 @@ function sheet.format(comments, header, rows)
   local lines = lists.map(comments, function(comment) return "# " .. comment end)
   table.insert(lines, table.concat(header, ","))
   for _, row in ipairs(rows) do
-    table.insert(lines, table.concat(lists.map(header, function(name)
-      local text = tostring(row[name] or "")
-      return text:find('[,"\n]') and '"' .. text:gsub('"', '""') .. '"' or text
-    end), ","))
+    table.insert(lines, grid.format_line(lists.map(header, function(name) return tostring(row[name] or "") end)))
   end
   return table.concat(lines, "\n") .. "\n"
+end
+
+---Makes a table read as this text. An overlay gets only the rows that differ from the shipped ones.
+---@param directory string
+---@param name string
+---@param text string
+function sheet.write(directory, name, text)
+  local path, stored = overlay.open(directory):stored_form(name, text)
+  if stored then files.write(path, stored) end
 end
 
 return sheet

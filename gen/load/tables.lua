@@ -63,6 +63,14 @@ local function set_sequence_spaces_apart(loaded, problems)
   loaded.by_key.spaces = loaded.by_key.all_spaces and index_by_key("spaces", loaded.spaces, problems)
 end
 
+---Where to report a fault of a whole table.
+---@param loaded Tables
+---@param name string
+---@return string
+function tables.place(loaded, name)
+  return sheet.path(loaded.directory, name) .. ":1"
+end
+
 ---Every table but the sequences.
 ---@param directory string
 ---@param problems Problems
@@ -85,7 +93,7 @@ function tables.load(directory, problems)
   for _, name in ipairs(names) do
     check_references(loaded, loaded[name] --[=[@as Row[]]=], schema.tables[name], problems)
   end
-  if #loaded.editions == 0 then problems:add(directory .. "/editions.csv:1", "there must be an edition") end
+  if #loaded.editions == 0 then problems:add(tables.place(loaded, "editions.csv"), "there must be an edition") end
   return loaded
 end
 

@@ -1,7 +1,7 @@
--- The digest that --version prints: SHA-256 of the tables, one after another.
+-- The digest that --version prints: SHA-256 of the tables as they are installed, one after another.
 local c = require "emit.c"
 local lists = require "support.lists"
-local sources = require "package.sources"
+local overlay = require "overlay.overlay"
 
 local digest = {}
 
@@ -21,7 +21,8 @@ end
 ---@param directory string
 ---@return string
 function digest.source(directory)
-  local text = table.concat(lists.pluck(sources.read(directory, "csv"), "text"))
+  local texts = overlay.open(directory):texts()
+  local text = table.concat(lists.map(lists.sorted_keys(texts), function(name) return texts[name] end))
   return c.file("tables/", {
     '#include "model/catalog.h"\n', ("const char tables_digest[] = %s;\n"):format(c.string(sha256(text))),
   })

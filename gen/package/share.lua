@@ -5,7 +5,7 @@ local choices = require "package.choices"
 local files = require "support.files"
 local help = require "package.help"
 local man = require "package.man"
-local sources = require "package.sources"
+local overlay = require "overlay.overlay"
 local zsh = require "package.zsh"
 
 local program, tables, share, prefix = table.unpack(arg)
@@ -18,6 +18,6 @@ files.write(share .. "/man/man1/fenceline.1", man.page(top, commands, {
 }))
 files.write(share .. "/bash-completion/completions/fenceline", bash.script(grammars))
 files.write(share .. "/zsh/site-functions/_fenceline", zsh.script(grammars))
-for _, source in ipairs(sources.read(tables, "csv")) do
-  files.write(share .. "/doc/fenceline/tables/" .. source.name, source.text)
+for name, text in pairs(overlay.open(tables):texts()) do
+  files.write(share .. "/doc/fenceline/tables/" .. name, text)
 end

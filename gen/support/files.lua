@@ -33,6 +33,13 @@ function files.write(path, text)
   assert(os.rename(draft, path))
 end
 
+---@param from string
+---@param to string
+function files.move(from, to)
+  make_parents(to)
+  assert(os.rename(from, to))
+end
+
 ---Makes a folder hold these files and no others.
 ---@param folder string
 ---@param texts table<string, string> by file name

@@ -23,6 +23,14 @@ function Problems:add(place, format, ...)
   table.insert(self.messages, message)
 end
 
+---@param other Problems
+function Problems:take(other)
+  for _, message in ipairs(other.messages) do
+    if not self.seen[message] then table.insert(self.messages, message) end
+    self.seen[message] = true
+  end
+end
+
 ---Prints the problems and exits, if there are any.
 function Problems:stop_if_any()
   if #self.messages == 0 then return end
