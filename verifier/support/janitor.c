@@ -77,6 +77,20 @@ void janitor_finish(void) {
     }
 }
 
+void janitor_give_up(const char *first, const char *second) {
+    enum { LONGEST_LINE = 8192, STATUS_REFUSED = 2 };
+    static atomic_flag is_said = ATOMIC_FLAG_INIT;
+    static char line[LONGEST_LINE];
+    while (atomic_flag_test_and_set(&is_said))
+        pause();
+    int length = snprintf(line, sizeof line, "fenceline: %.4000s%.4000s\n", first, second);
+    for (int i = 0; i < length - 1; i++)
+        line[i] = g_ascii_iscntrl(line[i]) ? '?' : line[i];
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, line, length);
+    janitor_finish();
+    _exit(STATUS_REFUSED);
+}
+
 static void finish_and_die(int signal_number) {
     janitor_finish();
     raise(signal_number);

@@ -18,6 +18,10 @@ int janitor_reap(pid_t child);
 /* Cleans up now, for a caller that is about to end the process. Safe in a signal handler. */
 void janitor_finish(void);
 
+/* Prints the two texts as one message, cleans up, and exits with status 2. It allocates nothing,
+ * and of several threads only the first is heard. */
+_Noreturn void janitor_give_up(const char *first, const char *second);
+
 /* Holds back Ctrl-C and its like on this thread. Gives the mask to go back to. */
 sigset_t hold_interrupts(void);
 

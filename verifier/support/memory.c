@@ -6,13 +6,11 @@
 #include <glib.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-enum { LONGEST_NAME = 512, STACK_BYTES = 1 << 20, STATUS_REFUSED = 2 };
+enum { LONGEST_NAME = 512, STACK_BYTES = 1 << 20 };
 
 static _Thread_local char input_name[LONGEST_NAME];
 static _Thread_local size_t largest_vital = SIZE_MAX;
@@ -30,17 +28,8 @@ void memory_may_fail_above(size_t size) {
 #ifndef __SANITIZE_ADDRESS__
 
 static _Noreturn void give_up(void) {
-    static atomic_flag is_said = ATOMIC_FLAG_INIT;
-    while (atomic_flag_test_and_set(&is_said))
-        pause();
-    for (char *at = input_name; *at; at++)
-        *at = g_ascii_iscntrl(*at) ? '?' : *at;
-    char line[LONGEST_NAME * 2];
-    int length = snprintf(line, sizeof line, "fenceline: out of memory%s%s\n",
-                          *input_name ? "; the last input read was " : "", input_name);
-    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, line, length);
-    janitor_finish();
-    _exit(STATUS_REFUSED);
+    janitor_give_up(*input_name ? "out of memory; the last input read was " : "out of memory",
+                    input_name);
 }
 
 /* Under a cap on address space, a stack that cannot grow is a crash. So it grows first, to well
