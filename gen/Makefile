@@ -5,17 +5,19 @@ CFLAGS ?= -O3 -g -fno-pie
 COMMON_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra $(CPPFLAGS)
 module_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
 SHARED_MODULES := glib-2.0 jansson
-MODULES := libdw libelf $(MSGPACK_MODULE) libzstd zlib yaml-0.1 SPIRV-Tools
+MODULES := libdw libelf $(MSGPACK_MODULE) libzstd zlib liblz4 libarchive yaml-0.1 SPIRV-Tools
 # Only LLVM's headers: check --ir loads the library when it runs.
 PROJECT_FLAGS := $(COMMON_FLAGS) -pthread -Iverifier -I$(BUILD)/gen \
 	$(call module_flags,$(SHARED_MODULES) $(MODULES) $(LUA_MODULE)) \
 	$(if $(LLVM_CONFIG),-isystem $(shell $(LLVM_CONFIG) --includedir))
 
 LIBRARIES = -lcsv -liberty $(shell pkg-config --libs $(MODULES)) -lstdc++
+# libarchive needs these two only to write files to disk, and for xar.
+ARCHIVES = $(LIBRARIES) $(filter-out -lacl -lxml2,$(shell pkg-config --static --libs libarchive))
 # Static where the system has every archive, since loading these takes longer than one small kernel.
 has_archive = $(filter /%,$(shell $(CC) -print-file-name=$(1:-l%=lib%.a)))
-LINK ?= $(if $(strip $(foreach name,$(filter -l%,$(LIBRARIES)),$(if $(call has_archive,$(name)),,no))),shared,static)
-LIBRARIES_static = -Wl,-Bstatic $(LIBRARIES) -Wl,-Bdynamic -static-libgcc
+LINK ?= $(if $(strip $(foreach name,$(filter -l%,$(ARCHIVES)),$(if $(call has_archive,$(name)),,no))),shared,static)
+LIBRARIES_static = -Wl,-Bstatic $(ARCHIVES) -Wl,-Bdynamic -static-libgcc
 LIBRARIES_shared = $(LIBRARIES)
 link = $(CC) $(CFLAGS) $(SANITIZE) -no-pie -pthread -Wl,--as-needed,--gc-sections $(LDFLAGS) -o $@ $(filter %.o,$^) \
 	$(shell pkg-config --libs $(SHARED_MODULES)) $(LIBRARIES_$(LINK))

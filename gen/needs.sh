@@ -30,6 +30,8 @@ wants_program() {
     want module 'msgpack-c msgpack' libmsgpack-dev MSGPACK_MODULE
     want module libzstd libzstd-dev
     want module zlib zlib1g-dev
+    want module liblz4 liblz4-dev
+    want module libarchive libarchive-dev
     want module yaml-0.1 libyaml-dev
     want module SPIRV-Tools spirv-tools
     want header spirv/unified1/spirv.h spirv-headers
@@ -64,11 +66,12 @@ wants_lint() {
 wants_tests() {
     want_packages libclc-22 chromium python3-docutils llvm-{13,14,16,19,22} llvm-{13,14,16,19,22}-doc valgrind \
         mlir-22-tools clang-14 clang-22 gcc-12-offload-amdgcn clang-tools-22 lld-22 librocrand1 \
-        libxml2-utils python3-jsonschema llvm-22-tools cmake dpkg-dev lintian man-db zsh
+        libxml2-utils python3-jsonschema llvm-22-tools cmake dpkg-dev lintian man-db zsh \
+        libarchive-tools xz-utils zstd bzip2 lz4
     want program npm npm
 }
 wants_bench() { want_packages clang-22 llvm-22 llvm-22-tools llvm-22-doc librocsparse0 librocrand1 libclc-22 hyperfine time; }
-wants_fuzz() { want_packages libclang-rt-22-dev llvm-22 lld-22; }
+wants_fuzz() { want_packages libclang-rt-22-dev llvm-22 lld-22 libarchive-tools xz-utils zstd; }
 
 declare -A KINDS=([program]="the program" [header]="the header" [library]="the library"
     [module]="the pkg-config module" [lua]="Lua 5.4, as" [lua_module]="the Lua 5.4 module"

@@ -1,16 +1,17 @@
 -- Baselines accept what is known, and nothing else.
 local checking = require "checking"
+local lds_kernels = require "lds_kernels"
 local lists = require "support.lists"
 local tap = require "tap"
 local wrappers = require "wrappers"
 
 tap.needs("llc-22", "llc-16", "llvm-mc-22", "clang-22", "mlir-opt-22", "prove")
 
-local HEADER = "version,target,rule,severity,function,instruction,expected,actual,count\n"
+local HEADER = "version,target,rule,severity,function,instruction,expected,actual,producer,counter,count\n"
 local FAULT = "buffer_wbl2 sc0 sc1 | flat_store_dword v[4:5], v0 sc0 sc1 | s_waitcnt vmcnt(0) lgkmcnt(0) | "
 local SOUND = FAULT:gsub("| flat", "| s_waitcnt vmcnt(0) | flat")
 local EARLY = "global_load_dword v1, v[2:3], off | v_add_f32 v2, v1, v1 | "
-local ROW = "1,gfx942,writeback-not-awaited,error,publish,flat-store,s_waitcnt vmcnt(0),,1\n"
+local ROW = "2,gfx942,writeback-not-awaited,error,publish,flat-store,s_waitcnt vmcnt(0),,,,1\n"
 local baseline = tap.scratch("known.csv")
 
 -- Each pair of arguments is a kernel's name and its code.
@@ -67,6 +68,48 @@ tap.is(checked(listing("case.s", "Publish", FAULT)),
 tap.write(baseline, HEADER .. ROW:gsub("error", "warning"))
 tap.has(checked(first), "status 1", "an error where a warning was known")
 
+-- Producers and counters.
+local FROM_LDS = "ds_read_b32 v1, v0 | v_add_f32 v2, v1, v1 | "
+local FROM_FLAT = "flat_load_dword v1, v[2:3] | s_waitcnt %s(0) | v_add_f32 v2, v1, v1 | "
+local function early(file, code) return listing(file, "publish", code) end
+local SWAPPED = "status 1, new early-register-read in publish, 0 accepted, 1 stale"
+rewritten(early("lds.s", FROM_LDS))
+tap.is(checked(early("global.s", EARLY)), SWAPPED, "an early read from another producer")
+rewritten(early("flat.s", FROM_FLAT:format("vmcnt")))
+tap.is(checked(early("flat.s", FROM_FLAT:format("vmcnt"))), KNOWN, "an early read that lacks one counter")
+tap.is(checked(early("flat.s", FROM_FLAT:format("lgkmcnt"))), SWAPPED, "is not one that lacks the other")
+
+-- A disassembly has no metadata, so it leaves unproved what its object proves.
+do
+  local racing = tap.scratch("racing.s")
+  lds_kernels.write(racing, "gfx942", { { lines = { "v_lshlrev_b32 v1, 2, v0", "ds_write_b32 v1, v0",
+    "v_xor_b32 v1, 0x3fc, v1", "s_barrier", "ds_read_b32 v2, v1", "s_waitcnt lgkmcnt(0)", "s_endpgm" } } })
+  local object = checking.assemble("gfx942", racing)
+  local dump = tap.write(tap.scratch("racing.dis"), tap.run { "llvm-objdump-22", "-d", object }.out)
+  tap.is(checking.verdict("--target", "gfx942", dump) .. " " .. checking.verdict(object),
+    "warning:lds-pending-at-barrier error:lds-pending-at-barrier", "a warning in a disassembly, an error in its object")
+  rewritten("--target", "gfx942", dump)
+  tap.is(checked(object), KNOWN, "the disassembly's baseline serves for the object")
+  rewritten(object)
+  tap.is(checked("--target", "gfx942", dump), KNOWN, "and the other way round")
+end
+
+-- Format 1, as release 0.1.0 wrote it.
+do
+  local OLD = "version,target,rule,severity,function,instruction,expected,actual,count,why\n"
+    .. "1,gfx942,early-register-read,error,publish,compute,,,1,bug 7\n"
+    .. "1,gfx90a,writeback-not-awaited,warning,publish,flat-store,s_waitcnt vmcnt(0),,1,bug 8\n"
+  tap.write(baseline, OLD)
+  tap.is(checked("--target", "gfx942", early("lds.s", FROM_LDS)), KNOWN, "format 1 takes any producer")
+  tap.has(checked(early("two.s", FROM_LDS .. "s_waitcnt lgkmcnt(0) | " .. EARLY)), "status 1", "but no more of them")
+  local said = fenceline("check", "--target", "gfx942", "--write-baseline", baseline, early("global.s", EARLY)).out
+  tap.is(tap.read(baseline), HEADER:gsub("\n", ",why\n")
+    .. "1,gfx90a,writeback-not-awaited,warning,publish,flat-store,s_waitcnt vmcnt(0),,,,1,bug 8\n"
+    .. "2,gfx942,early-register-read,error,publish,compute,,,global-load,vmcnt,1,bug 7\n",
+    "written again, the rows that were tried become format 2 with their notes")
+  tap.ok(not said:find("added"), "and none counts as new", said)
+end
+
 -- Entries that no longer fire.
 local fixed = listing("fixed.s", "publish", SOUND)
 tap.write(baseline, HEADER .. ROW)
@@ -79,6 +122,7 @@ tap.has(checked(listing("odd.s", "publish", "v_frobnicate v0 | ")),
   "nor when its function went unchecked")
 tap.write(baseline, HEADER .. ROW .. ROW:gsub("gfx942", "gfx90a"))
 tap.is(checked(first, "--target", "gfx942"), KNOWN, "nor when --target leaves it out")
+tap.is(checked(fixed, "--skip", "sequences"), "status 0, 0 accepted, 0 stale", "or --skip")
 tap.write(baseline, HEADER .. ROW:gsub(",1\n", ",3\n"))
 tap.has(fenceline("check", "--baseline", baseline, first).out, "no longer fires 3 times, but 1", "a count that fell")
 
@@ -153,7 +197,7 @@ for name, text in pairs {
 end
 
 for _, case in ipairs {
-  { HEADER .. ROW:gsub("^1", "2"), ":2: this baseline has format version 2, and this fenceline reads 1" },
+  { HEADER .. ROW:gsub("^2", "3"), ":2: this baseline has format version 3, and this fenceline reads 1 to 2" },
   { HEADER:gsub("\n", "\r\n\r\n") .. ROW:gsub(",1\n", ",many\n"), ":3: the column 'count' holds 'many'" },
   { HEADER .. ROW:gsub(",1\n", ",-1\n"), ":2: the column 'count' holds '-1'" },
   { HEADER .. ROW:gsub(",1\n", ',"1,000"\n'), ":2: the column 'count' holds '1,000'" },
@@ -203,6 +247,21 @@ tap.is(tap.run { "stat", "--format=%a %F", baseline, link }.out .. tap.read(base
   "640 regular file\n777 symbolic link\n" .. NOTED:gsub(",2,", ",1,"), "a link and the file's mode stay")
 fenceline("check", "--write-baseline", "/dev/.." .. tap.run({ "realpath", baseline }).out:sub(1, -2), twice)
 tap.is(tap.read(baseline), NOTED, "a file below /dev, as in /dev/shm, is replaced too")
+
+-- Each run has read the baseline and waits at its input before any of them goes on.
+do
+  local RUNS, shared = 8, tap.scratch("shared.csv")
+  local starts, opens, feeds = {}, {}, {}
+  for i = 1, RUNS do
+    local pipe = tap.scratch("pipe" .. i)
+    starts[i] = ("mkfifo %s; %s check --write-baseline %s %s >/dev/null &"):format(pipe, tap.FENCELINE, shared, pipe)
+    opens[i] = ("exec %d>%s;"):format(i + 10, pipe)
+    feeds[i] = ("cat %s >&%d;"):format(listing(i .. ".s", "k" .. i, FAULT), i + 10)
+  end
+  local line = ("%s ( %s %s ); wait"):format(table.concat(starts, " "), table.concat(opens), table.concat(feeds))
+  tap.run { "bash", "-c", line }
+  tap.is(select(2, tap.read(shared):gsub("\n2,", "")), RUNS, "runs that write one baseline at once lose no rows")
+end
 
 local formula = listing("formula.s", '"=1+2,x"', FAULT)
 rewritten(formula)

@@ -1,4 +1,5 @@
 -- The container layer, on files that the real tools make. LLVM's own readers are the oracle.
+local folder = require "folder"
 local tap = require "tap"
 
 local ROCRAND = "/usr/lib/x86_64-linux-gnu/librocrand.so.1"
@@ -9,15 +10,7 @@ local fixtures = tap.absolute("tests/fixtures/containers/")
 local HOST = "host-x86_64-unknown-linux-gnu"
 local GFX942, GFX1030 = "hipv4-amdgcn-amd-amdhsa--gfx942", "hipv4-amdgcn-amd-amdhsa--gfx1030"
 
--- Runs a shell line in the scratch folder, with LLVM 22 first on the path.
-local function sh(line, ...)
-  local result = tap.run(("cd %s && PATH=/usr/lib/llvm-22/bin:$PATH && %s"):format(tap.scratch(), line:format(...)))
-  assert(result.status == 0, line .. "\n" .. result.err)
-  return result.out
-end
-
-local function read(name) return tap.read(tap.scratch(name)) end
-local function write(name, bytes) return tap.write(tap.scratch(name), bytes) and name end
+local sh, read, write = folder.sh, folder.read, folder.write
 local function patch(bytes, offset, new) return bytes:sub(1, offset) .. new .. bytes:sub(offset + #new + 1) end
 local function scan(arguments) return sh("timeout 60 %s %s", tap.quote(harness), arguments) end
 
@@ -227,7 +220,7 @@ tap.is(inputs("host.o"), both("host.o"), "a host object")
 tap.is(inputs("host.so"), both("host.so") .. ", " .. both("host.so[bundle 2]"), "a library of two translation units")
 tap.is(pick(scan("cpu.o"), "none", 3, 5), "named holds no AMDGPU code", "a host object without GPU code")
 sh("llvm-strip --strip-sections host.so -o bare.so")
-refuses("bare.so", "needs section headers", "a host file that cannot be searched is not called empty")
+tap.is(pick(scan("bare.so"), "object", 1), "object, object, object, object", "a host file with no section headers")
 
 for _, flags in ipairs { "-fgpu-rdc --no-offload-new-driver", "-fgpu-rdc --offload-new-driver" } do
   local output = scan(hip(TWO .. flags, "rdc.o"))
@@ -237,7 +230,8 @@ end
 sh("llvm-offload-binary -o package --image=file=linked.co,triple=amdgcn-amd-amdhsa,arch=gfx942 %s",
   "--image=file=empty.ll,triple=nvptx64-nvidia-cuda,arch=sm_70")
 sh("llvm-objcopy --add-section .llvm.offloading=package cpu.o packaged.o")
-tap.is(inputs("packaged.o"), "object packaged.o[amdgcn-amd-amdhsa--gfx942]", "a package, less other vendors' images")
+tap.is(inputs("packaged.o"),
+  "object packaged.o[amdgcn-amd-amdhsa--gfx942], text packaged.o[bundle 2][nvptx64-nvidia-cuda--sm_70]", "packages")
 sh("clang-offload-bundler -type=o -targets=%s,%s %s", HOST, GFX942,
   "-input=cpu.o -input=linked.co -output=bundled.o")
 tap.is(inputs("bundled.o"), ("object bundled.o[%s]"):format(GFX942), "a code object in a section of its own")
@@ -245,12 +239,13 @@ tap.is(inputs("bundled.o"), ("object bundled.o[%s]"):format(GFX942), "a code obj
 write("odd.s", "s_endpgm\n")
 for _, tool in ipairs { "ar", "llvm-ar --format=bsd" } do
   sh("rm -f lib.a && %s rc lib.a odd.s cpu.o v6.o a_member_with_a_long_name.o", tool)
-  tap.is(inputs("lib.a"), "text lib.a(odd.s), object lib.a(v6.o), " .. both("lib.a(a_member_with_a_long_name.o)"),
+  tap.is(inputs("lib.a"),
+    "text lib.a(odd.s), none lib.a(cpu.o), object lib.a(v6.o), " .. both("lib.a(a_member_with_a_long_name.o)"),
     "an archive by " .. tool)
 end
 tap.is(pick(scan("lib.a"), "text", 3), "found", "a member does not count as named")
 sh("ar rc cpu.a cpu.o && ar rcS inner.a v2.o debug1.o && ar rcS outer.a odd.s inner.a")
-tap.is(inputs("cpu.a"), "none cpu.a", "an archive without GPU code")
+tap.is(inputs("cpu.a"), "none cpu.a(cpu.o)", "an archive without GPU code")
 tap.is(inputs("outer.a"), "text outer.a(odd.s), refused outer.a(inner.a)(v2.o), object outer.a(inner.a)(debug1.o)",
   "archives nest, and a refused member does not hide the next")
 tap.is(source_lines("outer.a"), source_lines("debug1.o"), "a member is read at any alignment")

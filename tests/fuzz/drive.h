@@ -21,7 +21,7 @@ static inline GPtrArray *check_and_explain(const Function *function, GString *te
     (void)unused;
     explain_as_text(function, text);
     explain_as_json(function, text);
-    return inspect_function(function, true, NULL);
+    return inspect_function(function, &(Checks){.advice = true});
 }
 
 static inline void survey_input(Input *input, void *context) {

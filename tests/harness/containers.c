@@ -9,8 +9,8 @@
 
 typedef enum Depth { SHOW_OBJECTS, SHOW_FUNCTIONS, SHOW_DETAILS } Depth;
 
-static const char *const kind_names[] = {"object",       "text", "compressed",
-                                         "not-compiled", "none", "refused"};
+static const char *const kind_names[] = {"object",     "text", "compressed", "not-compiled",
+                                         "unreadable", "none", "refused"};
 
 static void describe_target(GString *out, const char *label, size_t offset, CodeTarget target) {
     const char *name = target.function ? target.function->name : target.undefined;
@@ -99,7 +99,7 @@ static void visit(Input *input, void *depth) {
         input_expand(input, visit, depth);
     } else if (input->kind == INPUT_CODE_OBJECT) {
         print_code_object(input, *(Depth *)depth);
-    } else {
+    } else if (input->kind != INPUT_REPEATED) {
         g_autofree char *extent = g_strdup_printf(
             "%zu bytes from line %u", g_bytes_get_size(input->bytes), input->first_line);
         print_input(input, input->kind, input->problem ? input->problem : extent);

@@ -3,6 +3,7 @@
 local cjson = require "cjson"
 local lfs = require "lfs"
 local lists = require "support.lists"
+local packaging = require "packaging"
 local tap = require "tap"
 
 local samples = {}
@@ -143,6 +144,35 @@ function samples.bundles()
   for _, format in ipairs { "gnu", "bsd" } do
     sh("llvm-ar --format=%s rc %s.a kernel.o a_member_with_a_long_name", format, format)
     add(format .. ".a", tap.read(tap.scratch(format .. ".a")))
+  end
+  return found
+end
+
+-- Not for the tests of damage: several of these formats cannot tell that they were cut off.
+function samples.packages()
+  local object = clang("gfx942", "-c", "publish.c")
+  local function zstd(bytes) return sh("zstd -qc --no-check %s", keep("raw", bytes)) end
+  local entries = { { "a#0", "gfx942", object }, { "b#1", "gfx942", object } }
+  local ptx = ".version 8.0\n.target sm_90\n.visible .entry k()\n{\nfence.sc.gpu;\nret;\n}\n"
+  local cubin = object:sub(1, 18) .. "\190" .. object:sub(20)
+  keep("k.o", object)
+  keep("marker", packaging.kpack_marker("a", "k.kpack"))
+  local found = {
+    sample("plain.kpack", packaging.kpack(entries)), sample("zstd.kpack", packaging.kpack(entries, zstd)),
+    sample("package", packaging.package { { "amdgcn-amd-amdhsa", "gfx942", object }, { "nvptx64", "sm_90", ptx } }),
+    sample("cubin.fatbin", packaging.fatbin { { kind = 2, bytes = cubin } }),
+    sample("ptx.fatbin", packaging.fatbin { { kind = 1, bytes = ptx },
+      { kind = 1, bytes = zstd(ptx), flags = 0x8000, unpacked = #ptx },
+      { kind = 1, bytes = "\xf0" .. string.char(#ptx - 15) .. ptx, flags = 0x2000, unpacked = #ptx } }),
+    sample("marked.o", sh("echo 'int x;' | clang -xc -c - -o cpu.o && llvm-objcopy %s cpu.o -",
+      "--add-section .rocm_kpack_ref=marker --add-section .nv_fatbin=ptx.fatbin --add-section .blob=k.o")),
+    sample("data", sh("printf '\\0'; cat k.o package ptx.fatbin")),
+  }
+  for name, line in pairs {
+    ["k.gz"] = "gzip -c k.o", ["k.tar"] = "tar cb1 k.o", ["k.tar.zst"] = "tar c k.o | zstd -q --no-check",
+    ["k.tar.xz"] = "tar c k.o | xz -0 -C none", ["k.zip"] = "bsdtar cb1 -f - --format zip k.o",
+  } do
+    found[#found + 1] = sample(name, sh("%s", line))
   end
   return found
 end

@@ -25,6 +25,10 @@ void inspection_report(Inspection *inspection, uint32_t instruction, Finding *fi
     finding->processor = inspection->code->processor;
     finding->mode = function_mode(function);
     finding->instruction_class = class_at(inspection->code, instruction)->name;
+    finding->may_be_error =
+        finding->severity == SEVERITY_WARNING && rules[finding->rule].group == GROUP_LDS &&
+        function->module->listing &&
+        !listing_function(function->module->listing, function->index)->descriptor.at;
     if (!finding->instruction)
         finding->instruction = code_text(inspection->code, instruction);
     inspection->findings = findings_add(inspection->findings, finding);
@@ -105,7 +109,10 @@ GPtrArray *inspect_readability(const Function *function) {
     return conclude(&inspection);
 }
 
-GPtrArray *inspect_function(const Function *function, bool advice, Program *program) {
+GPtrArray *inspect_function(const Function *function, const Checks *checks) {
+    Program *program = checks->program;
+    bool advice = checks->advice, sequences = !checks->skips[GROUP_SEQUENCES],
+         lds = !checks->skips[GROUP_LDS];
     Inspection inspection = {.function = function, .code = &function->code, .advice = advice};
     if (function->code.isa->dialect) {
         check_qualifiers(&inspection);
@@ -117,18 +124,19 @@ GPtrArray *inspect_function(const Function *function, bool advice, Program *prog
         list_events(&function->code, &inspection.events);
     if (scan(&inspection))
         report_unreadable(&inspection);
-    if (inspection.writes_back)
+    if (sequences && inspection.writes_back)
         check_writebacks(&inspection);
-    if (inspection.cache_operations)
+    if (sequences && inspection.cache_operations)
         check_invalidates(&inspection);
-    check_registers(&inspection);
-    if (inspection.copies || inspection_has(&inspection, EFFECT_BARRIER))
+    if (!checks->skips[GROUP_REGISTERS])
+        check_registers(&inspection);
+    if (lds && (inspection.copies || inspection_has(&inspection, EFFECT_BARRIER)))
         check_lds_hazards(&inspection);
     if (program)
         check_intent(&inspection, program);
-    if (advice)
+    if (advice && sequences)
         advise_on_waste(&inspection);
-    if (advice && inspection_has(&inspection, EFFECT_BARRIER))
+    if (advice && lds && inspection_has(&inspection, EFFECT_BARRIER))
         advise_on_barriers(&inspection);
     return conclude(&inspection);
 }

@@ -21,8 +21,14 @@ typedef struct Inspection {
 
 typedef struct Program Program;
 
-/* An array of Finding in the order of the code, or NULL. `program` is the intent, or NULL. */
-GPtrArray *inspect_function(const Function *function, bool advice, Program *program);
+typedef struct Checks {
+    bool advice;
+    Program *program; /* the intent, or NULL */
+    bool skips[GROUP_COUNT];
+} Checks;
+
+/* An array of Finding in the order of the code, or NULL. */
+GPtrArray *inspect_function(const Function *function, const Checks *checks);
 
 /* The same for one rule alone: that every instruction can be followed. */
 GPtrArray *inspect_readability(const Function *function);

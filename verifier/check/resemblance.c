@@ -35,7 +35,7 @@ void finding_cite(Finding *finding, const Profile *profile, const Code *code, ui
     int best = 0;
     for (const Cell *cell = cells; cell < cells + cells_count; cell++) {
         const Sequence *sequence = cell->one_as ? NULL : sequence_of(profile, cell);
-        const Step *step;
+        const Step *step = NULL;
         int score = sequence && !sequence->equivalence
                         ? score_of(profile, sequence, code, code_cache_operation(code, operation),
                                    access, &wanted, &step)

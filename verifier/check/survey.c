@@ -1,5 +1,6 @@
 #include "check/survey.h"
 
+#include "check/accounts.h"
 #include "report/progress.h"
 #include "support/pipeline.h"
 
@@ -8,7 +9,7 @@
 /* A larger module is opened at once and shared out by function. A smaller one is one job. */
 enum { JOB_BYTES = 1 << 19, JOBS_PER_THREAD = 16 };
 
-/* One line of a job's result: a function, an input that cannot be checked, or a refusal. */
+/* One line of a job's result: a function or a refusal. */
 typedef struct Entry {
     const Processor *processor;
     char *name;
@@ -20,7 +21,7 @@ typedef struct Run {
     const Survey *survey;
     Report *report;
     Pipeline *pipeline;
-    const Processor *unselected; /* the last one passed over */
+    Accounts *accounts;
 } Run;
 
 typedef struct Job {
@@ -29,10 +30,9 @@ typedef struct Job {
     Module *module;
     size_t first, end;
 
-    GArray *entries;
+    GArray *entries, *outcomes;
     GString *text;
     Summary counts;
-    const Processor *unselected;
 } Job;
 
 static void free_workspace(gpointer workspace) {
@@ -77,26 +77,56 @@ static void visit_functions(Job *job, Module *module, size_t first, size_t end) 
     }
 }
 
+static void add_outcome(Job *job, const Input *input, Fate fate, const char *reason,
+                        const Processor *processor) {
+    Outcome outcome = {fate, input_summary(input), g_strdup(reason), processor};
+    g_array_append_val(job->outcomes, outcome);
+}
+
+static void refuse_input(Job *job, const Input *input, const char *separator, const char *cause) {
+    add_refusal(job, input, separator, cause);
+    add_outcome(job, input, FATE_REFUSED, NULL, NULL);
+}
+
+static void account_for_failure(Job *job, const Input *input, const ModuleFailure *failure) {
+    bool is_text = input->kind == INPUT_TEXT, selects = job->run->survey->settings.targets->len;
+    g_autofree char *broken = is_text ? input_broken_promise(input) : NULL;
+    /* A target that the tables lack cannot be among those that --target names. */
+    if ((failure->unselected && !failure->refusal) ||
+        (failure->lacks_target && selects && !(input->named && !input->depth)))
+        add_outcome(job, input, FATE_UNSELECTED, NOT_SELECTED, failure->unselected);
+    else if (failure->refusal)
+        refuse_input(job, input, "", failure->refusal);
+    else if (is_text && input->entry)
+        refuse_input(job, input, ": ", "the entry is text, but neither assembly nor PTX");
+    else if (is_text && input->named)
+        refuse_input(job, input, ": ",
+                     "neither AMDGPU assembly nor a file that holds code objects");
+    else if (broken)
+        refuse_input(job, input, ": ", broken);
+    else
+        add_outcome(job, input, FATE_NO_GPU_CODE,
+                    is_text ? "is text, but no GPU code" : "holds only debug information", NULL);
+}
+
+/* Each function of a listing has its own. */
+static const Processor *any_processor(const Module *module) {
+    for (size_t i = 0; !module->processor && i < module->function_count; i++)
+        if (module->processors[i])
+            return module->processors[i];
+    return module->processor;
+}
+
 static Module *open_module(Job *job, Input *input) {
     ModuleFailure failure;
     Module *module = module_open(input, &job->run->survey->settings, &failure);
     job->counts.code_objects += module != NULL;
-    if (failure.refusal)
-        add_refusal(job, input, "", failure.refusal);
-    else if (failure.unselected)
-        job->unselected = failure.unselected;
-    else if (!module && input->named && input->kind == INPUT_TEXT)
-        add_refusal(job, input, ": ", "neither AMDGPU assembly nor a file that holds code objects");
+    if (module)
+        add_outcome(job, input, FATE_CHECKED, NULL, any_processor(module));
+    else
+        account_for_failure(job, input, &failure);
     g_free(failure.refusal);
     return module;
-}
-
-static void add_not_compiled(Job *job, const Input *input) {
-    Finding *finding = finding_new(RULE_NOT_COMPILED, "%s", input->problem);
-    finding->file = g_strdup(input->file);
-    finding->object = g_strdup(input->name);
-    Entry entry = {.name = g_strdup(input->name), .findings = findings_add(NULL, finding)};
-    g_array_append_val(job->entries, entry);
 }
 
 static bool is_module(const Input *input) {
@@ -111,10 +141,13 @@ static void visit_whole_input(Input *input, void *context) {
         module_unref(module);
     } else if (input->kind == INPUT_COMPRESSED) {
         input_expand(input, visit_whole_input, job);
-    } else if (input->kind == INPUT_NOT_COMPILED) {
-        add_not_compiled(job, input);
+    } else if (input->kind == INPUT_NOT_COMPILED || input->kind == INPUT_UNREADABLE) {
+        add_outcome(job, input, FATE_UNREAD, input->problem, NULL);
     } else if (input->kind == INPUT_REFUSED || (input->kind == INPUT_NO_GPU_CODE && input->named)) {
-        add_refusal(job, input, ": ", input->problem);
+        refuse_input(job, input, ": ", input->problem);
+    } else if (!is_module(input)) {
+        add_outcome(job, input, input->kind == INPUT_REPEATED ? FATE_REPEATED : FATE_NO_GPU_CODE,
+                    input->problem, NULL);
     }
 }
 
@@ -134,8 +167,7 @@ static void report_entry(Report *report, const Entry *entry) {
         progress_clear();
         report_add_refusal(report, entry->refusal);
     } else {
-        report_add_subject(report, entry->processor ? entry->processor->name : NULL, entry->name,
-                           entry->findings);
+        report_add_subject(report, entry->processor->name, entry->name, entry->findings);
     }
     g_free(entry->name);
     g_free(entry->refusal);
@@ -150,7 +182,8 @@ static void finish(gpointer data, gpointer context) {
     summary->code_objects += job->counts.code_objects;
     summary->functions += job->counts.functions;
     summary->instructions += job->counts.instructions;
-    run->unselected = job->unselected ? job->unselected : run->unselected;
+    for (unsigned i = 0; i < job->outcomes->len; i++)
+        accounts_add(run->accounts, g_array_index(job->outcomes, Outcome, i));
     if (run->survey->take_text)
         run->survey->take_text(job->text, run->survey->context);
     else
@@ -158,6 +191,7 @@ static void finish(gpointer data, gpointer context) {
                       summary->code_objects, summary->functions,
                       run->report->tally.findings[SEVERITY_ERROR]);
     g_array_unref(job->entries);
+    g_array_unref(job->outcomes);
     g_string_free(job->text, TRUE);
 }
 
@@ -165,6 +199,7 @@ static Job *job_new(const Run *run) {
     Job *job = g_new0(Job, 1);
     job->run = run;
     job->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    job->outcomes = g_array_new(FALSE, FALSE, sizeof(Outcome));
     job->text = g_string_new(NULL);
     return job;
 }
@@ -195,17 +230,12 @@ static void add_input(Input *input, void *context) {
 }
 
 void survey_run(const Survey *survey, const char *const *paths, size_t count, Report *report) {
-    Run run = {survey, report, NULL, NULL};
+    Run run = {survey, report, NULL, accounts_new(survey->settings.targets)};
     run.pipeline = pipeline_new(survey->jobs, survey->jobs * JOBS_PER_THREAD, work, finish, &run);
     if (survey->made)
         add_input(survey->made, &run);
     input_walk(paths, count, add_input, &run);
     pipeline_end(run.pipeline);
     progress_clear();
-    if (!report->summary.code_objects && run.unselected) {
-        g_autofree char *message =
-            g_strdup_printf("--target selects none of the code, which is for processors such as %s",
-                            run.unselected->name);
-        report_add_refusal(report, message);
-    }
+    accounts_close(run.accounts, report);
 }

@@ -29,6 +29,9 @@ static void require_known_mode(const Options *options) {
 static void survey_operands(const Options *options, Survey survey, Report *report) {
     if (!options->operand_count)
         refuse("give a file, a directory, or - for standard input");
+    if (options->architectures)
+        refuse("--target takes processors here, not %s",
+               architectures[g_bit_nth_lsf(options->architectures, -1)].name);
     if (options->mode)
         require_known_mode(options);
     g_autoptr(GPtrArray) every_target = g_ptr_array_new();
@@ -40,10 +43,16 @@ static void survey_operands(const Options *options, Survey survey, Report *repor
 }
 
 typedef struct Checking {
-    const Options *options;
-    Program *program;   /* or NULL */
+    Checks checks;
     const char *source; /* what --compiler was given, or NULL */
 } Checking;
+
+static Checks checks_of(const Report *report, Program *program) {
+    Checks checks = {.advice = !report->selection.lacks_notes, .program = program};
+    for (RuleGroup group = GROUP_NONE + 1; group < GROUP_COUNT; group++)
+        checks.skips[group] = !selection_runs_any(&report->selection, group, ~0U);
+    return checks;
+}
 
 /* Nobody sees the assembly that --compiler makes, so a finding stands at its source if it can. */
 static void move_to_source(gpointer data, gpointer source) {
@@ -60,7 +69,7 @@ static void move_to_source(gpointer data, gpointer source) {
 
 static GPtrArray *check_function(const Function *function, GString *text, void *context) {
     const Checking *checking = context;
-    GPtrArray *findings = inspect_function(function, checking->options->advice, checking->program);
+    GPtrArray *findings = inspect_function(function, &checking->checks);
     (void)text;
     if (findings && checking->source)
         g_ptr_array_foreach(findings, move_to_source, (gpointer)checking->source);
@@ -84,7 +93,7 @@ static void check_compiled(const Options *options, const Compilation *compilatio
     survey_run(&(Survey){{targets, options->mode, .edition = options->edition},
                          options->jobs,
                          check_function,
-                         .context = &(Checking){options, program, path},
+                         .context = &(Checking){checks_of(report, program), path},
                          .made = input},
                NULL, 0, report);
     program_conclude(program, report);
@@ -134,7 +143,8 @@ static void check_files(const Options *options, Report *report) {
     if (problem)
         refuse("%s", problem);
     survey_operands(
-        options, (Survey){.visit = check_function, .context = &(Checking){options, program, NULL}},
+        options,
+        (Survey){.visit = check_function, .context = &(Checking){checks_of(report, program), NULL}},
         report);
     if (program)
         program_conclude(program, report);
@@ -143,7 +153,9 @@ static void check_files(const Options *options, Report *report) {
 static int run_check(const Options *options, FILE *out) {
     if (options->compilers->len > 1)
         refuse("check takes one --compiler");
-    g_autoptr(Report) report = reporting_start(options, options->edition);
+    unsigned with_ir = options->ir || options->compiler ? RUNS_AMDGPU_IR | RUNS_VIRTUAL_IR : 0;
+    g_autoptr(Report) report =
+        reporting_start(options, options->edition, RUNS_AMDGPU | RUNS_VIRTUAL | with_ir);
     (options->compiler ? check_sources : check_files)(options, report);
     return reporting_finish(options, report, out);
 }
@@ -154,7 +166,7 @@ const Command check_command = {
     "       fenceline check --compiler CMD --target T [OPTION...] SOURCE... [-- FLAG...]\n"
     "\n"
     "Finds what is wrong under every reading in AMDGPU assembly, code objects, offload bundles,\n"
-    "HIP programs and libraries, and archives of them; also in PTX and SPIR-V.\n"
+    "HIP programs and libraries, and archives and packages of them; also in PTX and SPIR-V.\n"
     "\n"
     "  --ir FILE         the IR that the code was compiled from: check its atomics, fences\n"
     "                    and barriers\n"
@@ -193,6 +205,7 @@ static int run_explain(const Options *options, FILE *out) {
                              .take_text = write_explanation,
                              .context = &explanation},
                     report);
+    reporting_spare_inputs(options, report);
     fputs(explanation.is_json ? "]}\n" : "", out);
     int status = report_exit_status(report);
     if (report->findings->len || (status && !report->refusals->len))

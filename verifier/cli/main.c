@@ -19,8 +19,8 @@ static const char USAGE[] =
     "\n"
     "'fenceline COMMAND --help' lists a command's options.\n"
     "'fenceline --version' names the editions of the manual, and gives a digest of the tables.\n"
-    "Exit status: 1 if there is an error; else 2 if anything was refused or left unchecked; else "
-    "0.\n";
+    "Exit status: 1 if there is an error or a warning; else 2 if anything was refused or left\n"
+    "unchecked; else 0.\n";
 
 static int print_version(const Options *options, FILE *out) {
     (void)options;

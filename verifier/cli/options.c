@@ -17,6 +17,9 @@ static const struct option LONG_OPTIONS[] = {
     {"advice", no_argument, NULL, OPTION_ADVICE},
     {"compiler", required_argument, NULL, OPTION_COMPILER},
     {"edition", required_argument, NULL, OPTION_EDITION},
+    {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
+    {"only", required_argument, NULL, OPTION_ONLY},
+    {"skip", required_argument, NULL, OPTION_SKIP},
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"from", required_argument, NULL, OPTION_FROM},
     {"out", required_argument, NULL, OPTION_OUT},
@@ -104,8 +107,21 @@ static unsigned require_number(const char *option, const char *text, unsigned mo
     return number;
 }
 
+/* CMake parts a list with semicolons, and a shell with spaces. An empty list has one empty name,
+ * for the caller to refuse. */
+static GStrv split_list(const char *list) {
+    g_autofree char *plain = g_strstrip(g_strdelimit(g_strdup(list), ",;", ' '));
+    return *plain ? g_regex_split_simple("\\s+", plain, 0, 0) : g_strdupv((char *[]){"", NULL});
+}
+
+static void add_names(GPtrArray *names, const char *list) {
+    g_autofree char **words = split_list(list);
+    for (char **word = words; *word; word++)
+        g_ptr_array_add(names, *word);
+}
+
 static void add_targets(Options *options, const char *list, const Edition *edition) {
-    g_auto(GStrv) names = g_strsplit(*list ? list : ",", ",", -1);
+    g_auto(GStrv) names = split_list(list);
     for (char **name = names; *name; name++) {
         if (!g_ascii_strcasecmp(*name, "all")) {
             options->all_targets = true;
@@ -158,6 +174,14 @@ static void set_option(Options *options, int letter, const char *value) {
         break;
     case OPTION_FORMAT:
         options->format = require_choice("format", value, format_names, FORMAT_COUNT);
+        break;
+    case OPTION_FAIL_ON:
+        options->tolerates_warnings =
+            require_choice("--fail-on", value, severity_names, SEVERITY_NOTE) == SEVERITY_ERROR;
+        break;
+    case OPTION_ONLY:
+    case OPTION_SKIP:
+        add_names(letter == OPTION_ONLY ? options->only : options->skip, value);
         break;
     case OPTION_IR:
         set_once(&options->ir, letter, value);
@@ -223,6 +247,8 @@ void options_clear(Options *options) {
     g_ptr_array_unref(options->targets);
     g_ptr_array_unref(options->include_folders);
     g_ptr_array_unref(options->definitions);
+    g_ptr_array_unref(options->only);
+    g_ptr_array_unref(options->skip);
 }
 
 /* -I and -D are spelt as for a compiler, though those letters stand for other options here. */
@@ -237,6 +263,8 @@ Options options_parse(const Command *command, const char *program, int argc, cha
                        .targets = g_ptr_array_new(),
                        .include_folders = g_ptr_array_new(),
                        .definitions = g_ptr_array_new(),
+                       .only = g_ptr_array_new_with_free_func(g_free),
+                       .skip = g_ptr_array_new_with_free_func(g_free),
                        .edition = newest_edition(),
                        .jobs = MIN(g_get_num_processors(), MAX_JOBS),
                        .timeout = DEFAULT_TIMEOUT};

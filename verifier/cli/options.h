@@ -26,10 +26,13 @@ typedef enum OptionLetter {
     OPTION_ACCEPT_UNCHECKED = 'U',
     OPTION_TIMEOUT = 'W',
     OPTION_DEFINE = 'd',
+    OPTION_FAIL_ON = 'f',
     OPTION_HELP = 'h',
     OPTION_INCLUDE = 'i',
     OPTION_JOBS = 'j',
-    OPTION_OUTPUT = 'o'
+    OPTION_ONLY = 'n',
+    OPTION_OUTPUT = 'o',
+    OPTION_SKIP = 's'
 } OptionLetter;
 
 typedef struct Options {
@@ -42,8 +45,9 @@ typedef struct Options {
     const char *folder; /* of probes, from --from or --out */
     GPtrArray *targets; /* of Processor, from --target */
     GPtrArray *include_folders, *definitions;
+    GPtrArray *only, *skip; /* the names of rules and groups */
     uint32_t architectures; /* those that --target names, as bits */
-    bool all_targets, advice, has_timeout, accepts_unchecked;
+    bool all_targets, advice, has_timeout, accepts_unchecked, tolerates_warnings;
     const Edition *edition;
     Format format;
     unsigned jobs;

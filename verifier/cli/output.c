@@ -22,11 +22,26 @@ int __lsan_is_turned_off(void) {
 }
 #endif
 
-static void refuse_if_input(const char *path, const struct stat *status, char *const *inputs) {
-    for (struct stat input; *inputs; inputs++)
-        if (!stat(*inputs, &input) && input.st_dev == status->st_dev &&
-            input.st_ino == status->st_ino)
-            refuse("%s: is an input too; give -o another name", path);
+char *true_name(const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path), *base = g_path_get_basename(path);
+    g_autofree char *true_folder = realpath(folder, NULL);
+    char *whole = realpath(path, NULL);
+    return whole ? whole : g_build_filename(true_folder ? true_folder : folder, base, NULL);
+}
+
+/* Either may be yet to be written. */
+static bool is_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    if (!stat(first, &a))
+        return S_ISREG(a.st_mode) && !stat(second, &b) && a.st_dev == b.st_dev &&
+               a.st_ino == b.st_ino;
+    g_autofree char *first_name = true_name(first), *second_name = true_name(second);
+    return !strcmp(first_name, second_name);
+}
+
+void output_spare(const char *path, const char *input) {
+    if (path && input && is_same_file(path, input))
+        refuse("%s: is an input too; give -o another name", path);
 }
 
 static void carry_on(int signal_number) {
@@ -59,8 +74,8 @@ void output_open(Output *output, const char *path, char *const *inputs) {
     if (exists && (!S_ISREG(status.st_mode) || names_open_stream(path))) {
         output->stream = fopen(path, "ae");
     } else {
-        if (exists)
-            refuse_if_input(path, &status, inputs);
+        for (; exists && *inputs; inputs++)
+            output_spare(path, *inputs);
         /* A long run should not end by finding that its report has nowhere to go. */
         output->path =
             g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : strdup(path);

@@ -17,4 +17,10 @@ typedef struct Output {
 void output_open(Output *output, const char *path, char *const *inputs);
 void output_close(Output *output);
 
+/* Exits with a message if the output at `path` would replace this input. Either may be NULL. */
+void output_spare(const char *path, const char *input);
+
+/* A new string: the path with no links in it, though the file need not exist. */
+char *true_name(const char *path);
+
 #endif

@@ -1,10 +1,12 @@
 #include "cli/reporting.h"
 
 #include "cli/output.h"
+#include "cli/rules.h"
 #include "report/baseline.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 enum { MOST_BASELINE_MEBIBYTES = 256 };
@@ -38,21 +40,6 @@ static Baseline *read_baseline(const char *path, bool is_replaced) {
     return baseline;
 }
 
-static char *true_name(const char *path) {
-    g_autofree char *folder = g_path_get_dirname(path), *base = g_path_get_basename(path);
-    g_autofree char *true_folder = realpath(folder, NULL);
-    char *whole = realpath(path, NULL);
-    return whole ? whole : g_build_filename(true_folder ? true_folder : folder, base, NULL);
-}
-
-static void refuse_if_report(const char *path, const Options *options) {
-    if (!path || !options->output)
-        return;
-    g_autofree char *own = true_name(path), *output = true_name(options->output);
-    if (!strcmp(own, output))
-        refuse("%s: is an input too; give -o another name", options->output);
-}
-
 static Baseline *start_new_baseline(const Options *options) {
     const char *path = options->new_baseline;
     g_autofree char *name = true_name(path), *folder = g_path_get_dirname(name);
@@ -69,18 +56,30 @@ static Baseline *start_new_baseline(const Options *options) {
     return model;
 }
 
-Report *reporting_start(const Options *options, const Edition *edition) {
+Report *reporting_start(const Options *options, const Edition *edition, unsigned places) {
     if (options->accepts_unchecked && !options->baseline && !options->new_baseline)
         refuse("--accept-unchecked needs --baseline or --write-baseline");
-    refuse_if_report(options->ir, options);
-    refuse_if_report(options->baseline, options);
-    refuse_if_report(options->new_baseline, options);
+    output_spare(options->output, options->ir);
+    output_spare(options->output, options->baseline);
+    output_spare(options->output, options->new_baseline);
     Report *report = report_new(options->format, edition);
     report->hides_notes = !options->advice;
+    report->tolerates_warnings = options->tolerates_warnings;
+    report->selection = rules_chosen(options, places);
     report->baseline = options->new_baseline ? start_new_baseline(options)
                        : options->baseline   ? read_baseline(options->baseline, false)
                                              : NULL;
     return report;
+}
+
+/* The file is replaced, so a lock on it would not last. Gives a descriptor to close. */
+static int lock_folder_of(const char *path) {
+    g_autofree char *name = true_name(path), *folder = g_path_get_dirname(name);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0 || flock(descriptor, LOCK_EX))
+        refuse("%s: cannot be written, since its folder cannot be locked: %s", path,
+               g_strerror(errno));
+    return descriptor;
 }
 
 /* What an incomplete run did not see would be lost from the file, or be missing in it. */
@@ -93,15 +92,40 @@ static void write_baseline(const char *path, Report *report, BaselineScope scope
         return;
     }
     Output output;
+    int lock = lock_folder_of(path);
+    /* Another run may have written it since this one began. */
+    g_autoptr(Baseline) current = read_baseline(path, true);
+    if (current->entries->len) {
+        baseline_protect_since(current, report->baseline);
+        Baseline *first = report->baseline;
+        report->baseline = current;
+        current = first;
+    }
     baseline_update(report, scope);
     output_open(&output, path, (char *const[]){NULL});
     baseline_write(report->baseline, output.stream);
     output_close(&output);
+    close(lock);
+}
+
+void reporting_spare_inputs(const Options *options, const Report *report) {
+    for (unsigned i = 0; i < report->inputs->len; i++)
+        output_spare(options->output, report->inputs->pdata[i]);
+}
+
+static void refuse_if_no_rule_ran(Report *report) {
+    unsigned places = report->targets->len ? RUNS_CONFORM : ~0U;
+    for (unsigned i = 0; !report->candidates->len && i < report->targets->len; i++)
+        places |= places_of(processor_named(report->targets->pdata[i]));
+    if (!selection_runs_any(&report->selection, GROUP_NONE, places))
+        report_add_refusal(report, "none of the rules that are on runs on these targets");
 }
 
 int reporting_finish(const Options *options, Report *report, FILE *out) {
     BaselineScope scope = {options->advice, options->accepts_unchecked,
                            options->targets->len && !options->all_targets};
+    reporting_spare_inputs(options, report);
+    refuse_if_no_rule_ran(report);
     if (options->new_baseline)
         write_baseline(options->new_baseline, report, scope);
     if (report->baseline)

@@ -34,9 +34,10 @@ typedef struct Module {
     struct MetadataFault *metadata_faults; /* by function; NULL where all metadata can be read */
 } Module;
 
-/* Why a module was not opened. Both are NULL where it holds no GPU code. */
+/* Why a module was not opened. It is all zeros where it holds no GPU code. */
 typedef struct ModuleFailure {
-    char *refusal; /* what follows the input's name in a message, such as ":12: cause" */
+    char *refusal;     /* what follows the input's name in a message, such as ":12: cause" */
+    bool lacks_target; /* the refusal is that the tables do not have its target */
     const Processor *unselected;
 } ModuleFailure;
 

@@ -22,9 +22,9 @@ static bool open_object(Module *module, ModuleFailure *failure) {
         if (next->elf_machine == module->object->machine)
             return (module->processor = module_admit(module->settings, next, failure));
     g_autofree char *id = code_object_target_id(module->object);
-    if (!module->settings->targets->len || module->input->depth == 0)
-        failure->refusal = g_strdup_printf(": unknown processor %s%s(ELF machine 0x%x)",
-                                           id ? id : "", id ? " " : "", module->object->machine);
+    failure->lacks_target = true;
+    failure->refusal = g_strdup_printf(": unknown processor %s%s(ELF machine 0x%x)", id ? id : "",
+                                       id ? " " : "", module->object->machine);
     return false;
 }
 

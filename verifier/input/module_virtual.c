@@ -1,12 +1,11 @@
 /* PTX or SPIR-V as a module. */
 #include "input/module_form.h"
 
-/* A folder may hold code for targets that the tables leave out, such as Vulkan's SPIR-V. */
 static bool open_unit(Module *module, ModuleFailure *failure) {
     Unit *unit = module->unit;
     if (unit->refusal) {
-        if (unit->processor || module->input->named)
-            failure->refusal = g_steal_pointer(&unit->refusal);
+        failure->lacks_target = !unit->processor;
+        failure->refusal = g_steal_pointer(&unit->refusal);
         return false;
     }
     module->function_count = unit->functions->len;

@@ -55,40 +55,79 @@ static bool covers(BaselineScope scope, const char *severity) {
            (scope.has_unchecked || strcmp(severity, severity_names[SEVERITY_UNCHECKED]) != 0);
 }
 
-/* A finding's entry, and which of that entry's findings it is, from 1. */
-typedef struct Rank {
-    BaselineEntry *entry; /* NULL outside the scope */
-    unsigned ordinal;
-} Rank;
-
-/* An entry that names the compiler comes before one for any. Only a comparison writes such entries,
- * so that the faults of one release do not excuse those of another. */
-static BaselineEntry *entry_of(const Report *report, const Finding *finding, bool is_writing) {
-    g_auto(GStrv) fields = identity_of(finding);
-    const BaselineEntry *own = baseline_find(report->baseline, (const char *const *)fields);
-    if (!(own && own->count) && !(is_writing && report_compares(report)))
-        *fields[KEY_COMPILER] = '\0';
-    return baseline_entry(report->baseline, (const char *const *)fields);
+static bool is_rule_off(const Report *report, const char *id) {
+    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
+        if (report->selection.is_off[rule] && !g_ascii_strcasecmp(id, rules[rule].id))
+            return true;
+    return false;
 }
 
-/* Gives a new array with a rank for each finding. Each compiler starts again from 1. */
-static Rank *rank_findings(const Report *report, BaselineScope scope, bool is_writing) {
-    Rank *ranks = g_new0(Rank, report->findings->len);
-    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    const Candidate *candidate = NULL;
-    for (unsigned i = 0; i < report->findings->len; i++) {
-        const Finding *finding = report->findings->pdata[i];
-        if (finding->square->candidate != candidate)
-            g_hash_table_remove_all(counts);
-        candidate = finding->square->candidate;
-        if (!covers(scope, severity_names[finding->severity]))
-            continue;
-        BaselineEntry *entry = entry_of(report, finding, is_writing);
-        ranks[i] = (Rank){entry, GPOINTER_TO_UINT(g_hash_table_lookup(counts, entry)) + 1};
-        g_hash_table_insert(counts, entry, GUINT_TO_POINTER(ranks[i].ordinal));
-        entry->found = MAX(entry->found, ranks[i].ordinal);
+/* The ways in which an entry may take a finding, the closest first. A warning may stand in an entry
+ * of either severity, so that a listing and its object can share one. */
+typedef enum Likeness { LIKE_EXACTLY, LIKE_WARNING, LIKE_IN_FORMAT_1, LIKENESS_COUNT } Likeness;
+
+/* An entry that names the compiler comes before one for any. NULL if there is none. */
+static BaselineEntry *entry_like(const Baseline *baseline, const Finding *finding,
+                                 Likeness likeness) {
+    if (likeness == LIKE_WARNING && finding->severity != SEVERITY_WARNING)
+        return NULL;
+    g_auto(GStrv) fields =
+        identity_of(finding, likeness == LIKE_IN_FORMAT_1 ? IDENTITY_1 : IDENTITY_2);
+    if (likeness == LIKE_WARNING) {
+        g_free(fields[KEY_SEVERITY]);
+        fields[KEY_SEVERITY] =
+            g_strdup(severity_names[finding->may_be_error ? SEVERITY_WARNING : SEVERITY_ERROR]);
     }
-    return ranks;
+    BaselineEntry *entry = baseline_find(baseline, (const char *const *)fields);
+    if (!(entry && entry->count) && *fields[KEY_COMPILER]) {
+        *fields[KEY_COMPILER] = '\0';
+        entry = baseline_find(baseline, (const char *const *)fields);
+    }
+    return entry && entry->count ? entry : NULL;
+}
+
+typedef struct Match {
+    BaselineEntry
+        *entry; /* that takes the finding, or else the closest one that is full, or NULL */
+    bool is_taken;
+} Match;
+
+/* The end of the findings of one compiler, each of which has the whole of an entry's count. */
+static unsigned end_of_candidate(const GPtrArray *findings, unsigned first) {
+    const Candidate *candidate = ((const Finding *)findings->pdata[first])->square->candidate;
+    while (first < findings->len &&
+           ((const Finding *)findings->pdata[first])->square->candidate == candidate)
+        first++;
+    return first;
+}
+
+static void match_finding(Match *match, BaselineEntry *entry, GHashTable *counts) {
+    unsigned ordinal = GPOINTER_TO_UINT(g_hash_table_lookup(counts, entry)) + 1;
+    g_hash_table_insert(counts, entry, GUINT_TO_POINTER(ordinal));
+    match->is_taken = entry && ordinal <= entry->count;
+    match->entry = match->is_taken || !match->entry ? entry : match->entry;
+    if (match->is_taken)
+        entry->found = MAX(entry->found, ordinal);
+}
+
+/* Gives a new array with a match for each finding, and sets `found` in the entries. */
+static Match *match_findings(const Report *report, BaselineScope scope) {
+    const GPtrArray *findings = report->findings, *entries = report->baseline->entries;
+    Match *matches = g_new0(Match, findings->len);
+    for (unsigned i = 0; i < entries->len; i++)
+        ((BaselineEntry *)entries->pdata[i])->found = 0;
+    for (unsigned first = 0, end; entries->len && first < findings->len; first = end) {
+        g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+        end = end_of_candidate(findings, first);
+        for (Likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
+            for (unsigned i = first; i < end; i++) {
+                const Finding *finding = findings->pdata[i];
+                if (!matches[i].is_taken && covers(scope, severity_names[finding->severity]))
+                    match_finding(&matches[i], entry_like(report->baseline, finding, likeness),
+                                  counts);
+            }
+    }
+    return matches;
 }
 
 static bool is_empty_or(const char *field, const char *value) {
@@ -156,38 +195,65 @@ static void mark_tried(const Report *report, BaselineScope scope) {
     for (unsigned i = 0; i < entries->len; i++) {
         BaselineEntry *entry = entries->pdata[i];
         entry->is_tried = entry->found >= entry->count ||
-                          (entry->is_tried && covers(scope, entry->fields[KEY_SEVERITY]));
+                          (entry->is_tried && covers(scope, entry->fields[KEY_SEVERITY]) &&
+                           !is_rule_off(report, entry->fields[KEY_RULE]));
     }
+}
+
+void baseline_protect_since(Baseline *baseline, const Baseline *earlier) {
+    for (unsigned i = 0; i < baseline->entries->len; i++) {
+        BaselineEntry *entry = baseline->entries->pdata[i];
+        const BaselineEntry *before = baseline_find(earlier, entry->fields);
+        entry->guarded = !before || before->count < entry->count ? entry->count : 0;
+    }
+}
+
+/* Only a comparison writes entries that name a compiler, so that the faults of one release do not
+ * excuse those of another. The user's notes follow a finding from the entry that took it. */
+static BaselineEntry *entry_to_write(const Report *report, const Finding *finding,
+                                     const BaselineEntry *old) {
+    g_auto(GStrv) fields = identity_of(finding, IDENTITY_2);
+    if (!report_compares(report) && !(old && *old->fields[KEY_COMPILER]))
+        *fields[KEY_COMPILER] = '\0';
+    BaselineEntry *entry = baseline_entry(report->baseline, (const char *const *)fields);
+    if (old && !entry->notes)
+        entry->notes = g_strdupv(old->notes);
+    return entry;
 }
 
 void baseline_update(const Report *report, BaselineScope scope) {
     Baseline *baseline = report->baseline;
-    g_free(rank_findings(report, scope, true));
+    g_autofree Match *matches = match_findings(report, scope);
     mark_tried(report, scope);
     for (unsigned i = 0; i < baseline->entries->len; i++) {
         BaselineEntry *entry = baseline->entries->pdata[i];
-        uint64_t count = entry->is_tried ? entry->found : entry->count;
-        baseline->added += count - MIN(count, entry->count);
-        baseline->removed += entry->count - MIN(count, entry->count);
-        entry->count = count;
+        uint64_t kept = MAX(entry->is_tried ? entry->guarded : entry->count, entry->found);
+        baseline->removed += entry->count - kept;
+        entry->count = kept - entry->found;
+    }
+    for (unsigned i = 0; i < report->findings->len; i++) {
+        const Finding *finding = report->findings->pdata[i];
+        if (!covers(scope, severity_names[finding->severity]))
+            continue;
+        entry_to_write(report, finding, matches[i].entry)->count++;
+        baseline->added += !matches[i].is_taken;
     }
 }
 
 void baseline_apply(Report *report, BaselineScope scope) {
     Baseline *baseline = report->baseline;
-    g_autofree Rank *ranks = rank_findings(report, scope, false);
+    g_autofree Match *matches = match_findings(report, scope);
     mark_tried(report, scope);
     for (unsigned i = 0; i < report->findings->len; i++) {
         Finding *finding = report->findings->pdata[i];
-        uint64_t count = ranks[i].entry ? ranks[i].entry->count : 0;
-        if (count && ranks[i].ordinal <= count)
+        if (matches[i].is_taken)
             report_accept(report, finding);
         else
-            finding->known_alike = count;
+            finding->known_alike = matches[i].entry ? matches[i].entry->count : 0;
     }
     for (unsigned i = 0; i < baseline->entries->len; i++) {
         BaselineEntry *entry = baseline->entries->pdata[i];
-        if (!entry->is_tried)
+        if (!entry->is_tried || entry->found < entry->guarded)
             baseline->untried++;
         else if (entry->found < entry->count)
             g_ptr_array_add(baseline->stale, entry);

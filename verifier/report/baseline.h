@@ -10,6 +10,7 @@ typedef struct BaselineEntry {
     const char *fields[KEY_FIELD_COUNT]; /* printable */
     GStrv notes;                         /* the user's own columns, or NULL */
     bool is_tried;                       /* the run looked where it would fire */
+    uint64_t guarded;                    /* of `count`, what another run has just written */
     unsigned line;                       /* in the file that was read, or 0 */
     uint64_t count;                      /* how many findings it accepts */
     uint64_t found;                      /* the most that any one compiler has */
@@ -46,6 +47,9 @@ BaselineEntry *baseline_find(const Baseline *baseline, const char *const fields[
 /* Gives NULL and a new message, which names the line, when the text will not do. */
 Baseline *baseline_parse(const char *name, const char *text, size_t size, char **problem);
 void baseline_write(const Baseline *baseline, FILE *out);
+
+/* Keeps `baseline_update` from lowering any count that has grown since an earlier reading. */
+void baseline_protect_since(Baseline *baseline, const Baseline *earlier);
 
 /* Makes the report's baseline accept exactly the report's findings, within the scope. */
 void baseline_update(const Report *report, BaselineScope scope);

@@ -4,16 +4,14 @@
 #include <csv.h>
 #include <inttypes.h>
 
-enum { FORMAT_VERSION = 1, MOST_COLUMNS = 1024, MOST_TITLE_LINES = 1000 };
-enum { COLUMN_VERSION = KEY_FIELD_COUNT, COLUMN_COUNT, KNOWN_COLUMNS };
+enum { MOST_COLUMNS = 1024, HEADER_NAMES = 6, MOST_TITLE_LINES = 1000 };
+enum { COLUMN_COUNT = KEY_FIELD_COUNT, KNOWN_COLUMNS };
 
 /* A spreadsheet would run a cell that starts so, unless an apostrophe comes first. */
 static const char FORMULA_STARTS[] = "=+-@'";
 
 static const char *column_name(unsigned column) {
-    return column == COLUMN_VERSION ? "version"
-           : column == COLUMN_COUNT ? "count"
-                                    : key_field_names[column];
+    return column == COLUMN_COUNT ? "count" : key_field_names[column];
 }
 
 typedef struct Reader Reader;
@@ -134,9 +132,9 @@ static void classify_row(Reader *reader, char **cells, unsigned count) {
     unsigned names = 0;
     for (unsigned i = 0; i < count; i++) {
         names += column_named(cells[i]) >= 0;
-        reader->is_entry |= count * 2 > KNOWN_COLUMNS && severity_named(cells[i]);
+        reader->is_entry |= count >= HEADER_NAMES && severity_named(cells[i]);
     }
-    reader->is_header = names * 2 > KNOWN_COLUMNS;
+    reader->is_header = names >= HEADER_NAMES;
 }
 
 /* The delimiter with which the line names most of the columns, or 0. */
@@ -178,17 +176,21 @@ static const char *read_severity(Reader *reader, const char *text) {
     return text;
 }
 
-static void check_row(Reader *reader, char **cells, unsigned count) {
-
-    uint64_t version = read_number(reader, cells, count, COLUMN_VERSION);
-    if (version != FORMAT_VERSION)
+/* Gives its format. */
+static const char *check_row(Reader *reader, char **cells, unsigned count) {
+    uint64_t version = read_number(reader, cells, count, KEY_VERSION);
+    if (version == 0 || version > IDENTITY_COUNT)
         complain(reader,
-                 "this baseline has format version %" PRIu64 ", and this fenceline reads %d",
-                 version, FORMAT_VERSION);
+                 "this baseline has format version %" PRIu64 ", and this fenceline reads 1 to %d",
+                 version, IDENTITY_COUNT);
+    for (unsigned column = KEY_PRODUCER; version > 1 && column <= KEY_COUNTER; column++)
+        if (reader->positions[column] < 0)
+            complain(reader, "the column '%s' is missing", column_name(column));
     if (count > reader->width)
         complain(reader, "more cells than the header has; quote any text that holds a delimiter");
     if (!*cell_at(cells, count, reader->positions[KEY_RULE]))
         complain(reader, "the column 'rule' may not be empty");
+    return format_versions[version == 1 ? IDENTITY_1 : IDENTITY_2];
 }
 
 /* A row that stands twice, as after a merge, must not accept twice as many. */
@@ -197,14 +199,15 @@ static void take_entry(Reader *reader, char **cells, unsigned count) {
     while (!*cells[first])
         first++;
     if (cells[first][0] == '#' &&
-        !g_ascii_isdigit(*cell_at(cells, count, reader->positions[COLUMN_VERSION])))
+        !g_ascii_isdigit(*cell_at(cells, count, reader->positions[KEY_VERSION])))
         return;
-    check_row(reader, cells, count);
+    const char *version = check_row(reader, cells, count);
     g_auto(GStrv) own = g_new0(char *, KEY_FIELD_COUNT + 1);
     const char *fields[KEY_FIELD_COUNT];
     for (unsigned i = 0; i < KEY_FIELD_COUNT; i++)
         fields[i] = own[i] = (i == KEY_FUNCTION ? stable_symbol : printable)(
             cell_at(cells, count, reader->positions[i]));
+    fields[KEY_VERSION] = version;
     fields[KEY_SEVERITY] = read_severity(reader, fields[KEY_SEVERITY]);
     uint64_t accepted = read_number(reader, cells, count, COLUMN_COUNT);
     BaselineEntry *entry = baseline_entry(reader->baseline, fields);
@@ -238,7 +241,7 @@ static void take_header(Reader *reader, char **cells, unsigned count) {
         }
     }
     for (unsigned column = 0; column < KNOWN_COLUMNS; column++)
-        if (reader->positions[column] < 0 && column != KEY_COMPILER)
+        if (reader->positions[column] < 0 && (column < KEY_PRODUCER || column > KEY_COMPILER))
             complain(reader, "the column '%s' is missing", column_name(column));
     reader->width = count;
     reader->take_row = take_entry;
@@ -310,9 +313,9 @@ void baseline_write(const Baseline *baseline, FILE *out) {
     unsigned field_count = KEY_COMPILER;
     for (unsigned i = 0; i < entries->len; i++) {
         const BaselineEntry *entry = entries->pdata[i];
-        field_count = entry->count && *entry->fields[KEY_COMPILER] ? KEY_FIELD_COUNT : field_count;
+        field_count = entry->count && *entry->fields[KEY_COMPILER] ? KEY_COMPILER + 1 : field_count;
     }
-    fputs(column_name(COLUMN_VERSION), out);
+    fputs(column_name(KEY_VERSION), out);
     for (unsigned field = 0; field < field_count; field++)
         write_cell(key_field_names[field], out);
     write_cell(column_name(COLUMN_COUNT), out);
@@ -322,7 +325,7 @@ void baseline_write(const Baseline *baseline, FILE *out) {
         const BaselineEntry *entry = entries->pdata[i];
         if (!entry->count)
             continue;
-        fprintf(out, "\n%d", FORMAT_VERSION);
+        fprintf(out, "\n%s", entry->fields[KEY_VERSION]);
         for (unsigned field = 0; field < field_count; field++)
             write_cell(entry->fields[field], out);
         fprintf(out, ",%" PRIu64, entry->count);

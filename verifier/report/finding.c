@@ -1,5 +1,7 @@
 #include "report/finding.h"
 
+#include "support/bits.h"
+
 /* How many lines an excerpt shows on each side of its fix. */
 enum { MOST_CONTEXT = 12 };
 
@@ -35,6 +37,14 @@ GPtrArray *findings_add(GPtrArray *findings, Finding *finding) {
     findings = findings ? findings : g_ptr_array_new_with_free_func(finding_free);
     g_ptr_array_add(findings, finding);
     return findings;
+}
+
+char *finding_counters(const Finding *finding) {
+    GString *names = g_string_new(NULL);
+    FOR_EACH_BIT(counter, finding->awaited)
+    g_string_append_printf(names, names->len ? " %s" : "%s",
+                           finding->processor->isa->counters[counter].name);
+    return g_string_free(names, FALSE);
 }
 
 void finding_allow_until(Finding *finding, const Edition *edition) {

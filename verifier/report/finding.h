@@ -16,6 +16,7 @@ typedef struct Excerpt {
 typedef struct Finding {
     RuleId rule;
     Severity severity;
+    bool may_be_error; /* a warning that the metadata which its listing lacks may prove */
     char *message;
     char *cause; /* findings with one rule, target and cause are one group in text */
 
@@ -63,6 +64,9 @@ GPtrArray *findings_add(GPtrArray *findings, Finding *finding);
 static inline const char *finding_target(const Finding *finding) {
     return finding->processor ? finding->processor->name : finding->architecture;
 }
+
+/* A new string: the names of the counters in `awaited`, a space apart. */
+char *finding_counters(const Finding *finding);
 
 /* Says in the message that an older edition allows it. `edition` may be NULL. */
 void finding_allow_until(Finding *finding, const Edition *edition);

@@ -7,7 +7,7 @@
 
 enum { MOST_PLACES = 200 };
 
-static const char *const GRADE_CLASSES[] = {"error",   "unchecked",   "accepted",
+static const char *const GRADE_CLASSES[] = {"error",   "warning",     "unchecked", "accepted",
                                             "warning", "unsupported", "pass"};
 
 static void write_lines(const char *class, const char *raw, FILE *out) {
@@ -86,7 +86,7 @@ static void write_cause(const GPtrArray *cause, FILE *out) {
 }
 
 static void write_square(const Report *report, unsigned index, const GPtrArray *causes, FILE *out) {
-    static const Severity ORDER[] = {SEVERITY_ERROR, SEVERITY_UNCHECKED, SEVERITY_WARNING,
+    static const Severity ORDER[] = {SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_UNCHECKED,
                                      SEVERITY_NOTE};
     const Square *square = report->squares->pdata[index];
     bool is_closed = square->candidate && report->squares->len > 1;
@@ -116,15 +116,14 @@ static void write_square(const Report *report, unsigned index, const GPtrArray *
 }
 
 /* What the grade alone would hide. */
-static void append_remark(const Tally *tally, unsigned cause_count, GString *text) {
-    Grade grade = tally_grade(tally);
+static void append_remark(const Tally *tally, Grade grade, unsigned cause_count, GString *text) {
     uint64_t unchecked = grade == GRADE_UNCHECKED ? 0 : tally->findings[SEVERITY_UNCHECKED];
     uint64_t unsupported = grade == GRADE_UNSUPPORTED ? 0 : tally->unsupported;
     if (cause_count)
         append_count(text, "", cause_count, "cause");
     else if (tally->probes)
         append_count(text, "", tally->probes, "probe");
-    if (tally->findings[SEVERITY_WARNING] && grade != GRADE_WARNING)
+    if (tally->findings[SEVERITY_WARNING] && grade != GRADE_WARNING && grade != GRADE_TOLERATED)
         append_count(text, ", ", tally->findings[SEVERITY_WARNING], "warning");
     if (unchecked)
         g_string_append_printf(text, ", %" G_GUINT64_FORMAT " unchecked", unchecked);
@@ -142,10 +141,11 @@ static void write_link(const Report *report, int index, const GPtrArray *causes,
     unsigned cause_count = 0;
     for (unsigned i = 0; i < causes->len; i++)
         cause_count += cause_example(causes->pdata[i])->square == square;
-    tally_append_grade(&square->tally, grade);
-    append_remark(&square->tally, cause_count, remark);
+    tally_append_grade(report, &square->tally, grade);
+    append_remark(&square->tally, tally_grade(report, &square->tally), cause_count, remark);
     write_markup(out, "<td><a class=\"%s\" href=\"#square-%d\">%s <small>%s</small></a></td>",
-                 GRADE_CLASSES[tally_grade(&square->tally)], index, grade->str, remark->str);
+                 GRADE_CLASSES[tally_grade(report, &square->tally)], index, grade->str,
+                 remark->str);
 }
 
 static void write_matrix(const Report *report, const GPtrArray *causes, FILE *out) {
@@ -204,6 +204,9 @@ void report_write_html(const Report *report, FILE *out) {
     for (unsigned i = 0; i < report->refusals->len; i++)
         write_markup(out, "<p><b class=\"unchecked\">refused</b> %s</p>\n",
                      (char *)report->refusals->pdata[i]);
+    g_autoptr(GPtrArray) omissions = report_omission_lines(report);
+    for (unsigned i = 0; i < omissions->len; i++)
+        write_markup(out, "<p>%s</p>\n", (char *)omissions->pdata[i]);
     if (report->baseline)
         write_baseline(report->baseline, out);
     if (report->squares->len)

@@ -1,7 +1,10 @@
 #include "report/identity.h"
 
 const char *const key_field_names[] = {"target",      "rule",     "severity", "function",
-                                       "instruction", "expected", "actual",   "compiler"};
+                                       "instruction", "expected", "actual",   "producer",
+                                       "counter",     "compiler", "version"};
+
+const char *const format_versions[] = {"1", "2"};
 
 /* Each match is left out. */
 static const char UNSTABLE_PARTS[] =
@@ -47,16 +50,21 @@ static bool has_own_target(const Finding *finding) {
            finding->rule != RULE_NEEDLESS_BARRIER_KEPT;
 }
 
-GStrv identity_of(const Finding *finding) {
+GStrv identity_of(const Finding *finding, IdentityFormat format) {
+    bool is_old = format == IDENTITY_1;
     const Square *square = finding->square;
     GStrv fields = g_new0(char *, KEY_FIELD_COUNT + 1);
     fields[KEY_TARGET] = printable(has_own_target(finding) ? square->target : NULL);
     fields[KEY_RULE] = g_strdup(rules[finding->rule].id);
-    fields[KEY_SEVERITY] = g_strdup(severity_names[finding->severity]);
+    fields[KEY_SEVERITY] = g_strdup(
+        severity_names[finding->may_be_error && !is_old ? SEVERITY_ERROR : finding->severity]);
     fields[KEY_FUNCTION] = stable_symbol(finding->function);
     fields[KEY_INSTRUCTION] = printable(finding->instruction_class);
     fields[KEY_EXPECTED] = name_step(finding);
     fields[KEY_ACTUAL] = printable(finding->given);
+    fields[KEY_PRODUCER] = printable(is_old ? NULL : finding->producer);
+    fields[KEY_COUNTER] = is_old ? g_strdup("") : finding_counters(finding);
+    fields[KEY_VERSION] = g_strdup(format_versions[format]);
     fields[KEY_COMPILER] =
         g_strstrip(printable(square->candidate ? square->candidate->command : NULL));
     return fields;
@@ -65,7 +73,10 @@ GStrv identity_of(const Finding *finding) {
 /* Only a symbol's letter case matters. */
 char *identity_key(const char *const fields[KEY_FIELD_COUNT]) {
     GString *key = g_string_new(NULL);
-    for (unsigned field = 0; field < KEY_FIELD_COUNT; field++) {
+    bool is_format_1 = !strcmp(fields[KEY_VERSION], format_versions[IDENTITY_1]);
+    for (unsigned field = 0; field < KEY_VERSION; field++) {
+        if (is_format_1 && (field == KEY_PRODUCER || field == KEY_COUNTER))
+            continue;
         for (const char *at = fields[field]; *at; at++)
             g_string_append_c(key, field == KEY_FUNCTION ? *at : g_ascii_tolower(*at));
         g_string_append_c(key, '\n');

@@ -4,6 +4,11 @@
 
 #include "report/report.h"
 
+/* The formats of a baseline's entries. */
+typedef enum IdentityFormat { IDENTITY_1, IDENTITY_2, IDENTITY_COUNT } IdentityFormat;
+
+extern const char *const format_versions[IDENTITY_COUNT];
+
 /* What tells one known finding from another. None of it changes when code only moves. */
 typedef enum KeyField {
     KEY_TARGET,
@@ -13,14 +18,17 @@ typedef enum KeyField {
     KEY_INSTRUCTION,
     KEY_EXPECTED,
     KEY_ACTUAL,
+    KEY_PRODUCER,
+    KEY_COUNTER,
     KEY_COMPILER, /* empty for any */
+    KEY_VERSION,  /* of the format: 1 has neither producer nor counter, and takes any */
     KEY_FIELD_COUNT
 } KeyField;
 
 extern const char *const key_field_names[KEY_FIELD_COUNT];
 
 /* The fields of a finding, printable. */
-GStrv identity_of(const Finding *finding);
+GStrv identity_of(const Finding *finding, IdentityFormat format);
 
 /* A new string, which is equal for equal fields. */
 char *identity_key(const char *const fields[KEY_FIELD_COUNT]);

@@ -30,6 +30,7 @@ static json_t *json_texts(const GPtrArray *texts) {
 json_t *json_finding(const Finding *finding) {
     const Candidate *candidate = finding->square->candidate;
     g_autoptr(GPtrArray) expected = finding_expected(finding);
+    g_autofree char *counters = finding_counters(finding);
     json_t *object = json_object();
     unsigned line = finding->line ? finding->line : finding->source_line;
     const struct {
@@ -56,6 +57,8 @@ json_t *json_finding(const Finding *finding) {
         {"expected", json_texts(expected)},
         {"actual", json_texts(finding->excerpt.lines)},
         {"fix", json_text(finding->excerpt.fix)},
+        {"producer", json_text(finding->producer)},
+        {"counter", json_text(*counters ? counters : NULL)},
         {"table_row", json_text(finding->table_row)},
         {"step", finding->step ? json_integer(finding->step->number) : json_null()},
         {"allowed_until", json_text(finding->allowed_until ? finding->allowed_until->name : NULL)},
@@ -77,10 +80,11 @@ static json_t *json_tally(const Tally *tally) {
 static json_t *json_summary(const Report *report) {
     const Summary *summary = &report->summary;
     json_t *object = json_tally(&report->tally);
-    json_object_update_new(object,
-                           json_pack("{sI sI sI sI}", "code_objects", summary->code_objects,
-                                     "functions", summary->functions, "instructions",
-                                     summary->instructions, "operations", summary->operations));
+    json_object_update_new(object, json_pack("{sI sI sI sI sI}", "passed_over",
+                                             (json_int_t)report->passed_over->len, "code_objects",
+                                             summary->code_objects, "functions", summary->functions,
+                                             "instructions", summary->instructions, "operations",
+                                             summary->operations));
     return object;
 }
 
@@ -124,17 +128,44 @@ static json_t *json_baseline(const Baseline *baseline) {
                      (json_int_t)baseline->untried);
 }
 
+static json_t *json_passed_over(const Report *report) {
+    json_t *array = json_array();
+    for (unsigned i = 0; i < report->passed_over->len; i++) {
+        const PassedOver *entry = &g_array_index(report->passed_over, PassedOver, i);
+        json_array_append_new(
+            array, json_pack("{so ss}", "file", json_text(entry->file), "reason", entry->reason));
+    }
+    return array;
+}
+
+static json_t *json_not_run(const Report *report) {
+    g_autoptr(GArray) omissions = selection_omissions(&report->selection, report->targets);
+    json_t *array = json_array();
+    for (unsigned i = 0; i < omissions->len; i++) {
+        const Omission *omission = &g_array_index(omissions, Omission, i);
+        for (RuleId rule = 0; rule < RULE_COUNT; rule++)
+            if (omission->has_rule[rule])
+                json_array_append_new(array,
+                                      json_pack("{ss ss ss so}", "rule", rules[rule].id, "group",
+                                                group_names[rules[rule].group], "reason",
+                                                omission->targets->len ? "target" : "off",
+                                                "targets", json_texts(omission->targets)));
+    }
+    return array;
+}
+
 json_t *json_head(const Report *report) {
     const GPtrArray *candidates = report->candidates;
     const Candidate *only = candidates->len == 1 ? candidates->pdata[0] : NULL;
     json_t *compilers = json_array();
     for (unsigned i = 0; i < candidates->len; i++)
         json_array_append_new(compilers, json_candidate(report, candidates->pdata[i]));
-    return json_pack("{si ss ss? so so so so so so?}", "schema", JSON_SCHEMA, "edition",
+    return json_pack("{si ss ss? so so so so so so so so?}", "schema", JSON_SCHEMA, "edition",
                      report->edition->name, "compiler", only ? only->version : NULL, "targets",
                      json_texts(report->targets), "summary", json_summary(report), "compilers",
                      compilers, "unsupported", json_unsupported(report), "refused",
-                     json_texts(report->refusals), "baseline",
+                     json_texts(report->refusals), "passed_over", json_passed_over(report),
+                     "not_run", json_not_run(report), "baseline",
                      report->baseline ? json_baseline(report->baseline) : NULL);
 }
 

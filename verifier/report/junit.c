@@ -8,6 +8,7 @@ typedef struct Counts {
 } Counts;
 
 static const char *const ELEMENTS[GRADE_PASS + 1] = {[GRADE_ERROR] = "failure",
+                                                     [GRADE_WARNING] = "failure",
                                                      [GRADE_UNCHECKED] = "error",
                                                      [GRADE_ACCEPTED] = "skipped",
                                                      [GRADE_UNSUPPORTED] = "skipped"};
@@ -21,7 +22,7 @@ static Counts count_subjects(const Report *report, const Square *square) {
             continue;
         Grade grade = subject_grade(report, subject);
         counts.tests++;
-        counts.failures += grade == GRADE_ERROR;
+        counts.failures += grade <= GRADE_WARNING;
         counts.errors += grade == GRADE_UNCHECKED;
         counts.skipped += grade == GRADE_ACCEPTED || grade == GRADE_UNSUPPORTED;
     }
@@ -57,8 +58,8 @@ static void write_subject(const Report *report, const Subject *subject, const ch
         finding_append_text(subject_finding(report, subject, i), &no_colours, text);
     open_case(suite, name, out);
     if (grade <= GRADE_UNCHECKED) {
-        const Finding *first =
-            first_new(report, subject, grade == GRADE_ERROR ? SEVERITY_ERROR : SEVERITY_UNCHECKED);
+        static const Severity WORST[] = {SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_UNCHECKED};
+        const Finding *first = first_new(report, subject, WORST[grade]);
         g_autofree char *message = printable(first->message);
         write_markup(out, "<%s type=\"%s\" message=\"%s\">%s</%s>", element, rules[first->rule].id,
                      message, text->str, element);
@@ -104,15 +105,17 @@ void report_write_junit(const Report *report, FILE *out) {
     if (!report->summary.functions)
         g_ptr_array_add(problems, NOTHING_CHECKED);
     g_autoptr(GPtrArray) stale = baseline_stale_lines(report->baseline);
+    g_autoptr(GPtrArray) omissions = report_omission_lines(report);
     Counts counts = count_subjects(report, NULL);
     fprintf(out,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<testsuites name=\"fenceline\" tests=\"%u\" failures=\"%u\" errors=\"%u\">\n",
-            counts.tests + problems->len + stale->len, counts.failures,
+            counts.tests + problems->len + stale->len + omissions->len, counts.failures,
             counts.errors + problems->len);
     for (unsigned i = 0; i < report->squares->len; i++)
         write_square(report, report->squares->pdata[i], out);
     write_messages("baseline", stale, GRADE_ACCEPTED, out);
+    write_messages("rules", omissions, GRADE_UNSUPPORTED, out);
     write_messages("inputs", problems, GRADE_UNCHECKED, out);
     fputs("</testsuites>\n", out);
 }

@@ -21,6 +21,8 @@ Report *report_new(Format format, const Edition *edition) {
     report->subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
     report->refusals = g_ptr_array_new_with_free_func(g_free);
     report->targets = g_ptr_array_new();
+    report->passed_over = g_array_new(FALSE, FALSE, sizeof(PassedOver));
+    report->inputs = g_ptr_array_new();
     report->strings = g_string_chunk_new(1 << 16);
     return report;
 }
@@ -32,6 +34,8 @@ void report_free(Report *report) {
     g_array_unref(report->subjects);
     g_ptr_array_unref(report->refusals);
     g_ptr_array_unref(report->targets);
+    g_array_unref(report->passed_over);
+    g_ptr_array_unref(report->inputs);
     g_clear_pointer(&report->baseline, baseline_free);
     g_string_chunk_free(report->strings);
     g_free(report);
@@ -94,7 +98,21 @@ static void count_subject(Report *report, Square *square, Subject subject) {
     g_array_append_val(report->subjects, subject);
 }
 
+static void drop_rules_that_are_off(const Report *report, GPtrArray *findings) {
+    unsigned kept = 0;
+    for (unsigned i = 0; i < findings->len; i++) {
+        Finding *finding = findings->pdata[i];
+        if (report->selection.is_off[finding->rule])
+            continue;
+        findings->pdata[i] = findings->pdata[kept];
+        findings->pdata[kept++] = finding;
+    }
+    g_ptr_array_set_size(findings, (int)kept);
+}
+
 void report_add_subject(Report *report, const char *target, const char *name, GPtrArray *findings) {
+    if (findings)
+        drop_rules_that_are_off(report, findings);
     Square *square = square_of(report, target);
     Subject subject = {.name = name,
                        .first_finding = report->findings->len,
@@ -130,6 +148,18 @@ void report_add_refusal(Report *report, const char *message) {
     g_ptr_array_add(report->refusals, line);
 }
 
+void report_add_passed_over(Report *report, const char *file, const char *reason) {
+    PassedOver entry = {g_string_chunk_insert(report->strings, file),
+                        keep_printable(report, reason)};
+    g_array_append_val(report->passed_over, entry);
+}
+
+void report_add_input(Report *report, const char *path) {
+    GPtrArray *inputs = report->inputs;
+    if (!inputs->len || strcmp(inputs->pdata[inputs->len - 1], path) != 0)
+        g_ptr_array_add(inputs, g_string_chunk_insert(report->strings, path));
+}
+
 void report_accept(Report *report, Finding *finding) {
     Tally *const tallies[] = {&report->tally, &finding->square->tally};
     finding->is_accepted = true;
@@ -139,18 +169,20 @@ void report_accept(Report *report, Finding *finding) {
     }
 }
 
-Grade tally_grade(const Tally *tally) {
+Grade tally_grade(const Report *report, const Tally *tally) {
+    bool has_warnings = tally->findings[SEVERITY_WARNING];
     return tally->findings[SEVERITY_ERROR]                        ? GRADE_ERROR
+           : has_warnings && !report->tolerates_warnings          ? GRADE_WARNING
            : tally->findings[SEVERITY_UNCHECKED]                  ? GRADE_UNCHECKED
            : tally->accepted                                      ? GRADE_ACCEPTED
-           : tally->findings[SEVERITY_WARNING]                    ? GRADE_WARNING
+           : has_warnings                                         ? GRADE_TOLERATED
            : tally->probes && tally->probes == tally->unsupported ? GRADE_UNSUPPORTED
                                                                   : GRADE_PASS;
 }
 
 Grade subject_grade(const Report *report, const Subject *subject) {
     Tally tally = subject_tally(report, subject);
-    return tally_grade(&tally);
+    return tally_grade(report, &tally);
 }
 
 Tally candidate_tally(const Report *report, const Candidate *candidate) {
@@ -164,11 +196,10 @@ Tally candidate_tally(const Report *report, const Candidate *candidate) {
 }
 
 int report_exit_status(const Report *report) {
-    const uint64_t *findings = report->tally.findings;
-    if (findings[SEVERITY_ERROR])
+    Grade grade = tally_grade(report, &report->tally);
+    if (grade <= GRADE_WARNING)
         return 1;
-    return findings[SEVERITY_UNCHECKED] || report->refusals->len || !report->summary.functions ? 2
-                                                                                               : 0;
+    return grade == GRADE_UNCHECKED || report->refusals->len || !report->summary.functions ? 2 : 0;
 }
 
 void report_write(const Report *report, FILE *out) {

@@ -4,6 +4,7 @@
 
 #include "report/finding.h"
 #include "report/printable.h"
+#include "report/selection.h"
 
 typedef enum Format {
     FORMAT_TEXT,
@@ -50,10 +51,16 @@ typedef struct Summary {
     uint64_t code_objects, functions, instructions, operations;
 } Summary;
 
+typedef struct PassedOver {
+    const char *file, *reason;
+} PassedOver;
+
 typedef struct Report {
     Format format;
     const Edition *edition;
     bool hides_notes; /* from people; it still counts them */
+    bool tolerates_warnings;
+    RuleSelection selection;
     Summary summary;
     Tally tally;
     GPtrArray *candidates; /* empty for check */
@@ -62,6 +69,8 @@ typedef struct Report {
     GArray *subjects;    /* kept only where `report_lists_passes` */
     GPtrArray *refusals; /* messages about inputs that could not be read */
     GPtrArray *targets;  /* the names of those on which something was judged */
+    GArray *passed_over;
+    GPtrArray *inputs; /* the paths of the files that hold GPU code, or may */
     struct Baseline *baseline;
     GStringChunk *strings;
 } Report;
@@ -74,13 +83,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 void report_add_candidate(Report *report, const char *command, const char *program,
                           const char *version);
 
-/* Takes the findings, an array of Finding or NULL. */
+/* Takes the findings, an array of Finding or NULL, and drops those of rules that are off. */
 void report_add_subject(Report *report, const char *target, const char *name, GPtrArray *findings);
 void report_add_unsupported(Report *report, const char *target, const char *name,
                             const char *reason);
 
 /* Also prints the message on standard error. */
 void report_add_refusal(Report *report, const char *message);
+
+void report_add_passed_over(Report *report, const char *file, const char *reason);
+void report_add_input(Report *report, const char *path);
 
 /* Takes a finding of the report out of its verdict. */
 void report_accept(Report *report, Finding *finding);
@@ -104,14 +116,15 @@ static inline const Finding *subject_finding(const Report *report, const Subject
 /* Worst first. */
 typedef enum Grade {
     GRADE_ERROR,
+    GRADE_WARNING,
     GRADE_UNCHECKED,
     GRADE_ACCEPTED,
-    GRADE_WARNING,
+    GRADE_TOLERATED, /* a warning, under --fail-on error */
     GRADE_UNSUPPORTED,
     GRADE_PASS
 } Grade;
 
-Grade tally_grade(const Tally *tally);
+Grade tally_grade(const Report *report, const Tally *tally);
 Grade subject_grade(const Report *report, const Subject *subject);
 Tally candidate_tally(const Report *report, const Candidate *candidate);
 

@@ -59,9 +59,10 @@ static json_t *location_of(const Finding *finding) {
              : NULL);
 }
 
-/* As stable as a baseline's entry. Findings that share an entry are numbered. */
+/* As stable as an entry of format 1, so that a service goes on knowing its alerts. Findings that
+ * share an entry are numbered. */
 static json_t *fingerprints_of(const Finding *finding, GHashTable *seen) {
-    g_auto(GStrv) fields = identity_of(finding);
+    g_auto(GStrv) fields = identity_of(finding, IDENTITY_1);
     *fields[KEY_COMPILER] = '\0';
     g_autofree char *key = identity_key((const char *const *)fields);
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
@@ -126,6 +127,9 @@ static json_t *invocation_of(const Report *report) {
     g_autoptr(GPtrArray) stale = baseline_stale_lines(report->baseline);
     for (unsigned i = 0; i < stale->len; i++)
         notify(notifications, "note", stale->pdata[i]);
+    g_autoptr(GPtrArray) omissions = report_omission_lines(report);
+    for (unsigned i = 0; i < omissions->len; i++)
+        notify(notifications, "note", omissions->pdata[i]);
     return json_pack("{sb si so}", "executionSuccessful", is_successful, "exitCode",
                      report_exit_status(report), "toolExecutionNotifications", notifications);
 }

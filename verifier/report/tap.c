@@ -60,4 +60,9 @@ void report_write_tap(const Report *report, FILE *out) {
     }
     if (is_empty)
         fprintf(out, "not ok %u - " NOTHING_CHECKED "\n", ++number);
+    g_autoptr(GPtrArray) omissions = report_omission_lines(report);
+    for (unsigned i = 0; i < omissions->len; i++)
+        fprintf(out, "# %s\n", (char *)omissions->pdata[i]);
+    if (report->passed_over->len)
+        fprintf(out, "# files passed over: %u\n", report->passed_over->len);
 }

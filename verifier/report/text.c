@@ -82,7 +82,7 @@ static void write_matrix(const Report *report, FILE *out) {
             if (index < 0)
                 g_string_append(lines[row + 1], "not tried");
             else
-                tally_append_grade(&((const Square *)report->squares->pdata[index])->tally,
+                tally_append_grade(report, &((const Square *)report->squares->pdata[index])->tally,
                                    lines[row + 1]);
         }
     }
@@ -115,6 +115,9 @@ void report_write_text(const Report *report, FILE *out) {
         write_matrix(report, out);
     if (report->baseline)
         write_baseline(report->baseline, out);
+    g_autoptr(GPtrArray) omissions = report_omission_lines(report);
+    for (unsigned i = 0; i < omissions->len; i++)
+        fprintf(out, "%s\n", (char *)omissions->pdata[i]);
     g_autoptr(GString) text = g_string_new(NULL);
     report_append_scope(report, text);
     report_append_counts(report, g_string_append(text, ":\n"));

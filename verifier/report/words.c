@@ -122,8 +122,8 @@ void tally_append_counts(const Tally *tally, GString *text) {
         g_string_append_printf(text, ", %" PRIu64 " accepted", tally->accepted);
 }
 
-void tally_append_grade(const Tally *tally, GString *text) {
-    switch (tally_grade(tally)) {
+void tally_append_grade(const Report *report, const Tally *tally, GString *text) {
+    switch (tally_grade(report, tally)) {
     case GRADE_ERROR:
         append_count(text, "", tally->findings[SEVERITY_ERROR], "error");
         break;
@@ -134,6 +134,7 @@ void tally_append_grade(const Tally *tally, GString *text) {
         g_string_append_printf(text, "%" PRIu64 " accepted", tally->accepted);
         break;
     case GRADE_WARNING:
+    case GRADE_TOLERATED:
         append_count(text, "", tally->findings[SEVERITY_WARNING], "warning");
         break;
     case GRADE_UNSUPPORTED:
@@ -164,4 +165,16 @@ void report_append_counts(const Report *report, GString *text) {
     tally_append_counts(&report->tally, text);
     if (report->refusals->len)
         g_string_append_printf(text, ", %u refused", report->refusals->len);
+    if (report->passed_over->len) {
+        append_count(text, "; ", report->passed_over->len, "file");
+        g_string_append(text, " passed over");
+    }
+}
+
+GPtrArray *report_omission_lines(const Report *report) {
+    g_autoptr(GArray) omissions = selection_omissions(&report->selection, report->targets);
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < omissions->len; i++)
+        g_ptr_array_add(lines, omission_describe(&g_array_index(omissions, Omission, i)));
+    return lines;
 }

@@ -26,12 +26,15 @@ GPtrArray *finding_expected(const Finding *finding);
 void tally_append_counts(const Tally *tally, GString *text);
 
 /* Only the worst of it, such as "2 errors" or "conforms". */
-void tally_append_grade(const Tally *tally, GString *text);
+void tally_append_grade(const Report *report, const Tally *tally, GString *text);
 
 /* What was checked against what, such as "3 code objects, ... against llvm-22 on gfx942". */
 void report_append_scope(const Report *report, GString *text);
 
-/* The totals of a whole run, with the refusals. */
+/* The totals of a whole run, with the files that were refused or passed over. */
 void report_append_counts(const Report *report, GString *text);
+
+/* A new array of strings, which name the rules that did not run. */
+GPtrArray *report_omission_lines(const Report *report);
 
 #endif

@@ -1,5 +1,5 @@
-/* Static archives. libelf reads neither thin archives nor BSD names, and cannot step over a
- * damaged member, so the headers are read here. */
+/* Static archives, and Debian's packages. libelf reads neither thin archives nor BSD names, and
+ * libarchive would copy each member, so the headers are read here. */
 #include "input/container/walk.h"
 
 #include <ar.h>
@@ -58,11 +58,9 @@ static void walk_thin_member(Walk *walk, const Input *archive, uint64_t at, cons
         walk_path(walk, path, false);
 }
 
-static void walk_member(Walk *walk, const Input *archive, Member member) {
-    g_autofree char *label = g_strdup_printf("(%s)", member.name);
-    g_autoptr(Input) part = input_part(archive, member.offset, member.size, label);
-    part->named = false;
-    walk_content(walk, part);
+static void walk_stored_member(Walk *walk, const Input *archive, Member member) {
+    g_autoptr(Input) part = input_member(archive, member.offset, member.size, member.name);
+    walk_member(walk, part);
 }
 
 void walk_archive(Walk *walk, const Input *archive) {
@@ -72,6 +70,7 @@ void walk_archive(Walk *walk, const Input *archive) {
         walk_refuse(walk, archive, 0, "a thin archive inside another file has no members to read");
         return;
     }
+    bool awaits_data = span_has(span, SARMAG, "debian-binary");
     for (uint64_t at = SARMAG; at < span.size;) {
         const struct ar_hdr *header = (const struct ar_hdr *)(span.data + at);
         Member member = {.offset = at + sizeof *header};
@@ -92,10 +91,13 @@ void walk_archive(Walk *walk, const Input *archive) {
             walk_refuse(walk, archive, at, "the long name of a member is missing");
         } else if (is_thin) {
             walk_thin_member(walk, archive, at, member.name);
-        } else {
-            walk_member(walk, archive, member);
+        } else if (!g_str_has_prefix(member.name, "__.SYMDEF")) { /* BSD's symbol index */
+            walk_stored_member(walk, archive, member);
         }
+        awaits_data &= !span_has(span, at, "data.tar");
         g_free(member.name);
         at += sizeof *header + stored + stored % 2;
     }
+    if (awaits_data)
+        walk_refuse(walk, archive, span.size, "the Debian package is cut off before its data");
 }

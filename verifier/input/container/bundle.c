@@ -1,26 +1,11 @@
-/* Clang's offload bundles (ClangOffloadBundler.rst) and LLVM's offload packages (OffloadBinary.h).
- * A linker puts those of all its inputs one after another, with zeros between them. */
+/* Clang's offload bundles (ClangOffloadBundler.rst). A linker puts those of all its inputs one
+ * after another, with zeros between them, and does the same with packages and fat binaries. */
 #include "input/container/walk.h"
-
-#include <inttypes.h>
 
 #define TEXT_START BUNDLE_MAGIC "__START__ "
 #define TEXT_END BUNDLE_MAGIC "__END__ "
 
 enum { MAX_ID = 1024, BUNDLE_COUNT = 24, BUNDLE_HEADER = 32, BUNDLE_ENTRY = 24 };
-
-/* The sizes of a package's records, and where their fields are. */
-enum { PACKAGE_VERSION = 4, PACKAGE_SIZE = 8, PACKAGE_ENTRY = 16, PACKAGE_HEADER = 32 };
-enum { ENTRY_STRINGS = 8, ENTRY_STRING_COUNT = 16, ENTRY_IMAGE = 24, ENTRY_IMAGE_SIZE = 32 };
-enum { ENTRY_RECORD = 40, STRING_RECORD = 16 };
-
-/* Each reader takes all the bytes that are left, and returns how many of them were its own.
- * It returns 0 once it has reported damage. */
-typedef size_t BundleReader(Walk *walk, const Input *rest);
-
-static uint64_t field_at(Span span, uint64_t offset) {
-    return number_at(span.data + offset, sizeof(uint64_t));
-}
 
 static size_t walk_plain_bundle(Walk *walk, const Input *rest) {
     Span span = span_of(rest);
@@ -52,57 +37,25 @@ static size_t walk_plain_bundle(Walk *walk, const Input *rest) {
     return is_whole ? MAX(at, end) : 0;
 }
 
-/* The value under a key in the strings of a package's entry, or "". */
-static char *package_string(Span package, uint64_t entry, const char *key) {
-    uint64_t at = field_at(package, entry + ENTRY_STRINGS);
-    uint64_t left = field_at(package, entry + ENTRY_STRING_COUNT);
-    for (; left > 0 && span_holds(package, at, STRING_RECORD); left--, at += STRING_RECORD) {
-        uint64_t name = field_at(package, at), value = field_at(package, at + 8);
-        if (span_holds(package, name, strlen(key) + 1) && value < package.size &&
-            memcmp(package.data + name, key, strlen(key) + 1) == 0)
-            return g_strndup((const char *)package.data + value, MIN(package.size - value, MAX_ID));
-    }
-    return g_strdup("");
+bool looks_like_bundle(Span rest) {
+    if (!span_has(rest, 0, BUNDLE_MAGIC) || rest.size < BUNDLE_HEADER + BUNDLE_ENTRY)
+        return false;
+    uint64_t count = field_at(rest, BUNDLE_COUNT), id_length = field_at(rest, BUNDLE_HEADER + 16);
+    return count && count <= UINT16_MAX && id_length && id_length <= MAX_ID;
 }
 
-static size_t walk_package(Walk *walk, const Input *rest) {
-    Span span = span_of(rest);
-    if (span.size < PACKAGE_HEADER || field_at(span, PACKAGE_SIZE) > span.size) {
-        walk_refuse(walk, rest, 0, "the offload package is cut off");
-        return 0;
-    }
-    uint64_t version = number_at(span.data + PACKAGE_VERSION, 4);
-    if (version != 1) {
-        walk_refuse(walk, rest, PACKAGE_VERSION, "offload package version %" PRIu64 " is not known",
-                    version);
-        return 0;
-    }
-    Span package = {span.data, field_at(span, PACKAGE_SIZE)};
-    uint64_t entry = field_at(span, PACKAGE_ENTRY);
-    bool has_entry = span_holds(package, entry, ENTRY_RECORD);
-    uint64_t image = has_entry ? field_at(package, entry + ENTRY_IMAGE) : 0;
-    uint64_t size = has_entry ? field_at(package, entry + ENTRY_IMAGE_SIZE) : 0;
-    if (image < PACKAGE_HEADER || !span_holds(package, image, size)) {
-        walk_refuse(walk, rest, PACKAGE_ENTRY, "the image lies outside the offload package");
-        return 0;
-    }
-    g_autofree char *triple = package_string(package, entry, "triple");
-    g_autofree char *processor = package_string(package, entry, "arch");
-    g_autofree char *id = g_strconcat(triple, *processor ? "--" : "", processor, NULL);
-    walk_entry(walk, rest, image, size, id);
-    return package.size;
-}
-
-static BundleReader *reader_at(Span span, size_t at) {
+BundleReader *bundle_reader_at(Span span, size_t at) {
     if (span_has(span, at, BUNDLE_MAGIC))
         return walk_plain_bundle;
     if (span_has(span, at, COMPRESSED_MAGIC))
         return walk_compressed_bundle;
+    if (span_has(span, at, FATBIN_MAGIC))
+        return walk_fatbin;
     return span_has(span, at, PACKAGE_MAGIC) ? walk_package : NULL;
 }
 
 static size_t next_bundle(Span span, size_t at) {
-    while (at < span.size && !reader_at(span, at))
+    while (at < span.size && !bundle_reader_at(span, at))
         at++;
     return at;
 }
@@ -117,7 +70,7 @@ void walk_bundles(Walk *walk, const Input *bundles) {
             return;
         g_autofree char *label = number > 1 ? g_strdup_printf("[bundle %u]", number) : NULL;
         g_autoptr(Input) rest = input_part(bundles, at, span.size - at, label);
-        BundleReader *reader = reader_at(span, at);
+        BundleReader *reader = bundle_reader_at(span, at);
         if (!reader)
             walk_refuse(walk, bundles, at, "these bytes are neither padding nor an offload bundle");
         size_t size = reader ? reader(walk, rest) : 0;

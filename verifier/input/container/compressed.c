@@ -1,25 +1,16 @@
-/* Compressed offload bundles (CCOB), as llvm/Object/OffloadBundle.h lays them out. */
+/* Compressed data whose size is known beforehand, so that any thread can expand it later. That is
+ * the offload bundles (CCOB) of llvm/Object/OffloadBundle.h, and the entries of other containers.
+ */
 #include "input/container/walk.h"
 #include "support/memory.h"
 
 #include <inttypes.h>
+#include <lz4.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 
-/* A small bundle may be all zeros. No large one shrinks by anything like MAX_RATIO. */
-enum { MAX_UNPACKED_GIB = 16, MAX_RATIO = 1000, ANY_RATIO_MIB = 256 };
 enum { VERSION_FIELD = 4, METHOD_FIELD = 6, SIZE_FIELDS = 8, HASH_SIZE = 8 };
-
-typedef enum Method { METHOD_ZLIB, METHOD_ZSTD } Method;
-
-typedef struct Header {
-    Method method;
-    size_t size;            /* of the header */
-    uint64_t total_size;    /* with the header */
-    uint64_t unpacked_size; /* of the bundle inside */
-    uint64_t hash;          /* the start of its MD5 digest */
-} Header;
 
 /* The widths of the two size fields, by version. Version 1 does not record its total size. */
 static const struct {
@@ -40,125 +31,138 @@ static size_t zlib_stream_size(Span packed, uint64_t unpacked_size) {
     return status == Z_STREAM_END ? stream.total_in : 0;
 }
 
-static size_t stream_size(const Header *header, Span packed) {
-    if (header->method == METHOD_ZLIB)
-        return zlib_stream_size(packed, header->unpacked_size);
+static size_t stream_size(const Packing *packing, Span packed) {
+    if (packing->method == METHOD_ZLIB)
+        return zlib_stream_size(packed, packing->unpacked_size);
     size_t size = ZSTD_findFrameCompressedSize(packed.data, packed.size);
     return ZSTD_isError(size) ? 0 : size;
 }
 
-/* Returns what is wrong with the header, or NULL. */
-static char *read_header(Span span, Header *header) {
+/* Returns what is wrong with the header, or NULL. `total_size` is 0 where it is not stated. */
+static char *read_header(Span span, Packing *packing, uint64_t *total_size) {
     if (span.size < SIZE_FIELDS)
         return g_strdup("is cut off");
     unsigned version = number_at(span.data + VERSION_FIELD, 2);
     if (version == 0 || version >= G_N_ELEMENTS(widths))
         return g_strdup_printf("has version %u, which is not known", version);
-    header->method = number_at(span.data + METHOD_FIELD, 2);
-    if (header->method > METHOD_ZSTD)
-        return g_strdup_printf("uses method %u, which is neither zlib nor zstd", header->method);
+    unsigned method = number_at(span.data + METHOD_FIELD, 2);
+    if (method > METHOD_ZSTD)
+        return g_strdup_printf("uses method %u, which is neither zlib nor zstd", method);
     size_t total = widths[version].total, unpacked = widths[version].unpacked;
-    header->size = SIZE_FIELDS + total + unpacked + HASH_SIZE;
-    if (span.size < header->size)
+    *packing = (Packing){method, .header = SIZE_FIELDS + total + unpacked + HASH_SIZE};
+    if (span.size <= packing->header)
         return g_strdup("is cut off");
-    header->unpacked_size = number_at(span.data + SIZE_FIELDS + total, unpacked);
-    if (header->unpacked_size > (uint64_t)MAX_UNPACKED_GIB << 30)
-        return g_strdup_printf("would unpack to %" PRIu64 " bytes, past the limit of %d GiB",
-                               header->unpacked_size, MAX_UNPACKED_GIB);
-    header->hash = number_at(span.data + header->size - HASH_SIZE, HASH_SIZE);
-    Span packed = {span.data + header->size, span.size - header->size};
-    header->total_size = total ? number_at(span.data + SIZE_FIELDS, total)
-                               : header->size + stream_size(header, packed);
-    if (header->total_size <= header->size || header->total_size > span.size)
-        return g_strdup("is damaged or cut off");
-    if (header->unpacked_size > MAX((uint64_t)ANY_RATIO_MIB << 20, header->total_size * MAX_RATIO))
-        return g_strdup_printf("would unpack to %" PRIu64 " bytes, past the limit of %d times its "
-                               "size",
-                               header->unpacked_size, MAX_RATIO);
+    packing->unpacked_size = number_at(span.data + SIZE_FIELDS + total, unpacked);
+    packing->hash = number_at(span.data + packing->header - HASH_SIZE, HASH_SIZE);
+    *total_size = number_at(span.data + SIZE_FIELDS, total);
     return NULL;
 }
 
 /* Returns what is wrong with the data, or NULL. */
-static const char *unpack(const Header *header, const uint8_t *packed, uint8_t *unpacked) {
-    size_t packed_size = header->total_size - header->size;
-    uLongf size = header->unpacked_size;
-    if (header->method == METHOD_ZLIB) {
-        int status = uncompress(unpacked, &size, packed, packed_size);
+static const char *unpack(const Packing *packing, Span packed, uint8_t *unpacked) {
+    uLongf size = packing->unpacked_size;
+    if (packing->method == METHOD_ZLIB) {
+        int status = uncompress(unpacked, &size, packed.data, packed.size);
         if (status != Z_OK)
             return zError(status);
-    } else {
-        size = ZSTD_decompress(unpacked, size, packed, packed_size);
+    } else if (packing->method == METHOD_ZSTD) {
+        size = ZSTD_decompress(unpacked, size, packed.data, packed.size);
         if (ZSTD_isError(size))
             return ZSTD_getErrorName(size);
+    } else {
+        int made = LZ4_decompress_safe((const char *)packed.data, (char *)unpacked,
+                                       (int)MIN(packed.size, INT_MAX), (int)MIN(size, INT_MAX));
+        if (made < 0)
+            return "its LZ4 data is damaged";
+        size = made;
     }
-    return size == header->unpacked_size ? NULL : "it is shorter than its header says";
+    return size == packing->unpacked_size ? NULL : "it is shorter than its header says";
 }
 
 /* zlib checks its own data, but LLVM's zstd frames carry no checksum. */
-static bool is_intact(const Header *header, const uint8_t *unpacked) {
-    if (header->method == METHOD_ZLIB || header->hash == 0)
+static bool is_intact(const Packing *packing, const uint8_t *unpacked) {
+    if (packing->method == METHOD_ZLIB || packing->hash == 0)
         return true;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
-    for (uint64_t at = 0; at < header->unpacked_size; at += G_MAXINT32)
-        g_checksum_update(checksum, unpacked + at, MIN(header->unpacked_size - at, G_MAXINT32));
+    for (uint64_t at = 0; at < packing->unpacked_size; at += G_MAXINT32)
+        g_checksum_update(checksum, unpacked + at, MIN(packing->unpacked_size - at, G_MAXINT32));
     uint8_t digest[16];
     gsize size = sizeof digest;
     g_checksum_get_digest(checksum, digest, &size);
-    return number_at(digest, HASH_SIZE) == header->hash;
+    return number_at(digest, HASH_SIZE) == packing->hash;
 }
 
-/* Returns NULL once it has reported why. */
-static Input *decompress(Walk *walk, const Input *compressed) {
-    Span span = span_of(compressed);
-    Header header = {0};
-    /* The header was sound when it was found, but a mapped file can change. */
-    g_autofree char *changed = read_header(span, &header);
-    memory_may_fail_above(0);
-    uint8_t *data = changed ? NULL : g_try_malloc(header.unpacked_size + 1);
-    memory_may_fail_above(SIZE_MAX);
-    const char *problem = changed ? changed : "there is not enough memory";
-    if (data)
-        problem = unpack(&header, span.data + header.size, data);
-    if (!problem && !is_intact(&header, data))
-        problem = "its hash does not match";
-    if (problem) {
-        g_free(data);
-        walk_refuse(walk, compressed, header.size, "the bundle does not decompress: %s", problem);
-        return NULL;
-    }
-    Input *unpacked = input_part(compressed, 0, 0, NULL);
-    g_bytes_unref(unpacked->bytes);
-    unpacked->bytes = g_bytes_new_take(data, header.unpacked_size);
-    unpacked->offset = 0;
-    unpacked->unpacked = true;
-    return unpacked;
+static const char *noun_of(const Input *compressed) {
+    return compressed->packing.header ? "bundle" : "entry";
 }
 
 void input_expand(const Input *compressed, InputVisitor *visit, void *context) {
-    Walk walk = {.visit = visit, .context = context};
+    Walk walk = {.visit = visit, .context = context, .operand = compressed->operand};
+    const Packing *packing = &compressed->packing;
+    Span span = span_of(compressed);
     memory_note_input(compressed->name);
-    g_autoptr(Input) unpacked = decompress(&walk, compressed);
-    if (!unpacked)
+    memory_may_fail_above(0);
+    g_autofree uint8_t *data = g_try_malloc(packing->unpacked_size + 1);
+    memory_may_fail_above(SIZE_MAX);
+    const char *problem =
+        data ? unpack(packing, (Span){span.data + packing->header, span.size - packing->header},
+                      data)
+             : "there is not enough memory";
+    if (!problem && !is_intact(packing, data))
+        problem = "its hash does not match";
+    if (problem) {
+        walk_refuse(&walk, compressed, packing->header, "the %s does not decompress: %s",
+                    noun_of(compressed), problem);
         return;
-    walk_outermost(&walk, unpacked);
-    if (walk.found)
-        return;
+    }
+    g_autoptr(Input) unpacked = input_part(compressed, 0, 0, NULL);
+    input_set_unpacked(unpacked, g_steal_pointer(&data), packing->unpacked_size);
+    unpacked->expanded = true;
     /* A host file's other bundles may hold code, so this one does not speak for it. */
     unpacked->named = compressed->named && compressed->offset == 0;
-    walk_report(&walk, unpacked, INPUT_NO_GPU_CODE, "holds no AMDGPU code");
+    walk_whole(&walk, unpacked);
+}
+
+bool walk_packed(Walk *walk, Input *part, Packing packing) {
+    part->packing = packing;
+    bool is_huge = packing.unpacked_size > (uint64_t)MAX_UNPACKED_GIB << 30;
+    if (is_huge || is_past_ratio(packing.unpacked_size, span_of(part).size)) {
+        walk_refuse(walk, part, 0,
+                    "the compressed %s would unpack to %" PRIu64 " bytes, past the limit of %d %s",
+                    noun_of(part), packing.unpacked_size, is_huge ? MAX_UNPACKED_GIB : MAX_RATIO,
+                    is_huge ? "GiB" : "times its size");
+        return false;
+    }
+    if (part->expanded)
+        walk_refuse(walk, part, 0, "a compressed %s lies inside another", noun_of(part));
+    else
+        walk_yield(walk, part, INPUT_COMPRESSED);
+    return true;
 }
 
 size_t walk_compressed_bundle(Walk *walk, const Input *rest) {
-    Header header = {0};
-    g_autofree char *problem = read_header(span_of(rest), &header);
-    if (problem) {
-        walk_refuse(walk, rest, 0, "the compressed bundle %s", problem);
+    Span span = span_of(rest);
+    Packing packing = {0};
+    uint64_t size = 0;
+    g_autofree char *problem = read_header(span, &packing, &size);
+    if (!problem && !size)
+        size = packing.header + stream_size(&packing, (Span){span.data + packing.header,
+                                                             span.size - packing.header});
+    if (problem || size <= packing.header || size > span.size) {
+        walk_refuse(walk, rest, 0, "the compressed bundle %s",
+                    problem ? problem : "is damaged or cut off");
         return 0;
     }
-    g_autoptr(Input) compressed = input_part(rest, 0, header.total_size, NULL);
-    if (rest->unpacked)
-        walk_refuse(walk, rest, 0, "a compressed bundle lies inside another");
-    else
-        walk_yield(walk, compressed, INPUT_COMPRESSED);
-    return header.total_size;
+    g_autoptr(Input) compressed = input_part(rest, 0, size, NULL);
+    return walk_packed(walk, compressed, packing) ? size : 0;
+}
+
+bool looks_like_compressed_bundle(Span rest) {
+    Packing packing = {0};
+    uint64_t size;
+    if (!span_has(rest, 0, COMPRESSED_MAGIC))
+        return false;
+    g_autofree char *problem = read_header(rest, &packing, &size);
+    return !problem && span_has(rest, packing.header,
+                                packing.method == METHOD_ZLIB ? "\x78" : "\x28\xb5\x2f\xfd");
 }

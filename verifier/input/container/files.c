@@ -1,5 +1,6 @@
 /* Files, pipes and directories. */
 #include "input/container/walk.h"
+#include "support/mapping.h"
 #include "support/memory.h"
 
 #include <dirent.h>
@@ -55,7 +56,7 @@ static GBytes *read_stream(int descriptor, GError **error) {
     return NULL;
 }
 
-static GBytes *read_descriptor(int descriptor, GError **error) {
+static GBytes *read_descriptor(int descriptor, const char *path, GError **error) {
     struct stat status;
     bool is_known = fstat(descriptor, &status) == 0;
     if (is_known && (S_ISBLK(status.st_mode) || S_ISCHR(status.st_mode)) && !isatty(descriptor)) {
@@ -65,14 +66,15 @@ static GBytes *read_descriptor(int descriptor, GError **error) {
     /* Standard input may be a file of which a part has been read already. */
     if (!is_known || !S_ISREG(status.st_mode) || lseek(descriptor, 0, SEEK_CUR) != 0)
         return read_stream(descriptor, error);
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(descriptor, FALSE, error);
-    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+    return map_file(descriptor, path, error);
 }
 
 static void walk_descriptor(Walk *walk, int descriptor, const char *path, bool named) {
     g_autoptr(GError) error = NULL;
     memory_note_input(path);
-    g_autoptr(Input) input = input_new(path, named, read_descriptor(descriptor, &error));
+    g_autoptr(Input) input = input_new(path, named, read_descriptor(descriptor, path, &error));
+    walk->file_size = g_bytes_get_size(input->bytes);
+    walk->unpacked = 0;
     if (error)
         walk_report(walk, input, INPUT_REFUSED, error->message);
     else
@@ -109,7 +111,7 @@ static void walk_directory(Walk *walk, const char *path, bool named) {
         report_path(walk, path, named, INPUT_REFUSED, g_strerror(errno));
         return;
     }
-    size_t found = walk->found;
+    size_t visits = walk->visits;
     for (int index = 0; index < count; index++) {
         g_autofree char *child = g_build_filename(path, children[index]->d_name, NULL);
         if (!leads_nowhere(child))
@@ -117,7 +119,7 @@ static void walk_directory(Walk *walk, const char *path, bool named) {
         free(children[index]);
     }
     free(children);
-    if (named && walk->found == found)
+    if (named && walk->visits == visits)
         report_path(walk, path, named, INPUT_NO_GPU_CODE, "holds no AMDGPU code");
 }
 
@@ -126,7 +128,7 @@ void walk_path(Walk *walk, const char *path, bool named) {
     if (stat(path, &status) != 0)
         report_path(walk, path, named, INPUT_REFUSED, g_strerror(errno));
     else if (!claim_file(walk, &status, named))
-        walk->found++; /* it has its own report, so what leads to it is not called empty */
+        report_path(walk, path, named, INPUT_REPEATED, NULL);
     else if (S_ISDIR(status.st_mode))
         walk_directory(walk, path, named);
     else if (named || S_ISREG(status.st_mode))
@@ -143,6 +145,7 @@ void input_walk(const char *const *paths, size_t count, InputVisitor *visit, voi
         if (strcmp(paths[index], "-") != 0 && stat(paths[index], &status) == 0)
             mark_file(&walk, &status, FILE_AWAITED);
     for (size_t index = 0; index < count; index++) {
+        walk.operand = paths[index];
         if (strcmp(paths[index], "-") == 0)
             walk_descriptor(&walk, STDIN_FILENO, "<stdin>", true);
         else

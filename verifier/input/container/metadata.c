@@ -1,16 +1,9 @@
 /* The MessagePack notes of a code object. They can be as large as the code, so they are read only
  * for what nothing else tells. */
 #include "input/container/image.h"
-#include "support/memory.h"
-
-#include <msgpack.h>
+#include "input/container/messagepack.h"
 
 enum { NT_AMDGPU_METADATA = 32 };
-
-static bool is_string(const msgpack_object *value, const char *text) {
-    return value->type == MSGPACK_OBJECT_STR && value->via.str.size == strlen(text) &&
-           memcmp(value->via.str.ptr, text, strlen(text)) == 0;
-}
 
 typedef void MapVisitor(const msgpack_object_map *map, void *context);
 
@@ -32,17 +25,10 @@ static void visit_notes(Elf_Data *notes, MapVisitor *visit, void *context) {
     while (notes && (at = gelf_getnote(notes, at, &note, &name, &contents))) {
         if (note.n_type != NT_AMDGPU_METADATA)
             continue;
-        msgpack_unpacked document;
-        msgpack_unpacked_init(&document);
-        /* msgpack-c allocates for as many items as an array claims to have. */
-        memory_may_fail_above(note.n_descsz * sizeof(msgpack_object_kv) +
-                              2 * (size_t)MSGPACK_ZONE_CHUNK_SIZE);
-        msgpack_unpack_return result = msgpack_unpack_next(
-            &document, (const char *)notes->d_buf + contents, note.n_descsz, NULL);
-        memory_may_fail_above(SIZE_MAX);
-        if (result == MSGPACK_UNPACK_SUCCESS)
+        g_auto(msgpack_unpacked) document;
+        if (messagepack_read((Span){(const uint8_t *)notes->d_buf + contents, note.n_descsz},
+                             &document))
             visit_maps(&document.data, visit, context);
-        msgpack_unpacked_destroy(&document);
     }
 }
 
@@ -56,15 +42,6 @@ static void visit_metadata(Image *image, MapVisitor *visit, void *context) {
     }
 }
 
-/* NULL unless the map has the key, with a value of this type. */
-static const msgpack_object_union *member(const msgpack_object_map *map, const char *key,
-                                          msgpack_object_type type) {
-    for (uint32_t index = 0; index < map->size; index++)
-        if (map->ptr[index].val.type == type && is_string(&map->ptr[index].key, key))
-            return &map->ptr[index].val.via;
-    return NULL;
-}
-
 typedef struct StringSearch {
     const char *key;
     GPtrArray *strings;
@@ -72,7 +49,7 @@ typedef struct StringSearch {
 
 static void collect_string(const msgpack_object_map *map, void *context) {
     const StringSearch *search = context;
-    const msgpack_object_union *value = member(map, search->key, MSGPACK_OBJECT_STR);
+    const msgpack_object_union *value = messagepack_member(map, search->key, MSGPACK_OBJECT_STR);
     if (value)
         g_ptr_array_add(search->strings, g_strndup(value->str.ptr, value->str.size));
 }
@@ -84,13 +61,13 @@ GPtrArray *image_metadata_strings(Image *image, const char *key) {
 }
 
 static void collect_group_size(const msgpack_object_map *map, void *sizes) {
-    const msgpack_object_union *symbol = member(map, ".symbol", MSGPACK_OBJECT_STR);
+    const msgpack_object_union *symbol = messagepack_member(map, ".symbol", MSGPACK_OBJECT_STR);
     if (!symbol)
         return;
     const msgpack_object_union *most =
-        member(map, ".max_flat_workgroup_size", MSGPACK_OBJECT_POSITIVE_INTEGER);
+        messagepack_member(map, ".max_flat_workgroup_size", MSGPACK_OBJECT_POSITIVE_INTEGER);
     const msgpack_object_union *required =
-        member(map, ".reqd_workgroup_size", MSGPACK_OBJECT_ARRAY);
+        messagepack_member(map, ".reqd_workgroup_size", MSGPACK_OBJECT_ARRAY);
     GroupSize *size = g_new0(GroupSize, 1);
     size->most = most ? most->u64 : 0;
     for (unsigned i = 0; required && i < MIN(required->array.size, 3); i++)

@@ -1,0 +1,69 @@
+#include "cli/rules.h"
+
+static _Noreturn void refuse_name(const char *name) {
+    const char *names[GROUP_COUNT + RULE_COUNT];
+    memcpy(names, group_names, sizeof group_names);
+    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
+        names[GROUP_COUNT + rule] = rules[rule].id;
+    refuse_choice("rule or group", name, names + 1, sizeof *names, G_N_ELEMENTS(names) - 1);
+}
+
+/* Marks the rules that a name stands for. Gives the rule, or RULE_COUNT for a group. */
+static RuleId mark_rules(const char *name, bool marks[RULE_COUNT]) {
+    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
+        if (!g_ascii_strcasecmp(name, rules[rule].id)) {
+            marks[rule] = true;
+            return rule;
+        }
+    for (RuleGroup group = GROUP_NONE + 1; group < GROUP_COUNT; group++) {
+        if (g_ascii_strcasecmp(name, group_names[group]) != 0)
+            continue;
+        for (RuleId rule = 0; rule < RULE_COUNT; rule++)
+            marks[rule] |= rules[rule].group == group;
+        return RULE_COUNT;
+    }
+    refuse_name(name);
+}
+
+static const char *why_not_offered(const RuleSelection *selection, RuleId rule) {
+    unsigned runs = rules[rule].runs;
+    if (selection->places & RUNS_CONFORM)
+        return "is a rule of check";
+    if (runs & selection->places)
+        return "needs --advice";
+    return runs & (RUNS_AMDGPU_IR | RUNS_VIRTUAL_IR) ? "needs --ir" : "is a rule of conform";
+}
+
+static void keep_only(RuleSelection *selection, const GPtrArray *names) {
+    bool is_kept[RULE_COUNT] = {0};
+    for (unsigned i = 0; i < names->len; i++) {
+        RuleId rule = mark_rules(names->pdata[i], is_kept);
+        if (rule == RULE_COUNT)
+            continue;
+        if (!selection_offers(selection, rule, ~0U))
+            refuse("--only: %s %s", rules[rule].id, why_not_offered(selection, rule));
+        selection->is_asked[rule] = true;
+    }
+    for (RuleId rule = 0; names->len && rule < RULE_COUNT; rule++)
+        selection->is_off[rule] = !is_kept[rule];
+}
+
+RuleSelection rules_chosen(const Options *options, unsigned places) {
+    RuleSelection selection = {.places = places,
+                               .lacks_notes = !options->advice && !(places & RUNS_CONFORM)};
+    keep_only(&selection, options->only);
+    for (unsigned i = 0; i < options->skip->len; i++) {
+        RuleId rule = mark_rules(options->skip->pdata[i], selection.is_off);
+        if (rule < RULE_COUNT && rules[rule].severity == SEVERITY_UNCHECKED)
+            refuse("--skip: %s says what could not be checked, so it stays on; a baseline can "
+                   "accept it with --accept-unchecked",
+                   rules[rule].id);
+    }
+    if (!selection_runs_any(&selection, GROUP_NONE, ~0U))
+        refuse("--only and --skip leave no rule to run");
+    /* What could not be checked matters for as long as a rule would have checked it. */
+    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
+        if (rules[rule].severity == SEVERITY_UNCHECKED)
+            selection.is_off[rule] = !selection_runs_any(&selection, rules[rule].group, ~0U);
+    return selection;
+}

@@ -1,0 +1,96 @@
+/* General-purpose formats, and what a file's name promises. A name never decides how a file is
+ * read: it only keeps one that could not be read from being passed over. */
+#include "input/container/walk.h"
+
+#define WRAPPER(name, wrapping, offset, magic)                                                     \
+    { name, wrapping, offset, sizeof(magic) - 1, magic }
+
+static const Wrapper WRAPPERS[] = {
+    WRAPPER("tar", WRAPPING_ARCHIVE, 257, "ustar\0"),
+    WRAPPER("tar", WRAPPING_ARCHIVE, 257, "ustar  \0"),
+    WRAPPER("zip", WRAPPING_ARCHIVE, 0, "PK\3\4"),
+    WRAPPER("zip", WRAPPING_ARCHIVE, 0, "PK\5\6"),
+    WRAPPER("7z", WRAPPING_ARCHIVE, 0, "7z\xbc\xaf\x27\x1c"),
+    WRAPPER("cpio", WRAPPING_ARCHIVE, 0, "07070100"),
+    WRAPPER("cpio", WRAPPING_ARCHIVE, 0, "07070200"),
+    WRAPPER("gzip", WRAPPING_GZIP, 0, "\x1f\x8b\x08"),
+    WRAPPER("xz", WRAPPING_STREAM, 0, "\3757zXZ\0"),
+    WRAPPER("zstd", WRAPPING_STREAM, 0, "\x28\xb5\x2f\xfd"),
+    WRAPPER("zstd", WRAPPING_STREAM, 0, "\x50\x2a\x4d\x18"), /* a frame to skip, as pzstd writes */
+    WRAPPER("bzip2", WRAPPING_STREAM, 4, "1AY&SY"),
+    WRAPPER("lz4", WRAPPING_STREAM, 0, "\x04\x22\x4d\x18"),
+    WRAPPER("lzip", WRAPPING_STREAM, 0, "LZIP\1"),
+    WRAPPER("lzma", WRAPPING_STREAM, 0, "\x5d\0\0\x80\0\xff\xff\xff\xff"),
+    WRAPPER("rpm", WRAPPING_STREAM, 0, "\xed\xab\xee\xdb"),
+    WRAPPER("RAR", WRAPPING_FOREIGN, 0, "Rar!\x1a\7"),
+    WRAPPER("squashfs", WRAPPING_FOREIGN, 0, "hsqs"),
+    WRAPPER("cabinet", WRAPPING_FOREIGN, 0, "MSCF\0\0\0\0"),
+    WRAPPER("xar", WRAPPING_FOREIGN, 0, "xar!\0"),
+    WRAPPER("lzop", WRAPPING_FOREIGN, 0, "\x89LZO\0"),
+    WRAPPER("compress", WRAPPING_FOREIGN, 0, "\x1f\x9d\x90"),
+};
+
+const Wrapper *wrapper_of(Span span) {
+    for (const Wrapper *next = WRAPPERS; next < WRAPPERS + G_N_ELEMENTS(WRAPPERS); next++)
+        if (span_holds(span, next->offset, next->size) &&
+            !memcmp(span.data + next->offset, next->magic, next->size))
+            return next;
+    return NULL;
+}
+
+typedef struct Suffixes {
+    const char *list; /* each between spaces */
+    const char *promise;
+    bool is_binding; /* else other content is usual too, as a linker script is in a library's place
+                      */
+} Suffixes;
+
+static const Suffixes SUFFIXES[] = {
+    {" co hsaco ", "an AMDGPU code object", true},
+    {" hipfb ", "an offload bundle", true},
+    {" kpack ", "a kpack archive", true},
+    {" cubin fatbin ", "a CUDA binary", true},
+    {" ptx ", "PTX", true},
+    {" spv ", "SPIR-V", true},
+    {" whl deb rpm conda zip 7z tar tgz txz ", "an archive", true},
+    {" so a o out obj lib dll exe pyd elf ", "a program or a library", false},
+    {" s asm amdgcn bc ", "assembly or bitcode", false},
+};
+
+/* What follows the suffix that tells: a library's version, or the mark of compression. */
+static bool tells_nothing(const char *suffix) {
+    g_autofree char *word = g_strdup_printf(" %s ", suffix);
+    return !suffix[strspn(suffix, "0123456789")] || strstr(" gz xz zst bz2 lz4 lz br ", word);
+}
+
+static const Suffixes *suffixes_of(const Input *input) {
+    const char *slash = strrchr(input->member, '/');
+    g_autofree char *name = g_ascii_strdown(slash ? slash : input->member, -1);
+    for (char *end = name + strlen(name); end > name && end[-1] == ')';)
+        *--end = '\0';
+    char *dot;
+    while ((dot = strrchr(name, '.')) && tells_nothing(dot + 1))
+        *dot = '\0';
+    g_autofree char *word = dot ? g_strdup_printf(" %s ", dot + 1) : NULL;
+    for (size_t i = 0; word && i < G_N_ELEMENTS(SUFFIXES); i++)
+        if (strstr(SUFFIXES[i].list, word))
+            return &SUFFIXES[i];
+    return NULL;
+}
+
+char *input_broken_promise(const Input *input) {
+    const Suffixes *suffixes = suffixes_of(input);
+    /* macOS archives keep each file's attributes beside it, under its name after "._". */
+    if (!suffixes || !suffixes->is_binding || span_has(span_of(input), 1, "\5\x16\7"))
+        return NULL;
+    return g_strdup_printf("is named like %s, but %s", suffixes->promise,
+                           g_bytes_get_size(input->bytes) ? "its format is not known" : "is empty");
+}
+
+bool walk_pointer(Walk *walk, const Input *input) {
+    if (!span_has(span_of(input), 0, "version https://git-lfs.github.com/spec/"))
+        return false;
+    walk_report(walk, input, suffixes_of(input) ? INPUT_REFUSED : INPUT_NO_GPU_CODE,
+                "is a Git LFS pointer, not the file itself: run git lfs pull");
+    return true;
+}
