@@ -6,6 +6,7 @@ local lists = require "support.lists"
 local manual_reader = require "manual.read"
 local settings = require "drift.settings"
 local slots = require "model.slots"
+local tables = require "load.tables"
 
 ---One cell at one setting, as the copy and the tables have it.
 ---@class Comparison
@@ -185,7 +186,7 @@ function Comparer:compare_scope_bits(read, loaded)
       self.drift.differences[#self.drift.differences + 1] = found ~= expected and {
         family = self.family, cell = cell, when = setting.when, found = found, expected = expected,
         found_place = found_place or read.scopes_place or read.place,
-        expected_place = expected_place or loaded.directory .. "/instruction-scopes.csv:1",
+        expected_place = expected_place or tables.place(loaded, "instruction-scopes.csv"),
       } or nil
     end
   end
@@ -200,7 +201,7 @@ function compare.family(drift, loaded, family, manual, read)
   local comparer = setmetatable({
     drift = drift, family = family, manual = manual, axes = settings.axes(loaded, family, manual.edition),
     version = versions_of(loaded, family, manual), copy = slots.expand(loaded, read.entries, drift.problems),
-    copy_place = read.place, tables_place = ("%s/sequences/%s.csv:1"):format(loaded.directory, family.name),
+    copy_place = read.place, tables_place = tables.place(loaded, "sequences/" .. family.name .. ".csv"),
   }, Comparer)
   comparer:compare_scope_bits(read, loaded)
   for _, key in ipairs(lists.sorted_keys(lists.with(comparer.copy, manual.corrected))) do comparer:compare_slot(key) end

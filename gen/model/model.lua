@@ -165,7 +165,7 @@ end
 ---@param whole boolean no row was refused; the gaps that such a row leaves are not worth a second message
 ---@param problems Problems
 local function add_profiles(built, family, whole, problems)
-  local path = ("%s/sequences/%s.csv:1"):format(built.tables.directory, family.name)
+  local path = tables.place(built.tables, "sequences/" .. family.name .. ".csv")
   local report_gap = function(cell, place)
     if not whole then return end
     local name = cells.name {
