@@ -9,6 +9,7 @@ local html = require "pages.html"
 local lfs = require "lfs"
 local lists = require "support.lists"
 local model = require "model.model"
+local overlay = require "overlay.overlay"
 local rst = require "pages.rst"
 local rules = require "pages.rules"
 local sequences = require "pages.sequences"
@@ -33,6 +34,7 @@ local function remove_stale(folder, pages)
   end
 end
 
+overlay.open(arg[1]):print_notes()
 local built, spec, problems = model.load(arg[1]), arg[2], Problems.new()
 rules.check(built.tables, problems)
 problems:stop_if_any()

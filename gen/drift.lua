@@ -6,6 +6,7 @@ local layout = require "manual.layout"
 local lfs = require "lfs"
 local lists = require "support.lists"
 local model = require "model.model"
+local overlay = require "overlay.overlay"
 local report = require "drift.report"
 local tables = require "load.tables"
 
@@ -37,6 +38,7 @@ local function read_copy(path)
   return text
 end
 
+overlay.open(arg[1]):print_notes()
 local path, wanted = arg[2], arg[3]
 local text, built = read_copy(path), model.load(arg[1])
 local editions = built.tables.editions

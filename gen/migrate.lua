@@ -114,15 +114,17 @@ local revision = arg[2] and math.tointeger(tonumber(arg[2]))
 if arg[2] and not (revision and revision >= 1 and revision <= today.revision) then
   problems:add("migrate", "'%s' is no revision: 1 is that of 0.1.0, and %d is today's", arg[2], today.revision)
 end
+if directory:find("^" .. overlay.SHIPPED .. "/") or overlay.is_same_file(directory, overlay.SHIPPED) then
+  problems:add(directory, "these are the shipped tables; name a folder of your own")
+end
 problems:stop_if_any()
 local own = overlay.read(directory, revision)
-if own.is_shipped then problems:add(directory, "these are the shipped tables; name a folder of your own") end
 local layers = lists.map(lists.sorted_keys(own.layers), function(name) return own.layers[name] end)
 for _, layer in ipairs(layers) do
   if not layer.is_new then refuse_unread_rows(layer, problems) end
   refuse_linked_folders(layer.path, directory, problems)
 end
-if not layers[1] and not own.is_shipped and not own.marker.place then problems:add(directory, "holds no table") end
+if not layers[1] and not own.marker.place then problems:add(directory, "holds no table") end
 problems:stop_if_any()
 
 local steps = lists.map(layers, function(layer) return plan(layer, directory) end)

@@ -11,7 +11,7 @@ tap.needs("llc-22", MANUAL)
 
 -- A file that two pages show gets the rows of both. `other_way` has the files to leave out.
 local function follow(page, folder, other_way)
-  for name, header, rows in tap.read("docs/" .. page .. ".md"):gmatch("\n    # my%-tables/(%S+)\n    (.-\n)(.-\n)\n") do
+  for name, header, rows in tap.read("docs/" .. page .. ".md"):gmatch("    # my%-tables/(%S+)\n    (.-\n)(.-\n)\n") do
     local earlier = io.open(folder .. "/" .. name) and tap.read(folder .. "/" .. name)
     if not (other_way or ""):find(name, 1, true) then
       stored.write(folder, { [name] = (earlier or header) .. rows:gsub("    ", "") })

@@ -37,7 +37,7 @@ local function edit(name, old, new)
   tap.write(OWN .. "/" .. name, stored.replace(tap.read(OWN .. "/" .. name), old, new))
 end
 local STORE = "store,monotonic,agent,global generic,1,access,buffer/global/flat_store "
-edit("processors.csv", "\ngfx1010,", "\n# Our part.\ngfx960,gfx942,gfx950,gfx950,0xf0,llvm-22,,\ngfx1010,")
+edit("processors.csv", "\ngfx1010,", "\n# Our part.\ngfx960,gfx942,gfx950,gfx942,0xf0,llvm-22,,\ngfx1010,")
 edit("processors.csv", "gfx601,gfx6,gfx600,gfx6,0x21,,,\n", "")
 edit("sequences/gfx942.csv", STORE .. "sc1", STORE .. "sc0 sc1")
 edit("compilers.csv", "\nnvcc,", "\nacme,Acme GPU compiler,,,,,unsupported\nnvcc,")

@@ -176,7 +176,9 @@ now,two,gamma,30,,T-1
 keep,three,omega,9,,T-2
 # The end.
 ]] .. EDITED["sequences/own.csv"] .. "Ours.\n", "comments, notes and other files are kept")
-tap.has(checkout:run("migrate", "tables").err, "these are the shipped tables", "the shipped tables are not migrated")
+for _, shipped in ipairs { "tables", "tables/sequences" } do
+  tap.has(checkout:run("migrate", shipped).err, "these are the shipped tables", shipped .. " is not migrated")
+end
 
 -- A file in the way of one write stops the run halfway.
 own = folder(FIRST, { ["parts.csv"] = EDITED["parts.csv"], ["reasons.csv"] = FIRST["reasons.csv"] .. "own,Own.\n",
