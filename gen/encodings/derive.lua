@@ -134,8 +134,9 @@ for _, layout in ipairs(all.list) do
     for _, name in ipairs(layout.modelled_on) do lists.append(models, opcodes[all.named[name]]) end
     opcodes[layout] = spellings.opcodes(all, layout, models, candidates)
   end
-  aliases[layout] = spellings.aliases(layout, opcodes[layout], everywhere, candidates)
+  aliases[layout] = spellings.aliases(layout, opcodes[layout], everywhere, candidates, problems)
   print(("%s: %d opcodes, %d aliases"):format(layout.name, #opcodes[layout], #lists.sorted_keys(aliases[layout])))
 end
+problems:stop_if_any()
 write_opcodes(directory, all, merge(all, opcodes))
 write_aliases(directory, all, aliases)

@@ -1,6 +1,7 @@
 -- Builds the two steps from an instruction's first word to its opcode: a lead for the top bits, then a slot.
 local bits = require "encodings.bits"
 local lists = require "support.lists"
+local unknowns = require "encodings.unknowns"
 
 local index = {}
 
@@ -58,7 +59,12 @@ end
 ---@param field BitField
 ---@return integer[]
 local function lengthening_codes(layout, format, field)
-  local codes = lists.map(layout.registers, function(row) return row.kind == "literal" and row.codes[1] or nil end)
+  local codes = {}
+  for _, row in ipairs(layout.registers) do
+    if row.kind == "literal" or row.kind == "extension" then
+      for code = row.codes[1], row.codes[2] do codes[#codes + 1] = code end
+    end
+  end
   for _, variant in ipairs(format.variants) do
     if bits.get(variant.match.mask, field) == (1 << field.width) - 1 then
       codes[#codes + 1] = bits.get(variant.match.value, field)
@@ -101,28 +107,29 @@ local function finish_of(record, length, test)
     or record.format.bytes + record.shape.literal_bytes ~= length then
     return "CHOOSE"
   end
-  local untested = lists.filter(record.variants, function(variant)
-    local match = variant.format.match
+  local untested = lists.filter(record.format.variants, function(variant)
+    local match = variant.match
     local differs = (head(match.value) ~ test.want | ~head(match.mask)) & test.care
     return (differs - test.lows) & ~differs & test.highs == 0
   end)
   if #untested == 0 then return record.finish end
-  local resized = lists.find(untested, function(variant) return variant.format.bytes ~= length end)
+  local resized = lists.find(untested, function(variant) return variant.bytes ~= length end)
   return record.finish == "BITS" and not resized and "VARIANT_AND_BITS" or "CHOOSE"
 end
 
 ---A slot that the bits of its index do not settle leads to a list of choices, the narrowest first.
 ---@param pools Pools
 ---@param rivals Record[]
+---@param unknown integer the record for words that match none
 ---@return string
-local function contested_slot(pools, rivals)
+local function contested_slot(pools, rivals, unknown)
   local choices = lists.map(rivals, function(record) return { pattern = record.pattern, opcode = record.index } end)
   table.sort(choices, function(a, b)
     local first, second = bits.fixed(a.pattern), bits.fixed(b.pattern)
     return first > second or first == second and a.opcode < b.opcode
   end)
-  local record = ("{.choices = %d, .bytes = %d}"):format(pools:choice_list(choices), rivals[1].format.bytes)
-  return spell_slot(pools.opcodes:add(record), 0, "CHOOSE")
+  choices[#choices + 1] = { pattern = bits.pattern(""), opcode = unknown }
+  return spell_slot(unknowns.record(pools, rivals[1].format.bytes, choices), 0, "CHOOSE")
 end
 
 ---@param claimants Record[]
@@ -141,8 +148,9 @@ end
 ---@param layout Layout
 ---@param claimants Record[]
 ---@param length integer
+---@param unknown integer
 ---@return string
-local function build_lead(pools, layout, claimants, length)
+local function build_lead(pools, layout, claimants, length, unknown)
   local shift, mask = slot_bits(claimants)
   local test, rivals, slots = source_test(layout, claimants), {}, {}
   for _, record in ipairs(claimants) do
@@ -154,9 +162,9 @@ local function build_lead(pools, layout, claimants, length)
     local record = rivals[slot] and rivals[slot][1]
     local rest = record and record.pattern.mask
     if not record then
-      slots[slot + 1] = spell_slot(0, 0, "CHOOSE")
+      slots[slot + 1] = spell_slot(unknown, 0, "CHOOSE")
     elseif rivals[slot][2] or rest[1] & BELOW_LEAD & ~(mask << shift) | rest[2] | rest[3] ~= 0 then
-      slots[slot + 1] = contested_slot(pools, rivals[slot])
+      slots[slot + 1] = contested_slot(pools, rivals[slot], unknown)
     else
       slots[slot + 1] = spell_slot(record.index, record.class.id, finish_of(record, length, test))
     end
@@ -177,11 +185,12 @@ function index.build(pools, layout, encoded)
     each_match(record.pattern.value[1] >> LEAD_SHIFT, record.pattern.mask[1] >> LEAD_SHIFT, LEAD_COUNT - 1,
       function(lead) table.insert(claimants[lead], record) end)
   end
+  local unknown = unknowns.of_layout(pools, layout)
   for lead = 0, LEAD_COUNT - 1 do
     local byte = lead // 2 + 1
     lengths[byte] = lengths[byte] or usual_length(lists.append(lists.with(claimants[lead]), claimants[lead + 1]))
     local key = lengths[byte] .. " " .. table.concat(lists.pluck(claimants[lead], "index"), " ")
-    built[key] = built[key] or build_lead(pools, layout, claimants[lead], lengths[byte])
+    built[key] = built[key] or build_lead(pools, layout, claimants[lead], lengths[byte], unknown)
     leads[lead + 1] = built[key]
   end
   return pools.leads:add_run(leads), pools.lengths:add_run(lengths)

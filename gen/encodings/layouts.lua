@@ -31,6 +31,7 @@ local sheet = require "load.sheet"
 
 ---@class Layout
 ---@field name string
+---@field place string
 ---@field index integer
 ---@field waves string[]
 ---@field features string[]
@@ -56,7 +57,8 @@ layouts.WINDOW = { "window", "integer", optional = true, among = { "1", "2", "3"
 local FIELD_KINDS = { "opcode", "register", "source", "immediate", "literal", "offset", "second_offset", "selector",
   "high", "guard", "table", "count", "modifiers" }
 local SIGN = 1 << 31
-local CODE_KINDS = { "scalar", "vcc", "exec", "m0", "scc", "special", "null", "constant", "literal" }
+local CODE_KINDS = { "scalar", "vcc", "exec", "m0", "scc", "special", "null", "constant", "literal",
+  "extension" }
 
 ---@param all Layouts
 ---@param text string such as "gfx600..gfx700 gfx1010.."
@@ -275,6 +277,12 @@ function layouts.format_names(all)
   local names = {}
   for _, layout in ipairs(all.list) do lists.append(names, lists.pluck(layout.formats, "name")) end
   return lists.unique(names)
+end
+
+---@param variant Format one with a suffix
+---@return string what the column `variants` of opcodes/ calls it
+function layouts.variant_word(variant)
+  return variant.suffix:match("%l+$")
 end
 
 ---The format that these words are in, and their opcode.

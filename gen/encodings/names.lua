@@ -1,4 +1,5 @@
 -- The tables that turn names into opcodes and operand codes, and back.
+local bits = require "encodings.bits"
 local lists = require "support.lists"
 
 local names = {}
@@ -75,12 +76,15 @@ function names.codes(pools, layout)
     local code = layout.codes[number]
     if not code or code.kind == "null" then
       items[number + 1] = ("{0, %d, CODE_NONE, 0}"):format(pools:text(code and code.row.names[1]))
+    elseif code.kind == "literal" then
+      items[number + 1] = ("{%d, 0, CODE_LITERAL, %d}"):format(code.value, code.row.step or bits.MOST_WORDS * 4)
+    elseif code.kind == "extension" then
+      items[number + 1] = "{0, 0, CODE_LITERAL, 0}" -- as a literal that no format may ask for
     elseif FIRST_REGISTER[code.kind] then
       items[number + 1] = ("{%s + %d, 0, CODE_REGISTER, %d}"):format(FIRST_REGISTER[code.kind], code.value,
         code.row.codes[2] - number + 1)
     else
-      items[number + 1] = ("{%d, %d, CODE_%s, 0}"):format(code.value,
-        pools:text(code.row.names[1]), code.kind:upper())
+      items[number + 1] = ("{%d, %d, CODE_CONSTANT, 0}"):format(code.value, pools:text(code.row.names[1]))
     end
   end
   return pools.codes:add_run(items)
@@ -93,7 +97,7 @@ end
 local function quick_code(number, code)
   local constant = "0, OPERAND_READ | OPERAND_CONSTANT, 0"
   if number >= 256 then return ("{{0, 255, 255, 255}, {REGISTER_VECTOR + %d, 0, 0, 0}}"):format(number - 256) end
-  if not code or code.kind == "null" then return "{{0, 0, 255, 0}, {0}}" end
+  if not code or code.kind == "null" or code.kind == "extension" then return "{{0, 0, 255, 0}, {0}}" end
   if code.kind == "constant" then return ("{{0}, {%d, %s}}"):format(code.value, constant) end
   if code.kind == "literal" then return ("{{-1, 0, 0, 0}, {0, %s}}"):format(constant) end
   local alone = number == code.row.codes[2]

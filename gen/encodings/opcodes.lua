@@ -128,7 +128,7 @@ end
 ---@return Format[]
 function opcodes.variants(entry)
   return lists.filter(entry.format.variants, function(variant)
-    return not variant.suffix or lists.index_of(entry.row.variants, variant.suffix:match("%l+$"))
+    return not variant.suffix or lists.index_of(entry.row.variants, layouts.variant_word(variant))
   end)
 end
 

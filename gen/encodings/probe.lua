@@ -44,6 +44,8 @@ local SEEDS = {
   tensor = { "0=1 22=1 63:56=124" },
 }
 SEEDS.scaled16 = SEEDS.scaled
+-- The same for the word that a variant adds. A conversion from fp8 can only write a whole register.
+local VARIANT_SEEDS = { sdwa = { "", "42:40=6" } }
 
 ---@param layout Layout
 ---@param wave? string
@@ -52,18 +54,37 @@ function probe.features(layout, wave)
   return { "+wavefrontsize" .. (wave or layout.waves[1]), table.unpack(layout.features) }
 end
 
+---@param words Words
+---@param format Format
+---@param seed string
+---@return Words words
+local function sow(words, format, seed)
+  for name, value in seed:gmatch("(%S+)=(%d+)") do
+    local field = format.fields[name] or bits.field(name)
+    if field then bits.set(words, field, tonumber(value) --[[@as integer]]) end
+  end
+  return words
+end
+
 ---Instructions with this opcode, of which one should be valid if the opcode is.
 ---@param format Format
 ---@param number integer
 ---@return Sample[]
 function probe.seeds(format, number)
   return lists.map(SEEDS[format.name] or { "" }, function(seed)
-    local words = bits.copy(format.match.value)
-    for name, value in seed:gmatch("(%S+)=(%d+)") do
-      local field = format.fields[name] or bits.field(name)
-      if field then bits.set(words, field, tonumber(value) --[[@as integer]]) end
-    end
+    local words = sow(bits.copy(format.match.value), format, seed)
     return { words = bits.set(words, format.fields.op, number), bytes = format.bytes }
+  end)
+end
+
+---The same instruction in a variant, of which one should be valid if the opcode takes that variant.
+---@param words Words
+---@param variant Format
+---@return Sample[]
+function probe.variant_seeds(words, variant)
+  return lists.map(VARIANT_SEEDS[variant.name] or { "" }, function(seed)
+    local sown = sow(bits.copy(words), variant, seed)
+    return { words = bits.impose(sown, variant.match), bytes = variant.bytes, variant = variant }
   end)
 end
 
@@ -247,15 +268,15 @@ end
 ---@param opcodes Found[]
 local function find_variants(layout, opcodes)
   for _, found in ipairs(opcodes) do
-    found.asked = lists.map(found.format.variants, function(variant)
-      local words = bits.impose(bits.copy(found.samples[1].words), variant.match)
-      return variant.suffix and { words = words, bytes = variant.bytes, variant = variant }
-    end)
+    found.asked = {}
+    for _, variant in ipairs(found.format.variants) do
+      lists.append(found.asked, variant.suffix and probe.variant_seeds(found.samples[1].words, variant) or {})
+    end
   end
   ask(layout, opcodes)
   for _, found in ipairs(opcodes) do
     for _, sample in ipairs(found.asked) do
-      local suffix = sample.variant.suffix:match("%l+$")
+      local suffix = layouts.variant_word(sample.variant)
       local valid = sample.text ~= nil and sample.literal == 0 and not sample.text:find("invalid immediate")
       found.variants[suffix] = found.variants[suffix] or valid
     end

@@ -6,6 +6,7 @@ local lists = require "support.lists"
 local opcodes = require "encodings.opcodes"
 local spans = require "encodings.spans"
 local specs = require "encodings.specs"
+local unknowns = require "encodings.unknowns"
 
 ---@class RecordContext: SpecContext
 ---@field rules Rules
@@ -172,8 +173,9 @@ local function store(context, record, shows_suffix)
   local detail
   record.finish, detail = finish_of(context, record, operation)
   local has_offset = shape.has_offset or lists.find(record.variants, function(other) return other.shape.has_offset end)
-  local choices = pools:choice_list(lists.map(record.variants, function(variant)
-    return { pattern = variant.format.match, opcode = variant.index }
+  local choices = pools:choice_list(lists.map(record.format.variants, function(format)
+    local taken = lists.find(record.variants, function(variant) return variant.format == format end)
+    return { pattern = format.match, opcode = taken and taken.index or unknowns.record(pools, format.bytes) }
   end))
   record.index = pools.opcodes:add("{" .. table.concat({
     pools:text(row.mnemonic), pools:text(record.format.suffix), shape.operands, shape.words, choices, shape.quick,

@@ -146,6 +146,13 @@ local function pieces_of(format, name)
   return names
 end
 
+---Whether a source field is a whole operand code, and so can ask for a literal.
+---@param field BitField
+---@return boolean
+function specs.holds_any_code(field)
+  return #field.pieces == 1 and field.flip == 0
+end
+
 ---@param context SpecContext
 ---@param format Format
 ---@param rules Row[]
@@ -158,7 +165,7 @@ local function register_spec(context, format, rules, operand, name)
   spec.kind, spec.field, spec.counts = kind.kind, field, operand.counts
   spec.traits = spec.traits | (name == operand.field and POSITIONAL or CONTINUES)
     | (field and #field.pieces == 0 and FIXED or 0)
-  if kind.kind == "source" and (#field.pieces ~= 1 or field.flip ~= 0) then spec.kind = "register" end
+  if kind.kind == "source" and not specs.holds_any_code(field) then spec.kind = "register" end
   if operand.half then spec.traits, spec.high = spec.traits | HALF, format.fields[name .. "_high"] end
   return spec
 end

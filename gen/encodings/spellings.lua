@@ -1,4 +1,5 @@
 -- Finds what only llvm-mc's assembler shows: second spellings, and the opcodes of encodings that it cannot disassemble.
+local bits = require "encodings.bits"
 local layouts = require "encodings.layouts"
 local lists = require "support.lists"
 local oracle = require "encodings.oracle"
@@ -151,24 +152,61 @@ local function add_older_names(layout, opcodes, aliases)
   end
 end
 
+---The mnemonics with each suffix that the assembler knows them by, but that no format or variant accounts for.
+---The assembler tells this from the name alone, so unlike the disassembler it needs no lucky setting of other bits.
+---@param layout Layout
+---@param opcodes { mnemonic: string, format: Format, variants: table<string, boolean> }[]
+---@return string[]
+function spellings.missing_forms(layout, opcodes)
+  local known, names = {}, {}
+  for _, found in ipairs(opcodes) do
+    known[found.mnemonic .. (found.format.suffix or "")] = true
+    for _, variant in ipairs(found.format.variants) do
+      if variant.suffix and found.variants[layouts.variant_word(variant)] then
+        known[found.mnemonic .. variant.suffix] = true
+      end
+    end
+    -- The assembler lets _e32 follow any mnemonic that has no forms to choose from.
+    for _, suffix in ipairs(found.format.suffix and syntax.SUFFIXES or {}) do
+      names[#names + 1] = found.mnemonic .. suffix
+    end
+  end
+  return accepted(layout, lists.filter(lists.unique(names), function(name) return not known[name] end))
+end
+
+---The opcode that a sample is, unless it is in a variant with a suffix.
+---@param layout Layout
+---@param opcodes Found[]
+---@param sample Sample
+---@return Found?
+local function plain_opcode(layout, opcodes, sample)
+  local format, number = layouts.classify(layout, sample.words)
+  local in_variant = format and lists.find(format.variants, function(variant)
+    return variant.suffix and bits.matches(sample.words, variant.match)
+  end)
+  if in_variant then return nil end
+  return lists.find(opcodes, function(found) return found.format == format and found.number == number end)
+end
+
 ---Other names for the mnemonics: those that llvm-mc accepts, and those that its older releases print.
 ---@param layout Layout
 ---@param opcodes Found[]
 ---@param everywhere Found[] the opcodes of every encoding
 ---@param candidates string[]
+---@param problems Problems gets each name that the assembler knows and the probes missed
 ---@return table<string, string>
-function spellings.aliases(layout, opcodes, everywhere, candidates)
+function spellings.aliases(layout, opcodes, everywhere, candidates, problems)
   local own, aliases = lists.set(lists.pluck(opcodes, "mnemonic")), {}
   local names = accepted(layout, lists.filter(candidates, function(name) return not own[name] end))
+  lists.append(names, spellings.missing_forms(layout, opcodes))
   local results = assemble_names(layout, names, operand_texts(everywhere), operand_texts(opcodes))
   for _, name in ipairs(names) do
-    local format, number
-    if results[name] then format, number = layouts.classify(layout, results[name][1].words) end
-    local same = lists.find(opcodes, function(found) return found.format == format and found.number == number end)
+    local same = results[name] and plain_opcode(layout, opcodes, results[name][1])
     if same then
       aliases[name] = same.mnemonic
     else
-      io.stderr:write(("%s: llvm-mc knows the name %s, but no opcode was found for it\n"):format(layout.name, name))
+      problems:add(layout.place, "llvm-mc knows %s on %s, but no seed of gen/encodings/probe.lua reaches it", name,
+        layout.name)
     end
   end
   add_older_names(layout, opcodes, aliases)

@@ -8,6 +8,8 @@ local syntax = {}
 ---@field half? boolean
 ---@field number? integer
 
+syntax.SUFFIXES = { "_e32", "_e64", "_dpp", "_sdwa", "_e64_dpp" }
+
 local FILES = { s = 0, v = 256, a = 768 }
 local VCC = 106
 

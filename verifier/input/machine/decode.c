@@ -56,34 +56,43 @@ static unsigned choose_opcode(unsigned opcode, const Words *words) {
     return opcode;
 }
 
-static unsigned length_of(const Encoding *encoding, const Opcode *opcode, const Words *words) {
+static inline Slot slot_of(const Lead *lead, uint32_t word) {
+    return encoding_slots[lead->slots + (word >> lead->shift & lead->mask)];
+}
+
+typedef struct Identity {
+    unsigned opcode; /* 0 if it is unknown */
+    unsigned length;
+} Identity;
+
+/* A record with no name gives only a length. An instruction is unknown too if a source asks for
+ * more words than its format may have, since those must never be read as the next instruction. */
+static inline Identity identify(const Encoding *encoding, const Words *words) {
+    const Lead *lead = &encoding_leads[encoding->leads + (words->at[0] >> LEAD_SHIFT)];
+    unsigned index = choose_opcode((uint16_t)slot_of(lead, words->at[0]), words);
+    const Opcode *opcode = &encoding_opcodes[index];
     unsigned literal = opcode->literal_bytes;
+    bool is_known = opcode->name;
     const OperandSpec *spec = &encoding_specs[opcode->operands];
     for (const OperandSpec *end = spec + opcode->operand_count; spec < end; spec++) {
         if (spec->kind != SPEC_SOURCE)
             continue;
         unsigned value = field_value(spec->field, words);
-        if (value < CODE_VECTOR && encoding_codes[encoding->codes + value].kind == CODE_LITERAL)
-            literal = MAX(literal, (unsigned)encoding_codes[encoding->codes + value].value);
+        const ScalarCode *code = &encoding_codes[encoding->codes + value % CODE_VECTOR];
+        if (value >= CODE_VECTOR || code->kind != CODE_LITERAL)
+            continue;
+        if (opcode->bytes > code->most || (literal && literal != (unsigned)code->value))
+            is_known = false;
+        else
+            literal = code->value;
     }
-    return opcode->bytes + literal;
-}
-
-/* An unknown opcode is taken to be as long as its neighbours. */
-static unsigned known_length(const Encoding *encoding, const Opcode *opcode, const Words *words) {
-    return opcode->name ? length_of(encoding, opcode, words)
-                        : encoding_lengths[encoding->lengths + (words->at[0] >> TOP_BYTE * 8)];
+    return (Identity){is_known ? index : 0, opcode->bytes + literal};
 }
 
 unsigned machine_length(const Code *code, uint32_t index) {
-    const Instruction *instruction = &code->instructions[index];
     Words words;
-    load_words(code, instruction->offset, &words);
-    return known_length(code->processor->encoding, &encoding_opcodes[instruction->opcode], &words);
-}
-
-static inline Slot slot_of(const Lead *lead, uint32_t word) {
-    return encoding_slots[lead->slots + (word >> lead->shift & lead->mask)];
+    load_words(code, code->instructions[index].offset, &words);
+    return identify(code->processor->encoding, &words).length;
 }
 
 /* Until the second pass, `bits` holds the Finish. */
@@ -106,15 +115,13 @@ G_GNUC_NO_INLINE static unsigned look_closer(Decoder *decoder, const Code *code,
                                              Instruction *instruction) {
     Words words;
     load_words(code, offset, &words);
-    const Encoding *encoding = code->processor->encoding;
-    const Lead *lead = &encoding_leads[encoding->leads + (words.at[0] >> LEAD_SHIFT)];
-    unsigned index = choose_opcode((uint16_t)slot_of(lead, words.at[0]), &words);
-    const Opcode *opcode = &encoding_opcodes[index];
-    if (!opcode->name)
+    Identity found = identify(code->processor->encoding, &words);
+    const Opcode *opcode = &encoding_opcodes[found.opcode];
+    if (!found.opcode)
         decoder->fault = MIN(decoder->fault, offset);
-    Slot slot = index | opcode->class_id << SLOT_CLASS | opcode->finish << SLOT_FINISH;
-    begin_record(instruction, offset, opcode->name ? slot : FINISH_LIST << SLOT_FINISH);
-    return known_length(encoding, opcode, &words);
+    Slot slot = found.opcode | opcode->class_id << SLOT_CLASS | opcode->finish << SLOT_FINISH;
+    begin_record(instruction, offset, found.opcode ? slot : FINISH_LIST << SLOT_FINISH);
+    return found.length;
 }
 
 static inline bool may_be_longer(const SourceTest *test, uint64_t head) {
