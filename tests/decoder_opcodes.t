@@ -77,7 +77,8 @@ local function samples_of(layout, entry, seed)
   end
   local variants = opcodes.variants(entry)
   for _, variant in ipairs(is_memory and variants or { variants[math.random(#variants + 1)] }) do
-    add(randomise(bits.copy(seed.words), entry, variant), variant.bytes)
+    local sown = probe.variant_seeds(seed.words, variant)
+    add(randomise(sown[#sown].words, entry, variant), variant.bytes)
   end
   local sources = lists.filter(entry.row.operands, function(operand)
     local field = format.fields[operand.field]
@@ -120,12 +121,10 @@ end
 -- Every other processor of the encoding must have no opcode that the encoding lacks.
 local function check_relatives(layout, seeds)
   local strays = {}
-  for _, row in ipairs(loaded.processors) do
-    if row.encoding == layout.name and row.processor ~= layout.name and oracle.knows("llvm-mc-22", row.processor) then
-      for _, found in ipairs(probe.sweep(lists.with(layout, { name = row.processor }))) do
-        local stray = found.mnemonic and not seeds[found.format.name .. found.number]
-        strays[#strays + 1] = stray and row.processor .. " has " .. found.mnemonic or nil
-      end
+  for _, relative in ipairs(spellings.relatives(layout, loaded.processors)) do
+    for _, found in ipairs(probe.sweep(relative)) do
+      local stray = found.mnemonic and not seeds[found.format.name .. found.number]
+      strays[#strays + 1] = stray and relative.name .. " has " .. found.mnemonic or nil
     end
   end
   decoding.report(strays, layout.name .. " covers the processors that name it")

@@ -119,6 +119,8 @@ end
 
 local directory, problems = assert(arg[1], "usage: derive.lua TABLES"), Problems.new()
 local modifiers = sheet.read(directory, "modifiers.csv", { { "modifier", "text" }, { "field", "word" } }, problems)
+local processors = sheet.read(directory, "processors.csv", { { "processor", "word" }, { "encoding", "word" } },
+  problems)
 local all = layouts.load(directory, lists.pluck(modifiers, "field"), problems)
 problems:stop_if_any()
 
@@ -135,6 +137,9 @@ for _, layout in ipairs(all.list) do
     opcodes[layout] = spellings.opcodes(all, layout, models, candidates)
   end
   aliases[layout] = spellings.aliases(layout, opcodes[layout], everywhere, candidates, problems)
+  for _, relative in ipairs(spellings.relatives(layout, processors)) do
+    spellings.add_variants(relative, opcodes[layout], aliases[layout], problems)
+  end
   print(("%s: %d opcodes, %d aliases"):format(layout.name, #opcodes[layout], #lists.sorted_keys(aliases[layout])))
 end
 problems:stop_if_any()

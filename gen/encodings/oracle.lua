@@ -13,6 +13,7 @@ local lists = require "support.lists"
 local oracle = {}
 
 local PROGRAM = "llvm-mc-22"
+oracle.PROGRAM = PROGRAM
 
 -- Two s_nop instructions, which every encoding spells alike. One pads a sample and one ends it.
 oracle.PADDING = 0xbf807ace

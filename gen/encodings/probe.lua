@@ -122,10 +122,11 @@ end
 
 ---Tries every number of every format. One that is no opcode has no samples.
 ---@param layout Layout
+---@param only? fun(format: Format): any
 ---@return Found[]
-function probe.sweep(layout)
+function probe.sweep(layout, only)
   local tried = {}
-  for _, format in ipairs(layout.formats) do
+  for _, format in ipairs(only and lists.filter(layout.formats, only) or layout.formats) do
     for number = 0, #format.fields.op.pieces == 0 and 0 or (1 << format.fields.op.width) - 1 do
       local seeds = probe.seeds(format, number)
       if layouts.classify(layout, seeds[1].words) == layout.format[format.follows or format.name] then
@@ -264,9 +265,17 @@ local function add_wide_sizes(layout, opcodes)
   end
 end
 
+---Whether llvm-mc took one of `variant_seeds` for that variant.
+---@param sample Sample
+---@return boolean
+function probe.is_variant(sample)
+  return sample.text ~= nil and sample.literal == 0 and not sample.text:find("invalid immediate")
+end
+
+---Adds to the `variants` of each opcode.
 ---@param layout Layout
 ---@param opcodes Found[]
-local function find_variants(layout, opcodes)
+function probe.find_variants(layout, opcodes)
   for _, found in ipairs(opcodes) do
     found.asked = {}
     for _, variant in ipairs(found.format.variants) do
@@ -277,8 +286,7 @@ local function find_variants(layout, opcodes)
   for _, found in ipairs(opcodes) do
     for _, sample in ipairs(found.asked) do
       local suffix = layouts.variant_word(sample.variant)
-      local valid = sample.text ~= nil and sample.literal == 0 and not sample.text:find("invalid immediate")
-      found.variants[suffix] = found.variants[suffix] or valid
+      found.variants[suffix] = found.variants[suffix] or probe.is_variant(sample)
     end
   end
 end
@@ -298,7 +306,7 @@ function probe.opcodes(all, layout)
   end
   ask(layout, opcodes)
   if layout.waves[2] then add_wide_sizes(layout, opcodes) end
-  find_variants(layout, opcodes)
+  probe.find_variants(layout, opcodes)
   return opcodes
 end
 

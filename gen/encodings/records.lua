@@ -173,10 +173,10 @@ local function store(context, record, shows_suffix)
   local detail
   record.finish, detail = finish_of(context, record, operation)
   local has_offset = shape.has_offset or lists.find(record.variants, function(other) return other.shape.has_offset end)
-  local choices = pools:choice_list(lists.map(record.format.variants, function(format)
+  local choices = pools:choice_list(lists.append(lists.map(record.format.variants, function(format)
     local taken = lists.find(record.variants, function(variant) return variant.format == format end)
     return { pattern = format.match, opcode = taken and taken.index or unknowns.record(pools, format.bytes) }
-  end))
+  end), unknowns.stray_literals(pools, context.layout, record)))
   record.index = pools.opcodes:add("{" .. table.concat({
     pools:text(row.mnemonic), pools:text(record.format.suffix), shape.operands, shape.words, choices, shape.quick,
     shape.spans, detail, shape.operand_count, shape.word_count, shape.quick_count, shape.span_count, record.class.id,
@@ -254,8 +254,9 @@ function records.build(context)
     if not class then
       context.problems:add(row.place, "instructions.csv gives '%s' no class on %s", row.mnemonic, isa.name)
     end
+    local has_choice = #lists.unique(lists.pluck(forms, "format")) > 1
     for _, entry in ipairs(class and forms or {}) do
-      named[#named + 1] = record_of(context, entry, class --[[@as Class]], #forms > 1 and #row.operands > 0)
+      named[#named + 1] = record_of(context, entry, class --[[@as Class]], has_choice and #row.operands > 0)
     end
   end
   return named, pair_up(context, named)

@@ -18,6 +18,9 @@ spellings.MENDS = {
   { " wait_%S+", "" },
 }
 
+-- llvm-mc 22 assembles these to the opcodes of gfx942, which here are other instructions, and cannot disassemble them.
+local MISASSEMBLED = { gfx1251 = { "v_cvt_pk_f32_fp8_dpp", "v_cvt_pk_f32_bf8_dpp" } }
+
 ---@param mnemonic string
 ---@return string
 local function prefix_of(mnemonic)
@@ -158,7 +161,7 @@ end
 ---@param opcodes { mnemonic: string, format: Format, variants: table<string, boolean> }[]
 ---@return string[]
 function spellings.missing_forms(layout, opcodes)
-  local known, names = {}, {}
+  local known, names = lists.set(MISASSEMBLED[layout.name] or {}), {}
   for _, found in ipairs(opcodes) do
     known[found.mnemonic .. (found.format.suffix or "")] = true
     for _, variant in ipairs(found.format.variants) do
@@ -172,6 +175,41 @@ function spellings.missing_forms(layout, opcodes)
     end
   end
   return accepted(layout, lists.filter(lists.unique(names), function(name) return not known[name] end))
+end
+
+---The encoding as each of its other processors that llvm-mc knows has it.
+---@param layout Layout
+---@param processors Row[] of processors.csv
+---@return Layout[]
+function spellings.relatives(layout, processors)
+  return lists.map(processors, function(row)
+    local is_relative = row.encoding == layout.name and row.processor ~= layout.name
+    return is_relative and oracle.knows(oracle.PROGRAM, row.processor)
+      and lists.with(layout, { name = row.processor }) or nil
+  end)
+end
+
+---@param layout Layout
+---@param name string
+---@param problems Problems
+local function report_missed(layout, name, problems)
+  problems:add(layout.place, "llvm-mc knows %s on %s, but no seed of gen/encodings/probe.lua reaches it", name,
+    layout.name)
+end
+
+---Adds the variants that a relative has beyond the processor that names the encoding, as gfx1251 has DPP on 64 bits.
+---@param relative Layout
+---@param opcodes Found[]
+---@param aliases table<string, string>
+---@param problems Problems
+function spellings.add_variants(relative, opcodes, aliases, problems)
+  ---@return string[]
+  local function missing()
+    return lists.filter(spellings.missing_forms(relative, opcodes), function(name) return not aliases[name] end)
+  end
+  if #missing() == 0 then return end
+  probe.find_variants(relative, opcodes)
+  for _, name in ipairs(missing()) do report_missed(relative, name, problems) end
 end
 
 ---The opcode that a sample is, unless it is in a variant with a suffix.
@@ -205,8 +243,7 @@ function spellings.aliases(layout, opcodes, everywhere, candidates, problems)
     if same then
       aliases[name] = same.mnemonic
     else
-      problems:add(layout.place, "llvm-mc knows %s on %s, but no seed of gen/encodings/probe.lua reaches it", name,
-        layout.name)
+      report_missed(layout, name, problems)
     end
   end
   add_older_names(layout, opcodes, aliases)

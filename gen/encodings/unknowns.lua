@@ -18,6 +18,21 @@ function unknowns.record(pools, bytes, choices, sources)
     sources and specs.store(pools, sources) or 0, pools:choice_list(choices or {}), #(sources or {}), bytes))
 end
 
+---Choices for an opcode that has no use for its first source, or takes only a register there.
+---@param pools Pools
+---@param layout Layout
+---@param record Record
+---@return { pattern: BitPattern, opcode: integer }[]
+function unknowns.stray_literals(pools, layout, record)
+  local format, field = record.format, record.format.fields.src0
+  if format.bytes > 4 or not field or not specs.holds_any_code(field)
+    or lists.find(record.shape.explicit, function(spec) return spec.field == field end) then return {} end
+  return lists.map(layout.registers, function(row)
+    return row.kind == "literal" and { pattern = bits.narrow(format.match, field, row.codes[1]),
+      opcode = unknowns.record(pools, format.bytes + row.value) } or nil
+  end)
+end
+
 ---The fields of a format that may ask for a literal. The second half of a dual instruction adds its own.
 ---@param layout Layout
 ---@param format Format
@@ -48,7 +63,8 @@ function unknowns.of_layout(pools, layout)
     local variants = lists.map(format.variants, function(variant)
       return { pattern = variant.match, opcode = unknowns.record(pools, variant.bytes) }
     end)
-    return { pattern = format.match, opcode = unknowns.record(pools, format.bytes, variants, sources_of(layout, format)) }
+    local opcode = unknowns.record(pools, format.bytes, variants, sources_of(layout, format))
+    return { pattern = format.match, opcode = opcode }
   end))
 end
 
