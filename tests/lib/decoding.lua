@@ -73,8 +73,12 @@ local SYNONYMS = { TH_LOAD_BYPASS = "TH_LOAD_LU", TH_STORE_BYPASS = "TH_STORE_WB
 local SPELLED_IN_FULL = { "%-load$", "%-store$", "%-atomic", "^sample$", "^lds%-dma$", "branch$", "jump$", "^call$",
   "^s_wait", "^buffer_", "^global_" }
 
+local spelled_in_full = { ["parameter-load"] = false }
 local function is_spelled_in_full(class)
-  return class ~= "parameter-load" and lists.find(SPELLED_IN_FULL, function(pattern) return class:find(pattern) end)
+  if spelled_in_full[class] == nil then
+    spelled_in_full[class] = lists.find(SPELLED_IN_FULL, function(pattern) return class:find(pattern) end) ~= nil
+  end
+  return spelled_in_full[class]
 end
 
 -- LLVM leaves the suffix off some mnemonics.
@@ -89,11 +93,13 @@ function decoding.text_difference(record, expected)
   if actual == expected then return nil end
   if is_spelled_in_full(record.class) then
     -- fenceline gives the number where s_waitcnt awaits nothing, or on gfx12 everything.
-    if record.class == "s_waitcnt" and (record.detail == "" or record.detail:find("kmcnt")) then return nil end
+    if record.class == "s_waitcnt" and (not actual:find("cnt%(") or actual:find("kmcnt")) then return nil end
     local plain = expected:gsub("TH_%u+_BYPASS", SYNONYMS):gsub("  ", " "):gsub("lit64%((.-)%)", "%1")
       :gsub(" offset:0x0", ""):gsub(" null", " 0x0")
     for _, pattern in ipairs(UNPRINTED) do plain = plain:gsub(pattern, "") end
     if plain:gsub("^(buffer_store_lds.*) lds(.*)", "%1%2 lds") == actual:gsub(" null", " 0x0") then return nil end
+  elseif actual:find(", ") and expected:sub(1, #actual + 1) == actual .. " " and not expected:find(" ::", #actual) then
+    return nil -- the usual case, and quick to tell: LLVM adds only modifiers
   elseif mnemonic_of(actual) == mnemonic_of(expected) and registers(actual) == registers(expected)
       and actual:match(":: %S+") == expected:match(":: %S+") then
     return nil
