@@ -11,7 +11,7 @@ local spell = require "overlay.spell"
 
 local VERBS = { add = "added", change = "changed", remove = "removed", move = "moved" }
 
----@class Step what becomes of one file
+---@class Rewrite what becomes of one file
 ---@field from string
 ---@field to string
 ---@field text? string none to delete it
@@ -32,7 +32,7 @@ end
 
 ---@param layer Layer
 ---@param directory string
----@return Step
+---@return Rewrite
 local function plan(layer, directory)
   local step = { from = layer.path, to = directory .. "/" .. layer.name }
   if step.from:lower() == step.to:lower() then step.to = step.from end
@@ -93,7 +93,7 @@ end
 
 ---The folder means the same after each single write, so a run that is cut short can be run again.
 ---@param own Overlay
----@param steps Step[]
+---@param steps Rewrite[]
 local function carry_out(own, steps)
   local marker_path = own.directory .. "/" .. marker.NAME
   if own.is_full and own.revision then files.write(marker_path, marker.text(own.today.format, own.revision)) end

@@ -3,7 +3,7 @@ local csv = require "csv"
 local files = require "support.files"
 local lists = require "support.lists"
 
----@class Shape what a reader knows of a table before it opens the file
+---@class TableShape what a reader knows of a table before it opens the file
 ---@field required string[] columns
 ---@field free_text table<string, true> the columns in which a # may be data
 ---@field rename? fun(column: string): string
@@ -33,7 +33,7 @@ local function trim(text)
 end
 
 ---@param text string
----@param shape Shape
+---@param shape TableShape
 ---@return string
 local function column_name(text, shape)
   local name = trim(text):lower():gsub("[ -]", "_")
@@ -86,7 +86,7 @@ end
 
 ---Finds the header: the first line that names most of the columns. Whatever lies above it is a title.
 ---@param written string[] the lines of the file
----@param shape Shape
+---@param shape TableShape
 ---@return integer? line, string delimiter
 local function find_header(written, shape)
   local known = lists.set(shape.required)
@@ -102,7 +102,7 @@ end
 
 ---A column with no heading is named for its position.
 ---@param header string[]
----@param shape Shape
+---@param shape TableShape
 ---@param place string
 ---@param problems Problems
 ---@return string[]?
@@ -127,7 +127,7 @@ end
 ---In a column of free text, a # that no space follows is data, as in #pragma.
 ---@param cells string[]
 ---@param columns string[]
----@param shape Shape
+---@param shape TableShape
 ---@return boolean
 local function is_blank_or_comment(cells, columns, shape)
   local first, position = lists.find(cells, function(cell) return cell:find("%S") end)
@@ -151,7 +151,7 @@ end
 
 ---@param text string
 ---@param path string
----@param shape Shape
+---@param shape TableShape
 ---@param problems Problems
 ---@return Grid? grid none when the whole file is refused
 function grid.parse(text, path, shape, problems)
@@ -189,7 +189,7 @@ function grid.parse(text, path, shape, problems)
 end
 
 ---@param path string
----@param shape Shape
+---@param shape TableShape
 ---@param problems Problems
 ---@return Grid?
 function grid.read(path, shape, problems)

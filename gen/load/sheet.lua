@@ -78,10 +78,10 @@ local function typed_row(line, source, columns, problems)
 end
 
 ---@param columns Column[]
----@return Shape
+---@return TableShape
 local function shape_of(columns)
   return {
-    required = lists.pluck(columns, 1),
+    required = lists.map(columns, function(column) return column[1] end),
     free_text = lists.set(lists.map(columns, function(column) return column[2] == "text" and column[1] or nil end)),
   }
 end

@@ -54,6 +54,24 @@ function Merger:spell(line, version)
   return grid.format_line(lists.map(version.columns, function(column) return self.subject:cell(line, column) end))
 end
 
+---Whether a new row shares an old one with its heir: it has all that the heir kept, or a word that the heir lost.
+---@param subject Subject
+---@param columns string[]
+---@param row Line
+---@param heir Line
+---@param other Line
+---@return boolean
+local function is_split_off(subject, columns, row, heir, other)
+  local changed = edits.changed_columns(subject, columns, row, heir)
+  local kept = lists.filter(columns, function(column) return not lists.index_of(changed, column) end)
+  if subject:identity(row, kept) == subject:identity(other, kept) then return true end
+  return lists.find(changed, function(column)
+    if subject:is_free_text(column) then return false end
+    local stayed, taken = lists.set(align.words(subject, heir, column)), lists.set(align.words(subject, other, column))
+    return lists.find(align.words(subject, row, column), function(word) return taken[word] and not stayed[word] end)
+  end) ~= nil
+end
+
 ---A new row that took over some of what an edited row said, so that the edit may be meant for it too.
 ---@param edit Edit
 ---@return Line?
@@ -61,53 +79,50 @@ function Merger:other_heir(edit)
   local subject, row, heir = self.subject, edit.row --[[@as Line]], edit.shipped
   if edit.version == subject.today or subject.key then return nil end
   local alignment = self:alignment(edit.version)
-  local function takes_lost_word(other, column)
-    local kept, taken = lists.set(align.words(subject, heir, column)), lists.set(align.words(subject, other, column))
-    return lists.find(align.words(subject, row, column), function(word) return taken[word] and not kept[word] end)
-  end
   return (lists.find(subject.today.lines, function(other)
     if alignment.origin[other] then return false end
     local likeness = align.likeness(subject, row, other, alignment.columns)
     if not heir then return likeness >= NEARLY_EQUAL end
-    return likeness == 1 or likeness >= align.ALIKE
-      and lists.find(alignment.columns, function(column) return takes_lost_word(other, column) end)
+    return likeness >= align.ALIKE and is_split_off(subject, alignment.columns, row, heir, other)
   end))
 end
 
 ---@param edit Edit
 function Merger:claim(edit)
   local earlier = self.outcome[edit.shipped]
-  if earlier then return self:conflict(edit, "this row is already changed or removed at %s", earlier.place) end
-  self.outcome[edit.shipped] = edit
+  if earlier then self:conflict(edit, "this row is already changed or removed at %s", earlier.place) end
+  self.outcome[edit.shipped] = earlier or edit
 end
 
----@type table<string, fun(self: Merger, edit: Edit)>
-local APPLY = { keep = function() end }
-
-function APPLY.remove(self, edit)
+---@param edit Edit
+function Merger:remove(edit)
   local subject, row, heir = self.subject, edit.row --[[@as Line]], edit.shipped
   local is_changed = heir and heir ~= row
     and #edits.changed_columns(subject, self:alignment(edit.version).columns, row, heir) > 0
   local changed = is_changed and heir or self:other_heir(edit)
   if changed then
     edit.is_split = heir and changed ~= heir
-    return self:conflict(edit, "you removed '%s', and %s now has '%s'", self:spell(row, edit.version), changed.place,
+    self:conflict(edit, "you removed '%s', and %s now has '%s'", self:spell(row, edit.version), changed.place,
       self:spell(changed, subject.today))
+    return
   end
   if heir then self:claim(edit) else edit.spent = true end
 end
 
-function APPLY.change(self, edit)
+---@param edit Edit
+function Merger:change(edit)
   local subject, was, now, heir = self.subject, edit.was --[[@as Line]], edit.line --[[@as Line]], edit.shipped
   local other = self:other_heir(edit)
   if not heir then
-    return self:conflict(edit, "you changed '%s' to '%s', and %s", self:spell(was, edit.version),
+    self:conflict(edit, "you changed '%s' to '%s', and %s", self:spell(was, edit.version),
       self:spell(now, edit.version), other and ("%s now has '%s'"):format(other.place, self:spell(other, subject.today))
         or subject.today.path .. " no longer has that row")
+    return
   elseif other and not edit.forced then
     edit.is_split = true
-    return self:conflict(edit, "you changed '%s' to '%s', and that row is now two: %s and %s",
+    self:conflict(edit, "you changed '%s' to '%s', and that row is now two: %s and %s",
       self:spell(was, edit.version), self:spell(now, edit.version), heir.place, other.place)
+    return
   end
   edit.merged, edit.spent = lists.with(heir.cells), not now.fault
   for _, column in ipairs(edits.changed_columns(subject, self.edits.columns, was, now)) do
@@ -125,11 +140,13 @@ function APPLY.change(self, edit)
   if not edit.spent then self:claim(edit) end
 end
 
-function APPLY.add(self, edit)
+---@param edit Edit
+function Merger:add(edit)
   table.insert(self.waiting, edit)
 end
 
-function APPLY.move(self, edit)
+---@param edit Edit
+function Merger:move(edit)
   edit.spent = not edit.shipped or self.moved[edit.shipped]
   if edit.spent then return end
   self.moved[edit.shipped] = true
@@ -137,7 +154,8 @@ function APPLY.move(self, edit)
 end
 
 ---Where the row itself is gone, the next that is left takes its place.
-function APPLY.above(self, edit)
+---@param edit Edit
+function Merger:place(edit)
   local lines = edit.version.lines
   for index = edit.shipped and #lines + 1 or lists.index_of(lines, edit.row), #lines do
     edit.shipped = edit.shipped or self:follow(lines[index], edit.version)
@@ -145,6 +163,11 @@ function APPLY.above(self, edit)
   if not edit.shipped then return end
   self.above[edit.shipped], self.waiting = lists.append(self.above[edit.shipped] or {}, self.waiting), {}
 end
+
+local APPLY = {
+  add = Merger.add, change = Merger.change, remove = Merger.remove, move = Merger.move, above = Merger.place,
+  keep = function() end,
+}
 
 ---An added row that the shipped table has gained too is not added twice.
 function Merger:settle_additions()
@@ -158,11 +181,13 @@ function Merger:settle_additions()
       and not (base and self:alignment(base).origin[row])
   end), identity)
   for _, edit in ipairs(self.edits.list) do
-    local twin = edit.kind == "add" and (gained[identity(edit.line)] or {})[1]
-    edit.spent = edit.spent or twin and not edit.line.fault
-    for _, column in ipairs(twin and edits.changed_columns(subject, columns, twin, edit.line) or {}) do
-      self:conflict(edit, "you added '%s' with '%s' in column '%s', and %s has it with '%s'",
-        edit.line.cells[subject.key], edit.line.cells[column], column, twin.place, twin.cells[column])
+    local twin = edit.kind == "add" and (gained[identity(edit.line)] or {})[1] or nil
+    if twin then
+      edit.spent = not edit.line.fault
+      for _, column in ipairs(edits.changed_columns(subject, columns, twin, edit.line)) do
+        self:conflict(edit, "you added '%s' with '%s' in column '%s', and %s has it with '%s'",
+          edit.line.cells[subject.key], edit.line.cells[column], column, twin.place, twin.cells[column])
+      end
     end
   end
 end
@@ -171,7 +196,7 @@ end
 function Merger:rows()
   local subject, base, rows, copied = self.subject, self.edits.base, {}, {}
   for row, line in pairs(self.edits.copied) do
-    local heir = self:follow(row, base)
+    local heir = base and self:follow(row, base)
     if heir and (heir == row or #edits.changed_columns(subject, subject.today.columns, row, heir) == 0) then
       copied[heir] = line.place
     end
@@ -216,7 +241,7 @@ function merge.rows(subject, own, conflicts)
     edit.shipped = edit.row and self:follow(edit.row, edit.version)
     if subject.fate.dropped and edit.kind ~= "keep" and edit.kind ~= "above" then
       self:conflict(edit, "you edited '%s', but the table is gone: %s",
-        self:spell(edit.line or edit.row, subject.today), subject.fate.dropped)
+        self:spell(assert(edit.line or edit.row), subject.today), subject.fate.dropped)
     else
       APPLY[edit.kind](self, edit)
     end

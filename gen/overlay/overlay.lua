@@ -145,8 +145,8 @@ function Overlay:merge(layer)
   local mode = lfs.attributes(layer.path, "mode")
   local text, cause
   if mode and mode ~= "file" then cause = "it is a " .. mode else text, cause = files.read(layer.path) end
-  if not text then return layer.problems:add(layer.path .. ":1", "cannot be read: %s", cause) end
-  if text == files.read(overlay.SHIPPED .. "/" .. layer.name) then return end
+  if not text then layer.problems:add(layer.path .. ":1", "cannot be read: %s", cause) end
+  if not text or text == files.read(overlay.SHIPPED .. "/" .. layer.name) then return end
   local subject, is_new = self:subject(layer.name)
   layer.subject, layer.is_new = subject, is_new
   local file = grid.parse(text, layer.path, subject:shape(subject:lasting_columns()), layer.problems)

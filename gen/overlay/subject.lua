@@ -60,7 +60,9 @@ function Subject.new(name, path, text, revision)
   local self = setmetatable({ name = name, fate = layout.fate(name), kinds = {} }, Subject)
   local stem = name:sub(1, -5)
   local declared = schema.tables[stem] or name:find("^sequences/") and schema.sequences or {}
-  for _, column in ipairs(declared) do self.kinds[column[1]] = type(column[2]) == "string" and column[2] or "words" end
+  for _, column in ipairs(declared) do
+    self.kinds[column[1]] = type(column[2]) == "string" and tostring(column[2]) or "words"
+  end
   self.key = lists.index_of(schema.keyed, stem) and declared[1][1] or nil
   self.today = self:version(text, path, revision)
   for _, column in ipairs(self.today.columns) do
@@ -70,11 +72,11 @@ function Subject.new(name, path, text, revision)
 end
 
 ---@param required string[]
----@return Shape
+---@return TableShape
 function Subject:shape(required)
   local function rename(column) return self.fate.renamed[column] or column end
   local free_text = {}
-  for column, kind in pairs(self.kinds) do free_text[column] = kind == "text" or nil end
+  for column in pairs(self.kinds) do free_text[column] = self:is_free_text(column) or nil end
   return { required = lists.map(required, rename), free_text = free_text, rename = rename }
 end
 
@@ -124,6 +126,12 @@ end
 ---@return boolean known false for a column of the user's notes
 function Subject:knows(column)
   return self.kinds[column] ~= nil or self.fate.dropped_columns[column] ~= nil
+end
+
+---@param column string
+---@return boolean
+function Subject:is_free_text(column)
+  return self.kinds[column] == "text"
 end
 
 ---@param line Line
