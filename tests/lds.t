@@ -18,6 +18,9 @@ local RELEASE = "s_waitcnt vmcnt(0) lgkmcnt(0); s_waitcnt_vscnt null, 0; s_barri
 local FIRST_WAVE = "v_readfirstlane_b32 s8, v0; s_cmp_eq_u32 s8, 0; "
 local CONSUMER = "s_cbranch_scc1 @on; s_barrier; ds_read_b32 v3, v2; s_endpgm; @on:; "
 local SPLIT = "s_barrier_signal -1; s_barrier_wait -1; "
+local ASYNC = "global_load_async_to_lds_b32 v1, v[6:7], off"
+local ARRIVE = "v_mov_b32 v8, 0x800; ds_atomic_async_barrier_arrive_b64 v8; "
+local POLL = "@poll:; ds_load_b32 v9, v8; s_wait_dscnt 0; v_cmp_eq_u32 vcc_lo, 0, v9; s_cbranch_vccnz @poll; "
 
 -- { name, finding, code, settings }. In the code, <a|b> is a in the twin that draws the finding and b in the silent
 -- one.
@@ -126,6 +129,17 @@ local HAZARDS = {
     { "a copy pending at a barrier", AT_BARRIER, "v_readfirstlane_b32 s8, v1; s_mov_b32 m0, s8; " .. COPY
       .. "; <|s_waitcnt vmcnt(0)>; " .. FENCED .. "s_waitcnt vmcnt(0); ds_read_b32 v3, v2" },
   },
+  gfx900 = {
+    { "a store from LDS overtakes a copy", RACE, "s_mov_b32 m0, 0; buffer_load_dword v1, s[8:11], 0 offen lds; "
+      .. "<|s_waitcnt vmcnt(0)>; buffer_store_lds_dword s[8:11], 0 lds" },
+    { "a write overtakes a store from LDS", RACE,
+      "s_mov_b32 m0, <0x3fc|0x400>; buffer_store_lds_dword s[8:11], 0 lds; " .. WRITE },
+    { "a store from LDS only reads", RACE,
+      "s_mov_b32 m0, 0; buffer_store_lds_dword s[8:11], 0 lds; <ds_write_b32 v1, v0|ds_read_b32 v3, v1>" },
+    { "a store from LDS after a barrier", AT_BARRIER,
+      WRITE .. "s_mov_b32 m0, 0; s_barrier; s_waitcnt lgkmcnt(0); <|s_barrier>; "
+      .. "buffer_store_lds_dword s[8:11], 0 lds" },
+  },
   gfx950 = {
     { "a truth table", AT_BARRIER,
       WRITE .. "s_movk_i32 s8, 0x100; v_bitop3_b32 v3, v1, s8, 4 bitop3:<0xb4|0xd2>; s_barrier; ds_read_b32 v4, v3" },
@@ -155,6 +169,17 @@ local HAZARDS = {
       "global_load_async_to_lds_b32 v1, v[6:7], off; ds_load_b32 v3, v1 offset:<0|1024>" },
     { "asynchronous loads finish in order", RACE, "global_load_async_to_lds_b32 v1, v[6:7], off; "
       .. "global_load_async_to_lds_b32 v1, v[6:7], off offset:1024; s_wait_asynccnt <2|1>; ds_load_b32 v3, v1" },
+    { "but write LDS in any order", RACE, ASYNC .. "; " .. ASYNC .. " offset:<0|1024>" },
+    { "so a wait must part two to one place", RACE, ASYNC .. "; <|s_wait_asynccnt 0>; " .. ASYNC },
+    { "which is in doubt only for a function", MAYBE_RACE,
+      "v_mov_b32 v1, 0; " .. ASYNC .. "; " .. ASYNC .. " offset:<0|4>; s_set_pc_i64 s[0:1]", is_function = true },
+    { "an arrival stays behind the loads", MAYBE_RACE,
+      ASYNC .. "; " .. ARRIVE .. "s_wait_asynccnt <2|1>; ds_load_b32 v3, v1" },
+    { "a barrier in LDS may be polled", MAYBE_RACE,
+      ASYNC .. "; " .. ARRIVE .. "<|" .. POLL .. ">; ds_load_b32 v3, v1" },
+    { "which excuses no write", MAYBE_AT_BARRIER, ASYNC .. "; " .. ARRIVE .. POLL
+      .. "ds_store_b32 v1, v0 offset:1024; <|s_wait_dscnt 0>; " .. SPLIT
+      .. "ds_load_b32 v3, v2; ds_load_b32 v4, v2 offset:1024" },
     { "an asynchronous store", RACE,
       "global_store_async_from_lds_b32 v[6:7], v1, off; <ds_store_b32 v1, v0|ds_load_b32 v3, v1>" },
     { "a store overtakes a load", RACE, "global_load_async_to_lds_b32 v1, v[6:7], off; <|s_wait_asynccnt 0>; "
@@ -200,6 +225,12 @@ local ADVICE = {
   gfx1200 = {
     { "a split barrier", NEEDLESS, "ds_store_b32 v1, v0; s_wait_dscnt 0; " .. SPLIT .. "ds_load_b32 v3, <v1|v2>" },
   },
+  gfx1250 = {
+    { "a copy that a poll may have awaited", "note lds-copy-race",
+      ASYNC .. "; " .. ARRIVE .. POLL .. "ds_load_b32 v3, v1 offset:<0|1024>" },
+    { "two copies to places that are not known", "note lds-copy-race",
+      "<v_mov_b32 v1, v20|>; " .. ASYNC .. "; v_add_nc_u32 v1, 0x400, v1; " .. ASYNC },
+  },
 }
 
 local function twin(case, side)
@@ -243,6 +274,23 @@ tap.has(shown.out,
   "the finding stands at the barrier")
 tap.has(shown.out, "both touch byte 0, in threads 0 and 255", "an error names a byte and two threads")
 tap.has(shown.out, "  + s_waitcnt lgkmcnt(0)\n    s_barrier", "and offers the wait")
+
+-- A warning says what is unproved.
+for _, case in ipairs {
+  { "are not known well enough", LOADED .. WRITE .. "s_barrier; ds_read_b32 v4, v3" },
+  { "takes the branches", FIRST_WAVE .. "s_cbranch_scc1 @on; " .. WRITE .. "@on:; s_barrier; ds_read_b32 v3, v2" },
+  { "barrier instructions meet", FIRST_WAVE .. CONSUMER .. WRITE .. "s_barrier" },
+  { "what the second touches", WRITE .. "s_barrier; s_swappc_b64 s[30:31], s[8:9]" },
+  { "do not show where", WRITE .. "s_barrier; flat_load_dword v3, v[6:7]" },
+  { "threads with those addresses", WRITE .. "s_barrier; ds_read_b32 v3, v2", lds = "256" },
+  { "the kernel that calls", "v_mov_b32 v1, 0; " .. WRITE .. "s_barrier; ds_read_b32 v3, v1; s_setpc_b64 s[0:1]",
+    is_function = true },
+} do
+  local doubtful = twin(lists.with(case, { [3] = case[2] }), 1)
+  local found = kernels.findings(kernels.write(tap.scratch("doubt.s"), "gfx942", { doubtful }))[1]
+  tap.has(found[1].severity .. ": " .. found[1].message:gsub(".*, but .*(" .. case[1] .. ").*", "%1"),
+    "warning: " .. case[1], "a warning names its doubt: " .. case[1])
+end
 
 for target, count in pairs { gfx900 = 3, gfx950 = 6, gfx1030 = 3, gfx1250 = 6 } do
   for fault = 0, 1 do

@@ -109,15 +109,17 @@ twins("gfx1100", "a parameter arrives through expcnt", READ,
 twins("gfx1100", "an interpolation has that wait built in", READ,
   "lds_param_load v1, attr0.x | lds_param_load v2, attr0.y | v_interp_p10_f32 v3, v1, v0, v1 wait_exp:{1/2}")
 
-local REPLAYED = "global_store_b32 v[20:21], v1, off | "
+local MULTI_GROUP = "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1 | "
+local REPLAYED = MULTI_GROUP .. "global_store_b32 v[20:21], v1, off | "
 twins("gfx1250", "an access that may be replayed keeps its address", WRITE,
   REPLAYED .. "{s_wait_xcnt 0/} | v_mov_b32 v21, 0")
 twins("gfx1250", "and exec", WRITE, REPLAYED .. "{s_wait_xcnt 0/} | s_mov_b32 exec_lo, 0")
 twins("gfx1250", "translations finish in order", WRITE,
   REPLAYED .. "global_store_b32 v0, v2, s[0:1] | s_wait_xcnt {1/2} | v_mov_b32 v1, 0")
-twins("gfx1250", "a wait for the access implies it", WRITE, load "v1" .. "s_wait_{load/ds}cnt 0 | v_mov_b32 v20, 0")
+twins("gfx1250", "a wait for the access implies it", WRITE,
+  MULTI_GROUP .. load "v1" .. "s_wait_{load/ds}cnt 0 | v_mov_b32 v20, 0")
 twins("gfx1250", "a scalar load keeps its base", WRITE,
-  "s_load_b32 s4, s[0:1], 0 | {s_wait_kmcnt 0/} | s_mov_b32 s0, 0")
+  MULTI_GROUP .. "s_load_b32 s4, s[0:1], 0 | {s_wait_kmcnt 0/} | s_mov_b32 s0, 0")
 twins("gfx1250", "a scalar load ends vector translations", WRITE,
   REPLAYED .. "{s_load_b32 s4, s[0:1], 0/} | v_mov_b32 v1, 0")
 twins("gfx1250", "so does a prefetch", WRITE, REPLAYED .. "{s_prefetch_inst_pc_rel 0, s2, 0/} | v_mov_b32 v1, 0")

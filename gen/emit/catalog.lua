@@ -3,6 +3,7 @@ local c = require "emit.c"
 local cells = require "model.cells"
 local emit_family = require "emit.family"
 local emit_isa = require "emit.isa"
+local features = require "model.features"
 local lists = require "support.lists"
 local rows = require "emit.rows"
 local schema = require "load.schema"
@@ -36,6 +37,29 @@ function catalog.encoding_symbol(processor)
   return c.identifier(("encoding_%s_on_%s"):format(processor.encoding, processor.isa))
 end
 
+---@param row Row
+---@return table
+local function feature_fields(row)
+  return {
+    "target_id", c.string(row.target_id), "directive", c.string(row.directive), "mend", c.string(row.mend),
+    "unstated", "SWITCH_" .. row.unstated:upper(), "elf_position", row.elf_position, "elf_bit", row.elf_bit,
+    "descriptor_bit", row.descriptor_bit, "register_id", row.register, "register_bit", row.register_bit,
+    "register_names", row.register and "(const char *const[]){"
+      .. table.concat(lists.append(lists.map(row.register_names, c.string), { "NULL" }), ", ") .. "}",
+    "value", row.value,
+  }
+end
+
+---@param loaded Tables
+---@param processor Row
+---@return string?
+local function feature_indexes(loaded, processor)
+  local entries = lists.map(features.of(loaded, processor), function(row)
+    return ("[%s] = %d"):format(emit_isa.feature(row.feature), row.index)
+  end)
+  return entries[1] and "{" .. table.concat(entries, ", ") .. "}"
+end
+
 ---@param built Model
 ---@return string[]
 local function processor_structs(built)
@@ -49,6 +73,7 @@ local function processor_structs(built)
       "encoding", "&" .. catalog.encoding_symbol(row),
       "elf_machine", row.elf_machine, "first_edition", documented[1].index - 1,
       "last_edition", documented[#documented].index - 1, "preference", row.preference,
+      "features", feature_indexes(loaded, row),
     }
   end)
 end
@@ -84,6 +109,7 @@ function catalog.source(built)
       return { "name", c.string(row.space), "fence_tag", c.string(row.fence_tag), "number", row.number }
     end)),
     counted_array("Family *const", "families", lists.map(family_symbols, function(symbol) return "&" .. symbol end)),
+    c.array("const Feature feature_rows", lists.append({ "{0}" }, structs(loaded.features, feature_fields))),
     counted_array("Processor", "processors", processor_structs(built)),
     counted_array("ProbeLoad", "probe_loads",
       text_structs(loaded["probe-loads"], { "result", "statement", "declaration" })),

@@ -26,6 +26,12 @@ function emit_isa.memories(memories)
   return names[1] and table.concat(names, " | ")
 end
 
+---@param feature? string
+---@return string?
+function emit_isa.feature(feature)
+  return feature and "FEATURE_" .. c.identifier(feature):upper()
+end
+
 ---@param rows table[] each with an `id`
 ---@param column string
 ---@param class Class
@@ -47,6 +53,8 @@ end
 ---@param isa Isa
 ---@return string[]
 local function classes(isa)
+  local writes = lists.filter(isa.orders, function(row) return not row.bars end)
+  local issues = lists.filter(isa.orders, function(row) return row.bars end)
   return lists.append({ c.struct { "name", c.string "unknown", "effect", "EFFECT_UNKNOWN" } },
     lists.map(isa.classes, function(class)
       local ends = class.traits.drains and mask(isa.queues, id_of) or naming(isa.queues, "ended_by", class)
@@ -59,11 +67,33 @@ local function classes(isa)
         "variant", class.variant and isa.class_named[class.variant].id, "queues", mask(class.queues, id_of),
         "claims_in", mask(claiming_queues(class), id_of),
         "ends", ends, "only_computes", class.effect == "other" and #class.queues == 0 and ends == "0x0",
-        "earlier_in", naming(isa.write_orders, "earlier", class), "later_in", naming(isa.write_orders, "later", class),
-        "sets_windows", class.traits.windows, "stand_in", class.stand_in and class.stand_in.class.id,
-        "stand_in_mode", class.stand_in and class.stand_in.mode and c.string(class.stand_in.mode),
+        "earlier_in", naming(isa.orders, "earlier", class), "later_in", naming(writes, "later", class),
+        "barred_in", naming(issues, "later", class), "sets_windows", class.traits.windows,
+        "reorders", class.traits.reorders, "names_hardware_register", class.traits.registers,
+        "has_stand_ins", lists.find(isa.stand_ins, function(entry) return entry.class == class end) ~= nil,
       } .. " " .. c.comment(class.source)
     end))
+end
+
+---@param isa Isa
+---@return string[]
+local function stand_ins(isa)
+  return lists.map(isa.stand_ins, function(entry)
+    local row = entry.row
+    return c.struct {
+      "class_id", entry.class.id, "stand_in", entry.stand_in.id, "feature", emit_isa.feature(row.feature),
+      "mode", c.string(row.mode), "mnemonic", c.string(entry.mnemonic), "target_prefix", c.string(row.prefix),
+      "first_target", row.first, "last_target", row.last,
+    } .. " " .. c.comment(row.source)
+  end)
+end
+
+---@param isa Isa
+---@return string[]
+local function orders(isa)
+  return lists.map(isa.orders, function(row)
+    return c.struct { "feature", emit_isa.feature(row.feature), "row", c.string(row.source) }
+  end)
 end
 
 ---@param isa Isa
@@ -83,11 +113,11 @@ local function queues(isa)
     local counter = queue.counter
     local draining = lists.append({ counter.counter }, counter.implied_by)
     local claims = lists.map(queue.claims, function(word) return "CLAIM_" .. c.identifier(word):upper() end)
-    local orders = lists.filter(isa.write_orders, function(row) return row.counter == counter.counter end)
+    local own_orders = lists.filter(isa.orders, function(row) return row.counter == counter.counter end)
     return c.struct {
       "counter", counter.id, "ordered", queue.ordered, "pending_at_entry", counter.at_entry,
       "pending_after_call", counter.after_call, "claims", claims[1] and table.concat(claims, " | "),
-      "write_orders", mask(orders, id_of), "row", c.string(queue.source),
+      "orders", mask(own_orders, id_of), "row", c.string(queue.source),
       "drained_by", mask(draining, function(name) return isa.counter_named[name].id end),
     } .. " " .. c.comment(queue.source)
   end)
@@ -182,6 +212,8 @@ function emit_isa.source(isa, loaded)
   add_list("InstructionClass", "classes", "class_count", classes(isa))
   add_list("Counter", "counters", "counter_count", counters(isa))
   add_list("Queue", "queues", "queue_count", queues(isa))
+  add_list("Order", "orders", "order_count", orders(isa))
+  add_list("StandIn", "stand_ins", "stand_in_count", stand_ins(isa))
   add_list("WaitLayout", "waits", "wait_count", waits(isa))
   add_list("Modifier", "modifiers", "modifier_count", modifiers(isa, loaded.modifiers))
   add_list("CacheOperation", "cache_operations", "cache_operation_count", cache_operations(isa))
@@ -192,6 +224,9 @@ function emit_isa.source(isa, loaded)
   end
   local has_windows = lists.find(isa.patterns, function(row) return row.class.traits.windows end) ~= nil
   lists.append(fields, { "return_address", isa.return_address or -1, "has_windows", has_windows })
+  local late = lists.filter(isa.queues, function(queue) return not lists.index_of(queue.claims, "result") end)
+  local replayed = lists.filter(isa.queues, function(queue) return lists.index_of(queue.claims, "replay") end)
+  lists.append(fields, { "late_queues", mask(late, id_of), "replay_queues", mask(replayed, id_of) })
   lists.append(fields, { "invalid_bit", isa.modifiers.invalid_bit, "marker", c.string(isa.marker) })
   lists.append(fields, { "packed_ids", isa.row.packed_ids, "flat_for_global", isa.row.flat_for_global })
   parts[#parts + 1] = ("const Isa %s = %s;\n"):format(emit_isa.symbol(isa), c.struct(fields))

@@ -13,6 +13,11 @@ local EFFECTS = {
   "marker", "other",
 }
 
+-- Each is a FeatureId of verifier/model/feature.h.
+local FEATURES = {
+  "xnack", "multi-group", "wide-replay", "sramecc", "point-sampling", "separate-samples", "stale-vccz",
+}
+
 local WORDING_PIECES = {
   "opening", "closing", "kernel", "function", "finish", "pointers", "value", "write", "read", "use", "condition",
   "branch", "join", "loop", "repeat", "fence", "tag", "release", "acquire",
@@ -24,6 +29,7 @@ local isas = { "isas", "words", refers = "isas" }
 local compiler = { "compiler", "word", refers = "compilers" }
 local architectures = { "architectures", "words", optional = true, refers = "architectures" }
 local any_space = { "space", "word", refers = "all_spaces" }
+local feature = { "feature", "word", optional = true, among = FEATURES }
 local when = { "when", condition.parse, optional = true }
 
 ---@param name string
@@ -73,6 +79,16 @@ schema.tables = {
     { "directive", "word", optional = true }, { "descriptor_bit", "integer", optional = true },
     { "descriptor_value", "integer", optional = true, among = { "0", "1" } }, { "meaning", "text" },
   },
+  features = {
+    { "feature", "word", among = FEATURES }, { "isas", "words", optional = true, refers = "isas" },
+    { "processors", "words", optional = true, refers = "processors" },
+    { "unstated", "word", among = { "on", "off", "either" } }, { "target_id", "word", optional = true },
+    { "elf_position", "integer", optional = true }, { "elf_bit", "integer", optional = true },
+    { "directive", "word", optional = true }, { "descriptor_bit", "integer", optional = true },
+    { "register", "integer", optional = true }, { "register_names", "words", optional = true },
+    { "register_bit", "integer", optional = true }, { "value", "integer", optional = true, among = { "0", "1" } },
+    { "mend", "text", optional = true },
+  },
   scopes = { { "scope", "word" }, { "syncscope", "word", optional = true }, { "one_as", "word" }, since },
   spaces = {
     { "space", "word" }, { "within", "word", optional = true, refers = "all_spaces" }, { "writable", "flag" },
@@ -103,7 +119,9 @@ schema.tables = {
     { "memories", "words", optional = true, among = MEMORIES },
     {
       "traits", "words", optional = true,
-      among = { "returns", "stack", "scalar", "drains", "windows", "traps", "copies", "opaque" },
+      among = {
+        "returns", "stack", "scalar", "drains", "windows", "traps", "copies", "opaque", "reorders", "registers",
+      },
     },
     { "variant", "word", optional = true, refers = "classes" }, { "with", "words", optional = true },
   },
@@ -118,15 +136,26 @@ schema.tables = {
   },
   queues = {
     isas, { "counter", "word" }, { "ordered", "flag" }, { "classes", "words", refers = "classes" },
-    { "claims", "words", optional = true, among = { "result", "other-half", "data", "address", "scalars", "exec" } },
+    {
+      "claims", "words", optional = true,
+      among = { "result", "other-half", "data", "address", "scalars", "exec", "replay" },
+    },
     { "ended_by", "words", optional = true, refers = "classes" },
   },
   ["write-order"] = {
     isas, { "counter", "word" }, { "earlier", "words", refers = "classes" }, { "later", "words", refers = "classes" },
+    feature,
+  },
+  ["issue-order"] = {
+    isas, { "counter", "word" }, { "earlier", "words", refers = "classes" }, { "later", "words", refers = "classes" },
   },
   ["stand-ins"] = {
-    isas, { "mode", "word", optional = true }, { "classes", "words", refers = "classes" },
-    { "stand_ins", "words", refers = "classes" },
+    isas, { "mode", "word", optional = true }, feature, { "mnemonics", "words", optional = true },
+    { "classes", "words", refers = "classes" }, { "stand_ins", "words", refers = "classes" },
+  },
+  ["export-targets"] = {
+    { "class", "word", refers = "classes" }, { "prefix", "word" }, { "first", "integer" }, { "last", "integer" },
+    { "stand_in", "word", refers = "classes" },
   },
   conventions = { isas, { "return_address", "integer" } },
   waits = {

@@ -14,7 +14,6 @@ local tables = require "load.tables"
 ---@field queues Queue[]
 ---@field variant? string
 ---@field variant_bits integer
----@field stand_in? { class: Class, mode?: string }
 ---@field source string
 
 ---@class Queue
@@ -24,6 +23,12 @@ local tables = require "load.tables"
 ---@field claims string[]
 ---@field ended_by string[]
 ---@field source string
+
+---@class StandIn
+---@field class Class
+---@field stand_in Class
+---@field mnemonic? string
+---@field row Row of stand-ins.csv or of export-targets.csv
 
 ---@class Wait
 ---@field class Class
@@ -48,7 +53,8 @@ local tables = require "load.tables"
 ---@field counters Row[] each with its `id`
 ---@field counter_named table<string, Row>
 ---@field queues Queue[]
----@field write_orders Row[] each with its `id`
+---@field orders Row[] of write-order.csv, then of issue-order.csv; each with its `id`, and the latter with `bars`
+---@field stand_ins StandIn[]
 ---@field return_address? integer
 ---@field waits Wait[]
 ---@field cache_operations CacheOperation[]
@@ -60,7 +66,7 @@ local tables = require "load.tables"
 local isa_model = {}
 
 -- The widths of the masks in verifier/model/isa.h.
-local LIMITS = { counters = 8, queues = 16, write_orders = 8, cache_operations = 32, classes = 255 }
+local LIMITS = { counters = 8, queues = 16, orders = 8, cache_operations = 32, classes = 255, stand_ins = 255 }
 
 ---@param isa Isa
 ---@param class table
@@ -137,11 +143,12 @@ end
 
 ---@param isa Isa
 ---@param rows Row[]
+---@param bars boolean
 ---@param problems Problems
-local function add_write_orders(isa, rows, problems)
-  for index, row in ipairs(rows) do
+local function add_orders(isa, rows, bars, problems)
+  for _, row in ipairs(rows) do
     isa_model.counter(isa, row.counter, row.place, problems)
-    isa.write_orders[index] = lists.with(row, { id = index - 1 })
+    table.insert(isa.orders, lists.with(row, { id = #isa.orders, bars = bars }))
   end
 end
 
@@ -156,7 +163,24 @@ local function add_stand_ins(isa, rows, modes, problems)
     end) then problems:add(row.place, "%s has no mode '%s'", isa.name, row.mode) end
     if #row.classes ~= #row.stand_ins then problems:add(row.place, "each class needs one stand-in") end
     for index, name in ipairs(row.classes) do
-      isa.class_named[name].stand_in = { class = isa.class_named[row.stand_ins[index] or name], mode = row.mode }
+      local stand_in = isa.class_named[row.stand_ins[index] or name]
+      local entry = { class = isa.class_named[name], stand_in = stand_in, row = row }
+      if #row.mnemonics == 0 then table.insert(isa.stand_ins, entry) end
+      for _, mnemonic in ipairs(row.mnemonics) do
+        table.insert(isa.stand_ins, lists.with(entry, { mnemonic = mnemonic }))
+      end
+    end
+  end
+end
+
+---A kind that counts nowhere is one that the instruction set lacks.
+---@param isa Isa
+---@param rows Row[]
+local function add_export_targets(isa, rows)
+  for _, row in ipairs(rows) do
+    local stand_in = isa.class_named[row.stand_in]
+    if stand_in.queues[1] then
+      table.insert(isa.stand_ins, { class = isa.class_named[row.class], stand_in = stand_in, row = row })
     end
   end
 end
@@ -284,13 +308,16 @@ function isa_model.build(loaded, row, problems)
   local isa = {
     name = row.isa, row = row, modifiers = Modifiers.new(row.isa, own "modifiers", problems), classes = {},
     class_named = {}, counters = {}, counter_named = {}, queues = {}, waits = {}, cache_operations = {}, policies = {},
-    patterns = {}, examples = {}, write_orders = {}, return_address = (own "conventions"[1] or {}).return_address,
+    patterns = {}, examples = {}, orders = {}, stand_ins = {},
+    return_address = (own "conventions"[1] or {}).return_address,
   }
   add_classes(isa, loaded.classes)
   add_counters(isa, own "counters", problems)
   add_queues(isa, own "queues", problems)
-  add_write_orders(isa, own "write-order", problems)
+  add_orders(isa, own "write-order", false, problems)
+  add_orders(isa, own "issue-order", true, problems)
   add_stand_ins(isa, own "stand-ins", loaded.modes, problems)
+  add_export_targets(isa, loaded["export-targets"])
   add_waits(isa, own "waits", problems)
   add_cache_operations(isa, own "cache-operations", loaded.by_key.scopes, problems)
   add_policies(isa, own "cache-policies", loaded.by_key.scopes, problems)

@@ -6,6 +6,7 @@ local cells = require "model.cells"
 local condition = require "model.condition"
 local elimination = require "model.elimination"
 local errata = require "model.errata"
+local features = require "model.features"
 local isa_model = require "model.isa"
 local lists = require "support.lists"
 local resolve = require "model.resolve"
@@ -261,6 +262,7 @@ function model.load(directory)
     check_conditions(loaded, loaded[name], function(row) return row.families or { row.family } end, problems)
   end
   check_processors(loaded, problems)
+  features.check(loaded, problems)
   toolchain.check(loaded, problems)
   local built = { tables = loaded, cells = cells.all(loaded) }
   built.spaces, built.source_cells = spaces.build(loaded, problems), atomics.build(loaded, built.cells, problems)

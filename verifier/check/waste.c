@@ -139,7 +139,7 @@ void advise_on_waste(Inspection *inspection) {
     Adviser adviser = {inspection, 0, NULL};
     if (inspection_has(inspection, EFFECT_CACHE)) {
         for (unsigned mode = 0; mode < family->mode_count; mode++)
-            if (function_modes(inspection->function) >> mode & 1)
+            if (function_possible_modes(inspection->function) >> mode & 1)
                 adviser.useful |= profile_of(code->processor, &family->modes[mode],
                                              inspection->function->module->settings->edition)
                                       ->used_cache_operations;

@@ -1,5 +1,7 @@
 #include "input/launch.h"
 
+#include "input/yaml_metadata.h"
+
 /* From "Kernel Descriptor" in AMDGPUUsage. */
 enum { IDS_BYTE = 53, IDS_SHIFT = 3, IDS_MASK = 3, PRELOAD_BYTE = 58, PRELOAD_MASK = 0x7f };
 
@@ -29,49 +31,13 @@ Launch function_launch(const Function *function) {
                     bytes[PRELOAD_BYTE] & PRELOAD_MASK};
 }
 
-/* The numbers after a key, whether the YAML lists them in brackets or one on a line. */
-static void read_numbers(Text entry, const char *key, uint32_t *numbers, unsigned count) {
-    const char *found = text_find_outside_comments(entry, key);
-    Text rest = {found ? found + strlen(key) : entry.end, entry.end};
-    for (unsigned i = 0; i < count; i++) {
-        int64_t value;
-        while (!text_is_empty(rest) && strchr(" \t\r\n[,-", *rest.at))
-            rest.at++;
-        if (!text_take_integer(&rest, &value))
-            return;
-        numbers[i] = value;
-    }
-}
-
-static void add_listed_kernel(GHashTable *sizes, Text entry) {
-    static const char key[] = ".symbol:";
-    const char *found = text_find(entry, key);
-    if (!found)
-        return;
-    Text rest = {found + strlen(key), entry.end};
-    text_take(&rest, '\'');
-    GroupSize *size = g_new0(GroupSize, 1);
-    read_numbers(entry, ".max_flat_workgroup_size:", &size->most, 1);
-    read_numbers(entry, ".reqd_workgroup_size:", size->required, G_N_ELEMENTS(size->required));
-    g_hash_table_insert(sizes, text_copy(text_take_name(&rest)), size);
-}
-
-/* Each kernel begins at a dash that is indented as the first one is. */
-static GHashTable *listed_group_sizes(Text metadata) {
-    GHashTable *sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    const char *list = metadata.at ? text_find(metadata, "amdhsa.kernels:") : NULL;
-    const char *dash = list ? text_find((Text){list, metadata.end}, "- ") : NULL;
-    const char *newline = dash ? memrchr(list, '\n', dash - list) : NULL;
-    if (!newline)
-        return sizes;
-    g_autofree char *opening = text_copy((Text){newline, dash + 1});
-    for (const char *next; dash < metadata.end; dash = next + 1) {
-        next = text_find((Text){dash, metadata.end}, opening);
-        add_listed_kernel(sizes, (Text){dash, next ? next : metadata.end});
-        if (!next)
-            break;
-    }
-    return sizes;
+bool function_can_have_lds(const Function *function) {
+    const Code *code = &function->code;
+    bool has_lds = !code->is_kernel || function_launch(function).lds_bytes;
+    for (uint32_t i = 0; !has_lds && i < code->count; i++)
+        has_lds = class_at(code, i)->memories == MEMORY_LOCAL || class_at(code, i)->copies ||
+                  code_reads_register(code, i, REGISTER_SHARED_BASE);
+    return has_lds;
 }
 
 /* A function with no descriptor runs in the groups of the kernels beside it. */
@@ -87,15 +53,35 @@ static void share_bound(Module *module, GroupSize *sizes) {
             sizes[i].most = most;
 }
 
+/* Counts the lines of a listing once, however many of its units have a fault. */
+typedef struct LineCounter {
+    const char *at;
+    uint32_t line;
+} LineCounter;
+
+static uint32_t line_of(LineCounter *counter, const char *place) {
+    for (; counter->at < place; counter->at++)
+        counter->line += *counter->at == '\n';
+    return counter->line;
+}
+
 static GroupSize *read_group_sizes(Module *module) {
     GroupSize *sizes = g_new0(GroupSize, module->function_count);
     GHashTable *by_symbol = module->object ? code_object_group_sizes(module->object) : NULL;
+    LineCounter lines = {module->listing ? module->listing->text.at : NULL,
+                         module->input->first_line};
+    MetadataFault fault = {0};
     for (size_t i = 0; i < module->function_count; i++) {
         const ListedFunction *listed = module->object ? NULL : listing_function(module->listing, i);
         if (listed && (!i || listed->metadata.at != listed[-1].metadata.at)) {
             g_clear_pointer(&by_symbol, g_hash_table_unref);
-            by_symbol = listed_group_sizes(listed->metadata);
+            by_symbol = yaml_group_sizes(listed->metadata, &fault);
+            fault.line += fault.cause ? line_of(&lines, listed->metadata.at) : 0;
         }
+        if (fault.cause && !module->metadata_faults)
+            module->metadata_faults = g_new0(MetadataFault, module->function_count);
+        if (fault.cause)
+            module->metadata_faults[i] = fault;
         g_autofree char *name = function_name(&(Function){.module = module, .index = i});
         g_autofree char *symbol = g_strconcat(name, ".kd", NULL);
         const GroupSize *size = g_hash_table_lookup(by_symbol, symbol);
@@ -106,11 +92,20 @@ static GroupSize *read_group_sizes(Module *module) {
     return sizes;
 }
 
-GroupSize function_group_size(const Function *function) {
-    Module *module = function->module;
+static const GroupSize *group_sizes_of(Module *module) {
     if (g_once_init_enter(&module->group_sizes))
         g_once_init_leave(&module->group_sizes, read_group_sizes(module));
-    GroupSize size = module->group_sizes[function->index];
+    return module->group_sizes;
+}
+
+const MetadataFault *function_metadata_fault(const Function *function) {
+    group_sizes_of(function->module);
+    const MetadataFault *faults = function->module->metadata_faults;
+    return faults && faults[function->index].cause ? &faults[function->index] : NULL;
+}
+
+GroupSize function_group_size(const Function *function) {
+    GroupSize size = group_sizes_of(function->module)[function->index];
     uint64_t required = 1;
     for (unsigned i = 0; i < G_N_ELEMENTS(size.required); i++)
         required *= MIN(size.required[i], MOST_GROUP_THREADS + 1);

@@ -19,4 +19,16 @@ Launch function_launch(const Function *function);
  */
 GroupSize function_group_size(const Function *function);
 
+/* Where and why the metadata of a listing cannot be parsed. */
+typedef struct MetadataFault {
+    const char *cause;
+    uint32_t line;
+} MetadataFault;
+
+/* NULL if function_group_size has all that the metadata says. */
+const MetadataFault *function_metadata_fault(const Function *function);
+
+/* A kernel that declares no LDS may be given some at its launch, so its code is searched too. */
+bool function_can_have_lds(const Function *function);
+
 #endif

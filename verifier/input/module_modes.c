@@ -1,8 +1,11 @@
 /* The execution mode of a function: only a kernel's descriptor states one, so it flows down calls.
- */
-#include "input/module.h"
+ * So do the features that a descriptor turns on. */
+#include "input/target_features.h"
 
 #include "input/assembly.h"
+
+/* What flows is a byte: a bit for each mode, and above them one for separate samples. */
+enum { MODE_BITS = 0x7f, SEPARATE_SAMPLES = 0x80 };
 
 typedef struct CallGraph {
     Module *module;
@@ -33,6 +36,14 @@ static unsigned stated_modes(const Module *module, size_t index) {
             return 1U << i;
     }
     return 0;
+}
+
+static unsigned stated_bits(const Module *module, size_t index) {
+    unsigned modes = stated_modes(module, index);
+    bool separates = modes && descriptor_has_feature(module, index,
+                                                     processor_feature(processor_of(module, index),
+                                                                       FEATURE_SEPARATE_SAMPLES));
+    return modes | (separates ? SEPARATE_SAMPLES : 0);
 }
 
 static void pass_modes(CallGraph *graph, size_t caller, size_t callee) {
@@ -75,7 +86,8 @@ static uint8_t *inherit_modes(Module *module) {
     g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(size_t));
     CallGraph graph = {module, .by_name = by_name, g_new(uint8_t, module->function_count), waiting};
     for (size_t i = 0; i < module->function_count; i++) {
-        module->kernel_modes |= graph.modes[i] = stated_modes(module, i);
+        graph.modes[i] = stated_bits(module, i);
+        module->kernel_modes |= graph.modes[i] & MODE_BITS;
         if (graph.modes[i])
             g_array_append_val(waiting, i);
         else if (module->listing && listing_function(module->listing, i)->name.at)
@@ -94,16 +106,26 @@ static uint8_t *inherit_modes(Module *module) {
     return graph.modes;
 }
 
+static unsigned inherited_bits(const Function *function) {
+    Module *module = function->module;
+    if (g_once_init_enter(&module->inherited_modes))
+        g_once_init_leave(&module->inherited_modes, inherit_modes(module));
+    return module->inherited_modes[function->index];
+}
+
+bool function_separates_samples(const Function *function) {
+    unsigned bits = stated_bits(function->module, function->index);
+    return (bits ? bits : inherited_bits(function)) & SEPARATE_SAMPLES;
+}
+
 unsigned function_modes(const Function *function) {
     Module *module = function->module;
     const Family *family = function->code.processor->family;
     unsigned modes = family->mode_count > 1 ? stated_modes(module, function->index) : 1;
     if (modes)
         return modes;
-    if (g_once_init_enter(&module->inherited_modes))
-        g_once_init_leave(&module->inherited_modes, inherit_modes(module));
-    if (module->inherited_modes[function->index])
-        return module->inherited_modes[function->index];
+    if (inherited_bits(function))
+        return inherited_bits(function) & MODE_BITS;
     const Mode *given = module->settings->mode ? mode_named(family, module->settings->mode) : NULL;
     return given ? 1U << (given - family->modes) : 1;
 }
@@ -111,10 +133,13 @@ unsigned function_modes(const Function *function) {
 unsigned function_possible_modes(const Function *function) {
     unsigned modes = function_modes(function);
     const Module *module = function->module;
-    bool is_guess = function->code.processor->family->mode_count > 1 && !module->settings->mode &&
-                    !stated_modes(module, function->index) &&
-                    !module->inherited_modes[function->index];
-    return is_guess ? modes | module->kernel_modes : modes;
+    const Family *family = function->code.processor->family;
+    if (family->mode_count == 1 || stated_modes(module, function->index) ||
+        inherited_bits(function) ||
+        (module->settings->mode && mode_named(family, module->settings->mode)))
+        return modes;
+    unsigned all = (1U << family->mode_count) - 1;
+    return module->kernel_modes & all ? module->kernel_modes & all : all;
 }
 
 const Mode *function_mode(const Function *function) {

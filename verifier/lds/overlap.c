@@ -72,7 +72,8 @@ static void compare_piece(Addresses *addresses, const Comparison *comparison, co
             continue;
         *overlap = (Overlap){can_prove && next->is_sure ? OVERLAP_PROVED : OVERLAP_POSSIBLE,
                              MAX(bytes.low, others.low),
-                             {piece->thread, next->thread}};
+                             {piece->thread, next->thread},
+                             range_is_exact(piece->start) && range_is_exact(next->start)};
         if (!can_prove || next->is_sure)
             return;
     }
@@ -106,11 +107,32 @@ static bool meet_overall(const Addresses *addresses, const Access *a, unsigned i
                        bytes_from(second->range, b->offsets[k], b->bytes));
 }
 
-static bool may_be_sure(const Addresses *addresses, Site site) {
+static bool may_be_exact(const Addresses *addresses, Site site) {
     const Evaluator *evaluator = &addresses->evaluator;
     TermId address = access_at(&addresses->accesses, site)->address;
-    return site.block < addresses->first_parted_block && !evaluator->overall[address].base &&
+    return !evaluator->overall[address].base &&
            (evaluator->is_sharper[address] || range_is_exact(evaluator->overall[address].range));
+}
+
+static bool may_be_sure(const Addresses *addresses, Site site) {
+    return site.block < addresses->first_parted_block && may_be_exact(addresses, site);
+}
+
+static unsigned dependence_of(const Addresses *addresses, Site site) {
+    return addresses->evaluator.overall[access_at(&addresses->accesses, site)->address].depends;
+}
+
+Doubt addresses_doubt(const Addresses *addresses, Site first, Site second, Waves waves) {
+    if (!may_be_exact(addresses, first) || !may_be_exact(addresses, second))
+        return DOUBT_ADDRESS;
+    if (!addresses->graph->code->is_kernel)
+        return DOUBT_CALLER;
+    if (!addresses->is_size_stated && waves == OTHER_WAVES)
+        return DOUBT_GROUP_SIZE;
+    if ((dependence_of(addresses, first) | dependence_of(addresses, second)) & ON_SHAPE)
+        return DOUBT_SHAPE;
+    return MAX(first.block, second.block) < addresses->first_parted_block ? DOUBT_THREADS
+                                                                          : DOUBT_BRANCH;
 }
 
 bool addresses_may_prove(const Addresses *addresses, Site first, Site second, Waves waves) {
@@ -126,7 +148,7 @@ Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves w
     const Access *a = access_at(&addresses->accesses, first);
     const Access *b = access_at(&addresses->accesses, second);
     const Group *group = &addresses->evaluator.group;
-    Overlap overlap = {OVERLAP_NONE, 0, {0}};
+    Overlap overlap = {.certainty = OVERLAP_NONE};
     for (unsigned pair = 0; pair < a->offset_count * b->offset_count; pair++) {
         unsigned i = pair % a->offset_count, k = pair / a->offset_count;
         if (!meet_overall(addresses, a, i, b, k))

@@ -124,7 +124,8 @@ typedef struct Processor {
     const Encoding *encoding;
     uint8_t elf_machine;
     uint8_t first_edition, last_edition;
-    uint8_t preference; /* 1 is the family's usual example; 0 is no preference */
+    uint8_t features[FEATURE_COUNT]; /* indexes into `feature_rows` */
+    uint8_t preference;              /* 1 is the family's usual example; 0 is no preference */
 
     /* Only in virtual instruction sets; see virtual/processors.csv. */
     const char *triple;

@@ -146,13 +146,16 @@ typedef struct Operands {
     Operand list[MAX_OPERANDS];
 } Operands;
 
-static inline bool operands_read(const Operands *operands, int32_t number) {
+static inline bool operands_use(const Operands *operands, int32_t number, OperandFlag use) {
     for (const Operand *operand = operands->list; operand < operands->list + operands->count;
          operand++)
-        if ((uint32_t)number - (uint32_t)operand->value < operand->count &&
-            operand->flags & OPERAND_READ)
+        if ((uint32_t)number - (uint32_t)operand->value < operand->count && operand->flags & use)
             return true;
     return false;
+}
+
+static inline bool operands_read(const Operands *operands, int32_t number) {
+    return operands_use(operands, number, OPERAND_READ);
 }
 
 #endif

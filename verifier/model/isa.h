@@ -2,6 +2,7 @@
 #ifndef FENCELINE_MODEL_ISA_H
 #define FENCELINE_MODEL_ISA_H
 
+#include "model/feature.h"
 #include "model/instruction.h"
 
 #include <glib.h>
@@ -42,15 +43,32 @@ typedef struct InstructionClass {
     bool opaque;          /* it has effects that no table describes */
     uint8_t variant_bits; /* any of these modifier bits turns it into the class `variant` */
     uint8_t variant;
-    uint16_t queues;              /* the queues that it joins */
-    uint16_t claims_in;           /* those of them in which it may claim registers */
-    uint16_t ends;                /* the queues whose claims it ends */
-    uint8_t earlier_in, later_in; /* bit n: row n of write-order.csv for this instruction set */
-    bool only_computes;           /* it joins no queue, ends no claim and has no effect of note */
+    uint16_t queues;             /* the queues that it joins */
+    uint16_t claims_in;          /* those of them in which it may claim registers */
+    uint16_t ends;               /* the queues whose claims it ends */
+    uint8_t earlier_in;          /* bit n: it is among the earlier in Isa.orders[n] */
+    uint8_t later_in, barred_in; /* or the later, in a row of write-order.csv or issue-order.csv */
+    bool only_computes;          /* it joins no queue, ends no claim and has no effect of note */
     bool sets_windows;
-    uint8_t stand_in;          /* the class that the register rules take it for, or 0 */
-    const char *stand_in_mode; /* NULL for every mode */
+    bool reorders; /* two of them may reach LDS in either order */
+    bool names_hardware_register;
+    bool has_stand_ins;
 } InstructionClass;
+
+/* The class that the register rules take another for. Each condition is 0 or NULL if it has none.
+ */
+typedef struct StandIn {
+    uint8_t class_id, stand_in;
+    uint8_t feature;
+    uint8_t first_target, last_target; /* of an export, as is the prefix */
+    const char *target_prefix, *mode, *mnemonic;
+} StandIn;
+
+/* A row of write-order.csv or of issue-order.csv. */
+typedef struct Order {
+    uint8_t feature; /* without which it does not hold, or 0 */
+    const char *row;
+} Order;
 
 typedef struct Counter {
     const char *name;
@@ -65,7 +83,8 @@ typedef enum Claimed {
     CLAIM_DATA = 4,
     CLAIM_ADDRESS = 8,
     CLAIM_SCALARS = 16,
-    CLAIM_EXEC = 32
+    CLAIM_EXEC = 32,
+    CLAIM_REPLAY = 64
 } Claimed;
 
 /* Operations that share a counter and, if ordered, finish in the order of issue. */
@@ -76,7 +95,7 @@ typedef struct Queue {
     bool pending_after_call;
     uint8_t drained_by; /* counters whose waits apply to it: its own, and those that imply it */
     uint8_t claims;
-    uint8_t write_orders; /* the rows of write-order.csv for its counter */
+    uint8_t orders; /* those of Isa.orders that are about its counter */
     const char *row;
 } Queue;
 
@@ -127,6 +146,8 @@ typedef struct Isa {
     const InstructionClass *classes; /* class 0 is the unknown instruction */
     const Counter *counters;
     const Queue *queues;
+    const Order *orders;
+    const StandIn *stand_ins;
     const WaitLayout *waits;
     const Modifier *modifiers;
     const CacheOperation *cache_operations;
@@ -135,9 +156,11 @@ typedef struct Isa {
     uint8_t invalid_bit;    /* in Instruction.bits: it carries a modifier that cannot stand there */
     const char *marker;     /* the mnemonic that brackets the operation of a probe */
     int16_t return_address; /* a scalar register, or -1 if no calling convention is known */
+    uint16_t late_queues,
+        replay_queues; /* those that claim no result, and those with CLAIM_REPLAY */
     bool has_windows;
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
-    uint8_t cache_operation_count;
+    uint8_t cache_operation_count, order_count, stand_in_count;
     bool packed_ids, flat_for_global; /* see isas.csv */
 } Isa;
 

@@ -5,6 +5,7 @@
 
 #include "analysis/dataflow.h"
 #include "analysis/pending.h"
+#include "check/metadata.h"
 #include "lds/overlap.h"
 #include "lds/phases.h"
 #include "lds/window.h"
@@ -151,6 +152,7 @@ static void judge_barriers(const Adviser *adviser) {
 void advise_on_barriers(Inspection *inspection) {
     g_auto(Graph) graph = graph_in_phases(inspection_graph(inspection), 1);
     g_autoptr(Addresses) addresses = addresses_new(inspection->function, &graph);
+    report_unreadable_metadata(inspection);
     g_auto(BarrierSites) barriers = barrier_sites_find(&graph, addresses);
     if (barriers.is_cut_short)
         report_limit(inspection, 0);

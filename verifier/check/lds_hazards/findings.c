@@ -2,6 +2,7 @@
 #include "check/lds_hazards/hazard.h"
 
 #include "lds/window.h"
+#include "model/lds_form.h"
 
 static const char *noun(const Code *code, uint32_t index) {
     const InstructionClass *class = class_at(code, index);
@@ -14,34 +15,57 @@ static const char *noun(const Code *code, uint32_t index) {
                                              : (writes ? "an LDS write" : "an LDS read");
 }
 
-static char *describe_overlap(const Hazard *hazard) {
-    const Overlap *overlap = &hazard->overlap;
+static const char *unproved(const Code *code, const Hazard *hazard) {
+    static const char *const doubts[] = {
+        [DOUBT_ADDRESS] = "their addresses are not known well enough to tell",
+        [DOUBT_SHAPE] = "the shape of the work-group is not stated (.reqd_workgroup_size)",
+        [DOUBT_CALLER] = "the kernel that calls this function decides which threads run it",
+        [DOUBT_GROUP_SIZE] = "the size of the work-group is not stated (.max_flat_workgroup_size)",
+        [DOUBT_BRANCH] = "it is not proved that a wave takes the branches that lead to both",
+        [DOUBT_THREADS] = "it is not proved that the threads with those addresses take part"};
+    if (hazard->excuse == EXCUSE_POLLED)
+        return "a loop that polls a barrier in LDS may have awaited the copy";
+    if (hazard->is_signalled && hazard->overlap.is_exact)
+        return "a barrier in LDS may signal the copy, though no loop is seen to poll it first";
     if (hazard->is_elsewhere)
-        return g_strdup("that wave may arrive by another barrier instruction, and they may touch "
-                        "the same bytes");
-    if (overlap->certainty != OVERLAP_PROVED)
-        return g_strdup("they may touch the same bytes");
-    return g_strdup_printf("both touch byte %u, in threads %u and %u", overlap->byte,
-                           overlap->threads[0], overlap->threads[1]);
+        return "it is not proved that these two barrier instructions meet";
+    if (hazard->is_blind)
+        return "what the second touches is not known";
+    if (lds_form_of(&code->instructions[hazard->source])->address == LDS_ADDRESS_UNKNOWN ||
+        lds_form_of(&code->instructions[hazard->later])->address == LDS_ADDRESS_UNKNOWN)
+        return "the operands of one do not show where in LDS it reaches";
+    return doubts[hazard->overlap.is_exact ? hazard->doubt : DOUBT_ADDRESS];
+}
+
+static char *describe_overlap(const Code *code, const Hazard *hazard) {
+    const Overlap *overlap = &hazard->overlap;
+    if (overlap->certainty == OVERLAP_PROVED)
+        return g_strdup_printf("both touch byte %u, in threads %u and %u", overlap->byte,
+                               overlap->threads[0], overlap->threads[1]);
+    return g_strdup_printf(
+        "%sthey may touch the same bytes, but %s",
+        hazard->is_elsewhere ? "that wave may arrive by another barrier instruction, and " : "",
+        unproved(code, hazard));
 }
 
 /* The source, the place at which its wait belongs, and the access that it conflicts with. */
 static void show(Finding *finding, const Code *code, uint32_t place, const Hazard *hazard) {
     const Isa *isa = code->isa;
-    unsigned queue = lds_queue_of(isa, class_at(code, hazard->source));
+    unsigned counter = isa->queues[lds_queue_of(isa, class_at(code, hazard->source))].counter;
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(lines, code_text(code, hazard->source));
     g_ptr_array_add(lines, code_text(code, place));
     if (hazard->later != place)
         g_ptr_array_add(lines, code_text(code, hazard->later));
-    finding->excerpt =
-        (Excerpt){lines, g_strdup(isa->counters[isa->queues[queue].counter].wait), 1, false};
+    finding->excerpt = (Excerpt){lines, g_strdup(isa->counters[counter].wait), 1, false};
+    finding->producer = class_at(code, hazard->source)->name;
+    finding->awaited = 1U << counter;
 }
 
-static void report(Inspection *inspection, uint32_t place, const Hazard *hazard, bool is_certain) {
+static void report(Inspection *inspection, uint32_t place, const Hazard *hazard) {
     const Code *code = inspection->code;
     const char *source = noun(code, hazard->source), *later = noun(code, hazard->later);
-    g_autofree char *overlap = describe_overlap(hazard);
+    g_autofree char *overlap = describe_overlap(code, hazard);
     Finding *finding =
         hazard->later == place
             ? finding_new(RULE_LDS_COPY_RACE, "%s can overtake %s; %s", later, source, overlap)
@@ -49,32 +73,16 @@ static void report(Inspection *inspection, uint32_t place, const Hazard *hazard,
                           "%s is still outstanding at this barrier, and %s of another wave follows "
                           "it; %s",
                           source, later, overlap);
-    finding->severity = is_certain ? finding->severity : SEVERITY_WARNING;
-    finding->cause = g_strconcat(source, later, NULL);
+    bool is_proved = hazard->overlap.certainty == OVERLAP_PROVED;
+    if (!is_proved)
+        finding->severity = hazard->excuse ? SEVERITY_NOTE : SEVERITY_WARNING;
+    finding->cause = g_strconcat(source, later, is_proved ? NULL : unproved(code, hazard), NULL);
     show(finding, code, place, hazard);
     inspection_report(inspection, place, finding);
 }
 
-/* One that arrives at a barrier in memory may tell, unseen, that copies are complete. */
-static bool has_unseen_waits(const Code *code) {
-    unsigned copy_counters = 0, opaque_counters = 0;
-    for (uint32_t i = 0; i < code->count; i++) {
-        const InstructionClass *class = class_at(code, i);
-        unsigned counter =
-            class->queues ? 1U << code->isa->queues[__builtin_ctz(class->queues)].counter : 0;
-        copy_counters |= class->copies ? counter : 0;
-        opaque_counters |= class->opaque ? counter : 0;
-    }
-    return copy_counters & opaque_counters;
-}
-
 void report_lds_hazards(Inspection *inspection, const Hazard *hazards) {
-    const Code *code = inspection->code;
-    bool can_be_certain = !has_unseen_waits(code);
-    for (uint32_t i = 0; i < code->count; i++) {
-        const Hazard *hazard = &hazards[i];
-        if (hazard->overlap.certainty)
-            report(inspection, i, hazard,
-                   can_be_certain && hazard->overlap.certainty == OVERLAP_PROVED);
-    }
+    for (uint32_t i = 0; i < inspection->code->count; i++)
+        if (hazards[i].overlap.certainty && (!hazards[i].excuse || inspection->advice))
+            report(inspection, i, &hazards[i]);
 }

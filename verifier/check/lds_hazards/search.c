@@ -3,6 +3,7 @@
  * and runs only if that one left something open. */
 #include "check/lds_hazards/hazard.h"
 
+#include "check/metadata.h"
 #include "lds/phases.h"
 #include "lds/window.h"
 
@@ -14,6 +15,7 @@ typedef struct Search {
     bool flat_reaches_lds;
     bool has_arms; /* it branches, and has several barrier instructions */
     const bool *direct_reads;
+    Polling polling;
     uint64_t most_work;
     Walker *walker;
     Addresses *addresses; /* NULL while it only asks whether any pair needs them */
@@ -76,12 +78,11 @@ static bool conflict(const Code *code, uint32_t first, uint32_t second) {
     return writes_lds(code, first) || writes_lds(code, second);
 }
 
-/* The LDS instructions of a wave take effect in order, and so do the copies of one ordered queue.
+/* The LDS instructions of a wave take effect in order, and so do like copies in an ordered queue.
  */
 static bool can_overtake(const Isa *isa, const InstructionClass *a, const InstructionClass *b) {
-    unsigned queue = lds_queue_of(isa, a);
     return (a->copies || b->copies) &&
-           (queue != lds_queue_of(isa, b) || !isa->queues[queue].ordered);
+           (a != b || a->reorders || !isa->queues[lds_queue_of(isa, a)].ordered);
 }
 
 /* A call or a direct read may touch any byte. */
@@ -90,21 +91,49 @@ static bool has_no_address(const Search *search, uint32_t index) {
            (search->direct_reads && search->direct_reads[index]);
 }
 
+static bool has_counter(const Search *search, uint32_t index, unsigned counters) {
+    const Code *code = search->inspection->code;
+    unsigned queue = lds_queue_of(code->isa, class_at(code, index));
+    return counters >> code->isa->queues[queue].counter & 1;
+}
+
+static Excuse excuse_for(const Search *search, const Hazard *hazard, Waves waves) {
+    const InstructionClass *class = class_at(search->inspection->code, hazard->source);
+    if (hazard->is_signalled && hazard->later > search->polling.end)
+        return EXCUSE_POLLED;
+    bool is_batch = waves == SAME_WAVE && class->reorders &&
+                    class == class_at(search->inspection->code, hazard->later);
+    return is_batch && !hazard->overlap.is_exact ? EXCUSE_BATCH : EXCUSE_NONE;
+}
+
+static bool is_warning(const Hazard *hazard) {
+    return hazard->overlap.certainty && !hazard->excuse;
+}
+
 static void compare(Search *search, Site source, Site later, Waves waves, Standing standing) {
     Hazard *hazard = &search->hazards[waves == SAME_WAVE ? later.index : standing.barrier];
     bool is_blind = has_no_address(search, later.index);
     if (hazard->overlap.certainty == OVERLAP_PROVED ||
-        (hazard->overlap.certainty &&
-         (is_blind || standing.is_elsewhere ||
-          !addresses_may_prove(search->addresses, source, later, waves))))
+        (is_warning(hazard) && (is_blind || standing.is_elsewhere ||
+                                !addresses_may_prove(search->addresses, source, later, waves))))
         return;
     Overlap overlap = is_blind ? (Overlap){.certainty = OVERLAP_POSSIBLE}
                                : addresses_overlap(search->addresses, source, later, waves);
-    if (standing.is_elsewhere) /* that the two instructions pair is not proved */
-        overlap.certainty = MIN(overlap.certainty, OVERLAP_POSSIBLE);
-    if (overlap.certainty <= hazard->overlap.certainty)
+    if (!overlap.certainty)
         return;
-    *hazard = (Hazard){overlap, source.index, later.index, standing.is_elsewhere};
+    Hazard found = {
+        overlap,     source.index,
+        later.index, standing.is_elsewhere,
+        is_blind,    .is_signalled = has_counter(search, source.index, search->polling.counters)};
+    found.excuse = excuse_for(search, &found, waves);
+    if (found.is_elsewhere || found.is_signalled)
+        found.overlap.certainty = OVERLAP_POSSIBLE;
+    if (found.overlap.certainty <= hazard->overlap.certainty &&
+        (found.excuse || is_warning(hazard)))
+        return;
+    if (!is_blind)
+        found.doubt = addresses_doubt(search->addresses, source, later, waves);
+    *hazard = found;
 }
 
 static bool visit(Site source, Site later, Standing standing, void *context) {
@@ -188,27 +217,19 @@ static bool has_arms(const Inspection *inspection) {
     return barriers > 1 && inspection_has(inspection, EFFECT_BRANCH);
 }
 
-/* A kernel that declares no LDS may be given some at its launch. */
-static bool can_have_lds(const Inspection *inspection) {
-    const Code *code = inspection->code;
-    bool has_lds =
-        !code->is_kernel || inspection->copies || function_launch(inspection->function).lds_bytes;
-    for (uint32_t i = 0; !has_lds && i < code->count; i++)
-        has_lds = class_at(code, i)->memories == MEMORY_LOCAL ||
-                  code_reads_register(code, i, REGISTER_SHARED_BASE);
-    return has_lds;
-}
-
 void check_lds_hazards(Inspection *inspection) {
     const Code *code = inspection->code;
     if (!inspection->copies && drains_at_every_barrier(inspection))
         return;
     g_autofree bool *direct_reads = find_direct_reads(code);
     Search search = {inspection, .direct_reads = direct_reads, .most_work = work_limit(code),
-                     .flat_reaches_lds = !code->isa->flat_for_global && can_have_lds(inspection),
+                     .flat_reaches_lds =
+                         !code->isa->flat_for_global && function_can_have_lds(inspection->function),
                      .has_arms = has_arms(inspection)};
     if (walk_all(&search, inspection_graph(inspection)))
         return;
+    report_unreadable_metadata(inspection);
+    search.polling = polling_find(inspection);
     search.hazards = g_new0(Hazard, code->count);
     bool is_whole = find_hazards(&search, 1);
     if (is_whole && code->count <= MOST_UNROLLED_INSTRUCTIONS)

@@ -45,7 +45,7 @@ static bool look_at_uses(Look *look, const Claims *retired, uint32_t index) {
     if (!walk_operands(look->walk, index, &operands))
         look->highest = 0;
     for (uint32_t i = 0; look->highest && i < retired->count; i++)
-        if (claim_conflict(&retired->items[i], look->walk->code->isa, class, &operands)) {
+        if (claim_conflict(look->walk, &retired->items[i], index, class, &operands)) {
             look->highest = MIN(look->highest, retired->items[i].trail);
             is_user = true;
         }

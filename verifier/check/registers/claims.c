@@ -120,10 +120,6 @@ void claims_take_fresh(Claims *claims, Claims *others) {
     }
 }
 
-static unsigned halves_of(const Operand *operand) {
-    return operand->flags & BOTH_HALVES ? operand->flags & BOTH_HALVES : BOTH_HALVES;
-}
-
 static unsigned late_role_of(const Operand *operand) {
     if (!(operand->flags & OPERAND_READ))
         return 0;
@@ -158,7 +154,7 @@ void claims_make(Claims *claims, const Isa *isa, const InstructionClass *class,
                              .is_result = is_result,
                              .queue = queue,
                              .finish_queue = is_result ? NO_QUEUE : finish_queue_of(isa, class),
-                             .orders = class->earlier_in & isa->queues[queue].write_orders,
+                             .orders = class->earlier_in & isa->queues[queue].orders,
                              .producer = index};
             add_draft(claims, claim);
         }
@@ -234,23 +230,4 @@ void claims_wait(Claims *claims, const Isa *isa, const uint8_t counts[MAX_COUNTE
         claims_empty(claims);
     else
         sift(claims, outlasts_wait, &(Event){isa, .counts = counts});
-}
-
-const Operand *claim_conflict(const Claim *claim, const Isa *isa, const InstructionClass *class,
-                              const Operands *operands) {
-    const Operand *written = NULL;
-    for (unsigned i = 0; i < operands->count; i++) {
-        const Operand *operand = &operands->list[i];
-        if (!operand->count || operand->value >= claim->first + claim->count ||
-            operand->value + operand->count <= claim->first)
-            continue;
-        bool halves_meet = halves_of(operand) & claim->halves;
-        if (halves_meet && claim->is_result && operand->flags & OPERAND_READ)
-            return operand;
-        bool may_be_undone = isa->queues[claim->queue].claims & CLAIM_OTHER_HALF &&
-                             !(class->queues >> claim->queue & 1);
-        if (operand->flags & OPERAND_WRITTEN && (halves_meet || may_be_undone))
-            written = operand;
-    }
-    return written;
 }

@@ -18,7 +18,7 @@ typedef struct Claim {
             bool is_result : 1;
             uint8_t queue;
             uint8_t finish_queue; /* of a late read: where the whole operation counts */
-            uint8_t orders;       /* the rows of write-order.csv in which it is the earlier */
+            uint8_t orders;       /* those of Isa.orders in which it is the earlier */
         };
         uint64_t key; /* a set holds only the youngest of the claims with one key */
     };
@@ -66,14 +66,8 @@ bool wait_drains(const Isa *isa, const uint8_t counts[MAX_COUNTERS], unsigned qu
 bool claim_is_retired_by(const Claim *claim, const Isa *isa, const uint8_t counts[MAX_COUNTERS]);
 void claims_wait(Claims *claims, const Isa *isa, const uint8_t counts[MAX_COUNTERS]);
 
-/* The operand that a claim forbids, or NULL. One that is read comes before one that is written. */
-const Operand *claim_conflict(const Claim *claim, const Isa *isa, const InstructionClass *class,
-                              const Operands *operands);
-
-/* Whether the hardware makes an instruction's use of a claimed register safe. */
-static inline bool claim_yields_to(const Claim *claim, const InstructionClass *class,
-                                   const Operand *operand) {
-    return claim->orders & class->later_in && !(claim->is_result && operand->flags & OPERAND_READ);
+static inline unsigned halves_of(const Operand *operand) {
+    return operand->flags & BOTH_HALVES ? operand->flags & BOTH_HALVES : BOTH_HALVES;
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include "check/registers/walk.h"
 
 #include "report/breach.h"
+#include "support/bits.h"
 
 #include <inttypes.h>
 
@@ -103,6 +104,9 @@ static Finding *describe(const Walk *walk, const Hazard *hazard) {
     g_autofree char *place = spell_place(walk, claim->producer);
     const char *noun = instruction_noun(walk->code, claim->producer);
     const char *deed = claim->is_result ? "filled" : "read";
+    if (hazard->use == USE_ISSUE)
+        return finding_new(RULE_REPLAY_HAZARD,
+                           "a replay of the %s at %s would run this atomic twice", noun, place);
     if (hazard->use == USE_RETURN)
         return finding_new(RULE_MISSING_CALL_WAIT,
                            "the function returns before the %s at %s has %s %s", noun, place, deed,
@@ -112,15 +116,57 @@ static Finding *describe(const Walk *walk, const Hazard *hazard) {
                        "%s is %s before the %s at %s has %s it", name, verb, noun, place, deed);
 }
 
-static void report_hazard(gpointer key, gpointer value, gpointer context) {
-    Walk *walk = context;
-    const Hazard *hazard = value;
+static void append_premise(GString *text, const Walk *walk, unsigned premise) {
+    const Function *function = walk->inspection->function;
+    if (premise == PREMISE_MODE) {
+        g_string_append_printf(text,
+                               "; this assumes %s mode, since no kernel of the file settles it: "
+                               "give the mode with --mode",
+                               function_mode(function)->name);
+        return;
+    }
+    const char *name = processor_feature(walk->code->processor, premise)->target_id;
+    if (name)
+        g_string_append_printf(text, "; this assumes %s is on, since the target is not %s-", name,
+                               name);
+    else if (premise == FEATURE_MULTI_GROUP)
+        g_string_append(text, "; this assumes multi-group replay, since the value that the mode "
+                              "register has here is not known");
+    else
+        g_string_append(text, "; this assumes a feature that the target may lack");
+}
+
+/* What rests on a premise is a warning that names it. */
+static void qualify(Finding *finding, const Walk *walk, unsigned premises) {
+    if (!premises)
+        return;
+    GString *text = g_string_new(finding->message);
+    FOR_EACH_BIT(premise, premises) {
+        append_premise(text, walk, premise);
+    }
+    g_free(finding->message);
+    finding->message = g_string_free(text, FALSE);
+    finding->severity = SEVERITY_WARNING;
+}
+
+static void name_producer(Finding *finding, const Walk *walk, uint32_t producer,
+                          unsigned premises) {
+    finding->producer = producer == NO_INSTRUCTION ? NULL : class_at(walk->code, producer)->name;
+    finding->cause =
+        g_strdup_printf("%s%.0u", finding->producer ? finding->producer : "", premises);
+    qualify(finding, walk, premises);
+}
+
+/* Takes the finding. */
+static void report_hazard(Walk *walk, uint32_t consumer, const Hazard *hazard, Finding *finding) {
+    const Isa *isa = walk->code->isa;
     const Claim *claim = &hazard->claim;
-    uint32_t consumer = GPOINTER_TO_UINT(key);
-    Finding *finding = describe(walk, hazard);
-    finding->cause = g_strdup(
-        claim->producer == NO_INSTRUCTION ? "" : class_at(walk->code, claim->producer)->name);
-    finding->table_row = walk->code->isa->queues[claim->queue].row;
+    name_producer(finding, walk, claim->producer, hazard->premises);
+    for (unsigned counter = 0; counter < isa->counter_count; counter++)
+        finding->awaited |= (hazard->counts[counter] != NO_WAIT) << counter;
+    unsigned barred = claim->orders & class_at(walk->code, consumer)->barred_in;
+    finding->table_row = hazard->use == USE_ISSUE && barred ? isa->orders[__builtin_ctz(barred)].row
+                                                            : isa->queues[claim->queue].row;
     finding->excerpt.lines = trace_path(walk, claim, consumer);
     finding->excerpt.fix = spell_waits(walk->code->isa, hazard->counts);
     finding->excerpt.fix_at = finding->excerpt.lines->len - 1;
@@ -128,7 +174,80 @@ static void report_hazard(gpointer key, gpointer value, gpointer context) {
 }
 
 void report_hazards(Walk *walk) {
-    g_hash_table_foreach(walk->hazards, report_hazard, walk);
+    GHashTableIter hazards;
+    gpointer consumer, hazard;
+    g_hash_table_iter_init(&hazards, walk->hazards);
+    while (g_hash_table_iter_next(&hazards, &consumer, &hazard))
+        report_hazard(walk, GPOINTER_TO_UINT(consumer), hazard, describe(walk, hazard));
+}
+
+/* Compiled code has one at nearly every use of a flat load, so the first speaks for all. */
+void report_flat_hazards(Walk *walk) {
+    GHashTableIter hazards;
+    gpointer consumer;
+    uint32_t first = NO_INSTRUCTION, count = g_hash_table_size(walk->hazards);
+    g_hash_table_iter_init(&hazards, walk->hazards);
+    while (g_hash_table_iter_next(&hazards, &consumer, NULL))
+        first = MIN(first, GPOINTER_TO_UINT(consumer));
+    if (!count)
+        return;
+    const Hazard *hazard = g_hash_table_lookup(walk->hazards, GUINT_TO_POINTER(first));
+    Finding *fault = describe(walk, hazard);
+    g_autofree char *more = g_strdup_printf("; the function has %u such places", count);
+    report_hazard(walk, first, hazard,
+                  finding_new(RULE_FLAT_MAY_REACH_LDS, "if a flat access here reaches LDS, %s%s",
+                              fault->message, count > 1 ? more : ""));
+    finding_free(fault);
+}
+
+void report_clause(Walk *walk, uint32_t first, uint32_t load, unsigned register_number) {
+    g_autofree char *name = spell_register(register_number);
+    Finding *finding =
+        finding_new(RULE_REPLAY_HAZARD,
+                    "this load overwrites %s, which a replay of its clause of scalar "
+                    "loads reads again",
+                    name);
+    bool is_assumed = walk_switch(walk, FEATURE_XNACK, load) == SWITCH_EITHER;
+    name_producer(finding, walk, load, (unsigned)is_assumed << FEATURE_XNACK);
+    if (is_assumed && !function_has_target_id(walk->inspection->function))
+        finding->severity = SEVERITY_NOTE;
+    finding_set_excerpt(finding, walk->code, first, MAX(load, first + 1), load, NULL);
+    inspection_report(walk->inspection, load, finding);
+}
+
+void report_lone_load(Walk *walk, uint32_t load, unsigned register_number, Severity severity) {
+    g_autofree char *name = spell_register(register_number);
+    Finding *finding = finding_new(RULE_REPLAY_HAZARD,
+                                   "this load overwrites its own address in %s, which a replay "
+                                   "reads again if the load spans two pages; its alignment is not "
+                                   "known to rule that out",
+                                   name);
+    finding->severity = severity;
+    finding->producer = class_at(walk->code, load)->name;
+    finding->cause = g_strdup("alone");
+    inspection_report_quoting(walk->inspection, load, finding);
+}
+
+void report_stale_vccz(Walk *walk, uint32_t load, uint32_t branch, bool is_outstanding) {
+    const Code *code = walk->code;
+    const char *mend = processor_feature(code->processor, FEATURE_STALE_VCCZ)->mend;
+    unsigned counter = code->isa->queues[__builtin_ctz(class_at(code, load)->queues)].counter;
+    g_autofree char *place = spell_place(walk, load);
+    Finding *finding = finding_new(RULE_EARLY_REGISTER_READ,
+                                   "vccz is read, but the scalar load at %s may spoil it: vcc must "
+                                   "be written again once that has been awaited",
+                                   place);
+    finding->producer = class_at(code, load)->name;
+    finding->awaited = is_outstanding << counter;
+    finding->cause = g_strdup("vccz");
+    finding->excerpt = (Excerpt){g_ptr_array_new_with_free_func(g_free), g_strdup(mend), 1, false};
+    g_ptr_array_add(finding->excerpt.lines, code_text(code, load));
+    g_ptr_array_add(finding->excerpt.lines, code_text(code, branch));
+    if (is_outstanding) {
+        g_free(finding->excerpt.fix);
+        finding->excerpt.fix = g_strjoin("\n", code->isa->counters[counter].wait, mend, NULL);
+    }
+    inspection_report(walk->inspection, branch, finding);
 }
 
 static void report_wait(gpointer key, gpointer value, gpointer context) {

@@ -18,7 +18,7 @@ typedef struct Junction {
 } Junction;
 
 typedef struct Flow {
-    Walk walk;
+    Walk walk; /* a copy, since the sweep reads it at every step */
     Claims claims;
     RegisterFilter filter; /* of those claims */
     uint32_t turn_count, turn_capacity;
@@ -29,21 +29,8 @@ typedef struct Flow {
     uint32_t swept;
     const Shortcuts *shortcuts; /* NULL where there are windows, of which they know nothing */
     unsigned late_queues;       /* those that claim more than results */
+    unsigned replay_queues;
 } Flow;
-
-static bool may_run_in(Walk *walk, const char *mode) {
-    const Family *family = walk->code->processor->family;
-    if (!walk->modes)
-        walk->modes = function_possible_modes(walk->inspection->function);
-    return walk->modes >> (mode_named(family, mode) - family->modes) & 1;
-}
-
-inline const InstructionClass *walk_class(Walk *walk, uint32_t index) {
-    const InstructionClass *class = class_at(walk->code, index);
-    bool stands_in =
-        class->stand_in && (!class->stand_in_mode || may_run_in(walk, class->stand_in_mode));
-    return stands_in ? &walk->code->isa->classes[class->stand_in] : class;
-}
 
 inline bool walk_operands(Walk *walk, uint32_t index, Operands *operands) {
     if (G_UNLIKELY(!walk->code->reader->read_operands(walk->code, index, operands))) {
@@ -155,13 +142,22 @@ static inline bool read_for_step(Flow *flow, uint32_t index, const InstructionCl
     return true;
 }
 
+/* Without multi-group replay the hardware awaits a run of accesses before whatever follows it. */
+G_GNUC_NO_INLINE static void close_group(Flow *flow, uint32_t index) {
+    Walk *walk = &flow->walk;
+    if (!walk_has(walk, FEATURE_XNACK, index))
+        claims_end(&flow->claims, flow->replay_queues, 0);
+    else if (index + 1 < walk->code->count && !walk_has(walk, FEATURE_MULTI_GROUP, index))
+        claims_end(&flow->claims, flow->replay_queues & ~walk_class(walk, index + 1)->queues, 0);
+}
+
 /* `is_clear` says that the shortcuts found no doubt. */
 static inline void step(Flow *flow, uint32_t index, bool makes_claims, bool is_clear) {
     Walk *walk = &flow->walk;
     Claims *claims = &flow->claims;
     const InstructionClass *class = walk_class(walk, index);
     if (class->effect == EFFECT_WAIT) {
-        if (walk->inspection->advice)
+        if (walk->advises)
             measure_slack(walk, claims, index);
         claims_wait(claims, walk->code->isa, walk->code->instructions[index].counts);
         return;
@@ -174,12 +170,16 @@ static inline void step(Flow *flow, uint32_t index, bool makes_claims, bool is_c
     }
     if (class->ends)
         claims_end(claims, class->ends, operands.wait_count);
+    if (G_UNLIKELY(class->barred_in))
+        judge_issue(walk, claims, index, class);
     if (!is_clear && claims->count && may_conflict(claims, &operands))
         judge_use(walk, claims, index, class, &operands);
     if (class->queues & claims->queues)
         claims_pass(claims, walk->code->isa, class);
     if (class->claims_in && makes_claims)
         claims_make(claims, walk->code->isa, class, &operands, index);
+    if (G_UNLIKELY(class->queues & flow->replay_queues))
+        close_group(flow, index);
     if (class->effect >= EFFECT_JUMP && class->effect <= EFFECT_END && claims->count)
         transfer_control(flow, index, class->effect);
 }
@@ -199,7 +199,7 @@ static bool is_awaited_at_once(const Walk *walk, uint32_t index) {
     return index + 1 < code->count && class_at(code, index + 1)->effect == EFFECT_WAIT &&
            wait_drains(code->isa, code->instructions[index + 1].counts,
                        class_at(code, index)->claims_in) &&
-           !walk->inspection->advice;
+           !walk->advises;
 }
 
 /* The first instruction of a run that needs a step, or its end. */
@@ -266,28 +266,38 @@ static void flow_clear(Flow *flow) {
     }
     g_free(flow->marks);
     g_free(flow->junction_at);
-    g_free(flow->walk.windows);
-    g_free(flow->walk.turns);
-    g_clear_pointer(&flow->walk.hazards, g_hash_table_unref);
-    g_clear_pointer(&flow->walk.slack, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flow, flow_clear)
 
-void check_registers(Inspection *inspection) {
-    g_auto(Flow) flow = {.walk = {.inspection = inspection, .code = inspection->code}};
-    if (!find_windows(&flow.walk))
-        return;
-    const Isa *isa = inspection->code->isa;
-    for (unsigned queue = 0; queue < isa->queue_count; queue++)
-        flow.late_queues |= (unsigned)!(isa->queues[queue].claims & CLAIM_RESULT) << queue;
-    flow.shortcuts = flow.walk.windows ? NULL : inspection->code->reader->shortcuts;
+void walk_function(Walk *walk) {
+    g_auto(Flow) flow = {.walk = *walk};
+    const Isa *isa = walk->code->isa;
+    flow.late_queues = isa->late_queues;
+    flow.replay_queues = isa->replay_queues;
+    flow.shortcuts = walk->windows ? NULL : walk->code->reader->shortcuts;
     flow.claims.filter = &flow.filter;
-    enter_function(&flow.claims, inspection->code);
+    enter_function(&flow.claims, walk->code);
     sweep(&flow);
     while (flow.first_queued)
         carry_on_from_queue(&flow);
-    if (flow.walk.hazards)
-        report_hazards(&flow.walk);
-    else if (flow.walk.slack && !flow.walk.is_unchecked)
-        report_slack(&flow.walk);
+    *walk = flow.walk;
+}
+
+void walk_clear(Walk *walk) {
+    g_free(walk->turns);
+    g_free(walk->replay_modes);
+    g_clear_pointer(&walk->hazards, g_hash_table_unref);
+    g_clear_pointer(&walk->slack, g_hash_table_unref);
+}
+
+void check_registers(Inspection *inspection) {
+    g_auto(Walk)
+        walk = {.inspection = inspection, .code = inspection->code, .advises = inspection->advice};
+    if (find_windows(&walk)) {
+        walk_function(&walk);
+        conclude_walk(&walk);
+        check_scalar_clauses(&walk);
+        check_vccz(&walk);
+    }
+    g_free(walk.windows);
 }
