@@ -6,7 +6,6 @@ local tables = require "load.tables"
 
 local hardware = {}
 
-
 ---@param built Model
 ---@return string[] blocks
 function hardware.processors(built)
@@ -84,6 +83,8 @@ function hardware.cache_policies(built)
     "# Cache policies",
     "An access takes one row from each group. Bits with no row are invalid. An empty level is one that the sources "
       .. "say nothing of. [The tables](tables.md#cache-policiescsv) define the names of the policies.",
+    "The rows follow AMD's instruction set guides, from Vega on, and take what those leave out from LLVM and Mesa. "
+      .. "A meaning that says *Sources differ* records a conflict, and which side the row takes.",
   }
   local groups, by_text = lists.group(built.isas, function(isa) return isa_section(isa, built.tables) end)
   for _, alike in ipairs(groups) do
