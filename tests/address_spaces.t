@@ -44,10 +44,14 @@ tap.is(coverage("clang-22"), EVERY_LANGUAGE, "clang-22 is driven in every langua
 tap.is(findings.keys(new.json, "error", findings.rule_and_symbol), "", "it breaks no documented rule")
 tap.ok(new.status == 0 and new.json.summary.unsupported == 0, "and everything is checked", new.json.summary.unchecked)
 tap.has(finding_of(new.json, "gfx900", "write_constant_attribute_in_cxx").message or "",
-  "is accepted, and can then vanish; no document rules", "a store to opencl_constant in C++ draws a warning")
+  "is accepted, and can then vanish; no document rules", "a store to opencl_constant in C++ draws a note")
 tap.is(finding_of(new.json, "gfx900", "write_constant_opencl_in_opencl_2_0").rule, nil, "OpenCL rejects that store")
-tap.is(finding_of(new.json, "gfx900", "write_constant_numbered_in_opencl_2_0").severity, "warning",
+tap.is(finding_of(new.json, "gfx900", "write_constant_numbered_in_opencl_2_0").severity, "note",
   "but not one to address_space(4)")
+local unruled = { tap.FENCELINE, command("clang-22", "gfx900", "--probe", "write_constant_attribute_in_cxx") }
+local quiet, advised = tap.run(unruled), tap.run(lists.append(unruled, { "--advice" }))
+tap.ok(quiet.status == 0 and advised.status == 0 and not quiet.out:find "no document rules"
+  and advised.out:find "note: [^\n]*no document rules", "only --advice shows that, and neither run fails", advised.out)
 tap.has(finding_of(new.json, "spir64", "number_constant_attribute_in_sycl").message or "",
   "is ignored, and gives address space 4 (generic)", "SYCL ignores opencl_constant")
 local reproduced = tap.run(finding_of(new.json, "spir64", "number_constant_attribute_in_sycl").reproducer)

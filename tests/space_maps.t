@@ -12,11 +12,11 @@ for _, case in ipairs {
   { "__attribute__((opencl_global_host))", "global_host" }, { "CrossWorkgroup", "global" }, { "GDS", "region" },
   { "4", "generic constant" }, { "addrspace(4) spir64", "generic" }, { "address_space(4) on gfx942", "constant" },
   { "unqualified opencl-1.2", "private" }, { "unqualified sycl spir64", "generic" },
-  { "default c++", "generic private" },
+  { "default c++", "generic private" }, { "__gpu_local", "local" }, { "7 nvptx64", "shared_cluster" },
 } do
   tap.is(table.concat(lists.pluck(readings(case[1]), "space"), " "), case[2], case[1] .. " is " .. case[2])
 end
-tap.is(#readings("spaces"), 12, "spaces lists them all")
+tap.is(#readings("spaces"), 15, "spaces lists them all")
 
 tap.is(tap.run(tap.FENCELINE .. " show __shared__ in OpenCL on spirv64").out, [[
 __shared__ (CUDA and HIP) is local: Memory that one work-group shares.
@@ -38,6 +38,21 @@ for _, case in ipairs {
     result.err)
 end
 
+local HEADERS = "/usr/lib/llvm-22/lib/clang/22/include/"
+for header, architecture in pairs { amdgpu = "amdgcn", nvptx = "nvptx64", spirv = "spirv64" } do
+  local name, path = "the macros of " .. header .. "intrin.h", HEADERS .. header .. "intrin.h"
+  if io.open(path) then
+    local theirs, ours = {}, {}
+    for macro, number in tap.read(path):gmatch "#define (__gpu_%a+) __attribute__%(%(address_space%((%d+)" do
+      theirs[#theirs + 1] = macro .. " " .. number
+      ours[#ours + 1] = ("%s %d"):format(macro, readings(macro)[1].numbers[architecture].number)
+    end
+    tap.is(table.concat(ours, ", "), #theirs > 0 and table.concat(theirs, ", "), name)
+  else
+    tap.skip(name, "clang-22 is not installed")
+  end
+end
+
 local MANUALS = "/usr/share/doc/llvm-22-doc/html/_sources/"
 if not io.open(MANUALS .. "AMDGPUUsage.rst.txt") then
   tap.skip("the numbers are the manuals'", "llvm-22-doc is not installed")
@@ -49,7 +64,7 @@ local amdgpu = tap.read(MANUALS .. "AMDGPUUsage.rst.txt")
 for _, reading in ipairs(readings("spaces amdgcn")) do
   local title, own = reading.space:gsub("32bit", "32%%-bit"):gsub("_", " "), reading.numbers.amdgcn
   local number, rest = amdgpu:lower():match("\n +" .. title .. " +[(%a)]* +(%d+)([^\n]*)")
-  if not reading.space:find("^global_") then
+  if type(own) == "table" and own.number and not reading.space:find("^global_") then
     local bits, null = rest:match(" (%d+) "), rest:match("0x(%x+)$")
     tap.ok(own.number == tonumber(number) and own.bits == (tonumber(bits) or own.bits)
       and (not null or own.null == (null:find("^f+$") and -1 or tonumber(null, 16))),
@@ -59,10 +74,13 @@ end
 local nvptx = tap.read(MANUALS .. "NVPTXUsage.rst.txt")
 for _, case in ipairs {
   { "Generic", "generic" }, { "Global", ".global" }, { "Shared", ".shared" }, { "Constant", ".const" },
-  { "Local", ".local" },
+  { "Local", ".local" }, { "Shared Cluster", ".shared::cluster" },
 } do
   local title, word = table.unpack(case)
   tap.is(readings(word)[1].numbers.nvptx64.number, tonumber(nvptx:match("\n +(%d+) +" .. title .. "\n")),
     word .. " is as in NVPTXUsage")
+end
+for _, number in ipairs(lists.unique(lists.words((nvptx:gsub(".-addrspace%((%d+)%)", "%1 "):match "^[%d ]*")))) do
+  tap.is(#readings(number .. " nvptx64"), 1, ("its addrspace(%s) has a name"):format(number))
 end
 tap.done()

@@ -70,7 +70,8 @@ end
 local function numbers(loaded)
   return {
     "## Numbers",
-    "The number in LLVM IR, the size of a pointer, and the null pointer where one is defined.",
+    "The number in LLVM IR, the size of a pointer, and the null pointer where one is defined. They follow LLVM's "
+      .. "AMDGPUUsage and NVPTXUsage, the SPIR 2.0 specification, and the documents of Khronos's SPIR-V translator.",
     grid(heading("Space", loaded.architectures, "architecture"), loaded.all_spaces, loaded.architectures, space_name,
       function(space, architecture)
         local row = spaces.number(loaded, architecture, space.space)

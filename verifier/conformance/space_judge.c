@@ -1,5 +1,5 @@
 /* Judges the probes of the address-spaces suite. A departure from the tables is an error where a
- * document rules, and otherwise a warning that says that none does. */
+ * document rules, and otherwise a note that says that none does. */
 #include "conformance/probe_ir.h"
 #include "conformance/space_probes.h"
 #include "report/breach.h"
