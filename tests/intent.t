@@ -133,6 +133,14 @@ local ARGUMENTS = "s_load_dwordx4 s[0:3], s[4:5], 0 | LGKM | "
 try("a uniform load after an acquire", ARGUMENTS .. "INV | LOAD | VM | STORE")
 try("is a scalar one", ARGUMENTS .. "INV | s_load_dword s6, s[0:1], 0 | STORE", "warning:scalar-load-after-acquire")
 
+local MEET = "fence GROUP release | BARRIER | fence GROUP acquire"
+  .. " | %v = load i32, ptr addrspace(1) %a | store i32 %v, G"
+local SCALAR = " | s_barrier | s_load_dword s6, s[0:1], 0 | STORE"
+given("gfx900", "store i32 1, L | " .. MEET)("a barrier that publishes only LDS leaves the scalar cache fresh",
+  ARGUMENTS .. "LDS | LGKM" .. SCALAR)
+given("gfx900", "store i32 1, H | " .. MEET)("but not one after a global store", ARGUMENTS .. "STORE" .. SCALAR,
+  "warning:scalar-load-after-acquire")
+
 try = given("gfx900", "store volatile i32 1, G | store i32 1, H, !nontemporal !3")
 try("volatile and nontemporal", "STORE | VM | STORE glc slc")
 try("the volatile store is not awaited", "STORE | STORE glc slc", "error:missing-wait")

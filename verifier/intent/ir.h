@@ -71,6 +71,7 @@ void ir_note_divergence(IrReader *reader, LLVMValueRef instruction);
 typedef struct Origin {
     uint8_t memories;  /* of the pointers that a generic one was made from */
     bool is_unaliased; /* a noalias argument, which no fence is taken to touch */
+    bool is_aliased;   /* any other pointer */
     bool is_stack;     /* an alloca or a copied argument, in whatever address space */
 } Origin;
 

@@ -112,6 +112,8 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
     intent->may_vanish = !stores && !g_hash_table_contains(reader->needed, access);
     run->has_global |= origin.memories & MEMORY_GLOBAL;
     grow(&run->most[measure], most);
+    if (measure == MEASURE_STORES && origin.is_unaliased && !origin.is_aliased)
+        grow(&run->unaliased_stores, most);
     bool is_constant = is_in(intent, "constant") || llvm.GetMetadata(access, reader->invariant);
     bool floats = measure == MEASURE_LOADS && (is_constant || origin.is_unaliased);
     bool may_be_scalar = measure == MEASURE_LOADS && !stays_flat &&

@@ -59,8 +59,12 @@ static void trace(const IrReader *reader, LLVMValueRef pointer, Origin *origin, 
         origin->memories |= MEMORY_GLOBAL;
     origin->is_stack |=
         opcode == LLVMAlloca || (is_argument && has_attribute(reader->function, pointer, "byval"));
-    origin->is_unaliased |= is_argument && has_attribute(reader->function, pointer, "noalias");
-    if (opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast)
+    bool is_unaliased = is_argument && has_attribute(reader->function, pointer, "noalias");
+    bool is_derived =
+        opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
+    origin->is_unaliased |= is_unaliased;
+    origin->is_aliased |= !is_unaliased && !is_derived && opcode != LLVMSelect && opcode != LLVMPHI;
+    if (is_derived)
         trace(reader, llvm.GetOperand(pointer, 0), origin, visits);
     for (int i = opcode == LLVMSelect;
          (opcode == LLVMSelect || opcode == LLVMPHI) && i < llvm.GetNumOperands(pointer); i++)

@@ -46,24 +46,64 @@ static void read_block(IrReader *reader, LLVMBasicBlockRef source,
     let_loads_sink(reader, &block, sunk);
 }
 
-/* Twice over, so that an acquire reaches the top of its loop. */
-static void mark_acquired(Routine *routine) {
-    uint8_t wavefront = scope_index("wavefront");
-    for (uint32_t i = 0; i < 2 * routine->nodes->len; i++) {
-        Node *node = routine_node(routine, i % routine->nodes->len);
-        const Cell *cell =
-            node->intent == NO_INTENT ? NULL : &routine_intent(routine, node->intent)->cell;
+static const Cell *cell_of(const Routine *routine, const Node *node) {
+    return node->intent == NO_INTENT ? NULL : &routine_intent(routine, node->intent)->cell;
+}
+
+/* Marks all that can follow a marked node. Twice over, so that a mark reaches the top of its loop.
+ */
+static void spread(const Routine *routine, const bool *is_source, bool *follows) {
+    for (uint32_t turn = 0; turn < 2 * routine->nodes->len; turn++) {
+        uint32_t i = turn % routine->nodes->len;
+        const Node *node = routine_node(routine, i);
         const RoutineBlock *block = routine_block(routine, node->block);
-        if (!node->is_acquired && !(cell && cell_acquires(cell) && cell->scope > wavefront &&
-                                    cell_ordered_measures(cell) >> MEASURE_LOADS & 1))
+        if (!follows[i] && !is_source[i])
             continue;
         if (!node->ends_block)
-            node[1].is_acquired = true;
+            follows[i + 1] = true;
         for (uint32_t k = 0; node->ends_block && k < block->successor_count; k++)
-            routine_node(routine,
-                         routine_block(routine, routine_successor(routine, block, k))->first_node)
-                ->is_acquired = true;
+            follows[routine_block(routine, routine_successor(routine, block, k))->first_node] =
+                true;
     }
+}
+
+/* Whether a work-item can release global memory that another pointer may read: what it has stored,
+ * or has acquired from outside its work-group. */
+static bool publishes(const Routine *routine) {
+    uint32_t count = routine->nodes->len;
+    g_autofree bool *writes = g_new(bool, count), *is_written = g_new0(bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Node *node = routine_node(routine, i);
+        const Cell *cell = cell_of(routine, node);
+        if (node->kind == NODE_CALL)
+            return true;
+        writes[i] = node->is_opaque || node->most[MEASURE_STORES] > node->unaliased_stores ||
+                    (node->most[MEASURE_UPDATES] && node->has_global) ||
+                    (cell && cell_acquires(cell) && cell->scope > scope_index("workgroup"));
+    }
+    spread(routine, writes, is_written);
+    for (uint32_t i = 0; i < count; i++) {
+        const Node *node = routine_node(routine, i);
+        const Cell *cell = cell_of(routine, node);
+        if ((writes[i] || is_written[i]) && (node->is_opaque || (cell && cell_releases(cell))))
+            return true;
+    }
+    return false;
+}
+
+/* A work-group runs one kernel, so an acquire within it brings only what that kernel publishes. */
+static void mark_acquired(Routine *routine) {
+    uint32_t count = routine->nodes->len;
+    uint8_t widest_idle = scope_index(publishes(routine) ? "wavefront" : "workgroup");
+    g_autofree bool *acquires = g_new(bool, count), *is_acquired = g_new0(bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Cell *cell = cell_of(routine, routine_node(routine, i));
+        acquires[i] = cell && cell_acquires(cell) && cell->scope > widest_idle &&
+                      cell_ordered_measures(cell) >> MEASURE_LOADS & 1;
+    }
+    spread(routine, acquires, is_acquired);
+    for (uint32_t i = 0; i < count; i++)
+        routine_node(routine, i)->is_acquired = is_acquired[i];
 }
 
 /* NULL when the function lacks it. */

@@ -90,17 +90,18 @@ typedef struct Node {
     bool is_implied;  /* the signal of a whole barrier, which has code only where that is split */
     bool is_opaque;   /* a run with instructions that cannot be foreseen, as of inline assembly */
     bool has_global;  /* it may access memory that the compiler knows to be global */
-    bool is_acquired; /* on some path an acquire comes before it */
+    bool is_acquired; /* on some path an acquire that can bring new data comes before it */
     uint32_t intent;  /* or NO_INTENT */
     uint32_t block;
     const char *file; /* of a run's first uniform load */
     uint32_t source_line;
     uint32_t least[MEASURE_COUNT], most[MEASURE_COUNT];
     uint32_t sinking[PLAIN_MEASURES],
-        sunk[PLAIN_MEASURES]; /* loads that may leave it, or join it */
-    Address addresses[2];     /* that a run's loads may have, and its stores */
-    uint32_t uniform_bytes;   /* of loads beyond `least` that are there unless they are scalar */
-    uint32_t constant_bytes;  /* the same, of memory that nobody writes */
+        sunk[PLAIN_MEASURES];  /* loads that may leave it, or join it */
+    Address addresses[2];      /* that a run's loads may have, and its stores */
+    uint32_t uniform_bytes;    /* of loads beyond `least` that are there unless they are scalar */
+    uint32_t constant_bytes;   /* the same, of memory that nobody writes */
+    uint32_t unaliased_stores; /* the bytes of `most` that no other pointer can reach */
 } Node;
 
 typedef struct RoutineBlock {

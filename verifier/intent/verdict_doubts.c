@@ -83,9 +83,10 @@ static void warn_of_loads(const Judge *judge) {
             match->points.list[best->point].kind != POINT_PLAIN)
             continue;
         uint32_t site = pairing_site(match, best);
-        Finding *finding = finding_new(
-            RULE_UPDATE_BECAME_LOAD, "%s became a load, and lost its place in the order of writes",
-            intent_name(match->routine, intent));
+        Finding *finding = finding_new(RULE_UPDATE_BECAME_LOAD,
+                                       "%s became a load, and lost its place in the order of "
+                                       "writes; that a thread relies on that place is not proved",
+                                       intent_name(match->routine, intent));
         finding->cause = g_strdup("");
         finding_set_excerpt(finding, &match->code, site, site, site, NULL);
         match_report(match, intent, site, finding);

@@ -76,7 +76,8 @@ static void report_scalar_load(const Judge *judge, const Pairing *pairing) {
         found = g_array_index(match->scalar_loads, uint32_t, i);
     Finding *finding =
         finding_new(RULE_SCALAR_LOAD_AFTER_ACQUIRE,
-                    "load after an acquire goes through the scalar cache, which may be stale");
+                    "load after an acquire goes through the scalar cache, which may be stale; that "
+                    "another thread writes those bytes is not proved");
     finding_set_excerpt(finding, &match->code, MIN(start, found), found, found, NULL);
     match_report(match, NULL, found, finding);
     finding_set_source(finding, pairing_node(match, pairing)->file,
