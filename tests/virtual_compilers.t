@@ -10,7 +10,6 @@ local function conform(compiler, target, ...)
   return tap.fenceline_json("conform", "--compiler", compiler, "--target", target, ...).json
 end
 
-
 local function operation(finding) return finding.cell.operation end
 local function rule(finding) return finding.rule end
 
@@ -33,11 +32,14 @@ tap.is(kinds(old, "unchecked", function(finding)
 end), "", "the aborts stay with their probes")
 tap.is(kinds(old, "error", operation), "atomicrmw, cmpxchg", "and the rest is judged")
 
+local PLAIN_AND_UNFENCED = "atomic load became a plain one, atomic store became a plain one, "
+  .. "fence does not name each storage class that it must order"
 for _, target in ipairs { "spirv64", "spirv32" } do
   local report = conform("llc-22", target)
   tap.is(kinds(report, "error", function(finding) return finding.message end),
-    "atomic load became a plain one, atomic store became a plain one", "llc-22 on " .. target)
-  tap.is(kinds(report, "warning", rule), "unfenced-storage", "a provisional row only warns")
+    "atomic cannot be stronger when it fails, " .. PLAIN_AND_UNFENCED, "llc-22 on " .. target)
+  tap.is(kinds(report, "warning", rule) .. "/" .. kinds(report, "note", rule), "/unfenced-storage",
+    "an atomic without storage classes is only noted")
   tap.is(report.summary.unchecked + report.summary.unsupported, 0, "every probe is judged")
 end
 
@@ -95,8 +97,7 @@ tap.is(ptx_verdict(PUBLISH, "st.relaxed.sys", "st"), ("unchecked:unmatched-opera
   "what cannot be paired is no pass")
 tap.is(ptx_verdict "%v = atomicrmw add ptr addrspace(1) %p, i32 1 acquire", "error:weak-ordering", "llc-22's bare atom")
 tap.is(kinds(against_ir("spirv64-unknown-unknown", "-filetype=obj", (PUBLISH:gsub("block", "workgroup"))), "error",
-  function(finding) return finding.message end), "atomic load became a plain one, atomic store became a plain one",
-  "and its plain SPIR-V accesses")
+  function(finding) return finding.message end), PLAIN_AND_UNFENCED, "and its SPIR-V accesses and fences")
 
 local UNCHECKED, SWAP = "unchecked:unmatched-operation", "%2%1"
 local STORE = "store atomic i32 1, ptr addrspace(1) %q monotonic, align 4\n"
@@ -116,6 +117,18 @@ for _, case in ipairs {
     "(fence%.[^;]*;)(.-st.relaxed.-;)", SWAP, UNCHECKED },
 } do
   tap.is(ptx_verdict(case[2]) .. "/" .. ptx_verdict(case[2], case[3], case[4]), "/" .. case[5], case[1])
+end
+local ADD = '%v = atomicrmw add ptr addrspace(1) %p, i32 1 syncscope("device") '
+local ATOM, RED, ACQUIRE = "atom.gpu.add.u32 %%r1, [%%rd1], 1;", "red.gpu.add.u32 [%%rd1], 1;", " fence.acq_rel.gpu;"
+for _, case in ipairs {
+  { "a reduction and a fence do not acquire", "acquire", ACQUIRE, "error:missing-access" },
+  { "nor does a fence of the IR acquire through one", "monotonic\nfence acquire", "", "error:missing-access" },
+  { "which behind a branch is no pass", "monotonic\nbr i1 %c, label %a, label %b\na:\nfence acquire\nbr label %b\nb:",
+    "", UNCHECKED },
+  { "but a reduction serves where nothing acquires", "monotonic\nfence release", "", "" },
+} do
+  local function with(update) return ptx_verdict(ADD .. case[2], "atom%.[^;]*;", update .. case[3]) end
+  tap.is(with(ATOM) .. "/" .. with(RED), "/" .. case[4], case[1])
 end
 tap.is(ptx_verdict "call void @llvm.nvvm.membar.gl()", UNCHECKED, "a fence intrinsic is no pass")
 tap.is(ptx_verdict "%a = alloca i32\nstore atomic volatile i32 1, ptr %a release, align 4", UNCHECKED,
@@ -183,8 +196,14 @@ if tap.run("command -v nvcc").status == 0 then
   for _, suite in ipairs { "sequences", "barriers" } do
     local result = tap.fenceline_json("conform", "--compiler", "nvcc", "--suite", suite)
     tap.ok(result.status == 0 and result.json.targets[1] == "sm_90" and result.json.summary.unsupported == 0,
-      "nvcc conforms in " .. suite)
+      "nvcc conforms in " .. suite, result.out .. result.err)
   end
+  local libraries = tap.scratch("libraries.ptx")
+  tap.run { "nvcc", "-w", "-ptx", "-arch=sm_90", "tests/fixtures/libraries.cu", "-o", libraries }
+  local whole = tap.fenceline_json("check", "--advice", libraries)
+  tap.ok(whole.status == 0 and #whole.json.findings == 0
+    and whole.json.summary.functions == select(2, tap.read(libraries):gsub("\n{\n", "")),
+    "what CUDA's libraries become is read whole, and is clean", whole.out)
 else
   tap.skip("nvcc conforms", "nvcc is not installed")
 end

@@ -88,7 +88,7 @@ pair("ptx", "a number in one of two arms", in_arms(MEET, "BARRIER(i32 1) | "), i
 pair("ptx", "a number in a register", MEET, "BARRIER(i32 %n)", UNCHECKED)
 
 local function is_about_crossing(finding)
-  return finding.severity == "error" or finding.message:find "may have crossed"
+  return finding.severity == "error" and finding.rule ~= "unfenced-storage" or finding.message:find "may have crossed"
 end
 
 for _, isa in ipairs { "ptx", "spirv" } do

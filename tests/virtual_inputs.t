@@ -21,6 +21,20 @@ tap.is(check(spirv "OpAtomicLoad Device Acquire"), "", "a sound SPIR-V load")
 tap.is(check(spirv "OpAtomicLoad Device Release"), INVALID, "one that releases")
 tap.is(check(spirv "OpAtomicLoad QueueFamily Acquire"), INVALID, "a scope that OpenCL lacks")
 tap.is(check(spirv "OpAtomicIAdd Device Acquire+Release"), INVALID, "two orderings at once")
+for _, case in ipairs {
+  { "OpAtomicIAdd Subgroup Relaxed", "OpAtomicIAdd Invocation Relaxed" },
+  { "OpAtomicStore Workgroup Release", "OpAtomicStore Invocation Release" },
+  { "OpAtomicStore Device SequentiallyConsistent", "OpAtomicStore Device AcquireRelease" },
+  { "OpMemoryBarrier Invocation Acquire ImageMemory", "OpMemoryBarrier QueueFamily Acquire ImageMemory" },
+  { "OpAtomicCompareExchange Device Acquire Acquire", "OpAtomicCompareExchange Device Relaxed Acquire" },
+  { "OpAtomicCompareExchange Device Release Acquire", "OpAtomicCompareExchange Device Release Release" },
+  { "OpGroupAll Subgroup", "OpGroupAll Device" },
+  { "OpGroupWaitEvents Workgroup", "OpGroupWaitEvents Subgroup" },
+  { "OpControlBarrierArriveINTEL Workgroup Device Release", "OpControlBarrierArriveINTEL Workgroup Device Acquire" },
+  { "OpControlBarrierWaitINTEL Workgroup Device Acquire", "OpControlBarrierWaitINTEL Subgroup Device Acquire" },
+} do
+  tap.is(check(spirv(case[1])) .. "/" .. check(spirv(case[2])), "/" .. INVALID, "OpenCL has no " .. case[2])
+end
 
 tap.has(explain(ptx { "ld.global.cg" }), "not in L1", "explain gives a cache operator's policy")
 tap.has(explain(ptx { "ld.relaxed.gpu.global", "fence.acq_rel.gpu" }), "monotonic|acquire agent global",
@@ -31,6 +45,12 @@ tap.has(explain(spirv "OpAtomicStore Device SequentiallyConsistent"), "seq_cst a
 tap.ok(not explain(spirv "OpAtomicLoad Device Relaxed"):find "acquire", "but only the one that is stated")
 tap.has(tap.run(tap.FENCELINE .. " show sm_90 load acquire agent global").out, "  or\n  1. ld.relaxed.gpu",
   "show lists alternatives")
+for target, fence in pairs { sm_80 = "acq_rel", sm_90 = "acquire" } do
+  tap.has(tap.run { tap.FENCELINE, "show", target, "fence", "acquire", "agent" }.out, "1. fence." .. fence .. ".gpu",
+    "and the fence that " .. target .. " has")
+end
+tap.ok(not explain(ptx { "red.relaxed.gpu.global", "fence.acq_rel.gpu" }):find "atomicrmw[^\n]*acq",
+  "explain credits no reduction with an acquire")
 tap.has(tap.run(tap.FENCELINE .. " show spirv64 barrier global").out,
   "OpControlBarrier Workgroup Workgroup AcquireRelease CrossWorkgroupMemory", "and barriers")
 
@@ -69,7 +89,7 @@ local text, module = tap.read(ptx { "ld.acquire.gpu" }), tap.read(spirv "OpAtomi
 local retyped = tap.write(tap.scratch("dos.ptx"), "\239\187\191" .. text:gsub("\n", "\r\n"))
 tap.is(tap.run { tap.FENCELINE, "check", retyped }.status, 0, "a BOM and CRLF change nothing")
 tap.has(refusal(text:sub(1, -5)), "the file ends inside f", "PTX that is cut off is refused")
-tap.has(refusal((text:gsub("sm_90", "sm_60"))), ":2: unknown processor sm_60", "and so is a target before sm_70")
+tap.has(refusal((text:gsub("sm_90", "sm_999"))), ":2: unknown processor sm_999", "and so is an unknown target")
 tap.has(refusal(module:sub(1, -5)), "cut off", "and SPIR-V that is cut off")
 for name, whole in pairs { ptx = text, spirv = module } do
   local folder = tap.scratch("cut-" .. name)

@@ -56,7 +56,8 @@ local function add_cases(cases, row, operation, is_recommended)
       local rule = step:find "^fence" and operation ~= "fence" and "missing-fence" or weakening[3]
       cases[#cases + 1] = count > 0 and lists.with(sound, {
         steps = lists.with(steps, { [index] = weaker:gsub("WorkgroupMemory%+WorkgroupMemory", "WorkgroupMemory") }),
-        verdict = is_recommended and (rule == "unfenced-storage" and "warning:" or "error:") .. rule,
+        verdict = is_recommended
+          and (rule == "unfenced-storage" and step:find "^OpAtomic" and "note:" or "error:") .. rule,
       }) or nil
     end
   end

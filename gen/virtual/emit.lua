@@ -1,10 +1,10 @@
 -- The virtual instruction sets, as the same C types that the other families fill. See verifier/model/dialect.h.
 local c = require "emit.c"
 local emit_isa = require "emit.isa"
+local forms = require "virtual.forms"
 local lists = require "support.lists"
 local rows = require "emit.rows"
 local schema = require "load.schema"
-local virtual = require "virtual.model"
 
 local emit = {}
 
@@ -18,6 +18,7 @@ local EFFECT_OF = {}
 for _, kind in ipairs(KINDS) do EFFECT_OF[kind[1]] = "EFFECT_" .. kind[2]:upper() end
 
 local FENCE_ORDERINGS = { "acquire", "release", "acq_rel", "seq_cst" }
+local ACQUIRING = lists.set { "acquire", "acq_rel", "seq_cst" }
 
 ---@param loaded Tables
 ---@param ordering string
@@ -80,28 +81,73 @@ local function policies(loaded)
   return lists.append(list, { "[STRENGTH_MASK] = {0}" })
 end
 
+---One bit for each of `virtual_processors` that comes before the target `since`.
+---@param loaded Tables
+---@param since? string
+---@return string
+local function earlier_targets(loaded, since)
+  local mask, count = 0, 0
+  for _, row in ipairs(loaded["virtual/processors"]) do
+    for _, name in ipairs(row.processors) do
+      mask, count = mask | (forms.is_before(name, since) and 1 << count or 0), count + 1
+    end
+  end
+  assert(count <= 64, "there are more virtual targets than a form's mask can hold")
+  return ("0x%x"):format(mask)
+end
+
+---@param loaded Tables
+---@param form Form
+---@return string
+local function form_source(loaded, form)
+  local function masks(wanted)
+    return "{" .. table.concat(lists.append(lists.map(form.groups, function(group)
+      return group.is_optional == wanted and ("0x%x"):format(group.mask) or nil
+    end), { "0" }), ", ") .. "}"
+  end
+  return c.struct {
+    "required", masks(false), "optional", masks(true), "lacking", earlier_targets(loaded, form.row.since),
+    "version", form.version,
+  } .. " " .. c.comment(form.row.source)
+end
+
+---@param loaded Tables
+---@param isa VirtualIsa
+---@return string[] mnemonics, string[] forms
+local function mnemonics(loaded, isa)
+  local list, all_forms = {}, {}
+  for _, row in ipairs(isa.instructions) do
+    for _, word in ipairs(lists.words(row.mnemonics)) do
+      local own = isa.grammar.forms[word] or {}
+      list[#list + 1] = c.struct {
+        "word", c.string(word), "kind", "KIND_" .. row.kind:upper(), "bits",
+        bits(loaded, row.ordering or "none", row.scope), "first_form", #all_forms, "form_count", #own,
+      }
+      lists.append(all_forms, lists.map(own, function(form) return form_source(loaded, form) end))
+    end
+  end
+  return lists.append(list, { "{0}" }), lists.append(all_forms, { "{.version = 0}" })
+end
+
 ---@param loaded Tables
 ---@param isa VirtualIsa
 ---@return string[]
-local function mnemonics(loaded, isa)
-  local list = {}
-  for _, row in ipairs(isa.instructions) do
-    lists.append(list, lists.map(lists.words(row.mnemonics), function(word)
-      return c.struct {
-        "word", c.string(word), "kind", "KIND_" .. row.kind:upper(), "bits",
-        bits(loaded, row.ordering or "none", row.scope),
-      }
-    end))
-  end
-  return lists.append(list, { "{0}" })
+local function words(loaded, isa)
+  return lists.append(lists.map(isa.grammar.words, function(word)
+    return c.struct {
+      "text", c.string(word.text), "field", "QUALIFIES_" .. word.field:upper(), "bit", ("0x%x"):format(word.bit),
+      "lacking", earlier_targets(loaded, word.since),
+    }
+  end), { "{0}" })
 end
 
 ---@param loaded Tables
 ---@param isa VirtualIsa
 ---@return string[]
 local function qualifiers(loaded, isa)
-  return lists.append(rows.structs(isa.qualifiers, function(row)
-    local named = loaded.by_key[({ scope = "scopes", meets = "scopes", space = "spaces" })[row.field]]
+  local stating = lists.filter(isa.qualifiers, function(row) return row.field ~= "neutral" end)
+  return lists.append(rows.structs(stating, function(row)
+    local named = loaded.by_key[({ scope = "scopes", space = "spaces" })[row.field]]
     local prefix = ({ ordering = "ORDERING_", fences = "MEMORY_" })[row.field]
     return rows.text_fields(row, { "word", "means", "syncscope" }, {
       "field", "QUALIFIES_" .. row.field:upper(), "number", row.number or 0,
@@ -128,7 +174,6 @@ local function step_source(loaded, row, step, number)
   }
 end
 
-
 ---@param built Model
 ---@param isa VirtualIsa
 ---@param name string the prefix of its C names
@@ -153,10 +198,13 @@ local function profiles(built, isa, name)
   end
   local barriers = lists.map(loaded.barriers, function(row) return chain(isa.barriers[row.index], row.space) end)
   local parts = { c.array("static const uint16_t " .. name .. "_barriers", barriers, 24) }
+  local has_reductions = lists.index_of(lists.pluck(isa.instructions, "kind"), "reduction") ~= nil
   local list = rows.structs(isa.processors, function(row)
+    local own = isa.cells[lists.index_of(isa.processors, row)]
     local map = ("%s_cells_%d"):format(name, row.index)
     parts[#parts + 1] = c.array("static const uint16_t " .. map, lists.map(built.cells, function(cell, index)
-      return lists.index_of(row.lacks, cell.scope) and 0 or chain(isa.cells[index] or {}, cell.space, cell.returns)
+      local acquires = cell.operation == "atomicrmw" and ACQUIRING[cell.ordering]
+      return chain(own[index], cell.space, cell.returns or has_reductions and acquires)
     end), 24)
     return {
       "isa", "&" .. name .. "_isa", "variant", c.string(row.source), "edition", #loaded.editions - 1,
@@ -176,7 +224,7 @@ end
 ---@return string[] parts
 local function isa_source(built, isa)
   local loaded, name = built.tables, c.identifier(isa.name)
-  local storage = loaded.by_key["virtual/sources"][isa.row.storage]
+  local all_mnemonics, all_forms = mnemonics(loaded, isa)
   local fields = {
     "name", c.string(isa.name), "dialect", "&" .. name .. "_dialect", "classes", "classes", "return_address", -1,
     "class_count", #KINDS * #loaded.spaces, "cache_operations", "fences",
@@ -184,13 +232,14 @@ local function isa_source(built, isa)
     "policy_masks", "{STRENGTH_MASK, STRENGTH_MASK, STRENGTH_MASK}",
   }
   return lists.append(lists.append({
-    c.array("static const Opname " .. name .. "_mnemonics", mnemonics(loaded, isa)),
+    c.array("static const Opname " .. name .. "_mnemonics", all_mnemonics),
+    c.array("static const Form " .. name .. "_forms", all_forms),
+    c.array("static const Word " .. name .. "_words", words(loaded, isa)),
     c.array("static const Qualifier " .. name .. "_qualifiers", qualifiers(loaded, isa)),
     ("static const Dialect %s_dialect = %s;"):format(name, c.struct {
       "format", "DIALECT_" .. isa.row.reader:upper(), "mnemonics", name .. "_mnemonics",
       "qualifiers", name .. "_qualifiers", "architecture", rows.pointer(loaded, "architectures", isa.row.architecture),
-      "storage_is_provisional", storage ~= nil and not storage.opened,
-      "limits_meetings", virtual.qualifier(isa, "meets", "field", "meets") ~= nil,
+      "forms", name .. "_forms", "words", name .. "_words", "names_storage", isa.row.storage ~= nil,
     }),
     ("static const Isa %s_isa = %s;"):format(name, c.struct(fields)),
   }, profiles(built, isa, name)), {

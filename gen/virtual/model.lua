@@ -1,4 +1,5 @@
 -- Resolves the tables under virtual/: the alternative sequences of each cell in each virtual instruction set.
+local forms = require "virtual.forms"
 local lists = require "support.lists"
 local schema = require "load.schema"
 local toolchain = require "model.toolchain"
@@ -9,7 +10,7 @@ local toolchain = require "model.toolchain"
 ---@field ordering string
 ---@field failure? string
 ---@field scope string
----@field fenced string[] the memories whose storage classes it names
+---@field fenced string[] the memories whose storage classes it must name
 ---@field is_access boolean it performs the operation; any other step is a fence
 
 ---@class Alternative
@@ -23,7 +24,8 @@ local toolchain = require "model.toolchain"
 ---@field qualifiers Row[]
 ---@field processors Row[]
 ---@field rows Row[] of sequences.csv
----@field cells table<integer, Alternative[]> by index into Model.cells
+---@field grammar Grammar
+---@field cells table<integer, Alternative[]>[] by row of `processors`, and index into Model.cells
 ---@field barriers Alternative[][] by row of barriers.csv
 
 local virtual = {}
@@ -62,7 +64,8 @@ local function bind_step(isa, template, cell)
   local fenced = lists.index_of(words, "{storage}") and SHARED[cell.space] or {}
   return {
     kind = mnemonic.kind, ordering = ordering and ordering.means or mnemonic.ordering or "none", scope = cell.scope,
-    failure = lists.index_of(words, "{failure}") and cell.failure, fenced = fenced,
+    failure = lists.index_of(words, "{failure}") and cell.failure,
+    fenced = (mnemonic.kind == "fence" or mnemonic.kind == "barrier") and fenced or {},
     is_access = mnemonic.kind == (KIND_OF[cell.operation] or cell.operation),
     text = template:gsub("{(%a+)}", {
       scope = spell(isa, "scope", cell.scope), failure = spell(isa, "ordering", cell.failure),
@@ -103,8 +106,10 @@ end
 ---@param problems Problems
 ---@return Alternative[]
 local function alternatives(isa, cell, problems)
+  local fails_stronger = cell.failure == "seq_cst" or cell.ordering == "monotonic"
   local found = lists.map(isa.rows, function(row)
-    local ordering = row.steps:find("{failure}", 1, true) and cell.ordering or merged_ordering(cell)
+    local keeps_own = row.steps:find("{failure}", 1, true) and not fails_stronger
+    local ordering = keeps_own and cell.ordering or merged_ordering(cell)
     local covers = row.ordering == ordering and lists.index_of(row.operations, cell.operation)
     return covers and bind(isa, row, cell, problems) or nil
   end)
@@ -112,6 +117,29 @@ local function alternatives(isa, cell, problems)
     problems:add(isa.row.place, "virtual/sequences.csv has no row for %s %s", cell.operation, cell.ordering)
   end
   return found
+end
+
+---The step as a target can have it.
+---@param isa VirtualIsa
+---@param step VirtualStep
+---@param processor string
+---@return VirtualStep?
+local function step_on(isa, step, processor)
+  if not forms.comes_later(isa.grammar, step.text, processor) then return step end
+  if step.kind ~= "fence" or step.ordering ~= "acquire" and step.ordering ~= "release" then return nil end
+  local text = step.text:gsub(spell(isa, "ordering", step.ordering) or "", spell(isa, "ordering", "acq_rel") or "%0")
+  return step_on(isa, lists.with(step, { ordering = "acq_rel", text = text }), processor)
+end
+
+---@param isa VirtualIsa
+---@param found Alternative[]
+---@param processor string
+---@return Alternative[]
+local function alternatives_on(isa, found, processor)
+  return lists.map(found, function(alternative)
+    local steps = lists.map(alternative.steps, function(step) return step_on(isa, step, processor) end)
+    return #steps == #alternative.steps and { row = alternative.row, steps = steps } or nil
+  end)
 end
 
 ---@param loaded Tables
@@ -131,7 +159,7 @@ end
 local function check_rows(loaded, problems)
   local before, by_key = #problems.messages, loaded.by_key
   local meanings = {
-    ordering = lists.set(schema.ORDERINGS), scope = by_key.scopes, meets = by_key.scopes, space = by_key.spaces,
+    ordering = lists.set(schema.ORDERINGS), scope = by_key.scopes, space = by_key.spaces,
     fences = lists.set(SHARED.generic),
   }
   for _, row in ipairs(loaded["virtual/qualifiers"]) do
@@ -158,8 +186,14 @@ function virtual.build(built, problems)
       row = row, name = row.isa, instructions = own "instructions", qualifiers = own "qualifiers",
       processors = own "processors", rows = own "sequences", cells = {}, barriers = {},
     }
+    isa.grammar = forms.build(isa, own "forms", problems)
     for index, cell in ipairs(built.cells) do
-      isa.cells[index] = has_cell(loaded, isa, cell) and alternatives(isa, cell, problems) or nil
+      local found = has_cell(loaded, isa, cell) and alternatives(isa, cell, problems) or {}
+      for number, targets in ipairs(isa.processors) do
+        isa.cells[number] = isa.cells[number] or {}
+        isa.cells[number][index] = lists.index_of(targets.lacks, cell.scope) and {}
+          or alternatives_on(isa, found, targets.processors[1])
+      end
     end
     isa.barriers = lists.map(loaded.barriers, function(barrier)
       return alternatives(isa, {

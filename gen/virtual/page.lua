@@ -4,12 +4,12 @@ local markdown = require "pages.markdown"
 
 local page = {}
 
-
 ---@param isa VirtualIsa
 ---@param loaded Tables
 ---@return string[] blocks
 function page.blocks(isa, loaded)
-  local cited = lists.set(lists.append(lists.pluck(isa.rows, "document"), { isa.row.storage }))
+  local citing = lists.append(lists.append({ { document = isa.row.storage } }, isa.rows), isa.grammar.rows)
+  local cited = lists.set(lists.pluck(citing, "document"))
   local documents = loaded.by_key["virtual/sources"]
   return {
     "# " .. markdown.text(isa.row.title),
@@ -18,11 +18,22 @@ function page.blocks(isa, loaded)
       return { markdown.list(row.processors, ""), markdown.list(row.lacks, "none") }
     end),
     "## Sequences",
-    "Rows for one operation and ordering are alternatives, the recommended one first.",
+    "Rows for one operation and ordering are alternatives, the recommended one first."
+      .. (isa.row.storage and " A fence or a barrier must name `{storage}`; no document asks that of an atomic."
+        or " A target with no form for a fence that only acquires or releases takes one that does both."
+        .. " A reduction serves no operation that acquires."),
     markdown.table_of({ "Operation", "Ordering", "Code", "Document" }, isa.rows, function(row)
       return {
         table.concat(row.operations, ", "), markdown.code(row.ordering), markdown.code((row.steps:gsub("%s*|", ";"))),
         row.document .. (documents[row.document].opened and "" or ", provisional"),
+      }
+    end),
+    "## Forms",
+    "An instruction takes one word from each group, or at most one from a group in brackets.",
+    markdown.table_of({ "Instructions", "Qualifiers", "From", "Document" }, isa.grammar.rows, function(row)
+      return {
+        markdown.list(lists.words(row.mnemonics or ""), "any"), markdown.code(row.qualifiers),
+        table.concat(lists.append({ row.since }, { row.version and "version " .. row.version }), ", "), row.document,
       }
     end),
     "## Qualifiers",

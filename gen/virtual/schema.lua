@@ -1,7 +1,7 @@
 -- The columns of the tables under virtual/. Their opening lines say what they mean.
 local ORDERINGS = { "none", "monotonic", "acquire", "release", "acq_rel", "seq_cst" }
 local KINDS = { "load", "store", "atomic", "reduction", "fence", "barrier", "jump", "call", "return", "end", "other" }
-local FIELDS = { "ordering", "scope", "space", "fences", "meets", "cache", "outside" }
+local FIELDS = { "ordering", "scope", "space", "fences", "cache", "outside", "neutral" }
 
 local isa = { "isa", "word", refers = "virtual/isas" }
 
@@ -24,6 +24,10 @@ return {
   ["virtual/qualifiers"] = {
     isa, { "field", "word", among = FIELDS }, { "word", "text" }, { "number", "integer", optional = true },
     { "means", "text" }, { "syncscope", "word", optional = true },
+  },
+  ["virtual/forms"] = {
+    isa, { "mnemonics", "text", optional = true }, { "qualifiers", "text" }, { "since", "word", optional = true },
+    { "version", "text", optional = true }, { "document", "word", refers = "virtual/sources" },
   },
   ["virtual/sequences"] = {
     isa, { "operations", "words", among = { "load", "store", "atomicrmw", "cmpxchg", "fence", "barrier" } },

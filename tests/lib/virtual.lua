@@ -9,7 +9,10 @@ local function lines(steps, convert)
   return table.concat(lists.map(steps, convert), "\n")
 end
 
-local PTX_OPERANDS = { ld = ".b32 %r1, [%rd1]", st = ".b32 [%rd1], %r1", atom = ".add.u32 %r1, [%rd1], 1", bar = " 0" }
+local PTX_OPERANDS = {
+  ld = ".b32 %r1, [%rd1]", st = ".b32 [%rd1], %r1", atom = ".add.u32 %r1, [%rd1], 1", red = ".add.u32 [%rd1], 1",
+  bar = " 0",
+}
 
 function virtual.ptx(path, name, steps, target)
   local mark = "st.volatile.global.b32 [%rd1], %r1;"
@@ -31,6 +34,7 @@ end
 local SPIRV_FORMS = {
   OpLoad = "%r = @ %int %p", OpStore = "@ %p %v", OpAtomicLoad = "%r = @ %int %p #", OpAtomicStore = "@ %p # %v",
   OpAtomicIAdd = "%r = @ %int %p # %v", OpAtomicCompareExchange = "%r = @ %int %p # %v %v",
+  OpGroupAll = "%r = @ %int # %v", OpGroupWaitEvents = "@ # %v %p",
 }
 
 -- Its one step is written as in virtual/sequences.csv.

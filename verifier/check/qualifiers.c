@@ -2,6 +2,7 @@
  * registers in flight, so each instruction answers for itself. */
 #include "check/inspection.h"
 
+#include "check/storage_classes.h"
 #include "model/dialect.h"
 #include "report/breach.h"
 
@@ -20,4 +21,6 @@ void check_qualifiers(Inspection *inspection) {
                                   .unreadable = i,
                                   .why_unreadable = "an instruction or its operand is unknown"}));
     }
+    if (code->isa->dialect->names_storage)
+        check_storage_classes(inspection);
 }

@@ -90,7 +90,8 @@ static char *judge_code(const Attempt *attempt, const char *path) {
     const Target *target = attempt->target;
     g_autoptr(GPtrArray) only = g_ptr_array_new();
     g_ptr_array_add(only, (gpointer)target->processor);
-    Reading reading = {attempt, {only, target->mode->name, target->edition}, NULL};
+    Reading reading = {
+        attempt, {.targets = only, .mode = target->mode->name, .edition = target->edition}, NULL};
     input_walk(&path, 1, visit_input, &reading);
     return reading.problem;
 }

@@ -1,7 +1,7 @@
 #include "conformance/judge.h"
 
 #include "conformance/suite.h"
-#include "report/breach.h"
+#include "report/qualifiers.h"
 
 /* Where the operation of a probe lies in its code. */
 typedef struct Site {
@@ -157,7 +157,11 @@ static GPtrArray *check_site(const Target *target, const Probe *probe, const Gra
     while (breaches.count && (sequence = sequence_alternative(target->profile, sequence)))
         if (!obligations_check(graph, site->roles, target->profile, sequence).count)
             return NULL;
-    return findings_add_breaches(NULL, target, &demand, &breaches);
+    Finding *note = breaches.count || site->access == NO_INSTRUCTION
+                        ? NULL
+                        : note_unnamed_storage(graph->code, site->access);
+    return note ? findings_add(NULL, note)
+                : findings_add_breaches(NULL, target, &demand, &breaches);
 }
 
 static GPtrArray *judge_operation(const Target *target, const Probe *probe, const Graph *graph) {

@@ -8,6 +8,7 @@
 
 #define PLACE_UNKNOWN "its place among the accesses cannot be told"
 #define LIKE_OTHERS "it cannot be told from the others of its kind"
+#define MAY_BE_ACQUIRED "it may have become a reduction that a later fence is to acquire through"
 #define MAY_BE_DEAD "the compiler may have proved that it never runs"
 
 /* One cell, claimed at every instruction of its kind. */
@@ -24,8 +25,10 @@ typedef struct Checker {
     GHashTable *by_cell; /* of Candidates */
 } Checker;
 
+/* A fence that only lacks a storage class is in error, but its place can still be judged. */
 static bool serves(const SiteClaim *claim) {
-    return !claim->breaches;
+    const Breaches *breaches = claim->breaches;
+    return !breaches || (breaches->count == 1 && breaches->list->rule == RULE_UNFENCED_STORAGE);
 }
 
 /* A generic pointer may have been found to lead to one space. */
@@ -211,6 +214,24 @@ static const char *excuse(const Layout *layout, const Intent *intent,
                : NULL;
 }
 
+/* A fence acquires through the atomic reads before it, and a reduction does not count as one. */
+static const char *judge_reduction(const Checker *checker, const Intent *intent, uint32_t site) {
+    const Layout *layout = checker->layout;
+    const Intent *fence = layout_position(layout, intent)->next_acquire;
+    if (!fence)
+        return layout->has_loop && layout->has_acquire ? MAY_BE_ACQUIRED : NULL;
+    const Routine *routine = layout->routine;
+    if (routine_node(routine, fence->node)->block != routine_node(routine, intent->node)->block ||
+        (routine->blocks->len > 1 && layout->wanted[EFFECT_ATOMIC] > 1))
+        return MAY_BE_ACQUIRED;
+    Finding *finding = finding_new(
+        RULE_MISSING_ACCESS,
+        "the operation became a reduction, so the fence after it acquires nothing through it");
+    finding_set_excerpt(finding, layout->code, site, site, site, NULL);
+    report(checker, intent, site, finding);
+    return NULL;
+}
+
 static const char *judge_atomic(const Checker *checker, const Intent *intent) {
     const Layout *layout = checker->layout;
     const Cell *cell = layout_cell(layout, intent);
@@ -234,6 +255,9 @@ static const char *judge_atomic(const Checker *checker, const Intent *intent) {
         report(checker, intent, 0, finding_vanished(layout->routine, intent));
     if (!is_served)
         return NULL;
+    if (is_reduction(layout->code, claim->site) &&
+        (why = judge_reduction(checker, intent, claim->site)))
+        return why;
     return is_fence && !is_in_window(layout, intent, claim->site)
                ? PLACE_UNKNOWN
                : judge_crossings(checker, intent, claim->site);

@@ -19,6 +19,7 @@ typedef struct Position {
     unsigned kind;    /* KINDS for what is not paired with an instruction */
     unsigned ordinal; /* among the sites of that kind */
     Window window;
+    const Intent *next_acquire; /* the first fence after it that acquires, or NULL */
 } Position;
 
 typedef struct Layout {
@@ -29,7 +30,7 @@ typedef struct Layout {
     GArray *sites[KINDS];   /* the instructions that state an ordering, in the order of the IR */
     uint32_t plain[KINDS];  /* one that states none, or NO_INSTRUCTION */
     unsigned wanted[KINDS]; /* how many the IR asks for */
-    bool has_loop, has_call;
+    bool has_loop, has_call, has_acquire;
     bool is_placed;         /* every access and barrier has its instruction, so the windows hold */
     bool is_straight;       /* neither side has a branch */
     bool is_certain;        /* straight code, with nothing in it that cannot be foreseen */

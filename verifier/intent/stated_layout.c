@@ -55,6 +55,17 @@ static void number_operations(Layout *layout) {
     }
 }
 
+static void find_acquires(Layout *layout) {
+    const Intent *next = NULL;
+    for (uint32_t i = layout->routine->intents->len; i--;) {
+        const Intent *intent = routine_intent(layout->routine, i);
+        layout->positions[i].next_acquire = next;
+        if (layout->positions[i].kind == EFFECT_CACHE && cell_acquires(&intent->cell))
+            next = intent;
+    }
+    layout->has_acquire = next;
+}
+
 /* `intent` is NULL for a fence that is a step of some access. */
 static bool fits(const Layout *layout, const Intent *intent, uint32_t site) {
     return intent && traffic_agrees(&layout->asked[intent->node], &layout->found[site]) &&
@@ -136,6 +147,7 @@ Layout layout_build(const Graph *graph, const Routine *routine, const Profile *p
     }
     find_sites(&layout, graph);
     number_operations(&layout);
+    find_acquires(&layout);
     for (unsigned kind = 0; kind < KINDS; kind++) {
         layout.is_placed &= kind == EFFECT_CACHE || layout_pairs(&layout, kind);
         if (routine->fork_count && layout_pairs(&layout, kind))

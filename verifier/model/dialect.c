@@ -21,26 +21,41 @@ char *ptx_unguarded_text(const Code *code, uint32_t index) {
     return g_strchug(g_strdup(*text == '@' ? text + strcspn(text, " ") : text));
 }
 
-const char *dialect_fault(const Code *code, uint32_t index) {
-    const Instruction *instruction = &code->instructions[index];
-    const Dialect *dialect = code->isa->dialect;
-    Effect effect = class_at(code, index)->effect;
-    Ordering ordering = strength_ordering(instruction->bits);
-    if (instruction->bits & STRENGTH_UNDEFINED)
-        return "has a scope or an ordering that its target does not define";
-    if (code->processor->lacked_scopes >> strength_scope(instruction->bits) & 1)
-        return "has a scope that its target lacks";
+static const char *ordering_fault(Effect effect, Ordering ordering) {
     if (effect == EFFECT_LOAD && (ordering == ORDERING_RELEASE || ordering == ORDERING_ACQ_REL))
         return "cannot release";
     if (effect == EFFECT_STORE && (ordering == ORDERING_ACQUIRE || ordering == ORDERING_ACQ_REL))
         return "cannot acquire";
-    if (effect == EFFECT_ATOMIC && (instruction->stated.failure == ORDERING_RELEASE ||
-                                    instruction->stated.failure == ORDERING_ACQ_REL))
+    return "cannot have this ordering";
+}
+
+const char *dialect_fault(const Code *code, uint32_t index) {
+    static const char *const faults[] = {
+        [FLAW_UNDEFINED] = "has a scope or an ordering that its target does not define",
+        [FLAW_TARGET] = "has qualifiers that need a later target",
+        [FLAW_VERSION] = "has qualifiers that need a later version of PTX",
+        [FLAW_NO_SCOPE] = "needs a scope",
+        [FLAW_NO_ORDERING] = "needs an ordering",
+        [FLAW_MEETS] = "gathers threads at a scope that no barrier may",
+        [FLAW_FAILURE] = "cannot be stronger when it fails",
+        [FLAW_SCOPE] = "cannot have this scope",
+        [FLAW_SPACE] = "cannot have these qualifiers in this space",
+        [FLAW_CACHE] = "cannot have this cache operator",
+        [FLAW_MIXTURE] = "has qualifiers that do not go together"};
+    const Instruction *instruction = &code->instructions[index];
+    if (code->processor->lacked_scopes >> strength_scope(instruction->bits) & 1)
+        return "has a scope that its target lacks";
+    if (!(instruction->bits & STRENGTH_FLAWED))
+        return NULL;
+    Effect effect = is_reduction(code, index) ? EFFECT_STORE : class_at(code, index)->effect;
+    Flaw flaw = instruction->stated.flaw;
+    Ordering failure = instruction->stated.failure;
+    if (flaw == FLAW_FAILURE && (failure == ORDERING_RELEASE || failure == ORDERING_ACQ_REL))
         return "cannot release when it fails";
-    if (effect == EFFECT_BARRIER && dialect->limits_meetings &&
-        !dialect_qualifier(dialect, QUALIFIES_MEETS, instruction->stated.meets))
-        return "gathers threads at a scope that no barrier may";
-    return NULL;
+    if (flaw == FLAW_MEETS && effect != EFFECT_BARRIER)
+        return "cannot gather threads at this scope";
+    return flaw == FLAW_ORDERING ? ordering_fault(effect, strength_ordering(instruction->bits))
+                                 : faults[flaw];
 }
 
 RuleId dialect_judge_access(const Code *code, uint32_t index, const Sequence *sequence,

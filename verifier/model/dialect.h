@@ -8,8 +8,11 @@
 
 #define STRENGTH(ordering, scope) ((ordering) << 3 | (scope))
 
-/* The last bit marks an operand value that the tables lack. */
-enum { STRENGTH_MASK = 0x3f, STRENGTH_UNDEFINED = 0x40 };
+/* The last bit marks an instruction that has a flaw. */
+enum { STRENGTH_MASK = 0x3f, STRENGTH_FLAWED = 0x40 };
+
+/* In Instruction.stated: a storage class that is none of the memories, and the most objects. */
+enum { FENCED_OTHER = 0x80, MOST_OBJECTS = 64 };
 
 /* Each kind has one class for each space. */
 typedef enum Kind {
@@ -31,17 +34,20 @@ typedef enum Kind {
 typedef struct Opname {
     const char *word;
     uint8_t kind, bits;
+    uint16_t first_form, form_count;
 } Opname;
 
-/* The `field` column of virtual/qualifiers.csv. */
+/* The `field` column of virtual/qualifiers.csv, and then the fields that only forms have. */
 typedef enum Qualified {
     QUALIFIES_ORDERING,
     QUALIFIES_SCOPE,
     QUALIFIES_SPACE,
     QUALIFIES_FENCES,
-    QUALIFIES_MEETS,
     QUALIFIES_CACHE,
-    QUALIFIES_OUTSIDE
+    QUALIFIES_OUTSIDE,
+    QUALIFIES_NEUTRAL,
+    QUALIFIES_MEETS,
+    QUALIFIES_FAILURE
 } Qualified;
 
 typedef struct Qualifier {
@@ -50,14 +56,51 @@ typedef struct Qualifier {
     uint8_t field, value;
 } Qualifier;
 
+/* A word that an instruction may have. `lacking` has a bit for each of `virtual_processors`. */
+typedef struct Word {
+    const char *text;
+    uint8_t field;
+    uint64_t bit; /* 0 if no form speaks of it */
+    uint64_t lacking;
+} Word;
+
+enum { MOST_GROUPS = 7 };
+
+/* A row of virtual/forms.csv. Each group is a set of words, and each list ends with an empty one.
+ */
+typedef struct Form {
+    uint64_t required[MOST_GROUPS + 1], optional[MOST_GROUPS + 1];
+    uint64_t lacking;
+    uint16_t version; /* in tenths */
+} Form;
+
+/* Why an instruction fits no form. */
+typedef enum Flaw {
+    FLAW_NONE,
+    FLAW_UNDEFINED,
+    FLAW_TARGET,
+    FLAW_VERSION,
+    FLAW_NO_SCOPE,
+    FLAW_NO_ORDERING,
+    FLAW_MEETS,
+    FLAW_FAILURE,
+    FLAW_SCOPE,
+    FLAW_SPACE,
+    FLAW_CACHE,
+    FLAW_ORDERING,
+    FLAW_MIXTURE
+} Flaw;
+
 typedef enum DialectFormat { DIALECT_PTX, DIALECT_SPIRV } DialectFormat;
 
 struct Dialect {
     DialectFormat format;
     const Architecture *architecture;
-    const Opname *mnemonics; /* both lists end with a NULL word */
+    const Opname *mnemonics; /* these three lists end with a NULL string */
     const Qualifier *qualifiers;
-    bool storage_is_provisional, limits_meetings;
+    const Word *words;
+    const Form *forms;
+    bool names_storage; /* a fence orders only the memories that it names */
 };
 
 typedef struct BarrierCall {
@@ -88,6 +131,10 @@ static inline bool ordering_covers(Ordering given, Ordering due) {
     return given >= due && !(given == ORDERING_RELEASE && due == ORDERING_ACQUIRE);
 }
 
+static inline bool is_reduction(const Code *code, uint32_t index) {
+    return code->instructions[index].class_id / spaces_count == KIND_REDUCTION;
+}
+
 /* The dialect of a processor, or NULL. `processor` may be NULL. */
 static inline const Dialect *dialect_of(const Processor *processor) {
     return processor ? processor->isa->dialect : NULL;
@@ -103,11 +150,6 @@ const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsi
 /* The rule that an instruction breaks as the access of a sequence, or RULE_COUNT. */
 RuleId dialect_judge_access(const Code *code, uint32_t index, const Sequence *sequence,
                             const Step *access);
-
-/* Whether a rule rests on storage classes whose source was not read. It then only warns. */
-static inline bool storage_only_warns(const Isa *isa, RuleId rule) {
-    return rule == RULE_UNFENCED_STORAGE && isa->dialect->storage_is_provisional;
-}
 
 /* A new string: the instruction from its mnemonic on, without its predicate. */
 char *ptx_unguarded_text(const Code *code, uint32_t index);

@@ -46,16 +46,36 @@ static Finding *describe(const Code *code, const Breach *breach) {
     case RULE_INVALID_QUALIFIERS:
         return finding_new(breach->rule, "%s %s", noun, dialect_fault(code, breach->due));
     default:
+        if (is_reduction(code, breach->due) &&
+            ordering_covers(strength_ordering(breach->step->bits), ORDERING_ACQUIRE))
+            return finding_new(breach->rule, "the operation became a reduction, which acquires "
+                                             "nothing even with a fence after it");
         return finding_new(breach->rule, "the operation did not become %s", step);
     }
 }
 
 Finding *describe_qualifiers(const Code *code, const Breach *breach) {
     Finding *finding = describe(code, breach);
-    if (breach->step->is_provisional || storage_only_warns(code->isa, breach->rule)) {
+    if (breach->step->is_provisional) {
         g_autofree char *message = finding->message;
-        finding->message = g_strconcat(message, " (provisional)", NULL);
+        finding->message =
+            g_strconcat(message, " (unproved: the source of this row was not read)", NULL);
         finding->severity = SEVERITY_WARNING;
     }
+    return finding;
+}
+
+Finding *note_unnamed_storage(const Code *code, uint32_t index) {
+    const Instruction *atomic = &code->instructions[index];
+    if (!code->isa->dialect || !code->isa->dialect->names_storage ||
+        !is_access(class_at(code, index)) || strength_ordering(atomic->bits) < ORDERING_ACQUIRE ||
+        !(atomic->stated.origin & (MEMORY_GLOBAL | MEMORY_LOCAL) & ~atomic->stated.fenced))
+        return NULL;
+    Finding *finding = finding_new(RULE_UNFENCED_STORAGE,
+                                   "%s does not name the storage class of its pointer; no document "
+                                   "rules on this",
+                                   instruction_noun(code, index));
+    finding->severity = SEVERITY_NOTE;
+    finding_set_excerpt(finding, code, index, index, index, NULL);
     return finding;
 }

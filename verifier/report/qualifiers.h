@@ -6,4 +6,7 @@
 
 Finding *describe_qualifiers(const Code *code, const Breach *breach);
 
+/* NULL unless it is an atomic whose ordering leaves out the memory that it accesses. */
+Finding *note_unnamed_storage(const Code *code, uint32_t index);
+
 #endif

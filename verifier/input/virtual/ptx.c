@@ -1,5 +1,6 @@
 /* The PTX reader. A predicate becomes a branch over the instruction, where that changes a path. */
 #include "input/code_limits.h"
+#include "input/virtual/forms.h"
 #include "input/virtual/unit.h"
 
 /* A label, or a branch that has yet to find its label. */
@@ -18,10 +19,18 @@ typedef struct Entry {
     const Opname *mnemonic;
 } Entry;
 
+/* An instruction's name with all its qualifiers, and the record that it makes. */
+typedef struct Spelled {
+    Text word;
+    Instruction record;
+} Spelled;
+
 typedef struct Reader {
     Unit *unit;
     const Dialect *dialect;
     GHashTable *mnemonics; /* of Entry */
+    GHashTable *spelled;   /* of Spelled */
+    unsigned version;      /* in tenths */
     Text rest;
     const char *counted; /* `line` is the line of this place */
     uint32_t line, first;
@@ -114,25 +123,54 @@ static Text take_part(Text *word) {
     return part;
 }
 
-/* `word` is what follows the mnemonic. A qualifier such as shared::cta counts by its first half. */
-static Instruction qualify(const Dialect *dialect, const Opname *mnemonic, Text word) {
+static const Word *word_named(const Dialect *dialect, Text text) {
+    for (const Word *next = dialect->words; next->text; next++)
+        if (text_is(text, next->text))
+            return next;
+    return NULL;
+}
+
+/* `word` is what follows the mnemonic. A qualifier such as shared::cta counts by its first half,
+ * unless a form has the whole of it. */
+static Instruction qualify(const Reader *reader, const Opname *mnemonic, Text word) {
+    const Dialect *dialect = reader->dialect;
     unsigned values[QUALIFIES_OUTSIDE + 1] = {strength_ordering(mnemonic->bits),
                                               strength_scope(mnemonic->bits), generic_space};
+    Phrase phrase = {reader->unit->processor, reader->version, mnemonic, 0, FLAW_NONE};
     while (!text_is_empty(word)) {
         Text part = take_part(&word);
+        const Word *known = word_named(dialect, part);
         const char *colon = memchr(part.at, ':', text_length(part));
         part.end = colon ? colon : part.end;
-        for (const Qualifier *next = dialect->qualifiers; next->word && part.at < part.end; next++)
-            if (*next->word == *part.at && text_is(part, next->word))
+        known = known ? known : word_named(dialect, part);
+        if (!known)
+            return control(KIND_UNKNOWN, NO_INSTRUCTION);
+        phrase_add(&phrase, known);
+        for (const Qualifier *next = dialect->qualifiers; next->word; next++)
+            if (text_is(part, next->word))
                 values[next->field] =
                     next->field >= QUALIFIES_CACHE ? next - dialect->qualifiers + 1 : next->value;
     }
-    if (values[QUALIFIES_OUTSIDE])
-        return control(KIND_OTHER, 0);
-    return (Instruction){
+    Instruction record = {
         .class_id = class_of_kind(mnemonic->kind, values[QUALIFIES_SPACE]),
         .bits = STRENGTH(values[QUALIFIES_ORDERING], values[QUALIFIES_SCOPE]),
         .stated = {.meets = values[QUALIFIES_SCOPE], .policy = values[QUALIFIES_CACHE]}};
+    if (values[QUALIFIES_OUTSIDE])
+        record = (Instruction){.class_id = class_of_kind(KIND_OTHER, 0)};
+    phrase_mark(&phrase, &record);
+    return record;
+}
+
+/* A file spells few instructions, and each of them often. */
+static Instruction qualify_once(const Reader *reader, const Opname *mnemonic, Text whole,
+                                Text qualifiers) {
+    Spelled *known = g_hash_table_lookup(reader->spelled, &whole);
+    if (!known) {
+        known = g_new(Spelled, 1);
+        *known = (Spelled){whole, qualify(reader, mnemonic, qualifiers)};
+        g_hash_table_add(reader->spelled, known);
+    }
+    return known->record;
 }
 
 static void add_branch(Reader *reader, const char *place, Kind kind, Text label) {
@@ -176,8 +214,9 @@ static void read_instruction(Reader *reader, const char *start, Text word) {
         add_branch(reader, start, is_guarded ? KIND_BRANCH : KIND_JUMP, take_label(rest));
     else
         add_record(reader, start,
-                   entry && kind <= KIND_BARRIER ? qualify(reader->dialect, entry->mnemonic, word)
-                                                 : control(kind, NO_INSTRUCTION));
+                   entry && kind <= KIND_BARRIER
+                       ? qualify_once(reader, entry->mnemonic, (Text){root.at, word.end}, word)
+                       : control(kind, NO_INSTRUCTION));
     skip_statement(rest);
     if (rest->at - start > MOST_LINE_MIB << 20)
         refuse(reader, start, (Text){start, start}, PAST_LINE);
@@ -298,9 +337,19 @@ static gboolean equal_in_any_case(gconstpointer first, gconstpointer second) {
             !g_ascii_strncasecmp(a->at, b->at, text_length(*a)));
 }
 
+/* In tenths. The minor number has one digit. */
+static unsigned version_in(Text text) {
+    unsigned tenths = 0;
+    for (; !text_is_empty(text); text.at++)
+        tenths = g_ascii_isdigit(*text.at) ? tenths * 10 + (*text.at - '0') : tenths;
+    return tenths;
+}
+
+/* `is_ptx` has seen the three tokens before the target's name. */
 static bool read_target(Reader *reader) {
-    while (!text_is(take_token(&reader->rest), ".target"))
-        continue;
+    take_token(&reader->rest);
+    reader->version = version_in(take_token(&reader->rest));
+    take_token(&reader->rest);
     g_autofree char *name = text_copy(take_token(&reader->rest));
     const Processor *processor = processor_named(name);
     reader->dialect = dialect_of(processor);
@@ -320,8 +369,16 @@ void ptx_read(Unit *unit) {
     g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GArray) braces = g_array_new(FALSE, FALSE, sizeof(Brace));
-    Reader reader = {unit,   NULL,     mnemonics, without_mark(unit->bytes), unit->bytes.at, 1, 0,
-                     labels, branches, braces};
+    g_autoptr(GHashTable) spelled = g_hash_table_new_full(text_hash, text_equal, g_free, NULL);
+    Reader reader = {.unit = unit,
+                     .mnemonics = mnemonics,
+                     .spelled = spelled,
+                     .rest = without_mark(unit->bytes),
+                     .counted = unit->bytes.at,
+                     .line = 1,
+                     .labels = labels,
+                     .branches = branches,
+                     .braces = braces};
     unit->reader = &code_reader;
     unit->lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (!read_target(&reader))

@@ -1,39 +1,15 @@
 /* The SPIR-V reader, on SPIRV-Tools' parser. Scopes and orderings are the ids of constants. */
 #include "input/code_limits.h"
-#include "input/virtual/unit.h"
+#include "input/virtual/forms.h"
+#include "input/virtual/spirv_reader.h"
 
 #include <spirv-tools/libspirv.h>
 #include <spirv/unified1/spirv.h>
 
-enum { ORDERING_BITS = 0x1f };
-
-/* What is known of one id. */
-typedef struct Definition {
-    const char *name;
-    uint32_t type;
-    uint32_t value; /* of a constant; the storage class of a pointer type; a label's record */
-    bool has_value, is_kernel;
-} Definition;
-
-typedef struct Reader {
-    Unit *unit;
-    const Dialect *dialect;
-    GHashTable *ids, *mnemonics;
-    GStringChunk *names;
-    uint32_t offset;   /* of the instruction, in bytes */
-    uint32_t function; /* the id of the one that is open, or 0 */
-    uint32_t first;    /* its first record */
-} Reader;
+enum { ORDERING_BITS = 0x1f, OTHER_STORAGE_BITS = SpvMemorySemanticsImageMemoryMask };
 
 bool is_spirv(Text bytes) {
     return text_starts_with(bytes, "\x03\x02\x23\x07");
-}
-
-static Definition *definition(const Reader *reader, uint32_t id) {
-    Definition *found = g_hash_table_lookup(reader->ids, GUINT_TO_POINTER(id));
-    if (!found)
-        g_hash_table_insert(reader->ids, GUINT_TO_POINTER(id), found = g_new0(Definition, 1));
-    return found;
 }
 
 static void define(const Reader *reader, uint32_t id, uint32_t value) {
@@ -41,16 +17,8 @@ static void define(const Reader *reader, uint32_t id, uint32_t value) {
     definition(reader, id)->has_value = true;
 }
 
-/* Gives `otherwise` for a number that the tables lack. */
-static int meaning(const Reader *reader, Qualified field, uint32_t number, int otherwise) {
-    for (const Qualifier *next = reader->dialect->qualifiers; next->word; next++)
-        if (next->field == field && next->number == number)
-            return next->value;
-    return otherwise;
-}
-
 static uint8_t fenced_by(const Reader *reader, uint32_t semantics) {
-    uint8_t memories = 0;
+    uint8_t memories = semantics & OTHER_STORAGE_BITS ? FENCED_OTHER : 0;
     for (const Qualifier *next = reader->dialect->qualifiers; next->word; next++)
         memories |= next->field == QUALIFIES_FENCES && semantics & next->number ? next->value : 0;
     return memories;
@@ -61,40 +29,104 @@ static void add_record(const Reader *reader, Instruction record) {
     g_array_append_val(reader->unit->records, record);
 }
 
-/* Of two scopes the first says who meets, and of two semantics the second is for a failure. */
-static Instruction qualify(const Reader *reader, const Opname *mnemonic,
-                           const spv_parsed_instruction_t *parsed) {
-    Instruction record = {.opcode = parsed->opcode};
-    int space = -1, scope = 0, ordering = ORDERING_NONE;
-    bool is_undefined = false;
+/* The id in the nth operand of a type, or 0. */
+static uint32_t operand_of(const spv_parsed_instruction_t *parsed, spv_operand_type_t type,
+                           unsigned nth) {
+    for (unsigned i = 0; i < parsed->num_operands; i++)
+        if (parsed->operands[i].type == type && !nth--)
+            return parsed->words[parsed->operands[i].offset];
+    return 0;
+}
+
+static void follow_value(const Reader *reader, const spv_parsed_instruction_t *parsed) {
+    Computation value = {parsed->opcode, parsed->result_id, parsed->opcode, {0}, 0};
     for (unsigned i = 0; i < parsed->num_operands; i++) {
         spv_operand_type_t type = parsed->operands[i].type;
-        bool is_scope = type == SPV_OPERAND_TYPE_SCOPE_ID;
-        const Definition *operand = definition(reader, parsed->words[parsed->operands[i].offset]);
-        if (type == SPV_OPERAND_TYPE_ID && space < 0)
-            space = meaning(reader, QUALIFIES_SPACE, definition(reader, operand->type)->value,
-                            generic_space);
-        if (!is_scope && type != SPV_OPERAND_TYPE_MEMORY_SEMANTICS_ID)
+        uint32_t word = parsed->words[parsed->operands[i].offset];
+        if (type == SPV_OPERAND_TYPE_ID && value.source_count < MOST_SOURCES)
+            value.sources[value.source_count++] = word;
+        else if (type != SPV_OPERAND_TYPE_RESULT_ID)
+            value.literals = hash_more(value.literals, word);
+    }
+    spirv_follow_value(reader, &value);
+}
+
+/* Adds an operand's word to the phrase, and gives its value. */
+static unsigned take_word(const Reader *reader, Phrase *phrase, Qualified field,
+                          const Qualifier *qualifier) {
+    const Word *word = reader->dialect->words;
+    while (qualifier && word->text &&
+           (word->field != field || !g_str_equal(word->text, qualifier->word)))
+        word++;
+    if (qualifier && word->text)
+        phrase_add(phrase, word);
+    else
+        phrase->flaw = FLAW_UNDEFINED;
+    return qualifier ? qualifier->value : 0;
+}
+
+/* A scope is of memory where semantics follow it, and else says who meets. Of two semantics the
+ * second is for a failure. False when one of them is not a constant. */
+static bool read_strength(const Reader *reader, const spv_parsed_instruction_t *parsed,
+                          Phrase *phrase, Instruction *record) {
+    unsigned scope = 0, ordering = ORDERING_NONE;
+    for (unsigned i = 0; i < parsed->num_operands; i++) {
+        const spv_parsed_operand_t *at = &parsed->operands[i];
+        bool is_scope = at->type == SPV_OPERAND_TYPE_SCOPE_ID;
+        if (!is_scope && at->type != SPV_OPERAND_TYPE_MEMORY_SEMANTICS_ID)
             continue;
+        const Definition *operand = definition(reader, parsed->words[at->offset]);
         if (!operand->has_value)
-            return record;
-        int value = is_scope
-                        ? meaning(reader, QUALIFIES_SCOPE, operand->value, -1)
-                        : meaning(reader, QUALIFIES_ORDERING, operand->value & ORDERING_BITS, -1);
-        is_undefined |= value < 0;
-        if (is_scope) {
-            record.stated.meets = scope;
-            scope = MAX(value, 0);
+            return false;
+        const Qualifier *named =
+            is_scope ? numbered(reader, QUALIFIES_SCOPE, operand->value)
+                     : numbered(reader, QUALIFIES_ORDERING, operand->value & ORDERING_BITS);
+        if (is_scope && i + 1 < parsed->num_operands &&
+            at[1].type == SPV_OPERAND_TYPE_MEMORY_SEMANTICS_ID) {
+            scope = take_word(reader, phrase, QUALIFIES_SCOPE, named);
+        } else if (is_scope) {
+            record->stated.meets = take_word(reader, phrase, QUALIFIES_MEETS, named);
         } else if (ordering) {
-            record.stated.failure = MAX(value, 0);
+            record->stated.failure = take_word(reader, phrase, QUALIFIES_FAILURE, named);
         } else {
-            ordering = MAX(value, ORDERING_MONOTONIC);
-            record.stated.fenced = fenced_by(reader, operand->value);
+            ordering = take_word(reader, phrase, QUALIFIES_ORDERING, named);
+            ordering = MAX(ordering, ORDERING_MONOTONIC);
+            record->stated.fenced = fenced_by(reader, operand->value);
         }
     }
-    record.class_id = class_of_kind(mnemonic->kind, MAX(space, 0));
-    record.bits = STRENGTH(ordering, scope) | (is_undefined ? STRENGTH_UNDEFINED : 0);
+    record->bits = STRENGTH(ordering, scope);
+    return true;
+}
+
+static Instruction qualify(Reader *reader, const Opname *mnemonic,
+                           const spv_parsed_instruction_t *parsed) {
+    Instruction record = {.opcode = parsed->opcode};
+    Phrase phrase = {reader->unit->processor, 0, mnemonic, 0, FLAW_NONE};
+    if (!read_strength(reader, parsed, &phrase, &record))
+        return (Instruction){.opcode = parsed->opcode};
+    unsigned space = generic_space;
+    if (mnemonic->kind < KIND_FENCE) {
+        uint32_t pointer = operand_of(parsed, SPV_OPERAND_TYPE_ID, 0);
+        const Qualifier *storage_class = storage_class_of(reader, definition(reader, pointer));
+        if (storage_class)
+            space = take_word(reader, &phrase, QUALIFIES_SPACE, storage_class);
+        spirv_note_object(reader, pointer, &record);
+    }
+    record.class_id = class_of_kind(mnemonic->kind, space);
+    phrase_mark(&phrase, &record);
     return record;
+}
+
+/* NULL when the tables have no row for it. */
+static const Opname *mnemonic_of(const Reader *reader, const spv_parsed_instruction_t *parsed) {
+    const char *name = spvOpcodeString(parsed->opcode);
+    const Opname *found = g_hash_table_lookup(reader->mnemonics, name);
+    if (found || !operand_of(parsed, SPV_OPERAND_TYPE_SCOPE_ID, 0))
+        return found;
+    for (const Opname *next = reader->dialect->mnemonics; next->word; next++)
+        if (strchr(next->word, '*') && g_pattern_match_simple(next->word + strlen("Op"), name))
+            return next;
+    return NULL;
 }
 
 /* One branch for each label, with the label's id as its target until the function ends. */
@@ -108,13 +140,12 @@ static void add_branches(const Reader *reader, const spv_parsed_instruction_t *p
         class_of_kind(KIND_JUMP, 0);
 }
 
-static void read_code(const Reader *reader, const spv_parsed_instruction_t *parsed) {
-    const Opname *mnemonic =
-        g_hash_table_lookup(reader->mnemonics, spvOpcodeString(parsed->opcode));
+static void read_code(Reader *reader, const spv_parsed_instruction_t *parsed) {
+    const Opname *mnemonic = mnemonic_of(reader, parsed);
     Kind kind = mnemonic ? mnemonic->kind : KIND_OTHER;
     if (kind == KIND_JUMP)
         add_branches(reader, parsed);
-    else if (mnemonic && kind <= KIND_BARRIER)
+    else if (mnemonic && (kind <= KIND_BARRIER || kind == KIND_OTHER))
         add_record(reader, qualify(reader, mnemonic, parsed));
     else
         add_record(reader, (Instruction){.opcode = parsed->opcode,
@@ -136,6 +167,7 @@ static void end_function(Reader *reader) {
         uint32_t target = label->value - function.first;
         record->target = label->has_value && target < function.count ? target : NO_INSTRUCTION;
     }
+    spirv_settle_objects(reader);
     if (function.count) {
         function.name = own->name ? g_strdup(own->name) : g_strdup_printf("%%%u", reader->function);
         g_array_append_val(unit->functions, function);
@@ -171,6 +203,9 @@ static void read_declaration(Reader *reader, const spv_parsed_instruction_t *par
         name_id(reader, words[1], words + 3);
     } else if (parsed->opcode == SpvOpTypePointer) {
         define(reader, words[1], words[2]);
+    } else if (parsed->opcode == SpvOpSpecConstantOp && parsed->num_words > 4) {
+        const Definition *source = definition(reader, words[4]);
+        definition(reader, words[2])->base = source->base ? source->base : words[4];
     } else if (parsed->opcode == SpvOpConstant || parsed->opcode == SpvOpConstantNull) {
         define(reader, words[2], parsed->opcode == SpvOpConstant ? words[3] : 0);
     } else if (parsed->opcode == SpvOpFunction && reader->dialect) {
@@ -183,6 +218,8 @@ static spv_result_t visit(void *context, const spv_parsed_instruction_t *parsed)
     Reader *reader = context;
     if (parsed->type_id)
         definition(reader, parsed->result_id)->type = parsed->type_id;
+    if (reader->function && parsed->result_id)
+        follow_value(reader, parsed);
     if (!reader->function)
         read_declaration(reader, parsed);
     else if (parsed->opcode == SpvOpFunctionEnd)
@@ -206,8 +243,9 @@ static void append_word(const Code *code, Qualified field, unsigned value, GStri
 static void append_text(const Code *code, uint32_t index, GString *text) {
     const Instruction *record = &code->instructions[index];
     g_string_append_printf(text, "Op%s", spvOpcodeString(record->opcode));
-    if (!record->bits || record->bits & STRENGTH_UNDEFINED) {
-        g_string_append(text, record->bits        ? " (undefined operand)"
+    bool is_undefined = record->bits & STRENGTH_FLAWED && record->stated.flaw == FLAW_UNDEFINED;
+    if (!strength_ordering(record->bits) || is_undefined) {
+        g_string_append(text, is_undefined        ? " (undefined operand)"
                               : !record->class_id ? " (its scope or semantics is not a constant)"
                                                   : "");
         return;
@@ -235,7 +273,8 @@ void spirv_read(Unit *unit) {
     g_autoptr(GStringChunk) names = g_string_chunk_new(NAME_BYTES);
     size_t size = text_length(unit->bytes);
     g_autofree uint32_t *aligned = g_memdup2(unit->bytes.at, size);
-    Reader reader = {unit, NULL, ids, mnemonics, names, HEADER_BYTES, 0, 0};
+    Reader reader = {
+        .unit = unit, .ids = ids, .mnemonics = mnemonics, .names = names, .offset = HEADER_BYTES};
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic problem = NULL;
     unit->reader = &code_reader;
