@@ -75,17 +75,11 @@ local function refused(name, text, message)
   tap.ok(result.err:find(path, 1, true) and result.err:find(message) and result.out:find("writeback%-not%-awaited")
     and check(path).status == 2, name .. " is refused, and the next input is still checked", result.err)
 end
-local function with_line(line) return (clean:gsub("\tbuffer_wbl2", line .. "\n\tbuffer_wbl2")) end
-refused("a macro", with_line(".macro m\n.endm"), ":%d+: '.macro' .* assemble it first")
-refused("conditional assembly", with_line(".ifdef X\ns_waitcnt 0\n.endif"), "assemble it first")
-refused("a repeat", with_line(".rept 2\ns_nop 0\n.endr"), "assemble it first")
-refused("a preprocessor line", with_line("#if 0\ns_waitcnt 0\n#endif"), "assemble it first")
 refused("an unknown processor in text", clean:gsub("gfx942", "gfx999"), "unknown processor gfx999")
 refused("a retired processor", clean:gsub("gfx942", "gfx940"), "does not document gfx940; %-%-edition llvm%-19 does")
 refused("text that is cut off", clean:sub(1, clean:find("\tbuffer_wbl2") - 1), "ends inside publish")
 refused("text with CR line ends", clean:gsub("\n", "\r"), "end in CR alone")
 refused("UTF-16", "\255\254" .. clean:gsub(".", "%0\0"), "UTF%-16")
-refused("code laid out in another order", with_line(".pushsection .text.cold\ns_waitcnt 0\n.popsection"), "assemble it")
 refused("C source", "int main(void) { return 0; }\n", "neither AMDGPU assembly")
 refused("an empty file", "", ".")
 local bytes = tap.read(object)
@@ -100,10 +94,6 @@ local undecodable = checking.assemble("gfx942",
   checking.source("gfx942", checking.func("a", ".long 0xffffffff | s_endpgm")))
 tap.is(checking.verdict(undecodable), "unchecked:unreadable-code", "in a binary too")
 
-for _, data in ipairs { ".fill 1, 4, 0xbf8c0000", ".dc.l 0xbf8c0000" } do
-  tap.is(checking.verdict(tap.write(tap.scratch("data.s"), (clean:gsub("\tflat_store_dword v%[4", data .. "\n%0")))),
-    "unchecked:unreadable-code", "a wait written as " .. data .. " is unchecked")
-end
 local symbolic = checking.func("f", ".set sc0, 4 | global_load_dword v[sc0], v[2:3], off | s_endpgm")
 tap.ok(not checking.verdict(checking.source("gfx900", symbolic)):find("cache%-bits"), "a symbol is no cache bit")
 local unsized = ".globl a, b\na:\ns_endpgm\nbuffer_wbl2 sc1\nb:\nflat_atomic_add v[0:1], v2\ns_endpgm\n"

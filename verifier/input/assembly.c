@@ -16,41 +16,6 @@ static void append_text(const Code *code, uint32_t index, GString *text) {
 
 static const CodeReader text_reader = {assembly_read_operands, append_text, NULL};
 
-/* A word of the form `field:value` is a modifier if any modifier has that field. */
-static uint8_t modifier_bits(const Isa *isa, const InstructionClass *class, Text field,
-                             Text value) {
-    bool is_modifier = false;
-    for (unsigned i = 0; i < isa->modifier_count; i++) {
-        const Modifier *modifier = &isa->modifiers[i];
-        size_t length = text_length(field);
-        if ((*field.at ^ *modifier->spelling) & ~('a' ^ 'A') ||
-            g_ascii_strncasecmp(modifier->spelling, field.at, length) ||
-            modifier->spelling[length] != (value.at ? ':' : '\0'))
-            continue;
-        if (modifier_fits(modifier, class) &&
-            (!value.at || text_is(value, modifier->spelling + length + 1)))
-            return modifier->value;
-        is_modifier = true;
-    }
-    return is_modifier ? isa->invalid_bit : 0;
-}
-
-static uint8_t read_modifiers(const Isa *isa, const InstructionClass *class, Text operands) {
-    uint8_t bits = 0;
-    while (!text_is_empty(operands)) {
-        Text field = text_take_word(&operands);
-        if (text_take(&operands, '[')) { /* a symbol in here names a register */
-            const char *close = memchr(operands.at, ']', text_length(operands));
-            operands.at = close ? close : operands.end;
-            continue;
-        }
-        Text value = text_take(&operands, ':') ? text_take_name(&operands) : (Text){0};
-        if (text_length(field) > 1 && g_ascii_isalpha(field.at[1]))
-            bits |= modifier_bits(isa, class, field, value);
-    }
-    return bits;
-}
-
 /* Reads one `counter(count)`. A name that ends in _sat may give a count that is too large. */
 static bool read_named_count(const Code *code, const WaitLayout *layout, Text *operands,
                              Instruction *wait) {
@@ -106,20 +71,36 @@ static void read_instruction(const Code *code, Instruction *instruction) {
     Text rest = {start + instruction->offset, start + code->size};
     assembly_look_up_mnemonic(code->processor, text_take_name(&rest), instruction);
     const InstructionClass *class = class_of(isa, instruction);
+    rest = text_statement(rest);
     if (class->effect == EFFECT_WAIT) {
-        if (!read_wait(code, text_statement(rest), instruction))
+        if (!read_wait(code, rest, instruction))
             instruction->class_id = 0;
+    } else if (assembly_unknown_modifier(code, class, rest).at) {
+        instruction->class_id = 0;
     } else if (is_access(class) || class->effect == EFFECT_CACHE ||
                encoding_opcodes[instruction->opcode].finish == FINISH_BITS) {
-        instruction->bits = read_modifiers(isa, class, text_statement(rest));
+        instruction->bits = assembly_modifier_bits(isa, class, rest);
         instruction->class_id = class_with_bits(isa, instruction->class_id, instruction->bits);
     }
 }
 
-static bool is_wave64(const Encoding *encoding, Text descriptor) {
-    int64_t wave32 = 1;
-    descriptor_setting(descriptor, ".amdhsa_wavefront_size32", &wave32);
-    return encoding_uses_wave64(encoding, !wave32);
+static char *why_unknown(const Code *code, uint32_t index) {
+    enum { QUOTED = 80 };
+    Text rest = assembly_statement(code, index);
+    Text mnemonic = text_take_name(&rest);
+    Instruction known = code->instructions[index];
+    if (known.class_id)
+        return NULL;
+    if (text_starts_with(mnemonic, "."))
+        return g_strdup("data among the instructions is no constant, or no whole instruction");
+    known.class_id = encoding_opcodes[known.opcode].class_id;
+    const InstructionClass *class = class_of(code->isa, &known);
+    Text word = known.opcode && class->effect != EFFECT_WAIT
+                    ? assembly_unknown_modifier(code, class, rest)
+                    : (Text){0};
+    return word.at ? g_strdup_printf("the modifier '%.*s' is unknown",
+                                     (int)MIN(text_length(word), QUOTED), word.at)
+                   : NULL;
 }
 
 Code assembly_read_function(const Listing *listing, const ListedFunction *function,
@@ -130,13 +111,14 @@ Code assembly_read_function(const Listing *listing, const ListedFunction *functi
     Code code = {.processor = processor,
                  .isa = processor->isa,
                  .is_kernel = function->descriptor.at != NULL,
-                 .wave64 = is_wave64(processor->encoding, function->descriptor),
+                 .wave64 = listing_is_wave64(function, processor),
                  .instructions = (Instruction *)(void *)buffer->data,
                  .count = function->statement_count,
                  .reader = &text_reader,
                  .bytes = (const uint8_t *)listing->text.at,
                  .size = text_length(listing->text),
-                 .symbols = listing->symbols};
+                 .symbols = listing->symbols,
+                 .why_unknown = why_unknown};
     for (uint32_t i = 0; i < code.count; i++) {
         code.instructions[i] = (Instruction){.offset = statements[i].offset};
         read_instruction(&code, &code.instructions[i]);

@@ -13,10 +13,26 @@ Code assembly_read_function(const Listing *listing, const ListedFunction *functi
 /* The text of a record that this reader made. */
 Text assembly_statement(const Code *code, uint32_t index);
 
+/* The first processor that has such an instruction, or NULL. */
+const Processor *processor_with_mnemonic(Text mnemonic);
+
+/* One that is a plain word does not count, since other languages have such statements too. */
+bool is_gpu_mnemonic(Text word);
+bool gpu_mnemonic_stands_alone(Text mnemonic);
+
+/* Writes to the text. Where the mnemonic is in upper case, its registers and modifiers go to the
+ * lower case that the assembler needs. */
+void assembly_lower_case(Text statement);
+
 /* The parts of the reader. */
 /* The opcodes that a name without a suffix may stand for, shortest first, up to a 0. */
 const uint16_t *assembly_forms(const Encoding *encoding, Text mnemonic);
 void assembly_look_up_mnemonic(const Processor *processor, Text mnemonic, Instruction *instruction);
+uint8_t assembly_modifier_bits(const Isa *isa, const InstructionClass *class, Text operands);
+/* Its `at` is NULL if there is none. */
+Text assembly_unknown_modifier(const Code *code, const InstructionClass *class, Text operands);
+/* In bytes; 0 if the text leaves that open. */
+unsigned assembly_length(const Code *code, uint32_t index);
 bool assembly_read_operands(const Code *code, uint32_t index, Operands *operands);
 void assembly_resolve_branches(const Listing *listing, const ListedFunction *function, Code *code);
 

@@ -6,9 +6,15 @@ enum { LONG_BRANCH_LENGTH = 8 };
 typedef struct Labels {
     const ListedFunction *function;
     const Label *list;
-    GHashTable *by_name; /* made when the first branch needs it */
-    GArray *sorted;      /* the same, for numbered labels: by name, and then by place */
+    GHashTable *by_name;        /* made when the first branch needs it */
+    GArray *sorted;             /* the same, for numbered labels: by name, and then by place */
+    struct Position *positions; /* of each instruction; made when a distance needs them */
 } Labels;
+
+/* Offsets compare only within a stretch, which ends where a length is not known. */
+typedef struct Position {
+    uint32_t stretch, offset;
+} Position;
 
 static uint32_t index_of(const Labels *labels, const Label *label) {
     uint32_t index = label->statement - labels->function->first_statement;
@@ -72,7 +78,7 @@ static uint64_t listed_address(const Code *code, uint32_t index) {
     return address;
 }
 
-static uint32_t find_by_distance(const Code *code, uint32_t from, int64_t bytes) {
+static uint32_t find_by_address(const Code *code, uint32_t from, int64_t bytes) {
     uint64_t origin = listed_address(code, from), wanted = origin + bytes;
     for (uint32_t low = 0, high = code->count; origin != UINT64_MAX && low < high;) {
         uint32_t middle = low + (high - low) / 2;
@@ -87,6 +93,50 @@ static uint32_t find_by_distance(const Code *code, uint32_t from, int64_t bytes)
     return NO_INSTRUCTION;
 }
 
+static bool has_padding_after(const Code *code, uint32_t index) {
+    const char *text = (const char *)code->bytes;
+    Text between = {text + code->instructions[index].offset,
+                    text + code->instructions[index + 1].offset};
+    for (text_take_line(&between); !text_is_empty(between);) {
+        Text line = text_statement(text_take_line(&between)), word = text_take_name(&line);
+        while (text_take(&line, ':'))
+            word = text_take_name(&line);
+        if (text_starts_with(word, ".") && !text_is(word, ".loc") && !text_is(word, ".set") &&
+            !text_starts_with(word, ".cfi_"))
+            return true;
+    }
+    return false;
+}
+
+static Position *measure(const Code *code) {
+    Position *positions = g_new0(Position, code->count);
+    for (uint32_t i = 0; i + 1 < code->count; i++) {
+        unsigned length = has_padding_after(code, i) ? 0 : assembly_length(code, i);
+        positions[i + 1] =
+            (Position){positions[i].stretch + !length, positions[i].offset + MAX(length, 1)};
+    }
+    return positions;
+}
+
+static uint32_t find_by_distance(const Code *code, Labels *labels, uint32_t from, int64_t bytes) {
+    uint32_t found = find_by_address(code, from, bytes), low = 0;
+    if (found != NO_INSTRUCTION)
+        return found;
+    const Position *positions = labels->positions =
+        labels->positions ? labels->positions : measure(code);
+    int64_t wanted = positions[from].offset + bytes;
+    for (uint32_t high = code->count - 1; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (positions[middle].offset < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return positions[low].offset == wanted && positions[low].stretch == positions[from].stretch
+               ? low
+               : NO_INSTRUCTION;
+}
+
 static uint32_t find_target(const Code *code, Labels *labels, uint32_t index) {
     Text operand = assembly_statement(code, index);
     text_take_name(&operand);
@@ -94,9 +144,9 @@ static uint32_t find_target(const Code *code, Labels *labels, uint32_t index) {
     operand.at = comma ? comma + 1 : operand.at;
     int64_t words;
     if (text_take_integer(&operand, &words))
-        return text_is_empty(operand)
-                   ? find_by_distance(code, index, ((int16_t)words + 1) * (int64_t)WORD_BYTES)
-                   : NO_INSTRUCTION;
+        return text_is_empty(operand) ? find_by_distance(code, labels, index,
+                                                         ((int16_t)words + 1) * (int64_t)WORD_BYTES)
+                                      : NO_INSTRUCTION;
     Text name = text_take_name(&operand);
     if (text_is_empty(name) || !text_is_empty(operand))
         return NO_INSTRUCTION;
@@ -135,7 +185,7 @@ static uint32_t find_listed_long_target(const Code *code, uint32_t jump) {
             added->flags & OPERAND_CONSTANT)
             distance += operation == ALU_SUBTRACT ? -(int64_t)added->value : added->value;
         if ((operation == ALU_GET_PC || operation == ALU_ADD_PC) && jump - back + 1 < code->count) {
-            uint32_t target = find_by_distance(code, jump - back + 1, distance);
+            uint32_t target = find_by_address(code, jump - back + 1, distance);
             return distance && target ? target : NO_INSTRUCTION; /* the start is a tail call */
         }
     }
@@ -143,7 +193,7 @@ static uint32_t find_listed_long_target(const Code *code, uint32_t jump) {
 }
 
 void assembly_resolve_branches(const Listing *listing, const ListedFunction *function, Code *code) {
-    Labels labels = {function, listing_labels(listing, function), NULL, NULL};
+    Labels labels = {function, .list = listing_labels(listing, function)};
     for (uint32_t i = 0; i < code->count; i++) {
         Effect effect = class_at(code, i)->effect;
         if (effect == EFFECT_JUMP || effect == EFFECT_BRANCH)
@@ -154,5 +204,6 @@ void assembly_resolve_branches(const Listing *listing, const ListedFunction *fun
                                                : find_long_target(code, &labels, i);
     }
     g_clear_pointer(&labels.by_name, g_hash_table_unref);
+    g_free(labels.positions);
     g_clear_pointer(&labels.sorted, g_array_unref);
 }

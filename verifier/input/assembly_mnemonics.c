@@ -44,3 +44,31 @@ void assembly_look_up_mnemonic(const Processor *processor, Text mnemonic,
     instruction->opcode = opcode ? opcode : opcode_with_suffix(processor->encoding, mnemonic);
     instruction->class_id = encoding_opcodes[instruction->opcode].class_id;
 }
+
+const Processor *processor_with_mnemonic(Text mnemonic) {
+    for (const Processor *next = processors; next < processors + processors_count; next++) {
+        Instruction instruction = {0};
+        if (next == processors || next->encoding != next[-1].encoding)
+            assembly_look_up_mnemonic(next, mnemonic, &instruction);
+        if (instruction.opcode)
+            return next;
+    }
+    return NULL;
+}
+
+bool is_gpu_mnemonic(Text word) {
+    return text_find(word, "_") && processor_with_mnemonic(word);
+}
+
+/* An operand that is neither a register nor a label may be left out. */
+bool gpu_mnemonic_stands_alone(Text mnemonic) {
+    Instruction instruction = {0};
+    assembly_look_up_mnemonic(processor_with_mnemonic(mnemonic), mnemonic, &instruction);
+    const Opcode *opcode = &encoding_opcodes[instruction.opcode];
+    const OperandSpec *spec = &encoding_specs[opcode->operands];
+    for (const OperandSpec *end = spec + opcode->operand_count; spec < end; spec++)
+        if (spec->traits & TRAIT_POSITIONAL &&
+            (spec->kind <= SPEC_SOURCE || spec->kind == SPEC_TARGET))
+            return false;
+    return true;
+}

@@ -274,7 +274,7 @@ bool assembly_read_operands(const Code *code, uint32_t index, Operands *operands
     Text text = assembly_statement(code, index);
     text_take_name(&text);
     const char *colons = text_find(text, "::");
-    if (colons)
+    if (colons && !text_find(text, "@")) /* else they are in a name that was demangled */
         return read_dual(&reader, (Text){text.at, colons}, (Text){colons + strlen("::"), text.end});
     split(&reader, text);
     if (!reader.opcode->name || !read_explicit(&reader))

@@ -1,4 +1,4 @@
-/* Limits on code, far above real use. docs/inputs.md states them, with those of the containers. */
+/* Limits on code, far above real use. docs/inputs.md and docs/assembly.md state them. */
 #ifndef FENCELINE_INPUT_CODE_LIMITS_H
 #define FENCELINE_INPUT_CODE_LIMITS_H
 
@@ -8,7 +8,12 @@
 #define MOST_CODE_MIB 256          /* in one function of machine code */
 #define MOST_LINE_MIB 1            /* in one instruction of text; data and comments may be longer */
 #define MOST_NESTING 256           /* of parentheses in assembly, and of braces in PTX */
+#define MOST_SOURCE_MIB 256        /* of source for the assembler, with what it includes */
+#define MOST_INCLUDES 256
+#define ASSEMBLER_SECONDS 20 /* and one more for each 10,000 lines that it is given */
+#define ASSEMBLER_MIB 1024
 
+#define PAST_SOURCE "past the limit of " G_STRINGIFY(MOST_SOURCE_MIB) " MiB"
 #define PAST_INSTRUCTIONS "is past the limit of " G_STRINGIFY(MOST_INSTRUCTIONS) " instructions"
 #define PAST_CODE "is past the limit of " G_STRINGIFY(MOST_CODE_MIB) " MiB for a function"
 #define PAST_LINE "the instruction is past the limit of " G_STRINGIFY(MOST_LINE_MIB) " MiB"

@@ -1,8 +1,10 @@
 /* One pass over the lines: labels, statements, and the directives that say what they belong to. */
 #include "input/listing.h"
 
+#include "input/assembly_lines.h"
 #include "input/code_limits.h"
 #include "input/listing_units.h"
+#include "model/encoding.h"
 
 typedef struct Scanner {
     Listing *listing;
@@ -11,7 +13,7 @@ typedef struct Scanner {
     uint32_t line;
     bool in_code, was_in_code;
     bool in_typed_function; /* between the .type and the .size that compilers write */
-    Statement filler; /* padding if a label follows it, but data to run if an instruction does */
+    uint32_t fillers;       /* the last statements: padding if a label follows, else data to run */
     uint64_t pushed_sections; /* one bit for each .pushsection: whether it left code */
 } Scanner;
 
@@ -22,26 +24,21 @@ static uint32_t count_lines(Text text) {
     return lines;
 }
 
-static Text take_line(Scanner *scanner) {
-    const char *newline = memchr(scanner->rest.at, '\n', text_length(scanner->rest));
-    Text line = {scanner->rest.at, newline ? newline : scanner->rest.end};
-    scanner->rest.at = line.end + (newline != NULL);
-    return line;
-}
-
 static void refuse(Scanner *scanner, char *cause) {
     if (scanner->listing->refusal) {
         g_free(cause);
         return;
     }
     scanner->listing->refusal = cause;
-    scanner->listing->refusal_line = scanner->line;
+    scanner->listing->refusal_line = listing_input_line(scanner->listing, scanner->line);
 }
 
-static void refuse_unexpanded(Scanner *scanner, Text directive) {
-    refuse(scanner, g_strdup_printf("'%.*s' needs the assembler or the preprocessor: assemble it "
-                                    "first and check the object",
-                                    (int)text_length(directive), directive.at));
+static void leave_to_assembler(Scanner *scanner) {
+    Listing *listing = scanner->listing;
+    listing->needs_assembler = !listing->refusal && !listing->is_disassembly;
+    refuse(scanner,
+           g_strdup("a macro, a condition or an include cannot be read here: assemble it first"));
+    scanner->rest.at = scanner->rest.end;
 }
 
 /* Gives the text up to `closing`, and goes on after that line. */
@@ -56,29 +53,57 @@ static Text skip_block(Scanner *scanner, const char *closing,
     Text body = {scanner->rest.at, end};
     scanner->line += count_lines(body) + 1;
     scanner->rest.at = end;
-    take_line(scanner);
+    text_take_line(&scanner->rest);
     return body;
 }
 
 static void add_statement(Scanner *scanner, const char *start) {
     Statement statement = {start - scanner->listing->text.at, scanner->line};
-    if (scanner->in_code && scanner->filler.line)
-        g_array_append_val(scanner->listing->statements, scanner->filler);
     if (scanner->in_code)
         g_array_append_val(scanner->listing->statements, statement);
-    scanner->filler.line = 0;
+    scanner->listing->has_data |= scanner->fillers > 0;
+    scanner->fillers = 0;
+}
+
+static void add_filler(Scanner *scanner, const char *start) {
+    Statement statement = {start - scanner->listing->text.at, scanner->line};
+    if (scanner->in_code)
+        g_array_append_val(scanner->listing->statements, statement);
+    scanner->fillers += scanner->in_code;
+}
+
+static void drop_fillers(Scanner *scanner) {
+    GArray *statements = scanner->listing->statements;
+    if (scanner->fillers)
+        g_array_set_size(statements, statements->len - scanner->fillers);
+    scanner->fillers = 0;
+}
+
+/* Padding is zeros, or so many of one word that it cannot be meant as an instruction. */
+static bool fills_with_instruction(Text operands) {
+    enum { MOST_MEANT = 16 };
+    int64_t count, size, value;
+    return text_take_integer(&operands, &count) && text_take(&operands, ',') &&
+           text_take_integer(&operands, &size) && text_take(&operands, ',') &&
+           text_take_integer(&operands, &value) && value && size == WORD_BYTES && count > 0 &&
+           count <= MOST_MEANT;
 }
 
 static void add_label(Scanner *scanner, Text name) {
+    drop_fillers(scanner);
     Label label = {name, scanner->listing->statements->len};
-    scanner->filler.line = 0;
     if (scanner->in_code)
         g_array_append_val(scanner->listing->labels, label);
 }
 
+static void finish_unit(Scanner *scanner) {
+    drop_fillers(scanner);
+    unit_finish(&scanner->unit, scanner->listing);
+}
+
 static void enter_section(Scanner *scanner, bool is_code) {
     scanner->in_typed_function &= is_code;
-    scanner->filler.line = 0;
+    drop_fillers(scanner);
     scanner->was_in_code = scanner->in_code;
     scanner->in_code = is_code;
 }
@@ -92,22 +117,29 @@ static bool names_code_section(Text operands) {
            memchr(flags.at, 'x', text_length(flags)) || text_find(operands, "#execinstr");
 }
 
-static void set_processor(Scanner *scanner, Text target) {
+Text processor_in_target(Text target) {
     const char *start = text_find(target, "-gfx");
-    if (!start)
-        return;
-    Text name = {start + 1, start + 1};
+    Text name = {start ? start + 1 : target.end, start ? start + 1 : target.end};
     while (name.end < target.end && (g_ascii_isalnum(*name.end) || *name.end == '-'))
         name.end++;
-    scanner->unit.processor = name;
+    return name;
+}
+
+static void set_processor(Scanner *scanner, Text target) {
+    if (text_is_empty(processor_in_target(target)))
+        return;
+    scanner->unit.processor = processor_in_target(target);
     scanner->listing->is_amdgpu = true;
 }
 
-static bool is_any_of(Text word, const char *const *list) {
-    for (; *list; list++)
-        if (text_is(word, *list))
-            return true;
-    return false;
+/* Compiler Explorer shows a name demangled, and with no quotes: ".type f(int, int),@function". */
+static Text take_declared_name(Text *operands) {
+    Text whole = text_trimmed(text_statement(*operands)), name = text_take_name(operands);
+    if (!text_find(whole, "(") || *whole.at == '"')
+        return name;
+    const char *type = text_find(whole, ",@");
+    operands->at = whole.end = type ? type : whole.end;
+    return whole;
 }
 
 static bool scan_section_directive(Scanner *scanner, Text name, Text operands) {
@@ -118,7 +150,7 @@ static bool scan_section_directive(Scanner *scanner, Text name, Text operands) {
         enter_section(scanner, names_code_section(operands));
     } else if (text_is(name, ".pushsection")) {
         if (scanner->in_code && names_code_section(operands))
-            refuse_unexpanded(scanner, name); /* it lays code out in another order */
+            leave_to_assembler(scanner); /* it lays code out in another order */
         scanner->pushed_sections = scanner->pushed_sections << 1 | scanner->in_code;
         enter_section(scanner, names_code_section(operands));
     } else if (text_is(name, ".popsection")) {
@@ -135,13 +167,10 @@ static bool scan_section_directive(Scanner *scanner, Text name, Text operands) {
 static void scan_directive(Scanner *scanner, Text name, Text operands) {
     static const char *const unexpanded[] = {".macro",   ".rept",   ".rep",        ".irp", ".irpc",
                                              ".include", ".incbin", ".subsection", NULL};
-    static const char *const data[] = {".long", ".int",   ".word",  ".quad",  ".short",
-                                       ".byte", ".2byte", ".4byte", ".8byte", ".inst",
-                                       ".octa", ".hword", NULL};
+    static const char *const unsized_data[] = {".word",   ".hword",  ".float",
+                                               ".single", ".double", NULL};
     static const char *const fillers[] = {".fill",  ".space",    ".skip",    ".zero",
                                           ".ascii", ".p2alignl", ".balignl", NULL};
-    static const char *const blocks[] = {".amdgpu_metadata", ".amdgpu_pal_metadata",
-                                         ".amd_amdgpu_hsa_metadata", ".amd_kernel_code_t", NULL};
     if (text_is(name, ".set") || text_is(name, ".equ") || text_is(name, ".equiv")) {
         Text symbol = text_take_name(&operands);
         text_take(&operands, ',');
@@ -155,7 +184,7 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
     if (scan_section_directive(scanner, name, operands))
         return;
     if (text_is(name, ".type") || text_is(name, ".globl") || text_is(name, ".global")) {
-        Text symbol = text_take_name(&operands);
+        Text symbol = take_declared_name(&operands);
         bool is_typed = text_is(name, ".type") && text_find(operands, "function");
         scanner->in_typed_function |= is_typed;
         if (is_typed)
@@ -166,13 +195,13 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
         scanner->in_typed_function = false;
     } else if (text_is(name, ".amdhsa_kernel")) {
         unit_declare_function(
-            &scanner->unit, text_take_name(&operands),
+            &scanner->unit, take_declared_name(&operands),
             skip_block(scanner, ".end_amdhsa_kernel", text_find_outside_comments));
     } else if (text_is(name, ".amdgcn_target") || text_is(name, ".amd_amdgpu_isa")) {
         if (!text_is_empty(scanner->unit.processor) && text_is(name, ".amdgcn_target"))
-            unit_finish(&scanner->unit, scanner->listing);
+            finish_unit(scanner);
         set_processor(scanner, operands);
-    } else if (is_any_of(name, blocks)) {
+    } else if (directive_opens_block(name)) {
         g_autofree char *closing =
             g_strdup_printf(".end_%.*s", (int)text_length(name) - 1, name.at + 1);
         Text body = skip_block(scanner, closing, text_find);
@@ -181,12 +210,17 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
         const char *target = text_find(body, "amdhsa.target:");
         if (target && text_is_empty(scanner->unit.processor))
             set_processor(scanner, (Text){target, body.end});
-    } else if (is_any_of(name, unexpanded) || text_starts_with(name, ".if")) {
-        refuse_unexpanded(scanner, name);
-    } else if (is_any_of(name, data) || text_starts_with(name, ".dc")) {
+    } else if (text_is_any_of(name, unexpanded) || text_starts_with(name, ".if")) {
+        leave_to_assembler(scanner);
+    } else if (directive_data_size(name) || text_is_any_of(name, unsized_data) ||
+               text_starts_with(name, ".dc") ||
+               (text_is(name, ".fill") && fills_with_instruction(operands))) {
+        scanner->listing->has_data |= scanner->in_code;
         add_statement(scanner, name.at);
-    } else if (is_any_of(name, fillers)) {
-        scanner->filler = (Statement){name.at - scanner->listing->text.at, scanner->line};
+    } else if (text_is_any_of(name, fillers)) {
+        add_filler(scanner, name.at);
+    } else if (text_is(name, WAVE64_DIRECTIVE)) {
+        scanner->unit.is_wave64 = text_is(text_take_name(&operands), "0");
     } else if (text_is(name, ".end")) {
         scanner->rest.at = scanner->rest.end;
     }
@@ -194,13 +228,12 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
 
 /* The assembler takes these lines as comments, but the preprocessor and the bundler do not. */
 static void scan_hash_line(Scanner *scanner, Text line) {
-    static const char *const preprocessor[] = {"define", "include", "if", "ifdef", "ifndef", NULL};
     Text rest = {line.at + 1, line.end};
     Text word = text_take_name(&rest);
-    if (word.at == line.at + 1 && is_any_of(word, preprocessor)) {
-        refuse_unexpanded(scanner, (Text){line.at, word.end});
+    if (source_needs_preprocessor(line)) {
+        leave_to_assembler(scanner);
     } else if (text_is(word, "__CLANG_OFFLOAD_BUNDLE____START__")) {
-        unit_finish(&scanner->unit, scanner->listing);
+        finish_unit(scanner);
         enter_section(scanner, true);
         if (!text_find(rest, "amdgcn"))
             skip_block(scanner, "__CLANG_OFFLOAD_BUNDLE____END__", text_find);
@@ -217,14 +250,14 @@ static bool may_precede_listed_label(Text text) {
 
 /* It starts with a file's name, which may look like anything. Most lines are told by their end. */
 static bool is_amdgpu_heading(Text line) {
-    static const char ending[] = ":\tfile format elf64-amdgpu";
+    static const char ending[] = DISASSEMBLY_HEADING;
     line.end -= !text_is_empty(line) && line.end[-1] == '\r';
     return text_length(line) >= strlen(ending) && line.end[-1] == 'u' &&
            !memcmp(line.end - strlen(ending), ending, strlen(ending));
 }
 
 static void start_listed_file(Scanner *scanner) {
-    unit_finish(&scanner->unit, scanner->listing);
+    finish_unit(scanner);
     enter_section(scanner, false); /* tables of headers and symbols may come first */
     scanner->listing->is_disassembly = true;
 }
@@ -255,21 +288,10 @@ static bool scan_disassembly_line(Scanner *scanner, Text line) {
     return true;
 }
 
-/* Where a block comment opens, outside strings and before any line comment. */
-static const char *find_block_comment(Text text) {
-    if (!memchr(text.at, '*', text_length(text)))
-        return NULL;
-    for (const char *at = text.at; at + 1 < text.end && *at != ';'; at++)
-        if (*at == '"')
-            at = text_past_string((Text){at, text.end}) - 1;
-        else if (at[0] == '/' && (at[1] == '*' || at[1] == '/'))
-            return at[1] == '*' ? at : NULL;
-    return NULL;
-}
-
 /* A block comment can make one statement of several lines. */
 static Text extend_line(Scanner *scanner, Text line, uint32_t *extra_lines) {
-    for (const char *open, *from = line.at; (open = find_block_comment((Text){from, line.end}));) {
+    for (const char *open, *from = line.at;
+         (open = text_find_block_comment((Text){from, line.end}));) {
         const char *close = text_find((Text){open + 2, scanner->rest.end}, "*/");
         if (!close) {
             refuse(scanner, g_strdup("a comment is never closed"));
@@ -279,7 +301,7 @@ static Text extend_line(Scanner *scanner, Text line, uint32_t *extra_lines) {
         if (close >= line.end) {
             *extra_lines += count_lines((Text){line.end, close});
             scanner->rest.at = close;
-            line.end = take_line(scanner).end;
+            line.end = text_take_line(&scanner->rest).end;
         }
         from = close + 2;
     }
@@ -310,9 +332,31 @@ static void scan_instruction(Scanner *scanner, const char *start, Text operands)
         unit_declare_branch_target(&scanner->unit, name);
 }
 
+/* With directives filtered out, only its name or the compiler's "; @name" shows a function. */
+static void scan_label(Scanner *scanner, Text name, Text rest) {
+    add_label(scanner, name);
+    if (text_starts_with(name, "_Z") ||
+        (text_take(&rest, ';') && text_take(&rest, '@') && !text_starts_with(name, ".")))
+        unit_declare_symbol(&scanner->unit, name);
+}
+
+static bool scan_printed_label(Scanner *scanner, Text line) {
+    Text name = memchr(line.at, ':', text_length(line)) ? source_printed_label(line) : (Text){0};
+    if (text_is_empty(name))
+        return false;
+    add_label(scanner, name);
+    if (name.at > line.at) { /* after an address */
+        scanner->listing->is_disassembly = true;
+        unit_declare_symbol(&scanner->unit, name);
+    } else {
+        unit_declare_function(&scanner->unit, name, (Text){0});
+    }
+    return true;
+}
+
 static void scan_line(Scanner *scanner, Text line) {
     if (!text_is_empty(line) && !g_ascii_isspace(*line.at) && *line.at != ';' &&
-        scan_disassembly_line(scanner, line))
+        (scan_disassembly_line(scanner, line) || scan_printed_label(scanner, line)))
         return;
     for (;;) {
         text_skip_blanks(&line);
@@ -325,7 +369,7 @@ static void scan_line(Scanner *scanner, Text line) {
         const char *start = line.at;
         Text name = text_take_name(&line);
         if (text_take(&line, ':')) {
-            add_label(scanner, name);
+            scan_label(scanner, name, line);
             continue;
         }
         if (text_take(&line, '='))
@@ -338,10 +382,11 @@ static void scan_line(Scanner *scanner, Text line) {
     }
 }
 
-Listing *listing_read(const char *text, size_t size) {
+Listing *listing_of_bytes(GBytes *bytes, GArray *input_lines) {
     Listing *listing = g_new0(Listing, 1);
-    size -= size && !text[size - 1]; /* as saved from a C string */
-    listing->text = (Text){text, text + size};
+    listing->bytes = g_bytes_ref(bytes);
+    listing->text = text_of_file(bytes);
+    listing->input_lines = input_lines;
     listing->statements = g_array_new(FALSE, FALSE, sizeof(Statement));
     listing->labels = g_array_new(FALSE, FALSE, sizeof(Label));
     listing->functions = g_array_new(FALSE, FALSE, sizeof(ListedFunction));
@@ -349,17 +394,13 @@ Listing *listing_read(const char *text, size_t size) {
     Scanner scanner = {.listing = listing, .rest = listing->text, .line = 1, .in_code = true};
     unit_init(&scanner.unit);
 
-    if (size > UINT32_MAX) {
+    if (text_length(listing->text) > UINT32_MAX) {
         refuse(&scanner, g_strdup("assembly text is limited to 4 GiB"));
         scanner.rest.at = scanner.rest.end;
     }
-    if (size > 1 && !memchr(text, '\n', size) && memchr(text, '\r', size - 1))
-        refuse(&scanner, g_strdup("its lines end in CR alone; save it with LF or CRLF"));
-    if (text_starts_with(scanner.rest, "\xef\xbb\xbf"))
-        scanner.rest.at += 3;
     while (!text_is_empty(scanner.rest)) {
         uint32_t extra_lines = 0;
-        Text line = take_line(&scanner);
+        Text line = text_take_line(&scanner.rest);
         if (G_UNLIKELY(is_amdgpu_heading(line))) {
             start_listed_file(&scanner);
             listing->is_amdgpu = true;
@@ -368,7 +409,7 @@ Listing *listing_read(const char *text, size_t size) {
         }
         scanner.line += 1 + extra_lines;
     }
-    unit_finish(&scanner.unit, listing);
+    finish_unit(&scanner);
     unit_clear(&scanner.unit);
     if (scanner.in_typed_function && listing->functions->len)
         g_array_index(listing->functions, ListedFunction, listing->functions->len - 1)
@@ -378,11 +419,18 @@ Listing *listing_read(const char *text, size_t size) {
     return listing;
 }
 
+Listing *listing_read(const char *text, size_t size) {
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, size);
+    return listing_of_bytes(bytes, NULL);
+}
+
 void listing_free(Listing *listing) {
     g_array_unref(listing->statements);
     g_array_unref(listing->labels);
     g_array_unref(listing->functions);
     symbols_free(listing->symbols);
+    g_bytes_unref(listing->bytes);
+    g_clear_pointer(&listing->input_lines, g_array_unref);
     g_free(listing->refusal);
     g_free(listing);
 }
@@ -392,6 +440,12 @@ bool descriptor_setting(Text descriptor, const char *directive, int64_t *value) 
                     descriptor.end};
     return setting.at && !text_is_empty(text_take_name(&setting)) &&
            text_take_integer(&setting, value);
+}
+
+bool listing_is_wave64(const ListedFunction *function, const Processor *processor) {
+    int64_t wave32 = !function->is_wave64;
+    descriptor_setting(function->descriptor, WAVE64_DIRECTIVE, &wave32);
+    return encoding_uses_wave64(processor->encoding, !wave32);
 }
 
 const Mode *listing_mode(const ListedFunction *function, const Family *family) {

@@ -5,6 +5,10 @@
 #include "input/assembly_symbols.h"
 #include "model/catalog.h"
 
+/* It follows a file's name. */
+#define DISASSEMBLY_HEADING ":\tfile format elf64-amdgpu"
+#define WAVE64_DIRECTIVE ".amdhsa_wavefront_size32"
+
 /* An instruction, or data where an instruction could be. */
 typedef struct Statement {
     uint32_t offset, line;
@@ -24,10 +28,15 @@ typedef struct ListedFunction {
     uint32_t first_label, label_count;
     bool may_continue;   /* the function before it, since it has no .type and no descriptor */
     bool ends_with_file; /* it has a .type directive, and no .size closes it */
+    bool is_wave64;      /* though it has no descriptor to say so */
 } ListedFunction;
 
 typedef struct Listing {
+    GBytes *bytes;
     Text text;
+    GArray *input_lines;  /* of a transcript: for each of its lines, that of the input; else NULL */
+    bool has_data;        /* among its instructions */
+    bool needs_assembler; /* and so it is refused */
     bool is_disassembly;
     bool is_amdgpu; /* it says so itself */
 
@@ -39,6 +48,8 @@ typedef struct Listing {
 
 /* The text must outlive the listing. A refused listing has no functions. */
 Listing *listing_read(const char *text, size_t size);
+/* The same, keeping the bytes. Takes `input_lines`, which may be NULL. */
+Listing *listing_of_bytes(GBytes *bytes, GArray *input_lines);
 void listing_free(Listing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 
@@ -51,11 +62,22 @@ static inline const Label *listing_labels(const Listing *listing, const ListedFu
                                  : NULL;
 }
 
+static inline uint32_t listing_input_line(const Listing *listing, uint32_t line) {
+    const GArray *lines = listing->input_lines;
+    return lines ? g_array_index(lines, uint32_t, MIN(line, lines->len) - 1) : line;
+}
+
 static inline uint32_t listing_line(const Listing *listing, const ListedFunction *function,
                                     uint32_t instruction) {
-    return g_array_index(listing->statements, Statement, function->first_statement + instruction)
-        .line;
+    uint32_t statement = function->first_statement + instruction;
+    return listing_input_line(listing,
+                              g_array_index(listing->statements, Statement, statement).line);
 }
+
+/* The name in a target id such as "amdgcn-amd-amdhsa--gfx90a:xnack-"; empty if there is none. */
+Text processor_in_target(Text target);
+
+bool listing_is_wave64(const ListedFunction *function, const Processor *processor);
 
 /* Leaves `value` alone where the descriptor lacks the directive, or gives it no plain number. */
 bool descriptor_setting(Text descriptor, const char *directive, int64_t *value);

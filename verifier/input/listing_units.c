@@ -74,8 +74,11 @@ void unit_finish(Unit *unit, Listing *listing) {
     }
     close_function(listing, &function, listing->statements->len, listing->labels->len);
     g_hash_table_remove_all(unit->declared);
-    for (unsigned i = first_function; i < listing->functions->len; i++)
+    for (unsigned i = first_function; i < listing->functions->len; i++) {
         g_array_index(listing->functions, ListedFunction, i).metadata = unit->metadata;
+        g_array_index(listing->functions, ListedFunction, i).is_wave64 = unit->is_wave64;
+    }
+    unit->is_wave64 = false;
     unit->processor = unit->metadata = (Text){0};
     unit->first_statement = listing->statements->len;
     unit->first_label = listing->labels->len;

@@ -6,6 +6,7 @@
 
 typedef struct Unit {
     Text processor, metadata;
+    bool is_wave64;
     GHashTable *declared; /* of Declaration */
     uint32_t first_statement, first_label;
 } Unit;

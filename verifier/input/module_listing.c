@@ -1,9 +1,11 @@
 /* AMDGPU assembly, or a disassembly, as a module. */
 #include "input/assembly.h"
 #include "input/code_limits.h"
-#include "input/module_form.h"
+#include "input/listing_nature.h"
+#include "input/listing_transcripts.h"
+#include "input/module_text.h"
 
-enum { SAMPLED_STATEMENTS = 64, BYTES_PER_STATEMENT = 64 };
+enum { LEAST_LISTED_SHARE = 4, BYTES_PER_STATEMENT = 64 };
 
 static Text statement_mnemonic(const Listing *listing, uint32_t index) {
     Text rest = {listing->text.at + g_array_index(listing->statements, Statement, index).offset,
@@ -11,22 +13,8 @@ static Text statement_mnemonic(const Listing *listing, uint32_t index) {
     return text_take_name(&rest);
 }
 
-/* For text that names no target: do most of its first statements have an AMDGPU mnemonic? One
- * that is a plain word does not count, since shell scripts have such statements too. */
-static bool looks_like_assembly(const Listing *listing) {
-    unsigned sampled = MIN(listing->statements->len, SAMPLED_STATEMENTS), known = 0;
-    for (unsigned i = 0; i < sampled; i++) {
-        Text mnemonic = statement_mnemonic(listing, i);
-        Instruction instruction = {0};
-        for (unsigned k = 0; k < processors_count && !instruction.class_id; k++)
-            assembly_look_up_mnemonic(&processors[k], mnemonic, &instruction);
-        known += instruction.class_id && text_find(mnemonic, "_");
-    }
-    return known && known * 2 >= sampled;
-}
-
-static const Processor *listed_processor(const ModuleSettings *settings, Text name,
-                                         ModuleFailure *failure) {
+const Processor *listed_processor(const ModuleSettings *settings, Text name,
+                                  ModuleFailure *failure) {
     if (text_is_empty(name) && settings->targets->len == 1 &&
         !dialect_of(settings->targets->pdata[0]))
         return module_admit(settings, settings->targets->pdata[0], failure);
@@ -77,23 +65,74 @@ static void join_fallthroughs(Module *module) {
     g_array_set_size(module->listing->functions, count);
 }
 
-static bool open_listing(Module *module, ModuleFailure *failure) {
-    size_t size;
-    const char *text = g_bytes_get_data(module->input->bytes, &size);
-    if (size > 1 && (uint8_t)*text >= 0xfe && memmem(text, size, "a\0m\0d\0g\0c\0n", 11)) {
-        failure->refusal = g_strdup(": the text is UTF-16; save it as UTF-8");
-        return false;
+/* A document may show a listing, but then most of it is something else, or it sets the listing off.
+ */
+static Listing *read_other_listing(const Input *input) {
+    Text text = text_of_file(input->bytes);
+    g_auto(Transcript) transcript = transcript_new();
+    if (!transcribe_rga_csv(text, &transcript) && !transcribe_debugger(text, &transcript) &&
+        !transcribe_aco(text, &transcript) && !transcribe_rga(text, &transcript))
+        return NULL;
+    size_t line_count = 0;
+    for (Text rest = text; !text_is_empty(rest);) {
+        Text line = text_trimmed(text_statement(text_take_line(&rest)));
+        line_count += !text_is_empty(line);
     }
-    const Listing *listing = module->listing = listing_read(size ? text : "", size);
-    if (!listing->is_amdgpu && !looks_like_assembly(listing) &&
-        !(listing->refusal && module->input->named))
-        return false;
+    bool is_plain =
+        (transcript.is_log || (size_t)transcript.line_count * LEAST_LISTED_SHARE >= line_count) &&
+        !text_quotes_code(text);
+    return input->named || is_plain ? transcript_read(&transcript) : NULL;
+}
+
+/* A part is checked with the file that includes it. */
+static bool is_worth_reading(const Module *module, ModuleFailure *failure) {
+    const Input *input = module->input;
+    g_auto(Includes) includes = includes_of(input, module->settings);
+    Nature nature = text_nature(text_of_file(input->bytes), &includes);
+    if (nature == NATURE_DEFINITIONS && input->named)
+        failure->refusal =
+            g_strdup(": it defines macros and makes no code; check the file that includes it");
+    if (nature == NATURE_PART && !input->named)
+        return !is_included_by_neighbour(input, &includes);
+    return nature >= NATURE_PART || (nature == NATURE_MIXED && input->named);
+}
+
+/* NULL for text that is not code. */
+static Listing *read_text(const Module *module, ModuleFailure *failure) {
+    const Input *input = module->input;
+    if (text_announces_itself(text_of_file(input->bytes)))
+        return listing_of_bytes(input->bytes, NULL);
+    Listing *listing = read_other_listing(input);
+    if (listing)
+        return listing;
+    if (is_worth_reading(module, failure))
+        return listing_of_bytes(input->bytes, NULL);
+    if (!input->named || failure->refusal)
+        return NULL;
+    listing = listing_of_bytes(input->bytes, NULL);
+    if (!listing->is_amdgpu && text_length(listing->text) <= UINT32_MAX)
+        g_clear_pointer(&listing, listing_free);
+    return listing;
+}
+
+static bool needs_assembler(const Module *module) {
+    const GPtrArray *definitions = module->settings->definitions;
+    const Listing *listing = module->listing;
+    for (unsigned i = 0; definitions && i < definitions->len && !listing->is_disassembly; i++)
+        if (text_uses_definition(listing->text, definitions->pdata[i]))
+            return true;
+    return listing->needs_assembler;
+}
+
+static bool choose_processors(Module *module, ModuleFailure *failure) {
+    const Listing *listing = module->listing;
     if (listing->refusal) {
         failure->refusal = g_strdup_printf(
             ":%u: %s", listing->refusal_line + module->input->first_line - 1, listing->refusal);
         return false;
     }
     module->function_count = listing->functions->len;
+    g_free(module->processors);
     module->processors = g_new0(const Processor *, module->function_count);
     bool any_selected = !module->function_count;
     for (size_t i = 0; i < module->function_count && !failure->refusal; i++) {
@@ -103,7 +142,39 @@ static bool open_listing(Module *module, ModuleFailure *failure) {
                                     : listed_processor(module->settings, name, failure);
         any_selected |= module->processors[i] != NULL;
     }
-    if (!any_selected || failure->refusal)
+    return any_selected && !failure->refusal;
+}
+
+static bool decode_data(Module *module, ModuleFailure *failure) {
+    g_auto(Transcript) transcript = transcript_new();
+    transcribe_data(module->listing, module->processors, &transcript);
+    listing_free(module->listing);
+    module->listing = transcript_read(&transcript);
+    return choose_processors(module, failure);
+}
+
+static bool open_listing(Module *module, ModuleFailure *failure) {
+    size_t size;
+    const char *text = g_bytes_get_data(module->input->bytes, &size);
+    if (size > 1 && (uint8_t)*text >= 0xfe &&
+        (memmem(text, size, "a\0m\0d\0g\0c\0n", 11) ||
+         memmem(text, size, "e\0n\0d\0p\0g\0m", 11))) {
+        failure->refusal = g_strdup(": the text is UTF-16; save it as UTF-8");
+        return false;
+    }
+    if (size > 1 && !memchr(text, '\n', size) && memchr(text, '\r', size - 1)) {
+        if (module->input->named || memmem(text, size, ".amdgcn_target", strlen(".amdgcn_target")))
+            failure->refusal = g_strdup(":1: its lines end in CR alone; save it with LF or CRLF");
+        return false;
+    }
+    if (!(module->listing = read_text(module, failure)))
+        return false;
+    if (needs_assembler(module)) {
+        g_clear_pointer(&module->listing, listing_free);
+        return open_assembled(module, failure);
+    }
+    if (!choose_processors(module, failure) ||
+        (module->listing->has_data && !decode_data(module, failure)))
         return false;
     join_fallthroughs(module);
     return true;
@@ -139,7 +210,7 @@ static void parse_function(Function *function, Workspace *workspace) {
 
 static char *name_of(const Function *function) {
     Text name = listing_function(function->module->listing, function->index)->name;
-    return text_is_empty(name) ? g_strdup("(unnamed)") : text_copy(name);
+    return text_is_empty(name) ? g_strdup(UNNAMED) : text_copy(name);
 }
 
 static Place place_of(const Function *function, uint32_t instruction) {

@@ -111,6 +111,40 @@ Text text_statement(Text rest) {
     }
 }
 
+const char *text_find_block_comment(Text line) {
+    if (!memchr(line.at, '*', text_length(line)))
+        return NULL;
+    for (const char *at = line.at; at + 1 < line.end && *at != ';'; at++)
+        if (*at == '"')
+            at = text_past_string((Text){at, line.end}) - 1;
+        else if (at[0] == '/' && (at[1] == '*' || at[1] == '/'))
+            return at[1] == '*' ? at : NULL;
+    return NULL;
+}
+
+size_t text_take_hexadecimal(Text *text, uint64_t *value) {
+    const char *start = text->at;
+    for (*value = 0; !text_is_empty(*text) && g_ascii_isxdigit(*text->at); text->at++)
+        *value = *value * 16 + g_ascii_xdigit_value(*text->at);
+    return text->at - start;
+}
+
+Text text_of_file(GBytes *bytes) {
+    size_t size;
+    const char *start = g_bytes_get_data(bytes, &size);
+    Text text = size ? (Text){start, start + size - !start[size - 1]} : text_of("");
+    text.at += text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    return text;
+}
+
+Text text_trimmed(Text text) {
+    while (!text_is_empty(text) && character_is(*text.at, CHARACTER_BLANK))
+        text.at++;
+    while (!text_is_empty(text) && character_is(text.end[-1], CHARACTER_BLANK))
+        text.end--;
+    return text;
+}
+
 guint text_hash(gconstpointer text) {
     const Text *key = text;
     guint hash = 5381;

@@ -43,6 +43,40 @@ static inline char *text_copy(Text text) {
     return g_strndup(text.at, text_length(text));
 }
 
+static inline bool text_ends_with(Text text, const char *suffix) {
+    return text_length(text) >= strlen(suffix) &&
+           text_starts_with((Text){text.end - strlen(suffix), text.end}, suffix);
+}
+
+/* The list ends with NULL. */
+static inline bool text_is_any_of(Text word, const char *const *list) {
+    for (; *list; list++)
+        if (text_is(word, *list))
+            return true;
+    return false;
+}
+
+static inline Text text_of(const char *string) {
+    return (Text){string, string + strlen(string)};
+}
+
+/* Gives the line without its LF. */
+static inline Text text_take_line(Text *text) {
+    const char *newline = memchr(text->at, '\n', text_length(*text));
+    Text line = {text->at, newline ? newline : text->end};
+    text->at = line.end + (newline != NULL);
+    return line;
+}
+
+static inline void text_append(GString *string, Text text) {
+    g_string_append_len(string, text.at, (gssize)text_length(text));
+}
+
+/* The text of a file, less a byte-order mark and the zero that ends a C string. */
+Text text_of_file(GBytes *bytes);
+
+Text text_trimmed(Text text);
+
 enum { CHARACTER_BLANK = 1, CHARACTER_NAME = 2, CHARACTER_ENDS_STATEMENT = 4 };
 extern const uint8_t text_character_kinds[256];
 
@@ -99,6 +133,12 @@ bool text_take_integer(Text *text, int64_t *value);
 
 /* The statement that starts here, without its trailing comment and blanks. */
 Text text_statement(Text rest);
+
+/* Where a block comment opens in a line, outside strings and before any line comment; or NULL. */
+const char *text_find_block_comment(Text line);
+
+/* Takes the digits of a hexadecimal number with no prefix, and gives how many there were. */
+size_t text_take_hexadecimal(Text *text, uint64_t *value);
 
 /* For tables whose keys point to a Text. */
 guint text_hash(gconstpointer text);

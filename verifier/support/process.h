@@ -24,6 +24,17 @@ typedef struct Process {
 
 /* Whatever it started is killed when it ends, when time runs out, and when we end. */
 Process process_run(char *const *argv, const GString *input, double time_limit);
+/* For a program that reads all its input before it acts on any, which is when these take hold. */
+typedef struct Confinement {
+    const char *folder; /* where it starts, or NULL */
+    double seconds;
+    size_t memory; /* in bytes */
+    bool opens_no_files;
+} Confinement;
+
+/* The same for input that is not trusted. It leaves no core file. */
+Process process_run_confined(char *const *argv, const GString *input, const Confinement *limits);
+
 void process_clear(Process *process);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Process, process_clear)
 
