@@ -37,10 +37,10 @@ static void prepare(Decoder *decoder, size_t size) {
 }
 
 static bool matches(const BitPattern *pattern, const Words *words) {
-    uint32_t difference = 0;
     for (unsigned i = 0; i < PATTERN_WORDS; i++)
-        difference |= (words->at[i] & pattern->mask[i]) ^ pattern->value[i];
-    return !difference;
+        if ((words->at[i] & pattern->mask[i]) != pattern->value[i])
+            return false;
+    return true;
 }
 
 static unsigned choose_opcode(unsigned opcode, const Words *words) {
@@ -67,7 +67,7 @@ typedef struct Identity {
 
 /* A record with no name gives only a length. An instruction is unknown too if a source asks for
  * more words than its format may have, since those must never be read as the next instruction. */
-static inline Identity identify(const Encoding *encoding, const Words *words) {
+G_ALWAYS_INLINE static inline Identity identify(const Encoding *encoding, const Words *words) {
     const Lead *lead = &encoding_leads[encoding->leads + (words->at[0] >> LEAD_SHIFT)];
     unsigned index = choose_opcode((uint16_t)slot_of(lead, words->at[0]), words);
     const Opcode *opcode = &encoding_opcodes[index];
@@ -78,9 +78,9 @@ static inline Identity identify(const Encoding *encoding, const Words *words) {
         if (spec->kind != SPEC_SOURCE)
             continue;
         unsigned value = field_value(spec->field, words);
-        const ScalarCode *code = &encoding_codes[encoding->codes + value % CODE_VECTOR];
-        if (value >= CODE_VECTOR || code->kind != CODE_LITERAL)
+        if (value >= CODE_VECTOR || encoding_codes[encoding->codes + value].kind != CODE_LITERAL)
             continue;
+        const ScalarCode *code = &encoding_codes[encoding->codes + value];
         if (opcode->bytes > code->most || (literal && literal != (unsigned)code->value))
             is_known = false;
         else
