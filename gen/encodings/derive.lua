@@ -1,6 +1,5 @@
 -- usage: lua5.4 gen/encodings/derive.lua TABLES
 -- Rewrites encodings/opcodes/*.csv and encodings/aliases.csv from what llvm-mc does with the formats of formats.csv.
-local files = require "support.files"
 local layouts = require "encodings.layouts"
 local lists = require "support.lists"
 local probe = require "encodings.probe"
@@ -93,7 +92,7 @@ local function write_opcodes(directory, all, rows)
   end
   table.sort(rows, function(a, b) return a.order < b.order end)
   for format, members in pairs(select(2, lists.group(rows, function(row) return row.format end))) do
-    files.write(("%s/encodings/opcodes/%s.csv"):format(directory, format),
+    sheet.write(directory, ("encodings/opcodes/%s.csv"):format(format),
       sheet.format(OPCODE_COMMENTS, { "mnemonic", "operands", "variants", "opcodes" }, members))
   end
 end
@@ -113,7 +112,7 @@ local function write_aliases(directory, all, aliases)
     local alias, mnemonic = key:match("(%S+) (%S+)")
     return { alias = alias, mnemonic = mnemonic, encodings = table.concat(layouts.spell_set(all, sets[key]), " ") }
   end)
-  files.write(directory .. "/encodings/aliases.csv",
+  sheet.write(directory, "encodings/aliases.csv",
     sheet.format(ALIAS_COMMENTS, { "alias", "mnemonic", "encodings" }, rows))
 end
 

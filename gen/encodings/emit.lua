@@ -11,6 +11,7 @@ local lists = require "support.lists"
 local names = require "encodings.names"
 local opcodes = require "encodings.opcodes"
 local records = require "encodings.records"
+local tables = require "load.tables"
 
 local emit = {}
 
@@ -102,7 +103,7 @@ function emit.source(built)
   end
   rules:check_used(lists.set(mnemonics), problems)
   parts[#parts + 1] = lds_forms.define(loaded["lds-accesses"], mnemonics, pools, problems)
-  lists.append(parts, define_arrays(pools, mnemonics, loaded.directory .. "/encodings/encodings.csv:1", problems))
+  lists.append(parts, define_arrays(pools, mnemonics, tables.place(loaded, "encodings/encodings.csv"), problems))
   problems:stop_if_any()
   return c.file("tables/encodings/", parts)
 end
