@@ -44,7 +44,7 @@ tap.has(beside("k.co", NEWER), "2; d/k.co: unknown processor", "a processor that
 local UNSELECTED = "0; passed over d/k.co: has no code for the chosen targets"
 tap.is(beside("k.co", NEWER, "--target gfx942"), UNSELECTED, "is none that --target names")
 tap.is(beside("k.co", OTHER, "--target gfx942"), UNSELECTED, "--target selects among the files of a folder")
-tap.has(beside("k.ptx", ".version 6.0\n.target sm_52\n"), "2; d/k.ptx:2: unknown processor sm_52", "PTX that is not read")
+tap.has(beside("k.ptx", ".version 6.0\n.target sm_999\n"), "2; d/k.ptx:2: unknown processor sm_999", "PTX that is not read")
 tap.is(verdict "--target gfx942 good.co other.co",
   "2; other.co: --target selects none of the code, which is for processors such as gfx90a", "a named file is not left out")
 tap.is(verdict "--target gfx942,gfx1100 good.co", "2; --target gfx1100: no input has code for it", "nor a named target")

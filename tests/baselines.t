@@ -169,6 +169,10 @@ for _, names in ipairs {
   tap.has(checked(listing("after.s", names[2]:gsub("run", "ran"):gsub("ut", "at"):gsub("tk", "tq"):gsub("1aE", "1bE"),
     FAULT)), "status 1", "but no other")
 end
+rewritten("--target", "gfx942", tap.write(tap.scratch("demangled.s"), "put(int*, float):\n" .. FAULT:gsub(" | ", "\n")
+  .. "s_endpgm\n"))
+tap.is(checked(listing("mangled.s", "_Z3putPif", FAULT)), KNOWN, "a listing with demangled names serves for its object")
+tap.has(checked(listing("mangled.s", "_Z3putPid", FAULT)), "status 1", "but not for an overload")
 local function stripped(padding)
   local body = checking.func("named", padding .. "s_endpgm") .. ".p2align 8\n" .. FAULT:gsub(" | ",
     "\n") .. "s_endpgm\n"

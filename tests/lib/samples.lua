@@ -169,8 +169,8 @@ function samples.packages()
     sample("data", sh("printf '\\0'; cat k.o package ptx.fatbin")),
   }
   for name, line in pairs {
-    ["k.gz"] = "gzip -c k.o", ["k.tar"] = "tar cb1 k.o", ["k.tar.zst"] = "tar c k.o | zstd -q --no-check",
-    ["k.tar.xz"] = "tar c k.o | xz -0 -C none", ["k.zip"] = "bsdtar cb1 -f - --format zip k.o",
+    ["k.gz"] = "gzip -c k.o", ["k.tar"] = "tar -c -b 1 k.o", ["k.tar.zst"] = "tar c k.o | zstd -q --no-check",
+    ["k.tar.xz"] = "tar c k.o | xz -0 -C none", ["k.zip"] = "bsdtar -c -b 1 -f - --format zip k.o",
   } do
     found[#found + 1] = sample(name, sh("%s", line))
   end

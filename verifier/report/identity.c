@@ -1,5 +1,7 @@
 #include "report/identity.h"
 
+#include "input/container/code_object.h"
+
 const char *const key_field_names[] = {"target",      "rule",     "severity", "function",
                                        "instruction", "expected", "actual",   "producer",
                                        "counter",     "compiler", "version"};
@@ -70,6 +72,14 @@ GStrv identity_of(const Finding *finding, IdentityFormat format) {
     return fields;
 }
 
+/* Some listings name functions demangled, and demanglers differ in their spaces. */
+static void append_demangled(GString *key, const char *symbol) {
+    g_autofree char *name = demangle_symbol(symbol);
+    for (const char *at = name; *at; at++)
+        if (*at != ' ')
+            g_string_append_c(key, *at);
+}
+
 /* Only a symbol's letter case matters. */
 char *identity_key(const char *const fields[KEY_FIELD_COUNT]) {
     GString *key = g_string_new(NULL);
@@ -77,8 +87,12 @@ char *identity_key(const char *const fields[KEY_FIELD_COUNT]) {
     for (unsigned field = 0; field < KEY_VERSION; field++) {
         if (is_format_1 && (field == KEY_PRODUCER || field == KEY_COUNTER))
             continue;
-        for (const char *at = fields[field]; *at; at++)
-            g_string_append_c(key, field == KEY_FUNCTION ? *at : g_ascii_tolower(*at));
+        if (field == KEY_FUNCTION && is_format_1)
+            g_string_append(key, fields[field]);
+        else if (field == KEY_FUNCTION)
+            append_demangled(key, fields[field]);
+        for (const char *at = fields[field]; field != KEY_FUNCTION && *at; at++)
+            g_string_append_c(key, g_ascii_tolower(*at));
         g_string_append_c(key, '\n');
     }
     return g_string_free(key, FALSE);
