@@ -13,11 +13,21 @@ local FIXED_REASONS = {
 }
 local FENCE_WAIT_REASONS = { acquire = "fence-acquire-wait", release = "fence-release-wait", acq_rel = "fence-wait" }
 
+---The outermost level that an invalidate reaches, such as l1.
+---@param loaded Tables
+---@param item Item
+---@return string
+local function level_of(loaded, item)
+  local row = lists.find(loaded["cache-operations"], function(other) return other.mnemonic == item.word end)
+  return row and table.concat(row.caches, " "):match ".*(l%d)" or ""
+end
+
 ---The manual's explanations are not copied: a step gets the reason that its place in the sequence implies.
+---@param loaded Tables
 ---@param entry Entry
 ---@param item Item
 ---@return string?
-local function reason_for(entry, item)
+local function reason_for(loaded, entry, item)
   ---@param action string
   ---@return Item?
   local function earlier(action)
@@ -26,7 +36,9 @@ local function reason_for(entry, item)
   if item.action == "access" then
     return item.word:find("^ds_") and "lds-access" or entry.ordering == "none" and "plain-access" or "atomic-access"
   elseif item.action == "invalidate" then
-    return earlier "invalidate" and "inner-invalidate" or "acquire-invalidate"
+    local first = earlier "invalidate"
+    return not first and "acquire-invalidate"
+      or level_of(loaded, item) > level_of(loaded, first) and "outer-invalidate" or "inner-invalidate"
   elseif item.action ~= "wait" then
     return FIXED_REASONS[item.action]
   elseif entry.operation == "fence" then
@@ -48,11 +60,12 @@ local function given_one_of(omit, variants)
 end
 
 ---One row for each step and condition.
+---@param loaded Tables
 ---@param entry Entry
 ---@param variants string[]
 ---@param spellings table<string, string>
 ---@return table[]
-local function rows_of(entry, variants, spellings)
+local function rows_of(loaded, entry, variants, spellings)
   for _, item in ipairs(entry.items) do item.omit = given_one_of(item.omit, variants) end
   return lists.map(lists.group(entry.items, function(item)
     return item.step .. " " .. condition.format(item.omit)
@@ -62,7 +75,8 @@ local function rows_of(entry, variants, spellings)
     return {
       operation = entry.operation, ordering = entry.ordering, scopes = table.concat(entry.scopes, " "),
       spaces = table.concat(entry.spaces, " "), step = items[1].step, action = items[1].action,
-      operands = table.concat(words, " "), when = when, unless = unless, reason = reason_for(entry, items[1]),
+      operands = table.concat(words, " "), when = when, unless = unless,
+      reason = reason_for(loaded, entry, items[1]),
     }
   end)
 end
@@ -132,7 +146,7 @@ for _, family in ipairs(families) do
   for index, edition in ipairs(loaded.editions) do
     local rows, variants = {}, lists.pluck(tables.processors(loaded, family, edition), "variant")
     for _, entry in ipairs((manuals[index][family.family] or {}).entries or {}) do
-      lists.append(rows, rows_of(entry, variants, spellings))
+      lists.append(rows, rows_of(loaded, entry, variants, spellings))
     end
     if #rows > 0 then table.insert(by_edition, 1, { edition = edition.edition, rows = rows }) end
   end

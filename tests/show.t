@@ -50,4 +50,9 @@ for _, case in ipairs {
   tap.ok(result.status == 2 and result.out == "" and result.err:find(case[2], 1, true), "refused: " .. case[2],
     result.err)
 end
+for edition, expected in pairs { ["llvm-16"] = "gl1_inv outer", ["llvm-22"] = "gl0_inv inner" } do
+  local shown = tap.run(tap.FENCELINE .. " show gfx1030 load acquire agent global --edition " .. edition).out
+  tap.is(table.concat({ shown:match "(gl%d_inv)[^\n]*\n *The (%a+) cache goes last" }, " "), expected,
+    "the last invalidate of " .. edition .. " has the reason that fits it")
+end
 tap.done()
