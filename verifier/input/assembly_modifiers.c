@@ -90,7 +90,7 @@ static const char *past_brackets(Text text) {
     return text.end;
 }
 
-Text assembly_unknown_modifier(const Code *code, const InstructionClass *class, Text rest) {
+static Text find_unknown(const Code *code, const InstructionClass *class, Text rest) {
     char before = 0;
     unsigned commas = 0;
     for (text_skip_blanks(&rest); !text_is_empty(rest);
@@ -104,8 +104,6 @@ Text assembly_unknown_modifier(const Code *code, const InstructionClass *class, 
         if (!g_ascii_isalpha(*word.at) || is_numbered_register(word) ||
             (before && strchr(":+-*/%&|^<>~!@", before)))
             continue;
-        if (text_find(rest, "@")) /* a name that was demangled may look like anything */
-            break;
         if (!text_starts_with(rest, "::") && text_take(&after, ':') &&
             !text_starts_with(after, ":")) {
             Text value = text_take_name(&after);
@@ -123,6 +121,22 @@ Text assembly_unknown_modifier(const Code *code, const InstructionClass *class, 
             return word;
     }
     return (Text){0};
+}
+
+/* Most instructions are registers and numbers, and are quickly seen to be. */
+static bool may_have_word(Text operands) {
+    for (const char *at = operands.at; at + 2 < operands.end; at++)
+        if (!character_is(at[0], CHARACTER_NAME) && g_ascii_isalpha(at[1]) &&
+            ((at[1] != 'v' && at[1] != 's') || g_ascii_isalpha(at[2])))
+            return true;
+    return false;
+}
+
+Text assembly_unknown_modifier(const Code *code, const InstructionClass *class, Text operands) {
+    bool is_worth_it = is_access(class) || class->effect == EFFECT_CACHE || may_have_word(operands);
+    Text word = is_worth_it ? find_unknown(code, class, operands) : (Text){0};
+    /* The name before @rel32 and its like may be demangled, and look like anything. */
+    return word.at && text_find(operands, "@") ? (Text){0} : word;
 }
 
 static bool is_counter(const Isa *isa, Text word) {
