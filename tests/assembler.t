@@ -34,6 +34,8 @@ local WAYS = {
   { "# define", "# define SYNC(n) \\\n s_waitcnt vmcnt(1-n)\nSYNC(@)\n" },
   { "the target's macro", "#if defined(__gfx942__) == @\n" .. WAIT .. "#endif\n" },
   { "a subsection", ".subsection 1-@\n" .. WAIT .. ".subsection 0\n" },
+  { "a macro in .bss, and .print",
+    '.macro room\n.zero 4\n.endm\n.bss\nroom\n.text\n.print "x"\ns_waitcnt vmcnt(1-@)\n' },
   { "data in a macro", ".macro m\n.long 0xbf8c0f71-@\n.endm\nm\n" },
 }
 for _, way in ipairs(WAYS) do

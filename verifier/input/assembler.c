@@ -161,7 +161,6 @@ static char *describe_error(const Assembling *assembling, const MarkedSource *so
     Text cause = {text_find(line, "error: ") + strlen("error: "), line.end};
     Origin origin = origin_of(assembling, source, line);
     Text quoted = text_trimmed(text_take_line(&rest));
-    bool is_in_macro = text_starts_with(line, "<instantiation>");
     while (!text_is_empty(rest) && !text_find(line = text_take_line(&rest), "error: "))
         if (text_find(line, "note: while in macro") && origin_of(assembling, source, line).line)
             origin = origin_of(assembling, source, line);
@@ -173,7 +172,7 @@ static char *describe_error(const Assembling *assembling, const MarkedSource *so
                                origin.line + (origin.file ? 0 : assembling->input->first_line - 1));
     g_string_append_printf(text, ": %s: %.*s", program, (int)MIN(text_length(cause), 2 * QUOTED),
                            cause.at);
-    if (is_in_macro && !text_starts_with(quoted, ".error"))
+    if (source && origin.line && !text_is_empty(quoted) && !text_starts_with(quoted, ".error"))
         g_string_append_printf(text, ", in '%.*s'", (int)MIN(text_length(quoted), QUOTED),
                                quoted.at);
     if (text_starts_with(cause, "expected absolute expression"))
@@ -191,6 +190,9 @@ static GBytes *take_output(const Assembling *assembling, const MarkedSource *sou
         *refusal =
             g_strdup_printf(": %s does not know %s; name a newer assembler in " CHOICE, program,
                             assembling->processor ? assembling->processor->name : "it");
+    else if (strstr(errors, "unknown relocation name\n.reloc ., R_AMDGPU_NONE"))
+        *refusal =
+            g_strdup_printf(": %s is too old; it takes LLVM %d or later", program, OLDEST_RELEASE);
     else if (process_succeeded(process))
         return g_bytes_new(process->output->str, process->output->len);
     else if (strstr(errors, "out of memory") || strstr(errors, "bad_alloc"))

@@ -30,6 +30,7 @@ typedef struct Marker {
     Origin origin;
     unsigned macro_depth;
     bool drops_block;
+    bool in_zeros; /* in a section such as .bss, which can hold no relocation */
 } Marker;
 
 static void free_file(gpointer data) {
@@ -51,9 +52,10 @@ static void add_mark(Marker *marker, Text word) {
         g_string_append_printf(marker->text, ".set " USE_SYMBOL ", %u", number);
         end_line(marker);
     }
-    /* Other directives may stand where no relocation can, as in .bss. */
-    if (text_starts_with(word, ".") && !directive_data_size(word) && !text_is(word, ".fill") &&
-        !text_is(word, ".incbin") && !text_is(word, ".include"))
+    bool may_make_code = !text_starts_with(word, ".") || directive_data_size(word) ||
+                         text_is(word, ".fill") || text_is(word, ".incbin") ||
+                         text_is(word, ".include");
+    if (!may_make_code || (marker->in_zeros && !processor_with_mnemonic(word)))
         return;
     g_string_append_printf(marker->text, ".reloc ., R_AMDGPU_NONE, (" USE_SYMBOL " << %d) + %u",
                            USE_SHIFT, marker->macro_depth ? number : 0);
@@ -111,11 +113,16 @@ static bool needs_lower_case(Text word) {
 }
 
 static void note_directive(Marker *marker, const SourceLine *line) {
+    static const char *const sections[] = {".bss",        ".text",     ".section", ".pushsection",
+                                           ".popsection", ".previous", NULL};
     Text operands = line->operands;
     if (text_is(line->word, ".macro"))
         marker->macro_depth++;
     else if (text_is(line->word, ".endm") || text_is(line->word, ".endmacro"))
         marker->macro_depth -= marker->macro_depth > 0;
+    else if (text_is_any_of(line->word, sections))
+        marker->in_zeros = text_is(line->word, ".bss") || text_starts_with(operands, ".bss") ||
+                           text_find(operands, "nobits");
     else if (text_is(line->word, ".amdgcn_target") || text_is(line->word, ".amd_amdgpu_isa"))
         g_ptr_array_add(marker->source->targets, text_copy(text_take_name(&operands)));
 }
@@ -132,7 +139,9 @@ static bool is_for_other_runtime(const SourceLine *line) {
 static void add_statement(Marker *marker, const SourceLine *line) {
     Text name = source_included_name(line), whole = line->whole;
     note_directive(marker, line);
-    if (is_for_other_runtime(line)) {
+    if (is_for_other_runtime(line) ||
+        text_is(line->word, ".print")) { /* it would print into the object */
+        text_append(marker->text, (Text){whole.at, line->word.at});
         marker->drops_block = directive_opens_block(line->word);
         return;
     }

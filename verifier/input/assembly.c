@@ -71,14 +71,21 @@ static void read_instruction(const Code *code, Instruction *instruction) {
     Text rest = {start + instruction->offset, start + code->size};
     assembly_look_up_mnemonic(code->processor, text_take_name(&rest), instruction);
     const InstructionClass *class = class_of(isa, instruction);
+    bool has_bits = is_access(class) || class->effect == EFFECT_CACHE ||
+                    encoding_opcodes[instruction->opcode].finish == FINISH_BITS;
+    const char *after =
+        class->effect == EFFECT_WAIT ? rest.at : assembly_skip_plain_operands(rest, has_bits);
+    if (!after)
+        return;
+    /* What is left of a vector access is all modifiers. Of another, the place of a word matters. */
+    rest.at = is_access(class) && !class->scalar ? after : rest.at;
     rest = text_statement(rest);
     if (class->effect == EFFECT_WAIT) {
         if (!read_wait(code, rest, instruction))
             instruction->class_id = 0;
     } else if (assembly_unknown_modifier(code, class, rest).at) {
         instruction->class_id = 0;
-    } else if (is_access(class) || class->effect == EFFECT_CACHE ||
-               encoding_opcodes[instruction->opcode].finish == FINISH_BITS) {
+    } else if (has_bits) {
         instruction->bits = assembly_modifier_bits(isa, class, rest);
         instruction->class_id = class_with_bits(isa, instruction->class_id, instruction->bits);
     }

@@ -29,6 +29,8 @@ void assembly_lower_case(Text statement);
 const uint16_t *assembly_forms(const Encoding *encoding, Text mnemonic);
 void assembly_look_up_mnemonic(const Processor *processor, Text mnemonic, Instruction *instruction);
 uint8_t assembly_modifier_bits(const Isa *isa, const InstructionClass *class, Text operands);
+/* A quick look at what follows a mnemonic. NULL if it has no modifier; else none is before this. */
+const char *assembly_skip_plain_operands(Text rest, bool is_access);
 /* Its `at` is NULL if there is none. */
 Text assembly_unknown_modifier(const Code *code, const InstructionClass *class, Text operands);
 /* In bytes; 0 if the text leaves that open. */

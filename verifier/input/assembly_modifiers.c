@@ -42,7 +42,7 @@ uint8_t assembly_modifier_bits(const Isa *isa, const InstructionClass *class, Te
  */
 static bool is_spelt(const char *spelling, Text field, bool has_value, Text value) {
     size_t length = text_length(field);
-    if ((*field.at ^ *spelling) & ~('a' ^ 'A') || g_ascii_strncasecmp(spelling, field.at, length) ||
+    if (g_ascii_strncasecmp(spelling, field.at, length) ||
         spelling[length] != (has_value ? ':' : '\0'))
         return false;
     return !has_value || !spelling[length + 1] || text_is_empty(value) ||
@@ -51,11 +51,13 @@ static bool is_spelt(const char *spelling, Text field, bool has_value, Text valu
 
 /* That of another processor is known too, and is for the rule on cache bits to judge. */
 static bool is_known(const Isa *isa, Text field, bool has_value, Text value) {
-    for (unsigned i = 0; i < other_modifiers_count; i++)
-        if (is_spelt(other_modifiers[i], field, has_value, value))
-            return true;
+    char first = g_ascii_tolower(*field.at);
     for (unsigned i = 0; i < isa->modifier_count; i++)
-        if (is_spelt(isa->modifiers[i].spelling, field, has_value, value))
+        if (*isa->modifiers[i].spelling == first &&
+            is_spelt(isa->modifiers[i].spelling, field, has_value, value))
+            return true;
+    for (unsigned i = 0; i < other_modifiers_count; i++)
+        if (*other_modifiers[i] == first && is_spelt(other_modifiers[i], field, has_value, value))
             return true;
     return false;
 }
@@ -123,18 +125,42 @@ static Text find_unknown(const Code *code, const InstructionClass *class, Text r
     return (Text){0};
 }
 
-/* Most instructions are registers and numbers, and are quickly seen to be. */
-static bool may_have_word(Text operands) {
-    for (const char *at = operands.at; at + 2 < operands.end; at++)
-        if (!character_is(at[0], CHARACTER_NAME) && g_ascii_isalpha(at[1]) &&
-            ((at[1] != 'v' && at[1] != 's') || g_ascii_isalpha(at[2])))
-            return true;
-    return false;
+static bool is_off(const char *at, const char *end) {
+    return end - at > 3 && !memcmp(at, "off", 3) && !character_is(at[3], CHARACTER_NAME);
+}
+
+/* Plain operands have a comma between each two, and no name before a colon. */
+const char *assembly_skip_plain_operands(Text rest, bool is_access) {
+    enum { PADDING = 8 }; /* a disassembler puts many blanks before its comment */
+    const char *at = rest.at;
+    for (char before = ','; at < rest.end && !character_is(*at, CHARACTER_ENDS_STATEMENT);) {
+        if (character_is(*at, CHARACTER_BLANK)) {
+            at++;
+            while (rest.end - at >= PADDING && !memcmp(at, "        ", PADDING))
+                at += PADDING;
+            continue;
+        }
+        if (before != ',')
+            return is_access && g_ascii_isalpha(*at) && (before == ']' || g_ascii_isalnum(before))
+                       ? at
+                       : rest.at;
+        bool is_word = false;
+        const char *start = at;
+        for (at++; at < rest.end && !character_is(*at, CHARACTER_BLANK | CHARACTER_ENDS_STATEMENT);
+             at++)
+            is_word |= *at > '9' && (is_access ? *at > ']' || (*at > ':' && *at < '[')
+                                               : *at == ':' && at[-1] > '9');
+        if (is_word && !(is_off(start, rest.end) && at - start <= (ptrdiff_t)strlen("off,")))
+            return rest.at;
+        before = at[-1];
+    }
+    bool goes_on =
+        at < rest.end && *at != '\n' && *at != ';' && !text_starts_with((Text){at, rest.end}, "//");
+    return goes_on ? rest.at : NULL;
 }
 
 Text assembly_unknown_modifier(const Code *code, const InstructionClass *class, Text operands) {
-    bool is_worth_it = is_access(class) || class->effect == EFFECT_CACHE || may_have_word(operands);
-    Text word = is_worth_it ? find_unknown(code, class, operands) : (Text){0};
+    Text word = find_unknown(code, class, operands);
     /* The name before @rel32 and its like may be demangled, and look like anything. */
     return word.at && text_find(operands, "@") ? (Text){0} : word;
 }

@@ -134,8 +134,11 @@ static void set_processor(Scanner *scanner, Text target) {
 
 /* Compiler Explorer shows a name demangled, and with no quotes: ".type f(int, int),@function". */
 static Text take_declared_name(Text *operands) {
-    Text whole = text_trimmed(text_statement(*operands)), name = text_take_name(operands);
-    if (!text_find(whole, "(") || *whole.at == '"')
+    Text whole = *operands, name = text_take_name(operands);
+    if (text_is_empty(*operands) || *operands->at == ',')
+        return name;
+    whole = text_trimmed(text_statement(whole));
+    if (!memchr(whole.at, '(', text_length(whole)) || *whole.at == '"')
         return name;
     const char *type = text_find(whole, ",@");
     operands->at = whole.end = type ? type : whole.end;
