@@ -142,6 +142,9 @@ local CLAUSE = SCALAR .. "{s_nop 0/} | s_load_dwordx2 s[0:1], s[2:3], 0"
 twins("gfx942:xnack+", "a clause keeps its addresses", REPLAY, CLAUSE)
 twins("gfx942:xnack+", "those of its first load too", REPLAY,
   "s_load_dword s2, s[2:3], 0 | {s_nop 0/} | " .. SCALAR)
+twins("gfx942:xnack+", "however long it is", REPLAY,
+  "s_load_dwordx16 s[8:23], s[0:1], 0 | s_load_dword s5, s[2:3], s70 | " .. SCALAR
+  .. "s_load_dwordx4 s[{72:75/68:71}], s[0:1], 0 | s_load_dword s6, s[0:1], 0 | s_waitcnt lgkmcnt(0)")
 twins("gfx1010", "where XNACK may be on", MAYBE_REPLAY, CLAUSE)
 for _, target in ipairs { "gfx942:xnack-", "gfx1030" } do
   case(target, "but not where it is off", "", (CLAUSE:gsub("{.-}", "")))

@@ -11,12 +11,6 @@ typedef struct HardwareField {
     int64_t id, offset, size;
 } HardwareField;
 
-static uint32_t first_word(const Code *code, uint32_t index) {
-    uint32_t word;
-    memcpy(&word, code->bytes + code->instructions[index].offset, sizeof word);
-    return GUINT32_FROM_LE(word);
-}
-
 static Text operands_text(const Code *code, uint32_t index) {
     Text text = assembly_statement(code, index);
     text_take_name(&text);
@@ -24,10 +18,30 @@ static Text operands_text(const Code *code, uint32_t index) {
     return text;
 }
 
+/* False where text spells the selector out. The transcript of an instruction that was given as
+ * numbers has dots in its place, and the words in a comment. */
+static bool read_first_word(const Function *function, uint32_t index, uint32_t *word) {
+    enum { DIGITS = 8 };
+    const Code *code = &function->code;
+    if (!function->module->listing) {
+        memcpy(word, code->bytes + code->instructions[index].offset, sizeof *word);
+        *word = GUINT32_FROM_LE(*word);
+        return true;
+    }
+    Text operands = operands_text(code, index);
+    Text rest = {operands.end, (const char *)code->bytes + code->size};
+    if (!text_starts_with(operands, "...") || !text_take(&rest, ';'))
+        return false;
+    g_autofree char *digits = text_copy(text_take_name(&rest));
+    *word = g_ascii_strtoull(digits, NULL, 16);
+    return strlen(digits) == DIGITS;
+}
+
 bool export_has_target(const Function *function, uint32_t index, const StandIn *stand_in) {
-    if (function->module->listing)
+    uint32_t word;
+    if (!read_first_word(function, index, &word))
         return text_starts_with(operands_text(&function->code, index), stand_in->target_prefix);
-    unsigned target = first_word(&function->code, index) >> TARGET_SHIFT & TARGET_MASK;
+    unsigned target = word >> TARGET_SHIFT & TARGET_MASK;
     return target >= stand_in->first_target && target <= stand_in->last_target;
 }
 
@@ -100,7 +114,8 @@ bool writes_feature_bit(const Function *function, uint32_t index, const Feature 
     HardwareField field;
     int64_t value = first ? first->value : 0;
     bool is_constant = first && first->flags & OPERAND_CONSTANT;
-    if (function->module->listing) {
+    uint32_t word;
+    if (!read_first_word(function, index, &word)) {
         Text text = operands_text(code, index);
         if (!take_field(code->symbols, &text, feature, &field)) {
             *state = SWITCH_EITHER;
@@ -109,7 +124,7 @@ bool writes_feature_bit(const Function *function, uint32_t index, const Feature 
         text_take(&text, ',');
         is_constant = take_expression(code->symbols, &text, &value);
     } else {
-        field = unpack_field(first_word(code, index));
+        field = unpack_field(word);
     }
     if (!covers(field, feature))
         return false;

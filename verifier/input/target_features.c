@@ -6,7 +6,7 @@
 enum { FIRST_VERSION_WITH_ANY = 4, FLAG_MASK = 3, FLAG_OFF = 2, FLAG_ON = 3 };
 
 static Switch from_elf_flags(const Module *module, const Feature *feature) {
-    const uint8_t *header = g_bytes_get_data(module->input->bytes, NULL);
+    const uint8_t *header = g_bytes_get_data(module->object->input->bytes, NULL);
     uint32_t flags;
     memcpy(&flags, header + offsetof(Elf64_Ehdr, e_flags), sizeof flags);
     flags = GUINT32_FROM_LE(flags);

@@ -157,7 +157,8 @@ typedef struct Isa {
     const char *marker;     /* the mnemonic that brackets the operation of a probe */
     int16_t return_address; /* a scalar register, or -1 if no calling convention is known */
     uint16_t late_queues,
-        replay_queues; /* those that claim no result, and those with CLAIM_REPLAY */
+        replay_queues;      /* those that claim no result, and those with CLAIM_REPLAY */
+    uint16_t scalar_queues; /* those in which scalar loads count */
     bool has_windows;
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
     uint8_t cache_operation_count, order_count, stand_in_count;

@@ -211,7 +211,9 @@ void report_clause(Walk *walk, uint32_t first, uint32_t load, unsigned register_
     name_producer(finding, walk, load, (unsigned)is_assumed << FEATURE_XNACK);
     if (is_assumed && !function_has_target_id(walk->inspection->function))
         finding->severity = SEVERITY_NOTE;
-    finding_set_excerpt(finding, walk->code, first, MAX(load, first + 1), load, NULL);
+    finding->excerpt.lines = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t i = MAX(first, load - MIN(load, MOST_PATH_LINES)); i <= MAX(load, first + 1); i++)
+        g_ptr_array_add(finding->excerpt.lines, code_text(walk->code, i));
     inspection_report(walk->inspection, load, finding);
 }
 

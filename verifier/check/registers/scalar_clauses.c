@@ -1,5 +1,5 @@
 /* A page fault replays a scalar load together with its neighbours in a clause, a run of scalar
- * memory instructions. So none of them may overwrite an address that it or an earlier one reads.
+ * loads. So none of them may overwrite an address that it or an earlier one reads.
  *
  * A load that stands alone is replayed only if it has written nothing, unless it spans two pages.
  * Compilers therefore let it overwrite its address where they know it to be aligned. */
@@ -14,8 +14,27 @@ typedef struct Clause {
     uint32_t readers[REGISTER_VCC]; /* by register: 1 + the last load that reads it */
 } Clause;
 
-static bool is_scalar_access(const Code *code, uint32_t index) {
-    return index < code->count && class_at(code, index)->scalar && is_access(class_at(code, index));
+static bool is_scalar_load(const Code *code, uint32_t index) {
+    return index < code->count && class_at(code, index)->scalar &&
+           class_at(code, index)->effect == EFFECT_LOAD;
+}
+
+/* After the last load the filter holds the results of the whole clause. */
+void screen_clause(Walk *walk, const RegisterFilter *filter, uint32_t last) {
+    const Code *code = walk->code;
+    if (!is_scalar_load(code, last - 1) || is_scalar_load(code, last + 1))
+        return;
+    RegisterFilter unreadable; /* a scalar load names no register past these */
+    for (unsigned i = 0; i < REGISTER_VECTOR + 2 * FILTER_RUN; i++)
+        unreadable.forbidden[i] = filter->forbidden[i] & OPERAND_READ;
+    for (uint32_t index = last; walk->are_clauses_clear && is_scalar_load(code, index); index--)
+        code->reader->shortcuts->skip_clear(code, index, index + 1, &unreadable,
+                                            &walk->are_clauses_clear);
+}
+
+bool may_replay_scalars(Walk *walk) {
+    return walk->code->processor->features[FEATURE_XNACK] &&
+           walk_switch(walk, FEATURE_XNACK, 0) != SWITCH_OFF;
 }
 
 /* Whether a load reads on past the alignment of a pointer that the kernel was started with. */
@@ -63,8 +82,7 @@ static void judge_clause(Walk *walk, Clause *clause) {
     const Code *code = walk->code;
     for (uint32_t index = clause->first; index < clause->end; index++) {
         Operands operands;
-        if (class_at(code, index)->effect != EFFECT_LOAD ||
-            !code->reader->read_operands(code, index, &operands) || !operands.count)
+        if (!code->reader->read_operands(code, index, &operands) || !operands.count)
             continue;
         int32_t number = add_load(clause, index, &operands);
         if (number < 0)
@@ -79,21 +97,18 @@ static void judge_clause(Walk *walk, Clause *clause) {
 
 void check_scalar_clauses(Walk *walk) {
     const Code *code = walk->code;
-    Switch xnack =
-        code->processor->features[FEATURE_XNACK] ? walk_switch(walk, FEATURE_XNACK, 0) : SWITCH_OFF;
-    if (xnack == SWITCH_OFF || (xnack == SWITCH_EITHER && !walk->advises &&
-                                !function_has_target_id(walk->inspection->function)))
-        return;
     bool judges_lone = walk->advises || code->processor->features[FEATURE_WIDE_REPLAY];
-    const InstructionClass *classes = code->isa->classes;
-    const Instruction *instructions = code->instructions;
+    if (!may_replay_scalars(walk) || (walk->are_clauses_clear && !walk->hazards && !judges_lone))
+        return;
+    if (walk_switch(walk, FEATURE_XNACK, 0) == SWITCH_EITHER && !walk->advises &&
+        !function_has_target_id(walk->inspection->function))
+        return; /* it could give only notes */
     Clause clause = {0};
     for (Events left = walk->inspection->events; left.first < left.end; left.first++) {
-        uint32_t index = *left.first;
-        if (G_LIKELY(!classes[instructions[index].class_id].scalar) || index < clause.end)
+        if (*left.first < clause.end || !is_scalar_load(code, *left.first))
             continue;
-        clause.first = clause.end = index;
-        while (is_scalar_access(code, clause.end))
+        clause.first = clause.end = *left.first;
+        while (is_scalar_load(code, clause.end))
             clause.end++;
         if (clause.end - clause.first > 1 || judges_lone)
             judge_clause(walk, &clause);

@@ -7,7 +7,7 @@
  * code. */
 #include "check/registers/walk.h"
 
-enum { MARK_BITS = 64, FIRST_TURNS = 64 };
+enum { MARK_BITS = 64, FIRST_TURNS = 64, BATCH_JUNCTIONS = 16 };
 
 /* The target of a branch that some claim took. */
 typedef struct Junction {
@@ -16,6 +16,13 @@ typedef struct Junction {
     bool is_queued;
     struct Junction *next; /* in the queue, or among the spare ones */
 } Junction;
+
+/* Junctions are allocated together, and set up only when first used. */
+typedef struct Batch {
+    struct Batch *earlier;
+    unsigned used;
+    Junction junctions[BATCH_JUNCTIONS];
+} Batch;
 
 typedef struct Flow {
     Walk walk; /* a copy, since the sweep reads it at every step */
@@ -26,10 +33,12 @@ typedef struct Flow {
     Junction **junction_at; /* by instruction, where marked */
     Junction *first_queued, *last_queued; /* those with fresh claims, which the sweep has passed */
     Junction *spare;
+    Batch *batch;
     uint32_t swept;
     const Shortcuts *shortcuts; /* NULL where there are windows, of which they know nothing */
     unsigned late_queues;       /* those that claim more than results */
-    unsigned replay_queues;
+    unsigned
+        watched_queues; /* those of replay, or else of scalar loads if their clauses are screened */
 } Flow;
 
 inline bool walk_operands(Walk *walk, uint32_t index, Operands *operands) {
@@ -53,6 +62,18 @@ static bool is_junction(const Flow *flow, uint32_t index) {
     return flow->marks && flow->marks[index / MARK_BITS] >> index % MARK_BITS & 1;
 }
 
+static Junction *new_junction(Flow *flow) {
+    if (!flow->batch || flow->batch->used == BATCH_JUNCTIONS) {
+        Batch *batch = g_new(Batch, 1);
+        batch->earlier = flow->batch;
+        batch->used = 0;
+        flow->batch = batch;
+    }
+    Junction *junction = &flow->batch->junctions[flow->batch->used++];
+    *junction = (Junction){0};
+    return junction;
+}
+
 static Junction *junction_for(Flow *flow, uint32_t index) {
     if (!flow->marks) {
         flow->marks = g_new0(uint64_t, flow->walk.code->count / MARK_BITS + 1);
@@ -61,7 +82,7 @@ static Junction *junction_for(Flow *flow, uint32_t index) {
     if (!is_junction(flow, index)) {
         flow->marks[index / MARK_BITS] |= UINT64_C(1) << index % MARK_BITS;
         Junction *junction = flow->junction_at[index] =
-            flow->spare ? flow->spare : g_new0(Junction, 1);
+            flow->spare ? flow->spare : new_junction(flow);
         flow->spare = junction->next;
         junction->instruction = index;
     }
@@ -143,12 +164,21 @@ static inline bool read_for_step(Flow *flow, uint32_t index, const InstructionCl
 }
 
 /* Without multi-group replay the hardware awaits a run of accesses before whatever follows it. */
-G_GNUC_NO_INLINE static void close_group(Flow *flow, uint32_t index) {
+static void close_group(Flow *flow, uint32_t index) {
     Walk *walk = &flow->walk;
+    unsigned queues = walk->code->isa->replay_queues;
     if (!walk_has(walk, FEATURE_XNACK, index))
-        claims_end(&flow->claims, flow->replay_queues, 0);
+        claims_end(&flow->claims, queues, 0);
     else if (index + 1 < walk->code->count && !walk_has(walk, FEATURE_MULTI_GROUP, index))
-        claims_end(&flow->claims, flow->replay_queues & ~walk_class(walk, index + 1)->queues, 0);
+        claims_end(&flow->claims, queues & ~walk_class(walk, index + 1)->queues, 0);
+}
+
+G_GNUC_NO_INLINE static void watch_replay(Flow *flow, uint32_t index,
+                                          const InstructionClass *class) {
+    if (flow->walk.code->isa->replay_queues)
+        close_group(flow, index);
+    else if (class->scalar && index == flow->swept)
+        screen_clause(&flow->walk, &flow->filter, index);
 }
 
 /* `is_clear` says that the shortcuts found no doubt. */
@@ -178,8 +208,8 @@ static inline void step(Flow *flow, uint32_t index, bool makes_claims, bool is_c
         claims_pass(claims, walk->code->isa, class);
     if (class->claims_in && makes_claims)
         claims_make(claims, walk->code->isa, class, &operands, index);
-    if (G_UNLIKELY(class->queues & flow->replay_queues))
-        close_group(flow, index);
+    if (G_UNLIKELY(class->queues & flow->watched_queues))
+        watch_replay(flow, index, class);
     if (class->effect >= EFFECT_JUMP && class->effect <= EFFECT_END && claims->count)
         transfer_control(flow, index, class->effect);
 }
@@ -256,13 +286,11 @@ static void carry_on_from_queue(Flow *flow) {
 
 static void flow_clear(Flow *flow) {
     claims_clear(&flow->claims);
-    for (uint32_t word = 0; flow->marks && word <= flow->walk.code->count / MARK_BITS; word++)
-        while (flow->marks[word])
-            drop_junction(flow, word * MARK_BITS + __builtin_ctzll(flow->marks[word]));
-    for (Junction *spare = flow->spare, *next; spare; spare = next) {
-        next = spare->next;
-        claims_clear(&spare->claims);
-        g_free(spare);
+    for (Batch *batch = flow->batch, *earlier; batch; batch = earlier) {
+        earlier = batch->earlier;
+        for (unsigned i = 0; i < batch->used; i++)
+            claims_clear(&batch->junctions[i].claims);
+        g_free(batch);
     }
     g_free(flow->marks);
     g_free(flow->junction_at);
@@ -273,8 +301,10 @@ void walk_function(Walk *walk) {
     g_auto(Flow) flow = {.walk = *walk};
     const Isa *isa = walk->code->isa;
     flow.late_queues = isa->late_queues;
-    flow.replay_queues = isa->replay_queues;
     flow.shortcuts = walk->windows ? NULL : walk->code->reader->shortcuts;
+    flow.walk.are_clauses_clear =
+        flow.shortcuts && !isa->replay_queues && may_replay_scalars(&flow.walk);
+    flow.watched_queues = flow.walk.are_clauses_clear ? isa->scalar_queues : isa->replay_queues;
     flow.claims.filter = &flow.filter;
     enter_function(&flow.claims, walk->code);
     sweep(&flow);

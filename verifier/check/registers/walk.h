@@ -43,6 +43,7 @@ typedef struct Walk {
     GHashTable *slack;    /* by wait */
     unsigned used_queues; /* known once there is `slack` */
     bool advises, is_unchecked;
+    bool are_clauses_clear; /* the sweep saw that no clause of scalar loads reads its results */
 
     unsigned assumed, denied; /* bit n: it has met Premise n, and is to take that as false */
     unsigned known_switches;  /* bit n: it has switches[n] */
@@ -99,6 +100,8 @@ void measure_slack(Walk *walk, const Claims *claims, uint32_t wait);
 void conclude_walk(Walk *walk);
 
 /* scalar_clauses.c and vccz.c. They leave out the instructions at which the walk found a hazard. */
+bool may_replay_scalars(Walk *walk);
+void screen_clause(Walk *walk, const RegisterFilter *filter, uint32_t last);
 void check_scalar_clauses(Walk *walk);
 void check_vccz(Walk *walk);
 
