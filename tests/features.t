@@ -48,6 +48,9 @@ for target, kinds in pairs(KINDS) do
   end
 end
 
+twins("gfx1030", "an export as numbers", WRITE,
+  "exp pos0 v1, off, off, off | .long 0xf8000{0d/20}1, 2 | s_waitcnt expcnt(1) | v_mov_b32 v1, 0")
+
 local function sample(suffix, register)
   local address = suffix == "_lz" and "v4" or "v[4:5]"
   return ("image_sample%s %s, %s, s[0:7], s[8:11] dmask:1 dim:SQ_RSRC_IMG_1D | "):format(suffix, register, address)
@@ -110,7 +113,7 @@ twins("gfx1250", "round a loop too", WRITE,
 twins("gfx1250", "all of the register", WRITE, set_mode("hwreg(HW_REG_MODE)", "1 << {24/25}") .. STORE .. CLOBBER)
 twins("gfx1250", "a field of it", WRITE, set_mode("hwreg(1, 22, {3/4})", 15) .. STORE .. CLOBBER)
 twins("gfx1250", "a field as a number", WRITE, set_mode("0x64{2/1}", 1) .. STORE .. CLOBBER)
-case("gfx1250", "a field by its members", WRITE, set_mode("{offset: 25, id: 1, size: 1}", 1) .. STORE .. CLOBBER)
+twins("gfx1250", "an instruction as numbers", WRITE, ".long 0xb9800641, {0/1} | " .. STORE .. CLOBBER)
 twins("gfx1250", "another register", WRITE,
   set_mode("hwreg(HW_REG_WAVE_{STATUS/MODE}, 25, 1)", 1) .. STORE .. CLOBBER)
 twins("gfx1250", "a value that is not known", MAYBE_WRITE,
@@ -209,6 +212,12 @@ checking.both("gfx942", FOR_SPLIT .. kernel("gfx942", "k", "s_nop 0", SPLIT) .. 
 local SAMPLER = callee(sample("_lz", "v1") .. "global_load_dword v2, v[20:21], off | s_waitcnt vmcnt(1)" .. USE)
 checking.both("gfx1030", SAMPLER .. kernel("gfx1030", "k", CALL), "", "a callee's samples keep order with loads")
 checking.both("gfx1030", SAMPLER .. kernel("gfx1030", "k", CALL, SEPARATE), READ, "unless its kernel parts them")
+
+-- The assembler, where a file needs it, is given the features too.
+for target, expect in pairs { ["gfx942:sramecc+"] = READ, ["gfx942:sramecc-"] = "" } do
+  local code = kernel(target, "k", ".rept 1 | " .. LOW .. ".endr | ds_write_b16_d16_hi v4, v1")
+  tap.is(checking.verdict(checking.source(target, code)), expect, target .. ": source with a macro")
+end
 
 -- Notes.
 local function notes(target, code, expected, name, directive)

@@ -1,6 +1,7 @@
 -- Runs two waves through one trace in every order that the counters and the barriers allow.
 -- A step is a barrier, a wait { queue, count }, or an operation { queue, writes, cells = one set for each wave }.
 -- An operation takes effect at some time after it is issued, in the order of its queue, which is 1 or 2.
+-- One that `reorders` finishes in that order, but may take effect as soon as it is issued.
 local interleavings = {}
 
 local function conflict(a, wave_a, b, wave_b)
@@ -26,7 +27,7 @@ end
 -- The waves are alike in all but their cells, so one wave's view serves for both.
 local function explore(trace)
   local issued, queues, barriers = count_before(trace)
-  local fewest, seen = {}, {}
+  local fewest, seen, fewest_at_issue = {}, {}, {}
   local function visit(place, done1, done2, other, other1, other2)
     local key = ((((place * 64 + done1) * 64 + done2) * 256 + other) * 64 + other1) * 64 + other2
     if seen[key] then return end
@@ -44,12 +45,16 @@ local function explore(trace)
       end
     end
     local step = trace[place]
+    if step and step.reorders then
+      fewest_at_issue[place] = math.min(fewest_at_issue[place] or 64, step.queue == 1 and done1 or done2)
+    end
     local is_held = not step
       or (step.count and issued[place][step.queue] - (step.queue == 1 and done1 or done2) > step.count)
       or (step.barrier and not step.removed and other < place)
     if not is_held then visit(place + 1, done1, done2, other, other1, other2) end
   end
   visit(1, 0, 0, 1, 0, 0)
+  for place, done in pairs(fewest_at_issue) do fewest[place][trace[place].queue] = done end
   return fewest, issued, barriers
 end
 

@@ -13,6 +13,7 @@ programs.TARGETS = {
     copy = { "v_readfirstlane_b32 s9, v1", "s_mov_b32 m0, s9", "global_load_lds_dword v[6:7], off offset:%d" },
   },
   gfx1250 = {
+    copies_reorder = true,
     wave = 32, add = "v_add_nc_u32", read = "ds_load_b32 v9, v1 offset:%d", write = "ds_store_b32 v1, v0 offset:%d",
     waits = { "s_wait_dscnt %d", "s_wait_asynccnt %d" }, barrier = { "s_barrier_signal -1", "s_barrier_wait -1" },
     copy = { "global_load_async_to_lds_b32 v1, v[6:7], off offset:%d" },
@@ -115,7 +116,10 @@ local function unfold(target, block, run, trace)
       trace[#trace + 1] = { queue = MEMORY, writes = kind == "store", cells = { { global = true }, { global = true } } }
     else
       local cells = { cells_of(target, statement, 0, run.turn), cells_of(target, statement, 1, run.turn) }
-      trace[#trace + 1] = { queue = kind == "copy" and MEMORY or LDS, writes = kind ~= "read", cells = cells }
+      trace[#trace + 1] = {
+        queue = kind == "copy" and MEMORY or LDS, writes = kind ~= "read", cells = cells,
+        reorders = kind == "copy" and target.copies_reorder,
+      }
     end
   end
   return trace

@@ -68,15 +68,17 @@ static uint32_t line_of(LineCounter *counter, const char *place) {
 static GroupSize *read_group_sizes(Module *module) {
     GroupSize *sizes = g_new0(GroupSize, module->function_count);
     GHashTable *by_symbol = module->object ? code_object_group_sizes(module->object) : NULL;
-    LineCounter lines = {module->listing ? module->listing->text.at : NULL,
-                         module->input->first_line};
+    LineCounter lines = {module->listing ? module->listing->text.at : NULL, 1};
     MetadataFault fault = {0};
     for (size_t i = 0; i < module->function_count; i++) {
         const ListedFunction *listed = module->object ? NULL : listing_function(module->listing, i);
         if (listed && (!i || listed->metadata.at != listed[-1].metadata.at)) {
             g_clear_pointer(&by_symbol, g_hash_table_unref);
             by_symbol = yaml_group_sizes(listed->metadata, &fault);
-            fault.line += fault.cause ? line_of(&lines, listed->metadata.at) : 0;
+            if (fault.cause)
+                fault.line = listing_input_line(module->listing,
+                                                line_of(&lines, listed->metadata.at) + fault.line) +
+                             module->input->first_line - 1;
         }
         if (fault.cause && !module->metadata_faults)
             module->metadata_faults = g_new0(MetadataFault, module->function_count);

@@ -11,10 +11,10 @@ enum { MARK_BITS = 64, FIRST_TURNS = 64, BATCH_JUNCTIONS = 16 };
 
 /* The target of a branch that some claim took. */
 typedef struct Junction {
-    Claims claims;
     uint32_t instruction;
     bool is_queued;
     struct Junction *next; /* in the queue, or among the spare ones */
+    Claims claims;         /* last, so that its room for claims need not be cleared */
 } Junction;
 
 /* Junctions are allocated together, and set up only when first used. */
@@ -70,7 +70,7 @@ static Junction *new_junction(Flow *flow) {
         flow->batch = batch;
     }
     Junction *junction = &flow->batch->junctions[flow->batch->used++];
-    *junction = (Junction){0};
+    memset(junction, 0, offsetof(Junction, claims.few));
     return junction;
 }
 
