@@ -162,7 +162,7 @@ typedef struct ScalarCode {
     int32_t value; /* a register, a constant, or the size of the literal */
     uint16_t name;
     uint8_t kind;
-    uint8_t most; /* registers that an operand may take from here on */
+    uint8_t most; /* registers from here on; of a literal, the longest format that may ask for it */
 } ScalarCode;
 
 /* A run of codes under one name: a numbered file, a pair with two halves, or one register. */
