@@ -34,12 +34,21 @@ add("", { "fence.mbarrier_init" }, "- acquire release acq_rel", SCOPES)
 add("", { "fence.proxy.tensormap::generic.release" }, SCOPES)
 add("", { "barrier.cluster" }, "arrive wait", "- relaxed acquire release acq_rel", "- aligned")
 add(" 0, 32", { "bar", "barrier" }, "- cta gpu", "sync arrive", "- acquire release")
+local SHARED = "- global shared::cta shared::cluster"
+for suffix, mnemonics in pairs {
+  [".b64 _, [a]"] = { "mbarrier.arrive", "mbarrier.arrive_drop" }, [".b64 _, [a], r"] = { "mbarrier.arrive.expect_tx" },
+  [".b64 p, [a], a"] = { "mbarrier.test_wait", "mbarrier.try_wait" },
+  [".b64 [a], r"] = { "mbarrier.expect_tx", "mbarrier.complete_tx" }, [".add.u32 r, [a]"] = { "multimem.ld_reduce" },
+  [".u32 [a], r"] = { "multimem.st" }, [".add.u32 [a], r"] = { "multimem.red" },
+} do
+  add(suffix, mnemonics, "- weak relaxed acquire release acq_rel", SCOPES, SHARED)
+end
 table.sort(instructions)
 
 local HEADER_LINES = 4
 local function write(target, version, texts)
   return tap.write(tap.scratch("forms.ptx"), (".version %s\n.target %s\n.address_size 64\n"
-    .. ".entry k() { .reg .b32 r; .reg .b64 a;\n%s;\n}\n"):format(version, target, table.concat(texts, ";\n")))
+    .. ".entry k() { .reg .b32 r; .reg .b64 a; .reg .pred p;\n%s;\n}\n"):format(version, target, table.concat(texts, ";\n")))
 end
 
 local function findings(target, version, texts)

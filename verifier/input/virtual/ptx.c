@@ -144,7 +144,8 @@ static Instruction qualify(const Reader *reader, const Opname *mnemonic, Text wo
         part.end = colon ? colon : part.end;
         known = known ? known : word_named(dialect, part);
         if (!known)
-            return control(KIND_UNKNOWN, NO_INSTRUCTION);
+            return control(mnemonic->kind == KIND_OTHER ? KIND_OTHER : KIND_UNKNOWN,
+                           NO_INSTRUCTION);
         phrase_add(&phrase, known);
         for (const Qualifier *next = dialect->qualifiers; next->word; next++)
             if (text_is(part, next->word))
@@ -155,9 +156,10 @@ static Instruction qualify(const Reader *reader, const Opname *mnemonic, Text wo
         .class_id = class_of_kind(mnemonic->kind, values[QUALIFIES_SPACE]),
         .bits = STRENGTH(values[QUALIFIES_ORDERING], values[QUALIFIES_SCOPE]),
         .stated = {.meets = values[QUALIFIES_SCOPE], .policy = values[QUALIFIES_CACHE]}};
-    if (values[QUALIFIES_OUTSIDE])
+    if (values[QUALIFIES_OUTSIDE] || mnemonic->kind == KIND_OTHER)
         record = (Instruction){.class_id = class_of_kind(KIND_OTHER, 0)};
-    phrase_mark(&phrase, &record);
+    if (!values[QUALIFIES_OUTSIDE] || mnemonic->kind != KIND_OTHER)
+        phrase_mark(&phrase, &record);
     return record;
 }
 
@@ -214,7 +216,7 @@ static void read_instruction(Reader *reader, const char *start, Text word) {
         add_branch(reader, start, is_guarded ? KIND_BRANCH : KIND_JUMP, take_label(rest));
     else
         add_record(reader, start,
-                   entry && kind <= KIND_BARRIER
+                   entry && (kind <= KIND_BARRIER || entry->mnemonic->form_count)
                        ? qualify_once(reader, entry->mnemonic, (Text){root.at, word.end}, word)
                        : control(kind, NO_INSTRUCTION));
     skip_statement(rest);
