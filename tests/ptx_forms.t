@@ -48,7 +48,8 @@ table.sort(instructions)
 local HEADER_LINES = 4
 local function write(target, version, texts)
   return tap.write(tap.scratch("forms.ptx"), (".version %s\n.target %s\n.address_size 64\n"
-    .. ".entry k() { .reg .b32 r; .reg .b64 a; .reg .pred p;\n%s;\n}\n"):format(version, target, table.concat(texts, ";\n")))
+    .. ".entry k() { .reg .b32 r; .reg .b64 a; .reg .pred p;\n%s;\n}\n")
+    :format(version, target, table.concat(texts, ";\n")))
 end
 
 local function findings(target, version, texts)

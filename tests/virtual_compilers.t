@@ -130,6 +130,10 @@ for _, case in ipairs {
   local function with(update) return ptx_verdict(ADD .. case[2], "atom%.[^;]*;", update .. case[3]) end
   tap.is(with(ATOM) .. "/" .. with(RED), "/" .. case[4], case[1])
 end
+local REMOTE = '%r = addrspacecast ptr null to ptr addrspace(7)\n'
+  .. 'store atomic i32 1, ptr addrspace(7) %r syncscope("cluster") release, align 4'
+tap.is(ptx_verdict(REMOTE) .. "/" .. ptx_verdict(REMOTE, "release.cluster", "release.cta"), "/error:narrow-scope",
+  "the shared memory of a cluster is judged")
 tap.is(ptx_verdict "call void @llvm.nvvm.membar.gl()", UNCHECKED, "a fence intrinsic is no pass")
 tap.is(ptx_verdict "%a = alloca i32\nstore atomic volatile i32 1, ptr %a release, align 4", UNCHECKED,
   "an atomic on the stack is no error")

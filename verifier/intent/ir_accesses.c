@@ -2,6 +2,7 @@
 #include "intent/cells.h"
 #include "intent/ir.h"
 #include "intent/names.h"
+#include "model/spaces.h"
 
 enum { WORD = 4 };
 
@@ -9,11 +10,20 @@ static void grow(uint32_t *amount, uint32_t more) {
     *amount = MIN(*amount + more, UNBOUNDED);
 }
 
+/* A space that no sequence speaks of counts as the one around it, or else as any memory. */
+static uint8_t sequenced_space(const char *name) {
+    const AddressSpace *own = address_space_named(name);
+    for (const AddressSpace *space = own; space; space = space->within)
+        if (g_str_equal(spaces[space_index(space->name)].name, space->name))
+            return space_index(space->name);
+    return space_index(own && !own->is_writable ? "constant" : "generic");
+}
+
 static void read_space(IrReader *reader, LLVMValueRef pointer, Intent *intent) {
     unsigned number = llvm.GetPointerAddressSpace(llvm.TypeOf(pointer));
     if (reader->program->dialect) {
         const char *name = ir_space_of(reader, pointer);
-        intent->cell.space = space_index(name ? name : "private");
+        intent->cell.space = name ? sequenced_space(name) : space_index("private");
         return;
     }
     for (intent->cell.space = 0; intent->cell.space < spaces_count; intent->cell.space++)
