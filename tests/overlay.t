@@ -94,8 +94,10 @@ checkout:folder(own, { ["parts.csv"] = replace(read(own, "parts.csv"), "now,", "
 gives("force settles it", own, "parts.csv", fixed("beta,20,", "beta,6,"))
 conflicts("so is a removed row that has changed", old_parts("one,beta,2,\n", ""),
   "you removed 'one,beta,2,', and tables/parts.csv:4 now has 'one,beta,20,'")
-conflicts("and a changed row that has been split", old_parts("delta,4,", "delta,4,mine"),
+own = conflicts("and a changed row that has been split", old_parts("delta,4,", "delta,4,mine"),
   "that row is now two: tables/parts.csv:7 and tables/parts.csv:8")
+checkout:folder(own, { ["parts.csv"] = replace(read(own, "parts.csv"), "now,", "force,") })
+conflicts("force does not choose between the two", own, "that row is now two")
 conflicts("and a key that both added", folder(FIRST, { ["reasons.csv"] = FIRST["reasons.csv"] .. "third,Mine.\n" }),
   "you added 'third' with 'Mine.' in column 'sentence', and tables/reasons.csv:5 has it with 'Three.'")
 

@@ -12,7 +12,7 @@ local edits = {}
 ---@field row? Line the shipped row that it is about
 ---@field version? Version which has that row
 ---@field was? Line for a change, the cells that the user started from
----@field forced? boolean the user's cells win a conflict
+---@field forced? boolean the user's value wins in a cell that both have changed
 ---@field shipped? Line today's row in the place of `row`; this and the rest are set by the merge
 ---@field merged? table<string, string>
 ---@field in_conflict? boolean

@@ -118,7 +118,7 @@ function Merger:change(edit)
       self:spell(now, edit.version), other and ("%s now has '%s'"):format(other.place, self:spell(other, subject.today))
         or subject.today.path .. " no longer has that row")
     return
-  elseif other and not edit.forced then
+  elseif other then
     edit.is_split = true
     self:conflict(edit, "you changed '%s' to '%s', and that row is now two: %s and %s",
       self:spell(was, edit.version), self:spell(now, edit.version), heir.place, other.place)
