@@ -148,6 +148,9 @@ twins("gfx942:xnack+", "those of its first load too", REPLAY,
 twins("gfx942:xnack+", "however long it is", REPLAY,
   "s_load_dwordx16 s[8:23], s[0:1], 0 | s_load_dword s5, s[2:3], s70 | " .. SCALAR
   .. "s_load_dwordx4 s[{72:75/68:71}], s[0:1], 0 | s_load_dword s6, s[0:1], 0 | s_waitcnt lgkmcnt(0)")
+local BETWEEN = ("5 6 7 8 9 10 11 "):gsub("%d+", "s_load_dword s%0, s[2:3], 0 |")
+twins("gfx90a:xnack+", "and further back than llc looks", REPLAY,
+  SCALAR .. BETWEEN .. "{s_nop 0/} | s_load_dword s0, s[2:3], 0")
 twins("gfx1010", "where XNACK may be on", MAYBE_REPLAY, CLAUSE)
 for _, target in ipairs { "gfx942:xnack-", "gfx1030" } do
   case(target, "but not where it is off", "", (CLAUSE:gsub("{.-}", "")))

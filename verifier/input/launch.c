@@ -68,7 +68,7 @@ static uint32_t line_of(LineCounter *counter, const char *place) {
 static GroupSize *read_group_sizes(Module *module) {
     GroupSize *sizes = g_new0(GroupSize, module->function_count);
     GHashTable *by_symbol = module->object ? code_object_group_sizes(module->object) : NULL;
-    LineCounter lines = {module->listing ? module->listing->text.at : NULL, 1};
+    LineCounter lines = {module->object ? NULL : module->listing->text.at, 1};
     MetadataFault fault = {0};
     for (size_t i = 0; i < module->function_count; i++) {
         const ListedFunction *listed = module->object ? NULL : listing_function(module->listing, i);
