@@ -66,7 +66,7 @@ static const char *the_assembler(void) {
     static gsize is_known;
     static const char *path;
     if (g_once_init_enter(&is_known)) {
-        unsigned release, clang_release;
+        unsigned release = 0, clang_release = 0;
         g_autofree char *found =
             chosen_program() ? find_program(chosen_program()) : find_newest("llvm-mc", &release);
         const char *clang = chosen_program() ? NULL : newest_clang(&clang_release);
@@ -117,7 +117,7 @@ static void add_include_folders(GPtrArray *words, const Includes *includes) {
     const GPtrArray *folders = includes->folder ? includes->more_folders : NULL;
     for (unsigned i = 0; folders && i < folders->len; i++) {
         g_autofree char *path = g_canonicalize_filename(folders->pdata[i], NULL);
-        ADD_WORDS(words, "-I", strcmp(includes->folder, ".") ? path : folders->pdata[i]);
+        ADD_WORDS(words, "-I", strcmp(includes->folder, ".") != 0 ? path : folders->pdata[i]);
     }
 }
 
@@ -140,7 +140,7 @@ static Origin origin_of(const Assembling *assembling, const MarkedSource *source
     uint32_t line = colon + 1 < message.end ? strtoul(colon + 1, NULL, 10) : 0;
     Origin origin = source ? marked_source_origin(source, name, line) : (Origin){0};
     if (origin.line || *name == '<' || !assembling->includes->folder)
-        return source || strcmp(name, "<stdin>") ? origin : (Origin){NULL, line};
+        return source || strcmp(name, "<stdin>") != 0 ? origin : (Origin){NULL, line};
     g_autofree char *path = path_from(assembling->includes->folder, name);
     return (Origin){g_intern_string(path), line};
 }

@@ -141,13 +141,13 @@ static bool count_call(Census *census, Text word) {
 /* The body of a #define is searched for mnemonics, since it need not be laid out as statements. */
 static void count_definition(Census *census, const SourceLine *line) {
     Text body = line->operands;
-    if (line->kind == LINE_HASH)
+    if (line->kind == LINE_HASH) {
         begin_macro(census, body);
-    for (bool is_first = true; !text_is_empty(body) && !text_find(line->operands, "\"");
-         is_first = false) {
+        text_take_name(&body);
+    }
+    body.end = text_find(body, "\"") ? body.at : body.end; /* inline assembly */
+    while (!text_is_empty(body)) {
         Text word = text_take_word(&body);
-        if (is_first && line->kind == LINE_HASH)
-            continue;
         if (is_gpu_mnemonic(word)) {
             census->gpu_lines++;
             note_code(census);
