@@ -18,6 +18,7 @@ local VOCABULARIES = {
     .. "tables/encodings/opcodes/*.csv",
   baseline = "verifier/report/baseline*.c",
   manifest = "tables/processors.csv tables/languages.csv tables/modes.csv tables/editions.csv tables/virtual/*.csv",
+  metadata = "verifier/input/yaml_metadata.c",
   ptx = "verifier/input/virtual/ptx.c tables/virtual/*.csv",
 }
 

@@ -194,6 +194,13 @@ again: %x = load atomic i32, ptr addrspace(1) %p acquire, align 4
 entry2: fence seq_cst br label %done
 done: ret void }]]
 
+function samples.metadata()
+  return lists.map(samples.assembly { "gfx942" }, function(whole)
+    local yaml = whole.bytes:match "%.amdgpu_metadata\n(.-)%.end_amdgpu_metadata"
+    return yaml and sample(whole.name .. ".yaml", yaml)
+  end)
+end
+
 function samples.ptx()
   local flags = "-mtriple=nvptx64 -mcpu=sm_90"
   return lists.append(compiled_probes("sm_90", flags), {
