@@ -12,6 +12,8 @@ wants_generator() {
     want program make make
     want program cmp diffutils
     want program find findutils
+    want program tar tar
+    want program gzip gzip
     want program pkg-config pkg-config
     want lua 'lua5.4 lua54 lua' lua5.4 LUA
     want module 'lua5.4 lua-5.4 lua54 lua' liblua5.4-dev LUA_MODULE

@@ -32,6 +32,11 @@ tap.is(beside("k.hsaco", "\0\1\2\3"), "2; d/k.hsaco: is named like an AMDGPU cod
   "an unknown format")
 tap.is(beside("k.whl", "<html>Not Found</html>\n"), "2; d/k.whl: is named like an archive, but its format is not known",
   "a download that failed")
+tap.has(beside("k.co.gz", sh "gzip </dev/null"), "2; d/k.co.gz: is named like an AMDGPU code object, but is empty",
+  "an empty object, compressed")
+sh("rm d/k.co.gz && ln -s nothing d/k.hsaco")
+tap.is(verdict "d", "2; d/k.hsaco: is a link that leads nowhere", "a link to a missing object")
+tap.is(beside("k.zip", "PK\5\6" .. ("\0"):rep(18)), "0; passed over d/k.zip: holds no AMDGPU code", "an empty archive")
 tap.is(beside("__init__.py", ""), "0; passed over d/__init__.py: is empty", "another empty file")
 tap.is(beside("libk.so", "INPUT(libk.so.1)\n"), "0; passed over d/libk.so: is text, but no GPU code", "a linker script")
 tap.has(folder.check("d").out, "0 errors, 0 warnings, 0 unchecked; 1 file passed over\n", "the summary counts it")
@@ -44,6 +49,9 @@ tap.has(beside("k.co", NEWER), "2; d/k.co: unknown processor", "a processor that
 local UNSELECTED = "0; passed over d/k.co: has no code for the chosen targets"
 tap.is(beside("k.co", NEWER, "--target gfx942"), UNSELECTED, "is none that --target names")
 tap.is(beside("k.co", OTHER, "--target gfx942"), UNSELECTED, "--target selects among the files of a folder")
+local function as_v2(bytes) return bytes:sub(1, 8) .. "\0" .. bytes:sub(10) end
+tap.is(beside("k.co", as_v2(OTHER), "--target gfx942"), UNSELECTED, "even those that cannot be read")
+tap.has(beside("k.co", as_v2(GOOD), "--target gfx942"), "2; d/k.co: offset 0x8: code object v2", "unless it names them")
 tap.has(beside("k.ptx", ".version 6.0\n.target sm_999\n"), "2; d/k.ptx:2: unknown processor sm_999", "PTX that is not read")
 tap.is(verdict "--target gfx942 good.co other.co",
   "2; other.co: --target selects none of the code, which is for processors such as gfx90a", "a named file is not left out")
@@ -69,12 +77,12 @@ tap.is(verdict "hip", "0", "HIP's temporary files")
 
 -- The report is no input, and no input becomes the report.
 beside("k.s", folder.kernel(true))
-sh("tar cf d/k.tar d/k.s && ln d/k.s linked")
+sh("tar cf d/k.tar d/k.s && ln d/k.s linked && cp good.co piped && echo .set a, 1 >d/k.inc")
 for _, case in ipairs { { "check", "d/k.s" }, { "check", "d/k.tar" }, { "check", "linked" }, { "explain", "d/k.s" },
-  { "check --target gfx90a other.co", "d/good.co" } } do
+  { "check --target gfx90a other.co", "d/good.co" }, { "check", "d/k.inc" }, { "check - <piped", "piped" } } do
   local before = read(case[2])
   local result = folder.run("%s %s -o %s d", folder.FENCELINE, case[1], case[2])
-  tap.ok(result.status == 2 and result.err:find("is an input too") and read(case[2]) == before,
+  tap.ok(result.status == 2 and result.err:find("an input too") and read(case[2]) == before,
     ("%s -o %s leaves it"):format(case[1], case[2]), result.err)
 end
 for _, format in ipairs { "text", "tap", "json", "sarif", "junit", "html" } do

@@ -29,9 +29,16 @@ for _, tool in ipairs { "gzip", "xz", "zstd", "bzip2", "lz4" } do
   finds("k.co." .. tool, tool .. " -qc in/k.co >@", "")
   finds("k.tar." .. tool, ("tar c in | %s -qc >@"):format(tool), "(in/k.co)")
 end
-for _, format in ipairs { "ustar", "pax", "gnutar", "newc", "zip", "7zip" } do
+for _, format in ipairs { "v7tar", "ustar", "pax", "gnutar", "newc", "zip", "7zip" } do
   finds("k." .. format, ("bsdtar cf @ --format %s in"):format(format), "(in/k.co)")
 end
+finds("old.lz4", "lz4 -qlc in/k.co >@", "")
+finds("k.aks2", [[(printf 'AKS2%12s'; (printf '\0index'; cat good.co in/k.co) | xz) >@]], "[data at N]")
+finds("two.co", "cat good.co in/k.co >@", "[data at N]")
+finds("two.tar", "(tar c good.co; tar c in) >@", "(in/k.co)")
+finds("two.tgz", "(tar cz good.co; tar cz in) >@", "(in/k.co)")
+finds("two.zip", "bsdtar acf 1.zip in && bsdtar acf 2.zip good.co && cat 1.zip 2.zip >@", "(in/k.co)")
+finds("k.pyz", "bsdtar acf 1.zip in && (echo '#!/bin/false'; cat 1.zip) >@", "(in/k.co)")
 finds("two.gz", "head -c 99 in/k.co | gzip >@; tail -c +100 in/k.co | gzip >>@; head -c 9 /dev/zero >>@", "")
 finds("nest.zip", "tar czf k.tgz in && bsdtar cf @ --format zip k.tgz", "(k.tgz)(in/k.co)")
 finds("names.zip", "mv in/k.co in/é.co && LC_ALL=C.UTF-8 bsdtar cf @ --format zip in", "(in/é.co)")
@@ -57,6 +64,8 @@ for _, name in ipairs { "k.co.gzip", "k.co.xz", "k.co.zstd", "k.tar.gzip", "k.ta
 end
 tap.has(verdict(write("sum.tgz", patch(read "k.tar.gzip", #read "k.tar.gzip" - 8, "1234"))),
   "the gzip file does not unpack: incorrect data check", "gzip's checksum is compared, after the last member")
+tap.has(verdict(write("zeroed.tar", patch(read "k.ustar", read "k.ustar":find("in/k.co", 1, true) - 1, ("\0"):rep(512)))),
+  "the tar file does not unpack", "a header of zeros does not end a tar file")
 sh("bsdtar cf stored.zip --format zip --options compression=store good.co")
 tap.has(verdict(write("sum.zip", (read "stored.zip":gsub("symtab", "symtaB")))), "does not unpack at good.co: ZIP bad CRC",
   "and so is zip's")

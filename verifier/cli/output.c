@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "cli/options.h"
+#include "input/container/input.h"
 #include "support/files.h"
 
 #include <errno.h>
@@ -74,8 +75,11 @@ void output_open(Output *output, const char *path, char *const *inputs) {
     if (exists && (!S_ISREG(status.st_mode) || names_open_stream(path))) {
         output->stream = fopen(path, "ae");
     } else {
-        for (; exists && *inputs; inputs++)
-            output_spare(path, *inputs);
+        for (char *const *input = inputs; exists && *input; input++)
+            output_spare(path, strcmp(*input, "-") ? *input : "/dev/stdin");
+        /* Assembly may include it, unseen by all but the assembler. */
+        if (exists && status.st_size && *inputs && is_named_like_code(path))
+            refuse("%s: is named like code, so it may be an input too; give -o another name", path);
         /* A long run should not end by finding that its report has nowhere to go. */
         output->path =
             g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : strdup(path);

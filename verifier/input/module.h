@@ -37,7 +37,8 @@ typedef struct Module {
 /* Why a module was not opened. It is all zeros where it holds no GPU code. */
 typedef struct ModuleFailure {
     char *refusal;     /* what follows the input's name in a message, such as ":12: cause" */
-    bool lacks_target; /* the refusal is that the tables do not have its target */
+    bool lacks_target; /* the refusal is of code for a processor that --target cannot or does not
+                          name */
     const Processor *unselected;
 } ModuleFailure;
 

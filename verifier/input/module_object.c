@@ -4,11 +4,23 @@
 
 #include <inttypes.h>
 
+/* An object that cannot be opened, as in an old format, may still show that --target leaves it out.
+ */
+static bool is_other_than_selected(const Module *module) {
+    unsigned machine = code_object_machine(module->input);
+    const GPtrArray *targets = module->settings->targets;
+    for (unsigned i = 0; i < targets->len; i++)
+        if (machine && ((const Processor *)targets->pdata[i])->elf_machine == machine)
+            return false;
+    return machine != NO_MACHINE;
+}
+
 static bool open_object(Module *module, ModuleFailure *failure) {
     g_autofree char *problem = NULL;
     module->object = code_object_open(module->input, &problem);
     if (!module->object) {
         failure->refusal = g_strconcat(": ", problem, NULL);
+        failure->lacks_target = is_other_than_selected(module);
         return false;
     }
     if (module->object->is_debug_only) {

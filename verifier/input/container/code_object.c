@@ -86,6 +86,11 @@ void code_object_close(CodeObject *object) {
     g_free(image);
 }
 
+unsigned code_object_machine(const Input *input) {
+    Span span = span_of(input);
+    return span.size < sizeof(Elf64_Ehdr) ? NO_MACHINE : span.data[offsetof(Elf64_Ehdr, e_flags)];
+}
+
 char *code_object_target_id(CodeObject *object) {
     g_autoptr(GPtrArray) targets = image_metadata_strings((Image *)object, "amdhsa.target");
     return targets->len ? g_utf8_make_valid(targets->pdata[0], -1) : g_strdup(object->input->entry);

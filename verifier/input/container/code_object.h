@@ -44,6 +44,10 @@ CodeObject *code_object_open(Input *input, char **problem);
 void code_object_close(CodeObject *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeObject, code_object_close)
 
+/* EF_AMDGPU_MACH without opening it; NO_MACHINE if even the header is cut off. */
+enum { NO_MACHINE = 0x100 };
+unsigned code_object_machine(const Input *input);
+
 /* Such as "amdgcn-amd-amdhsa--gfx942:xnack-", from the metadata or else the bundle entry, to name a
  * machine that the tables lack. For g_free; NULL if neither tells. */
 char *code_object_target_id(CodeObject *object);

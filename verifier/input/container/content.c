@@ -102,6 +102,7 @@ bool walk_content(Walk *walk, Input *input) {
         walk_refuse(walk, input, 0, "containers nest more than %d deep", MAX_DEPTH);
     } else if (elf_machine(span) == EM_AMDGPU || span_has(span, 0, SPIRV_MAGIC)) {
         walk_yield(walk, input, INPUT_CODE_OBJECT);
+        walk_after_elf(walk, input);
     } else if (elf_machine(span) == EM_CUDA) {
         walk_cubin(walk, input);
     } else if (span_has(span, 0, ELFMAG)) {
@@ -127,9 +128,26 @@ bool walk_content(Walk *walk, Input *input) {
     return true;
 }
 
+static void walk_appended_zip(Walk *walk, Input *input, size_t start) {
+    size_t size = span_of(input).size;
+    g_autoptr(Input) before = input_part(input, 0, start ? start : size, NULL);
+    g_autoptr(Input) zip = input_part(input, start, size - start, NULL);
+    before->named = false;
+    if (start)
+        walk_member(walk, before);
+    else
+        walk_content(walk, before);
+    if (!walk->gave_up)
+        walk_wrapped(walk, zip, wrapper_of((Span){(const uint8_t *)ZIP_MAGIC, strlen(ZIP_MAGIC)}));
+}
+
 void walk_member(Walk *walk, Input *input) {
-    size_t visits = walk->visits;
-    bool is_known = walk_content(walk, input);
+    size_t visits = walk->visits, start;
+    bool is_known = input->depth <= MAX_DEPTH && ends_in_zip(span_of(input), &start);
+    if (is_known)
+        walk_appended_zip(walk, input, start);
+    else
+        is_known = walk_content(walk, input);
     if (walk->visits > visits || walk->gave_up)
         return;
     g_autofree char *broken = is_known ? NULL : input_broken_promise(input);

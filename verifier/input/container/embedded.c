@@ -40,8 +40,7 @@ static bool cover(Span rest, uint64_t offset, uint64_t size, uint64_t *end) {
 }
 
 /* ELF does not state its size, so it ends where its last table, section or segment does. */
-static size_t walk_gpu_elf(Walk *walk, const Input *input) {
-    Span rest = span_of(input);
+static size_t elf_size(Span rest) {
     uint64_t end = sizeof(Elf64_Ehdr), at = ELF_FIELD(rest.data, Elf64_Ehdr, e_shoff);
     uint64_t size = ELF_FIELD(rest.data, Elf64_Ehdr, e_shnum) * sizeof(Elf64_Shdr);
     if (at && !size)
@@ -59,9 +58,21 @@ static size_t walk_gpu_elf(Walk *walk, const Input *input) {
         cover(rest, ELF_FIELD(segment, Elf64_Phdr, p_offset),
               ELF_FIELD(segment, Elf64_Phdr, p_filesz), &end);
     }
-    g_autoptr(Input) object = input_part(input, 0, end, NULL);
-    walk_content(walk, object);
     return end;
+}
+
+static size_t walk_gpu_elf(Walk *walk, const Input *rest) {
+    g_autoptr(Input) object = input_part(rest, 0, elf_size(span_of(rest)), NULL);
+    walk_content(walk, object);
+    return span_of(object).size;
+}
+
+void walk_after_elf(Walk *walk, const Input *object) {
+    Span span = span_of(object);
+    size_t end = looks_like_gpu_elf(span) ? elf_size(span) : span.size;
+    g_autoptr(Input) rest = end < span.size ? input_part(object, end, span.size - end, NULL) : NULL;
+    if (rest)
+        walk_embedded(walk, rest);
 }
 
 /* A program that reads these formats has their magic numbers among its own constants. */

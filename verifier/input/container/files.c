@@ -104,6 +104,13 @@ static bool leads_nowhere(const char *path) {
     return access(path, F_OK) != 0 && (errno == ENOENT || errno == ELOOP || errno == ENOTDIR);
 }
 
+static void walk_dead_link(Walk *walk, const char *path) {
+    g_autoptr(Input) link = input_new(path, false, NULL);
+    g_autofree char *broken = input_broken_promise(link);
+    if (broken)
+        walk_report(walk, link, INPUT_REFUSED, "is a link that leads nowhere");
+}
+
 static void walk_directory(Walk *walk, const char *path, bool named) {
     struct dirent **children;
     int count = scandir(path, &children, is_child, compare_children);
@@ -116,6 +123,8 @@ static void walk_directory(Walk *walk, const char *path, bool named) {
         g_autofree char *child = g_build_filename(path, children[index]->d_name, NULL);
         if (!leads_nowhere(child))
             walk_path(walk, child, false);
+        else
+            walk_dead_link(walk, child);
         free(children[index]);
     }
     free(children);

@@ -3,12 +3,12 @@
 #include "input/container/walk.h"
 
 #define WRAPPER(name, wrapping, offset, magic)                                                     \
-    { name, wrapping, offset, sizeof(magic) - 1, magic }
+    { name, wrapping, offset, sizeof(magic) - 1, magic, 0 }
 
 static const Wrapper WRAPPERS[] = {
     WRAPPER("tar", WRAPPING_ARCHIVE, 257, "ustar\0"),
     WRAPPER("tar", WRAPPING_ARCHIVE, 257, "ustar  \0"),
-    WRAPPER("zip", WRAPPING_ARCHIVE, 0, "PK\3\4"),
+    WRAPPER("zip", WRAPPING_ARCHIVE, 0, ZIP_MAGIC),
     WRAPPER("zip", WRAPPING_ARCHIVE, 0, "PK\5\6"),
     WRAPPER("7z", WRAPPING_ARCHIVE, 0, "7z\xbc\xaf\x27\x1c"),
     WRAPPER("cpio", WRAPPING_ARCHIVE, 0, "07070100"),
@@ -19,9 +19,13 @@ static const Wrapper WRAPPERS[] = {
     WRAPPER("zstd", WRAPPING_STREAM, 0, "\x50\x2a\x4d\x18"), /* a frame to skip, as pzstd writes */
     WRAPPER("bzip2", WRAPPING_STREAM, 4, "1AY&SY"),
     WRAPPER("lz4", WRAPPING_STREAM, 0, "\x04\x22\x4d\x18"),
+    WRAPPER("lz4", WRAPPING_STREAM, 0, "\x02\x21\x4c\x18"),
     WRAPPER("lzip", WRAPPING_STREAM, 0, "LZIP\1"),
     WRAPPER("lzma", WRAPPING_STREAM, 0, "\x5d\0\0\x80\0\xff\xff\xff\xff"),
     WRAPPER("rpm", WRAPPING_STREAM, 0, "\xed\xab\xee\xdb"),
+    /* AOTriton's: an index and then the code objects, which are found as plain data. */
+    {"AKS2", WRAPPING_STREAM, 16, 6, "\3757zXZ\0", 16},
+    WRAPPER("Makeself", WRAPPING_FOREIGN, 10, "# This script was generated using Makeself"),
     WRAPPER("RAR", WRAPPING_FOREIGN, 0, "Rar!\x1a\7"),
     WRAPPER("squashfs", WRAPPING_FOREIGN, 0, "hsqs"),
     WRAPPER("cabinet", WRAPPING_FOREIGN, 0, "MSCF\0\0\0\0"),
@@ -30,12 +34,37 @@ static const Wrapper WRAPPERS[] = {
     WRAPPER("compress", WRAPPING_FOREIGN, 0, "\x1f\x9d\x90"),
 };
 
+/* The oldest tar has no magic number, only a header's sum of its bytes, in octal. */
+static bool has_tar_checksum(Span span) {
+    enum { HEADER = 512, SUM = 148, SUM_SIZE = 8 };
+    if (span.size < HEADER || !memchr(span.data + SUM, 0, SUM_SIZE))
+        return false;
+    uint64_t sum = 0;
+    for (unsigned i = 0; i < HEADER; i++)
+        sum += i - SUM < SUM_SIZE ? ' ' : span.data[i];
+    return sum == g_ascii_strtoull((const char *)span.data + SUM, NULL, 8);
+}
+
 const Wrapper *wrapper_of(Span span) {
     for (const Wrapper *next = WRAPPERS; next < WRAPPERS + G_N_ELEMENTS(WRAPPERS); next++)
         if (span_holds(span, next->offset, next->size) &&
             !memcmp(span.data + next->offset, next->magic, next->size))
             return next;
-    return NULL;
+    return has_tar_checksum(span) ? WRAPPERS : NULL;
+}
+
+/* Its last record gives the size and the offset of the list of members, which lies just before. */
+bool ends_in_zip(Span span, size_t *start) {
+    enum { RECORD = 22, LIST_SIZE = 12, LIST_OFFSET = 16 };
+    size_t at = span.size - RECORD;
+    if (!span_has(span, at, "PK\5\6"))
+        return false;
+    *start =
+        at - number_at(span.data + at + LIST_SIZE, 4) - number_at(span.data + at + LIST_OFFSET, 4);
+    *start = span_has(span, *start, ZIP_MAGIC) ? *start : 0;
+    return span_has(span, 0, ZIP_MAGIC)
+               ? *start
+               : at && !span_has(span, 0, ARCHIVE_MAGIC) && !wrapper_of(span);
 }
 
 typedef struct Suffixes {
@@ -53,19 +82,20 @@ static const Suffixes SUFFIXES[] = {
     {" ptx ", "PTX", true},
     {" spv ", "SPIR-V", true},
     {" whl deb rpm conda zip 7z tar tgz txz ", "an archive", true},
-    {" so a o out obj lib dll exe pyd elf ", "a program or a library", false},
-    {" s asm amdgcn bc ", "assembly or bitcode", false},
+    {" so a o obj lib dll exe pyd elf ", "a program or a library", false},
+    {" s asm inc h amdgcn bc ", "assembly or bitcode", false},
 };
 
 /* What follows the suffix that tells: a library's version, or the mark of compression. */
 static bool tells_nothing(const char *suffix) {
     g_autofree char *word = g_strdup_printf(" %s ", suffix);
-    return !suffix[strspn(suffix, "0123456789")] || strstr(" gz xz zst bz2 lz4 lz br ", word);
+    return !suffix[strspn(suffix, "0123456789")] ||
+           strstr(" gz xz zst bz2 lz4 lz br z zlib ", word);
 }
 
-static const Suffixes *suffixes_of(const Input *input) {
-    const char *slash = strrchr(input->member, '/');
-    g_autofree char *name = g_ascii_strdown(slash ? slash : input->member, -1);
+static const Suffixes *suffixes_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    g_autofree char *name = g_ascii_strdown(slash ? slash : path, -1);
     for (char *end = name + strlen(name); end > name && end[-1] == ')';)
         *--end = '\0';
     char *dot;
@@ -78,8 +108,12 @@ static const Suffixes *suffixes_of(const Input *input) {
     return NULL;
 }
 
+bool is_named_like_code(const char *path) {
+    return suffixes_of(path);
+}
+
 char *input_broken_promise(const Input *input) {
-    const Suffixes *suffixes = suffixes_of(input);
+    const Suffixes *suffixes = suffixes_of(input->member);
     /* macOS archives keep each file's attributes beside it, under its name after "._". */
     if (!suffixes || !suffixes->is_binding || span_has(span_of(input), 1, "\5\x16\7"))
         return NULL;
@@ -90,7 +124,7 @@ char *input_broken_promise(const Input *input) {
 bool walk_pointer(Walk *walk, const Input *input) {
     if (!span_has(span_of(input), 0, "version https://git-lfs.github.com/spec/"))
         return false;
-    walk_report(walk, input, suffixes_of(input) ? INPUT_REFUSED : INPUT_NO_GPU_CODE,
+    walk_report(walk, input, suffixes_of(input->member) ? INPUT_REFUSED : INPUT_NO_GPU_CODE,
                 "is a Git LFS pointer, not the file itself: run git lfs pull");
     return true;
 }

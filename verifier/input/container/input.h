@@ -60,6 +60,9 @@ void input_walk(const char *const *paths, size_t count, InputVisitor *visit, voi
 /* Decompresses an INPUT_COMPRESSED, on any thread, and visits what it holds: no such input. */
 void input_expand(const Input *compressed, InputVisitor *visit, void *context);
 
+/* Whether its suffix is one of GPU code, of what that includes, or of what may hold it. */
+bool is_named_like_code(const char *path);
+
 /* Why a file in which nothing was recognised must not be passed over, as a new string; or NULL. */
 char *input_broken_promise(const Input *input);
 

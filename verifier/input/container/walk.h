@@ -12,6 +12,7 @@
 #define FATBIN_MAGIC "\x50\xed\x55\xba"
 #define KPACK_MAGIC "KPAK"
 #define SPIRV_MAGIC "\x03\x02\x23\x07"
+#define ZIP_MAGIC "PK\3\4"
 #define ARCHIVE_MAGIC "!<arch>\n"
 #define THIN_ARCHIVE_MAGIC "!<thin>\n"
 
@@ -109,10 +110,14 @@ typedef struct Wrapper {
     Wrapping wrapping;
     unsigned offset, size;
     const char *magic;
+    unsigned header; /* the bytes before the data that libarchive knows */
 } Wrapper;
 
 /* The kind of archive or compressed file that it is, or NULL. */
 const Wrapper *wrapper_of(Span span);
+/* Whether it ends in a zip file that follows other data, as a zipapp does. `start` is where that
+ * counts its offsets from. */
+bool ends_in_zip(Span span, size_t *start);
 /* Reports a Git LFS pointer, and says whether it is one. */
 bool walk_pointer(Walk *walk, const Input *input);
 
@@ -131,6 +136,8 @@ void walk_cubin(Walk *walk, Input *cubin);
 
 /* embedded.c */
 void walk_embedded(Walk *walk, const Input *data);
+/* Searches what follows the last byte that a code object accounts for. */
+void walk_after_elf(Walk *walk, const Input *object);
 
 /* kpack.c */
 void walk_kpack(Walk *walk, const Input *kpack);

@@ -15,18 +15,11 @@ typedef struct Unpacker {
     Walk *walk;
     const Input *input;
     struct archive *archive;
-    Stream *stream; /* that feeds it, or NULL if it is not compressed as a whole */
-    uint64_t unpacked;
+    Stream *stream;               /* that feeds it, or NULL if it is not compressed as a whole */
+    uint64_t streamed, extracted; /* a sparse member is longer than its part of the stream */
     char *problem;
     char *damaged; /* the member in which it was met, or NULL */
 } Unpacker;
-
-static la_ssize_t feed(struct archive *archive, void *stream, const void **block) {
-    ssize_t size = stream_read(stream, block);
-    if (size < 0)
-        archive_set_error(archive, EIO, "%s", stream_problem(stream));
-    return size;
-}
 
 static uint64_t position_of(const Unpacker *unpacker) {
     return unpacker->stream ? stream_position(unpacker->stream)
@@ -41,16 +34,27 @@ static bool fail(Unpacker *unpacker, const char *problem) {
 }
 
 /* The first ratio stops a bomb early. The second stops many small ones inside one another. */
-static bool count_unpacked(Unpacker *unpacker, uint64_t bytes) {
+static bool count_unpacked(Unpacker *unpacker, uint64_t *counter, uint64_t bytes) {
     Walk *walk = unpacker->walk;
-    unpacker->unpacked += bytes;
-    walk->unpacked += bytes;
-    if (!is_past_ratio(unpacker->unpacked, position_of(unpacker)) &&
+    uint64_t before = MAX(unpacker->streamed, unpacker->extracted);
+    *counter += bytes;
+    uint64_t unpacked = MAX(unpacker->streamed, unpacker->extracted);
+    walk->unpacked += unpacked - before;
+    if (!is_past_ratio(unpacked, position_of(unpacker)) &&
         !is_past_ratio(walk->unpacked, walk->file_size))
         return true;
     g_autofree char *problem =
         g_strdup_printf("it is past the limit of %d times its size", MAX_RATIO);
     return fail(unpacker, problem);
+}
+
+static la_ssize_t feed(struct archive *archive, void *context, const void **block) {
+    Unpacker *unpacker = context;
+    ssize_t size = stream_read(unpacker->stream, block);
+    if (size < 0 ? fail(unpacker, NULL) : count_unpacked(unpacker, &unpacker->streamed, size))
+        return size;
+    archive_set_error(archive, EIO, "%s", unpacker->problem);
+    return ARCHIVE_FATAL;
 }
 
 static bool reserve(Unpacker *unpacker, uint8_t **data, uint64_t needed, uint64_t capacity) {
@@ -76,7 +80,7 @@ static bool unpack_into(Unpacker *unpacker, uint64_t stated, Input *member) {
          (read = archive_read_data(unpacker->archive, data + size, MIN(capacity - size, BLOCK)));) {
         if (read < 0)
             return fail(unpacker, libarchive_problem(unpacker->archive));
-        if (!count_unpacked(unpacker, read))
+        if (!count_unpacked(unpacker, &unpacker->extracted, read))
             return false;
         if ((size += read) < capacity)
             continue;
@@ -114,7 +118,7 @@ static bool walk_next(Unpacker *unpacker) {
         return false;
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
         return fail(unpacker, libarchive_problem(unpacker->archive));
-    if (!count_unpacked(unpacker, HEADER_COST))
+    if (!count_unpacked(unpacker, &unpacker->extracted, HEADER_COST))
         return false;
     bool is_lone = archive_format(unpacker->archive) == ARCHIVE_FORMAT_RAW;
     g_autoptr(Input) member = is_lone ? input_part(unpacker->input, 0, 0, NULL)
@@ -134,11 +138,8 @@ static bool walk_next(Unpacker *unpacker) {
 /* The checksum of a compressed archive comes after the last member. */
 static void drain(Unpacker *unpacker) {
     const void *block;
-    for (ssize_t size; !unpacker->problem && (size = stream_read(unpacker->stream, &block));)
-        if (size < 0)
-            fail(unpacker, NULL);
-        else
-            count_unpacked(unpacker, size);
+    while (!unpacker->problem && feed(unpacker->archive, unpacker, &block) > 0)
+        continue;
 }
 
 /* A zip file is read by the list at its end, so that one which is cut off is refused. */
@@ -147,6 +148,7 @@ static int open_archive(Unpacker *unpacker) {
     Span span = span_of(unpacker->input);
     archive_read_support_format_cpio(archive);
     archive_read_support_format_tar(archive);
+    archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
     if (!unpacker->stream) {
         archive_read_support_format_7zip(archive);
         archive_read_support_format_zip_seekable(archive);
@@ -154,7 +156,12 @@ static int open_archive(Unpacker *unpacker) {
     }
     archive_read_support_format_empty(archive);
     archive_read_support_format_raw(archive);
-    return archive_read_open(archive, unpacker->stream, NULL, feed, NULL);
+    return archive_read_open(archive, unpacker, NULL, feed, NULL);
+}
+
+static void walk_empty(Walk *walk, const Input *compressed) {
+    g_autoptr(Input) nothing = input_part(compressed, 0, 0, NULL);
+    walk_whole(walk, nothing);
 }
 
 void walk_wrapped(Walk *walk, const Input *input, const Wrapper *wrapper) {
@@ -162,21 +169,28 @@ void walk_wrapped(Walk *walk, const Input *input, const Wrapper *wrapper) {
         walk_refuse(walk, input, 0, "%s files are not read: unpack it first", wrapper->name);
         return;
     }
-    g_autoptr(Stream) stream = wrapper->wrapping == WRAPPING_ARCHIVE
-                                   ? NULL
-                                   : stream_open(span_of(input), wrapper->wrapping);
+    Span span = span_of(input);
+    if (span_has(span, 0, "PK\5\6")) /* a zip file with no member, which libarchive does not take */
+        return;
+    size_t header = MIN(wrapper->header, span.size);
+    g_autoptr(Stream) stream =
+        wrapper->wrapping == WRAPPING_ARCHIVE
+            ? NULL
+            : stream_open((Span){span.data + header, span.size - header}, wrapper->wrapping);
     Unpacker unpacker = {walk, input, archive_read_new(), .stream = stream};
     if (open_archive(&unpacker) != ARCHIVE_OK)
-        fail(&unpacker, libarchive_problem(unpacker.archive));
+        fail(&unpacker, "it is damaged or cut off");
     while (!unpacker.problem && walk_next(&unpacker))
         continue;
     if (stream)
         drain(&unpacker);
     if (unpacker.problem)
-        walk_refuse(walk, input, MIN(position_of(&unpacker), span_of(input).size),
+        walk_refuse(walk, input, MIN(position_of(&unpacker), span.size),
                     "the %s file does not unpack%s%s: %s", wrapper->name,
                     unpacker.damaged ? " at " : "", unpacker.damaged ? unpacker.damaged : "",
                     unpacker.problem);
+    else if (stream && !unpacker.streamed)
+        walk_empty(walk, input);
     g_free(unpacker.problem);
     g_free(unpacker.damaged);
     archive_read_free(unpacker.archive);
