@@ -93,7 +93,7 @@ tap.ok(not rendered or rendered:find("&lt;b&gt;*a* | `b` c_ [d]&lt;/b&gt; &amp; 
 tap.has(tap.read(tap.scratch("vendor/families/gfx90a.md")), "\\<b\\>\\*a\\* \\| \\`b\\`", "in Markdown")
 tap.ok(not tap.read(tap.scratch("own/reference.html")):find("</script><b>", 1, true), "and in HTML")
 
-append("rules.csv", "unshown,error,Has no example." .. (","):rep(#schema.tables.rules - 3))
+append("rules.csv", "unshown,error,,,Has no example." .. (","):rep(#schema.tables.rules - 5))
 written = docs(vendor, "refused")
 tap.ok(written.status == 2 and not io.open(tap.scratch("refused/rules.md")),
   "a rule without examples stops the pages")
