@@ -17,8 +17,8 @@ Some faults show only in whole loops: [`check --ir` found those](intent.md#measu
 local MATRIX_KEY = [[
 A number is a [fault](#faults). `ok`: no error in the probes that were judged. `?`: some probes went
 [unchecked](#unchecked-and-unsupported). `–`: the compiler declined every probe or, beside another mark, a whole suite.
-An empty square was not run. The counts leave out the squares with `–` alone. Warnings are for
-[what no document rules](address-spaces.md) and for [provisional rows](vendors.md), and are not listed. A pass that
+An empty square was not run. The counts leave out the squares with `–` alone. Warnings and notes, such as for
+[what no document rules](address-spaces.md), are not listed. A pass that
 removes barriers needs no processor, and counts under the one that [Coverage](#coverage) names.]]
 
 local FAULTS_KEY = [[
