@@ -41,9 +41,11 @@ uint8_t assembly_modifier_bits(const Isa *isa, const InstructionClass *class, Te
 /* `spelling` is that of a modifier, or its field and a colon. With no value, only the field counts.
  */
 static bool is_spelt(const char *spelling, Text field, bool has_value, Text value) {
-    size_t length = text_length(field);
-    if (g_ascii_strncasecmp(spelling, field.at, length) ||
-        spelling[length] != (has_value ? ':' : '\0'))
+    size_t length = 0;
+    for (; field.at < field.end; field.at++, length++)
+        if (spelling[length] != *field.at && spelling[length] != g_ascii_tolower(*field.at))
+            return false;
+    if (spelling[length] != (has_value ? ':' : '\0'))
         return false;
     return !has_value || !spelling[length + 1] || text_is_empty(value) ||
            g_ascii_isdigit(*value.at) || text_is(value, spelling + length + 1);
@@ -51,7 +53,11 @@ static bool is_spelt(const char *spelling, Text field, bool has_value, Text valu
 
 /* That of another processor is known too, and is for the rule on cache bits to judge. */
 static bool is_known(const Isa *isa, Text field, bool has_value, Text value) {
+    enum { USUAL_MODIFIERS = 3 }; /* the table begins with the offsets, which are most of all */
     char first = g_ascii_tolower(*field.at);
+    for (unsigned i = 0; has_value && i < other_modifiers_count && i < USUAL_MODIFIERS; i++)
+        if (is_spelt(other_modifiers[i], field, has_value, value))
+            return true;
     for (unsigned i = 0; i < isa->modifier_count; i++)
         if (*isa->modifiers[i].spelling == first &&
             is_spelt(isa->modifiers[i].spelling, field, has_value, value))
@@ -125,38 +131,48 @@ static Text find_unknown(const Code *code, const InstructionClass *class, Text r
     return (Text){0};
 }
 
+static bool is_letter(char character) {
+    return (uint8_t)((character | ('a' ^ 'A')) - 'a') <= 'z' - 'a';
+}
+
 static bool is_off(const char *at, const char *end) {
     return end - at > 3 && !memcmp(at, "off", 3) && !character_is(at[3], CHARACTER_NAME);
 }
 
-/* Plain operands have a comma between each two, and no name before a colon. */
+static const char *past_blanks(const char *at, const char *end) {
+    enum { PADDING = 8 }; /* a disassembler puts many before its comment */
+    while (end - at >= PADDING && !memcmp(at, "        ", PADDING))
+        at += PADDING;
+    while (at < end && character_is(*at, CHARACTER_BLANK) && *at != '\n')
+        at++;
+    return at;
+}
+
+/* Plain operands have ", " between each two and no name before a colon. Those of an access have no
+ * name at all but `off`. */
 const char *assembly_skip_plain_operands(Text rest, bool is_access) {
-    enum { PADDING = 8 }; /* a disassembler puts many blanks before its comment */
-    const char *at = rest.at;
-    for (char before = ','; at < rest.end && !character_is(*at, CHARACTER_ENDS_STATEMENT);) {
-        if (character_is(*at, CHARACTER_BLANK)) {
-            at++;
-            while (rest.end - at >= PADDING && !memcmp(at, "        ", PADDING))
-                at += PADDING;
-            continue;
-        }
-        if (before != ',')
-            return is_access && g_ascii_isalpha(*at) && (before == ']' || g_ascii_isalnum(before))
-                       ? at
-                       : rest.at;
-        bool is_word = false;
+    const char *at = past_blanks(rest.at, rest.end), *end = rest.end;
+    for (;;) {
+        at += is_access && is_off(at, end) ? strlen("off") : 0;
         const char *start = at;
-        for (at++; at < rest.end && !character_is(*at, CHARACTER_BLANK | CHARACTER_ENDS_STATEMENT);
-             at++)
-            is_word |= *at > '9' && (is_access ? *at > ']' || (*at > ':' && *at < '[')
-                                               : *at == ':' && at[-1] > '9');
-        if (is_word && !(is_off(start, rest.end) && at - start <= (ptrdiff_t)strlen("off,")))
+        while (at < end && character_is(*at, CHARACTER_NAME))
+            at++;
+        bool is_name =
+            at - start > 1 && is_letter(*start) && (is_letter(start[1]) || is_letter(at[-1]));
+        if (is_name && (is_access || (at < end && *at == ':')))
             return rest.at;
-        before = at[-1];
+        if (end - at > 1 && at[0] == ',' && at[1] == ' ')
+            at += 2;
+        else if (at < end && !character_is(*at, CHARACTER_BLANK | CHARACTER_ENDS_STATEMENT))
+            at++;
+        else
+            break;
     }
-    bool goes_on =
-        at < rest.end && *at != '\n' && *at != ';' && !text_starts_with((Text){at, rest.end}, "//");
-    return goes_on ? rest.at : NULL;
+    bool ends_operand = at > rest.at && (at[-1] == ']' || character_is(at[-1], CHARACTER_NAME));
+    at = past_blanks(at, end);
+    if (at == end || *at == '\n' || *at == ';' || text_starts_with((Text){at, end}, "//"))
+        return NULL;
+    return is_access && ends_operand && is_letter(*at) ? at : rest.at;
 }
 
 Text assembly_unknown_modifier(const Code *code, const InstructionClass *class, Text operands) {

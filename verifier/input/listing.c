@@ -344,7 +344,8 @@ static void scan_label(Scanner *scanner, Text name, Text rest) {
 }
 
 static bool scan_printed_label(Scanner *scanner, Text line) {
-    Text name = memchr(line.at, ':', text_length(line)) ? source_printed_label(line) : (Text){0};
+    bool may_be_one = g_ascii_isxdigit(*line.at) || memchr(line.at, '(', text_length(line));
+    Text name = may_be_one ? source_printed_label(line) : (Text){0};
     if (text_is_empty(name))
         return false;
     add_label(scanner, name);
