@@ -113,6 +113,7 @@ twins("gfx1250", "round a loop too", WRITE,
 twins("gfx1250", "all of the register", WRITE, set_mode("hwreg(HW_REG_MODE)", "1 << {24/25}") .. STORE .. CLOBBER)
 twins("gfx1250", "a field of it", WRITE, set_mode("hwreg(1, 22, {3/4})", 15) .. STORE .. CLOBBER)
 twins("gfx1250", "a field as a number", WRITE, set_mode("0x64{2/1}", 1) .. STORE .. CLOBBER)
+case("gfx1250", "a field by its members", WRITE, set_mode("{offset: 25, id: 1, size: 1}", 1) .. STORE .. CLOBBER)
 twins("gfx1250", "an instruction as numbers", WRITE, ".long 0xb9800641, {0/1} | " .. STORE .. CLOBBER)
 twins("gfx1250", "another register", WRITE,
   set_mode("hwreg(HW_REG_WAVE_{STATUS/MODE}, 25, 1)", 1) .. STORE .. CLOBBER)

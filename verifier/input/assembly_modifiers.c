@@ -90,10 +90,14 @@ static bool may_be_operand(const InstructionClass *class, char before, unsigned 
     return !before || before == ',';
 }
 
+static bool is_one_of(char character, const char *set) {
+    return character && strchr(set, character);
+}
+
 /* Passes over what brackets enclose. */
 static const char *past_brackets(Text text) {
     for (int depth = 0; text.at < text.end; text.at++)
-        if (!(depth += (*text.at == '[' || *text.at == '(') - (*text.at == ']' || *text.at == ')')))
+        if (!(depth += is_one_of(*text.at, "[({") - is_one_of(*text.at, "])}")))
             return text.at + 1;
     return text.end;
 }
@@ -105,7 +109,7 @@ static Text find_unknown(const Code *code, const InstructionClass *class, Text r
          before = rest.at[-1], text_skip_blanks(&rest)) {
         if (!character_is(*rest.at, CHARACTER_NAME)) {
             commas += *rest.at == ',';
-            rest.at = *rest.at == '[' || *rest.at == '(' ? past_brackets(rest) : rest.at + 1;
+            rest.at = is_one_of(*rest.at, "[({") ? past_brackets(rest) : rest.at + 1;
             continue;
         }
         Text word = text_take_name(&rest), after = rest;
