@@ -132,7 +132,7 @@ for name, text in pairs {
   ["Markdown with a dump"] = "```\n" .. DUMP .. table.concat(lists.map(WEAK, gdb_row "")) .. DUMP_END .. "```\n",
   prose = "s_waitcnt is needed before the value is used.\nSee below for an example:\n\n" .. FAULT,
   CSV = "s_load_dword,load,1\ns_waitcnt,wait,2\ns_endpgm,end,3\n",
-  ["a list of names"] = "v_mov_b32\nv_add_f32\ns_endpgm\n",
+  ["a list of names"] = "s_waitcnt\nv_mov_b32\nv_add_f32\ns_endpgm\n",
   ["C with inline assembly"] = '#include <x.h>\nvoid f() {\n  asm volatile(\n"s_nop 0\\n"\n"s_endpgm");\n}\n',
   ["C++ with a raw string"] = 'const char *k = R"(\n' .. TARGET .. FAULT:rep(20) .. ')";\n',
   Python = 'SOURCE = """\n' .. TARGET .. FAULT .. '"""\n',
@@ -140,6 +140,8 @@ for name, text in pairs {
   ["preprocessed C"] = '# 1 "k.c"\nint s_nop(int);\nint s_endpgm;\n',
   ["host assembly"] = ".text\n.macro m\nret\n.endm\n.globl f\nf:\nmov %rdi, %rax\nm\n",
   ["a file of macros"] = "n = 4\n.macro m\n" .. FAULT .. ".endm\n.macro twice\nm\nm\n.endm\nstatic_assert n\n",
+  ["macros and a target"] = TARGET .. ".macro m\n" .. FAULT .. ".endm\n",
+  ["a BSD makefile"] = 'CFLAGS+= -O2\n.include "../Makefile.inc"\n',
   ["a header of macros"] = "#pragma once\n#define WAIT(n) \\\n  s_waitcnt vmcnt(n)\n",
 } do
   tap.is(found(text), "", name .. " draws no complaint")
@@ -156,6 +158,26 @@ for name, text in pairs {
 } do
   tap.is(found(text) .. " " .. checking.verdict(FOLDER), "error:early-register-read refused", name
     .. ": checked, or refused for want of a target")
+end
+local LISTING = "\nk.o:\tfile format elf64-amdgpu\n\nDisassembly of section .text:\n\n0000000000000000 <k>:\n"
+  .. FAULT:gsub("[^\n]+", "\t%0")
+for name, text in pairs {
+  timestamps = LISTING:gsub("[^\n]*\n", "2027-01-02T10:00:00.5Z %0"),
+  ["line numbers"] = LISTING:gsub("[^\n]*\n", "    12\t%0"), colours = LISTING:gsub("[^\n]+", "\27[32m%0\27[m"),
+  ["no-break spaces"] = LISTING:gsub("[ \t]", "\194\160"), prompts = "$ objdump -d k.o\n" .. LISTING .. "me@box:~$ \n",
+  ["a licence under #if 0"] = "#if 0\n" .. ("It is given as it is to any person.\n"):rep(9) .. "#endif\n" .. FAULT,
+} do
+  tap.is(found(text), "error:early-register-read", "code with " .. name .. " is read")
+end
+tap.has(found("Here is the kernel that hangs for me.\n" .. TARGET .. ".globl k\nk:\n" .. FAULT), "early-register-read",
+  "and so is a kernel after a sentence")
+for _, case in ipairs {
+  { TARGET .. ".section .mine\n" .. FAULT, "text:3: an instruction stands outside" },
+  { TARGET .. MACROS .. "s_endpgm\n.section .mine\nget\n", "text:10: an instruction stands outside" },
+  { ".ifdef NEVER\n" .. FAULT .. ".endif\n", "none of its instructions was assembled" },
+  { '.include "absent.inc"\nk:\nLOAD_IT 1\nUSE_IT 1\n', "give its folder with -I" },
+} do
+  tap.has(select(2, found(case[1])).err, case[2], "refused: " .. case[2])
 end
 tap.write(FOLDER .. "/body.inc", FAULT)
 tap.write(FOLDER .. "/text", TARGET .. '.include "body.inc"\n')

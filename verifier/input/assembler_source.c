@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A mark's addend has the origin of the use above this bit, and that of the body below. */
-enum { USE_SHIFT = 32 };
+enum { USE_SHIFT = 32, IS_INSTRUCTION = 1 << 30 };
 #define USE_SYMBOL ".Lfenceline.use"
 
 typedef struct SourceFile {
@@ -48,6 +48,7 @@ static void end_line(Marker *marker) {
 
 static void add_mark(Marker *marker, Text word) {
     unsigned number = marker->source->origins->len;
+    marker->source->has_instructions = marker->source->has_instructions || is_gpu_mnemonic(word);
     if (!marker->macro_depth) {
         g_string_append_printf(marker->text, ".set " USE_SYMBOL ", %u", number);
         end_line(marker);
@@ -57,8 +58,9 @@ static void add_mark(Marker *marker, Text word) {
                          text_is(word, ".include");
     if (!may_make_code || (marker->in_zeros && !processor_with_mnemonic(word)))
         return;
-    g_string_append_printf(marker->text, ".reloc ., R_AMDGPU_NONE, (" USE_SYMBOL " << %d) + %u",
-                           USE_SHIFT, marker->macro_depth ? number : 0);
+    g_string_append_printf(
+        marker->text, ".reloc ., R_AMDGPU_NONE, (" USE_SYMBOL " << %d) + %u", USE_SHIFT,
+        (marker->macro_depth ? number : 0) | (is_gpu_mnemonic(word) ? IS_INSTRUCTION : 0));
     end_line(marker);
 }
 
@@ -256,23 +258,26 @@ static int compare_marks(gconstpointer first, gconstpointer second) {
     return (a->position > b->position) - (a->position < b->position);
 }
 
-GArray *marked_source_read_marks(const MarkedSource *source, GBytes *object) {
+GArray *marked_source_read_marks(const MarkedSource *source, GBytes *object, Origin *stray) {
     GArray *marks = g_array_new(FALSE, FALSE, sizeof(Mark));
     Elf *elf = elf_memory((char *)g_bytes_get_data(object, NULL), g_bytes_get_size(object));
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header, patched;
         GElf_Rela entry;
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
-            !gelf_getshdr(elf_getscn(elf, header.sh_info), &patched) ||
-            !(patched.sh_flags & SHF_EXECINSTR))
+            !gelf_getshdr(elf_getscn(elf, header.sh_info), &patched))
             continue;
         Elf_Data *entries = elf_getdata(section, NULL);
         for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
             Mark mark = {patched.sh_offset + entry.r_offset,
                          origin_numbered(source, (uint64_t)entry.r_addend >> USE_SHIFT),
-                         origin_numbered(source, entry.r_addend)};
-            if (!GELF_R_TYPE(entry.r_info) && entry.r_offset < patched.sh_size)
+                         origin_numbered(source, entry.r_addend & (IS_INSTRUCTION - 1))};
+            if (GELF_R_TYPE(entry.r_info) || entry.r_offset >= patched.sh_size)
+                continue;
+            if (patched.sh_flags & SHF_EXECINSTR)
                 g_array_append_val(marks, mark);
+            else if (entry.r_addend & IS_INSTRUCTION && !stray->line)
+                *stray = mark.used;
         }
     }
     elf_end(elf);

@@ -22,6 +22,7 @@ typedef struct MarkedSource {
     GPtrArray *files;   /* the input first */
     GArray *origins;    /* of Origin: one for each line of those files, from 1 */
     GPtrArray *targets; /* the target ids that it names */
+    bool has_instructions;
     char *problem;
 } MarkedSource;
 
@@ -33,7 +34,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MarkedSource, marked_source_clear)
 /* The origin of a line of `text` or of a held file, as the assembler names them. */
 Origin marked_source_origin(const MarkedSource *source, const char *name, uint32_t line);
 
-/* A new array of Mark, by position, from the object that was made of the source. */
-GArray *marked_source_read_marks(const MarkedSource *source, GBytes *object);
+/* A new array of Mark, by position, from the object that was made of the source. `stray` gets
+ * the origin of an instruction outside any executable section, if there is one. */
+GArray *marked_source_read_marks(const MarkedSource *source, GBytes *object, Origin *stray);
 
 #endif

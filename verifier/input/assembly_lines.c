@@ -1,5 +1,7 @@
 #include "input/assembly_lines.h"
 
+#include "input/listing_pasted.h"
+
 bool directive_opens_block(Text name) {
     static const char *const blocks[] = {".amdhsa_kernel",           ".amdgpu_metadata",
                                          ".amdgpu_pal_metadata",     ".amd_kernel_code_t",
@@ -119,7 +121,7 @@ bool source_next_line(SourceLines *lines, SourceLine *line) {
             text_ends_with(rest, "\\") && (lines->in_definition || text_is(line->word, "define"));
     } else if (!line->starts_in_comment && !text_is_empty(source_printed_label(line->whole))) {
         line->has_label = true;
-    } else {
+    } else if (!is_shell_prompt(line->whole)) {
         read_statement(text_statement(rest), line);
         lines->in_block = line->kind == LINE_STATEMENT && directive_opens_block(line->word);
     }

@@ -1,8 +1,10 @@
 /* One pass over the lines: labels, statements, and the directives that say what they belong to. */
 #include "input/listing.h"
 
+#include "input/assembly.h"
 #include "input/assembly_lines.h"
 #include "input/code_limits.h"
+#include "input/listing_pasted.h"
 #include "input/listing_units.h"
 #include "model/encoding.h"
 
@@ -15,6 +17,7 @@ typedef struct Scanner {
     bool in_typed_function; /* between the .type and the .size that compilers write */
     uint32_t fillers;       /* the last statements: padding if a label follows, else data to run */
     uint64_t pushed_sections; /* one bit for each .pushsection: whether it left code */
+    uint32_t stray_line;      /* of the first instruction outside code, or 0 */
 } Scanner;
 
 static uint32_t count_lines(Text text) {
@@ -281,7 +284,8 @@ static bool scan_disassembly_line(Scanner *scanner, Text line) {
         for (unsigned i = 0; i < G_N_ELEMENTS(data_sections) && !text_find(line, ".text"); i++)
             is_data |= text_find(line, data_sections[i]) != NULL;
         enter_section(scanner, !is_data);
-    } else if (text_find(line, ":\tfile format ")) {
+    } else if (text_find(line, ":\tfile format ") ||
+               (text_find(line, " file format elf64-amdgpu") && !strchr("/#", *line.at))) {
         start_listed_file(scanner);
         scanner->listing->is_amdgpu |= text_find(line, "format elf64-amdgpu") != NULL;
     } else {
@@ -324,6 +328,9 @@ static void refuse_past_limits(Scanner *scanner, Text statement) {
 /* A disassembly prints every symbol alike. One that is an instruction's only operand is a label. */
 static void scan_instruction(Scanner *scanner, const char *start, Text operands) {
     add_statement(scanner, start);
+    if (G_UNLIKELY(!scanner->in_code) && !scanner->stray_line &&
+        is_gpu_mnemonic(text_take_name(&(Text){start, operands.end})))
+        scanner->stray_line = scanner->line;
     if (G_UNLIKELY(operands.end - start > MOST_NESTING) && scanner->in_code)
         refuse_past_limits(scanner, text_statement((Text){start, operands.end}));
     if (!scanner->listing->is_disassembly)
@@ -360,7 +367,9 @@ static bool scan_printed_label(Scanner *scanner, Text line) {
 
 static void scan_line(Scanner *scanner, Text line) {
     if (!text_is_empty(line) && !g_ascii_isspace(*line.at) && *line.at != ';' &&
-        (scan_disassembly_line(scanner, line) || scan_printed_label(scanner, line)))
+        (scan_disassembly_line(scanner, line) ||
+         (memchr(line.at, '$', text_length(line)) && is_shell_prompt(line)) ||
+         scan_printed_label(scanner, line)))
         return;
     for (;;) {
         text_skip_blanks(&line);
@@ -415,6 +424,10 @@ Listing *listing_of_bytes(GBytes *bytes, GArray *input_lines) {
     }
     finish_unit(&scanner);
     unit_clear(&scanner.unit);
+    /* A disassembler may be asked to print data as instructions. */
+    if ((scanner.line = scanner.stray_line) &&
+        !(listing->is_disassembly && listing->functions->len))
+        refuse(&scanner, g_strdup(STRAY_INSTRUCTION));
     if (scanner.in_typed_function && listing->functions->len)
         g_array_index(listing->functions, ListedFunction, listing->functions->len - 1)
             .ends_with_file = true;

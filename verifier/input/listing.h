@@ -7,6 +7,7 @@
 
 /* It follows a file's name. */
 #define DISASSEMBLY_HEADING ":\tfile format elf64-amdgpu"
+#define STRAY_INSTRUCTION "an instruction stands outside any executable section"
 #define WAVE64_DIRECTIVE ".amdhsa_wavefront_size32"
 
 /* An instruction, or data where an instruction could be. */

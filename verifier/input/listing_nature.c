@@ -21,15 +21,17 @@ typedef struct Census {
     unsigned macro_depth, include_depth;
     size_t included_bytes;
     unsigned gpu_lines, calls, unknown_words, prose_lines;
-    bool makes_code, is_program, has_descriptor, has_global, has_label, calls_unknown, is_quoted;
+    bool makes_code, is_program, has_descriptor, has_global, has_label, calls_unknown, is_quoted,
+        lacks_include, has_directive;
 } Census;
 
 static bool is_quoting_line(Text line) {
-    static const char *const marks[] = {"R\"(",  "\"\"\"",       "'''",   "asm(",
+    static const char *const marks[] = {"R\"(",  "\"\"\"",       "'''",   "= [[", "asm(",
                                         "asm (", "asm volatile", "__asm", NULL};
     line = text_trimmed(line);
-    if (text_starts_with(line, "```") || text_starts_with(line, "~~~") ||
-        text_starts_with(line, ".. "))
+    if (text_starts_with(line, "```") ||
+        (text_starts_with(line, "cat ") && text_find(line, "<<")) ||
+        text_starts_with(line, "~~~") || text_starts_with(line, ".. "))
         return true;
     for (const char *const *mark = marks; *mark && !text_starts_with(line, "*"); mark++)
         if (text_find_outside_comments(line, *mark))
@@ -105,6 +107,7 @@ static void count_text(Census *census, Text text, const char *path);
 
 static void follow_include(Census *census, Text name, const char *includer) {
     char *path = includes_find(census->includes, name, includer);
+    census->lacks_include |= !path;
     bool is_new = path && !g_hash_table_contains(census->files, path) &&
                   g_hash_table_size(census->files) < MOST_INCLUDES &&
                   census->include_depth < MOST_INCLUDE_DEPTH &&
@@ -192,6 +195,7 @@ static bool is_prose_or_program(const SourceLine *line) {
     if (text_is_empty(line->word))
         return !text_starts_with(statement, "\\");
     return g_ascii_isdigit(*line->word.at) || text_starts_with(line->operands, ",") ||
+           text_starts_with(line->operands, "+=") || text_starts_with(line->operands, "?=") ||
            has_any_of(statement, "{}`") || longest_phrase(statement) > WORDS_AFTER_UNKNOWN;
 }
 
@@ -206,7 +210,8 @@ static void count_statement(Census *census, const SourceLine *line) {
         count_directive(census, line);
     } else if (is_quoting_line(line->whole)) {
         census->is_quoted = true;
-    } else if (is_prose_or_program(line)) {
+    } else if (is_prose_or_program(line) ||
+               (is_gpu_mnemonic(line->word) && text_is_empty(line->operands))) {
         census->prose_lines++;
     } else if (is_gpu_mnemonic(line->word) || text_length(line->word) < 2 ||
                !(text_find(line->word, "_") || g_ascii_isupper(line->word.at[1]))) {
@@ -225,10 +230,20 @@ static bool is_outweighed(const Census *census) {
 
 static void count_text(Census *census, Text text, const char *path) {
     SourceLines lines = {.rest = text};
+    bool is_switched_off = false; /* a way to write a long comment */
     for (SourceLine line; !census->is_quoted && source_next_line(&lines, &line);) {
-        if (census->unknown_words + census->prose_lines > ENOUGH_LINES && is_outweighed(census))
+        Text directive = {line.word.at + text_starts_with(line.word, "."), line.word.end};
+        if (line.kind == LINE_HASH || directive.at > line.word.at)
+            is_switched_off =
+                is_switched_off ? !text_is(directive, "endif") && !text_starts_with(directive, "el")
+                                : text_is(directive, "if") && text_is(line.operands, "0");
+        if (is_switched_off)
+            continue;
+        if (census->unknown_words + census->prose_lines > ENOUGH_LINES && !census->is_program &&
+            is_outweighed(census))
             return;
         Text included = source_included_name(&line);
+        census->has_directive |= text_is(line.word, ".include") || text_is(line.word, ".text");
         census->has_label |= line.has_label && !census->macro_depth;
         if (is_heading(&line))
             census->is_program = true;
@@ -248,13 +263,19 @@ static Nature take_census(Text text, const Includes *includes, GHashTable *files
     g_autoptr(GHashTable) macros = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Census census = {includes, macros, .files = files};
     count_text(&census, text, NULL);
-    if (!census.gpu_lines || census.is_quoted)
+    unsigned other_lines = census.unknown_words + census.prose_lines;
+    if (census.is_quoted)
         return NATURE_OTHER;
-    if (is_outweighed(&census))
-        return census.is_program || census.gpu_lines >= census.unknown_words + census.prose_lines
-                   ? NATURE_MIXED
+    if (!census.gpu_lines) /* another processor's assembly would have words of its own */
+        return census.lacks_include && census.calls_unknown && census.has_directive && !other_lines
+                   ? NATURE_PART
                    : NATURE_OTHER;
-    if (census.is_program)
+    if (census.is_program && census.makes_code &&
+        (census.has_label || census.gpu_lines >= other_lines))
+        return NATURE_PROGRAM;
+    if (is_outweighed(&census))
+        return census.is_program || census.gpu_lines >= other_lines ? NATURE_MIXED : NATURE_OTHER;
+    if (census.is_program && (census.calls_unknown || !g_hash_table_size(macros)))
         return NATURE_PROGRAM;
     if (!census.makes_code && !(census.has_label && census.calls_unknown))
         return NATURE_DEFINITIONS;

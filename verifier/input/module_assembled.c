@@ -2,6 +2,7 @@
 #include "input/assembler.h"
 #include "input/assembly_lines.h"
 #include "input/code_limits.h"
+#include "input/listing_nature.h"
 #include "input/module_text.h"
 
 static size_t size_of(const Module *module, size_t index) {
@@ -135,7 +136,20 @@ static bool open_object(Module *module, const Assembling *assembling, const Mark
         failure->refusal = g_strconcat(": in the object that the assembler made: ", problem, NULL);
         return false;
     }
-    module->marks = marked_source_read_marks(source, bytes);
+    Origin stray = {0};
+    module->marks = marked_source_read_marks(source, bytes, &stray);
+    if (stray.line) {
+        failure->refusal = g_strdup_printf("%s%s:%u: " STRAY_INSTRUCTION, stray.file ? ": " : "",
+                                           stray.file ? stray.file : "", stray.line);
+        return false;
+    }
+    if (!module->object->function_count && source->has_instructions) {
+        if (module->input->named || text_nature(text_of_file(module->input->bytes),
+                                                assembling->includes) != NATURE_DEFINITIONS)
+            failure->refusal =
+                g_strdup(": none of its instructions was assembled; a condition may need -D");
+        return false;
+    }
     module->processor = assembling->processor;
     module->function_count = module->object->function_count;
     module->form = &assembled_form;

@@ -2,6 +2,7 @@
 #include "input/assembly.h"
 #include "input/code_limits.h"
 #include "input/listing_nature.h"
+#include "input/listing_pasted.h"
 #include "input/listing_transcripts.h"
 #include "input/module_text.h"
 
@@ -67,8 +68,7 @@ static void join_fallthroughs(Module *module) {
 
 /* A document may show a listing, but then most of it is something else, or it sets the listing off.
  */
-static Listing *read_other_listing(const Input *input) {
-    Text text = text_of_file(input->bytes);
+static Listing *read_other_listing(const Input *input, Text text) {
     g_auto(Transcript) transcript = transcript_new();
     if (!transcribe_rga_csv(text, &transcript) && !transcribe_debugger(text, &transcript) &&
         !transcribe_aco(text, &transcript) && !transcribe_rga(text, &transcript))
@@ -85,10 +85,10 @@ static Listing *read_other_listing(const Input *input) {
 }
 
 /* A part is checked with the file that includes it. */
-static bool is_worth_reading(const Module *module, ModuleFailure *failure) {
+static bool is_worth_reading(const Module *module, Text text, ModuleFailure *failure) {
     const Input *input = module->input;
     g_auto(Includes) includes = includes_of(input, module->settings);
-    Nature nature = text_nature(text_of_file(input->bytes), &includes);
+    Nature nature = text_nature(text, &includes);
     if (nature == NATURE_DEFINITIONS && input->named)
         failure->refusal =
             g_strdup(": it defines macros and makes no code; check the file that includes it");
@@ -100,16 +100,18 @@ static bool is_worth_reading(const Module *module, ModuleFailure *failure) {
 /* NULL for text that is not code. */
 static Listing *read_text(const Module *module, ModuleFailure *failure) {
     const Input *input = module->input;
-    if (text_announces_itself(text_of_file(input->bytes)))
-        return listing_of_bytes(input->bytes, NULL);
-    Listing *listing = read_other_listing(input);
+    g_autoptr(GBytes) bytes = without_decoration(input->bytes);
+    Text text = text_of_file(bytes);
+    if (text_announces_itself(text))
+        return listing_of_bytes(bytes, NULL);
+    Listing *listing = read_other_listing(input, text);
     if (listing)
         return listing;
-    if (is_worth_reading(module, failure))
-        return listing_of_bytes(input->bytes, NULL);
+    if (is_worth_reading(module, text, failure))
+        return listing_of_bytes(bytes, NULL);
     if (!input->named || failure->refusal)
         return NULL;
-    listing = listing_of_bytes(input->bytes, NULL);
+    listing = listing_of_bytes(bytes, NULL);
     if (!listing->is_amdgpu && text_length(listing->text) <= UINT32_MAX)
         g_clear_pointer(&listing, listing_free);
     return listing;
