@@ -26,7 +26,7 @@ SANITIZE ?=
 
 SOURCES := $(filter-out verifier/cli/%,$(wildcard verifier/*/*.c verifier/*/*/*.c))
 ifeq ($(LLVM_CONFIG),)
-SOURCES := $(shell grep -LE 'include "intent/(ir|llvm)\.h"' $(SOURCES)) gen/package/without_llvm.c
+SOURCES := $(shell grep -LE 'include "ir/(ir|llvm)\.h"' $(SOURCES)) gen/package/without_llvm.c
 endif
 SOURCES += $(wildcard $(BUILD)/gen/*.c) $(BUILD)/digest.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)

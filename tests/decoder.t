@@ -114,7 +114,7 @@ for _, case in ipairs {
   tap.is(records[1].operands, records[2].operands:find("offsets") and records[2].operands, case[2])
 end
 
--- Registers as FIRST+COUNT:FLAGS and the window, in the numbering of verifier/model/instruction.h.
+-- Registers as FIRST+COUNT:FLAGS and the window, in the numbering of verifier/target/instruction.h.
 for _, case in ipairs {
   { "gfx900", "ds_read2st64_b32 v[0:1], v2 offset0:1 offset1:3", "256+2:w4 258+1:ra1 offsets=256,768" },
   { "gfx600", "s_load_dword s1, s[2:3], 0x10", "1+1:w0 2+2:ra0 offsets=64,0" },

@@ -6,7 +6,7 @@ local tap = require "tap"
 tap.needs("llc-22")
 local all = decoding.load_tables()
 
--- The numbering of verifier/model/instruction.h.
+-- The numbering of verifier/target/instruction.h.
 local FILES = { sgpr = 0, ttmp = 134, vgpr = 256, agpr = 1280 }
 local NAMED = {
   vcc = { 128, 129 }, vcc_lo = { 128 }, vcc_hi = { 129 }, exec = { 130, 131 }, exec_lo = { 130 }, exec_hi = { 131 },

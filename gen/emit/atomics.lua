@@ -1,4 +1,4 @@
--- The atomics of source languages, in the shape of verifier/model/atomics.h.
+-- The atomics of source languages, in the shape of verifier/target/atomics.h.
 local c = require "emit.c"
 local lists = require "support.lists"
 local rows = require "emit.rows"
@@ -10,7 +10,7 @@ local emit = {}
 function emit.source(built)
   local loaded = built.tables
   return c.file("tables/", {
-    '#include "model/atomics.h"\n',
+    '#include "target/atomics.h"\n',
     c.array("static const AtomicApi atomic_apis", rows.structs(loaded["atomic-apis"], function(row)
       return rows.text_fields(row, { "type", "header" }, {
         "name", c.string(row.api), "languages", rows.mask(loaded, "languages", row.languages),

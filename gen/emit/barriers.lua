@@ -1,4 +1,4 @@
--- Barriers, their probes and the cases of elimination, in the shape of verifier/model/barriers.h.
+-- Barriers, their probes and the cases of elimination, in the shape of verifier/target/barriers.h.
 local barrier_model = require "model.barriers"
 local c = require "emit.c"
 local lists = require "support.lists"
@@ -70,7 +70,7 @@ end
 function barriers.source(built)
   local loaded = built.tables
   return c.file("the tables of barriers and of their elimination", {
-    '#include "model/barriers.h"\n',
+    '#include "target/barriers.h"\n',
     rows.counted_array("Barrier", "barriers", barrier_structs(loaded)),
     c.array("static const Wording wordings", wording_structs(loaded)),
     c.array("static const BarrierForm barrier_forms", rows.structs(loaded["barrier-forms"], function(row)

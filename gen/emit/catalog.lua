@@ -1,4 +1,4 @@
--- The C data that all families share, in the shape of verifier/model/catalog.h.
+-- The C data that all families share, in the shape of verifier/target/catalog.h.
 local c = require "emit.c"
 local cells = require "model.cells"
 local emit_family = require "emit.family"
@@ -93,7 +93,7 @@ function catalog.source(built)
   local family_symbols = lists.map(lists.pluck(built.families, "name"), emit_family.symbol)
   local encoding_symbols = lists.unique(lists.map(loaded.processors, catalog.encoding_symbol))
   return c.file("tables/", {
-    '#include "model/catalog.h"\n',
+    '#include "target/catalog.h"\n',
     ("extern const Family %s;"):format(table.concat(family_symbols, ", ")),
     ("extern const Encoding %s;"):format(table.concat(encoding_symbols, ", ")),
     ("extern const Isa %s;\n"):format(table.concat(lists.map(built.isas, emit_isa.symbol), ", ")),

@@ -118,7 +118,7 @@ end
 ---@param built Model
 ---@return string
 function emit_family.source(family, built)
-  local parts, profiles = { '#include "model/catalog.h"\n' }, {}
+  local parts, profiles = { '#include "target/catalog.h"\n' }, {}
   for _, isa in ipairs(family.isas) do
     local source, own_profiles = isa_sequences(family, isa, built)
     lists.append(parts, { emit_isa.source(isa, built.tables), source })

@@ -1,4 +1,4 @@
--- The C data of one instruction set, in the shape of verifier/model/isa.h.
+-- The C data of one instruction set, in the shape of verifier/target/isa.h.
 local c = require "emit.c"
 local lists = require "support.lists"
 local policies = require "model.policies"

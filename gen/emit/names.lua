@@ -1,4 +1,4 @@
--- The tables that say what a name in IR or in assembly means, in the shape of verifier/intent/names.h.
+-- The tables that say what a name in IR or in assembly means, in the shape of verifier/ir/names.h.
 local c = require "emit.c"
 local rows = require "emit.rows"
 
@@ -14,7 +14,7 @@ local TABLES = {
 ---@param built Model
 ---@return string
 function names.source(built)
-  local parts = { '#include "intent/names.h"\n' }
+  local parts = { '#include "ir/names.h"\n' }
   for _, entry in ipairs(TABLES) do
     local name, column = table.unpack(entry)
     local items = rows.structs(built.tables[name], function(row)

@@ -1,4 +1,4 @@
--- The address-space maps, in the shape of verifier/model/spaces.h.
+-- The address-space maps, in the shape of verifier/target/spaces.h.
 local c = require "emit.c"
 local lists = require "support.lists"
 local rows = require "emit.rows"
@@ -90,7 +90,7 @@ function emit.source(built)
   local loaded, map = built.tables, built.spaces
   local reasons = lists.append(lists.append({}, loaded["space-defaults"]), loaded["space-placements"])
   return c.file("tables/", {
-    '#include "model/spaces.h"\n',
+    '#include "target/spaces.h"\n',
     rows.counted_array("AddressSpace", "all_spaces", space_structs(loaded)),
     rows.counted_array("SpaceNumber", "space_numbers", number_structs(loaded)),
     rows.counted_array("Notation", "notations", rows.structs(loaded.notations, function(row)

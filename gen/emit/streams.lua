@@ -19,7 +19,7 @@ local lists = require "support.lists"
 
 local streams = {}
 
--- As in verifier/conformance/probe.h.
+-- As in verifier/conform/probe.h.
 local MARKER_BEGIN, MARKER_END = 101, 102
 
 ---The class with an example that reaches the fewest memories beyond those wanted.

@@ -1,4 +1,4 @@
--- Compilers, languages and architectures, in the shape of verifier/model/toolchain.h.
+-- Compilers, languages and architectures, in the shape of verifier/target/toolchain.h.
 local c = require "emit.c"
 local rows = require "emit.rows"
 
@@ -9,7 +9,7 @@ local toolchain = {}
 function toolchain.source(built)
   local loaded = built.tables
   return c.file("tables/", {
-    '#include "model/toolchain.h"\n',
+    '#include "target/toolchain.h"\n',
     rows.counted_array("Architecture", "architectures", rows.structs(loaded.architectures, function(row)
       return { "name", c.string(row.architecture), "triple", c.string(row.triple), "is_amdgpu", row.amdgpu }
     end)),

@@ -1,4 +1,4 @@
--- Loads and checks tables/encodings/, and spells the result as the arrays of verifier/model/encoding.h.
+-- Loads and checks tables/encodings/, and spells the result as the arrays of verifier/target/encoding.h.
 local Pools = require "encodings.pools"
 local Problems = require "support.problems"
 local Rules = require "encodings.rules"
@@ -87,7 +87,7 @@ end
 function emit.source(built)
   local loaded, problems = built.tables, Problems.new()
   local all, rules = load(loaded, problems)
-  local pools, parts, by_isa, in_use = Pools.new(), { '#include "model/lds_form.h"\n' }, {}, {}
+  local pools, parts, by_isa, in_use = Pools.new(), { '#include "target/lds_form.h"\n' }, {}, {}
   local mnemonics = names.number_mnemonics(pools, all)
   local shared = { all = all, pools = pools, rules = rules, problems = problems, tabulated = {} }
   for _, isa in ipairs(built.isas) do

@@ -1,4 +1,4 @@
--- The arrays of verifier/model/encoding.h while they are being filled. Equal items are stored once.
+-- The arrays of verifier/target/encoding.h while they are being filled. Equal items are stored once.
 local c = require "emit.c"
 local lists = require "support.lists"
 

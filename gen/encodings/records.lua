@@ -1,4 +1,4 @@
--- Makes the Opcode records of verifier/model/encoding.h for one encoding of one instruction set.
+-- Makes the Opcode records of verifier/target/encoding.h for one encoding of one instruction set.
 local Pools = require "encodings.pools"
 local Rules = require "encodings.rules"
 local bits = require "encodings.bits"
@@ -76,7 +76,7 @@ end
 ---@return Shape
 local function store_shape(context, shape, read, printed)
   local list = lists.append(lists.append(lists.with(shape.explicit), shape.implicit), read)
-  assert(#list <= MOST_OPERANDS, "an instruction has more operands than verifier/model/instruction.h allows")
+  assert(#list <= MOST_OPERANDS, "an instruction has more operands than verifier/target/instruction.h allows")
   local literal = lists.find(list, function(spec) return spec.kind == "literal" end)
   shape.operands, shape.operand_count = specs.store(context.pools, list), #list
   shape.quick, shape.quick_count = specs.store_quick(context.pools, list)

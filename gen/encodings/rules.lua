@@ -10,7 +10,7 @@ local sheet = require "load.sheet"
 local Rules = {}
 Rules.__index = Rules
 
--- The AluOperation of verifier/model/instruction.h.
+-- The AluOperation of verifier/target/instruction.h.
 local OPERATIONS = lists.words [[move first_lane select add add_carry add_three subtract subtract_reversed multiply
   multiply_24 multiply_signed_24 multiply_add multiply_24_add multiply_signed_24_add shift_left shift_left_reversed
   shift_right shift_right_reversed shift_signed shift_signed_reversed shift_add add_shift shift_or and or xor and_or

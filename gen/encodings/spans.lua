@@ -1,4 +1,4 @@
--- The CodeSpan records of verifier/model/encoding.h: runs of operand codes that cover all the registers of an opcode.
+-- The CodeSpan records of verifier/target/encoding.h: runs of operand codes that cover all the registers of an opcode.
 local lists = require "support.lists"
 
 local spans = {}

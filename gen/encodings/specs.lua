@@ -1,4 +1,4 @@
--- Resolves the operands of one opcode, in one format, into the OperandSpec records of verifier/model/encoding.h.
+-- Resolves the operands of one opcode, in one format, into the OperandSpec records of verifier/target/encoding.h.
 local formulas = require "encodings.formulas"
 local lists = require "support.lists"
 

@@ -13,7 +13,7 @@ local EFFECTS = {
   "marker", "other",
 }
 
--- Each is a FeatureId of verifier/model/feature.h.
+-- Each is a FeatureId of verifier/target/feature.h.
 local FEATURES = {
   "xnack", "multi-group", "wide-replay", "sramecc", "point-sampling", "separate-samples", "stale-vccz",
 }

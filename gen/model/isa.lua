@@ -65,7 +65,7 @@ local tables = require "load.tables"
 
 local isa_model = {}
 
--- The widths of the masks in verifier/model/isa.h.
+-- The widths of the masks in verifier/target/isa.h.
 local LIMITS = { counters = 8, queues = 16, orders = 8, cache_operations = 32, classes = 255, stand_ins = 255 }
 
 ---@param isa Isa

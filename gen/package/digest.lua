@@ -24,7 +24,7 @@ function digest.source(directory)
   local texts = overlay.open(directory):texts()
   local text = table.concat(lists.map(lists.sorted_keys(texts), function(name) return texts[name] end))
   return c.file("tables/", {
-    '#include "model/catalog.h"\n', ("const char tables_digest[] = %s;\n"):format(c.string(sha256(text))),
+    '#include "target/catalog.h"\n', ("const char tables_digest[] = %s;\n"):format(c.string(sha256(text))),
   })
 end
 

@@ -1,5 +1,5 @@
 /* Takes the place of the reader of IR in a build that found none of LLVM's headers. */
-#include "intent/program.h"
+#include "ir/program.h"
 
 Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem) {
     (void)bytes;

@@ -1,4 +1,4 @@
--- The virtual instruction sets, as the same C types that the other families fill. See verifier/model/dialect.h.
+-- The virtual instruction sets, as the same C types that the other families fill. See verifier/target/dialect.h.
 local c = require "emit.c"
 local emit_isa = require "emit.isa"
 local forms = require "virtual.forms"
@@ -273,7 +273,7 @@ end
 function emit.source(built)
   local loaded = built.tables
   local parts = {
-    '#include "model/dialect.h"\n',
+    '#include "target/dialect.h"\n',
     'static const Mode only_mode = {.name = "default", .meaning = "The only mode."};',
     ("const uint8_t generic_space = %d;"):format(loaded.by_key.spaces.generic.index - 1),
     c.array("static const InstructionClass classes", classes(loaded)),

@@ -35,5 +35,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     report_add_subject(report, "gfx942", "function", NULL);
     baseline_apply(report, (BaselineScope){.has_notes = true, .has_unchecked = true});
     write_every_format(report);
+    baseline_free(report->baseline);
     return 0;
 }

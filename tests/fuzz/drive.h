@@ -3,10 +3,11 @@
 #ifndef FENCELINE_FUZZ_DRIVE_H
 #define FENCELINE_FUZZ_DRIVE_H
 
-#include "check/explain.h"
-#include "check/inspection.h"
-#include "check/survey.h"
+#include "api/checks.h"
+#include "api/survey.h"
 #include "input/container/walk.h"
+#include "report/explain.h"
+#include "report/writers.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The manifest of a folder of probes. It is written to the working directory. */
-#include "conformance/folder.h"
+#include "conform/folder.h"
 #include "drive.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,7 +1,7 @@
 /* What a compiler made of a file of probes: IR, messages, MLIR or assembly. It follows one line,
  * the manifest of that file. Both are written to the working directory. */
-#include "conformance/conform.h"
-#include "conformance/folder.h"
+#include "conform/conform.h"
+#include "conform/folder.h"
 #include "drive.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,7 +1,7 @@
 /* Draws ranges from their members, and checks that each operation covers every true result.
  * Prints one line for each operation: its name, how many results it missed, and how many times it
  * was not exact on exact inputs. */
-#include "lds/term.h"
+#include "value/term.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
  *
  * Standard input holds cases: a line "@ TARGET EDITION SYMBOL", then assembly. Each case gives one
  * line of output: its findings as RULE@ROW, or "ok". */
-#include "conformance/suite.h"
+#include "conform/suite.h"
 #include "input/assembly.h"
 
 #include <stdio.h>

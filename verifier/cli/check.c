@@ -1,12 +1,13 @@
 /* `fenceline check` and `fenceline explain`, which read the same inputs. */
-#include "check/explain.h"
-#include "check/inspection.h"
-#include "check/survey.h"
+#include "api/checks.h"
+#include "api/survey.h"
 #include "cli/commands.h"
 #include "cli/reporting.h"
-#include "intent/compile.h"
-#include "intent/intent.h"
+#include "conform/compile.h"
+#include "match/intent.h"
+#include "report/explain.h"
 #include "report/json.h"
+#include "report/writers.h"
 
 #define INPUT_OPTIONS                                                                              \
     "  --target T[,T]    the processor of text that names none; selects among several\n"           \

@@ -1,8 +1,8 @@
-#include "conformance/conform.h"
+#include "conform/conform.h"
 #include "cli/commands.h"
 #include "cli/reporting.h"
 #include "cli/targets.h"
-#include "conformance/folder.h"
+#include "conform/folder.h"
 
 enum { SECONDS_TO_START = 60 };
 

@@ -1,7 +1,7 @@
 /* `fenceline diff`: what changes between two editions or two targets. */
 #include "cli/commands.h"
-#include "model/dialect.h"
 #include "report/changes.h"
+#include "target/dialect.h"
 
 static void require_amdgpu(const Processor *processor) {
     if (dialect_of(processor))

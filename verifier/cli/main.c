@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "model/version.h"
+#include "target/version.h"
 
 static const Command *const COMMANDS[] = {&check_command,   &conform_command, &diff_command,
                                           &explain_command, &probes_command,  &show_command};

@@ -1,8 +1,8 @@
 #include "cli/options.h"
 
-#include "model/dialect.h"
-#include "model/toolchain.h"
-#include "support/process.h"
+#include "base/process.h"
+#include "target/dialect.h"
+#include "target/toolchain.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -2,7 +2,7 @@
 #ifndef FENCELINE_CLI_OPTIONS_H
 #define FENCELINE_CLI_OPTIONS_H
 
-#include "report/report.h"
+#include "target/report.h"
 
 enum { STATUS_REFUSED = 2 };
 

@@ -1,8 +1,8 @@
 #include "cli/output.h"
 
+#include "base/files.h"
 #include "cli/options.h"
 #include "input/container/input.h"
-#include "support/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

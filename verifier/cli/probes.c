@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/targets.h"
-#include "conformance/folder.h"
-#include "conformance/suite.h"
+#include "conform/folder.h"
+#include "conform/suite.h"
 
 static int print_module(const Options *options, FILE *out) {
     if (options->targets->len + __builtin_popcount(options->architectures) != 1)

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/rules.h"
 #include "report/baseline.h"
+#include "report/writers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -131,5 +132,6 @@ int reporting_finish(const Options *options, Report *report, FILE *out) {
     if (report->baseline)
         baseline_apply(report, scope);
     report_write(report, out);
+    g_clear_pointer(&report->baseline, baseline_free);
     return report_exit_status(report);
 }

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/show_barriers.h"
 #include "cli/show_spaces.h"
-#include "conformance/probe.h"
+#include "conform/probe.h"
 #include "report/sequence.h"
 
 enum { ANY = -1 };

@@ -1,7 +1,7 @@
 #include "cli/show_spaces.h"
 
-#include "model/dialect.h"
 #include "report/spaces.h"
+#include "target/dialect.h"
 
 static bool is_among(const char *word, const char *choices) {
     g_auto(GStrv) list = g_strsplit(choices, "/", -1);

@@ -1,6 +1,6 @@
 #include "cli/targets.h"
 
-#include "conformance/suite.h"
+#include "conform/suite.h"
 
 static const Suite *require_suite(const Options *options) {
     const Suite *suite = options->suite ? suite_named(options->suite) : suites[0];

@@ -3,7 +3,7 @@
 #define FENCELINE_CLI_TARGETS_H
 
 #include "cli/options.h"
-#include "conformance/compiler.h"
+#include "conform/compiler.h"
 
 /* An array of Target. With no --target, or one that names their architecture, the processors are
  * one of each family that the compiler has. `compiler` may be NULL. Exits on a mistake. */

@@ -1,9 +1,9 @@
 #include "input/assembler.h"
 
+#include "base/process.h"
 #include "input/assembly_lines.h"
 #include "input/code_limits.h"
-#include "model/encoding.h"
-#include "support/process.h"
+#include "target/encoding.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define FENCELINE_INPUT_ASSEMBLY_H
 
 #include "input/listing.h"
-#include "model/code.h"
+#include "target/code.h"
 
 /* The records live in `buffer`, an array of Instruction that may be used again afterwards.
  * What cannot be read becomes an instruction of class 0. */

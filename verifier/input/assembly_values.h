@@ -3,7 +3,7 @@
 #define FENCELINE_INPUT_ASSEMBLY_VALUES_H
 
 #include "input/assembly_symbols.h"
-#include "model/encoding.h"
+#include "target/encoding.h"
 
 typedef enum ValueKind {
     VALUE_REGISTER,

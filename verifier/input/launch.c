@@ -1,4 +1,5 @@
-#include "input/launch.h"
+/* What a kernel's descriptor and metadata say of the work-groups that run it. */
+#include "input/module.h"
 
 #include "input/yaml_metadata.h"
 

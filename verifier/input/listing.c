@@ -6,7 +6,7 @@
 #include "input/code_limits.h"
 #include "input/listing_pasted.h"
 #include "input/listing_units.h"
-#include "model/encoding.h"
+#include "target/encoding.h"
 
 typedef struct Scanner {
     Listing *listing;

@@ -3,7 +3,7 @@
 #define FENCELINE_INPUT_LISTING_H
 
 #include "input/assembly_symbols.h"
-#include "model/catalog.h"
+#include "target/catalog.h"
 
 /* It follows a file's name. */
 #define DISASSEMBLY_HEADING ":\tfile format elf64-amdgpu"

@@ -3,7 +3,7 @@
 #include "input/assembly_lines.h"
 #include "input/listing_transcripts.h"
 #include "input/machine/machine.h"
-#include "model/encoding.h"
+#include "target/encoding.h"
 
 enum { MOST_FILLED_WORDS = 256 };
 

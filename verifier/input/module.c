@@ -1,5 +1,5 @@
+#include "base/memory.h"
 #include "input/module_form.h"
-#include "support/memory.h"
 
 const Processor *module_admit(const ModuleSettings *settings, const Processor *processor,
                               ModuleFailure *failure) {
@@ -70,7 +70,13 @@ static bool never_returns(const Code *code) {
 }
 
 Function module_read_function(Module *module, size_t index, Workspace *workspace) {
-    Function function = {.module = module, .index = index};
+    Function function = {.edition = module->settings->edition,
+                         .file = module->input->file,
+                         .object = module->input->name,
+                         .is_listed = module->listing,
+                         .has_given_mode = module->settings->mode,
+                         .module = module,
+                         .index = index};
     memory_note_input(module->input->name);
     module->form->read_function(&function, workspace);
     function.code.is_kernel = function.code.is_kernel || never_returns(&function.code);

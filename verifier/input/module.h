@@ -6,6 +6,7 @@
 #include "input/listing.h"
 #include "input/machine/machine.h"
 #include "input/virtual/unit.h"
+#include "target/function.h"
 
 typedef struct ModuleSettings {
     const GPtrArray *targets; /* of Processor: selects, or supplies one; may be empty */
@@ -58,37 +59,6 @@ typedef struct Workspace {
 void workspace_clear(Workspace *workspace);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workspace, workspace_clear)
 
-typedef struct Function {
-    Module *module;
-    size_t index;
-    Code code;    /* its `count` is 0 for a function of a target that was not selected */
-    char *damage; /* why it is not whole, in the form of a refusal; for g_free */
-} Function;
-
 Function module_read_function(Module *module, size_t index, Workspace *workspace);
-
-/* A new string: its symbol, or a description if it has none. */
-char *function_name(const Function *function);
-
-/* Bit n: it may run in mode n of its family. A kernel's descriptor says which. Any other function
- * takes its callers' modes, else the mode of the settings, else the default. */
-unsigned function_modes(const Function *function);
-
-/* The same, but where the default is only a guess, also the modes of the module's kernels. */
-unsigned function_possible_modes(const Function *function);
-
-/* The first of `function_modes`. */
-const Mode *function_mode(const Function *function);
-const Profile *function_profile(const Function *function);
-
-typedef struct Place {
-    uint32_t line;    /* in text; else 0 */
-    const char *file; /* where that line is in a file that the input includes; else NULL */
-    uint64_t address;
-    const char *source_file; /* from DWARF, or NULL; lasts as long as the module */
-    unsigned source_line;
-} Place;
-
-Place function_place(const Function *function, uint32_t instruction);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef FENCELINE_INPUT_OPERAND_LIST_H
 #define FENCELINE_INPUT_OPERAND_LIST_H
 
-#include "model/encoding.h"
+#include "target/encoding.h"
 
 #include <glib.h>
 

@@ -1,4 +1,6 @@
-#include "input/selectors.h"
+/* The first operands that select a place and that Operands leaves out: the target of an export,
+ * and a field of a hardware register. */
+#include "input/module.h"
 
 #include "input/assembly.h"
 #include "input/assembly_values.h"

@@ -55,3 +55,8 @@ Switch function_feature(const Function *function, FeatureId id) {
                                 feature)
                : from_elf_flags(module, feature);
 }
+
+bool function_has_target_id(const Function *function) {
+    const Listing *listing = function->module->listing;
+    return !listing || !text_is_empty(listing_function(listing, function->index)->processor);
+}

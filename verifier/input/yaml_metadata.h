@@ -2,7 +2,7 @@
 #ifndef FENCELINE_INPUT_YAML_METADATA_H
 #define FENCELINE_INPUT_YAML_METADATA_H
 
-#include "input/launch.h"
+#include "input/module.h"
 
 /* A new table from the symbols of kernel descriptors to GroupSize. If the text cannot be parsed the
  * table is empty, and `fault` has a cause, with the line counted from 0. */

@@ -1,6 +1,6 @@
 #include "report/causes.h"
 
-#include "input/container/code_object.h"
+#include "base/demangle.h"
 #include "report/words.h"
 
 enum { FACET_COUNT = 9 };

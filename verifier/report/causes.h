@@ -2,7 +2,7 @@
 #ifndef FENCELINE_REPORT_CAUSES_H
 #define FENCELINE_REPORT_CAUSES_H
 
-#include "report/report.h"
+#include "target/report.h"
 
 /* Arrays of Finding, in the order in which each cause first appears. A cause lies in one square,
  * and is accepted whole or not at all. Hidden notes are left out. */

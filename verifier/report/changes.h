@@ -2,7 +2,7 @@
 #ifndef FENCELINE_REPORT_CHANGES_H
 #define FENCELINE_REPORT_CHANGES_H
 
-#include "model/changes.h"
+#include "target/changes.h"
 
 #include <stdio.h>
 

@@ -4,6 +4,7 @@
 #include "report/html_style.h"
 #include "report/matrix.h"
 #include "report/words.h"
+#include "report/writers.h"
 
 enum { MOST_PLACES = 200 };
 

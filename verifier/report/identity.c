@@ -1,6 +1,6 @@
 #include "report/identity.h"
 
-#include "input/container/code_object.h"
+#include "base/demangle.h"
 
 const char *const key_field_names[] = {"target",      "rule",     "severity", "function",
                                        "instruction", "expected", "actual",   "producer",

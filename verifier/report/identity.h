@@ -2,7 +2,7 @@
 #ifndef FENCELINE_REPORT_IDENTITY_H
 #define FENCELINE_REPORT_IDENTITY_H
 
-#include "report/report.h"
+#include "target/report.h"
 
 /* The formats of a baseline's entries. */
 typedef enum IdentityFormat { IDENTITY_1, IDENTITY_2, IDENTITY_COUNT } IdentityFormat;

@@ -3,6 +3,7 @@
 
 #include "report/baseline.h"
 #include "report/words.h"
+#include "report/writers.h"
 
 json_t *json_text(const char *raw) {
     g_autofree char *valid = raw ? g_utf8_make_valid(raw, -1) : NULL;

@@ -2,11 +2,10 @@
 #ifndef FENCELINE_REPORT_JSON_H
 #define FENCELINE_REPORT_JSON_H
 
-#include "report/report.h"
+#include "target/report.h"
+#include "target/version.h"
 
 #include <jansson.h>
-
-enum { JSON_SCHEMA = 1 };
 
 /* A string, whatever bytes it holds; null for NULL. */
 json_t *json_text(const char *raw);

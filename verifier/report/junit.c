@@ -2,6 +2,7 @@
 #include "report/baseline.h"
 #include "report/matrix.h"
 #include "report/words.h"
+#include "report/writers.h"
 
 typedef struct Counts {
     unsigned tests, failures, errors, skipped;

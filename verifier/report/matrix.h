@@ -2,7 +2,7 @@
 #ifndef FENCELINE_REPORT_MATRIX_H
 #define FENCELINE_REPORT_MATRIX_H
 
-#include "report/report.h"
+#include "target/report.h"
 
 /* The names of the targets, which are lent. One is NULL if some code has no known target. */
 GPtrArray *matrix_rows(const Report *report);

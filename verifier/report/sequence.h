@@ -2,7 +2,7 @@
 #ifndef FENCELINE_REPORT_SEQUENCE_H
 #define FENCELINE_REPORT_SEQUENCE_H
 
-#include "model/catalog.h"
+#include "target/catalog.h"
 
 #include <stdio.h>
 

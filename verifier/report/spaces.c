@@ -2,7 +2,7 @@
 #include "report/spaces.h"
 
 #include "report/json.h"
-#include "report/report.h"
+#include "target/report.h"
 
 static json_t *list_spellings(const SpaceQuery *query, const AddressSpace *space) {
     json_t *found = json_object();

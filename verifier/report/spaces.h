@@ -2,8 +2,8 @@
 #ifndef FENCELINE_REPORT_SPACES_H
 #define FENCELINE_REPORT_SPACES_H
 
-#include "model/catalog.h"
-#include "model/spaces.h"
+#include "target/catalog.h"
+#include "target/spaces.h"
 
 #include <stdio.h>
 

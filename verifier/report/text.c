@@ -3,6 +3,7 @@
 #include "report/causes.h"
 #include "report/matrix.h"
 #include "report/words.h"
+#include "report/writers.h"
 
 #include <unistd.h>
 

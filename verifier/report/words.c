@@ -1,6 +1,6 @@
 #include "report/words.h"
 
-#include "input/container/code_object.h"
+#include "base/demangle.h"
 
 #include <inttypes.h>
 

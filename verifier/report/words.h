@@ -2,7 +2,7 @@
 #ifndef FENCELINE_REPORT_WORDS_H
 #define FENCELINE_REPORT_WORDS_H
 
-#include "report/report.h"
+#include "target/report.h"
 
 /* What starts each colour on a terminal, and what ends one. */
 typedef struct Palette {

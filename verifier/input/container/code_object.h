@@ -4,6 +4,7 @@
 #define FENCELINE_CONTAINER_CODE_OBJECT_H
 
 #include "input/container/input.h"
+#include "target/function.h"
 
 enum { KERNEL_DESCRIPTOR_SIZE = 64 };
 
@@ -52,11 +53,6 @@ unsigned code_object_machine(const Input *input);
  * machine that the tables lack. For g_free; NULL if neither tells. */
 char *code_object_target_id(CodeObject *object);
 
-/* What the metadata says of a kernel's work-groups; 0 where it is silent. */
-typedef struct GroupSize {
-    uint32_t most, required[3];
-} GroupSize;
-
 /* A new table from the symbols of kernel descriptors to GroupSize. */
 GHashTable *code_object_group_sizes(CodeObject *object);
 
@@ -73,8 +69,5 @@ bool code_object_relocation(const CodeObject *object, const CodeFunction *from, 
  * `file` lasts as long as the object. */
 bool code_object_source_line(CodeObject *object, const CodeFunction *function, size_t offset,
                              const char **file, unsigned *line);
-
-/* For g_free. A name that is not mangled comes back as it is. */
-char *demangle_symbol(const char *name);
 
 #endif

@@ -1,8 +1,8 @@
 /* Compressed data whose size is known beforehand, so that any thread can expand it later. That is
  * the offload bundles (CCOB) of llvm/Object/OffloadBundle.h, and the entries of other containers.
  */
+#include "base/memory.h"
 #include "input/container/walk.h"
-#include "support/memory.h"
 
 #include <inttypes.h>
 #include <lz4.h>

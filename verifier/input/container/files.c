@@ -1,7 +1,7 @@
 /* Files, pipes and directories. */
+#include "base/mapping.h"
+#include "base/memory.h"
 #include "input/container/walk.h"
-#include "support/mapping.h"
-#include "support/memory.h"
 
 #include <dirent.h>
 #include <errno.h>

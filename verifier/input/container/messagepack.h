@@ -2,8 +2,8 @@
 #ifndef FENCELINE_CONTAINER_MESSAGEPACK_H
 #define FENCELINE_CONTAINER_MESSAGEPACK_H
 
+#include "base/memory.h"
 #include "input/container/walk.h"
-#include "support/memory.h"
 
 #include <msgpack.h>
 

@@ -1,8 +1,7 @@
-/* What a finding shows of the source: the line from DWARF, and the demangled name. */
+/* The source line of an instruction, from DWARF. */
 #include "input/container/image.h"
 
 #include <elfutils/libdw.h>
-#include <libiberty/demangle.h>
 
 /* Some of the code of one compilation unit. */
 typedef struct UnitRange {
@@ -120,9 +119,4 @@ bool code_object_source_line(CodeObject *object, const CodeFunction *function, s
     *file = dwarf_linesrc(row, NULL, NULL);
     *line = number;
     return *file != NULL;
-}
-
-char *demangle_symbol(const char *name) {
-    char *demangled = cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI);
-    return demangled ? demangled : g_strdup(name);
 }

@@ -1,7 +1,7 @@
 /* zip, tar, their like and compressed files, through libarchive. Each member is unpacked into
  * memory in its turn, so nothing is written to disk and no member's name is ever used as a path. */
+#include "base/memory.h"
 #include "input/container/stream.h"
-#include "support/memory.h"
 
 #include <archive.h>
 #include <archive_entry.h>

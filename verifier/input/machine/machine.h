@@ -2,7 +2,7 @@
 #ifndef FENCELINE_MACHINE_MACHINE_H
 #define FENCELINE_MACHINE_MACHINE_H
 
-#include "model/code.h"
+#include "target/code.h"
 
 #define MOST_FUNCTION_BYTES ((size_t)1 << 30)
 

@@ -1,7 +1,7 @@
 /* Spells a decoded instruction as llvm-objdump would. */
+#include "base/append.h"
 #include "input/machine/words.h"
 #include "input/operand_list.h"
-#include "support/append.h"
 
 enum { LARGEST_DECIMAL = 64, IMMEDIATE_MASK = 0xffff };
 

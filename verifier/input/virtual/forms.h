@@ -2,7 +2,7 @@
 #ifndef FENCELINE_INPUT_VIRTUAL_FORMS_H
 #define FENCELINE_INPUT_VIRTUAL_FORMS_H
 
-#include "model/dialect.h"
+#include "target/dialect.h"
 
 typedef struct Phrase {
     const Processor *processor;

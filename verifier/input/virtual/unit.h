@@ -3,7 +3,7 @@
 #define FENCELINE_INPUT_VIRTUAL_UNIT_H
 
 #include "input/text.h"
-#include "model/dialect.h"
+#include "target/dialect.h"
 
 typedef struct UnitFunction {
     char *name;

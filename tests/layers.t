@@ -1,0 +1,32 @@
+-- The folders of verifier/ include each other in one direction only.
+local lists = require "support.lists"
+local tap = require "tap"
+
+tap.skip_when_sanitized()
+
+-- Each may include those before it, but for the exceptions.
+local ORDER = lists.words "base target input ir flow value sequence rules match conform report api cli"
+local NEVER = {
+  ir = "input", flow = "input ir", value = "input ir", sequence = "input ir", rules = "input ir", match = "input rules",
+  report = "input conform",
+}
+
+local function may_include(folder, other)
+  local from, to = lists.index_of(ORDER, folder), lists.index_of(ORDER, other)
+  return from and to and to <= from and not lists.set(lists.words(NEVER[folder] or ""))[other]
+end
+
+tap.ok(not may_include("flow", "value") and not may_include("rules", "input") and may_include("rules", "flow"),
+  "the order forbids and allows")
+tap.is(tap.run("ls verifier | sort").out, table.concat(lists.sorted_keys(lists.set(ORDER)), "\n") .. "\n",
+  "it has every folder")
+
+local breaches, seen = {}, 0
+for file, folder, other in tap.run([[grep -r '^ *# *include *"' verifier]]).out
+  :gmatch '(verifier/(%w+)/[^:\n]*):[^"\n]*"([^"/\n]*)/' do
+  seen = seen + 1
+  breaches[#breaches + 1] = not may_include(folder, other) and ("%s includes %s/"):format(file, other) or nil
+end
+tap.ok(seen > #ORDER, "includes were found")
+tap.is(table.concat(breaches, "\n"), "", "and all keep to it")
+tap.done()

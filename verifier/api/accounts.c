@@ -1,0 +1,173 @@
+#include "api/accounts.h"
+
+struct Accounts {
+    const GPtrArray *targets;
+    GArray *outcomes;
+    GHashTable *provided; /* keys of Input.provides, and the stems of the files that hold code */
+};
+
+static void outcome_clear(gpointer data) {
+    Outcome *outcome = data;
+    input_unref(outcome->input);
+    g_free(outcome->reason);
+}
+
+Accounts *accounts_new(const GPtrArray *targets) {
+    Accounts *accounts = g_new(Accounts, 1);
+    *accounts = (Accounts){targets, g_array_new(FALSE, FALSE, sizeof(Outcome)),
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    g_array_set_clear_func(accounts->outcomes, outcome_clear);
+    return accounts;
+}
+
+static Platform platform_of(const Processor *processor) {
+    const Dialect *dialect = dialect_of(processor);
+    return !dialect                         ? PLATFORM_AMD
+           : dialect->format == DIALECT_PTX ? PLATFORM_NVIDIA
+                                            : PLATFORM_SPIRV;
+}
+
+/* Takes the last suffix off a file's name, and says whether it had one. */
+static bool drop_suffix(char *path) {
+    char *dot = strrchr(path, '.');
+    if (!dot || strchr(dot, '/'))
+        return false;
+    *dot = '\0';
+    return true;
+}
+
+static char *key_of_file(const Input *input, Platform platform) {
+    return g_strdup_printf("file %d:%s", platform, input->member);
+}
+
+static void note_provided(Accounts *accounts, const Outcome *outcome) {
+    const char *key = outcome->input->provides;
+    if (key) {
+        g_hash_table_add(accounts->provided, g_strdup(key));
+        g_hash_table_add(accounts->provided, g_strndup(key, strcspn(key, ":") + 1));
+    }
+    if (outcome->processor) {
+        char *stem = key_of_file(outcome->input, platform_of(outcome->processor));
+        drop_suffix(stem);
+        g_hash_table_add(accounts->provided, stem);
+    }
+}
+
+void accounts_add(Accounts *accounts, Outcome outcome) {
+    g_array_append_val(accounts->outcomes, outcome);
+    if (outcome.fate != FATE_NO_GPU_CODE && outcome.fate != FATE_UNREAD)
+        note_provided(accounts, &outcome);
+}
+
+/* A compiler leaves its stages side by side: k.bc and k.s, or k.ptx and k.sm_90.cubin. */
+static bool has_readable_stage(const Accounts *accounts, const Input *input) {
+    g_autofree char *key = key_of_file(input, input->platform);
+    while (!input->named && !input->entry && !input->needs && drop_suffix(key))
+        if (g_hash_table_contains(accounts->provided, key))
+            return true;
+    return false;
+}
+
+/* An entry's id ends in its processor, and then in any features. */
+static bool may_be_for(const Input *input, const Processor *processor) {
+    const char *name = input->entry ? strstr(input->entry, "--") : NULL;
+    size_t length = strlen(processor->name);
+    return input->platform == platform_of(processor) &&
+           (!name || !name[2] ||
+            (!strncmp(name + 2, processor->name, length) && strchr(":", name[2 + length])));
+}
+
+static bool may_be_selected(const Accounts *accounts, const Input *input) {
+    for (unsigned i = 0; i < accounts->targets->len; i++)
+        if (may_be_for(input, accounts->targets->pdata[i]))
+            return true;
+    return !accounts->targets->len;
+}
+
+static void excuse(Outcome *outcome, Fate fate, const char *reason) {
+    outcome->fate = fate;
+    g_free(outcome->reason);
+    outcome->reason = g_strdup(reason);
+}
+
+static void report_unread(const Outcome *outcome, Report *report) {
+    const Input *input = outcome->input;
+    Finding *finding =
+        finding_new(input->kind == INPUT_NOT_COMPILED ? RULE_NOT_COMPILED : RULE_UNREADABLE_CODE,
+                    "%s", outcome->reason);
+    finding->file = g_strdup(input->file);
+    finding->object = g_strdup(input->name);
+    report_add_subject(report, NULL, input->name, findings_add(NULL, finding));
+}
+
+static void settle_unread(const Accounts *accounts, Outcome *outcome, Report *report) {
+    const Input *input = outcome->input;
+    if (input->needs && g_hash_table_contains(accounts->provided, input->needs))
+        excuse(outcome, FATE_REPEATED, NULL);
+    else if (has_readable_stage(accounts, input))
+        excuse(outcome, FATE_UNSELECTED, "is another stage of the code beside it");
+    else if (!may_be_selected(accounts, input))
+        excuse(outcome, FATE_UNSELECTED, NOT_SELECTED);
+    else
+        report_unread(outcome, report);
+}
+
+static void keep_last_fate(GHashTable *best, gconstpointer key, Outcome *outcome) {
+    const Outcome *known = g_hash_table_lookup(best, key);
+    if (!known || known->fate < outcome->fate)
+        g_hash_table_insert(best, (gpointer)key, outcome);
+}
+
+static void refuse_idle_operand(const Outcome *best, Report *report) {
+    const char *path = strcmp(best->input->operand, "-") ? best->input->operand : best->input->file;
+    g_autofree char *message =
+        best->fate == FATE_NO_GPU_CODE
+            ? g_strdup_printf("%s: holds no AMDGPU code", path)
+            : g_strdup_printf("%s: --target selects none of the code%s%s", path,
+                              best->processor ? ", which is for processors such as " : "",
+                              best->processor ? best->processor->name : "");
+    report_add_refusal(report, message);
+}
+
+static void refuse_idle_targets(const Accounts *accounts, Report *report) {
+    for (unsigned i = 0; i < accounts->targets->len; i++) {
+        const char *name = ((const Processor *)accounts->targets->pdata[i])->name;
+        g_autofree char *message = g_strdup_printf("--target %s: no input has code for it", name);
+        if (!g_ptr_array_find(report->targets, name, NULL))
+            report_add_refusal(report, message);
+    }
+}
+
+void accounts_close(Accounts *accounts, Report *report) {
+    g_autoptr(GHashTable) by_file = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_operand = g_hash_table_new(NULL, NULL);
+    Outcome *outcomes = (Outcome *)(void *)accounts->outcomes->data;
+    for (unsigned i = 0; i < accounts->outcomes->len; i++) {
+        Outcome *outcome = &outcomes[i];
+        if (outcome->fate == FATE_UNREAD)
+            settle_unread(accounts, outcome, report);
+        keep_last_fate(by_file, outcome->input->member, outcome);
+        keep_last_fate(by_operand, outcome->input->operand, outcome);
+        if (outcome->fate != FATE_NO_GPU_CODE ||
+            strcmp(outcome->input->member, outcome->input->file) != 0)
+            report_add_input(report, outcome->input->file);
+    }
+    for (unsigned i = 0; i < accounts->outcomes->len; i++) {
+        const Outcome *outcome = &outcomes[i];
+        const Input *input = outcome->input;
+        const Outcome *operand = g_hash_table_lookup(by_operand, input->operand);
+        if (outcome->fate > FATE_UNSELECTED)
+            continue;
+        if (outcome == operand && input->operand)
+            refuse_idle_operand(outcome, report);
+        else if (operand->fate > FATE_UNSELECTED &&
+                 outcome == g_hash_table_lookup(by_file, input->member))
+            report_add_passed_over(report, input->member, outcome->reason);
+    }
+    /* Where all was refused, that says enough. Code with no operand was compiled for its target. */
+    if (report->summary.code_objects && !g_hash_table_contains(by_operand, NULL))
+        refuse_idle_targets(accounts, report);
+    g_array_unref(accounts->outcomes);
+    g_hash_table_unref(accounts->provided);
+    g_free(accounts);
+}

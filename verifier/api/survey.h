@@ -1,0 +1,22 @@
+/* Visits every function in some inputs, in parallel, and reports in the order of the inputs. */
+#ifndef FENCELINE_API_SURVEY_H
+#define FENCELINE_API_SURVEY_H
+
+#include "input/module.h"
+#include "target/report.h"
+
+typedef struct Survey {
+    ModuleSettings settings;
+    unsigned jobs;
+    /* Runs on any thread. Gives an array of Finding or NULL, and may append to `text`. */
+    GPtrArray *(*visit)(const Function *function, GString *text, void *context);
+    /* Receives that text, in order, on the calling thread. May be NULL. */
+    void (*take_text)(const GString *text, void *context);
+    void *context;
+    Input *made; /* visited before the paths: text that is in no file. May be NULL. */
+} Survey;
+
+/* A refused input goes to standard error and to the report, and the others are still visited. */
+void survey_run(const Survey *survey, const char *const *paths, size_t count, Report *report);
+
+#endif

@@ -1,0 +1,173 @@
+#include "base/janitor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <glib.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STARTING = -1, OPEN_FOLDERS = 16, REMOVALS = 100, MICROSECONDS_BETWEEN_REMOVALS = 10000 };
+
+static const int INTERRUPTS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
+static _Atomic pid_t *groups; /* MAX_JOBS slots, shared with the janitor; 0 where free */
+static char *folder, **environment;
+static pid_t janitor;
+static _Atomic int lifeline = -1; /* the janitor starts work when this pipe closes */
+static int start_error;
+static atomic_bool is_ending;
+
+sigset_t hold_interrupts(void) {
+    sigset_t held, before;
+    sigemptyset(&held);
+    for (unsigned i = 0; i < G_N_ELEMENTS(INTERRUPTS); i++)
+        sigaddset(&held, INTERRUPTS[i]);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    return before;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    return remove(path) && errno != ENOENT;
+}
+
+/* A process that was just killed may still finish making a file. */
+static void remove_folder(void) {
+    for (unsigned i = 0; i < REMOVALS && !access(folder, F_OK); i++)
+        if (nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT))
+            g_usleep(MICROSECONDS_BETWEEN_REMOVALS);
+}
+
+/* It has a group of its own and holds back interrupts, so that what ends us does not end it. */
+static _Noreturn void be_janitor(int watched) {
+    setpgid(0, 0);
+    dup2(watched, STDIN_FILENO);
+    closefrom(STDOUT_FILENO);
+    for (char byte; read(STDIN_FILENO, &byte, 1) > 0;)
+        continue;
+    for (unsigned i = 0; i < MAX_JOBS; i++)
+        if (groups[i] > 0)
+            kill(-groups[i], SIGKILL);
+    if (folder)
+        remove_folder();
+    _exit(0);
+}
+
+void janitor_finish(void) {
+    hold_interrupts();
+    is_ending = true;
+    if (janitor <= 0)
+        return;
+    for (unsigned i = 0; i < MAX_JOBS; i++)
+        while (groups[i] == STARTING)
+            continue; /* another thread is inside posix_spawn */
+    close(atomic_exchange(&lifeline, -1));
+    waitpid(janitor, NULL, 0);
+    for (unsigned i = 0; i < MAX_JOBS; i++) {
+        pid_t child = groups[i];
+        if (child > 0)
+            waitpid(child, NULL, 0);
+    }
+}
+
+void janitor_give_up(const char *first, const char *second) {
+    enum { LONGEST_LINE = 8192, STATUS_REFUSED = 2 };
+    static atomic_flag is_said = ATOMIC_FLAG_INIT;
+    static char line[LONGEST_LINE];
+    while (atomic_flag_test_and_set(&is_said))
+        pause();
+    int length = snprintf(line, sizeof line, "fenceline: %.4000s%.4000s\n", first, second);
+    for (int i = 0; i < length - 1; i++)
+        line[i] = g_ascii_iscntrl(line[i]) ? '?' : line[i];
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, line, length);
+    janitor_finish();
+    _exit(STATUS_REFUSED);
+}
+
+static void finish_and_die(int signal_number) {
+    janitor_finish();
+    raise(signal_number);
+}
+
+static void catch_signal(int number) {
+    struct sigaction old, new = {.sa_handler = finish_and_die, .sa_flags = SA_RESETHAND};
+    if (!sigaction(number, NULL, &old) && old.sa_handler != SIG_IGN)
+        sigaction(number, &new, NULL);
+}
+
+/* Most compilers need no temporary folder, so it is no failure that none can be made. */
+static void start(void) {
+    int ends[2];
+    groups = mmap(NULL, MAX_JOBS * sizeof *groups, PROT_READ | PROT_WRITE,
+                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (groups == MAP_FAILED || pipe2(ends, O_CLOEXEC)) {
+        start_error = errno;
+        return;
+    }
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, every child would seem to succeed */
+    environment = g_get_environ();
+    if ((folder = g_dir_make_tmp("fenceline-XXXXXX", NULL)))
+        environment = g_environ_setenv(environment, "TMPDIR", folder, TRUE);
+    if ((janitor = fork()) == 0)
+        be_janitor(ends[0]);
+    start_error = janitor < 0 ? errno : 0;
+    if (start_error && folder)
+        remove_folder();
+    close(ends[0]);
+    lifeline = ends[1];
+    atexit(janitor_finish);
+    for (unsigned i = 0; i < G_N_ELEMENTS(INTERRUPTS); i++)
+        catch_signal(INTERRUPTS[i]);
+    catch_signal(SIGPIPE);
+}
+
+static _Atomic pid_t *replace_slot(pid_t old, pid_t new) {
+    for (unsigned i = 0;; i = (i + 1) % MAX_JOBS) {
+        pid_t expected = old;
+        if (atomic_compare_exchange_strong(&groups[i], &expected, new))
+            return &groups[i];
+    }
+}
+
+/* While another thread ends the process, this one must not report what it killed as crashes. */
+static void stop_if_ending(void) {
+    while (is_ending)
+        pause();
+}
+
+int janitor_spawn(pid_t *child, char *const *argv, const posix_spawn_file_actions_t *actions) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    sigset_t mask = hold_interrupts();
+    pthread_once(&once, start);
+    int error = start_error;
+    if (!error) {
+        posix_spawnattr_t attributes;
+        posix_spawnattr_init(&attributes);
+        posix_spawnattr_setsigmask(&attributes, &mask);
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+        _Atomic pid_t *slot = replace_slot(0, STARTING);
+        error = is_ending ? EINTR
+                          : posix_spawnp(child, argv[0], actions, &attributes, argv, environment);
+        *slot = error ? 0 : *child;
+        posix_spawnattr_destroy(&attributes);
+    }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    stop_if_ending();
+    return error;
+}
+
+int janitor_reap(pid_t child) {
+    int status = 0;
+    stop_if_ending();
+    kill(-child, SIGKILL);
+    replace_slot(child, 0);
+    waitpid(child, &status, 0);
+    return status;
+}

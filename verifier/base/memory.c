@@ -1,0 +1,87 @@
+#include "base/memory.h"
+
+#include "base/janitor.h"
+
+#include <dlfcn.h>
+#include <glib.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum { LONGEST_NAME = 512, STACK_BYTES = 1 << 20 };
+
+static _Thread_local char input_name[LONGEST_NAME];
+static _Thread_local size_t largest_vital = SIZE_MAX;
+
+void memory_note_input(const char *name) {
+    if (strncmp(input_name, name, sizeof input_name - 1) != 0)
+        g_strlcpy(input_name, name, sizeof input_name);
+}
+
+void memory_may_fail_above(size_t size) {
+    largest_vital = size;
+}
+
+/* AddressSanitizer brings its own malloc. */
+#ifndef __SANITIZE_ADDRESS__
+
+static _Noreturn void give_up(void) {
+    janitor_give_up(*input_name ? "out of memory; the last input read was " : "out of memory",
+                    input_name);
+}
+
+/* Under a cap on address space, a stack that cannot grow is a crash. So it grows first, to well
+ * above the 200 KiB that libdw takes. Other threads get theirs whole. */
+__attribute__((constructor)) static void reserve_stack(void) {
+    struct rlimit limit;
+    size_t size = getrlimit(RLIMIT_STACK, &limit) ? 1 : MIN(limit.rlim_cur / 2, STACK_BYTES);
+    void *room = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        give_up();
+    munmap(room, size);
+    *(volatile char *)g_alloca(size) = 0;
+}
+
+static void *checked(void *block, size_t size) {
+    if (G_UNLIKELY(!block) && size && size <= largest_vital)
+        give_up();
+    return block;
+}
+
+/* The function of this name in the C library, or in an allocator that was preloaded. */
+static void *find_next(void *_Atomic *known, const char *name) {
+    if (G_UNLIKELY(!atomic_load(known)))
+        atomic_store(known, dlsym(RTLD_NEXT, name));
+    return atomic_load(known);
+}
+
+static void *_Atomic next_malloc, *_Atomic next_calloc, *_Atomic next_realloc;
+static void *_Atomic next_aligned_alloc, *_Atomic next_posix_memalign;
+
+#define NEXT(name) ((__typeof__(&(name)))find_next(&next_##name, #name))
+
+void *malloc(size_t size) {
+    return checked(NEXT(malloc)(size), size);
+}
+
+void *calloc(size_t nmemb, size_t size) {
+    return checked(NEXT(calloc)(nmemb, size), nmemb * size);
+}
+
+void *realloc(void *ptr, size_t size) {
+    return checked(NEXT(realloc)(ptr, size), size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size) {
+    return checked(NEXT(aligned_alloc)(alignment, size), size);
+}
+
+int posix_memalign(void **memptr, size_t alignment, size_t size) {
+    int error = NEXT(posix_memalign)(memptr, alignment, size);
+    checked(error ? NULL : *memptr, size);
+    return error;
+}
+
+#endif

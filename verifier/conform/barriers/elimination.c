@@ -1,0 +1,115 @@
+/* Probes for a pass that removes barriers. The judged barriers of a probe bear its symbol as an
+ * attribute, so the verdict is a count of those that are left. */
+#include "conform/barriers/parts.h"
+
+#define TAG "{fenceline.probe = \"{symbol}\"}"
+#define CALLEE_TYPE "(!buffer, !buffer, index, index, f32) -> ()"
+
+static const char OPENING[] = "!buffer = memref<?xf32> | "
+                              "!view = memref<?xf32, strided<[1]>> | "
+                              "!fixed = memref<64xf32> | "
+                              "memref.global @one : !fixed | "
+                              "memref.global @two : !fixed | "
+                              "func.func private @opaque(!buffer, !buffer)";
+
+static const char FUNCTION[] =
+    "func.func @{symbol}(%size: index, %value: f32, %flag: i1{comma}{arguments}) { | "
+    "%zero = arith.constant 0 : index | "
+    "%one = arith.constant 1 : index | "
+    "%threads = arith.constant 64 : index | "
+    "{setup} | {body} | return | }";
+
+static const char CALLEE[] = "func.func private @{symbol}.callee(%first: !buffer, "
+                             "%second: !buffer, %own: index, %other: index, %value: f32) { | "
+                             "{body} | return | }";
+
+static const char CALL[] =
+    "func.call @{symbol}.callee(%first, %second, %own, %other, %value) : " CALLEE_TYPE;
+
+static const char LAUNCH[] =
+    "gpu.launch blocks(%bx, %by, %bz) in (%gx = %one, %gy = %one, %gz = %one) "
+    "threads(%own, %ty, %tz) in (%sx = %threads, %sy = %one, %sz = %one) { | "
+    "%other = arith.xori %own, %one : index";
+
+/* A new string. */
+static char *effect_text(const SideEffect *effect, bool is_after, bool is_on_host) {
+    GString *text = g_string_new(NULL);
+    const char *element = is_after ? "%other" : "%own";
+    append_filled(text, effect->text,
+                  (const char *[]){"{side}", is_after ? "after" : "before", "{buffer}",
+                                   is_after ? "%second" : "%first", "{index}",
+                                   is_on_host ? "%zero" : element, NULL});
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+static void append_function(GString *source, const char *frame, const char *body,
+                            const Elimination *subject, const char *symbol) {
+    g_autofree char *before = effect_text(subject->before, false, false);
+    g_autofree char *after = effect_text(subject->after, true, false);
+    g_autofree char *host_before = effect_text(subject->before, false, true);
+    g_autofree char *host_after = effect_text(subject->after, true, true);
+    const Aliasing *aliasing = subject->aliasing;
+    const char *const values[][2] = {{"{comma}", aliasing->arguments ? ", " : NULL},
+                                     {"{arguments}", aliasing->arguments},
+                                     {"{setup}", aliasing->setup},
+                                     {"{body}", body},
+                                     {"{launch}", LAUNCH},
+                                     {"{end}", "gpu.terminator | }"},
+                                     {"{call}", CALL},
+                                     {"{barrier}", "gpu.barrier " TAG},
+                                     {"{before}", before},
+                                     {"{after}", after},
+                                     {"{host_before}", host_before},
+                                     {"{host_after}", host_after},
+                                     {"{symbol}", symbol},
+                                     {NULL, NULL}};
+    append_filled(source, frame, (const char *const *)values);
+}
+
+/* With no probes the module holds the first one under another name, to try its syntax. */
+GString *elimination_write(const Target *target, const Probe *probes, size_t count) {
+    GString *source = g_string_new(NULL);
+    g_autoptr(GString) symbol = g_string_new("empty");
+    append_filled(source, OPENING, NULL);
+    for (size_t i = 0; i < MAX(count, 1); i++) {
+        const Elimination *subject = probes[i].subject;
+        if (count)
+            probe_append_symbol(target, &probes[i], g_string_truncate(symbol, 0));
+        append_function(source, FUNCTION, subject->flow->text, subject, symbol->str);
+        if (subject->flow->callee)
+            append_function(source, CALLEE, subject->flow->callee, subject, symbol->str);
+    }
+    return source;
+}
+
+static Finding *describe(const Elimination *subject, unsigned left) {
+    const Ruling *ruling = subject->ruling;
+    const char *why = ruling->must_stay && left ? "One of them is enough." : ruling->why;
+    Finding *finding = finding_new(left ? RULE_NEEDLESS_BARRIER_KEPT : RULE_NEEDED_BARRIER_REMOVED,
+                                   "a %s barrier between the effects %s and %s was %s",
+                                   left ? "needless" : "needed", subject->before->name,
+                                   subject->after->name, left ? "kept" : "removed");
+    finding->table_row = ruling->row;
+    finding->cause = g_strdup(why);
+    finding->probe_shape[0] = subject->aliasing->name;
+    finding->probe_shape[1] = subject->flow->name;
+    finding->excerpt.lines = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(finding->excerpt.lines, g_strdup(subject->aliasing->meaning));
+    g_ptr_array_add(finding->excerpt.lines, g_strdup(subject->flow->meaning));
+    g_ptr_array_add(finding->excerpt.lines, g_strdup_printf("%s (%s)", why, ruling->row));
+    return finding;
+}
+
+GPtrArray *elimination_judge(const Target *target, const Probe *probe, const char *symbol,
+                             const char *output) {
+    const Elimination *subject = probe->subject;
+    g_autofree char *heading = g_strdup_printf("@%s(", symbol);
+    g_autofree char *tag = g_strdup_printf("fenceline.probe = \"%s\"", symbol);
+    (void)target;
+    if (!strstr(output, heading))
+        return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, OUTPUT_LACKS_PROBE));
+    unsigned left = 0;
+    for (const char *at = output; (at = strstr(at, tag)); at++)
+        left++;
+    return left == subject->ruling->must_stay ? NULL : findings_add(NULL, describe(subject, left));
+}

@@ -1,0 +1,186 @@
+/* Judges the machine code of a barrier probe.
+ *
+ * Every barrier instruction is a site, in the place of a sequence's access. The steps before it are
+ * due where the wavefront arrives, and those after it count from where it has waited. */
+#include "conform/barriers/parts.h"
+#include "conform/judge.h"
+#include "flow/solver.h"
+#include "sequence/breach.h"
+
+enum { HALVES = 2, ARRIVING = 0, LEAVING = 1 };
+
+/* One barrier instruction, and the steps on its side of the sequence. */
+typedef struct Half {
+    Sequence sequence;
+    const Step *meeting;
+} Half;
+
+static Half half_of(const Profile *profile, const Cell *barrier, unsigned side) {
+    const Sequence *whole = sequence_of(profile, barrier);
+    unsigned first = 0, count = whole->step_count;
+    while (sequence_step(profile, whole, first)->action != ACTION_ACCESS)
+        first++;
+    unsigned at = first + (side == LEAVING && barrier_is_split(profile, barrier));
+    Half half = {*whole, sequence_step(profile, whole, at)};
+    half.sequence.step_count = side == ARRIVING ? at + 1 : count - at;
+    if (side == LEAVING)
+        memcpy(half.sequence.steps, whole->steps + at, (count - at) * sizeof *whole->steps);
+    return half;
+}
+
+/* Where barriers are numbered, only the one that the step names holds the work-group. */
+static bool is_meeting(const Code *code, uint32_t index, const Step *meeting) {
+    const char *number = strchr(meeting->text, ' ');
+    Operands operands;
+    return class_at(code, index)->effect == meeting->effect &&
+           (!number || (code->reader->read_operands(code, index, &operands) && operands.count &&
+                        operands.list[0].flags & OPERAND_CONSTANT &&
+                        (int16_t)operands.list[0].value == g_ascii_strtoll(number, NULL, 0)));
+}
+
+/* The probes have no generic pointers, so whatever can reach global memory does. */
+static uint8_t memory_of(const Code *code, uint32_t index) {
+    const InstructionClass *class = class_at(code, index);
+    if (!is_access(class) || code_is_frame_access(code, index))
+        return 0;
+    return class->memories & MEMORY_GLOBAL ? MEMORY_GLOBAL : class->memories & MEMORY_LOCAL;
+}
+
+static Breaches check_half(const Demand *demand, const Profile *profile) {
+    const Code *code = demand->graph->code;
+    const unsigned *side = demand->context;
+    Half half = half_of(profile, demand->cell, *side);
+    g_autofree uint8_t *roles = g_new(uint8_t, code->count);
+    for (uint32_t i = 0; i < code->count; i++)
+        roles[i] = is_meeting(code, i, half.meeting)             ? ROLE_SITE
+                   : memory_of(code, i) & half.sequence.memories ? ROLE_OTHER
+                                                                 : ROLE_UNSHARED;
+    return obligations_check(demand->graph, roles, profile, &half.sequence);
+}
+
+static bool misses_same_step(const Breach *first, const Breach *second) {
+    return g_str_equal(first->step->text, second->step->text);
+}
+
+/* The memories that were read, and written, on some path since the barrier got so far. */
+typedef struct Phase {
+    uint8_t unsignalled[2], unawaited[2]; /* by whether it was a write */
+} Phase;
+
+typedef struct Separation {
+    const Code *code;
+    uint8_t fenced;
+    const Step *arrival, *departure;
+    uint32_t racing; /* an access that no barrier parts from one of the other kind */
+    bool lacks_signal;
+} Separation;
+
+static void follow_phase(void *context, void *state, const Block *block, bool settled) {
+    Separation *separation = context;
+    Phase *phase = state;
+    for (uint32_t i = block->first; i < block->end; i++) {
+        Effect effect = class_at(separation->code, i)->effect;
+        uint8_t memory = memory_of(separation->code, i) & separation->fenced;
+        bool writes = effect != EFFECT_LOAD;
+        if (is_meeting(separation->code, i, separation->arrival))
+            memset(phase->unsignalled, 0, sizeof phase->unsignalled);
+        if (is_meeting(separation->code, i, separation->departure))
+            memcpy(phase->unawaited, phase->unsignalled, sizeof phase->unawaited);
+        if (settled && phase->unawaited[!writes] & memory && separation->racing == NO_INSTRUCTION) {
+            separation->racing = i;
+            separation->lacks_signal = phase->unsignalled[!writes] & memory;
+        }
+        phase->unsignalled[writes] |= memory;
+        phase->unawaited[writes] |= memory;
+    }
+}
+
+static bool merge_phases(void *context, void *state, const void *incoming) {
+    Phase *phase = state, before = *phase;
+    const Phase *other = incoming;
+    (void)context;
+    for (unsigned writes = 0; writes < 2; writes++) {
+        phase->unsignalled[writes] |= other->unsignalled[writes];
+        phase->unawaited[writes] |= other->unawaited[writes];
+    }
+    return memcmp(&before, phase, sizeof before) != 0;
+}
+
+static uint32_t first_with(const Code *code, Effect effect) {
+    for (uint32_t i = 0; i < code->count; i++)
+        if (class_at(code, i)->effect == effect && (effect != EFFECT_LOAD || memory_of(code, i)))
+            return i;
+    return NO_INSTRUCTION;
+}
+
+static bool has_meeting(const Code *code, const Step *meeting) {
+    for (uint32_t i = 0; i < code->count; i++)
+        if (is_meeting(code, i, meeting))
+            return true;
+    return false;
+}
+
+static Finding *missing_barrier(const Code *code, const Step *step, uint32_t due) {
+    Finding *finding = finding_new(RULE_MISSING_BARRIER, "%s can be reached with no %s before it",
+                                   instruction_noun(code, due), step->text);
+    finding->step = step;
+    finding->table_row = step->row;
+    finding->instruction = code_text(code, due);
+    finding->cause = g_strdup(step->text);
+    finding_set_excerpt(finding, code, 0, due, due, g_strdup(step->text));
+    return finding;
+}
+
+/* In the source a barrier parts every read from every write. Only fenced accesses must stay so. */
+static Finding *check_separation(const Cfg *graph, const Profile *profile, const Cell *barrier) {
+    static const Analysis analysis = {sizeof(Phase), follow_phase, .join = merge_phases};
+    const Code *code = graph->code;
+    Separation separation = {code,
+                             sequence_of(profile, barrier)->memories,
+                             half_of(profile, barrier, ARRIVING).meeting,
+                             half_of(profile, barrier, LEAVING).meeting,
+                             NO_INSTRUCTION,
+                             false};
+    solve(graph, &analysis, &(Phase){0}, NULL, &separation);
+    if (separation.racing != NO_INSTRUCTION)
+        return missing_barrier(code,
+                               separation.lacks_signal ? separation.arrival : separation.departure,
+                               separation.racing);
+    for (unsigned side = 0; side < HALVES; side++) {
+        const Step *meeting = half_of(profile, barrier, side).meeting;
+        if (!has_meeting(code, meeting))
+            return missing_barrier(code, meeting, first_with(code, EFFECT_LOAD));
+    }
+    return NULL;
+}
+
+static GPtrArray *check_barriers(const Target *target, const Cell *barrier, const Cfg *graph) {
+    Finding *lost = check_separation(graph, target->profile, barrier);
+    if (lost)
+        return findings_add(NULL, lost);
+    GPtrArray *findings = NULL;
+    for (unsigned side = 0; side < HALVES; side++) {
+        Demand demand = {graph,      barrier,          0,    graph->code->count - 1,
+                         check_half, misses_same_step, &side};
+        Breaches breaches = check_half(&demand, target->profile);
+        findings = findings_add_breaches(findings, target, &demand, &breaches);
+    }
+    return findings;
+}
+
+static GPtrArray *judge_shape(const Target *target, const Probe *probe, const Cfg *graph) {
+    const Code *code = graph->code;
+    if (first_with(code, EFFECT_CALL) != NO_INSTRUCTION)
+        return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, "the probe makes a call"));
+    if (first_with(code, EFFECT_LOAD) == NO_INSTRUCTION)
+        return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, "the probe's loads are gone"));
+    GPtrArray *findings = check_barriers(target, probe->cell, graph);
+    for (unsigned i = 0; findings && i < findings->len; i++)
+        ((Finding *)findings->pdata[i])->probe_shape[0] =
+            ((const Lowering *)probe->subject)->shape->name;
+    return findings;
+}
+
+GPtrArray *lowering_judge(const Target *target, const Probe *probe, const Code *code) {
+    return judge_readable(target, probe, code, judge_shape);
+}

@@ -1,0 +1,52 @@
+/* Compiles a batch of probes and judges each. A failure is narrowed down to the probes at fault. */
+#ifndef FENCELINE_CONFORM_BATCH_H
+#define FENCELINE_CONFORM_BATCH_H
+
+#include "conform/compiler.h"
+
+#include <stdatomic.h>
+
+enum { BATCH_SIZE = 400 };
+
+typedef struct Outcome {
+    Probe probe;
+    char *symbol;
+    bool is_settled, is_judged;
+    bool is_hidden;        /* it shares a file with those that were asked for */
+    uint32_t instructions; /* 0 unless its code was read */
+    GPtrArray *findings;   /* or NULL */
+    char *unsupported;     /* why, or NULL */
+} Outcome;
+
+/* Probes of one target that go together. */
+typedef struct Batch {
+    Target target;
+    const char *stem; /* of its file in a folder of probes, or NULL */
+    char *output;     /* the file that it was judged from, or NULL */
+    unsigned count;
+    Outcome outcomes[BATCH_SIZE];
+} Batch;
+
+/* What the batches of one run share. */
+typedef struct Driver {
+    const Compiler *compiler;
+    double time_limit; /* for one probe, in seconds */
+    atomic_uint microseconds_per_probe;
+    atomic_uint timeouts;
+} Driver;
+
+Batch *batch_new(const Target *target);
+void batch_free(Batch *batch);
+
+/* The batch must have room. */
+Outcome *batch_add(Batch *batch, Probe probe);
+
+/* Settles every outcome that is still open. */
+void batch_run(Batch *batch, Driver *driver);
+
+/* Whether the compiler takes the target's processor, mode and language. If not, gives a new string
+ * that says why, and sets `is_refusal` when it says that it lacks them, rather than fails. */
+char *driver_try_target(Driver *driver, const Target *target, const Probe *example,
+                        bool *is_refusal);
+
+#endif

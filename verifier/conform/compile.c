@@ -1,0 +1,125 @@
+#include "conform/compile.h"
+
+#include "conform/suite.h"
+
+/* The products of compiler-steps.csv. */
+#define PRODUCT_PROGRAM_IR "program-ir"
+#define PRODUCT_PROGRAM_ASSEMBLY "program-assembly"
+
+enum { USUAL_LEVEL = 2 };
+
+/* It has no probes, and only selects rows of compiler-inputs.csv. */
+static const Suite PROGRAMS = {.name = "programs"};
+
+static GBytes *read_bytes(const char *path, char **problem) {
+    g_autoptr(GError) error = NULL;
+    char *contents;
+    gsize size;
+    if (g_file_get_contents(strcmp(path, "-") ? path : "/dev/stdin", &contents, &size, &error))
+        return g_bytes_new_take(contents, size);
+    *problem = g_strdup(error->message);
+    return NULL;
+}
+
+Program *program_read_file(const char *path, char **problem) {
+    g_autoptr(GBytes) bytes = read_bytes(path, problem);
+    return bytes ? program_read(path, bytes, false, problem) : NULL;
+}
+
+static const Language *ir_language(void) {
+    return language_named("llvm-ir");
+}
+
+/* Of two languages with one extension, the one that is named after it. */
+static const Language *language_of(const char *path) {
+    const char *dot = strrchr(path, '.');
+    if (!dot || !g_ascii_strcasecmp(dot, ".bc") || !g_ascii_strcasecmp(dot, ".llir"))
+        return dot ? ir_language() : NULL;
+    const Language *found = language_named(g_ascii_strcasecmp(dot, ".cpp") ? dot + 1 : "c++");
+    for (unsigned i = 0; !found && i < languages_count; i++)
+        found = g_ascii_strcasecmp(languages[i].extension, dot + 1) ? NULL : &languages[i];
+    return found;
+}
+
+/* The first line that speaks of an error, or else the first line. */
+static char *first_error(const char *messages) {
+    const char *start = strcasestr(messages, "error");
+    while (start && start > messages && start[-1] != '\n')
+        start--;
+    start = start ? start : messages;
+    return g_strndup(start, strcspn(start, "\n"));
+}
+
+static GBytes *run(const Compilation *compilation, const Language *language, const char *product,
+                   const char *path, char *const *flags, const GString *input, char **problem) {
+    Compiler compiler = *compilation->compiler;
+    Target target = {compilation->processor, compilation->mode,
+                     .architecture = processor_architecture(compilation->processor),
+                     .language = language, .suite = &PROGRAMS};
+    Probe probe = {.product = product, .level = USUAL_LEVEL};
+    g_autofree char *source = g_strconcat(*path == '-' ? "./" : "", path, NULL);
+    compiler.source = source;
+    compiler.flags = flags;
+    g_clear_pointer(problem, g_free);
+    if (!compiler_input(compiler.kind, language, target.architecture, PROGRAMS.name) ||
+        !compiler_next_step(compiler.kind, product, NULL)) {
+        *problem = g_strdup_printf("%s: check cannot make %s compile %s", path, compiler.kind->name,
+                                   language->title);
+        return NULL;
+    }
+    g_auto(Process) process =
+        compiler_run(&compiler, &target, &probe, input, compilation->time_limit);
+    if (process_succeeded(&process))
+        return g_bytes_new(process.output->str, process.output->len);
+    g_autofree char *ending = process_describe_ending(&process),
+                    *error = first_error(process.errors->str);
+    *problem = g_strdup_printf("%s: %s %s for %s: %.400s", path, compiler.words[0], ending,
+                               compilation->processor->name, error);
+    return NULL;
+}
+
+/* The flags that still mean something once the source is IR. */
+static GStrv back_end_flags(char *const *flags) {
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char *const *flag = flags; *flag; flag++) {
+        bool has_value = flag[1] && (g_str_equal(*flag, "-mllvm") || g_str_equal(*flag, "-Xclang"));
+        if (has_value || g_str_has_prefix(*flag, "-O") || g_str_has_prefix(*flag, "-m"))
+            g_strv_builder_add(kept, *flag);
+        if (has_value)
+            g_strv_builder_add(kept, *++flag);
+    }
+    return g_strv_builder_end(kept);
+}
+
+static GBytes *get_ir(const Compilation *compilation, const Language *language, const char *path,
+                      char **problem) {
+    g_autoptr(GBytes) bytes = read_bytes(path, problem);
+    if (!bytes || language == ir_language())
+        return g_steal_pointer(&bytes);
+    return run(compilation, language, PRODUCT_PROGRAM_IR, path, compilation->flags, NULL, problem);
+}
+
+Program *compile_program(const Compilation *compilation, const char *path, GBytes **assembly,
+                         char **problem) {
+    const Language *language = compilation->language ? compilation->language : language_of(path);
+    if (!language) {
+        *problem = g_strdup_printf("%s: its extension names no language; give --language", path);
+        return NULL;
+    }
+    g_autoptr(GBytes) ir = get_ir(compilation, language, path, problem);
+    g_autoptr(Program) program = ir ? program_read(path, ir, true, problem) : NULL;
+    if (!program)
+        return NULL;
+    g_auto(GStrv) kept = back_end_flags(compilation->flags);
+    char *const *flags = language == ir_language() ? compilation->flags : kept;
+    *assembly = run(compilation, ir_language(), PRODUCT_PROGRAM_ASSEMBLY, path, flags,
+                    program->tagged, problem);
+    if (*assembly)
+        return g_steal_pointer(&program);
+    /* An older compiler cannot read what our LLVM prints, so it gets the IR as it was. */
+    g_autoptr(GString) untagged =
+        g_string_new_len(g_bytes_get_data(ir, NULL), (gssize)g_bytes_get_size(ir));
+    *assembly =
+        run(compilation, ir_language(), PRODUCT_PROGRAM_ASSEMBLY, path, flags, untagged, problem);
+    return *assembly ? program_read(path, ir, false, problem) : NULL;
+}

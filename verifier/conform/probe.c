@@ -1,0 +1,38 @@
+#include "conform/probe.h"
+
+#include "conform/suite.h"
+
+#include <fnmatch.h>
+
+void probe_append_symbol(const Target *target, const Probe *probe, GString *text) {
+    size_t start = text->len;
+    target->suite->append_name(target, probe, text);
+    g_strcanon(text->str + start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+}
+
+void append_language(const Language *language, GString *text) {
+    for (const char *at = language->name; *at; at++)
+        g_string_append_c(text, *at == '+' ? 'x' : *at);
+}
+
+bool probe_matches(const Target *target, const Probe *probe, const char *pattern) {
+    if (!pattern)
+        return true;
+    g_autoptr(GString) symbol = g_string_new(NULL);
+    probe_append_symbol(target, probe, symbol);
+    return !fnmatch(pattern, symbol->str, FNM_CASEFOLD);
+}
+
+GArray *probes_of(const Target *target, const char *pattern) {
+    GArray *probes = g_array_new(FALSE, FALSE, sizeof(Probe));
+    target->suite->list(target, probes);
+    unsigned kept = 0;
+    for (unsigned i = 0; i < probes->len; i++)
+        if (probe_matches(target, &g_array_index(probes, Probe, i), pattern))
+            g_array_index(probes, Probe, kept++) = g_array_index(probes, Probe, i);
+    return g_array_set_size(probes, kept);
+}
+
+bool probes_go_together(const Probe *first, const Probe *second) {
+    return first->level == second->level && g_str_equal(first->product, second->product);
+}

@@ -1,0 +1,81 @@
+/* The sequences suite: probes for every cell, in LLVM IR and in each source language. */
+#include "conform/judge.h"
+#include "conform/probe_ir.h"
+#include "conform/probe_source.h"
+#include "conform/suite.h"
+
+static const uint8_t LEVELS[] = {2, 0};
+
+static void append_name(const Target *target, const Probe *probe, GString *text) {
+    g_string_append(text, probe->cell->name);
+    if (probe->subject) {
+        const AtomicCall *call = &atomic_calls[((const SourceCell *)probe->subject)->call];
+        append_language(target->language, g_string_append_c(text, ' '));
+        g_string_append_printf(text, " %s %s", call->api->name, call->name);
+    }
+    if (target->processor->family->mode_count > 1)
+        g_string_append_printf(text, " %s", target->mode->name);
+    g_string_append(text, probe->is_loaded ? " loaded" : " bare");
+    g_string_append(text, probe->is_kernel ? " kernel O" : " function O");
+    g_string_append_c(text, (char)('0' + probe->level));
+}
+
+static void add_shape(GArray *probes, Probe probe, bool is_loaded, bool is_kernel) {
+    probe.product = PRODUCT_ASSEMBLY;
+    probe.is_loaded = is_loaded;
+    probe.is_kernel = is_kernel;
+    g_array_append_val(probes, probe);
+}
+
+static void list_ir(const Target *target, GArray *probes) {
+    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+        for (unsigned i = 0; sequence_of(target->profile, cell) && i < G_N_ELEMENTS(LEVELS); i++)
+            for (unsigned shape = 0; shape < 4; shape++)
+                add_shape(probes, (Probe){.cell = cell, .level = LEVELS[i]}, shape & 2,
+                          !(shape & 1));
+}
+
+/* These test the front end, so they leave kernels to the IR. They are optimised, since at level 0
+ * the variables live on the stack, whose accesses can look like the operation. */
+static void list_source(const Target *target, GArray *probes) {
+    for (const SourceCell *source = source_cells; source < source_cells + source_cells_count;
+         source++) {
+        Probe probe = {.cell = &cells[source->cell], .subject = source, .level = LEVELS[0]};
+        if (!api_serves(atomic_calls[source->call].api, target) ||
+            !sequence_of(target->profile, probe.cell))
+            continue;
+        add_shape(probes, probe, false, false);
+        add_shape(probes, probe, true, false);
+    }
+}
+
+static int compare_probes(gconstpointer first, gconstpointer second) {
+    const Probe *a = first, *b = second;
+    return a->level != b->level               ? b->level - a->level
+           : a->cell->space != b->cell->space ? a->cell->space - b->cell->space
+                                              : b->cell->scope - a->cell->scope;
+}
+
+/* The first probe with a fault is the one shown, so global memory and the widest scope lead. */
+static void list(const Target *target, GArray *probes) {
+    (is_llvm_ir(target->language) ? list_ir : list_source)(target, probes);
+    g_array_sort(probes, compare_probes);
+}
+
+static GString *write_probes(const Target *target, const Probe *probes, size_t count) {
+    return (is_llvm_ir(target->language) ? probes_as_ir : probes_as_source)(target, probes, count);
+}
+
+/* What a caller may leave outstanding is a matter of the calling convention, and GCC's is not
+ * LLVM's. So a source probe answers only for its own accesses, as a kernel does. */
+static GPtrArray *judge(const Target *target, const Probe *probe, const Code *code) {
+    Code seen = *code;
+    seen.is_kernel |= probe->subject != NULL;
+    return judge_probe(target, probe, &seen);
+}
+
+const Suite sequences_suite = {.name = "sequences",
+                               .list = list,
+                               .append_name = append_name,
+                               .write = write_probes,
+                               .judge_code = judge};

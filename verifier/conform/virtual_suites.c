@@ -1,0 +1,145 @@
+/* The sequences and barriers suites for virtual instruction sets. Inline assembly is not portable
+ * to them, so a probe's operation lies between two volatile stores: its first and its last. */
+#include "conform/judge.h"
+#include "conform/probe_ir.h"
+#include "conform/probe_source.h"
+#include "conform/source.h"
+#include "conform/suite.h"
+#include "target/dialect.h"
+#include "target/spaces.h"
+
+static bool is_barrier(const Probe *probe) {
+    return probe->cell->operation == OPERATION_BARRIER;
+}
+
+static const AtomicCall *call_of(const Probe *probe) {
+    return &atomic_calls[((const SourceCell *)probe->subject)->call];
+}
+
+static void add_probe(GArray *probes, const Cell *cell, const void *subject, uint8_t level) {
+    Probe probe = {.cell = cell, .subject = subject, .product = PRODUCT_ASSEMBLY, .level = level};
+    g_array_append_val(probes, probe);
+}
+
+/* Only AMDGPU's IR can narrow a fence to one space. */
+static void list_ir(const Target *target, uint8_t level, GArray *probes) {
+    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+        if (sequence_of(target->profile, cell) &&
+            (cell->operation != OPERATION_FENCE || cell->space == generic_space))
+            add_probe(probes, cell, NULL, level);
+}
+
+static void list_sequences(const Target *target, GArray *probes) {
+    if (is_llvm_ir(target->language)) {
+        list_ir(target, 2, probes);
+        list_ir(target, 0, probes);
+    }
+    for (const SourceCell *next = source_cells; next < source_cells + source_cells_count; next++)
+        if (api_serves(atomic_calls[next->call].api, target) &&
+            sequence_of(target->profile, &cells[next->cell]))
+            add_probe(probes, &cells[next->cell], next, 2);
+}
+
+static void list_barriers(const Target *target, GArray *probes) {
+    for (const BarrierCall *next = barrier_calls; next < barrier_calls + barrier_calls_count;
+         next++)
+        if (next->isa == target->processor->isa && next->language == target->language)
+            add_probe(probes, &next->barrier->cell, next, 2);
+}
+
+static void append_name(const Target *target, const Probe *probe, GString *text) {
+    g_string_append(text, probe->cell->name);
+    if (probe->subject)
+        append_language(target->language, g_string_append_c(text, ' '));
+    if (probe->subject && is_barrier(probe))
+        g_string_append_printf(text, " %s", ((const BarrierCall *)probe->subject)->form);
+    else if (probe->subject)
+        g_string_append_printf(text, " %s %s", call_of(probe)->api->name, call_of(probe)->name);
+    g_string_append_printf(text, " O%u", probe->level);
+}
+
+/* A new string. */
+static char *ir_pointer(const Target *target, const char *space) {
+    unsigned number = 0;
+    for (const SpaceNumber *row = space_numbers; row < space_numbers + space_numbers_count; row++)
+        if (row->architectures & architecture_bit(target->architecture) &&
+            g_str_equal(row->space->name, space))
+            number = row->number;
+    return g_strdup_printf("i32 addrspace(%u)*", number);
+}
+
+static void append_ir(GString *ir, const Target *target, const Probe *probe) {
+    const Cell *cell = probe->cell;
+    g_autofree char *pointer = ir_pointer(target, spaces[cell->space].name);
+    g_autofree char *mark = ir_pointer(target, "global");
+    probe_append_symbol(target, probe, g_string_append(ir, "define void @"));
+    g_string_append_printf(ir, "(%s %%p, %s %%mark, i32 %%value) nounwind %s{\n", pointer, mark,
+                           target->stands_alone && !probe->level ? "noinline optnone " : "");
+    g_string_append_printf(ir, "  store volatile i32 %%value, %s %%mark\n", mark);
+    if (is_barrier(probe))
+        g_string_append_printf(ir, "  %s\n", ((const BarrierCall *)probe->subject)->statement);
+    else
+        append_ir_operation(
+            ir, cell, pointer,
+            dialect_qualifier(dialect_of(target->processor), QUALIFIES_SCOPE, cell->scope)
+                ->syncscope);
+    g_string_append_printf(ir, "  store volatile i32 %%%s, %s %%mark\n  ret void\n}\n\n",
+                           cell->operation == OPERATION_LOAD || cell->returns ? "result" : "value",
+                           mark);
+}
+
+static void append_source(GString *text, const Target *target, const Probe *probe,
+                          const char *symbol) {
+    source_start_function(text, target->language);
+    g_string_append_printf(text, "void %s(int value", symbol);
+    if (probe->cell->operation < OPERATION_FENCE) {
+        append_source_pointer(text, target, probe->cell->space, call_of(probe)->api->type);
+        g_string_append_c(text, 'p');
+    }
+    append_source_pointer(text, target, generic_space, "volatile int");
+    g_string_append(text, "mark) {\n  int result = 0;\n  *mark = value;\n");
+    if (is_barrier(probe))
+        g_string_append_printf(text, "  %s;\n", ((const BarrierCall *)probe->subject)->statement);
+    else
+        append_source_statement(text, probe);
+    g_string_append(text, "  *mark = result;\n}\n");
+}
+
+static GString *write_probes(const Target *target, const Probe *probes, size_t count) {
+    GString *text = g_string_new(NULL);
+    if (is_llvm_ir(target->language) && target->stands_alone)
+        g_string_append_printf(text, "target triple = \"%s\"\n", target_triple(target));
+    for (const Probe *probe = probes; probe < probes + count; probe++) {
+        const char *line = is_barrier(probe) ? ((const BarrierCall *)probe->subject)->declaration
+                           : probe->subject  ? call_of(probe)->api->header
+                                             : NULL;
+        if (line && !strstr(text->str, line))
+            g_string_append_printf(text, "%s\n", line);
+    }
+    if (!is_llvm_ir(target->language))
+        return source_file(text, target, probes, count, append_source);
+    g_string_append(text, count ? "" : "define void @empty() {\n  ret void\n}\n");
+    for (size_t i = 0; i < count; i++)
+        append_ir(text, target, &probes[i]);
+    return text;
+}
+
+static const Suite virtual_sequences = {.name = "sequences",
+                                        .list = list_sequences,
+                                        .append_name = append_name,
+                                        .write = write_probes,
+                                        .judge_code = judge_probe};
+
+static const Suite virtual_barriers = {.name = "barriers",
+                                       .list = list_barriers,
+                                       .append_name = append_name,
+                                       .write = write_probes,
+                                       .judge_code = judge_probe};
+
+const Suite *suite_for(const Suite *suite, const Processor *processor) {
+    if (!dialect_of(processor))
+        return suite;
+    return suite == &sequences_suite  ? &virtual_sequences
+           : suite == &barriers_suite ? &virtual_barriers
+                                      : suite;
+}

@@ -1,0 +1,193 @@
+#include "flow/cfg.h"
+
+static bool has_target(Effect effect) {
+    return effect == EFFECT_JUMP || effect == EFFECT_BRANCH || effect == EFFECT_INDIRECT;
+}
+
+static bool ends_block(const Code *code, uint32_t index) {
+    const InstructionClass *class = class_at(code, index);
+    return has_target(class->effect) || class->effect == EFFECT_END ||
+           class->effect == EFFECT_UNKNOWN || code_aborts(code, index);
+}
+
+/* Sets block_at[i] to 1 where a block starts, and counts those places. */
+static uint32_t mark_leaders(const Code *code, uint32_t *block_at) {
+    uint32_t count = block_at[0] = 1;
+    for (uint32_t i = 0; i < code->count; i++) {
+        if (!ends_block(code, i))
+            continue;
+        uint32_t leaders[] = {
+            i + 1, has_target(class_at(code, i)->effect) ? code->instructions[i].target : 0};
+        for (unsigned k = 0; k < G_N_ELEMENTS(leaders); k++)
+            if (leaders[k] < code->count && !block_at[leaders[k]]) {
+                block_at[leaders[k]] = 1;
+                count++;
+            }
+    }
+    return count;
+}
+
+static void link_block(Cfg *cfg, uint32_t id, const uint32_t *block_at) {
+    const Code *code = cfg->code;
+    Block *block = &cfg->blocks[id];
+    const Instruction *last = &code->instructions[block->end - 1];
+    Effect effect = class_of(code->isa, last)->effect;
+    bool falls_through = !ends_block(code, block->end - 1) || effect == EFFECT_BRANCH;
+    bool jumps = has_target(effect) && last->target != NO_INSTRUCTION;
+    block->successors[EDGE_TAKEN] = jumps ? block_at[last->target] : NO_BLOCK;
+    block->successors[EDGE_NOT_TAKEN] =
+        falls_through && block->end < code->count ? id + 1 : NO_BLOCK;
+}
+
+/* Depth-first search. Puts the blocks that `root` newly reaches into the order from `placed` on,
+ * and gives their end. */
+static uint32_t order_from(Cfg *cfg, uint32_t root, uint32_t placed, uint8_t *visits) {
+    uint32_t depth = 1, free_slot = cfg->block_count, *stack = cfg->position;
+    stack[0] = root;
+    visits[root] = 1;
+    while (depth) {
+        uint32_t id = stack[depth - 1];
+        if (visits[id] > EDGE_COUNT) {
+            cfg->order[--free_slot] = stack[--depth];
+            continue;
+        }
+        uint32_t next = cfg->blocks[id].successors[visits[id]++ - 1];
+        if (next != NO_BLOCK && !visits[next]) {
+            visits[next] = 1;
+            stack[depth++] = next;
+        }
+    }
+    uint32_t count = cfg->block_count - free_slot;
+    memmove(cfg->order + placed, cfg->order + free_slot, count * sizeof *cfg->order);
+    return placed + count;
+}
+
+static void order_blocks(Cfg *cfg) {
+    g_autofree uint8_t *visits = g_new0(uint8_t, cfg->block_count);
+    uint32_t placed = cfg->reachable_count = order_from(cfg, 0, 0, visits);
+    for (uint32_t id = 1; placed < cfg->block_count; id++)
+        if (!visits[id]) {
+            cfg->blocks[id].is_side_entry = true;
+            placed = order_from(cfg, id, placed, visits);
+        }
+    for (uint32_t at = 0; at < cfg->block_count; at++)
+        cfg->position[cfg->order[at]] = at;
+}
+
+static void find_unreadable(Cfg *cfg) {
+    for (const Block *block = cfg->blocks; block < cfg->blocks + cfg->block_count; block++) {
+        Effect effect = class_at(cfg->code, block->end - 1)->effect;
+        bool is_lost = (effect == EFFECT_JUMP || effect == EFFECT_BRANCH) &&
+                       block->successors[EDGE_TAKEN] == NO_BLOCK;
+        if (effect == EFFECT_UNKNOWN || is_lost) {
+            cfg->unreadable = block->end - 1;
+            cfg->why_unreadable = is_lost ? "a branch leads to no instruction of this function"
+                                          : "an instruction is unknown, or needs the assembler";
+            return;
+        }
+    }
+}
+
+/* The cache heads the one allocation that holds the arrays too. */
+static Cfg cfg_new(const Code *code, uint32_t block_count) {
+    Cfg cfg = {code, .block_count = block_count, .unreadable = NO_INSTRUCTION};
+    cfg.cache = g_malloc0(sizeof(CfgCache) + block_count * (sizeof(Block) + 2 * sizeof(uint32_t)));
+    cfg.blocks = (Block *)(cfg.cache + 1);
+    cfg.order = (uint32_t *)(cfg.blocks + block_count);
+    cfg.position = cfg.order + block_count;
+    return cfg;
+}
+
+Cfg cfg_build(const Code *code) {
+    g_autofree uint32_t *block_at = g_new0(uint32_t, code->count);
+    Cfg cfg = cfg_new(code, mark_leaders(code, block_at));
+    for (uint32_t i = 0, id = NO_BLOCK; i < code->count; i++) {
+        if (block_at[i]) {
+            block_at[i] = ++id;
+            cfg.blocks[id].first = i;
+        }
+        cfg.blocks[id].end = i + 1;
+    }
+    for (uint32_t id = 0; id < cfg.block_count; id++)
+        link_block(&cfg, id, block_at);
+    order_blocks(&cfg);
+    find_unreadable(&cfg);
+    return cfg;
+}
+
+Cfg cfg_from_blocks(const Cfg *original, const Block *blocks, uint32_t count) {
+    g_auto(Cfg) all = cfg_new(original->code, count);
+    memcpy(all.blocks, blocks, count * sizeof *blocks);
+    order_blocks(&all);
+    Cfg cfg = cfg_new(original->code, all.reachable_count);
+    cfg.reachable_count = cfg.block_count;
+    cfg.unreadable = original->unreadable;
+    cfg.why_unreadable = original->why_unreadable;
+    for (uint32_t id = 0; id < cfg.block_count; id++) {
+        cfg.order[id] = cfg.position[id] = id;
+        cfg.blocks[id] = blocks[all.order[id]];
+        for (uint32_t *next = cfg.blocks[id].successors;
+             next < cfg.blocks[id].successors + EDGE_COUNT; next++)
+            *next = *next == NO_BLOCK ? NO_BLOCK : all.position[*next];
+    }
+    return cfg;
+}
+
+void cfg_clear(Cfg *cfg) {
+    if (!cfg->cache)
+        return;
+    g_free(cfg->cache->predecessors);
+    g_free(cfg->cache->dominators);
+    g_free(cfg->cache->loops);
+    g_free(cfg->cache);
+}
+
+uint32_t cfg_block_of(const Cfg *cfg, uint32_t instruction) {
+    uint32_t low = 0, high = cfg->block_count - 1;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (cfg->blocks[middle].end <= instruction)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Where each block's list starts and where the last one ends, and then the lists. */
+static uint32_t *list_predecessors(const Cfg *cfg) {
+    uint32_t count = cfg->block_count, edge_count = EDGE_COUNT * count;
+    uint32_t *starts = g_new0(uint32_t, (size_t)count + 1 + edge_count),
+             *lists = starts + count + 1;
+    for (uint32_t edge = 0; edge < edge_count; edge++)
+        if (cfg->blocks[edge / EDGE_COUNT].successors[edge % EDGE_COUNT] != NO_BLOCK)
+            starts[cfg->blocks[edge / EDGE_COUNT].successors[edge % EDGE_COUNT]]++;
+    for (uint32_t id = 0; id < count; id++)
+        starts[id + 1] += starts[id];
+    for (uint32_t edge = 0; edge < edge_count; edge++) {
+        uint32_t to = cfg->blocks[edge / EDGE_COUNT].successors[edge % EDGE_COUNT];
+        if (to != NO_BLOCK)
+            lists[--starts[to]] = edge / EDGE_COUNT;
+    }
+    return starts;
+}
+
+Neighbours cfg_predecessors(const Cfg *cfg, uint32_t block) {
+    if (!cfg->cache->predecessors)
+        cfg->cache->predecessors = list_predecessors(cfg);
+    const uint32_t *starts = cfg->cache->predecessors, *lists = starts + cfg->block_count + 1;
+    return (Neighbours){lists + starts[block], lists + starts[block + 1]};
+}
+
+EdgeCondition cfg_edge_condition(const Cfg *cfg, uint32_t block, Edge edge) {
+    const Code *code = cfg->code;
+    uint32_t last = cfg->blocks[block].end - 1;
+    Operands operands;
+    if (class_at(code, last)->effect != EFFECT_BRANCH ||
+        !code->reader->read_operands(code, last, &operands) || !operands.count ||
+        (operands.alu_operation != ALU_BRANCH_IF_SET &&
+         operands.alu_operation != ALU_BRANCH_IF_CLEAR))
+        return (EdgeCondition){0};
+    return (EdgeCondition){operands.list[0],
+                           (operands.alu_operation == ALU_BRANCH_IF_SET) == (edge == EDGE_TAKEN)};
+}

@@ -1,0 +1,119 @@
+/* Reads a call: of a barrier, another intrinsic, a library function or inline assembly. */
+#include "base/demangle.h"
+#include "ir/ir.h"
+#include "ir/names.h"
+
+static void allow_any_plain(IrReader *reader) {
+    Node *run = ir_current_run(reader);
+    run->has_global = true;
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
+        run->most[measure] = UNBOUNDED;
+}
+
+static Node *add_barrier_node(IrReader *reader, NodeKind kind) {
+    Node *node = ir_add_node(reader, kind);
+    Measure measure = kind == NODE_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
+    node->least[measure] = node->most[measure] = 1;
+    return node;
+}
+
+static void add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind) {
+    add_barrier_node(reader, kind);
+    ir_add_intent(reader, call, (Intent){0});
+    ir_end_node(reader, true);
+}
+
+/* Its code is in a library, so it can only be reported as unchecked. */
+static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef callee) {
+    if (reader->program->dialect || !llvm.IsDeclaration(callee) ||
+        !g_str_equal(ir_intrinsic_does(reader, call), "library"))
+        return;
+    g_autofree char *name = demangle_symbol(llvm_name(callee));
+    ir_add_intent(reader, call,
+                  (Intent){.callee = g_string_chunk_insert_const(reader->program->strings, name),
+                           .problem = "OpenCL's library is not linked into the IR; give clang "
+                                      "-Xclang -mlink-builtin-bitcode -Xclang LIBRARY.bc",
+                           .is_pooled = true});
+}
+
+static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
+    const char *does = ir_intrinsic_does(reader, call);
+    if (g_str_equal(does, "barrier")) {
+        Node *signal = add_barrier_node(reader, NODE_SIGNAL);
+        signal->is_implied = true;
+        signal->intent = reader->routine->intents->len; /* that of the wait, which is next */
+        ir_end_node(reader, false);
+    }
+    if (g_str_equal(does, "barrier") || g_str_equal(does, "wait"))
+        add_barrier(reader, call, NODE_BARRIER);
+    else if (g_str_equal(does, "signal"))
+        add_barrier(reader, call, NODE_SIGNAL);
+    else if (g_str_equal(does, "copy"))
+        allow_any_plain(reader);
+    if (!g_str_has_suffix(does, "access"))
+        return;
+    const char *name = llvm_name(llvm.GetCalledValue(call));
+    Node *run = ir_current_run(reader);
+    reader->routine->uses_buffers |= g_str_equal(does, "buffer-access");
+    if (strstr(name, "store"))
+        run->most[MEASURE_STORES] = UNBOUNDED;
+    else if (strstr(name, "load"))
+        run->most[MEASURE_LOADS] = run->most[MEASURE_LOCAL_LOADS] = UNBOUNDED;
+    else
+        run->is_opaque = true;
+}
+
+static uint32_t constant_argument(LLVMValueRef call, unsigned index) {
+    int64_t value;
+    return llvm_constant(llvm.GetOperand(call, index), &value) ? (uint32_t)value : MEETING_UNKNOWN;
+}
+
+static void read_meeting(LLVMValueRef call, Intent *intent) {
+    intent->cell.returns = llvm.GetTypeKind(llvm.TypeOf(call)) != LLVMVoidTypeKind;
+    int count = (int)llvm.GetNumArgOperands(call) - intent->cell.returns;
+    intent->meeting = (Meeting){count > 0 ? constant_argument(call, 0) : 0,
+                                count > 1 ? constant_argument(call, 1) : 0};
+}
+
+/* Gives false for a call that virtual/calls.csv does not speak of. */
+static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef callee) {
+    g_autofree char *folded = g_ascii_strdown(llvm_name(callee), -1); /* as the table is */
+    const char *does = name_meaning(virtual_calls_table, folded);
+    if (!*does || !llvm.IsDeclaration(callee))
+        return false;
+    Intent intent = {.callee =
+                         g_string_chunk_insert_const(reader->program->strings, llvm_name(callee))};
+    bool is_barrier = !g_str_equal(does, "unjudged");
+    if (g_str_equal(does, "barrier"))
+        read_meeting(call, &intent);
+    else
+        intent.problem = is_barrier ? "the memory that its arguments name is not judged"
+                                    : "calls of this function are not judged";
+    ir_current_run(reader)->is_opaque |= !is_barrier;
+    ir_add_node(reader, is_barrier ? NODE_BARRIER : NODE_CALL);
+    ir_add_intent(reader, call, intent);
+    ir_end_node(reader, true);
+    return true;
+}
+
+void ir_read_call(IrReader *reader, LLVMValueRef call) {
+    LLVMValueRef callee = llvm.GetCalledValue(call);
+    LLVMValueKind kind = llvm.GetValueKind(callee);
+    size_t length;
+    if (reader->program->dialect && kind == LLVMFunctionValueKind &&
+        read_virtual_call(reader, call, callee))
+        return;
+    if (kind == LLVMInlineAsmValueKind) {
+        llvm.GetInlineAsmAsmString(callee, &length);
+        ir_current_run(reader)->is_opaque |= length > 0;
+    } else if (kind == LLVMFunctionValueKind && g_str_has_prefix(llvm_name(callee), "llvm.")) {
+        read_intrinsic(reader, call);
+    } else {
+        reader->routine->calls_defined |=
+            kind == LLVMFunctionValueKind && !llvm.IsDeclaration(callee);
+        if (kind == LLVMFunctionValueKind)
+            note_library_call(reader, call, callee);
+        ir_add_node(reader, NODE_CALL);
+        ir_end_node(reader, true);
+    }
+}

@@ -1,0 +1,90 @@
+#include "ir/cells.h"
+
+uint8_t space_index(const char *name) {
+    unsigned index = 0;
+    while (index + 1 < spaces_count && !g_str_equal(spaces[index].name, name))
+        index++;
+    return index;
+}
+
+uint8_t scope_index(const char *name) {
+    unsigned index = 0;
+    while (index + 1 < scopes_count && !g_str_equal(scopes[index].name, name))
+        index++;
+    return index;
+}
+
+static gpointer key_of(const Cell *cell) {
+    return GUINT_TO_POINTER(cell->operation | cell->ordering << 3 | cell->failure << 6 |
+                            cell->one_as << 9 | cell->is_volatile << 10 | cell->nontemporal << 11 |
+                            cell->returns << 12 | cell->scope << 13 | cell->space << 21);
+}
+
+static gpointer index_cells(gpointer unused) {
+    GHashTable *by_key = g_hash_table_new(NULL, NULL);
+    (void)unused;
+    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+        g_hash_table_insert(by_key, key_of(cell), (gpointer)cell);
+    return by_key;
+}
+
+/* Only an atomicrmw has cells that return nothing, and an idempotent one may become a load. */
+static void follow_instruction(Cell *cell, const InstructionClass *class) {
+    bool acquires = cell_acquires(cell), releases = cell_releases(cell);
+    bool is_seq_cst = cell->ordering == ORDERING_SEQ_CST || cell->failure == ORDERING_SEQ_CST;
+    cell->returns = class->returns;
+    if (cell->operation < OPERATION_ATOMICRMW || class->returns)
+        return;
+    releases &= class->effect == EFFECT_ATOMIC;
+    cell->operation = class->effect == EFFECT_ATOMIC ? OPERATION_ATOMICRMW : OPERATION_LOAD;
+    cell->failure = ORDERING_NONE;
+    cell->ordering = is_seq_cst ? ORDERING_SEQ_CST
+                     : acquires ? (releases ? ORDERING_ACQ_REL : ORDERING_ACQUIRE)
+                                : (releases ? ORDERING_RELEASE : ORDERING_MONOTONIC);
+}
+
+const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_one_wave) {
+    static GOnce once = G_ONCE_INIT;
+    Cell cell = *asked;
+    if (is_one_wave && cell.ordering && cell.scope == scope_index("workgroup"))
+        cell.scope = scope_index("wavefront");
+    if (class)
+        follow_instruction(&cell, class);
+    if (class && cell.space == generic_space && class->memories == MEMORY_LOCAL)
+        cell.space = space_index("local");
+    else if (class && cell.space == generic_space && !(class->memories & MEMORY_LOCAL))
+        cell.space = space_index("global");
+    return g_hash_table_lookup(g_once(&once, index_cells, NULL), key_of(&cell));
+}
+
+const Cell *intent_cell(const Intent *intent) {
+    Cell asked = intent->cell;
+    asked.returns = asked.operation == OPERATION_CMPXCHG;
+    return intent->problem || intent->callee ? NULL : cell_at(&asked, NULL, false);
+}
+
+Effect cell_effect(const Cell *cell) {
+    static const Effect effects[] = {[OPERATION_LOAD] = EFFECT_LOAD,
+                                     [OPERATION_STORE] = EFFECT_STORE,
+                                     [OPERATION_ATOMICRMW] = EFFECT_ATOMIC,
+                                     [OPERATION_CMPXCHG] = EFFECT_ATOMIC,
+                                     [OPERATION_FENCE] = EFFECT_CACHE};
+    return effects[cell->operation];
+}
+
+/* A PTX barrier that only arrives, or only waits, states half of the ordering. */
+bool gathers_workgroup(const Code *code, uint32_t index) {
+    const Instruction *barrier = &code->instructions[index];
+    return class_at(code, index)->effect == EFFECT_BARRIER &&
+           barrier->stated.meets >= scope_index("workgroup") &&
+           (code->isa->dialect->format != DIALECT_PTX ||
+            strength_ordering(barrier->bits) == ORDERING_ACQ_REL);
+}
+
+unsigned cell_ordered_measures(const Cell *cell) {
+    const unsigned global = 1U << MEASURE_LOADS | 1U << MEASURE_STORES;
+    const unsigned local = 1U << MEASURE_LOCAL_LOADS | 1U << MEASURE_LOCAL_STORES;
+    if ((cell->operation != OPERATION_FENCE && !cell->one_as) || cell->space == generic_space)
+        return global | local;
+    return cell->space == space_index("local") ? local : global;
+}

@@ -1,0 +1,260 @@
+#include "ir/cells.h"
+#include "ir/ir.h"
+#include "ir/names.h"
+#include "target/dialect.h"
+#include "target/toolchain.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_MOST_LANES = 1024 };
+
+/* A load whose result is used only in later blocks may move down to them. */
+static void let_loads_sink(IrReader *reader, const RoutineBlock *block,
+                           uint32_t (*sunk)[PLAIN_MEASURES]) {
+    Routine *routine = reader->routine;
+    uint32_t number = routine->blocks->len - 1, last = routine->nodes->len - 1;
+    Node *run = routine_node(routine, last);
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
+        bool is_clear = block->first_node == last &&
+                        !run->most[measure_of(true, measure >= MEASURE_LOCAL_LOADS)];
+        uint32_t bytes =
+            MIN(run->sinking[measure] + (is_clear ? sunk[number][measure] : 0), UNBOUNDED);
+        for (uint32_t i = 0; i < block->successor_count; i++) {
+            uint32_t *into = &sunk[routine_successor(routine, block, i)][measure];
+            *into = MAX(*into, bytes);
+        }
+    }
+}
+
+static void read_block(IrReader *reader, LLVMBasicBlockRef source,
+                       uint32_t (*sunk)[PLAIN_MEASURES]) {
+    Routine *routine = reader->routine;
+    RoutineBlock block = {routine->nodes->len, routine->successors->len, 0, 0};
+    LLVMValueRef terminator = llvm.GetBasicBlockTerminator(source);
+    for (unsigned i = 0; i < llvm.GetNumSuccessors(terminator); i++) {
+        LLVMBasicBlockRef next = ir_live_successor(reader, terminator, i);
+        if (next)
+            g_array_append_val(routine->successors, (uint32_t){ir_block_number(reader, next)});
+        block.successor_count += next != NULL;
+    }
+    routine->fork_count += MAX(block.successor_count, 1) - 1;
+    g_array_append_val(routine->blocks, block);
+    memcpy(ir_add_node(reader, NODE_RUN)->sunk, sunk[routine->blocks->len - 1], sizeof *sunk);
+    for (LLVMValueRef at = llvm.GetFirstInstruction(source); at; at = llvm.GetNextInstruction(at))
+        ir_read_instruction(reader, at);
+    routine_node(routine, routine->nodes->len - 1)->ends_block = true;
+    let_loads_sink(reader, &block, sunk);
+}
+
+static const Cell *cell_of(const Routine *routine, const Node *node) {
+    return node->intent == NO_INTENT ? NULL : &routine_intent(routine, node->intent)->cell;
+}
+
+/* Marks all that can follow a marked node. Twice over, so that a mark reaches the top of its loop.
+ */
+static void spread(const Routine *routine, const bool *is_source, bool *follows) {
+    for (uint32_t turn = 0; turn < 2 * routine->nodes->len; turn++) {
+        uint32_t i = turn % routine->nodes->len;
+        const Node *node = routine_node(routine, i);
+        const RoutineBlock *block = routine_block(routine, node->block);
+        if (!follows[i] && !is_source[i])
+            continue;
+        if (!node->ends_block)
+            follows[i + 1] = true;
+        for (uint32_t k = 0; node->ends_block && k < block->successor_count; k++)
+            follows[routine_block(routine, routine_successor(routine, block, k))->first_node] =
+                true;
+    }
+}
+
+/* Whether a work-item can release global memory that another pointer may read: what it has stored,
+ * or has acquired from outside its work-group. */
+static bool publishes(const Routine *routine) {
+    uint32_t count = routine->nodes->len;
+    g_autofree bool *writes = g_new(bool, count), *is_written = g_new0(bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Node *node = routine_node(routine, i);
+        const Cell *cell = cell_of(routine, node);
+        if (node->kind == NODE_CALL)
+            return true;
+        writes[i] = node->is_opaque || node->most[MEASURE_STORES] > node->unaliased_stores ||
+                    (node->most[MEASURE_UPDATES] && node->has_global) ||
+                    (cell && cell_acquires(cell) && cell->scope > scope_index("workgroup"));
+    }
+    spread(routine, writes, is_written);
+    for (uint32_t i = 0; i < count; i++) {
+        const Node *node = routine_node(routine, i);
+        const Cell *cell = cell_of(routine, node);
+        if ((writes[i] || is_written[i]) && (node->is_opaque || (cell && cell_releases(cell))))
+            return true;
+    }
+    return false;
+}
+
+/* A work-group runs one kernel, so an acquire within it brings only what that kernel publishes. */
+static void mark_acquired(Routine *routine) {
+    uint32_t count = routine->nodes->len;
+    uint8_t widest_idle = scope_index(publishes(routine) ? "wavefront" : "workgroup");
+    g_autofree bool *acquires = g_new(bool, count), *is_acquired = g_new0(bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Cell *cell = cell_of(routine, routine_node(routine, i));
+        acquires[i] = cell && cell_acquires(cell) && cell->scope > widest_idle &&
+                      cell_ordered_measures(cell) >> MEASURE_LOADS & 1;
+    }
+    spread(routine, acquires, is_acquired);
+    for (uint32_t i = 0; i < count; i++)
+        routine_node(routine, i)->is_acquired = is_acquired[i];
+}
+
+/* NULL when the function lacks it. */
+static const char *attribute_of(const IrReader *reader, const char *name) {
+    LLVMAttributeRef attribute = llvm.GetStringAttributeAtIndex(
+        reader->function, LLVMAttributeFunctionIndex, name, strlen(name));
+    unsigned length;
+    const char *value = attribute ? llvm.GetStringAttributeValue(attribute, &length) : NULL;
+    return value ? g_string_chunk_insert_len(reader->program->strings, value, length) : NULL;
+}
+
+static Routine *routine_new(const IrReader *reader) {
+    const char *name = llvm_name(reader->function);
+    const char *sizes = attribute_of(reader, name_for(ir_names_table, "group-sizes"));
+    const char *comma = sizes ? strchr(sizes, ',') : NULL;
+    Routine routine = {/* A first byte of 1 asks that the name be taken as it is. */
+                       .name = g_string_chunk_insert(reader->program->strings, name + (*name == 1)),
+                       .processor = attribute_of(reader, "target-cpu"),
+                       .features = attribute_of(reader, "target-features"),
+                       .nodes = g_array_new(FALSE, FALSE, sizeof(Node)),
+                       .intents = g_array_new(FALSE, FALSE, sizeof(Intent)),
+                       .blocks = g_array_new(FALSE, FALSE, sizeof(RoutineBlock)),
+                       .successors = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                       .inputs = g_array_new(FALSE, FALSE, sizeof(TrialInput)),
+                       .most_lanes =
+                           comma ? MAX(strtoul(comma + 1, NULL, 10), 1) : DEFAULT_MOST_LANES};
+    return g_memdup2(&routine, sizeof routine);
+}
+
+static void routine_free(gpointer data) {
+    g_autofree Routine *routine = data;
+    g_array_unref(routine->nodes);
+    g_array_unref(routine->intents);
+    g_array_unref(routine->blocks);
+    g_array_unref(routine->successors);
+    g_array_unref(routine->inputs);
+}
+
+static void read_function(IrReader reader, LLVMValueRef function) {
+    g_autoptr(GPtrArray) blocks = reader.blocks = g_ptr_array_new();
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) divergent = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) decided = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(IrAccess));
+    unsigned convention = llvm.GetFunctionCallConv(function);
+    reader.numbers = numbers;
+    reader.divergent = divergent;
+    reader.addresses = addresses;
+    reader.decided = decided;
+    reader.needed = needed;
+    reader.accesses = accesses;
+    reader.function = function;
+    reader.is_kernel =
+        convention == LLVMAMDGPUKERNELCallConv || convention == LLVMSPIRKERNELCallConv;
+    reader.is_unoptimised = llvm_function_has(function, "optnone");
+    Routine *routine = reader.routine = routine_new(&reader);
+    ir_order_blocks(&reader);
+    ir_find_needed(&reader);
+    g_autofree void *sunk = g_malloc0_n(blocks->len, sizeof(uint32_t[PLAIN_MEASURES]));
+    for (unsigned i = 0; i < blocks->len; i++)
+        read_block(&reader, blocks->pdata[i], sunk);
+    if (!routine->intents->len) {
+        g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, NULL);
+        routine_free(routine);
+        return;
+    }
+    mark_acquired(routine);
+    ir_run_trials(&reader);
+    if (!reader.program->dialect) {
+        ir_find_addresses(&reader);
+        ir_find_twins(&reader);
+    }
+    g_ptr_array_add(reader.program->routines, routine);
+    g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, routine);
+}
+
+static void read_module(Program *program, LLVMModuleRef module, bool tag) {
+    LLVMContextRef context = llvm.GetModuleContext(module);
+    g_autoptr(GArray) scope_ids = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    g_autoptr(GHashTable) intrinsics = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) tags = tag ? g_hash_table_new(NULL, NULL) : NULL;
+    for (unsigned i = 0; i < 2 * scopes_count; i++) {
+        const char *name = i % 2 ? scopes[i / 2].one_as_syncscope : scopes[i / 2].syncscope;
+        const Qualifier *own = program->dialect && !(i % 2)
+                                   ? dialect_qualifier(program->dialect, QUALIFIES_SCOPE, i / 2)
+                                   : NULL;
+        name = own && own->syncscope ? own->syncscope : name;
+        unsigned id = llvm.GetSyncScopeID(context, name ? name : "", name ? strlen(name) : 0);
+        g_array_append_val(scope_ids, id);
+    }
+#define KIND(name) llvm.GetMDKindIDInContext(context, name, sizeof(name) - 1)
+    IrReader reader = {program,
+                       module,
+                       scope_ids,
+                       intrinsics,
+                       tags,
+                       KIND("nontemporal"),
+                       KIND("invariant.load"),
+                       .relaxations = KIND("mmra")};
+#undef KIND
+    for (LLVMValueRef at = llvm.GetFirstFunction(module); at; at = llvm.GetNextFunction(at))
+        if (!llvm.IsDeclaration(at) && llvm.GetLinkage(at) != LLVMAvailableExternallyLinkage)
+            read_function(reader, at);
+    program->tagged = tag ? ir_tag(module, tags) : NULL;
+}
+
+static bool is_for_amdgpu(const char *triple) {
+    const char *ours = amdgpu_architecture()->triple;
+    return !*triple || !strncmp(triple, ours, strcspn(ours, "-"));
+}
+
+/* Triples of one family differ from the number of bits on. */
+static const Dialect *dialect_for(const char *triple) {
+    for (unsigned i = 0; i < virtual_processors_count; i++) {
+        const char *own = processor_architecture(&virtual_processors[i])->triple;
+        if (!strncmp(triple, own, strcspn(own, G_CSET_DIGITS)))
+            return dialect_of(&virtual_processors[i]);
+    }
+    return NULL;
+}
+
+Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem) {
+    LLVMModuleRef module = llvm_parse(name, bytes, problem);
+    if (!module)
+        return NULL;
+    Program *program = NULL;
+    const Dialect *dialect = dialect_for(llvm.GetTarget(module));
+    if (!dialect && !is_for_amdgpu(llvm.GetTarget(module))) {
+        *problem = g_strdup_printf("%s: the IR is for %s, not for %s", name, llvm.GetTarget(module),
+                                   amdgpu_architecture()->triple);
+    } else if (!llvm.GetFirstFunction(module)) {
+        *problem = g_strdup_printf("%s: the IR holds no function", name);
+    } else {
+        program = g_new(Program, 1);
+        *program = (Program){g_strdup(name), g_ptr_array_new_with_free_func(routine_free),
+                             g_hash_table_new(g_str_hash, g_str_equal),
+                             .strings = g_string_chunk_new(1 << 16), .dialect = dialect};
+        read_module(program, module, tag);
+    }
+    llvm.ContextDispose(llvm.GetModuleContext(module));
+    return program;
+}
+
+void program_free(Program *program) {
+    g_free(program->name);
+    g_ptr_array_unref(program->routines);
+    g_hash_table_unref(program->by_name);
+    g_string_chunk_free(program->strings);
+    if (program->tagged)
+        g_string_free(program->tagged, TRUE);
+    g_free(program);
+}

@@ -1,0 +1,183 @@
+/* What the IR asks for, with all else left out: each function as a graph of memory events. */
+#ifndef FENCELINE_IR_PROGRAM_H
+#define FENCELINE_IR_PROGRAM_H
+
+#include "target/catalog.h"
+
+/* What is counted on both sides. Plain accesses are counted in bytes, since a compiler splits and
+ * merges them; a flat access counts as a global one. */
+typedef enum Measure {
+    MEASURE_LOADS,
+    MEASURE_STORES,
+    MEASURE_LOCAL_LOADS,
+    MEASURE_LOCAL_STORES,
+    PLAIN_MEASURES,
+    MEASURE_UPDATES = PLAIN_MEASURES,
+    MEASURE_BARRIERS,
+    MEASURE_SIGNALS,
+    MEASURE_COUNT
+} Measure;
+
+enum { UNBOUNDED = 1 << 28, MOST_TRIALS = 128, MOST_TRIAL_INPUTS = 8, MOST_ARGUMENTS = 15 };
+
+typedef unsigned __int128 TrialSet;
+
+static inline Measure measure_of(bool stores, bool is_local) {
+    return (is_local ? MEASURE_LOCAL_LOADS : MEASURE_LOADS) + stores;
+}
+
+static inline bool measures_stores(Measure measure) {
+    return measure == MEASURE_STORES || measure == MEASURE_LOCAL_STORES;
+}
+
+/* A block is a run, then any number of other nodes with a run after each. */
+typedef enum NodeKind {
+    NODE_RUN,    /* plain accesses in any order, or none */
+    NODE_ACCESS, /* an atomic or volatile access, which keeps its place among its like */
+    NODE_FENCE,
+    NODE_SIGNAL,
+    NODE_BARRIER,
+    NODE_CALL,
+    NODE_RETURN
+} NodeKind;
+
+/* Which of PTX's barriers, and how many threads meet there; 0 is all. */
+typedef struct Meeting {
+    uint32_t number, threads;
+} Meeting;
+
+#define MEETING_UNKNOWN UINT32_MAX
+
+/* Among a kernel's arguments in memory, or a function's in vector registers. */
+typedef struct Argument {
+    uint32_t offset, bytes;
+} Argument;
+
+/* Of an operation, or of an instruction. */
+typedef struct Address {
+    uint16_t arguments;    /* bit n: it may be derived from Routine.arguments[n]; 0 if unknown */
+    uint32_t below, above; /* how far off a like access on the same base may start, or does */
+} Address;
+
+/* An operation that is to be checked. */
+typedef struct Intent {
+    Cell cell;           /* as the IR has it, with no name */
+    const char *problem; /* why it has no cell, or NULL */
+    const char *callee;  /* of a call that a table names, which has no cell */
+    const char *file;
+    uint32_t source_line;
+    uint32_t line; /* that its instruction bears: the source line, or a tag; 0 for none */
+    uint32_t node;
+    uint32_t bytes, least_bytes; /* the latter if it is narrowed */
+    Address address;
+    Meeting meeting;
+    uint8_t update;
+    uint8_t narrows_to;  /* memories that a compiler may find a generic pointer to point to */
+    bool is_pooled;      /* it may move like a plain access, so `node` is its run */
+    bool is_dispensable; /* it may become a scalar load */
+    bool may_vanish; /* nothing needs it, or a plain access of its kind touches the same memory */
+    bool has_neighbour;   /* a plain access lies so near that one instruction can serve both */
+    bool is_idempotent;   /* it leaves the value as it was */
+    bool has_loose_width; /* its type's size need not be what is moved */
+} Intent;
+
+#define NO_INTENT UINT32_MAX
+
+typedef struct Node {
+    uint8_t kind;
+    bool ends_block;
+    bool is_optional; /* it may leave no instruction */
+    bool is_implied;  /* the signal of a whole barrier, which has code only where that is split */
+    bool is_opaque;   /* a run with instructions that cannot be foreseen, as of inline assembly */
+    bool has_global;  /* it may access memory that the compiler knows to be global */
+    bool is_acquired; /* on some path an acquire that can bring new data comes before it */
+    uint32_t intent;  /* or NO_INTENT */
+    uint32_t block;
+    const char *file; /* of a run's first uniform load */
+    uint32_t source_line;
+    uint32_t least[MEASURE_COUNT], most[MEASURE_COUNT];
+    uint32_t sinking[PLAIN_MEASURES],
+        sunk[PLAIN_MEASURES];  /* loads that may leave it, or join it */
+    Address addresses[2];      /* that a run's loads may have, and its stores */
+    uint32_t uniform_bytes;    /* of loads beyond `least` that are there unless they are scalar */
+    uint32_t constant_bytes;   /* the same, of memory that nobody writes */
+    uint32_t unaliased_stores; /* the bytes of `most` that no other pointer can reach */
+} Node;
+
+typedef struct RoutineBlock {
+    uint32_t first_node, first_successor, successor_count;
+    TrialSet trials; /* bit n: it may run in trial n */
+} RoutineBlock;
+
+/* An integer that the function branches on, and its value in each trial. */
+typedef struct TrialInput {
+    bool is_in_register; /* else among the kernel's arguments */
+    uint32_t place;      /* a vector register, or an offset */
+    uint32_t values[MOST_TRIALS];
+} TrialInput;
+
+typedef struct Routine {
+    const char *name, *processor, *features;
+    GArray *nodes, *intents;
+    GArray *blocks;                     /* in reverse postorder */
+    GArray *successors;                 /* numbers of blocks */
+    GArray *inputs;                     /* of TrialInput */
+    Argument arguments[MOST_ARGUMENTS]; /* the pointers that its accesses go through */
+    uint32_t argument_count, trial_count;
+    uint32_t most_lanes;     /* in a work-group */
+    uint32_t floating_bytes; /* of loads that may move anywhere, as nothing writes their memory */
+    uint32_t fork_count;
+    bool uses_buffers, has_lines;
+    bool has_dead_arms; /* they have no nodes, though a compiler may keep their code */
+    bool calls_defined; /* it calls a function that the compiler could have inlined */
+    gint is_seen;       /* code for it has turned up */
+} Routine;
+
+typedef struct Program {
+    char *name;
+    GPtrArray *routines; /* those with something to check */
+    GHashTable *by_name; /* every function, with NULL for one that has nothing to check */
+    GStringChunk *strings;
+    GString *tagged;        /* see program_read */
+    gint operations;        /* that were set out to be checked */
+    gint has_paired;        /* code for some function has turned up */
+    const Dialect *dialect; /* that its triple is compiled to; NULL for AMDGPU */
+} Program;
+
+/* Gives NULL and a new message. With `tag`, it also makes a text of the same IR whose only debug
+ * information is a line of its own for each operation. */
+Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem);
+void program_free(Program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
+
+static inline Node *routine_node(const Routine *routine, uint32_t index) {
+    return &g_array_index(routine->nodes, Node, index);
+}
+
+static inline Intent *routine_intent(const Routine *routine, uint32_t index) {
+    return &g_array_index(routine->intents, Intent, index);
+}
+
+static inline RoutineBlock *routine_block(const Routine *routine, uint32_t index) {
+    return &g_array_index(routine->blocks, RoutineBlock, index);
+}
+
+static inline uint32_t routine_successor(const Routine *routine, const RoutineBlock *block,
+                                         uint32_t index) {
+    return g_array_index(routine->successors, uint32_t, block->first_successor + index);
+}
+
+static inline bool ordering_acquires(Ordering ordering) {
+    return ordering == ORDERING_ACQUIRE || ordering >= ORDERING_ACQ_REL;
+}
+
+static inline bool cell_acquires(const Cell *cell) {
+    return cell->operation != OPERATION_STORE &&
+           (ordering_acquires(cell->ordering) || ordering_acquires(cell->failure));
+}
+
+static inline bool cell_releases(const Cell *cell) {
+    return cell->operation != OPERATION_LOAD && cell->ordering >= ORDERING_RELEASE;
+}
+
+#endif

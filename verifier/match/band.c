@@ -1,0 +1,143 @@
+#include "match/band.h"
+
+enum { WIDEST_ACCESS = 16 };
+
+typedef struct Amounts {
+    int64_t of[MEASURE_COUNT];
+} Amounts;
+
+/* The blocks without their back edges, in one direction: each has edges only to lower numbers. */
+typedef struct Slope {
+    uint32_t count;
+    GArray **edges;
+    Amounts *weights, *below;
+} Slope;
+
+static void add(Amounts *sum, const Amounts *more) {
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        sum->of[measure] += more->of[measure];
+}
+
+static void add_least(Amounts *sum, const Node *node) {
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        sum->of[measure] += node->least[measure];
+}
+
+static bool is_nothing(const Amounts *amounts) {
+    return !memcmp(amounts, &(Amounts){0}, sizeof *amounts);
+}
+
+/* Gives how many blocks it marks anew. Those with nothing in them or below them are left out. */
+static uint32_t mark_edges(const Slope *slope, uint32_t block, uint32_t *marks, uint32_t mark) {
+    uint32_t marked = 0;
+    for (unsigned i = 0; i < slope->edges[block]->len; i++) {
+        uint32_t to = g_array_index(slope->edges[block], uint32_t, i);
+        if (marks[to] == mark || (is_nothing(&slope->weights[to]) && is_nothing(&slope->below[to])))
+            continue;
+        marks[to] = mark;
+        marked++;
+    }
+    return marked;
+}
+
+/* Sums what each block leads to, by going down only until all paths meet in one block. */
+static void sum_below(const Slope *slope) {
+    g_autofree uint32_t *marks = g_new0(uint32_t, slope->count);
+    for (uint32_t block = 1; block < slope->count; block++) {
+        uint32_t open = mark_edges(slope, block, marks, block);
+        for (uint32_t at = block; open && at--;) {
+            if (marks[at] != block)
+                continue;
+            add(&slope->below[block], &slope->weights[at]);
+            if (--open)
+                open += mark_edges(slope, at, marks, block);
+            else
+                add(&slope->below[block], &slope->below[at]);
+        }
+    }
+}
+
+/* A new array by block: the amounts in all that leads to it, or with `forward` that it leads to. */
+static Amounts *sum_blocks(const Routine *routine, const Node *nodes, bool forward) {
+    uint32_t count = routine->blocks->len;
+    g_autoptr(GPtrArray) edges = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_autofree Amounts *weights = g_new0(Amounts, count), *below = g_new0(Amounts, count);
+    for (uint32_t i = 0; i < count; i++)
+        g_ptr_array_add(edges, g_array_new(FALSE, FALSE, sizeof(uint32_t)));
+    for (uint32_t i = 0; i < routine->nodes->len; i++)
+        add_least(&weights[forward ? count - 1 - nodes[i].block : nodes[i].block], &nodes[i]);
+    for (uint32_t from = 0; from < count; from++)
+        for (uint32_t k = 0; k < routine_block(routine, from)->successor_count; k++) {
+            uint32_t to = routine_successor(routine, routine_block(routine, from), k);
+            uint32_t lower = forward ? count - 1 - to : from;
+            if (to > from)
+                g_array_append_val(edges->pdata[forward ? count - 1 - from : to], lower);
+        }
+    sum_below(&(Slope){count, (GArray **)edges->pdata, weights, below});
+    Amounts *sums = g_new(Amounts, count);
+    for (uint32_t i = 0; i < count; i++)
+        sums[i] = below[forward ? count - 1 - i : i];
+    return sums;
+}
+
+/* By how much merged or repeated blocks have changed each total, as a negative number. */
+static Amounts find_slack(const Routine *routine, const Node *nodes, const Points *points) {
+    Amounts slack = {0};
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        int64_t least = 0, most = 0, total = points->totals[measure];
+        for (uint32_t i = 0; i < routine->nodes->len; i++) {
+            least += nodes[i].least[measure];
+            most += nodes[i].most[measure];
+        }
+        slack.of[measure] = MIN(MIN(total - least, most - total), 0);
+    }
+    return slack;
+}
+
+static void mark_loops(const Routine *routine, const Node *nodes, Bounds *band) {
+    uint32_t header = UINT32_MAX;
+    for (uint32_t i = routine->nodes->len; i--;) {
+        const RoutineBlock *block = routine_block(routine, nodes[i].block);
+        for (uint32_t k = 0; nodes[i].ends_block && k < block->successor_count; k++)
+            header = MIN(header, routine_successor(routine, block, k));
+        band[i].is_in_loop = header <= nodes[i].block;
+    }
+}
+
+Bounds *band_new(const Routine *routine, const Node *nodes, const Points *points) {
+    uint32_t count = routine->nodes->len;
+    g_autofree Amounts *before = sum_blocks(routine, nodes, false);
+    g_autofree Amounts *after = sum_blocks(routine, nodes, true);
+    Amounts slack = find_slack(routine, nodes, points);
+    Bounds *band = g_new(Bounds, count);
+    for (uint32_t i = 0, k = count - 1; i < count; i++, k--) {
+        for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+            band[i].before[measure] = before[nodes[i].block].of[measure] + slack.of[measure];
+            band[k].after[measure] = after[nodes[k].block].of[measure] + slack.of[measure];
+        }
+        add_least(&before[nodes[i].block], &nodes[i]);
+        add_least(&after[nodes[k].block], &nodes[k]);
+    }
+    mark_loops(routine, nodes, band);
+    return band;
+}
+
+static int64_t amount_of(unsigned accesses, Measure measure) {
+    return measure < PLAIN_MEASURES ? accesses * WIDEST_ACCESS : accesses;
+}
+
+bool bounds_are_ahead(const Bounds *bounds, const Point *point, unsigned leeway) {
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        if (point->before[measure] + amount_of(leeway, measure) < bounds->before[measure])
+            return true;
+    return false;
+}
+
+bool bounds_are_behind(const Bounds *bounds, const Points *points, const Point *point,
+                       unsigned leeway) {
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        if (points->totals[measure] - point->before[measure] + amount_of(leeway, measure) <
+            bounds->after[measure])
+            return true;
+    return false;
+}

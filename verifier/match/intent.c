@@ -1,0 +1,271 @@
+#include "match/intent.h"
+
+#include "match/addresses.h"
+#include "match/match.h"
+#include "match/trials.h"
+#include "target/dialect.h"
+#include "target/toolchain.h"
+
+#include <stdlib.h>
+
+/* The line of the last .loc directive between two places in a text, or else `line`. */
+static uint32_t line_between(const char *from, const char *to, uint32_t line) {
+    static const char DIRECTIVE[] = ".loc";
+    while ((from = memmem(from, to - from, DIRECTIVE, strlen(DIRECTIVE)))) {
+        from += strlen(DIRECTIVE);
+        g_autofree char *operands = g_strndup(from, MIN(to - from, 32));
+        char *after_file;
+        strtoul(operands, &after_file, 10);
+        if (g_ascii_isspace(*operands) && after_file != operands)
+            line = strtoul(after_file, NULL, 10);
+    }
+    return line;
+}
+
+/* A new array with the debug line of each access, or NULL when the code has none. */
+static uint32_t *read_lines(const Function *function) {
+    const Code *code = &function->code;
+    const char *text = (const char *)code->bytes;
+    g_autofree uint32_t *lines = g_new0(uint32_t, code->count);
+    bool has_any = false;
+    for (uint32_t i = 1; i < code->count; i++) {
+        if (function->is_listed)
+            lines[i] = line_between(text + code->instructions[i - 1].offset,
+                                    text + code->instructions[i].offset, lines[i - 1]);
+        else if (class_at(code, i)->memories)
+            lines[i] = function_place(function, i).source_line;
+        has_any |= lines[i] != 0;
+    }
+    /* A clause of accesses bears the line of its first alone. */
+    for (uint32_t i = code->count; --i;)
+        if (class_at(code, i - 1)->memories && lines[i] == lines[i - 1])
+            lines[i] = 0;
+    return has_any ? g_steal_pointer(&lines) : NULL;
+}
+
+/* The scalar loads that may read more than a kernel's arguments, whose address it starts with. */
+static GArray *find_scalar_loads(const Code *code, const Routine *routine) {
+    GArray *loads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    bool is_written[REGISTER_VECTOR] = {0}, may_have_any = false;
+    for (uint32_t i = 0; i < routine->nodes->len; i++)
+        may_have_any |=
+            routine_node(routine, i)->uniform_bytes || routine_node(routine, i)->constant_bytes;
+    for (uint32_t i = 0; may_have_any && i < code->count; i++) {
+        const InstructionClass *class = class_at(code, i);
+        Operands operands;
+        if (!code->reader->read_operands(code, i, &operands))
+            continue;
+        if (class->scalar && class->effect == EFFECT_LOAD && operands.count > 1 &&
+            (!code->is_kernel || is_written[operands.list[1].value % REGISTER_VECTOR]))
+            g_array_append_val(loads, i);
+        for (const Operand *operand = operands.list; operand < operands.list + operands.count;
+             operand++)
+            if (operand->flags & OPERAND_WRITTEN &&
+                operand->value + operand->count <= REGISTER_VECTOR)
+                memset(is_written + operand->value, true, operand->count);
+    }
+    return loads;
+}
+
+static uint8_t global_class_like(const Isa *isa, uint8_t flat) {
+    for (uint8_t i = 0; i < isa->class_count; i++)
+        if (isa->classes[i].memories == MEMORY_GLOBAL &&
+            isa->classes[i].effect == isa->classes[flat].effect &&
+            isa->classes[i].returns == isa->classes[flat].returns)
+            return i;
+    return flat;
+}
+
+static Role role_in(const Match *match, const Pairing *pairing) {
+    const Intent *intent = pairing_intent(match, pairing);
+    NodeKind kind = pairing_node(match, pairing)->kind;
+    if (kind == NODE_SIGNAL || kind == NODE_BARRIER)
+        return ROLE_ATOMIC;
+    if (!intent || !intent->cell.ordering)
+        return match->points.list[pairing->point].kind == POINT_UPDATE ? ROLE_ATOMIC : ROLE_OTHER;
+    return intent->cell.ordering == ORDERING_SEQ_CST ? ROLE_SEQ_CST : ROLE_ATOMIC;
+}
+
+/* An access that has moved in from another run may be global too. */
+static bool is_generic_in(const Match *match, const Pairing *pairing) {
+    const Node *node = pairing_node(match, pairing);
+    return !node->has_global && node->most[match->points.list[pairing->point].measure] &&
+           !(match->terms.leeway >= LEEWAY_SUNK && node->sunk[MEASURE_LOADS]);
+}
+
+/* An instruction has the least demanding role of those that the readings give it. Where there are
+ * only flat instructions, the IR says which of them cannot reach LDS. */
+static void assign_roles(Match *match) {
+    Code *code = &match->code;
+    g_autofree bool *is_taken = g_new0(bool, code->count);
+    g_autofree bool *is_generic = g_new0(bool, code->count);
+    for (uint32_t i = 0; i < code->count; i++)
+        match->roles[i] = class_at(code, i)->stack ? ROLE_UNSHARED : ROLE_OTHER;
+    for (uint32_t i = 0; i < match->reading.pairings->len; i++) {
+        const Pairing *pairing = reading_pairing(&match->reading, i);
+        uint32_t site = pairing_site(match, pairing);
+        if (!pairing->is_alive || !pairing_takes_point(match, pairing))
+            continue;
+        Role role = role_in(match, pairing);
+        if (role == ROLE_OTHER && !match->routine->uses_buffers && code_is_frame_access(code, site))
+            continue;
+        match->roles[site] = is_taken[site] ? MIN(match->roles[site], role) : role;
+        bool is_first = !is_taken[site];
+        is_taken[site] = true;
+        is_generic[site] = is_generic_in(match, pairing) && (is_first || is_generic[site]);
+    }
+    for (uint32_t i = 0; !match->points.has_global && i < code->count; i++) {
+        uint8_t memories = class_at(code, i)->memories;
+        if (memories & MEMORY_GLOBAL && memories & MEMORY_LOCAL && !is_generic[i])
+            code->instructions[i].class_id =
+                global_class_like(code->isa, code->instructions[i].class_id);
+    }
+}
+
+/* With no kernel in its file and no --mode, the function's own features give its mode. */
+static const Mode *mode_of(const Function *function, const Routine *routine) {
+    const Family *family = function->code.processor->family;
+    bool may_choose = routine->features && !function->code.is_kernel && !function->has_given_mode;
+    for (unsigned i = 0; may_choose && i < family->mode_count; i++)
+        if (family->modes[i].feature && strstr(routine->features, family->modes[i].feature))
+            return &family->modes[i];
+    return function_mode(function);
+}
+
+/* Gives the findings of the present reading, and leaves those of the facts as they were. */
+static GPtrArray *judge_reading(Match *match, unsigned *errors) {
+    Facts *facts = match->facts;
+    GPtrArray *earlier = facts->findings;
+    GPtrArray *findings = facts->findings = g_ptr_array_new_with_free_func(finding_free);
+    memcpy(match->code.instructions, facts->code->instructions,
+           match->code.count * sizeof(Instruction));
+    memset(match->is_reported, false, match->routine->intents->len);
+    assign_roles(match);
+    judge_pools(match);
+    judge_ordered(match);
+    facts->findings = earlier;
+    for (unsigned i = 0; i < findings->len; i++)
+        *errors += ((Finding *)findings->pdata[i])->severity == SEVERITY_ERROR;
+    return findings;
+}
+
+/* Loads that are free to sink can make up for a store that left its loop, in a reading that is far
+ * from the truth. So its errors must hold with that move allowed too. */
+static void judge_match(Match *match) {
+    unsigned errors = 0, errors_with_move = 0;
+    g_autoptr(GPtrArray) findings = judge_reading(match, &errors);
+    g_autoptr(GPtrArray) with_move = errors && match->terms.leeway == LEEWAY_SUNK &&
+                                             !match->terms.may_lose && match_allow_move(match)
+                                         ? judge_reading(match, &errors_with_move)
+                                         : NULL;
+    GPtrArray **kept = with_move && errors_with_move < errors ? &with_move : &findings;
+    if (match->facts->findings)
+        g_ptr_array_extend_and_steal(match->facts->findings, g_steal_pointer(kept));
+    else if ((*kept)->len)
+        match->facts->findings = g_steal_pointer(kept);
+}
+
+static const char *match_and_judge(Match *match) {
+    const Function *function = match->facts->function;
+    if (match->graph.unreadable != NO_INSTRUCTION)
+        return "the code of its function cannot be followed";
+    g_autofree uint32_t *lines = match->routine->has_lines ? read_lines(function) : NULL;
+    g_autofree TrialSet *trials = trials_of_code(&match->code, match->routine);
+    g_autofree Address *addresses = addresses_of_code(&match->graph, match->routine);
+    match->points = points_build(&match->graph, match->routine, lines, trials, addresses);
+    match->terms.is_one_wave = match->routine->most_lanes <= (match->code.wave64 ? 64U : 32U);
+    match->terms.splits_barriers = sequence_of(match->profile, &barriers->cell) &&
+                                   barrier_is_split(match->profile, &barriers->cell);
+    match->terms.has_scalar_loads = match->scalar_loads->len;
+    const char *problem = match_find(match);
+    if (!problem)
+        judge_match(match);
+    return problem;
+}
+
+static gpointer place_and_rule(const Finding *finding) {
+    return GSIZE_TO_POINTER((finding->address + finding->line) * RULE_COUNT + finding->rule);
+}
+
+/* What is found both with and without the intent is said once, with it. */
+static void drop_repeats(GPtrArray *findings, unsigned earlier_count) {
+    g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
+    for (unsigned i = earlier_count; i < findings->len; i++)
+        g_hash_table_add(found, place_and_rule(findings->pdata[i]));
+    for (unsigned i = earlier_count; i--;)
+        if (g_hash_table_contains(found, place_and_rule(findings->pdata[i])))
+            g_ptr_array_remove_index_fast(findings, i);
+}
+
+void check_intent(Facts *facts, Program *program) {
+    const Function *function = facts->function;
+    g_autofree char *name = function_name(function);
+    gpointer found = NULL; /* stays NULL for a function with nothing to check */
+    if (g_hash_table_lookup_extended(program->by_name, name, NULL, &found))
+        g_atomic_int_set(&program->has_paired, true);
+    Routine *routine = found;
+    const Code *code = &function->code;
+    if (!routine || program->dialect != code->isa->dialect ||
+        (!program->dialect && routine->processor && processor_named(routine->processor) &&
+         processor_named(routine->processor) != code->processor))
+        return;
+    g_atomic_int_set(&routine->is_seen, true);
+    if (program->dialect) {
+        g_atomic_int_add(&program->operations, (gint)check_stated(facts, routine));
+        return;
+    }
+    g_atomic_int_add(&program->operations, (gint)routine->intents->len);
+    g_autofree Instruction *instructions =
+        g_memdup2(code->instructions, code->count * sizeof *instructions);
+    g_autofree uint8_t *roles = g_new(uint8_t, code->count);
+    g_autofree bool *is_reported = g_new0(bool, routine->intents->len);
+    g_autoptr(GArray) scalar_loads = find_scalar_loads(code, routine);
+    Match match = {facts,
+                   routine,
+                   *code,
+                   *facts_cfg(facts),
+                   mode_of(function, routine),
+                   .roles = roles,
+                   .is_reported = is_reported,
+                   .scalar_loads = scalar_loads};
+    match.code.instructions = instructions;
+    match.graph.code = &match.code;
+    match.profile = profile_of(code->processor, match.mode, function->edition);
+    unsigned earlier_count = facts->findings ? facts->findings->len : 0;
+    const char *problem = match_and_judge(&match);
+    for (uint32_t i = 0; problem && i < routine->intents->len; i++)
+        match_report_unchecked(&match, routine_intent(routine, i), 0, problem);
+    if (earlier_count)
+        drop_repeats(facts->findings, earlier_count);
+    reading_clear(&match.reading);
+    g_free(match.points.list);
+}
+
+void program_conclude(const Program *program, Report *report) {
+    report->summary.operations += program->operations;
+    if (!program->has_paired && report->summary.functions) {
+        g_autofree char *message = g_strdup_printf(
+            "%s: nothing paired: none of its functions is in the code", program->name);
+        report_add_refusal(report, message);
+    }
+    for (unsigned i = 0; i < program->routines->len; i++) {
+        const Routine *routine = program->routines->pdata[i];
+        if (routine->is_seen)
+            continue;
+        g_autofree char *why =
+            g_strconcat("the code has no such function", routine->processor ? " for " : NULL,
+                        routine->processor, NULL);
+        GPtrArray *findings = g_ptr_array_new_with_free_func(finding_free);
+        for (uint32_t k = 0; k < routine->intents->len; k++) {
+            Finding *finding = finding_unmatched(routine, routine_intent(routine, k), why);
+            finding->file = g_strdup(program->name);
+            finding->object = g_strdup(program->name);
+            finding->function = g_strdup(routine->name);
+            finding->architecture =
+                (program->dialect ? program->dialect->architecture : amdgpu_architecture())->name;
+            g_ptr_array_add(findings, finding);
+        }
+        report->summary.operations += routine->intents->len;
+        report_add_subject(report, NULL, routine->name, findings);
+    }
+}

@@ -1,0 +1,66 @@
+/* One function beside its IR. The files of this folder that work on it share this. */
+#ifndef FENCELINE_MATCH_MATCH_H
+#define FENCELINE_MATCH_MATCH_H
+
+#include "ir/names.h"
+#include "match/findings.h"
+#include "match/reading.h"
+#include "sequence/obligations.h"
+#include "value/facts.h"
+
+typedef struct Match {
+    Facts *facts;
+    const Routine *routine;
+    Code code; /* with each flat access that is known to be global as a global one */
+    Cfg graph;
+    const Mode *mode;
+    const Profile *profile;
+    Points points;
+    Terms terms;
+    Reading reading;
+    bool is_short[MEASURE_COUNT];   /* the code has less than the IR needs */
+    bool lacks_some[MEASURE_COUNT]; /* or less than it allows */
+    uint8_t *roles;
+    GArray *scalar_loads; /* the instructions that may be a load of the IR */
+    bool *is_reported;    /* by intent */
+} Match;
+
+/* match.c: finds the reading on the strictest terms that allow one. Else gives why there is none.
+ */
+const char *match_find(Match *match);
+
+/* Reads the code again with one access free to move. False if that leaves no reading. */
+bool match_allow_move(Match *match);
+
+/* Whether the pairing makes its point's instruction one of its node's. */
+bool pairing_takes_point(const Match *match, const Pairing *pairing);
+
+static inline const Node *pairing_node(const Match *match, const Pairing *pairing) {
+    return routine_node(match->routine, pairing->node);
+}
+
+/* NULL for a run or a call. */
+static inline const Intent *pairing_intent(const Match *match, const Pairing *pairing) {
+    uint32_t intent = pairing_node(match, pairing)->intent;
+    return intent == NO_INTENT ? NULL : routine_intent(match->routine, intent);
+}
+
+static inline uint32_t pairing_site(const Match *match, const Pairing *pairing) {
+    return match->points.list[pairing->point].index;
+}
+
+/* pools.c and verdict.c: judge the operations that can move like plain accesses, and the rest. */
+void judge_pools(Match *match);
+void judge_ordered(Match *match);
+
+/* claims.c: NULL when the tables have no sequence for it there. */
+const Cell *match_cell(const Match *match, const Intent *intent, uint32_t site);
+SiteClaim match_claim(const Match *match, const Cell *cell, uint32_t site);
+
+/* Each of these places a finding at an instruction, and counts the operation as reported. */
+void match_report(Match *match, const Intent *intent, uint32_t site, Finding *finding);
+void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *claim);
+void match_report_vanished(Match *match, const Intent *intent, uint32_t site);
+void match_report_unchecked(Match *match, const Intent *intent, uint32_t site, const char *why);
+
+#endif

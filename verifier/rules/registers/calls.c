@@ -1,0 +1,56 @@
+/* The calling convention: a callee awaits what its caller left, and leaves nothing itself. */
+#include "rules/registers/walk.h"
+
+static bool names_return_address(const Code *code, uint32_t index) {
+    Operands operands;
+    return code->reader->read_operands(code, index, &operands) && operands.count &&
+           operands.list[0].count &&
+           operands.list[0].value == REGISTER_SCALAR + code->isa->return_address;
+}
+
+/* Its own calls show it too, where it leaves by a tail call or through a copy of the address. */
+static bool follows_convention(const Code *code) {
+    for (uint32_t index = code->count; !code->is_kernel && index-- > 0;)
+        if ((leaves_function(code, index) || class_at(code, index)->effect == EFFECT_CALL) &&
+            names_return_address(code, index))
+            return true;
+    return false;
+}
+
+static void claim_for_caller(Claims *claims, const Isa *isa, unsigned queues, int first, int end) {
+    for (unsigned queue = 0; queue < isa->queue_count; queue++)
+        if (queues >> queue & 1 && isa->queues[queue].pending_at_entry)
+            claims_add(claims, &(Claim){.first = first,
+                                        .count = end - first,
+                                        .halves = BOTH_HALVES,
+                                        .queue = queue,
+                                        .finish_queue = NO_QUEUE,
+                                        .is_result = isa->queues[queue].claims & CLAIM_RESULT,
+                                        .producer = NO_INSTRUCTION});
+}
+
+/* A caller may have left any access outstanding, on any register but the return address. */
+void enter_function(Claims *claims, const Code *code) {
+    if (!follows_convention(code))
+        return;
+    const Isa *isa = code->isa;
+    unsigned scalar = 0, vector = 0, ended = 0;
+    for (unsigned i = 0; i < isa->class_count; i++) {
+        const InstructionClass *class = &isa->classes[i];
+        scalar |= class->scalar ? class->claims_in : 0;
+        vector |= class->memories ? class->claims_in : 0;
+        ended |= class->effect == EFFECT_INDIRECT ? class->ends : 0;
+    }
+    claim_for_caller(claims, isa, scalar & ~ended, REGISTER_SCALAR, isa->return_address);
+    claim_for_caller(claims, isa, scalar & ~ended, isa->return_address + 2, REGISTER_VCC);
+    claim_for_caller(claims, isa, vector & ~ended, REGISTER_VECTOR, REGISTER_COUNT);
+}
+
+/* Any other way out of a function is a tail call, after which it is the callee that waits. */
+void leave_function(Walk *walk, const Claims *claims, uint32_t index) {
+    if (walk->code->is_kernel)
+        report_unchecked(walk, index,
+                         "a jump to a computed address is taken with registers still in use");
+    else if (names_return_address(walk->code, index))
+        judge_return(walk, claims, index);
+}

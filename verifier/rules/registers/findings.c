@@ -1,0 +1,279 @@
+/* Puts what the register rules found into words. */
+#include "rules/registers/walk.h"
+
+#include "base/bits.h"
+#include "sequence/breach.h"
+
+#include <inttypes.h>
+
+enum { MOST_PATH_LINES = 12, MOST_PATH_STEPS = 4096 };
+
+void report_unchecked(Walk *walk, uint32_t index, const char *why) {
+    if (walk->is_unchecked)
+        return;
+    walk->is_unchecked = true;
+    facts_report_quoting(walk->facts, index, finding_new(RULE_UNREADABLE_CODE, "%s", why));
+}
+
+/* The last digit in the text of a counter's drain is its count. */
+static void append_wait(GString *text, const Counter *counter, unsigned count) {
+    const char *drain = counter->wait, *zero = strrchr(drain, '0'), *operand = strchr(drain, ' ');
+    if (!zero || !operand) {
+        g_string_append_printf(text, "%s%s", text->len ? "\n" : "", drain);
+        return;
+    }
+    bool joins = zero[-1] == '(' && text->len && text->str[text->len - 1] == ')';
+    const char *start = joins ? operand : drain;
+    g_string_append_printf(text, "%s%.*s", text->len && !joins ? "\n" : "", (int)(zero - start),
+                           start);
+    g_string_append_printf(text, zero[-1] == 'x' ? "%x%s" : "%u%s", count, zero + 1);
+}
+
+/* One instruction a line. */
+static char *spell_waits(const Isa *isa, const uint8_t *counts) {
+    GString *text = g_string_new(NULL);
+    for (unsigned counter = 0; counter < isa->counter_count; counter++)
+        if (counts[counter] != NO_WAIT)
+            append_wait(text, &isa->counters[counter], counts[counter]);
+    return g_string_free(text, FALSE);
+}
+
+static char *spell_register(unsigned number) {
+    static const char *const state[] = {"vcc_lo", "vcc_hi", "exec_lo", "exec_hi", "m0", "scc"};
+    if (number >= REGISTER_ACCUMULATOR)
+        return g_strdup_printf("a%u", number - REGISTER_ACCUMULATOR);
+    if (number >= REGISTER_VECTOR)
+        return g_strdup_printf("v%u", number - REGISTER_VECTOR);
+    if (number >= REGISTER_VCC)
+        return g_strdup(number < REGISTER_SPECIAL ? state[number - REGISTER_VCC]
+                                                  : "a special register");
+    return g_strdup_printf("s%u", number - REGISTER_SCALAR);
+}
+
+static char *spell_place(const Walk *walk, uint32_t index) {
+    Place place = function_place(walk->facts->function, index);
+    return place.line ? g_strdup_printf("line %" PRIu32, place.line)
+                      : g_strdup_printf("0x%" PRIx64, place.address);
+}
+
+static char *spell_taken_branch(const Walk *walk, uint32_t index) {
+    g_autofree char *text = code_text(walk->code, index), *place = spell_place(walk, index);
+    return g_strdup_printf("%s ; taken, at %s", text, place);
+}
+
+static bool bears_on(Walk *walk, uint32_t index, const Claim *claim) {
+    const InstructionClass *class = walk_class(walk, index);
+    return class->effect == EFFECT_WAIT || class->effect == EFFECT_BRANCH ||
+           class->queues >> claim->queue & 1;
+}
+
+/* The producer, the end of the path from it, and the consumer. The path is traced backwards. */
+static GPtrArray *trace_path(Walk *walk, const Claim *claim, uint32_t consumer) {
+    const Code *code = walk->code;
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    uint32_t index = consumer, trail = claim->trail, start = claim->producer + 1;
+    g_ptr_array_add(lines, code_text(code, consumer));
+    for (unsigned steps = 0; trail || index > start; steps++) {
+        if (lines->len > MOST_PATH_LINES || steps == MOST_PATH_STEPS) {
+            g_ptr_array_insert(lines, 0, g_strdup("..."));
+            break;
+        }
+        const Turn *turn = trail ? &walk->turns[trail - 1] : NULL;
+        if (turn && code->instructions[turn->branch].target == index) {
+            index = turn->branch;
+            trail = turn->trail;
+            g_ptr_array_insert(lines, 0, spell_taken_branch(walk, index));
+        } else if (bears_on(walk, --index, claim)) {
+            g_ptr_array_insert(lines, 0, code_text(code, index));
+        }
+    }
+    if (claim->producer != NO_INSTRUCTION)
+        g_ptr_array_insert(lines, 0, code_text(code, claim->producer));
+    return lines;
+}
+
+static Finding *describe(const Walk *walk, const Hazard *hazard) {
+    const Claim *claim = &hazard->claim;
+    g_autofree char *name = spell_register(hazard->register_number);
+    const char *verb = hazard->use == USE_READ ? "read" : "overwritten";
+    if (claim->producer == NO_INSTRUCTION)
+        return finding_new(RULE_MISSING_CALL_WAIT,
+                           "%s is %s before the function awaits what its caller left outstanding",
+                           name, verb);
+    g_autofree char *place = spell_place(walk, claim->producer);
+    const char *noun = instruction_noun(walk->code, claim->producer);
+    const char *deed = claim->is_result ? "filled" : "read";
+    if (hazard->use == USE_ISSUE)
+        return finding_new(RULE_REPLAY_HAZARD,
+                           "a replay of the %s at %s would run this atomic twice", noun, place);
+    if (hazard->use == USE_RETURN)
+        return finding_new(RULE_MISSING_CALL_WAIT,
+                           "the function returns before the %s at %s has %s %s", noun, place, deed,
+                           name);
+    return finding_new(hazard->use == USE_READ ? RULE_EARLY_REGISTER_READ
+                                               : RULE_EARLY_REGISTER_WRITE,
+                       "%s is %s before the %s at %s has %s it", name, verb, noun, place, deed);
+}
+
+static void append_premise(GString *text, const Walk *walk, unsigned premise) {
+    const Function *function = walk->facts->function;
+    if (premise == PREMISE_MODE) {
+        g_string_append_printf(text,
+                               "; this assumes %s mode, since no kernel of the file settles it: "
+                               "give the mode with --mode",
+                               function_mode(function)->name);
+        return;
+    }
+    const char *name = processor_feature(walk->code->processor, premise)->target_id;
+    if (name)
+        g_string_append_printf(text, "; this assumes %s is on, since the target is not %s-", name,
+                               name);
+    else if (premise == FEATURE_MULTI_GROUP)
+        g_string_append(text, "; this assumes multi-group replay, since the value that the mode "
+                              "register has here is not known");
+    else
+        g_string_append(text, "; this assumes a feature that the target may lack");
+}
+
+/* What rests on a premise is a warning that names it. */
+static void qualify(Finding *finding, const Walk *walk, unsigned premises) {
+    if (!premises)
+        return;
+    GString *text = g_string_new(finding->message);
+    FOR_EACH_BIT(premise, premises) {
+        append_premise(text, walk, premise);
+    }
+    g_free(finding->message);
+    finding->message = g_string_free(text, FALSE);
+    finding->severity = SEVERITY_WARNING;
+}
+
+static void name_producer(Finding *finding, const Walk *walk, uint32_t producer,
+                          unsigned premises) {
+    finding->producer = producer == NO_INSTRUCTION ? NULL : class_at(walk->code, producer)->name;
+    finding->cause =
+        g_strdup_printf("%s%.0u", finding->producer ? finding->producer : "", premises);
+    qualify(finding, walk, premises);
+}
+
+/* Takes the finding. */
+static void report_hazard(Walk *walk, uint32_t consumer, const Hazard *hazard, Finding *finding) {
+    const Isa *isa = walk->code->isa;
+    const Claim *claim = &hazard->claim;
+    name_producer(finding, walk, claim->producer, hazard->premises);
+    for (unsigned counter = 0; counter < isa->counter_count; counter++)
+        finding->awaited |= (hazard->counts[counter] != NO_WAIT) << counter;
+    unsigned barred = claim->orders & class_at(walk->code, consumer)->barred_in;
+    finding->table_row = hazard->use == USE_ISSUE && barred ? isa->orders[__builtin_ctz(barred)].row
+                                                            : isa->queues[claim->queue].row;
+    finding->excerpt.lines = trace_path(walk, claim, consumer);
+    finding->excerpt.fix = spell_waits(walk->code->isa, hazard->counts);
+    finding->excerpt.fix_at = finding->excerpt.lines->len - 1;
+    facts_report(walk->facts, consumer, finding);
+}
+
+void report_hazards(Walk *walk) {
+    GHashTableIter hazards;
+    gpointer consumer, hazard;
+    g_hash_table_iter_init(&hazards, walk->hazards);
+    while (g_hash_table_iter_next(&hazards, &consumer, &hazard))
+        report_hazard(walk, GPOINTER_TO_UINT(consumer), hazard, describe(walk, hazard));
+}
+
+/* Compiled code has one at nearly every use of a flat load, so the first speaks for all. */
+void report_flat_hazards(Walk *walk) {
+    GHashTableIter hazards;
+    gpointer consumer;
+    uint32_t first = NO_INSTRUCTION, count = g_hash_table_size(walk->hazards);
+    g_hash_table_iter_init(&hazards, walk->hazards);
+    while (g_hash_table_iter_next(&hazards, &consumer, NULL))
+        first = MIN(first, GPOINTER_TO_UINT(consumer));
+    if (!count)
+        return;
+    const Hazard *hazard = g_hash_table_lookup(walk->hazards, GUINT_TO_POINTER(first));
+    Finding *fault = describe(walk, hazard);
+    g_autofree char *more = g_strdup_printf("; the function has %u such places", count);
+    report_hazard(walk, first, hazard,
+                  finding_new(RULE_FLAT_MAY_REACH_LDS, "if a flat access here reaches LDS, %s%s",
+                              fault->message, count > 1 ? more : ""));
+    finding_free(fault);
+}
+
+void report_clause(Walk *walk, uint32_t first, uint32_t load, unsigned register_number) {
+    g_autofree char *name = spell_register(register_number);
+    Finding *finding =
+        finding_new(RULE_REPLAY_HAZARD,
+                    "this load overwrites %s, which a replay of its clause of scalar "
+                    "loads reads again",
+                    name);
+    bool is_assumed = walk_switch(walk, FEATURE_XNACK, load) == SWITCH_EITHER;
+    name_producer(finding, walk, load, (unsigned)is_assumed << FEATURE_XNACK);
+    if (is_assumed && !function_has_target_id(walk->facts->function))
+        finding->severity = SEVERITY_NOTE;
+    finding->excerpt.lines = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t i = MAX(first, load - MIN(load, MOST_PATH_LINES)); i <= MAX(load, first + 1); i++)
+        g_ptr_array_add(finding->excerpt.lines, code_text(walk->code, i));
+    facts_report(walk->facts, load, finding);
+}
+
+void report_lone_load(Walk *walk, uint32_t load, unsigned register_number, Severity severity) {
+    g_autofree char *name = spell_register(register_number);
+    Finding *finding = finding_new(RULE_REPLAY_HAZARD,
+                                   "this load overwrites its own address in %s, which a replay "
+                                   "reads again if the load spans two pages; its alignment is not "
+                                   "known to rule that out",
+                                   name);
+    finding->severity = severity;
+    finding->producer = class_at(walk->code, load)->name;
+    finding->cause = g_strdup("alone");
+    facts_report_quoting(walk->facts, load, finding);
+}
+
+void report_stale_vccz(Walk *walk, uint32_t load, uint32_t branch, bool is_outstanding) {
+    const Code *code = walk->code;
+    const char *mend = processor_feature(code->processor, FEATURE_STALE_VCCZ)->mend;
+    unsigned counter = code->isa->queues[__builtin_ctz(class_at(code, load)->queues)].counter;
+    g_autofree char *place = spell_place(walk, load);
+    Finding *finding = finding_new(RULE_EARLY_REGISTER_READ,
+                                   "vccz is read, but the scalar load at %s may spoil it: vcc must "
+                                   "be written again once that has been awaited",
+                                   place);
+    finding->producer = class_at(code, load)->name;
+    finding->awaited = is_outstanding << counter;
+    finding->cause = g_strdup("vccz");
+    finding->excerpt = (Excerpt){g_ptr_array_new_with_free_func(g_free), g_strdup(mend), 1, false};
+    g_ptr_array_add(finding->excerpt.lines, code_text(code, load));
+    g_ptr_array_add(finding->excerpt.lines, code_text(code, branch));
+    if (is_outstanding) {
+        g_free(finding->excerpt.fix);
+        finding->excerpt.fix = g_strjoin("\n", code->isa->counters[counter].wait, mend, NULL);
+    }
+    facts_report(walk->facts, branch, finding);
+}
+
+static void report_wait(gpointer key, gpointer value, gpointer context) {
+    const Walk *walk = context;
+    const Slack *measured = value;
+    const uint8_t *slack = measured->counts;
+    uint32_t index = GPOINTER_TO_UINT(key);
+    Instruction wait = walk->code->instructions[index];
+    for (unsigned counter = 0; counter < walk->code->isa->counter_count; counter++) {
+        if (slack[counter] == NO_WAIT || slack[counter] <= wait.counts[counter])
+            continue;
+        Finding *finding = finding_new(
+            RULE_WAIT_TOO_STRONG, "this waits for %s to fall to %u, where %u would do%s",
+            walk->code->isa->counters[counter].name, wait.counts[counter], slack[counter],
+            measured->passes_access[counter] ? ", unless it also orders memory" : "");
+        wait.counts[counter] = slack[counter];
+        finding->cause = g_strdup(measured->passes_access[counter] ? "before an access" : "");
+        finding_set_excerpt(finding, walk->code, index, index, index,
+                            spell_waits(walk->code->isa, wait.counts));
+        finding->excerpt.replaces = true;
+        facts_report(walk->facts, index, finding);
+        return;
+    }
+}
+
+void report_slack(Walk *walk) {
+    g_hash_table_foreach(walk->slack, report_wait, walk);
+}

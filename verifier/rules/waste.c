@@ -1,0 +1,151 @@
+/* Advice: waits, write-backs and invalidates that do nothing under any reading. */
+#include "rules/rules.h"
+
+#include "base/bits.h"
+#include "flow/lookahead.h"
+#include "flow/solver.h"
+#include "sequence/breach.h"
+
+typedef struct State {
+    uint8_t most[MAX_COUNTERS]; /* that can be outstanding, on any path */
+    uint32_t fresh; /* bit n: on every path, nothing has given cache operation n more to do */
+} State;
+
+typedef struct Adviser {
+    Facts *facts;
+    uint32_t useful;    /* cache operations that serve some sequence in the function's modes */
+    uint32_t *next_use; /* by instruction: a later one that can see what the caches hold */
+} Adviser;
+
+/* What another function, or an unknown path, may have left. */
+static State unknown_state(const Isa *isa) {
+    State state = {0};
+    for (unsigned counter = 0; counter < isa->counter_count; counter++)
+        state.most[counter] = isa->counters[counter].maximum;
+    return state;
+}
+
+static uint32_t invalidates_of(const Isa *isa) {
+    uint32_t invalidates = 0;
+    for (unsigned i = 0; i < isa->cache_operation_count; i++)
+        invalidates |= (uint32_t)isa->cache_operations[i].invalidates << i;
+    return invalidates;
+}
+
+/* Says whether the wait can stall. */
+static bool apply_wait(State *state, const Isa *isa, const Instruction *wait) {
+    bool stalls = false;
+    for (const Queue *queue = isa->queues; queue < isa->queues + isa->queue_count; queue++) {
+        FOR_EACH_BIT(counter, queue->drained_by) {
+            stalls |= wait->counts[counter] < state->most[queue->counter];
+            state->most[queue->counter] = MIN(state->most[queue->counter], wait->counts[counter]);
+        }
+    }
+    return stalls;
+}
+
+/* One scalar load can add more than one to its counter, so an unordered operation fills it. */
+static void count_operation(State *state, const Isa *isa, const InstructionClass *class) {
+    FOR_EACH_BIT(i, class->queues) {
+        const Queue *queue = &isa->queues[i];
+        unsigned maximum = isa->counters[queue->counter].maximum;
+        state->most[queue->counter] =
+            queue->ordered ? MIN(state->most[queue->counter] + 1U, maximum) : maximum;
+    }
+}
+
+static void judge_cache_operation(Adviser *adviser, const State *state, uint32_t index) {
+    const Code *code = adviser->facts->code;
+    const CacheOperation *operation = code_cache_operation(code, index);
+    unsigned id = operation - code->isa->cache_operations;
+    RuleId rule = operation->writes_back ? RULE_NEEDLESS_WRITEBACK : RULE_NEEDLESS_INVALIDATE;
+    const char *why = !(operation->satisfies & adviser->useful)
+                          ? "no sequence needs it in this mode"
+                      : state->fresh >> id & 1 ? "it repeats one with no access in between"
+                      : !operation->writes_back && adviser->next_use[index] == NO_INSTRUCTION
+                          ? "the kernel ends before anything is read"
+                          : NULL;
+    if (why)
+        facts_report_quoting(adviser->facts, index,
+                             finding_new(rule, "%s is needless: %s", operation->text, why));
+}
+
+/* A wait that names none is there as padding. */
+static bool names_a_counter(const Instruction *wait) {
+    for (unsigned counter = 0; counter < MAX_COUNTERS; counter++)
+        if (wait->counts[counter] != NO_WAIT)
+            return true;
+    return false;
+}
+
+static void step_over(Adviser *adviser, State *state, uint32_t index, bool settled) {
+    const Code *code = adviser->facts->code;
+    const InstructionClass *class = class_at(code, index);
+    const CacheOperation *operation = code_cache_operation(code, index);
+    if (class->effect == EFFECT_WAIT) {
+        if (apply_wait(state, code->isa, &code->instructions[index]))
+            state->fresh &=
+                ~invalidates_of(code->isa); /* an earlier one overtook what finished here */
+        else if (settled && names_a_counter(&code->instructions[index]))
+            facts_report_quoting(
+                adviser->facts, index,
+                finding_new(RULE_NEEDLESS_WAIT, "nothing that this waits for can be outstanding"));
+    } else if (class->effect == EFFECT_CALL) {
+        *state = unknown_state(code->isa);
+    } else if (operation) {
+        if (settled)
+            judge_cache_operation(adviser, state, index);
+        state->fresh = operation->satisfies; /* another cache may now refill from this one */
+    } else if (class->memories || class->effect == EFFECT_BARRIER) {
+        state->fresh = 0;
+    }
+    count_operation(state, code->isa, class);
+}
+
+static void transfer(void *context, void *state, const Block *block, bool settled) {
+    const Code *code = ((Adviser *)context)->facts->code;
+    for (uint32_t index = block->first; index < block->end; index++)
+        if (!class_at(code, index)->only_computes)
+            step_over(context, state, index, settled);
+}
+
+static bool merge(void *context, void *into, const void *from) {
+    State *state = into;
+    const State *incoming = from;
+    bool changed = state->fresh & ~incoming->fresh;
+    (void)context;
+    state->fresh &= incoming->fresh;
+    for (unsigned counter = 0; counter < MAX_COUNTERS; counter++) {
+        changed |= incoming->most[counter] > state->most[counter];
+        state->most[counter] = MAX(state->most[counter], incoming->most[counter]);
+    }
+    return changed;
+}
+
+/* Other waves share the caches, so a barrier or an LDS flag may hand them what was acquired. */
+static Sighting sight_use(const void *code, uint32_t index) {
+    const InstructionClass *class = class_at(code, index);
+    bool is_use = class->memories || class->effect == EFFECT_SIGNAL ||
+                  class->effect == EFFECT_BARRIER || class->effect == EFFECT_CALL ||
+                  class->effect == EFFECT_UNKNOWN || leaves_function(code, index);
+    return is_use ? SIGHTING_FOUND : SIGHTING_NONE;
+}
+
+void advise_on_waste(Facts *facts) {
+    static const Analysis analysis = {sizeof(State), transfer, .join = merge};
+    const Code *code = facts->code;
+    const Cfg *graph = facts_cfg(facts);
+    const Family *family = code->processor->family;
+    Adviser adviser = {facts, 0, NULL};
+    if (facts_has(facts, EFFECT_CACHE)) {
+        for (unsigned mode = 0; mode < family->mode_count; mode++)
+            if (function_possible_modes(facts->function) >> mode & 1)
+                adviser.useful |=
+                    profile_of(code->processor, &family->modes[mode], facts->function->edition)
+                        ->used_cache_operations;
+        adviser.next_use = look_ahead(graph, sight_use, code);
+    }
+    State unknown = unknown_state(code->isa), entry = code->is_kernel ? (State){0} : unknown;
+    solve(graph, &analysis, &entry, &unknown, &adviser);
+    g_free(adviser.next_use);
+}

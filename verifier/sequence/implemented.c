@@ -1,0 +1,206 @@
+#include "sequence/implemented.h"
+
+#include "flow/solver.h"
+#include "sequence/obligations.h"
+#include "value/facts.h"
+
+/* How many instructions on either side can belong to a sequence. It keeps the time linear. */
+enum { REACH = 32 };
+
+enum { MOST_ANSWERS = 1 << 14 };
+
+typedef struct Walker {
+    const Code *code;
+    const Profile *profile;
+    uint8_t *roles;
+    GString *key;
+    ImplementedVisitor *visit;
+    void *context;
+} Walker;
+
+static bool is_shared_access(const Walker *walker, uint32_t index) {
+    return class_at(walker->code, index)->memories & (MEMORY_GLOBAL | MEMORY_LOCAL) &&
+           walker->roles[index] != ROLE_UNSHARED;
+}
+
+static bool has_cache_operation(const Profile *profile, const Sequence *sequence) {
+    for (unsigned i = 0; i < sequence->step_count; i++)
+        if (sequence_step(profile, sequence, i)->action == ACTION_CACHE)
+            return true;
+    return false;
+}
+
+/* A cell that takes another's sequence says nothing new. Only a cache operation betrays a fence. */
+static bool is_candidate(const Profile *profile, const Cell *cell) {
+    const Sequence *sequence = sequence_of(profile, cell);
+    return sequence && !sequence->equivalence && cell->ordering != ORDERING_UNORDERED &&
+           !(cell->is_volatile && cell->nontemporal) &&
+           (cell->operation != OPERATION_FENCE || has_cache_operation(profile, sequence));
+}
+
+/* The same ordering, with a scope and a space that are at least as wide. Of two spaces that the
+ * same instructions reach, the first stands for both. */
+static bool covers(const Profile *profile, const Cell *wider, const Cell *cell) {
+    uint8_t outer = sequence_of(profile, wider)->memories,
+            inner = sequence_of(profile, cell)->memories;
+    return wider != cell && wider->ordering == cell->ordering && wider->scope >= cell->scope &&
+           wider->one_as <= cell->one_as && wider->is_volatile >= cell->is_volatile &&
+           wider->nontemporal >= cell->nontemporal &&
+           (outer == inner ? wider->space <= cell->space : (outer & inner) == inner);
+}
+
+static void keep_if_strongest(const Profile *profile, GPtrArray *kept, const Cell *cell) {
+    for (unsigned i = kept->len; i-- > 0;)
+        if (covers(profile, cell, kept->pdata[i]))
+            g_ptr_array_remove_index(kept, i);
+    g_ptr_array_add(kept, (gpointer)cell);
+}
+
+static bool is_covered(const Profile *profile, const GPtrArray *kept, const Cell *cell) {
+    for (unsigned i = 0; i < kept->len; i++)
+        if (covers(profile, kept->pdata[i], cell))
+            return true;
+    return false;
+}
+
+/* An instruction stands for the one space that it is made for. */
+static bool is_kind_of(const Walker *walker, const Cell *cell, uint32_t index) {
+    const InstructionClass *class = class_at(walker->code, index);
+    if (!is_access(class))
+        return cell->operation == OPERATION_FENCE && !spaces[cell->space].fence_tag;
+    static const Operation operations[] = {OPERATION_LOAD, OPERATION_STORE, OPERATION_ATOMICRMW};
+    uint8_t memories = walker->roles[index] == ROLE_UNSHARED ? MEMORY_PRIVATE : class->memories;
+    if (cell->operation != operations[class->effect] || cell->returns != class->returns)
+        return false;
+    const Sequence *sequence = sequence_of(walker->profile, cell);
+    return sequence && (sequence->memories == memories ||
+                        (sequence->memories == MEMORY_GLOBAL && memories & MEMORY_GLOBAL));
+}
+
+/* The instruction `index`, as the access or the fence of a sequence that stands at `site`. */
+typedef struct Question {
+    uint32_t index, site;
+    Block window;
+    const Pending *pending; /* at the window's start */
+} Question;
+
+static GPtrArray *find_cells(const Walker *walker, const Question *question) {
+    const Profile *profile = walker->profile;
+    GPtrArray *kept = g_ptr_array_new();
+    uint8_t role = walker->roles[question->site];
+    for (const Cell *cell = cells; cell < cells + cells_count; cell++) {
+        if (!is_kind_of(walker, cell, question->index) || !is_candidate(profile, cell) ||
+            is_covered(profile, kept, cell))
+            continue;
+        walker->roles[question->site] = ROLE_SITE;
+        const Sequence *sequence = sequence_of(profile, cell);
+        while (sequence && !obligations_hold_in(walker->code, walker->roles, &question->window,
+                                                question->pending, profile, sequence))
+            sequence = sequence_alternative(profile, sequence);
+        if (sequence)
+            keep_if_strongest(profile, kept, cell);
+        walker->roles[question->site] = role;
+    }
+    return kept;
+}
+
+/* Spells out all that the answer depends on, and nothing that tells one place from another. */
+static void spell_question(const Walker *walker, const Question *question, GString *key) {
+    const Code *code = walker->code;
+    g_string_append_len(g_string_truncate(key, 0), (const char *)&walker->profile,
+                        sizeof walker->profile);
+    for (unsigned queue = 0; queue < code->isa->queue_count; queue++)
+        g_string_append_c(key, question->pending->queues >> queue & 1
+                                   ? question->pending->younger[queue]
+                                   : NO_WAIT);
+    for (uint32_t i = question->window.first; i < question->window.end; i++) {
+        const InstructionClass *class = class_at(code, i);
+        Instruction record = code->instructions[i];
+        if (class->only_computes && i != question->site)
+            continue;
+        record.offset = walker->roles[i] << 2 | (i == question->site) << 1 | (i == question->index);
+        record.opcode = code->isa->dialect ? record.opcode : 0;
+        if (class->effect >= EFFECT_JUMP && class->effect <= EFFECT_CALL)
+            record.target = record.target == NO_INSTRUCTION;
+        g_string_append_len(key, (const char *)&record, sizeof record);
+    }
+}
+
+static void free_key(gpointer key) {
+    g_string_free(key, TRUE);
+}
+
+/* Compiled code has the same few surroundings again and again, so each thread keeps its answers. */
+static const GPtrArray *cells_implemented(const Walker *walker, const Question *question) {
+    static GPrivate own = G_PRIVATE_INIT((GDestroyNotify)g_hash_table_unref);
+    if (!g_private_get(&own))
+        g_private_set(&own,
+                      g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
+                                            free_key, (GDestroyNotify)g_ptr_array_unref));
+    GHashTable *answers = g_private_get(&own);
+    GString *key = walker->key;
+    spell_question(walker, question, key);
+    GPtrArray *answer = g_hash_table_lookup(answers, key);
+    if (answer)
+        return answer;
+    if (g_hash_table_size(answers) == MOST_ANSWERS)
+        g_hash_table_remove_all(answers);
+    answer = find_cells(walker, question);
+    g_hash_table_insert(answers, g_string_new_len(key->str, (gssize)key->len), answer);
+    return answer;
+}
+
+static Block window_around(const Walker *walker, const Block *block, uint32_t index) {
+    Block window = {.first = index, .end = index + 1};
+    while (window.first > block->first && index - window.first < REACH &&
+           !is_shared_access(walker, window.first - 1))
+        window.first--;
+    while (window.end < block->end && window.end - index <= REACH &&
+           !reaches_global_memory(walker->code, window.end))
+        window.end++;
+    return window;
+}
+
+static bool is_last_cache_operation(const Code *code, uint32_t index, Block window) {
+    for (uint32_t i = window.end; --i > index;)
+        if (class_at(code, i)->effect == EFFECT_CACHE)
+            return false;
+    return true;
+}
+
+static void transfer(void *context, void *state, const Block *block, bool settled) {
+    Walker *walker = context;
+    const Code *code = walker->code;
+    uint32_t stepped = block->first; /* `state` is what is outstanding before this instruction */
+    for (uint32_t index = block->first; settled && index < block->end; index++) {
+        const InstructionClass *class = class_at(code, index);
+        if (class->effect > EFFECT_BARRIER && class->effect != EFFECT_CALL)
+            continue;
+        static const GPtrArray none;
+        const GPtrArray *implemented = &none;
+        if (class->memories || class->effect == EFFECT_CACHE) {
+            Block window = window_around(walker, block, index);
+            for (; stepped < window.first; stepped++)
+                pending_step(state, code, stepped, is_shared_access(walker, stepped));
+            if (class->memories || is_last_cache_operation(code, index, window))
+                implemented = cells_implemented(
+                    walker,
+                    &(Question){index, class->memories ? index : window.first, window, state});
+        }
+        walker->visit(index, implemented, walker->context);
+    }
+    for (; stepped < block->end; stepped++)
+        pending_step(state, code, stepped, is_shared_access(walker, stepped));
+}
+
+void visit_implemented(const Code *code, const Profile *profile, ImplementedVisitor *visit,
+                       void *context) {
+    static const Analysis analysis = {sizeof(Pending), transfer, .join = pending_merge_states};
+    g_auto(Cfg) graph = cfg_build(code);
+    g_autofree uint8_t *roles = roles_new(code);
+    g_autoptr(GString) key = g_string_new(NULL);
+    Pending nothing = {0}, inherited = {0};
+    pending_enter_function(&inherited, code->isa);
+    solve(&graph, &analysis, code->is_kernel ? &nothing : &inherited, &inherited,
+          &(Walker){code, profile, roles, key, visit, context});
+}

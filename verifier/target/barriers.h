@@ -1,0 +1,64 @@
+/* What the generator says of the probes for barriers. Texts have " | " between their lines. */
+#ifndef FENCELINE_TARGET_BARRIERS_H
+#define FENCELINE_TARGET_BARRIERS_H
+
+#include "target/catalog.h"
+#include "target/toolchain.h"
+
+/* The pieces of one language, by barrier-wordings.csv. */
+typedef struct Wording {
+    const char *opening, *closing; /* each may be NULL */
+    const char *kernel, *function, *finish;
+    const char *pointers, *value, *write, *read, *use;
+    const char *condition, *branch, *join, *loop, *repeat;
+    const char *fence, *tag, *release, *acquire;
+} Wording;
+
+typedef struct BarrierForm {
+    const char *name, *needs, *text, *declarations;
+    const Language *language;
+    const Wording *wording;
+    uint32_t barriers; /* bit n: it can ask for `barriers[n]` */
+    bool is_split;
+} BarrierForm;
+
+typedef struct BarrierShape {
+    const char *name, *program;
+} BarrierShape;
+
+/* A barrier on its way down to machine code. */
+typedef struct Lowering {
+    const BarrierForm *form;
+    const BarrierShape *shape;
+} Lowering;
+
+typedef struct SideEffect {
+    const char *name, *text;
+} SideEffect;
+
+typedef struct Aliasing {
+    const char *name, *arguments, *setup, *meaning;
+} Aliasing;
+
+typedef struct ControlFlow {
+    const char *name, *needs, *text, *callee, *meaning;
+} ControlFlow;
+
+typedef struct Ruling {
+    bool must_stay;
+    const char *why, *row;
+} Ruling;
+
+/* A barrier before a pass that removes the needless ones. */
+typedef struct Elimination {
+    const SideEffect *before, *after;
+    const Aliasing *aliasing;
+    const ControlFlow *flow;
+    const Ruling *ruling;
+} Elimination;
+
+extern const Lowering lowerings[];
+extern const Elimination eliminations[];
+extern const unsigned lowerings_count, eliminations_count;
+
+#endif

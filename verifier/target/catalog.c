@@ -1,0 +1,75 @@
+#include "target/catalog.h"
+
+#include "target/dialect.h"
+
+const Edition *edition_named(const char *name) {
+    for (unsigned i = 0; i < editions_count; i++)
+        if (!g_ascii_strcasecmp(editions[i].name, name))
+            return &editions[i];
+    return NULL;
+}
+
+const Processor *processor_named(const char *name) {
+    for (unsigned i = 0; i < processors_count; i++)
+        if (!g_ascii_strcasecmp(processors[i].name, name))
+            return &processors[i];
+    for (unsigned i = 0; i < virtual_processors_count; i++)
+        if (!g_ascii_strcasecmp(virtual_processors[i].name, name))
+            return &virtual_processors[i];
+    return NULL;
+}
+
+const Mode *mode_named(const Family *family, const char *name) {
+    for (unsigned i = 0; i < family->mode_count; i++)
+        if (!g_ascii_strcasecmp(family->modes[i].name, name))
+            return &family->modes[i];
+    return NULL;
+}
+
+bool edition_documents(const Edition *edition, const Processor *processor) {
+    return edition >= &editions[processor->first_edition] &&
+           edition <= &editions[processor->last_edition];
+}
+
+const Profile *profile_of(const Processor *processor, const Mode *mode, const Edition *edition) {
+    const Family *family = processor->family;
+    for (unsigned i = 0; edition_documents(edition, processor) && i < family->profile_count; i++) {
+        const Profile *profile = &family->profiles[i];
+        if (profile->isa == processor->isa && &editions[profile->edition] == edition &&
+            &family->modes[profile->mode] == mode &&
+            !g_strcmp0(profile->variant, processor->variant))
+            return profile;
+    }
+    return NULL;
+}
+
+const Edition *older_edition_where(const Processor *processor, const Profile *profile,
+                                   ProfileTest *passes, const void *context) {
+    const Mode *mode = &processor->family->modes[profile->mode];
+    for (unsigned older = profile->edition; older--;) {
+        profile = profile_of(processor, mode, &editions[older]);
+        if (!profile)
+            return NULL;
+        if (passes(profile, context))
+            return &editions[older];
+    }
+    return NULL;
+}
+
+const Sequence *sequence_of(const Profile *profile, const Cell *cell) {
+    uint16_t index = cell->operation == OPERATION_BARRIER
+                         ? profile->sequence_of_barrier[(const Barrier *)cell - barriers]
+                         : profile->sequence_of_cell[cell - cells];
+    return index ? &profile->sequences[index] : NULL;
+}
+
+const Step *sequence_access(const Profile *profile, const Sequence *sequence) {
+    for (unsigned i = 0; i < sequence->step_count; i++)
+        if (sequence_step(profile, sequence, i)->action == ACTION_ACCESS)
+            return sequence_step(profile, sequence, i);
+    return NULL;
+}
+
+bool barrier_is_split(const Profile *profile, const Cell *barrier) {
+    return sequence_access(profile, sequence_of(profile, barrier))->effect == EFFECT_SIGNAL;
+}

@@ -1,0 +1,232 @@
+/* What the generator says of editions, targets, cells and their sequences. */
+#ifndef FENCELINE_TARGET_CATALOG_H
+#define FENCELINE_TARGET_CATALOG_H
+
+#include "rule_ids.h"
+#include "target/encoding.h"
+
+enum { MAX_STEPS = 20, MAX_CACHE_OPERATIONS = 32 };
+
+typedef struct Edition {
+    const char *name;
+} Edition;
+
+typedef struct Scope {
+    const char *name;
+    const char *syncscope, *one_as_syncscope; /* in LLVM IR; NULL is the default scope */
+} Scope;
+
+typedef struct Space {
+    const char *name;
+    const char *fence_tag;
+    uint8_t number; /* in LLVM IR */
+} Space;
+
+typedef enum Operation {
+    OPERATION_LOAD,
+    OPERATION_STORE,
+    OPERATION_ATOMICRMW,
+    OPERATION_CMPXCHG,
+    OPERATION_FENCE,
+    OPERATION_BARRIER, /* only in `barriers`, never in `cells` */
+    OPERATION_COUNT
+} Operation;
+
+typedef enum Ordering {
+    ORDERING_NONE,
+    ORDERING_UNORDERED,
+    ORDERING_MONOTONIC,
+    ORDERING_ACQUIRE,
+    ORDERING_RELEASE,
+    ORDERING_ACQ_REL,
+    ORDERING_SEQ_CST,
+    ORDERING_COUNT
+} Ordering;
+
+typedef struct Cell {
+    const char *name; /* such as "store release agent-one-as global" */
+    uint8_t operation, ordering;
+    uint8_t failure; /* the ordering of a cmpxchg that fails */
+    uint8_t scope;   /* index into `scopes`, if it is atomic */
+    uint8_t space;   /* index into `spaces` */
+    bool one_as, is_volatile, nontemporal, returns;
+    uint16_t returning; /* the same cell with `returns` set, or else this one */
+} Cell;
+
+/* In its sequence the barrier instructions stand where an access would. */
+typedef struct Barrier {
+    Cell cell;         /* with the scope and the space of its fences */
+    const char *names; /* a space apart */
+} Barrier;
+
+typedef enum Action { ACTION_ACCESS, ACTION_WAIT, ACTION_CACHE } Action;
+
+/* A wait on several counters is several steps with one number. */
+typedef struct Step {
+    const char *text, *reason, *row;
+    const char *erratum; /* one that changed it, or NULL */
+    uint8_t action, number;
+    union {
+        uint8_t effect, counter, cache_operation;
+    };
+    uint8_t bits;            /* the policy of an access */
+    uint8_t failure, fenced; /* as in Instruction.stated */
+    bool is_provisional;     /* its source could not be read, so a breach is a warning */
+} Step;
+
+typedef struct Sequence {
+    const char *equivalence; /* why it is another cell's sequence, or NULL */
+    const char *row;
+    uint8_t memories; /* that the access must be able to reach */
+    bool returns;
+    uint8_t step_count;
+    uint16_t steps[MAX_STEPS];
+    uint16_t alternative; /* the index of another sequence that serves as well, or 0 */
+} Sequence;
+
+/* Everything but the cell that a sequence depends on. */
+typedef struct Profile {
+    const Isa *isa;
+    const char *variant;
+    uint8_t edition, mode;
+    const Step *steps;
+    const Sequence *sequences;
+    const uint16_t *sequence_of_cell; /* 0 for a cell that cannot occur */
+    const uint16_t *sequence_of_barrier;
+    uint32_t probe_loads;           /* bit n: `probe_loads[n]` can be used */
+    uint32_t used_cache_operations; /* bit n: some sequence has cache operation n */
+    /* By cache operation: 1 + the invalidate that follows it in every sequence of every mode, or 0.
+     */
+    uint8_t followers[MAX_CACHE_OPERATIONS];
+} Profile;
+
+typedef struct Mode {
+    const char *name, *meaning;
+    const char *feature;   /* that selects it in LLVM, or NULL */
+    const char *attribute; /* of a function, that selects it in later releases, or NULL */
+    const char *directive; /* that shows it in assembly; NULL in a family with one mode */
+    uint16_t descriptor_bit;
+    uint8_t descriptor_value;
+} Mode;
+
+typedef struct Family {
+    const char *name, *title;
+    const Mode *modes; /* the default first */
+    const Profile *profiles;
+    uint8_t mode_count;
+    uint16_t profile_count;
+} Family;
+
+typedef struct Processor {
+    const char *name, *variant;
+    const Family *family;
+    const Isa *isa;
+    const Encoding *encoding;
+    uint8_t elf_machine;
+    uint8_t first_edition, last_edition;
+    uint8_t features[FEATURE_COUNT]; /* indexes into `feature_rows` */
+    uint8_t preference;              /* 1 is the family's usual example; 0 is no preference */
+
+    /* Only in virtual instruction sets; see virtual/processors.csv. */
+    const char *triple;
+    uint8_t addressing, lacked_scopes;
+} Processor;
+
+typedef struct ProbeLoad {
+    const char *result, *statement, *declaration;
+} ProbeLoad;
+
+typedef enum Severity {
+    SEVERITY_ERROR,
+    SEVERITY_WARNING,
+    SEVERITY_NOTE,
+    SEVERITY_UNCHECKED,
+    SEVERITY_COUNT
+} Severity;
+
+typedef enum RuleGroup {
+    GROUP_NONE,
+    GROUP_SEQUENCES,
+    GROUP_REGISTERS,
+    GROUP_LDS,
+    GROUP_RACES,
+    GROUP_WAIT_STATES,
+    GROUP_COUNT
+} RuleGroup;
+
+/* The `runs` column of rules.csv. */
+typedef enum RulePlace {
+    RUNS_AMDGPU = 1,
+    RUNS_VIRTUAL = 2,
+    RUNS_AMDGPU_IR = 4,
+    RUNS_VIRTUAL_IR = 8,
+    RUNS_CONFORM = 16
+} RulePlace;
+
+typedef struct Rule {
+    const char *id, *meaning;
+    Severity severity;
+    RuleGroup group;
+    unsigned runs; /* RulePlace */
+} Rule;
+
+extern const char *const operation_names[OPERATION_COUNT], *const ordering_names[ORDERING_COUNT];
+extern const char tables_digest[];
+extern const Edition editions[]; /* oldest first */
+extern const Scope scopes[];     /* narrowest first */
+extern const Space spaces[];
+extern const Cell cells[];
+extern const Barrier barriers[];
+extern const unsigned barriers_count;
+extern const Family *const families[];
+extern const Processor processors[];
+extern const ProbeLoad probe_loads[];
+extern const Rule rules[RULE_COUNT];
+extern const unsigned editions_count, scopes_count, spaces_count, cells_count, families_count,
+    processors_count, probe_loads_count;
+
+/* The words after the operands that are in no Isa. One that takes a value ends in a colon. */
+extern const char *const other_modifiers[];
+extern const unsigned other_modifiers_count;
+
+/* Each gives NULL for a name that the tables lack. Letter case does not matter. */
+const Edition *edition_named(const char *name);
+const Processor *processor_named(const char *name);
+const Mode *mode_named(const Family *family, const char *name);
+
+static inline const Edition *newest_edition(void) {
+    return &editions[editions_count - 1];
+}
+
+bool edition_documents(const Edition *edition, const Processor *processor);
+
+/* NULL when the edition does not document the processor. */
+const Profile *profile_of(const Processor *processor, const Mode *mode, const Edition *edition);
+
+typedef bool ProfileTest(const Profile *profile, const void *context);
+
+/* Walks back from a profile's edition, in its mode, while the processor is documented. Gives the
+ * first edition whose profile passes, or NULL. */
+const Edition *older_edition_where(const Processor *processor, const Profile *profile,
+                                   ProfileTest *passes, const void *context);
+
+/* NULL when the cell cannot occur. */
+const Sequence *sequence_of(const Profile *profile, const Cell *cell);
+
+static inline const Sequence *sequence_alternative(const Profile *profile,
+                                                   const Sequence *sequence) {
+    return sequence->alternative ? &profile->sequences[sequence->alternative] : NULL;
+}
+
+/* The first step that is an access or a barrier instruction. NULL for a fence that has none. */
+const Step *sequence_access(const Profile *profile, const Sequence *sequence);
+
+/* Whether a wavefront signals its arrival and waits for the others in two instructions. */
+bool barrier_is_split(const Profile *profile, const Cell *barrier);
+
+static inline const Step *sequence_step(const Profile *profile, const Sequence *sequence,
+                                        unsigned index) {
+    return &profile->steps[sequence->steps[index]];
+}
+
+#endif

@@ -1,0 +1,30 @@
+#include "target/code.h"
+
+char *code_text(const Code *code, uint32_t index) {
+    GString *text = g_string_new(NULL);
+    code->reader->append_text(code, index, text);
+    return g_string_free(text, FALSE);
+}
+
+bool code_is_frame_access(const Code *code, uint32_t index) {
+    Operands operands;
+    if (!class_at(code, index)->stack || !code->reader->read_operands(code, index, &operands))
+        return false;
+    /* One vector operand is the data, so a second would be an address. */
+    unsigned vectors = 0;
+    for (unsigned i = 0; i < operands.count; i++)
+        vectors += operands.list[i].count && operands.list[i].value >= REGISTER_VECTOR;
+    return vectors < 2;
+}
+
+bool code_reads_register(const Code *code, uint32_t index, int32_t number) {
+    Operands operands;
+    return code->reader->read_operands(code, index, &operands) && operands_read(&operands, number);
+}
+
+bool code_trap_aborts(const Code *code, uint32_t index) {
+    enum { TRAP_ABORT = 2 }; /* from "Trap Handler ABI" in AMDGPUUsage */
+    Operands operands;
+    return code->reader->read_operands(code, index, &operands) && operands.count &&
+           operands.list[0].value == TRAP_ABORT;
+}

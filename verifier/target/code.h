@@ -1,0 +1,84 @@
+/* One function as instruction records, whichever reader made them. Every rule works on this. */
+#ifndef FENCELINE_TARGET_CODE_H
+#define FENCELINE_TARGET_CODE_H
+
+#include "target/catalog.h"
+#include "target/register_filter.h"
+
+typedef struct Code Code;
+
+/* Quicker than reading every operand. */
+typedef struct Shortcuts {
+    /* Passes over instructions from `first` that only compute, and that are quickly seen to keep
+     * clear of the filter. Gives the one that it stops at, or `end`, and says whether that one
+     * keeps clear too. */
+    uint32_t (*skip_clear)(const Code *code, uint32_t first, uint32_t end,
+                           const RegisterFilter *filter, bool *is_clear);
+    /* Lists only the operands that are written. */
+    void (*read_results)(const Code *code, uint32_t index, Operands *operands);
+} Shortcuts;
+
+/* What a record leaves out is fetched from the input when it is needed. */
+typedef struct CodeReader {
+    /* False when they cannot be read, as with a register named by a symbol. */
+    bool (*read_operands)(const Code *code, uint32_t index, Operands *operands);
+    void (*append_text)(const Code *code, uint32_t index, GString *text);
+    const Shortcuts *shortcuts; /* or NULL */
+} CodeReader;
+
+/* In order, at least those instructions that have an effect, a queue or a modifier. */
+typedef struct Events {
+    const uint32_t *first, *end;
+} Events;
+
+struct Code {
+    const Processor *processor;
+    const Isa *isa;
+    bool is_kernel;
+    bool wave64; /* decides how wide a lane mask is */
+    Instruction *instructions;
+    uint32_t count;
+    Events events; /* where the reader has them anyway; else NULL */
+    const CodeReader *reader;
+    const uint8_t *bytes; /* Instruction.offset counts from here */
+    size_t size;
+    struct Symbols *symbols; /* of assembly text */
+    /* May be NULL. A new string, or NULL, that says why a record is of class 0. */
+    char *(*why_unknown)(const Code *code, uint32_t index);
+};
+
+static inline const InstructionClass *class_at(const Code *code, uint32_t index) {
+    return class_of(code->isa, &code->instructions[index]);
+}
+
+/* A return or a tail call: an indirect jump that is not a long branch. */
+static inline bool leaves_function(const Code *code, uint32_t index) {
+    return class_at(code, index)->effect == EFFECT_INDIRECT &&
+           code->instructions[index].target == NO_INSTRUCTION;
+}
+
+/* NULL unless it is an invalidate or a write-back. */
+static inline const CacheOperation *code_cache_operation(const Code *code, uint32_t index) {
+    return class_at(code, index)->effect == EFFECT_CACHE
+               ? isa_cache_operation(code->isa, &code->instructions[index])
+               : NULL;
+}
+
+/* Whether it is the trap that ends the wave. LLVM leaves nonsense after one, as where a function
+ * that no kernel calls uses LDS. */
+bool code_trap_aborts(const Code *code, uint32_t index);
+
+static inline bool code_aborts(const Code *code, uint32_t index) {
+    return class_at(code, index)->traps && code_trap_aborts(code, index);
+}
+
+/* False too where its operands cannot be read. */
+bool code_reads_register(const Code *code, uint32_t index, int32_t number);
+
+/* A new string. */
+char *code_text(const Code *code, uint32_t index);
+
+/* Whether it is a spill or another access to the stack frame, which no other thread can see. */
+bool code_is_frame_access(const Code *code, uint32_t index);
+
+#endif

@@ -1,0 +1,99 @@
+/* One function, with what its file says of it. The readers of input/ answer the calls below, each
+ * when it is first made, since most functions need few of them. */
+#ifndef FENCELINE_TARGET_FUNCTION_H
+#define FENCELINE_TARGET_FUNCTION_H
+
+#include "target/code.h"
+
+typedef struct Function {
+    Code code; /* its `count` is 0 for a function of a target that was not selected */
+    const Edition *edition;
+    const char *file, *object; /* the input, and the way to the code inside it */
+    bool is_listed;            /* its code is text that no assembler has seen */
+    bool has_given_mode;       /* by --mode */
+    char *damage;              /* why it is not whole, in the form of a refusal; for g_free */
+    struct Module *module;     /* for its reader, as is its index there */
+    size_t index;
+} Function;
+
+/* A new string: its symbol, or a description if it has none. */
+char *function_name(const Function *function);
+
+/* Bit n: it may run in mode n of its family. A kernel's descriptor says which. Any other function
+ * takes its callers' modes, else the mode of the settings, else the default. */
+unsigned function_modes(const Function *function);
+
+/* The same, but where the default is only a guess, also the modes of the module's kernels. */
+unsigned function_possible_modes(const Function *function);
+
+/* The first of `function_modes`. */
+const Mode *function_mode(const Function *function);
+const Profile *function_profile(const Function *function);
+
+typedef struct Place {
+    uint32_t line;    /* in text; else 0 */
+    const char *file; /* where that line is in a file that the input includes; else NULL */
+    uint64_t address;
+    const char *source_file; /* from DWARF, or NULL; lasts as long as the module */
+    unsigned source_line;
+} Place;
+
+Place function_place(const Function *function, uint32_t instruction);
+
+/* What the metadata says of a kernel's work-groups; 0 where it is silent. */
+typedef struct GroupSize {
+    uint32_t most, required[3];
+} GroupSize;
+
+enum { MOST_GROUP_THREADS = 1024 };
+
+typedef struct Launch {
+    bool is_described;       /* it has a descriptor; without one the next three are 0 */
+    uint32_t lds_bytes;      /* a launch may add more */
+    uint32_t dimensions;     /* how many work-item ids it is given */
+    bool preloads_arguments; /* some of them start in scalar registers */
+} Launch;
+
+Launch function_launch(const Function *function);
+
+/* The first call for a module reads its metadata. A size that no hardware has counts as unstated.
+ */
+GroupSize function_group_size(const Function *function);
+
+/* Where and why the metadata of a listing cannot be parsed. */
+typedef struct MetadataFault {
+    const char *cause;
+    uint32_t line;
+} MetadataFault;
+
+/* NULL if function_group_size has all that the metadata says. */
+const MetadataFault *function_metadata_fault(const Function *function);
+
+/* A kernel that declares no LDS may be given some at its launch, so its code is searched too. */
+bool function_can_have_lds(const Function *function);
+
+static inline const Feature *processor_feature(const Processor *processor, FeatureId id) {
+    return &feature_rows[processor->features[id]];
+}
+
+/* From the target ID, or the descriptor of the kernel or of those that call the function. Of a
+ * feature that a hardware register holds, this is only what a kernel starts with. */
+Switch function_feature(const Function *function, FeatureId id);
+
+/* False of a listing with no target ID, such as a disassembly: it promises nothing of features. */
+bool function_has_target_id(const Function *function);
+
+/* Whether nothing in its file, and no option, settles the function's mode. */
+static inline bool function_mode_is_assumed(const Function *function) {
+    return function_possible_modes(function) != function_modes(function);
+}
+
+/* Whether an export's target is among those of the stand-in. */
+bool export_has_target(const Function *function, uint32_t index, const StandIn *stand_in);
+
+/* Whether an instruction that names a hardware register may write the bit that holds the feature.
+ * If so, sets `state` to the Switch that it leaves. */
+bool writes_feature_bit(const Function *function, uint32_t index, const Feature *feature,
+                        uint8_t *state);
+
+#endif

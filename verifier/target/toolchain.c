@@ -1,0 +1,49 @@
+#include "target/toolchain.h"
+
+#include <glib.h>
+
+const Architecture *architecture_named(const char *name) {
+    for (unsigned i = 0; i < architectures_count; i++)
+        if (!g_ascii_strcasecmp(architectures[i].name, name))
+            return &architectures[i];
+    return NULL;
+}
+
+const Language *language_named(const char *name) {
+    for (unsigned i = 0; i < languages_count; i++)
+        if (!g_ascii_strcasecmp(languages[i].name, name))
+            return &languages[i];
+    return NULL;
+}
+
+const Architecture *amdgpu_architecture(void) {
+    const Architecture *architecture = architectures;
+    while (!architecture->is_amdgpu) /* the generator makes sure that one is */
+        architecture++;
+    return architecture;
+}
+
+static bool names_suite(const CompilerInput *input, const char *suite) {
+    g_auto(GStrv) only = input->suites ? g_strsplit(input->suites, " ", -1) : NULL;
+    return !only || g_strv_contains((const char *const *)only, suite);
+}
+
+const CompilerInput *compiler_input(const CompilerKind *kind, const Language *language,
+                                    const Architecture *architecture, const char *suite) {
+    for (unsigned i = 0; i < compiler_inputs_count; i++) {
+        const CompilerInput *input = &compiler_inputs[i];
+        if (input->kind == kind && input->language == language &&
+            input->architectures & architecture_bit(architecture) && names_suite(input, suite))
+            return input;
+    }
+    return NULL;
+}
+
+const CompilerStep *compiler_next_step(const CompilerKind *kind, const char *product,
+                                       const CompilerStep *step) {
+    for (step = step ? step + 1 : compiler_steps; step < compiler_steps + compiler_steps_count;
+         step++)
+        if (step->kind == kind && g_str_equal(step->product, product))
+            return step;
+    return NULL;
+}

@@ -1,0 +1,48 @@
+#include "value/facts.h"
+
+const Cfg *facts_cfg(Facts *facts) {
+    if (!facts->graph.code)
+        facts->graph = cfg_build(facts->code);
+    return &facts->graph;
+}
+
+void facts_report(Facts *facts, uint32_t instruction, Finding *finding) {
+    const Function *function = facts->function;
+    Place place = function_place(function, instruction);
+    finding->file = g_strdup(place.file ? place.file : function->file);
+    finding->object = g_strdup(place.file ? place.file : function->object);
+    finding->function = function_name(function);
+    finding->line = place.line;
+    finding->address = place.address;
+    finding->has_address = !place.line;
+    if (!finding->source_file) { /* else the IR gave it */
+        finding->source_file = g_strdup(place.source_file);
+        finding->source_line = place.source_line;
+    }
+    finding->processor = facts->code->processor;
+    finding->mode = function_mode(function);
+    finding->instruction_class = class_at(facts->code, instruction)->name;
+    finding->may_be_error = finding->severity == SEVERITY_WARNING &&
+                            rules[finding->rule].group == GROUP_LDS && function->is_listed &&
+                            !function_launch(function).is_described;
+    if (!finding->instruction)
+        finding->instruction = code_text(facts->code, instruction);
+    facts->findings = findings_add(facts->findings, finding);
+}
+
+bool reaches_global_memory(const Code *code, uint32_t index) {
+    return class_at(code, index)->memories & MEMORY_GLOBAL;
+}
+
+static int compare_places(gconstpointer first, gconstpointer second) {
+    const Finding *a = *(Finding *const *)first, *b = *(Finding *const *)second;
+    uint64_t left = a->address + a->line, right = b->address + b->line;
+    return (left > right) - (left < right);
+}
+
+GPtrArray *facts_conclude(Facts *facts) {
+    cfg_clear(&facts->graph);
+    if (facts->findings)
+        g_ptr_array_sort(facts->findings, compare_places);
+    return facts->findings;
+}

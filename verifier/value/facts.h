@@ -1,0 +1,52 @@
+/* What rules ask of one function, each part built on first use, and what they have found in it. */
+#ifndef FENCELINE_VALUE_FACTS_H
+#define FENCELINE_VALUE_FACTS_H
+
+#include "flow/cfg.h"
+#include "target/finding.h"
+#include "target/function.h"
+
+typedef struct Facts {
+    const Function *function;
+    const Code *code;
+    bool advice;
+    Events events;
+    unsigned effects;          /* bit n: some event has Effect n */
+    uint32_t cache_operations; /* the same for the cache operations of its instruction set */
+    bool writes_back;
+    bool copies;         /* some instruction copies to or from LDS */
+    GPtrArray *findings; /* NULL until there is one */
+    Cfg graph;           /* see facts_cfg */
+} Facts;
+
+/* Built when a rule first asks, since most functions give most rules nothing to do. */
+const Cfg *facts_cfg(Facts *facts);
+
+static inline bool facts_has(const Facts *facts, Effect effect) {
+    return facts->effects >> effect & 1;
+}
+
+/* Frees the facts, and gives an array of Finding in the order of the code, or NULL. */
+GPtrArray *facts_conclude(Facts *facts);
+
+/* Takes the finding, and places it at an instruction. */
+void facts_report(Facts *facts, uint32_t instruction, Finding *finding);
+
+/* The same, with that instruction alone as its excerpt. */
+static inline void facts_report_quoting(Facts *facts, uint32_t instruction, Finding *finding) {
+    finding_set_excerpt(finding, facts->code, instruction, instruction, instruction, NULL);
+    facts_report(facts, instruction, finding);
+}
+
+/* Whether the cache bits of a load or a store give it a wider scope than a plain one has. */
+static inline bool has_scope_bits(const Code *code, uint32_t index) {
+    Effect effect = class_at(code, index)->effect;
+    return isa_policy(code->isa, effect, code->instructions[index].bits)->scope >
+           isa_policy(code->isa, effect, 0)->scope;
+}
+
+/* Whether an instruction is a vector access that may be to global memory. A spill through a buffer
+ * cannot be told from one. */
+bool reaches_global_memory(const Code *code, uint32_t index);
+
+#endif
