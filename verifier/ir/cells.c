@@ -76,7 +76,7 @@ Effect cell_effect(const Cell *cell) {
 bool gathers_workgroup(const Code *code, uint32_t index) {
     const Instruction *barrier = &code->instructions[index];
     return class_at(code, index)->effect == EFFECT_BARRIER &&
-           barrier->stated.meets >= scope_index("workgroup") &&
+           barrier->qualifiers.meets >= scope_index("workgroup") &&
            (code->isa->dialect->format != DIALECT_PTX ||
             strength_ordering(barrier->bits) == ORDERING_ACQ_REL);
 }

@@ -23,8 +23,9 @@ static const char *meaning_of(const Code *code, uint32_t index) {
     const CacheOperation *operation = code_cache_operation(code, index);
     if (operation)
         return operation->description;
-    if (code->isa->dialect && is_access(class) && code->instructions[index].stated.policy)
-        return code->isa->dialect->qualifiers[code->instructions[index].stated.policy - 1].means;
+    if (code->isa->dialect && is_access(class) && code->instructions[index].qualifiers.policy)
+        return code->isa->dialect->qualifiers[code->instructions[index].qualifiers.policy - 1]
+            .means;
     if (!(class->memories & ~MEMORY_LOCAL))
         return class->scalar ? "Goes through the scalar cache, outside the memory model." : NULL;
     const Policy *policy = isa_policy(code->isa, class->effect, code->instructions[index].bits);

@@ -27,7 +27,7 @@ static bool has_ordering(const Instruction *instruction) {
 }
 
 static bool is_idle(const Instruction *instruction) {
-    return has_ordering(instruction) && !instruction->stated.fenced;
+    return has_ordering(instruction) && !instruction->qualifiers.fenced;
 }
 
 static bool is_fence_or_barrier(const Code *code, uint32_t index) {
@@ -57,12 +57,12 @@ static bool conflicts(const Unordered *state, Effect effect, uint64_t object) {
 static void step_access(const Pass *pass, Unordered *state, uint32_t index, bool settled) {
     const Code *code = pass->facts->code;
     const Instruction *access = &code->instructions[index];
-    if (!access->stated.object || pass->is_local != (access->stated.origin == MEMORY_LOCAL))
+    if (!access->qualifiers.object || pass->is_local != (access->qualifiers.origin == MEMORY_LOCAL))
         return;
     Effect effect = class_at(code, index)->effect;
-    uint64_t object = UINT64_C(1) << (access->stated.object - 1);
+    uint64_t object = UINT64_C(1) << (access->qualifiers.object - 1);
     if (settled && conflicts(state, effect, object))
-        suspect(pass, state->barrier_of[access->stated.object - 1],
+        suspect(pass, state->barrier_of[access->qualifiers.object - 1],
                 pass->is_local ? "local memory" : "memory",
                 "that two work-items touch the same bytes is not proved");
     state->accessed[effect] |= object;
@@ -86,7 +86,7 @@ static void transfer(void *context, void *state, const Block *block, bool settle
         if (is_access(class_at(code, i)))
             step_access(pass, state, i, settled);
         else if (has_ordering(instruction) &&
-                 instruction->stated.fenced & (pass->is_local ? MEMORY_LOCAL : UINT8_MAX))
+                 instruction->qualifiers.fenced & (pass->is_local ? MEMORY_LOCAL : UINT8_MAX))
             *(Unordered *)state = (Unordered){0};
         else if (class_at(code, i)->effect == EFFECT_BARRIER)
             expose(state, i);
@@ -111,7 +111,7 @@ static bool merge(void *context, void *state, const void *arriving) {
 
 static bool is_shared_access(const Code *code, uint32_t index) {
     return is_access(class_at(code, index)) &&
-           code->instructions[index].stated.origin & (MEMORY_GLOBAL | MEMORY_LOCAL);
+           code->instructions[index].qualifiers.origin & (MEMORY_GLOBAL | MEMORY_LOCAL);
 }
 
 /* A fence orders different objects, and does so through an atomic. */
@@ -155,7 +155,7 @@ void check_storage_classes(Facts *facts) {
     for (uint32_t i = 0; i < code->count; i++)
         has_partial_barrier |= class_at(code, i)->effect == EFFECT_BARRIER &&
                                !(has_ordering(&code->instructions[i]) &&
-                                 code->instructions[i].stated.fenced & MEMORY_LOCAL);
+                                 code->instructions[i].qualifiers.fenced & MEMORY_LOCAL);
     if (has_partial_barrier && facts_cfg(facts)->unreadable == NO_INSTRUCTION) {
         solve(facts_cfg(facts), &analysis, &(Unordered){0}, NULL, &local);
         solve(facts_cfg(facts), &analysis, &(Unordered){0}, NULL, &rest);

@@ -14,7 +14,7 @@ static Finding *word_strength(const Code *code, const Breach *breach) {
                            scopes[scope].name, scopes[due_scope].name);
     if (ordering_covers(has, due))
         return finding_new(breach->rule, "%s is %s on failure where %s is due", noun,
-                           ordering_names[given->stated.failure],
+                           ordering_names[given->qualifiers.failure],
                            ordering_names[breach->step->failure]);
     if (scope < due_scope)
         return finding_new(breach->rule, "%s is %s at %s scope where %s at %s scope is due", noun,
@@ -69,7 +69,7 @@ Finding *note_unnamed_storage(const Code *code, uint32_t index) {
     const Instruction *atomic = &code->instructions[index];
     if (!code->isa->dialect || !code->isa->dialect->names_storage ||
         !is_access(class_at(code, index)) || strength_ordering(atomic->bits) < ORDERING_ACQUIRE ||
-        !(atomic->stated.origin & (MEMORY_GLOBAL | MEMORY_LOCAL) & ~atomic->stated.fenced))
+        !(atomic->qualifiers.origin & (MEMORY_GLOBAL | MEMORY_LOCAL) & ~atomic->qualifiers.fenced))
         return NULL;
     Finding *finding = finding_new(RULE_UNFENCED_STORAGE,
                                    "%s does not name the storage class of its pointer; no document "

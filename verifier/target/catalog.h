@@ -70,7 +70,7 @@ typedef struct Step {
         uint8_t effect, counter, cache_operation;
     };
     uint8_t bits;            /* the policy of an access */
-    uint8_t failure, fenced; /* as in Instruction.stated */
+    uint8_t failure, fenced; /* as in Instruction.qualifiers */
     bool is_provisional;     /* its source could not be read, so a breach is a warning */
 } Step;
 

@@ -48,8 +48,8 @@ const char *dialect_fault(const Code *code, uint32_t index) {
     if (!(instruction->bits & STRENGTH_FLAWED))
         return NULL;
     Effect effect = is_reduction(code, index) ? EFFECT_STORE : class_at(code, index)->effect;
-    Flaw flaw = instruction->stated.flaw;
-    Ordering failure = instruction->stated.failure;
+    Flaw flaw = instruction->qualifiers.flaw;
+    Ordering failure = instruction->qualifiers.failure;
     if (flaw == FLAW_FAILURE && (failure == ORDERING_RELEASE || failure == ORDERING_ACQ_REL))
         return "cannot release when it fails";
     if (flaw == FLAW_MEETS && effect != EFFECT_BARRIER)
@@ -68,12 +68,12 @@ RuleId dialect_judge_access(const Code *code, uint32_t index, const Sequence *se
     if (dialect_fault(code, index))
         return RULE_INVALID_QUALIFIERS;
     if (class->effect == EFFECT_BARRIER &&
-        instruction->stated.meets != strength_scope(access->bits))
+        instruction->qualifiers.meets != strength_scope(access->bits))
         return RULE_MISSING_ACCESS;
     if (!ordering_covers(strength_ordering(instruction->bits), strength_ordering(access->bits)) ||
-        !ordering_covers(instruction->stated.failure, access->failure))
+        !ordering_covers(instruction->qualifiers.failure, access->failure))
         return RULE_WEAK_ORDERING;
     if (strength_scope(instruction->bits) < strength_scope(access->bits))
         return RULE_NARROW_SCOPE;
-    return access->fenced & ~instruction->stated.fenced ? RULE_UNFENCED_STORAGE : RULE_COUNT;
+    return access->fenced & ~instruction->qualifiers.fenced ? RULE_UNFENCED_STORAGE : RULE_COUNT;
 }

@@ -11,7 +11,7 @@
 /* The last bit marks an instruction that has a flaw. */
 enum { STRENGTH_MASK = 0x3f, STRENGTH_FLAWED = 0x40 };
 
-/* In Instruction.stated: a storage class that is none of the memories, and the most objects. */
+/* In Instruction.qualifiers: a storage class that is none of the memories, and the most objects. */
 enum { FENCED_OTHER = 0x80, MOST_OBJECTS = 64 };
 
 /* Each kind has one class for each space. */

@@ -26,7 +26,7 @@ typedef struct Instruction {
             uint8_t flaw;    /* why no program may have it, where its bits say so */
             uint8_t object;  /* 1 + the number of what its pointer leads into, or 0 */
             uint8_t origin;  /* the memories that this object may lie in */
-        } stated;            /* in a virtual instruction set, beside its bits */
+        } qualifiers;        /* in a virtual instruction set, beside its bits */
     };
 } Instruction;
 

@@ -69,6 +69,6 @@ static Flaw flaw_of(const Phrase *phrase) {
 }
 
 void phrase_mark(const Phrase *phrase, Instruction *record) {
-    record->stated.flaw = flaw_of(phrase);
-    record->bits |= record->stated.flaw ? STRENGTH_FLAWED : 0;
+    record->qualifiers.flaw = flaw_of(phrase);
+    record->bits |= record->qualifiers.flaw ? STRENGTH_FLAWED : 0;
 }

@@ -155,7 +155,7 @@ static Instruction qualify(const Reader *reader, const Opname *mnemonic, Text wo
     Instruction record = {
         .class_id = class_of_kind(mnemonic->kind, values[QUALIFIES_SPACE]),
         .bits = STRENGTH(values[QUALIFIES_ORDERING], values[QUALIFIES_SCOPE]),
-        .stated = {.meets = values[QUALIFIES_SCOPE], .policy = values[QUALIFIES_CACHE]}};
+        .qualifiers = {.meets = values[QUALIFIES_SCOPE], .policy = values[QUALIFIES_CACHE]}};
     if (values[QUALIFIES_OUTSIDE] || mnemonic->kind == KIND_OTHER)
         record = (Instruction){.class_id = class_of_kind(KIND_OTHER, 0)};
     if (!values[QUALIFIES_OUTSIDE] || mnemonic->kind != KIND_OTHER)

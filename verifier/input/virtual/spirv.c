@@ -85,13 +85,13 @@ static bool read_strength(const Reader *reader, const spv_parsed_instruction_t *
             at[1].type == SPV_OPERAND_TYPE_MEMORY_SEMANTICS_ID) {
             scope = take_word(reader, phrase, QUALIFIES_SCOPE, named);
         } else if (is_scope) {
-            record->stated.meets = take_word(reader, phrase, QUALIFIES_MEETS, named);
+            record->qualifiers.meets = take_word(reader, phrase, QUALIFIES_MEETS, named);
         } else if (ordering) {
-            record->stated.failure = take_word(reader, phrase, QUALIFIES_FAILURE, named);
+            record->qualifiers.failure = take_word(reader, phrase, QUALIFIES_FAILURE, named);
         } else {
             ordering = take_word(reader, phrase, QUALIFIES_ORDERING, named);
             ordering = MAX(ordering, ORDERING_MONOTONIC);
-            record->stated.fenced = fenced_by(reader, operand->value);
+            record->qualifiers.fenced = fenced_by(reader, operand->value);
         }
     }
     record->bits = STRENGTH(ordering, scope);
@@ -243,7 +243,7 @@ static void append_word(const Code *code, Qualified field, unsigned value, GStri
 static void append_text(const Code *code, uint32_t index, GString *text) {
     const Instruction *record = &code->instructions[index];
     g_string_append_printf(text, "Op%s", spvOpcodeString(record->opcode));
-    bool is_undefined = record->bits & STRENGTH_FLAWED && record->stated.flaw == FLAW_UNDEFINED;
+    bool is_undefined = record->bits & STRENGTH_FLAWED && record->qualifiers.flaw == FLAW_UNDEFINED;
     if (!strength_ordering(record->bits) || is_undefined) {
         g_string_append(text, is_undefined        ? " (undefined operand)"
                               : !record->class_id ? " (its scope or semantics is not a constant)"
@@ -251,17 +251,17 @@ static void append_text(const Code *code, uint32_t index, GString *text) {
         return;
     }
     if (class_at(code, index)->effect == EFFECT_BARRIER)
-        append_word(code, QUALIFIES_SCOPE, record->stated.meets, text);
+        append_word(code, QUALIFIES_SCOPE, record->qualifiers.meets, text);
     append_word(code, QUALIFIES_SCOPE, strength_scope(record->bits), text);
     append_word(code, QUALIFIES_ORDERING, strength_ordering(record->bits), text);
     const char *separator = " ";
     for (const Qualifier *next = code->isa->dialect->qualifiers; next->word; next++)
-        if (next->field == QUALIFIES_FENCES && record->stated.fenced & next->value) {
+        if (next->field == QUALIFIES_FENCES && record->qualifiers.fenced & next->value) {
             g_string_append(g_string_append(text, separator), next->word);
             separator = "+";
         }
-    if (record->stated.failure)
-        append_word(code, QUALIFIES_ORDERING, record->stated.failure, text);
+    if (record->qualifiers.failure)
+        append_word(code, QUALIFIES_ORDERING, record->qualifiers.failure, text);
 }
 
 void spirv_read(Unit *unit) {

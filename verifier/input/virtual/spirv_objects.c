@@ -62,7 +62,7 @@ void spirv_note_object(Reader *reader, uint32_t id, Instruction *record) {
     uint8_t memories = memories_in(reader, storage_class_of(reader, pointer));
     if (!pointer->is_loaded)
         memories &= memories_in(reader, storage_class_of(reader, base));
-    record->stated.origin = memories;
+    record->qualifiers.origin = memories;
     if (!(memories & ~MEMORY_PRIVATE))
         return;
     uint64_t slot = pointer->is_indexed && !record->bits ? value_number(reader, id) : 0;
@@ -75,17 +75,18 @@ void spirv_note_object(Reader *reader, uint32_t id, Instruction *record) {
         base->only_pointer = slot;
     }
     base->only_pointer = base->only_pointer == slot ? slot : 0;
-    record->stated.object = base->object;
+    record->qualifiers.object = base->object;
 }
 
 /* What is reached through one indexed pointer alone is taken for the work-item's own. */
 void spirv_settle_objects(Reader *reader) {
     for (uint32_t i = reader->first; i < reader->unit->records->len; i++) {
         Instruction *record = unit_record(reader->unit, i);
-        uint8_t object =
-            is_access(class_of(reader->unit->processor->isa, record)) ? record->stated.object : 0;
+        uint8_t object = is_access(class_of(reader->unit->processor->isa, record))
+                             ? record->qualifiers.object
+                             : 0;
         if (object && object < MOST_OBJECTS && reader->objects[object - 1]->only_pointer)
-            record->stated.object = 0;
+            record->qualifiers.object = 0;
     }
     reader->object_count = 0;
 }
