@@ -234,7 +234,7 @@ try("arms are told apart by their condition", code_arms("ADD | VM | INV", "ADD")
 try("so sequences may not change places", code_arms("ADD", "ADD | VM | INV"), "error:missing-invalidate")
 try = given("gfx900", arms(UNKNOWN, ACQUIRE, RELAXED))
 try("with no such help the match is unchecked", code_arms("ADD | VM | INV", "ADD"), "unchecked:unmatched-operation")
-try("unless every reading fails", code_arms("ADD", "ADD"), "error:missing-invalidate")
+try("unless every alignment fails", code_arms("ADD", "ADD"), "error:missing-invalidate")
 try = given("gfx900", arms(UNKNOWN, ACQUIRE, ACQUIRE))
 try("like arms", code_arms("ADD | VM | INV", "ADD | VM | INV"))
 try("one cannot stand in for the other", code_arms("ADD | VM | INV", "ADD"),

@@ -1,4 +1,4 @@
-/* Reads a load, a store or an update: as a node of its own, or as bytes of a run. */
+/* Reads a load, a store or an update: as a node of its own, or as bytes of a segment. */
 #include "ir/cells.h"
 #include "ir/ir.h"
 #include "ir/names.h"
@@ -50,11 +50,13 @@ static bool is_undefined(LLVMValueRef value) {
 static uint32_t bytes_that_stay(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
                                 const Intent *intent) {
     bool stores = intent->cell.operation == OPERATION_STORE;
-    gpointer key = ir_spelling_key(pointer), run = GUINT_TO_POINTER(reader->routine->nodes->len);
+    gpointer key = ir_spelling_key(pointer),
+             segment = GUINT_TO_POINTER(reader->routine->nodes->len);
     gpointer seen_in = g_hash_table_lookup(reader->addresses, key);
     if (stores || !seen_in)
-        g_hash_table_insert(reader->addresses, key, stores ? run : GUINT_TO_POINTER(UINT32_MAX));
-    if (stores ? seen_in == run || is_undefined(llvm.GetOperand(access, 0))
+        g_hash_table_insert(reader->addresses, key,
+                            stores ? segment : GUINT_TO_POINTER(UINT32_MAX));
+    if (stores ? seen_in == segment || is_undefined(llvm.GetOperand(access, 0))
                : seen_in || !g_hash_table_contains(reader->needed, access))
         return 0;
     return intent->has_loose_width || (!stores && ir_is_narrowed(access)) ? 1 : intent->bytes;
@@ -84,23 +86,23 @@ static uint32_t most_bytes(const Intent *intent) {
 /* A virtual set has no scalar loads, and what no fence is taken to touch may move anywhere. */
 static void read_virtual_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
                                const Intent *intent) {
-    Node *run = ir_current_run(reader);
-    Origin origin = ir_origin(reader, pointer);
+    Node *segment = ir_current_segment(reader);
+    PointerOrigin origin = ir_origin(reader, pointer);
     Measure measure = measure_of(intent->cell.operation == OPERATION_STORE, false);
     uint32_t least = bytes_that_stay(reader, access, pointer, intent);
     bool floats = measure == MEASURE_LOADS && (is_in(intent, "constant") || origin.is_unaliased ||
                                                llvm.GetMetadata(access, reader->invariant));
     if (is_in(intent, "private"))
         return;
-    grow(floats ? &reader->routine->floating_bytes : &run->most[measure], most_bytes(intent));
+    grow(floats ? &reader->routine->floating_bytes : &segment->most[measure], most_bytes(intent));
     if (!floats && !origin.is_stack && !(origin.memories & MEMORY_PRIVATE))
-        grow(&run->least[measure], least);
+        grow(&segment->least[measure], least);
 }
 
 static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
                        Intent *intent) {
-    Node *run = ir_current_run(reader);
-    Origin origin = ir_origin(reader, pointer);
+    Node *segment = ir_current_segment(reader);
+    PointerOrigin origin = ir_origin(reader, pointer);
     bool stores = intent->cell.operation == OPERATION_STORE;
     Measure measure = measure_of(stores, is_in(intent, "local"));
     uint32_t least = (reader->is_unoptimised ? bytes_unoptimised
@@ -111,7 +113,7 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
         !stays_flat) {
         /* A kernel's private array may be moved to LDS. */
         if (origin.memories & MEMORY_LOCAL || reader->is_kernel)
-            grow(&run->most[measure_of(stores, true)], most);
+            grow(&segment->most[measure_of(stores, true)], most);
         least = 0;
     }
     intent->least_bytes = !intent->cell.is_volatile ? least
@@ -120,10 +122,10 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
     if (is_in(intent, "private"))
         return;
     intent->may_vanish = !stores && !g_hash_table_contains(reader->needed, access);
-    run->has_global |= origin.memories & MEMORY_GLOBAL;
-    grow(&run->most[measure], most);
+    segment->has_global |= origin.memories & MEMORY_GLOBAL;
+    grow(&segment->most[measure], most);
     if (measure == MEASURE_STORES && origin.is_unaliased && !origin.is_aliased)
-        grow(&run->unaliased_stores, most);
+        grow(&segment->unaliased_stores, most);
     bool is_constant = is_in(intent, "constant") || llvm.GetMetadata(access, reader->invariant);
     bool floats = measure == MEASURE_LOADS && (is_constant || origin.is_unaliased);
     bool may_be_scalar = measure == MEASURE_LOADS && !stays_flat &&
@@ -132,34 +134,35 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
     if (floats)
         grow(&reader->routine->floating_bytes, most);
     intent->is_dispensable = may_be_scalar;
-    if (may_be_scalar && !floats && !run->uniform_bytes) {
-        run->file = ir_file_of(reader, access);
-        run->source_line = llvm.GetDebugLocLine(access);
+    if (may_be_scalar && !floats && !segment->uniform_bytes) {
+        segment->file = ir_file_of(reader, access);
+        segment->source_line = llvm.GetDebugLocLine(access);
     }
     if (may_be_scalar)
-        grow(floats ? &run->constant_bytes : &run->uniform_bytes, least);
+        grow(floats ? &segment->constant_bytes : &segment->uniform_bytes, least);
     else
-        grow(&run->least[measure], least);
+        grow(&segment->least[measure], least);
     if (!stores && ir_use(reader, access) != USE_IN_BLOCK)
-        grow(&run->sinking[measure], most);
+        grow(&segment->sinking[measure], most);
 }
 
 static void read_ordered(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
                          Intent *intent) {
     bool updates = intent->cell.operation >= OPERATION_ATOMICRMW;
     bool stores = intent->cell.operation == OPERATION_STORE;
-    Origin origin = ir_origin(reader, pointer);
+    PointerOrigin origin = ir_origin(reader, pointer);
     intent->narrows_to |= origin.memories;
     if (reader->program->dialect && is_in(intent, "generic") &&
         (origin.is_stack || origin.memories & MEMORY_PRIVATE)) {
         intent->problem = "it may be in private memory, where a plain access serves";
-        ir_current_run(reader)->is_opaque = true;
+        ir_current_segment(reader)->is_opaque = true;
     }
     /* An update may become a loop of compare-exchange, which starts with a load. */
     for (unsigned local = 0; updates && local < 2; local++)
         if (local ? intent->narrows_to & MEMORY_LOCAL : !is_in(intent, "local"))
-            grow(&ir_current_run(reader)->most[measure_of(false, local)], MAX(intent->bytes, WORD));
-    ir_current_run(reader)->has_global |= updates && intent->narrows_to & MEMORY_GLOBAL;
+            grow(&ir_current_segment(reader)->most[measure_of(false, local)],
+                 MAX(intent->bytes, WORD));
+    ir_current_segment(reader)->has_global |= updates && intent->narrows_to & MEMORY_GLOBAL;
     Node *node = ir_add_node(reader, NODE_ACCESS);
     node->is_optional = is_in(intent, "generic") && intent->narrows_to & MEMORY_PRIVATE;
     node->has_global = intent->narrows_to & MEMORY_GLOBAL;
@@ -224,8 +227,8 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
         ir_read_scope(reader, access, &intent);
     cell->is_volatile = !cell->ordering && llvm.GetVolatile(access);
     cell->nontemporal = !cell->ordering && llvm.GetMetadata(access, reader->nontemporal);
-    intent.is_pooled = (cell->ordering <= ORDERING_UNORDERED && !cell->is_volatile) ||
-                       is_in(&intent, "private") || is_in(&intent, "constant");
+    intent.is_reorderable = (cell->ordering <= ORDERING_UNORDERED && !cell->is_volatile) ||
+                            is_in(&intent, "private") || is_in(&intent, "constant");
     bool is_checked = cell->ordering || cell->is_volatile || cell->nontemporal;
     IrAccess listed = {pointer,
                        most_bytes(&intent),
@@ -237,7 +240,7 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
                                                  : MEMORY_GLOBAL};
     if (!is_in(&intent, "private"))
         g_array_append_val(reader->accesses, listed);
-    if (!intent.is_pooled) {
+    if (!intent.is_reorderable) {
         read_ordered(reader, access, pointer, &intent);
         return;
     }
@@ -246,7 +249,7 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
     else if (operation <= OPERATION_STORE)
         read_plain(reader, access, pointer, &intent);
     /* Some processors reach private memory through a flat instruction when the access is atomic. */
-    ir_current_run(reader)->is_opaque |= cell->ordering && is_in(&intent, "private");
+    ir_current_segment(reader)->is_opaque |= cell->ordering && is_in(&intent, "private");
     if (is_checked)
         ir_add_intent(reader, access, intent);
 }

@@ -89,7 +89,7 @@ static Derivation derive(const IrReader *reader, LLVMValueRef pointer) {
     return found;
 }
 
-/* Takes the constant terms out of an index, and gives their sum. */
+/* Takes the constant constraints out of an index, and gives their sum. */
 static int64_t strip_constants(LLVMValueRef *index) {
     int64_t sum = 0, term;
     for (unsigned steps = 0; *index && steps < MOST_STEPS_TO_ROOT; steps++) {
@@ -161,14 +161,16 @@ static void note_unlisted_accesses(const Routine *routine, Survey *survey) {
                 survey->strays[measures_stores(measure)] = MEMORY_GLOBAL | MEMORY_LOCAL;
 }
 
-/* Whether like accesses through two pointers have to be told apart. Those of one run need not. */
+/* Whether like accesses through two pointers have to be told apart. Those of one segment need not.
+ */
 static bool has_lookalikes(const IrAccess *accesses, const IrAccess *end) {
     const IrAccess *firsts[ACCESS_KINDS] = {0};
     unsigned apart = 0, varied = 0;
     for (const IrAccess *access = accesses; access < end; access++) {
         const IrAccess *first = firsts[access->effect] ? firsts[access->effect] : access;
         firsts[access->effect] = first;
-        apart |= (access->intent != NO_INTENT || access->run != first->run) << access->effect;
+        apart |= (access->intent != NO_INTENT || access->segment != first->segment)
+                 << access->effect;
         varied |= (access->pointer != first->pointer) << access->effect;
     }
     return apart & varied;
@@ -194,14 +196,15 @@ static void widen(Address *address, Address more, uint32_t bytes) {
     address->above = MAX(address->above, more.above);
 }
 
-/* A run keeps its addresses only if they account for all that it may take. */
+/* A segment keeps its addresses only if they account for all that it may take. */
 static void forget_partial_addresses(Routine *routine, uint64_t (*known)[2]) {
     for (uint32_t i = 0; i < routine->nodes->len; i++)
         for (unsigned stores = 0; stores < 2; stores++) {
-            Node *run = routine_node(routine, i);
-            if (run->is_opaque || known[i][stores] < run->most[measure_of(stores, false)] +
-                                                         run->most[measure_of(stores, true)])
-                run->addresses[stores] = (Address){0};
+            Node *segment = routine_node(routine, i);
+            if (segment->is_opaque ||
+                known[i][stores] < segment->most[measure_of(stores, false)] +
+                                       segment->most[measure_of(stores, true)])
+                segment->addresses[stores] = (Address){0};
         }
 }
 
@@ -222,8 +225,8 @@ void ir_find_addresses(IrReader *reader) {
             extend(&survey.extents[number][stores], &derivation, access->bytes);
     }
     Routine *routine = reader->routine;
-    g_autofree void *bytes_by_run = g_malloc0_n(routine->nodes->len, sizeof(uint64_t[2]));
-    uint64_t(*known)[2] = bytes_by_run;
+    g_autofree void *bytes_by_segment = g_malloc0_n(routine->nodes->len, sizeof(uint64_t[2]));
+    uint64_t(*known)[2] = bytes_by_segment;
     for (const IrAccess *access = accesses; access < end; access++) {
         Address address = address_of(reader, &survey, access);
         Intent *intent =
@@ -231,10 +234,10 @@ void ir_find_addresses(IrReader *reader) {
         bool stores = access->effect == EFFECT_STORE, updates = access->effect == EFFECT_ATOMIC;
         if (intent)
             intent->address = address;
-        if (!address.arguments || (intent && !intent->is_pooled && !updates))
+        if (!address.arguments || (intent && !intent->is_reorderable && !updates))
             continue;
-        widen(&routine_node(routine, access->run)->addresses[stores], address, access->bytes);
-        known[access->run][stores] += access->bytes;
+        widen(&routine_node(routine, access->segment)->addresses[stores], address, access->bytes);
+        known[access->segment][stores] += access->bytes;
     }
     forget_partial_addresses(routine, known);
 }

@@ -4,10 +4,10 @@
 #include "ir/names.h"
 
 static void allow_any_plain(IrReader *reader) {
-    Node *run = ir_current_run(reader);
-    run->has_global = true;
+    Node *segment = ir_current_segment(reader);
+    segment->has_global = true;
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
-        run->most[measure] = UNBOUNDED;
+        segment->most[measure] = UNBOUNDED;
 }
 
 static Node *add_barrier_node(IrReader *reader, NodeKind kind) {
@@ -33,7 +33,7 @@ static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
                   (Intent){.callee = g_string_chunk_insert_const(reader->program->strings, name),
                            .problem = "OpenCL's library is not linked into the IR; give clang "
                                       "-Xclang -mlink-builtin-bitcode -Xclang LIBRARY.bc",
-                           .is_pooled = true});
+                           .is_reorderable = true});
 }
 
 static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
@@ -53,26 +53,27 @@ static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
     if (!g_str_has_suffix(does, "access"))
         return;
     const char *name = llvm_name(llvm.GetCalledValue(call));
-    Node *run = ir_current_run(reader);
+    Node *segment = ir_current_segment(reader);
     reader->routine->uses_buffers |= g_str_equal(does, "buffer-access");
     if (strstr(name, "store"))
-        run->most[MEASURE_STORES] = UNBOUNDED;
+        segment->most[MEASURE_STORES] = UNBOUNDED;
     else if (strstr(name, "load"))
-        run->most[MEASURE_LOADS] = run->most[MEASURE_LOCAL_LOADS] = UNBOUNDED;
+        segment->most[MEASURE_LOADS] = segment->most[MEASURE_LOCAL_LOADS] = UNBOUNDED;
     else
-        run->is_opaque = true;
+        segment->is_opaque = true;
 }
 
 static uint32_t constant_argument(LLVMValueRef call, unsigned index) {
     int64_t value;
-    return llvm_constant(llvm.GetOperand(call, index), &value) ? (uint32_t)value : MEETING_UNKNOWN;
+    return llvm_constant(llvm.GetOperand(call, index), &value) ? (uint32_t)value
+                                                               : OPERAND_NOT_CONSTANT;
 }
 
-static void read_meeting(LLVMValueRef call, Intent *intent) {
+static void read_barrier_operands(LLVMValueRef call, Intent *intent) {
     intent->cell.returns = llvm.GetTypeKind(llvm.TypeOf(call)) != LLVMVoidTypeKind;
     int count = (int)llvm.GetNumArgOperands(call) - intent->cell.returns;
-    intent->meeting = (Meeting){count > 0 ? constant_argument(call, 0) : 0,
-                                count > 1 ? constant_argument(call, 1) : 0};
+    intent->barrier = (BarrierOperands){count > 0 ? constant_argument(call, 0) : 0,
+                                        count > 1 ? constant_argument(call, 1) : 0};
 }
 
 /* Gives false for a call that virtual/calls.csv does not speak of. */
@@ -85,11 +86,11 @@ static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
                          g_string_chunk_insert_const(reader->program->strings, llvm_name(callee))};
     bool is_barrier = !g_str_equal(does, "unjudged");
     if (g_str_equal(does, "barrier"))
-        read_meeting(call, &intent);
+        read_barrier_operands(call, &intent);
     else
         intent.problem = is_barrier ? "the memory that its arguments name is not judged"
                                     : "calls of this function are not judged";
-    ir_current_run(reader)->is_opaque |= !is_barrier;
+    ir_current_segment(reader)->is_opaque |= !is_barrier;
     ir_add_node(reader, is_barrier ? NODE_BARRIER : NODE_CALL);
     ir_add_intent(reader, call, intent);
     ir_end_node(reader, true);
@@ -105,7 +106,7 @@ void ir_read_call(IrReader *reader, LLVMValueRef call) {
         return;
     if (kind == LLVMInlineAsmValueKind) {
         llvm.GetInlineAsmAsmString(callee, &length);
-        ir_current_run(reader)->is_opaque |= length > 0;
+        ir_current_segment(reader)->is_opaque |= length > 0;
     } else if (kind == LLVMFunctionValueKind && g_str_has_prefix(llvm_name(callee), "llvm.")) {
         read_intrinsic(reader, call);
     } else {

@@ -11,7 +11,7 @@ Node *ir_add_node(IrReader *reader, NodeKind kind) {
     return routine_node(routine, routine->nodes->len - 1);
 }
 
-Node *ir_current_run(const IrReader *reader) {
+Node *ir_current_segment(const IrReader *reader) {
     return routine_node(reader->routine, reader->routine->nodes->len - 1);
 }
 
@@ -33,7 +33,7 @@ void ir_add_intent(IrReader *reader, LLVMValueRef instruction, Intent intent) {
         g_hash_table_insert(reader->tags, instruction, GUINT_TO_POINTER(intent.line));
     }
     routine->has_lines |= intent.line != 0;
-    if (!intent.is_pooled)
+    if (!intent.is_reorderable)
         routine_node(routine, intent.node)->intent = routine->intents->len;
     g_array_append_val(routine->intents, intent);
 }
@@ -82,7 +82,7 @@ static unsigned tagged_spaces(LLVMValueRef tags) {
 void ir_end_node(IrReader *reader, bool acquires) {
     if (acquires)
         g_hash_table_remove_all(reader->addresses);
-    ir_add_node(reader, NODE_RUN);
+    ir_add_node(reader, NODE_SEGMENT);
 }
 
 static void read_fence(IrReader *reader, LLVMValueRef fence) {

@@ -9,8 +9,8 @@
 typedef struct IrAccess {
     LLVMValueRef pointer;
     uint32_t bytes;
-    uint32_t intent; /* NO_INTENT if it is plain */
-    uint32_t run;    /* that it is in, or that comes before it */
+    uint32_t intent;  /* NO_INTENT if it is plain */
+    uint32_t segment; /* that it is in, or that comes before it */
     Effect effect;
     uint8_t memories; /* that its instruction may be made for */
 } IrAccess;
@@ -37,17 +37,17 @@ typedef struct IrReader {
     uint32_t store_count; /* of plain ones so far, without optimisation */
 } IrReader;
 
-/* ir_blocks.c. The second gives NULL for an arm that is never taken. */
+/* blocks.c. The second gives NULL for an arm that is never taken. */
 void ir_order_blocks(IrReader *reader);
 LLVMBasicBlockRef ir_live_successor(const IrReader *reader, LLVMValueRef terminator,
                                     unsigned index);
 
-/* ir_events.c: adds the nodes of an instruction, and keeps a run as the last node. */
+/* events.c: adds the nodes of an instruction, and keeps a segment as the last node. */
 void ir_read_instruction(IrReader *reader, LLVMValueRef instruction);
 Node *ir_add_node(IrReader *reader, NodeKind kind);
-Node *ir_current_run(const IrReader *reader);
+Node *ir_current_segment(const IrReader *reader);
 
-/* Starts the run that follows any other node. */
+/* Starts the segment that follows any other node. */
 void ir_end_node(IrReader *reader, bool acquires);
 
 /* The intent belongs to the last node. */
@@ -58,37 +58,37 @@ Ordering ir_ordering(LLVMAtomicOrdering ordering);
 /* NULL when it has no debug location. */
 const char *ir_file_of(const IrReader *reader, LLVMValueRef instruction);
 
-/* ir_accesses.c and ir_calls.c */
+/* accesses.c and calls.c */
 void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation);
 void ir_read_call(IrReader *reader, LLVMValueRef call);
 
-/* ir_values.c. The first gives the name of a pointer's space, or NULL when the tables have none. */
+/* values.c. The first gives the name of a pointer's space, or NULL when the tables have none. */
 const char *ir_space_of(const IrReader *reader, LLVMValueRef pointer);
 const char *ir_intrinsic_does(IrReader *reader, LLVMValueRef call);
 void ir_note_divergence(IrReader *reader, LLVMValueRef instruction);
 
 /* Where a pointer comes from, as far as a compiler could tell. */
-typedef struct Origin {
+typedef struct PointerOrigin {
     uint8_t memories;  /* of the pointers that a generic one was made from */
     bool is_unaliased; /* a noalias argument, which no fence is taken to touch */
     bool is_aliased;   /* any other pointer */
     bool is_stack;     /* an alloca or a copied argument, in whatever address space */
-} Origin;
+} PointerOrigin;
 
-Origin ir_origin(const IrReader *reader, LLVMValueRef pointer);
+PointerOrigin ir_origin(const IrReader *reader, LLVMValueRef pointer);
 
 /* Equal for values that are spelled alike. */
 gpointer ir_spelling_key(LLVMValueRef pointer);
 
-typedef enum Use { USE_NONE, USE_ELSEWHERE, USE_IN_BLOCK } Use;
+typedef enum IrUse { USE_NONE, USE_ELSEWHERE, USE_IN_BLOCK } IrUse;
 
 /* Where the result of an instruction comes to have an effect. */
-Use ir_use(IrReader *reader, LLVMValueRef instruction);
+IrUse ir_use(IrReader *reader, LLVMValueRef instruction);
 
 /* Whether every user takes only a part of the value. */
 bool ir_is_narrowed(LLVMValueRef load);
 
-/* ir_liveness.c. The second fills in `needed`. */
+/* liveness.c. The second fills in `needed`. */
 bool ir_has_effect(IrReader *reader, LLVMValueRef instruction);
 void ir_find_needed(IrReader *reader);
 
@@ -98,24 +98,24 @@ typedef struct Location {
     int64_t offset;
 } Location;
 
-/* ir_twins.c: marks the intents that may be merged with a plain access. */
-void ir_find_twins(IrReader *reader);
+/* mergeable.c: marks the intents that may be merged with a plain access. */
+void ir_find_mergeable(IrReader *reader);
 
-/* ir_addresses.c. The second fills in the arguments of the routine, and the addresses of its
- * intents and runs. */
+/* addresses.c. The second fills in the arguments of the routine, and the addresses of its
+ * intents and segments. */
 Location ir_location(const IrReader *reader, LLVMValueRef pointer);
 void ir_find_addresses(IrReader *reader);
 
 /* False when the argument's place cannot be told. */
 bool ir_locate_argument(const IrReader *reader, LLVMValueRef wanted, Argument *argument);
 
-/* ir_trials.c: fills in the inputs of the routine and the trials of its blocks. */
-void ir_run_trials(IrReader *reader);
+/* test_inputs.c: fills in the inputs of the routine and the tests of its blocks. */
+void ir_choose_tests(IrReader *reader);
 
 /* Every bit is set if it holds. */
 uint32_t ir_compare(LLVMIntPredicate predicate, uint32_t a, uint32_t b);
 
-/* ir_tags.c: a new text of the module. */
+/* tags.c: a new text of the module. */
 GString *ir_tag(LLVMModuleRef module, GHashTable *tags);
 
 enum { UNTAGGED_LINE = 1 };

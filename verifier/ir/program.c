@@ -13,12 +13,12 @@ static void let_loads_sink(IrReader *reader, const RoutineBlock *block,
                            uint32_t (*sunk)[PLAIN_MEASURES]) {
     Routine *routine = reader->routine;
     uint32_t number = routine->blocks->len - 1, last = routine->nodes->len - 1;
-    Node *run = routine_node(routine, last);
+    Node *segment = routine_node(routine, last);
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
         bool is_clear = block->first_node == last &&
-                        !run->most[measure_of(true, measure >= MEASURE_LOCAL_LOADS)];
+                        !segment->most[measure_of(true, measure >= MEASURE_LOCAL_LOADS)];
         uint32_t bytes =
-            MIN(run->sinking[measure] + (is_clear ? sunk[number][measure] : 0), UNBOUNDED);
+            MIN(segment->sinking[measure] + (is_clear ? sunk[number][measure] : 0), UNBOUNDED);
         for (uint32_t i = 0; i < block->successor_count; i++) {
             uint32_t *into = &sunk[routine_successor(routine, block, i)][measure];
             *into = MAX(*into, bytes);
@@ -39,7 +39,7 @@ static void read_block(IrReader *reader, LLVMBasicBlockRef source,
     }
     routine->fork_count += MAX(block.successor_count, 1) - 1;
     g_array_append_val(routine->blocks, block);
-    memcpy(ir_add_node(reader, NODE_RUN)->sunk, sunk[routine->blocks->len - 1], sizeof *sunk);
+    memcpy(ir_add_node(reader, NODE_SEGMENT)->sunk, sunk[routine->blocks->len - 1], sizeof *sunk);
     for (LLVMValueRef at = llvm.GetFirstInstruction(source); at; at = llvm.GetNextInstruction(at))
         ir_read_instruction(reader, at);
     routine_node(routine, routine->nodes->len - 1)->ends_block = true;
@@ -127,7 +127,7 @@ static Routine *routine_new(const IrReader *reader) {
                        .intents = g_array_new(FALSE, FALSE, sizeof(Intent)),
                        .blocks = g_array_new(FALSE, FALSE, sizeof(RoutineBlock)),
                        .successors = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                       .inputs = g_array_new(FALSE, FALSE, sizeof(TrialInput)),
+                       .inputs = g_array_new(FALSE, FALSE, sizeof(TestInput)),
                        .most_lanes =
                            comma ? MAX(strtoul(comma + 1, NULL, 10), 1) : DEFAULT_MOST_LANES};
     return g_memdup2(&routine, sizeof routine);
@@ -173,10 +173,10 @@ static void read_function(IrReader reader, LLVMValueRef function) {
         return;
     }
     mark_acquired(routine);
-    ir_run_trials(&reader);
+    ir_choose_tests(&reader);
     if (!reader.program->dialect) {
         ir_find_addresses(&reader);
-        ir_find_twins(&reader);
+        ir_find_mergeable(&reader);
     }
     g_ptr_array_add(reader.program->routines, routine);
     g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, routine);

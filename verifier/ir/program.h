@@ -18,9 +18,9 @@ typedef enum Measure {
     MEASURE_COUNT
 } Measure;
 
-enum { UNBOUNDED = 1 << 28, MOST_TRIALS = 128, MOST_TRIAL_INPUTS = 8, MOST_ARGUMENTS = 15 };
+enum { UNBOUNDED = 1 << 28, MOST_TESTS = 128, MOST_TEST_INPUTS = 8, MOST_ARGUMENTS = 15 };
 
-typedef unsigned __int128 TrialSet;
+typedef unsigned __int128 TestSet;
 
 static inline Measure measure_of(bool stores, bool is_local) {
     return (is_local ? MEASURE_LOCAL_LOADS : MEASURE_LOADS) + stores;
@@ -30,10 +30,10 @@ static inline bool measures_stores(Measure measure) {
     return measure == MEASURE_STORES || measure == MEASURE_LOCAL_STORES;
 }
 
-/* A block is a run, then any number of other nodes with a run after each. */
+/* A block is a segment, then any number of other nodes with a segment after each. */
 typedef enum NodeKind {
-    NODE_RUN,    /* plain accesses in any order, or none */
-    NODE_ACCESS, /* an atomic or volatile access, which keeps its place among its like */
+    NODE_SEGMENT, /* plain accesses in any order, or none */
+    NODE_ACCESS,  /* an atomic or volatile access, which keeps its place among its like */
     NODE_FENCE,
     NODE_SIGNAL,
     NODE_BARRIER,
@@ -42,11 +42,11 @@ typedef enum NodeKind {
 } NodeKind;
 
 /* Which of PTX's barriers, and how many threads meet there; 0 is all. */
-typedef struct Meeting {
+typedef struct BarrierOperands {
     uint32_t number, threads;
-} Meeting;
+} BarrierOperands;
 
-#define MEETING_UNKNOWN UINT32_MAX
+#define OPERAND_NOT_CONSTANT UINT32_MAX
 
 /* Among a kernel's arguments in memory, or a function's in vector registers. */
 typedef struct Argument {
@@ -70,10 +70,10 @@ typedef struct Intent {
     uint32_t node;
     uint32_t bytes, least_bytes; /* the latter if it is narrowed */
     Address address;
-    Meeting meeting;
+    BarrierOperands barrier;
     uint8_t update;
     uint8_t narrows_to;  /* memories that a compiler may find a generic pointer to point to */
-    bool is_pooled;      /* it may move like a plain access, so `node` is its run */
+    bool is_reorderable; /* it may move like a plain access, so `node` is its segment */
     bool is_dispensable; /* it may become a scalar load */
     bool may_vanish; /* nothing needs it, or a plain access of its kind touches the same memory */
     bool has_neighbour;   /* a plain access lies so near that one instruction can serve both */
@@ -88,17 +88,17 @@ typedef struct Node {
     bool ends_block;
     bool is_optional; /* it may leave no instruction */
     bool is_implied;  /* the signal of a whole barrier, which has code only where that is split */
-    bool is_opaque;   /* a run with instructions that cannot be foreseen, as of inline assembly */
+    bool is_opaque; /* a segment with instructions that cannot be foreseen, as of inline assembly */
     bool has_global;  /* it may access memory that the compiler knows to be global */
     bool is_acquired; /* on some path an acquire that can bring new data comes before it */
     uint32_t intent;  /* or NO_INTENT */
     uint32_t block;
-    const char *file; /* of a run's first uniform load */
+    const char *file; /* of a segment's first uniform load */
     uint32_t source_line;
     uint32_t least[MEASURE_COUNT], most[MEASURE_COUNT];
     uint32_t sinking[PLAIN_MEASURES],
         sunk[PLAIN_MEASURES];  /* loads that may leave it, or join it */
-    Address addresses[2];      /* that a run's loads may have, and its stores */
+    Address addresses[2];      /* that a segment's loads may have, and its stores */
     uint32_t uniform_bytes;    /* of loads beyond `least` that are there unless they are scalar */
     uint32_t constant_bytes;   /* the same, of memory that nobody writes */
     uint32_t unaliased_stores; /* the bytes of `most` that no other pointer can reach */
@@ -106,15 +106,15 @@ typedef struct Node {
 
 typedef struct RoutineBlock {
     uint32_t first_node, first_successor, successor_count;
-    TrialSet trials; /* bit n: it may run in trial n */
+    TestSet tests; /* bit n: it may run in test n */
 } RoutineBlock;
 
-/* An integer that the function branches on, and its value in each trial. */
-typedef struct TrialInput {
+/* An integer that the function branches on, and its value in each test. */
+typedef struct TestInput {
     bool is_in_register; /* else among the kernel's arguments */
     uint32_t place;      /* a vector register, or an offset */
-    uint32_t values[MOST_TRIALS];
-} TrialInput;
+    uint32_t values[MOST_TESTS];
+} TestInput;
 
 typedef struct Routine {
     const char *name, *processor, *features;
@@ -123,7 +123,7 @@ typedef struct Routine {
     GArray *successors;                 /* numbers of blocks */
     GArray *inputs;                     /* of TrialInput */
     Argument arguments[MOST_ARGUMENTS]; /* the pointers that its accesses go through */
-    uint32_t argument_count, trial_count;
+    uint32_t argument_count, test_count;
     uint32_t most_lanes;     /* in a work-group */
     uint32_t floating_bytes; /* of loads that may move anywhere, as nothing writes their memory */
     uint32_t fork_count;

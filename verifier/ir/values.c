@@ -43,7 +43,8 @@ static bool has_attribute(LLVMValueRef function, LLVMValueRef argument, const ch
     return llvm_argument_has(function, index, name);
 }
 
-static void trace(const IrReader *reader, LLVMValueRef pointer, Origin *origin, int *visits) {
+static void trace(const IrReader *reader, LLVMValueRef pointer, PointerOrigin *origin,
+                  int *visits) {
     if (++*visits > MOST_VISITS)
         return;
     LLVMOpcode opcode = llvm_opcode(pointer);
@@ -71,8 +72,8 @@ static void trace(const IrReader *reader, LLVMValueRef pointer, Origin *origin, 
         trace(reader, llvm.GetOperand(pointer, i), origin, visits);
 }
 
-Origin ir_origin(const IrReader *reader, LLVMValueRef pointer) {
-    Origin origin = {0};
+PointerOrigin ir_origin(const IrReader *reader, LLVMValueRef pointer) {
+    PointerOrigin origin = {0};
     trace(reader, pointer, &origin, &(int){0});
     return origin;
 }
@@ -99,14 +100,14 @@ gpointer ir_spelling_key(LLVMValueRef pointer) {
     return GSIZE_TO_POINTER(hash_spelling(pointer, 4));
 }
 
-static Use find_use(IrReader *reader, LLVMValueRef value, LLVMBasicBlockRef block, int *visits) {
-    Use found = USE_NONE;
+static IrUse find_use(IrReader *reader, LLVMValueRef value, LLVMBasicBlockRef block, int *visits) {
+    IrUse found = USE_NONE;
     for (LLVMUseRef use = llvm.GetFirstUse(value); use && found != USE_IN_BLOCK;
          use = llvm.GetNextUse(use)) {
         LLVMValueRef user = llvm.GetUser(use);
         if (++*visits > MOST_VISITS)
             return USE_ELSEWHERE;
-        Use next =
+        IrUse next =
             ir_has_effect(reader, user) ? USE_IN_BLOCK : find_use(reader, user, block, visits);
         if (next && llvm.GetInstructionParent(user) != block)
             next = USE_ELSEWHERE;
@@ -115,7 +116,7 @@ static Use find_use(IrReader *reader, LLVMValueRef value, LLVMBasicBlockRef bloc
     return found;
 }
 
-Use ir_use(IrReader *reader, LLVMValueRef instruction) {
+IrUse ir_use(IrReader *reader, LLVMValueRef instruction) {
     return find_use(reader, instruction, llvm.GetInstructionParent(instruction), &(int){0});
 }
 

@@ -25,10 +25,10 @@ void finding_set_source(Finding *finding, const char *file, uint32_t line) {
     finding->source_line = line;
 }
 
-Finding *finding_from_claim(const Code *code, const Profile *profile, const Cell *cell,
-                            const SiteClaim *claim, const Breach *breach) {
+Finding *finding_from_obligation(const Code *code, const Profile *profile, const Cell *cell,
+                                 const SiteClaim *obligation, const Breach *breach) {
     Finding *finding =
-        finding_from_breach(code, breach, MIN(claim->site, breach->due), breach->due);
+        finding_from_breach(code, breach, MIN(obligation->site, breach->due), breach->due);
     finding->cell = cell;
     finding->profile = profile;
     return finding;

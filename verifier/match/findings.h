@@ -14,9 +14,9 @@ const char *why_no_sequence(const Intent *intent);
 /* `file` may be NULL, which leaves the finding as it is. */
 void finding_set_source(Finding *finding, const char *file, uint32_t line);
 
-/* For one of the claim's breaches. */
-Finding *finding_from_claim(const Code *code, const Profile *profile, const Cell *cell,
-                            const SiteClaim *claim, const Breach *breach);
+/* For one of the obligation's breaches. */
+Finding *finding_from_obligation(const Code *code, const Profile *profile, const Cell *cell,
+                                 const SiteClaim *obligation, const Breach *breach);
 Finding *finding_crossed(const Routine *routine, const Intent *intent, bool is_store, bool sank);
 Finding *finding_vanished(const Routine *routine, const Intent *intent);
 Finding *finding_unmatched(const Routine *routine, const Intent *intent, const char *why);

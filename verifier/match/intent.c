@@ -1,8 +1,8 @@
 #include "match/intent.h"
 
 #include "match/addresses.h"
+#include "match/coverage.h"
 #include "match/match.h"
-#include "match/trials.h"
 #include "target/dialect.h"
 #include "target/toolchain.h"
 
@@ -76,24 +76,24 @@ static uint8_t global_class_like(const Isa *isa, uint8_t flat) {
     return flat;
 }
 
-static Role role_in(const Match *match, const Pairing *pairing) {
+static Role role_in(const Match *match, const NodePairing *pairing) {
     const Intent *intent = pairing_intent(match, pairing);
     NodeKind kind = pairing_node(match, pairing)->kind;
     if (kind == NODE_SIGNAL || kind == NODE_BARRIER)
         return ROLE_ATOMIC;
     if (!intent || !intent->cell.ordering)
-        return match->points.list[pairing->point].kind == POINT_UPDATE ? ROLE_ATOMIC : ROLE_OTHER;
+        return match->events.list[pairing->event].kind == EVENT_UPDATE ? ROLE_ATOMIC : ROLE_OTHER;
     return intent->cell.ordering == ORDERING_SEQ_CST ? ROLE_SEQ_CST : ROLE_ATOMIC;
 }
 
-/* An access that has moved in from another run may be global too. */
-static bool is_generic_in(const Match *match, const Pairing *pairing) {
+/* An access that has moved in from another segment may be global too. */
+static bool is_generic_in(const Match *match, const NodePairing *pairing) {
     const Node *node = pairing_node(match, pairing);
-    return !node->has_global && node->most[match->points.list[pairing->point].measure] &&
-           !(match->terms.leeway >= LEEWAY_SUNK && node->sunk[MEASURE_LOADS]);
+    return !node->has_global && node->most[match->events.list[pairing->event].measure] &&
+           !(match->constraints.relaxation >= RELAX_SUNK && node->sunk[MEASURE_LOADS]);
 }
 
-/* An instruction has the least demanding role of those that the readings give it. Where there are
+/* An instruction has the least demanding role of those that the alignments give it. Where there are
  * only flat instructions, the IR says which of them cannot reach LDS. */
 static void assign_roles(Match *match) {
     Code *code = &match->code;
@@ -101,10 +101,10 @@ static void assign_roles(Match *match) {
     g_autofree bool *is_generic = g_new0(bool, code->count);
     for (uint32_t i = 0; i < code->count; i++)
         match->roles[i] = class_at(code, i)->stack ? ROLE_UNSHARED : ROLE_OTHER;
-    for (uint32_t i = 0; i < match->reading.pairings->len; i++) {
-        const Pairing *pairing = reading_pairing(&match->reading, i);
+    for (uint32_t i = 0; i < match->product.pairings->len; i++) {
+        const NodePairing *pairing = product_pairing(&match->product, i);
         uint32_t site = pairing_site(match, pairing);
-        if (!pairing->is_alive || !pairing_takes_point(match, pairing))
+        if (!pairing->is_alive || !pairing_takes_event(match, pairing))
             continue;
         Role role = role_in(match, pairing);
         if (role == ROLE_OTHER && !match->routine->uses_buffers && code_is_frame_access(code, site))
@@ -114,7 +114,7 @@ static void assign_roles(Match *match) {
         is_taken[site] = true;
         is_generic[site] = is_generic_in(match, pairing) && (is_first || is_generic[site]);
     }
-    for (uint32_t i = 0; !match->points.has_global && i < code->count; i++) {
+    for (uint32_t i = 0; !match->events.has_global && i < code->count; i++) {
         uint8_t memories = class_at(code, i)->memories;
         if (memories & MEMORY_GLOBAL && memories & MEMORY_LOCAL && !is_generic[i])
             code->instructions[i].class_id =
@@ -132,8 +132,8 @@ static const Mode *mode_of(const Function *function, const Routine *routine) {
     return function_mode(function);
 }
 
-/* Gives the findings of the present reading, and leaves those of the facts as they were. */
-static GPtrArray *judge_reading(Match *match, unsigned *errors) {
+/* Gives the findings of the present alignment, and leaves those of the facts as they were. */
+static GPtrArray *judge_alignment(Match *match, unsigned *errors) {
     Facts *facts = match->facts;
     GPtrArray *earlier = facts->findings;
     GPtrArray *findings = facts->findings = g_ptr_array_new_with_free_func(finding_free);
@@ -141,7 +141,7 @@ static GPtrArray *judge_reading(Match *match, unsigned *errors) {
            match->code.count * sizeof(Instruction));
     memset(match->is_reported, false, match->routine->intents->len);
     assign_roles(match);
-    judge_pools(match);
+    judge_reorderable(match);
     judge_ordered(match);
     facts->findings = earlier;
     for (unsigned i = 0; i < findings->len; i++)
@@ -149,14 +149,14 @@ static GPtrArray *judge_reading(Match *match, unsigned *errors) {
     return findings;
 }
 
-/* Loads that are free to sink can make up for a store that left its loop, in a reading that is far
- * from the truth. So its errors must hold with that move allowed too. */
+/* A store that left its loop can be misread as loads that sank, and that alignment shows false
+ * errors. So the errors must remain when one access is allowed to move instead. */
 static void judge_match(Match *match) {
     unsigned errors = 0, errors_with_move = 0;
-    g_autoptr(GPtrArray) findings = judge_reading(match, &errors);
-    g_autoptr(GPtrArray) with_move = errors && match->terms.leeway == LEEWAY_SUNK &&
-                                             !match->terms.may_lose && match_allow_move(match)
-                                         ? judge_reading(match, &errors_with_move)
+    g_autoptr(GPtrArray) findings = judge_alignment(match, &errors);
+    g_autoptr(GPtrArray) with_move = errors && match->constraints.relaxation == RELAX_SUNK &&
+                                             !match->constraints.may_lose && match_allow_move(match)
+                                         ? judge_alignment(match, &errors_with_move)
                                          : NULL;
     GPtrArray **kept = with_move && errors_with_move < errors ? &with_move : &findings;
     if (match->facts->findings)
@@ -170,13 +170,13 @@ static const char *match_and_judge(Match *match) {
     if (match->graph.unreadable != NO_INSTRUCTION)
         return "the code of its function cannot be followed";
     g_autofree uint32_t *lines = match->routine->has_lines ? read_lines(function) : NULL;
-    g_autofree TrialSet *trials = trials_of_code(&match->code, match->routine);
+    g_autofree TestSet *tests = coverage_of_code(&match->code, match->routine);
     g_autofree Address *addresses = addresses_of_code(&match->graph, match->routine);
-    match->points = points_build(&match->graph, match->routine, lines, trials, addresses);
-    match->terms.is_one_wave = match->routine->most_lanes <= (match->code.wave64 ? 64U : 32U);
-    match->terms.splits_barriers = sequence_of(match->profile, &barriers->cell) &&
-                                   barrier_is_split(match->profile, &barriers->cell);
-    match->terms.has_scalar_loads = match->scalar_loads->len;
+    match->events = events_build(&match->graph, match->routine, lines, tests, addresses);
+    match->constraints.is_one_wave = match->routine->most_lanes <= (match->code.wave64 ? 64U : 32U);
+    match->constraints.splits_barriers = sequence_of(match->profile, &barriers->cell) &&
+                                         barrier_is_split(match->profile, &barriers->cell);
+    match->constraints.has_scalar_loads = match->scalar_loads->len;
     const char *problem = match_find(match);
     if (!problem)
         judge_match(match);
@@ -211,7 +211,7 @@ void check_intent(Facts *facts, Program *program) {
         return;
     g_atomic_int_set(&routine->is_seen, true);
     if (program->dialect) {
-        g_atomic_int_add(&program->operations, (gint)check_stated(facts, routine));
+        g_atomic_int_add(&program->operations, (gint)check_virtual(facts, routine));
         return;
     }
     g_atomic_int_add(&program->operations, (gint)routine->intents->len);
@@ -237,8 +237,8 @@ void check_intent(Facts *facts, Program *program) {
         match_report_unchecked(&match, routine_intent(routine, i), 0, problem);
     if (earlier_count)
         drop_repeats(facts->findings, earlier_count);
-    reading_clear(&match.reading);
-    g_free(match.points.list);
+    product_clear(&match.product);
+    g_free(match.events.list);
 }
 
 void program_conclude(const Program *program, Report *report) {

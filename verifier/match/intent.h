@@ -10,7 +10,7 @@
 void check_intent(Facts *facts, Program *program);
 
 /* Its part for a virtual instruction set. Gives how many operations it set out to check. */
-unsigned check_stated(Facts *facts, const Routine *routine);
+unsigned check_virtual(Facts *facts, const Routine *routine);
 
 /* Counts the operations, and reports those whose function did not turn up. */
 void program_conclude(const Program *program, Report *report);

@@ -4,7 +4,7 @@
 
 #include "ir/names.h"
 #include "match/findings.h"
-#include "match/reading.h"
+#include "match/product.h"
 #include "sequence/obligations.h"
 #include "value/facts.h"
 
@@ -15,9 +15,9 @@ typedef struct Match {
     Cfg graph;
     const Mode *mode;
     const Profile *profile;
-    Points points;
-    Terms terms;
-    Reading reading;
+    MachineEvents events;
+    Constraints constraints;
+    Product product;
     bool is_short[MEASURE_COUNT];   /* the code has less than the IR needs */
     bool lacks_some[MEASURE_COUNT]; /* or less than it allows */
     uint8_t *roles;
@@ -25,41 +25,40 @@ typedef struct Match {
     bool *is_reported;    /* by intent */
 } Match;
 
-/* match.c: finds the reading on the strictest terms that allow one. Else gives why there is none.
- */
+/* match.c: aligns under the strictest constraints that allow it. Else gives why none does. */
 const char *match_find(Match *match);
 
-/* Reads the code again with one access free to move. False if that leaves no reading. */
+/* Aligns again with one access free to move. False if that leaves no alignment. */
 bool match_allow_move(Match *match);
 
-/* Whether the pairing makes its point's instruction one of its node's. */
-bool pairing_takes_point(const Match *match, const Pairing *pairing);
+/* Whether the pairing makes its event's instruction one of its node's. */
+bool pairing_takes_event(const Match *match, const NodePairing *pairing);
 
-static inline const Node *pairing_node(const Match *match, const Pairing *pairing) {
+static inline const Node *pairing_node(const Match *match, const NodePairing *pairing) {
     return routine_node(match->routine, pairing->node);
 }
 
-/* NULL for a run or a call. */
-static inline const Intent *pairing_intent(const Match *match, const Pairing *pairing) {
+/* NULL for a segment or a call. */
+static inline const Intent *pairing_intent(const Match *match, const NodePairing *pairing) {
     uint32_t intent = pairing_node(match, pairing)->intent;
     return intent == NO_INTENT ? NULL : routine_intent(match->routine, intent);
 }
 
-static inline uint32_t pairing_site(const Match *match, const Pairing *pairing) {
-    return match->points.list[pairing->point].index;
+static inline uint32_t pairing_site(const Match *match, const NodePairing *pairing) {
+    return match->events.list[pairing->event].index;
 }
 
-/* pools.c and verdict.c: judge the operations that can move like plain accesses, and the rest. */
-void judge_pools(Match *match);
+/* reorderable.c and verdict.c: judge the operations that move like plain accesses, and the rest. */
+void judge_reorderable(Match *match);
 void judge_ordered(Match *match);
 
-/* claims.c: NULL when the tables have no sequence for it there. */
+/* obligation.c: NULL when the tables have no sequence for it there. */
 const Cell *match_cell(const Match *match, const Intent *intent, uint32_t site);
-SiteClaim match_claim(const Match *match, const Cell *cell, uint32_t site);
+SiteClaim match_obligation(const Match *match, const Cell *cell, uint32_t site);
 
 /* Each of these places a finding at an instruction, and counts the operation as reported. */
 void match_report(Match *match, const Intent *intent, uint32_t site, Finding *finding);
-void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *claim);
+void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *obligation);
 void match_report_vanished(Match *match, const Intent *intent, uint32_t site);
 void match_report_unchecked(Match *match, const Intent *intent, uint32_t site, const char *why);
 

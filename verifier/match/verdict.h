@@ -4,35 +4,35 @@
 
 #include "match/match.h"
 
-enum { NO_CLAIM = -1 };
+enum { NO_OBLIGATION = -1 };
 
-typedef struct Standing {
+typedef struct Ranking {
     uint32_t best;  /* its pairing with the fewest faults, or NO_PAIRING */
     uint32_t worst; /* and the most */
     uint32_t choices;
     bool is_blamed;
-} Standing;
+} Ranking;
 
 typedef struct Judge {
     Match *match;
-    Reading *reading;
-    GArray *claims;
-    int32_t *claim_numbers; /* by pairing */
-    bool *was_alive;        /* by pairing, before any was cut for its faults */
-    Standing *standings;    /* by node */
+    Product *product;
+    GArray *obligations;
+    int32_t *obligation_numbers; /* by pairing */
+    bool *was_alive;             /* by pairing, before any was cut for its faults */
+    Ranking *rankings;           /* by node */
 } Judge;
 
-static inline const SiteClaim *judge_claim(const Judge *judge, uint32_t pairing) {
-    return judge->claim_numbers[pairing] == NO_CLAIM
+static inline const SiteClaim *judge_obligation(const Judge *judge, uint32_t pairing) {
+    return judge->obligation_numbers[pairing] == NO_OBLIGATION
                ? NULL
-               : &g_array_index(judge->claims, SiteClaim, judge->claim_numbers[pairing]);
+               : &g_array_index(judge->obligations, SiteClaim, judge->obligation_numbers[pairing]);
 }
 
-/* verdict_faults.c: reports what is wrong with a pairing that no reading avoids. */
+/* verdict_faults.c: reports what is wrong with a pairing that no alignment avoids. */
 void verdict_blame(Judge *judge, uint32_t pairing);
 
 /* verdict_doubts.c: reports what is left undecided, and the updates that became loads. `is_settled`
- * says that a reading is left with no fault but those that were blamed. */
+ * says that an alignment is left with no fault but those that were blamed. */
 void verdict_doubt(Judge *judge, bool is_settled);
 
 #endif

@@ -1,41 +1,44 @@
 /* The operations that are no error, and yet do not pass. */
 #include "match/verdict.h"
 
-/* Where accesses are missing, one whose code is that of a plain access may be among them. */
+/* Where accesses are missing, an atomic whose code is that of a plain access may be the lost one.
+ */
 static bool may_be_a_neighbour(const Judge *judge, uint32_t number) {
     const Match *match = judge->match;
-    const Pairing *pairing = reading_pairing(judge->reading, number);
+    const NodePairing *pairing = product_pairing(judge->product, number);
     const Node *node = pairing_node(match, pairing);
-    const SiteClaim *claim = judge_claim(judge, number);
-    Measure measure = match->points.list[pairing->point].measure;
-    return match->terms.leeway >= LEEWAY_LOADS && node->kind == NODE_ACCESS && claim &&
-           measure < PLAIN_MEASURES && match->is_short[measure] &&
+    const SiteClaim *obligation = judge_obligation(judge, number);
+    Measure measure = match->events.list[pairing->event].measure;
+    return match->constraints.relaxation >= RELAX_LOADS && node->kind == NODE_ACCESS &&
+           obligation && measure < PLAIN_MEASURES && match->is_short[measure] &&
            (node[-1].least[measure] || node[1].least[measure]) &&
-           claim->sequence->step_count == 1 && !match->code.instructions[claim->site].bits;
+           obligation->sequence->step_count == 1 &&
+           !match->code.instructions[obligation->site].bits;
 }
 
 /* Counts that agree prove little once the addresses are known not to. */
 static bool strays_from_the_ir(const Match *match) {
-    const Terms *terms = &match->terms;
-    return terms->leeway == LEEWAY_ANY || (match->points.has_addresses && !terms->by_address &&
-                                           terms->leeway < LEEWAY_LOADS && !terms->may_lose);
+    const Constraints *constraints = &match->constraints;
+    return constraints->relaxation == RELAX_ANY ||
+           (match->events.has_addresses && !constraints->by_address &&
+            constraints->relaxation < RELAX_LOADS && !constraints->may_lose);
 }
 
 static void report_doubts(Judge *judge, bool is_settled) {
     Match *match = judge->match;
     for (uint32_t i = 0; i < match->routine->nodes->len; i++) {
         const Node *node = routine_node(match->routine, i);
-        const Standing *standing = &judge->standings[i];
-        if (node->intent == NO_INTENT || standing->best == NO_PAIRING)
+        const Ranking *ranking = &judge->rankings[i];
+        if (node->intent == NO_INTENT || ranking->best == NO_PAIRING)
             continue;
         const Intent *intent = routine_intent(match->routine, node->intent);
-        const Pairing *worst = reading_pairing(judge->reading, standing->worst);
+        const NodePairing *worst = product_pairing(judge->product, ranking->worst);
         uint32_t site = pairing_site(match, worst);
         if (worst->faults && (node->kind != NODE_FENCE || !is_settled))
             match_report_unchecked(
                 match, intent, site,
                 "it can be several instructions, and not all of them are sound for it");
-        else if (may_be_a_neighbour(judge, standing->best))
+        else if (may_be_a_neighbour(judge, ranking->best))
             match_report_unchecked(match, intent, site,
                                    "either it or a plain access beside it has no instruction");
         else if (strays_from_the_ir(match) &&
@@ -51,36 +54,36 @@ static void doubt_shared_instructions(const Judge *judge) {
     Match *match = judge->match;
     const Cfg *graph = &match->graph;
     g_autofree uint32_t *ways_in = g_new0(uint32_t, graph->block_count);
-    g_autofree const Intent **takers = g_new0(const Intent *, match->points.count);
+    g_autofree const Intent **takers = g_new0(const Intent *, match->events.count);
     for (uint32_t i = 0; i < 2 * graph->block_count; i++)
         if (graph->blocks[i / 2].successors[i % 2] != NO_BLOCK)
             ways_in[graph->blocks[i / 2].successors[i % 2]]++;
     for (uint32_t i = 0; i < match->routine->nodes->len; i++) {
-        const Standing *standing = &judge->standings[i];
-        const Pairing *only =
-            standing->choices == 1 ? reading_pairing(judge->reading, standing->best) : NULL;
-        if (!only || !pairing_intent(match, only) || !pairing_takes_point(match, only))
+        const Ranking *ranking = &judge->rankings[i];
+        const NodePairing *only =
+            ranking->choices == 1 ? product_pairing(judge->product, ranking->best) : NULL;
+        if (!only || !pairing_intent(match, only) || !pairing_takes_event(match, only))
             continue;
         uint32_t site = pairing_site(match, only);
-        const Intent *intent = pairing_intent(match, only), *other = takers[only->point];
+        const Intent *intent = pairing_intent(match, only), *other = takers[only->event];
         if (other && (intent_name(match->routine, other) != intent_name(match->routine, intent) ||
-                      ways_in[cfg_block_of(graph, site)] == 1 || !match->terms.by_form))
+                      ways_in[cfg_block_of(graph, site)] == 1 || !match->constraints.by_form))
             match_report_unchecked(
                 match, pairing_intent(match, only), site,
                 "it shares its instruction with another, so it was merged or one has vanished");
-        takers[only->point] = intent;
+        takers[only->event] = intent;
     }
 }
 
 static void warn_of_loads(const Judge *judge) {
     Match *match = judge->match;
     for (uint32_t i = 0; i < match->routine->nodes->len; i++) {
-        const Pairing *best = judge->standings[i].best == NO_PAIRING
-                                  ? NULL
-                                  : reading_pairing(judge->reading, judge->standings[i].best);
+        const NodePairing *best = judge->rankings[i].best == NO_PAIRING
+                                      ? NULL
+                                      : product_pairing(judge->product, judge->rankings[i].best);
         const Intent *intent = best ? pairing_intent(match, best) : NULL;
         if (!intent || !intent->is_idempotent || best->move != MOVE_MATCH ||
-            match->points.list[best->point].kind != POINT_PLAIN)
+            match->events.list[best->event].kind != EVENT_PLAIN)
             continue;
         uint32_t site = pairing_site(match, best);
         Finding *finding = finding_new(RULE_UPDATE_BECAME_LOAD,

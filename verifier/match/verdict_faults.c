@@ -4,20 +4,20 @@
 #define MAY_BE_DEAD "it has no code, but the compiler may have proved that it never runs"
 
 /* A compiler drops an arm that it proves is never taken, and the operations in it. The signs are
- * too few branches, or that no trial was found to reach it though there was room for one. */
+ * too few branches, or that no test was found to reach it though there was room for one. */
 static bool may_be_dead(const Match *match, const Node *node) {
     const Routine *routine = match->routine;
-    bool is_unreached = routine->trial_count && routine->trial_count + 2 < MOST_TRIALS &&
-                        !routine_block(routine, node->block)->trials;
-    return node->block && (is_unreached || match->points.fork_count < routine->fork_count);
+    bool is_unreached = routine->test_count && routine->test_count + 2 < MOST_TESTS &&
+                        !routine_block(routine, node->block)->tests;
+    return node->block && (is_unreached || match->events.fork_count < routine->fork_count);
 }
 
 static bool is_untried_fence(const Match *match, const Node *node) {
     return node->kind == NODE_FENCE && may_be_dead(match, node) &&
-           !routine_block(match->routine, node->block)->trials;
+           !routine_block(match->routine, node->block)->tests;
 }
 
-static void report_lost(Match *match, const Pairing *pairing) {
+static void report_lost(Match *match, const NodePairing *pairing) {
     const Intent *intent = pairing_intent(match, pairing);
     uint32_t site = pairing_site(match, pairing);
     const Node *node = pairing_node(match, pairing);
@@ -25,8 +25,8 @@ static void report_lost(Match *match, const Pairing *pairing) {
         node[-1].least[MEASURE_STORES] || node[1].least[MEASURE_STORES] ||
         routine_block(match->routine, node->block)->first_node + 1 != pairing->node ||
         !node[1].ends_block;
-    bool is_tried = routine_block(match->routine, node->block)->trials;
-    if (may_be_dead(match, node) && (!is_tried || (!has_company && !match->terms.by_trial))) {
+    bool is_tried = routine_block(match->routine, node->block)->tests;
+    if (may_be_dead(match, node) && (!is_tried || (!has_company && !match->constraints.by_test))) {
         match_report_unchecked(match, intent, site, MAY_BE_DEAD);
         return;
     }
@@ -34,10 +34,10 @@ static void report_lost(Match *match, const Pairing *pairing) {
 }
 
 /* Where the wait is gone too, the barrier is reported as a whole. */
-static void report_lost_signal(const Judge *judge, const Pairing *pairing) {
+static void report_lost_signal(const Judge *judge, const NodePairing *pairing) {
     Match *match = judge->match;
-    uint32_t wait = judge->standings[pairing_intent(match, pairing)->node].best;
-    if (wait != NO_PAIRING && reading_pairing(judge->reading, wait)->move == MOVE_LOSE)
+    uint32_t wait = judge->rankings[pairing_intent(match, pairing)->node].best;
+    if (wait != NO_PAIRING && product_pairing(judge->product, wait)->move == MOVE_LOSE)
         return;
     Finding *finding = finding_new(
         RULE_MISSING_ACCESS, "barrier has lost its signal: the wave waits, but never arrives");
@@ -45,15 +45,15 @@ static void report_lost_signal(const Judge *judge, const Pairing *pairing) {
     match_report(match, pairing_intent(match, pairing), pairing_site(match, pairing), finding);
 }
 
-static void report_crossing(Match *match, const Pairing *pairing) {
+static void report_crossing(Match *match, const NodePairing *pairing) {
     const Intent *intent = pairing_intent(match, pairing);
-    const Points *points = &match->points;
+    const MachineEvents *events = &match->events;
     bool sank = pairing->move == MOVE_SINK;
     uint32_t site = pairing_site(match, pairing), crossed = site;
-    for (uint32_t at = pairing->point - !sank; at < points->count; at += sank ? 1 : -1)
-        if (points->list[at].kind == POINT_PLAIN && points->list[at].measure == pairing->measure &&
-            match->roles[points->list[at].index] == ROLE_OTHER) {
-            crossed = points->list[at].index;
+    for (uint32_t at = pairing->event - !sank; at < events->count; at += sank ? 1 : -1)
+        if (events->list[at].kind == EVENT_PLAIN && events->list[at].measure == pairing->measure &&
+            match->roles[events->list[at].index] == ROLE_OTHER) {
+            crossed = events->list[at].index;
             break;
         }
     Finding *finding =
@@ -63,13 +63,12 @@ static void report_crossing(Match *match, const Pairing *pairing) {
     match_report(match, intent, crossed, finding);
 }
 
-/* The run's scalar load is the first from the node before the run on, or else the last before that.
- */
-static void report_scalar_load(const Judge *judge, const Pairing *pairing) {
+/* The segment's scalar load is the first from the preceding node on, or else the last before it. */
+static void report_scalar_load(const Judge *judge, const NodePairing *pairing) {
     Match *match = judge->match;
-    uint32_t before = pairing->node ? judge->standings[pairing->node - 1].best : NO_PAIRING;
+    uint32_t before = pairing->node ? judge->rankings[pairing->node - 1].best : NO_PAIRING;
     uint32_t start = pairing_site(
-        match, before == NO_PAIRING ? pairing : reading_pairing(judge->reading, before));
+        match, before == NO_PAIRING ? pairing : product_pairing(judge->product, before));
     uint32_t found = NO_INSTRUCTION;
     for (unsigned i = 0; i < match->scalar_loads->len && (found == NO_INSTRUCTION || found < start);
          i++)
@@ -84,18 +83,18 @@ static void report_scalar_load(const Judge *judge, const Pairing *pairing) {
                        pairing_node(match, pairing)->source_line);
 }
 
-/* What crosses an instruction does so on every path. Counts that say so on some alone come from
- * other moves, more than a reading can follow. */
-static bool is_sound_on_some_path(const Judge *judge, const Pairing *pairing) {
+/* An access that crosses an instruction does so on every path. If the counts show a crossing on
+ * only some paths, several accesses have moved, and an alignment allows for one. */
+static bool is_sound_on_some_path(const Judge *judge, const NodePairing *pairing) {
     return pairing_node(judge->match, pairing)->kind == NODE_ACCESS &&
-           !reading_pairing(judge->reading, judge->standings[pairing->node].best)->faults;
+           !product_pairing(judge->product, judge->rankings[pairing->node].best)->faults;
 }
 
 void verdict_blame(Judge *judge, uint32_t number) {
     Match *match = judge->match;
-    const Pairing *pairing = reading_pairing(judge->reading, number);
-    const SiteClaim *claim = judge_claim(judge, number);
-    judge->standings[pairing->node].is_blamed = true;
+    const NodePairing *pairing = product_pairing(judge->product, number);
+    const SiteClaim *obligation = judge_obligation(judge, number);
+    judge->rankings[pairing->node].is_blamed = true;
     if (pairing->move == MOVE_LOSE && pairing_node(match, pairing)->is_implied)
         report_lost_signal(judge, pairing);
     else if (pairing->move == MOVE_LOSE)
@@ -108,10 +107,11 @@ void verdict_blame(Judge *judge, uint32_t number) {
     else if (pairing->move != MOVE_MATCH)
         report_crossing(match, pairing);
     else if (is_untried_fence(match, pairing_node(match, pairing)))
-        match_report_unchecked(match, pairing_intent(match, pairing), claim->site, MAY_BE_DEAD);
-    else if (claim->breaches)
-        match_report_breaches(match, pairing_intent(match, pairing), claim);
+        match_report_unchecked(match, pairing_intent(match, pairing), obligation->site,
+                               MAY_BE_DEAD);
+    else if (obligation->breaches)
+        match_report_breaches(match, pairing_intent(match, pairing), obligation);
     else
-        match_report_unchecked(match, pairing_intent(match, pairing), claim->site,
+        match_report_unchecked(match, pairing_intent(match, pairing), obligation->site,
                                "its steps lie too far from it to be followed");
 }

@@ -21,10 +21,10 @@ static bool lies_near(GHashTable *words, const IrAccess *access, const Location 
 static Intent *hint_of(const IrReader *reader, const IrAccess *access) {
     Intent *intent =
         access->intent == NO_INTENT ? NULL : routine_intent(reader->routine, access->intent);
-    return intent && intent->is_pooled && intent->cell.nontemporal ? intent : NULL;
+    return intent && intent->is_reorderable && intent->cell.nontemporal ? intent : NULL;
 }
 
-void ir_find_twins(IrReader *reader) {
+void ir_find_mergeable(IrReader *reader) {
     const IrAccess *accesses = (const IrAccess *)reader->accesses->data;
     size_t count = reader->accesses->len, first = 0;
     while (first < count && !hint_of(reader, &accesses[first]))

@@ -1,4 +1,4 @@
-#include "match/band.h"
+#include "match/position_bounds.h"
 
 enum { WIDEST_ACCESS = 16 };
 
@@ -7,11 +7,11 @@ typedef struct Amounts {
 } Amounts;
 
 /* The blocks without their back edges, in one direction: each has edges only to lower numbers. */
-typedef struct Slope {
+typedef struct Dag {
     uint32_t count;
     GArray **edges;
     Amounts *weights, *below;
-} Slope;
+} Dag;
 
 static void add(Amounts *sum, const Amounts *more) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
@@ -28,11 +28,11 @@ static bool is_nothing(const Amounts *amounts) {
 }
 
 /* Gives how many blocks it marks anew. Those with nothing in them or below them are left out. */
-static uint32_t mark_edges(const Slope *slope, uint32_t block, uint32_t *marks, uint32_t mark) {
+static uint32_t mark_edges(const Dag *dag, uint32_t block, uint32_t *marks, uint32_t mark) {
     uint32_t marked = 0;
-    for (unsigned i = 0; i < slope->edges[block]->len; i++) {
-        uint32_t to = g_array_index(slope->edges[block], uint32_t, i);
-        if (marks[to] == mark || (is_nothing(&slope->weights[to]) && is_nothing(&slope->below[to])))
+    for (unsigned i = 0; i < dag->edges[block]->len; i++) {
+        uint32_t to = g_array_index(dag->edges[block], uint32_t, i);
+        if (marks[to] == mark || (is_nothing(&dag->weights[to]) && is_nothing(&dag->below[to])))
             continue;
         marks[to] = mark;
         marked++;
@@ -40,19 +40,20 @@ static uint32_t mark_edges(const Slope *slope, uint32_t block, uint32_t *marks, 
     return marked;
 }
 
-/* Sums what each block leads to, by going down only until all paths meet in one block. */
-static void sum_below(const Slope *slope) {
-    g_autofree uint32_t *marks = g_new0(uint32_t, slope->count);
-    for (uint32_t block = 1; block < slope->count; block++) {
-        uint32_t open = mark_edges(slope, block, marks, block);
+/* Sums the weights that each block leads to. It walks only to where all paths meet in one block,
+ * whose own sum is known. */
+static void sum_below(const Dag *dag) {
+    g_autofree uint32_t *marks = g_new0(uint32_t, dag->count);
+    for (uint32_t block = 1; block < dag->count; block++) {
+        uint32_t open = mark_edges(dag, block, marks, block);
         for (uint32_t at = block; open && at--;) {
             if (marks[at] != block)
                 continue;
-            add(&slope->below[block], &slope->weights[at]);
+            add(&dag->below[block], &dag->weights[at]);
             if (--open)
-                open += mark_edges(slope, at, marks, block);
+                open += mark_edges(dag, at, marks, block);
             else
-                add(&slope->below[block], &slope->below[at]);
+                add(&dag->below[block], &dag->below[at]);
         }
     }
 }
@@ -73,7 +74,7 @@ static Amounts *sum_blocks(const Routine *routine, const Node *nodes, bool forwa
             if (to > from)
                 g_array_append_val(edges->pdata[forward ? count - 1 - from : to], lower);
         }
-    sum_below(&(Slope){count, (GArray **)edges->pdata, weights, below});
+    sum_below(&(Dag){count, (GArray **)edges->pdata, weights, below});
     Amounts *sums = g_new(Amounts, count);
     for (uint32_t i = 0; i < count; i++)
         sums[i] = below[forward ? count - 1 - i : i];
@@ -81,10 +82,10 @@ static Amounts *sum_blocks(const Routine *routine, const Node *nodes, bool forwa
 }
 
 /* By how much merged or repeated blocks have changed each total, as a negative number. */
-static Amounts find_slack(const Routine *routine, const Node *nodes, const Points *points) {
+static Amounts find_slack(const Routine *routine, const Node *nodes, const MachineEvents *events) {
     Amounts slack = {0};
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        int64_t least = 0, most = 0, total = points->totals[measure];
+        int64_t least = 0, most = 0, total = events->totals[measure];
         for (uint32_t i = 0; i < routine->nodes->len; i++) {
             least += nodes[i].least[measure];
             most += nodes[i].most[measure];
@@ -94,49 +95,50 @@ static Amounts find_slack(const Routine *routine, const Node *nodes, const Point
     return slack;
 }
 
-static void mark_loops(const Routine *routine, const Node *nodes, Bounds *band) {
+static void mark_loops(const Routine *routine, const Node *nodes, PositionBounds *bounds) {
     uint32_t header = UINT32_MAX;
     for (uint32_t i = routine->nodes->len; i--;) {
         const RoutineBlock *block = routine_block(routine, nodes[i].block);
         for (uint32_t k = 0; nodes[i].ends_block && k < block->successor_count; k++)
             header = MIN(header, routine_successor(routine, block, k));
-        band[i].is_in_loop = header <= nodes[i].block;
+        bounds[i].is_in_loop = header <= nodes[i].block;
     }
 }
 
-Bounds *band_new(const Routine *routine, const Node *nodes, const Points *points) {
+PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
+                                    const MachineEvents *events) {
     uint32_t count = routine->nodes->len;
     g_autofree Amounts *before = sum_blocks(routine, nodes, false);
     g_autofree Amounts *after = sum_blocks(routine, nodes, true);
-    Amounts slack = find_slack(routine, nodes, points);
-    Bounds *band = g_new(Bounds, count);
+    Amounts slack = find_slack(routine, nodes, events);
+    PositionBounds *bounds = g_new(PositionBounds, count);
     for (uint32_t i = 0, k = count - 1; i < count; i++, k--) {
         for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-            band[i].before[measure] = before[nodes[i].block].of[measure] + slack.of[measure];
-            band[k].after[measure] = after[nodes[k].block].of[measure] + slack.of[measure];
+            bounds[i].before[measure] = before[nodes[i].block].of[measure] + slack.of[measure];
+            bounds[k].after[measure] = after[nodes[k].block].of[measure] + slack.of[measure];
         }
         add_least(&before[nodes[i].block], &nodes[i]);
         add_least(&after[nodes[k].block], &nodes[k]);
     }
-    mark_loops(routine, nodes, band);
-    return band;
+    mark_loops(routine, nodes, bounds);
+    return bounds;
 }
 
 static int64_t amount_of(unsigned accesses, Measure measure) {
     return measure < PLAIN_MEASURES ? accesses * WIDEST_ACCESS : accesses;
 }
 
-bool bounds_are_ahead(const Bounds *bounds, const Point *point, unsigned leeway) {
+bool bounds_are_ahead(const PositionBounds *bounds, const MachineEvent *event, unsigned slack) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        if (point->before[measure] + amount_of(leeway, measure) < bounds->before[measure])
+        if (event->before[measure] + amount_of(slack, measure) < bounds->before[measure])
             return true;
     return false;
 }
 
-bool bounds_are_behind(const Bounds *bounds, const Points *points, const Point *point,
-                       unsigned leeway) {
+bool bounds_are_behind(const PositionBounds *bounds, const MachineEvents *events,
+                       const MachineEvent *event, unsigned slack) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        if (points->totals[measure] - point->before[measure] + amount_of(leeway, measure) <
+        if (events->totals[measure] - event->before[measure] + amount_of(slack, measure) <
             bounds->after[measure])
             return true;
     return false;

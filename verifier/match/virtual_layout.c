@@ -1,26 +1,26 @@
 /* Pairs the operations of the IR with the instructions of a virtual set, and finds between which of
  * them each fence and barrier must lie. */
-#include "match/stated.h"
+#include "match/virtual.h"
 #include "sequence/obligations.h"
 
 /* How many operations out of place are tried against each other. It keeps the time linear. */
 enum { MOST_MISFITS = 256 };
 
 /* PTX's volatile states an ordering. */
-static unsigned kind_of(const Layout *layout, const Intent *intent) {
+static unsigned kind_of(const VirtualLayout *layout, const Intent *intent) {
     if (routine_node(layout->routine, intent->node)->kind == NODE_BARRIER)
         return BARRIERS;
-    bool is_stated = intent->cell.ordering || (!intent->is_pooled && !intent->callee &&
-                                               layout->code->isa->dialect->format == DIALECT_PTX);
-    return is_stated ? cell_effect(&intent->cell) : KINDS;
+    bool is_ordered = intent->cell.ordering || (!intent->is_reorderable && !intent->callee &&
+                                                layout->code->isa->dialect->format == DIALECT_PTX);
+    return is_ordered ? cell_effect(&intent->cell) : KINDS;
 }
 
-const Cell *layout_cell(const Layout *layout, const Intent *intent) {
+const Cell *layout_cell(const VirtualLayout *layout, const Intent *intent) {
     const Cell *cell = intent_cell(intent);
     return cell && sequence_of(layout->profile, cell) ? cell : NULL;
 }
 
-static void find_sites(Layout *layout, const Cfg *graph) {
+static void find_sites(VirtualLayout *layout, const Cfg *graph) {
     const Code *code = graph->code;
     for (uint32_t k = 0; k < graph->block_count; k++) {
         const Block *block = &graph->blocks[graph->order[k]];
@@ -42,11 +42,11 @@ static void find_sites(Layout *layout, const Cfg *graph) {
 }
 
 /* Counts the instructions that the recommended sequences have. */
-static void number_operations(Layout *layout) {
+static void number_operations(VirtualLayout *layout) {
     for (uint32_t i = 0; i < layout->routine->intents->len; i++) {
         const Intent *intent = routine_intent(layout->routine, i);
         const Cell *cell = layout_cell(layout, intent);
-        Position *position = &layout->positions[i];
+        VirtualPosition *position = &layout->positions[i];
         position->kind = kind_of(layout, intent);
         if (position->kind < KINDS)
             position->ordinal = layout->wanted[position->kind]++;
@@ -55,7 +55,7 @@ static void number_operations(Layout *layout) {
     }
 }
 
-static void find_acquires(Layout *layout) {
+static void find_acquires(VirtualLayout *layout) {
     const Intent *next = NULL;
     for (uint32_t i = layout->routine->intents->len; i--;) {
         const Intent *intent = routine_intent(layout->routine, i);
@@ -67,15 +67,15 @@ static void find_acquires(Layout *layout) {
 }
 
 /* `intent` is NULL for a fence that is a step of some access. */
-static bool fits(const Layout *layout, const Intent *intent, uint32_t site) {
-    return intent && traffic_agrees(&layout->asked[intent->node], &layout->found[site]) &&
+static bool fits(const VirtualLayout *layout, const Intent *intent, uint32_t site) {
+    return intent && counts_agree(&layout->asked[intent->node], &layout->found[site]) &&
            (layout_position(layout, intent)->kind != BARRIERS ||
-            !meetings_differ(intent->meeting, meeting_at(layout->code, site, intent)));
+            !barriers_differ(intent->barrier, barrier_operands_at(layout->code, site, intent)));
 }
 
 /* The arms of a branch may come in either order. So an operation whose instruction has other
  * accesses around it takes one that has the right ones, from another such operation. */
-static void exchange_misfits(const Layout *layout, unsigned kind) {
+static void exchange_misfits(const VirtualLayout *layout, unsigned kind) {
     uint32_t *sites = (uint32_t *)layout->sites[kind]->data, misfits[MOST_MISFITS], count = 0;
     g_autofree const Intent **owners = g_new0(const Intent *, layout->wanted[kind]);
     for (uint32_t i = 0; i < layout->routine->intents->len; i++)
@@ -95,29 +95,30 @@ static void exchange_misfits(const Layout *layout, unsigned kind) {
         }
 }
 
-/* Sets one side of each window, within its block. An acquire stays below earlier reads and above
+/* Sets one side of each placement, within its block. An acquire stays below earlier reads and above
  * everything later; a release stays above later writes and below everything earlier. */
-static void bound_windows(const Layout *layout, bool sets_end) {
+static void bound_placements(const VirtualLayout *layout, bool sets_end) {
     uint32_t length = layout->routine->intents->len, open = sets_end ? NO_INSTRUCTION : 0;
     uint32_t any = open, some = open, block = 0;
     for (uint32_t k = 0; k < length; k++) {
         uint32_t i = sets_end ? length - 1 - k : k;
         const Intent *intent = routine_intent(layout->routine, i);
-        Position *position = &layout->positions[i];
+        VirtualPosition *position = &layout->positions[i];
         if (routine_node(layout->routine, intent->node)->block != block)
             any = some = open;
         block = routine_node(layout->routine, intent->node)->block;
         bool orders_all = position->kind == BARRIERS ||
                           (sets_end ? cell_acquires(&intent->cell) : cell_releases(&intent->cell));
-        *(sets_end ? &position->window.end : &position->window.first) = orders_all ? any : some;
-        if (position->kind == KINDS || position->kind == EFFECT_CACHE || intent->is_pooled)
+        *(sets_end ? &position->placement.end : &position->placement.first) =
+            orders_all ? any : some;
+        if (position->kind == KINDS || position->kind == EFFECT_CACHE || intent->is_reorderable)
             continue;
         any = g_array_index(layout->sites[position->kind], uint32_t, position->ordinal) + !sets_end;
         some = position->kind == (sets_end ? EFFECT_LOAD : EFFECT_STORE) ? some : any;
     }
 }
 
-static bool can_be_foreseen(const Layout *layout) {
+static bool can_be_foreseen(const VirtualLayout *layout) {
     const Routine *routine = layout->routine;
     for (uint32_t i = 0; i < routine->nodes->len; i++)
         if (routine_node(routine, i)->is_opaque)
@@ -125,22 +126,22 @@ static bool can_be_foreseen(const Layout *layout) {
     /* One that may move, or change its kind, could upset the pairing. */
     for (uint32_t i = 0; layout->is_placed && i < routine->intents->len; i++) {
         const Intent *intent = routine_intent(routine, i);
-        if (layout->positions[i].kind < KINDS && (intent->is_pooled || intent_is_wide(intent)))
+        if (layout->positions[i].kind < KINDS && (intent->is_reorderable || intent_is_wide(intent)))
             return false;
     }
     return !routine->calls_defined;
 }
 
-Layout layout_build(const Cfg *graph, const Routine *routine, const Profile *profile) {
-    Layout layout = {graph->code,
-                     routine,
-                     profile,
-                     roles_new(graph->code),
-                     .is_placed = true,
-                     .is_straight = routine->blocks->len == 1,
-                     .positions = g_new0(Position, routine->intents->len),
-                     .asked = traffic_of_routine(routine)};
-    layout.found = traffic_of_code(graph, layout.roles);
+VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profile *profile) {
+    VirtualLayout layout = {graph->code,
+                            routine,
+                            profile,
+                            roles_new(graph->code),
+                            .is_placed = true,
+                            .is_straight = routine->blocks->len == 1,
+                            .positions = g_new0(VirtualPosition, routine->intents->len),
+                            .asked = counts_of_routine(routine)};
+    layout.found = counts_of_code(graph, layout.roles);
     for (unsigned kind = 0; kind < KINDS; kind++) {
         layout.sites[kind] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         layout.plain[kind] = NO_INSTRUCTION;
@@ -155,13 +156,13 @@ Layout layout_build(const Cfg *graph, const Routine *routine, const Profile *pro
     }
     layout.is_certain = layout.is_straight && can_be_foreseen(&layout);
     if (layout.is_placed) {
-        bound_windows(&layout, false);
-        bound_windows(&layout, true);
+        bound_placements(&layout, false);
+        bound_placements(&layout, true);
     }
     return layout;
 }
 
-void layout_clear(Layout *layout) {
+void layout_clear(VirtualLayout *layout) {
     for (unsigned kind = 0; kind < KINDS; kind++)
         g_array_unref(layout->sites[kind]);
     g_free(layout->roles);

@@ -1,7 +1,8 @@
-/* Checks a virtual instruction set against its IR. An atomic there is marked as one, so operations
- * and instructions of a kind pair off in order when they are equally many. Where branches may have
+/* Checks a virtual instruction set against its IR, by ordinal matching. An atomic there is marked
+ * as one, so operations and instructions of a kind pair off in order when they are equally many:
+ * the second atomic load of the IR is the second `ld` with an ordering. Where branches may have
  * changed that order, an error needs more: that no instruction at all serves the operation. */
-#include "match/stated.h"
+#include "match/virtual.h"
 
 #include "match/findings.h"
 #include "match/intent.h"
@@ -11,28 +12,28 @@
 #define MAY_BE_ACQUIRED "it may have become a reduction that a later fence is to acquire through"
 #define MAY_BE_DEAD "the compiler may have proved that it never runs"
 
-/* One cell, claimed at every instruction of its kind. */
+/* The obligations of one cell, at every instruction of its kind. */
 typedef struct Candidates {
-    SiteClaim *claims;
+    SiteClaim *obligations;
     unsigned count;
-    unsigned passed; /* claims that can serve no later fence of straight code */
+    unsigned passed; /* obligations that can serve no later fence of straight code */
     bool any_serves;
 } Candidates;
 
 typedef struct Checker {
     Facts *facts;
-    const Layout *layout;
+    const VirtualLayout *layout;
     GHashTable *by_cell; /* of Candidates */
 } Checker;
 
 /* A fence that only lacks a storage class is in error, but its place can still be judged. */
-static bool serves(const SiteClaim *claim) {
-    const Breaches *breaches = claim->breaches;
+static bool serves(const SiteClaim *obligation) {
+    const Breaches *breaches = obligation->breaches;
     return !breaches || (breaches->count == 1 && breaches->list->rule == RULE_UNFENCED_STORAGE);
 }
 
 /* A generic pointer may have been found to lead to one space. */
-static SiteClaim claim_at(const Checker *checker, const Cell *cell, uint32_t site) {
+static SiteClaim obligation_at(const Checker *checker, const Cell *cell, uint32_t site) {
     const InstructionClass *class = class_at(checker->facts->code, site);
     const Cell *own = is_access(class) ? cell_at(cell, class, false) : cell;
     const Sequence *sequence = own ? sequence_of(checker->layout->profile, own) : NULL;
@@ -41,11 +42,12 @@ static SiteClaim claim_at(const Checker *checker, const Cell *cell, uint32_t sit
                        .site = site};
 }
 
-/* Leaves each claim with the breaches of its recommended sequence, unless an alternative holds. */
-static void judge_alternatives(const Checker *checker, SiteClaim *claims, unsigned count) {
+/* Leaves each obligation with the breaches of its recommended sequence, unless an alternative
+ * holds. */
+static void judge_alternatives(const Checker *checker, SiteClaim *obligations, unsigned count) {
     const Cfg *graph = facts_cfg(checker->facts);
-    g_autofree SiteClaim *others = g_memdup2(claims, count * sizeof *claims);
-    obligations_judge(graph, checker->layout->roles, checker->layout->profile, claims, count);
+    g_autofree SiteClaim *others = g_memdup2(obligations, count * sizeof *obligations);
+    obligations_judge(graph, checker->layout->roles, checker->layout->profile, obligations, count);
     /* The spaces of one cell have equally many alternatives. */
     while (count && others->sequence->alternative) {
         for (unsigned i = 0; i < count; i++)
@@ -55,7 +57,7 @@ static void judge_alternatives(const Checker *checker, SiteClaim *claims, unsign
         obligations_judge(graph, checker->layout->roles, checker->layout->profile, others, count);
         for (unsigned i = 0; i < count; i++) {
             if (!others[i].breaches && !others[i].is_undecided)
-                g_clear_pointer(&claims[i].breaches, g_free);
+                g_clear_pointer(&obligations[i].breaches, g_free);
             g_free(others[i].breaches);
         }
     }
@@ -64,11 +66,11 @@ static void judge_alternatives(const Checker *checker, SiteClaim *claims, unsign
 static void candidates_free(gpointer data) {
     g_autofree Candidates *candidates = data;
     for (unsigned i = 0; i < candidates->count; i++)
-        g_free(candidates->claims[i].breaches);
-    g_free(candidates->claims);
+        g_free(candidates->obligations[i].breaches);
+    g_free(candidates->obligations);
 }
 
-/* Its last claim is on a plain access, if there is one. */
+/* Its last obligation is on a plain access, if there is one. */
 static Candidates *candidates_of(const Checker *checker, const Cell *cell) {
     Candidates *candidates = g_hash_table_lookup(checker->by_cell, cell);
     if (candidates)
@@ -77,14 +79,14 @@ static Candidates *candidates_of(const Checker *checker, const Cell *cell) {
     uint32_t plain = checker->layout->plain[cell_effect(cell)];
     g_hash_table_insert(checker->by_cell, (gpointer)cell, candidates = g_new0(Candidates, 1));
     candidates->count = sites->len + (plain != NO_INSTRUCTION);
-    candidates->claims = g_new(SiteClaim, candidates->count);
+    candidates->obligations = g_new(SiteClaim, candidates->count);
     for (unsigned i = 0; i < candidates->count; i++)
-        candidates->claims[i] =
-            claim_at(checker, cell, i < sites->len ? g_array_index(sites, uint32_t, i) : plain);
+        candidates->obligations[i] = obligation_at(
+            checker, cell, i < sites->len ? g_array_index(sites, uint32_t, i) : plain);
     if (candidates->count)
-        judge_alternatives(checker, candidates->claims, candidates->count);
+        judge_alternatives(checker, candidates->obligations, candidates->count);
     for (unsigned i = 0; i < candidates->count; i++)
-        candidates->any_serves |= serves(&candidates->claims[i]);
+        candidates->any_serves |= serves(&candidates->obligations[i]);
     return candidates;
 }
 
@@ -93,52 +95,54 @@ static void report(const Checker *checker, const Intent *intent, uint32_t site, 
     finding_set_source(finding, intent->file, intent->source_line);
 }
 
-static void report_breaches(const Checker *checker, const Intent *intent, const SiteClaim *claim) {
-    for (unsigned i = 0; claim->breaches && i < claim->breaches->count; i++) {
-        const Breach *breach = &claim->breaches->list[i];
+static void report_breaches(const Checker *checker, const Intent *intent,
+                            const SiteClaim *obligation) {
+    for (unsigned i = 0; obligation->breaches && i < obligation->breaches->count; i++) {
+        const Breach *breach = &obligation->breaches->list[i];
         report(checker, intent, breach->due,
-               finding_from_claim(checker->facts->code, checker->layout->profile,
-                                  layout_cell(checker->layout, intent), claim, breach));
+               finding_from_obligation(checker->facts->code, checker->layout->profile,
+                                       layout_cell(checker->layout, intent), obligation, breach));
     }
 }
 
 /* Reports a fence of straight code that no instruction serves in its place. */
 static bool report_displaced(const Checker *checker, const Intent *intent, Candidates *candidates) {
-    Window window = layout_position(checker->layout, intent)->window;
+    Placement placement = layout_position(checker->layout, intent)->placement;
     while (candidates->passed < candidates->count &&
-           (candidates->claims[candidates->passed].site < window.first ||
-            !serves(&candidates->claims[candidates->passed])))
+           (candidates->obligations[candidates->passed].site < placement.first ||
+            !serves(&candidates->obligations[candidates->passed])))
         candidates->passed++;
     if (candidates->passed < candidates->count &&
-        candidates->claims[candidates->passed].site < window.end)
+        candidates->obligations[candidates->passed].site < placement.end)
         return false;
     Finding *finding =
         finding_new(RULE_MISSING_FENCE, "%s no longer lies between the accesses that it orders",
                     layout_cell(checker->layout, intent)->name);
-    report(checker, intent, window.end == NO_INSTRUCTION ? window.first : window.end, finding);
+    report(checker, intent, placement.end == NO_INSTRUCTION ? placement.first : placement.end,
+           finding);
     return true;
 }
 
-static bool is_in_window(const Layout *layout, const Intent *intent, uint32_t site) {
-    Window window = layout_position(layout, intent)->window;
-    return layout->is_placed && site >= window.first && site < window.end;
+static bool is_in_place(const VirtualLayout *layout, const Intent *intent, uint32_t site) {
+    Placement placement = layout_position(layout, intent)->placement;
+    return layout->is_placed && site >= placement.first && site < placement.end;
 }
 
 /* Each judge gives why the operation cannot be judged, or NULL. A release keeps the accesses before
  * it on their side, an acquire those after it, and a barrier both. */
 static const char *judge_crossings(const Checker *checker, const Intent *intent, uint32_t site) {
-    const Layout *layout = checker->layout;
+    const VirtualLayout *layout = checker->layout;
     bool is_barrier = layout_position(layout, intent)->kind == BARRIERS;
-    const bool keeps[FLANK_COUNT] = {is_barrier || cell_releases(&intent->cell),
-                                     is_barrier || cell_acquires(&intent->cell)};
+    const bool keeps[SIDE_COUNT] = {is_barrier || cell_releases(&intent->cell),
+                                    is_barrier || cell_acquires(&intent->cell)};
     const char *why = NULL;
-    for (Flank from = 0; from < FLANK_COUNT; from++)
-        for (Flow flow = 0; keeps[from] && flow <= FLOW_STORES; flow++) {
+    for (PathSide from = 0; from < SIDE_COUNT; from++)
+        for (Counted counted = 0; keeps[from] && counted <= COUNTED_STORES; counted++) {
             Crossing crossing =
-                traffic_crossing(&layout->asked[intent->node], &layout->found[site], flow, from);
+                counts_crossing(&layout->asked[intent->node], &layout->found[site], counted, from);
             if (crossing == CROSSING_SHOWN && layout->is_certain) {
-                Finding *finding = finding_crossed(layout->routine, intent, flow == FLOW_STORES,
-                                                   from == FLANK_BEFORE);
+                Finding *finding = finding_crossed(layout->routine, intent,
+                                                   counted == COUNTED_STORES, from == SIDE_BEFORE);
                 finding_set_excerpt(finding, layout->code, 0, layout->code->count - 1, site, NULL);
                 report(checker, intent, site, finding);
                 return NULL;
@@ -149,28 +153,30 @@ static const char *judge_crossings(const Checker *checker, const Intent *intent,
     return why;
 }
 
-static const char *judge_meeting(const Checker *checker, const Intent *intent, uint32_t site) {
-    const Layout *layout = checker->layout;
-    Meeting found = meeting_at(layout->code, site, intent);
-    if (!meetings_differ(intent->meeting, found))
-        return meeting_is_known(found) && meeting_is_known(intent->meeting)
+static const char *judge_barrier_operands(const Checker *checker, const Intent *intent,
+                                          uint32_t site) {
+    const VirtualLayout *layout = checker->layout;
+    BarrierOperands found = barrier_operands_at(layout->code, site, intent);
+    if (!barriers_differ(intent->barrier, found))
+        return barrier_is_known(found) && barrier_is_known(intent->barrier)
                    ? judge_crossings(checker, intent, site)
                    : "its number or its count of threads is not a constant";
     if (!layout->is_certain && layout->wanted[BARRIERS] > 1)
         return LIKE_OTHERS;
-    g_autofree char *given = meeting_text(found), *due = meeting_text(intent->meeting);
+    g_autofree char *given = barrier_operands_text(found),
+                    *due = barrier_operands_text(intent->barrier);
     Finding *finding = finding_new(RULE_MISSING_BARRIER, "%s stands where %s is due", given, due);
     finding_set_excerpt(finding, layout->code, site, site, site, NULL);
     report(checker, intent, site, finding);
     return NULL;
 }
 
-static bool always_runs(const Layout *layout, const Intent *intent) {
+static bool always_runs(const VirtualLayout *layout, const Intent *intent) {
     return !routine_node(layout->routine, intent->node)->block;
 }
 
 static const char *judge_barrier(const Checker *checker, const Intent *intent) {
-    const Layout *layout = checker->layout;
+    const VirtualLayout *layout = checker->layout;
     const GArray *sites = layout->sites[BARRIERS];
     unsigned ordinal = layout_position(layout, intent)->ordinal;
     if (!layout_pairs(layout, BARRIERS)) {
@@ -186,8 +192,8 @@ static const char *judge_barrier(const Checker *checker, const Intent *intent) {
         return NULL;
     }
     uint32_t site = g_array_index(sites, uint32_t, ordinal);
-    if (is_in_window(layout, intent, site))
-        return intent->problem ? intent->problem : judge_meeting(checker, intent, site);
+    if (is_in_place(layout, intent, site))
+        return intent->problem ? intent->problem : judge_barrier_operands(checker, intent, site);
     if (!layout->is_placed || !layout->is_certain)
         return PLACE_UNKNOWN;
     report(checker, intent, site,
@@ -197,7 +203,7 @@ static const char *judge_barrier(const Checker *checker, const Intent *intent) {
 }
 
 /* Why an operation that its own instruction does not serve may yet be sound, or NULL. */
-static const char *excuse(const Layout *layout, const Intent *intent,
+static const char *excuse(const VirtualLayout *layout, const Intent *intent,
                           const Candidates *candidates) {
     Effect effect = cell_effect(&intent->cell);
     bool is_paired = layout_pairs(layout, effect);
@@ -216,7 +222,7 @@ static const char *excuse(const Layout *layout, const Intent *intent,
 
 /* A fence acquires through the atomic reads before it, and a reduction does not count as one. */
 static const char *judge_reduction(const Checker *checker, const Intent *intent, uint32_t site) {
-    const Layout *layout = checker->layout;
+    const VirtualLayout *layout = checker->layout;
     const Intent *fence = layout_position(layout, intent)->next_acquire;
     if (!fence)
         return layout->has_loop && layout->has_acquire ? MAY_BE_ACQUIRED : NULL;
@@ -233,7 +239,7 @@ static const char *judge_reduction(const Checker *checker, const Intent *intent,
 }
 
 static const char *judge_atomic(const Checker *checker, const Intent *intent) {
-    const Layout *layout = checker->layout;
+    const VirtualLayout *layout = checker->layout;
     const Cell *cell = layout_cell(layout, intent);
     if (!cell)
         return why_no_sequence(intent);
@@ -241,31 +247,31 @@ static const char *judge_atomic(const Checker *checker, const Intent *intent) {
     bool is_fence = cell->operation == OPERATION_FENCE;
     bool is_paired = layout_pairs(layout, cell_effect(cell));
     unsigned own = is_paired ? layout_position(layout, intent)->ordinal : candidates->count - 1;
-    const SiteClaim *claim = candidates->count ? &candidates->claims[own] : NULL;
-    bool is_served = is_paired && claim && serves(claim);
+    const SiteClaim *obligation = candidates->count ? &candidates->obligations[own] : NULL;
+    bool is_served = is_paired && obligation && serves(obligation);
     if (is_fence && candidates->any_serves && (is_served || !is_paired) && layout->is_placed &&
         layout->is_certain && report_displaced(checker, intent, candidates))
         return NULL;
     const char *why = is_served ? NULL : excuse(layout, intent, candidates);
     if (why)
         return why;
-    if (claim)
-        report_breaches(checker, intent, claim);
+    if (obligation)
+        report_breaches(checker, intent, obligation);
     else
         report(checker, intent, 0, finding_vanished(layout->routine, intent));
     if (!is_served)
         return NULL;
-    if (is_reduction(layout->code, claim->site) &&
-        (why = judge_reduction(checker, intent, claim->site)))
+    if (is_reduction(layout->code, obligation->site) &&
+        (why = judge_reduction(checker, intent, obligation->site)))
         return why;
-    return is_fence && !is_in_window(layout, intent, claim->site)
+    return is_fence && !is_in_place(layout, intent, obligation->site)
                ? PLACE_UNKNOWN
-               : judge_crossings(checker, intent, claim->site);
+               : judge_crossings(checker, intent, obligation->site);
 }
 
-unsigned check_stated(Facts *facts, const Routine *routine) {
+unsigned check_virtual(Facts *facts, const Routine *routine) {
     const Cfg *graph = facts_cfg(facts);
-    g_auto(Layout) layout = layout_build(graph, routine, function_profile(facts->function));
+    g_auto(VirtualLayout) layout = layout_build(graph, routine, function_profile(facts->function));
     g_autoptr(GHashTable) by_cell = g_hash_table_new_full(NULL, NULL, NULL, candidates_free);
     Checker checker = {facts, &layout, by_cell};
     unsigned operations = 0;

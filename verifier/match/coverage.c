@@ -1,6 +1,6 @@
-/* Follows the code through each trial, as the only lane of its wave. Bit 0 of a mask is that lane.
+/* Follows the code through each test, as the only lane of its wave. Bit 0 of a mask is that lane.
  * Where a comparison is not known, both answers are followed. */
-#include "match/trials.h"
+#include "match/coverage.h"
 
 enum { REGISTERS = REGISTER_VECTOR + 256, STEPS_PER_INSTRUCTION = 16, MOST_FORKS = 24, WORD = 4 };
 
@@ -30,8 +30,8 @@ typedef struct Follower {
     const Code *code;
     const Routine *routine;
     Prepared *prepared;
-    TrialSet *runs_in;
-    unsigned trial;
+    TestSet *runs_in;
+    unsigned test;
     int64_t steps_left;
     int32_t arguments; /* the register that points to a kernel's, or -1 */
 } Follower;
@@ -171,11 +171,10 @@ static void load_arguments(Follower *follower, Lane *lane, const Prepared *prepa
         follower->steps_left = 0;
     follower->arguments = base;
     for (unsigned i = 0; i < follower->routine->inputs->len; i++) {
-        const TrialInput *input = &g_array_index(follower->routine->inputs, TrialInput, i);
+        const TestInput *input = &g_array_index(follower->routine->inputs, TestInput, i);
         uint32_t word = (input->place - prepared->offset) / WORD;
         if (!input->is_in_register && word < half->results[0].count)
-            lane->registers[half->results[0].value + word] =
-                exactly(input->values[follower->trial]);
+            lane->registers[half->results[0].value + word] = exactly(input->values[follower->test]);
     }
 }
 
@@ -227,8 +226,8 @@ static void follow(Follower *follower, Lane *lane, uint32_t index, unsigned fork
         Prepared *prepared = &follower->prepared[index];
         if (!(lane->registers[REGISTER_EXEC].known & 1))
             follower->steps_left = 0;
-        follower->runs_in[index] |= (TrialSet)(is_active(lane) || !is_access(class))
-                                    << follower->trial;
+        follower->runs_in[index] |= (TestSet)(is_active(lane) || !is_access(class))
+                                    << follower->test;
         if (class->effect == EFFECT_END || class->effect == EFFECT_JUMP ||
             class->effect == EFFECT_INDIRECT) {
             index = class->effect == EFFECT_END ? NO_INSTRUCTION : code->instructions[index].target;
@@ -261,19 +260,19 @@ static void follow(Follower *follower, Lane *lane, uint32_t index, unsigned fork
     }
 }
 
-TrialSet *trials_of_code(const Code *code, const Routine *routine) {
-    if (routine->trial_count < 2)
+TestSet *coverage_of_code(const Code *code, const Routine *routine) {
+    if (routine->test_count < 2)
         return NULL;
     g_autofree Prepared *prepared = g_new0(Prepared, code->count);
-    g_autofree TrialSet *runs_in = g_new0(TrialSet, code->count);
+    g_autofree TestSet *runs_in = g_new0(TestSet, code->count);
     Follower follower = {code, routine, prepared, runs_in, .arguments = -1};
-    for (; follower.trial < routine->trial_count; follower.trial++) {
+    for (; follower.test < routine->test_count; follower.test++) {
         Lane lane = {.registers[REGISTER_EXEC] = exactly(1)};
         for (unsigned i = 0; i < routine->inputs->len; i++) {
-            const TrialInput *input = &g_array_index(routine->inputs, TrialInput, i);
+            const TestInput *input = &g_array_index(routine->inputs, TestInput, i);
             if (input->is_in_register && REGISTER_VECTOR + input->place < REGISTERS)
                 lane.registers[REGISTER_VECTOR + input->place] =
-                    exactly(input->values[follower.trial]);
+                    exactly(input->values[follower.test]);
         }
         follower.steps_left = (int64_t)code->count * STEPS_PER_INSTRUCTION;
         follow(&follower, &lane, 0, 0);

@@ -1,4 +1,4 @@
-/* From an operation and an instruction to a claim, and from what became of that to findings. */
+/* From an operation at an instruction to a proof obligation, and from its breaches to findings. */
 #include "ir/cells.h"
 #include "match/match.h"
 
@@ -7,11 +7,11 @@ const Cell *match_cell(const Match *match, const Intent *intent, uint32_t site) 
     const Cell *cell = intent->problem
                            ? NULL
                            : cell_at(&intent->cell, is_fence ? NULL : class_at(&match->code, site),
-                                     match->terms.is_one_wave);
+                                     match->constraints.is_one_wave);
     return cell && sequence_of(match->profile, cell) ? cell : NULL;
 }
 
-SiteClaim match_claim(const Match *match, const Cell *cell, uint32_t site) {
+SiteClaim match_obligation(const Match *match, const Cell *cell, uint32_t site) {
     bool only_acquires = cell->operation == OPERATION_FENCE && cell->ordering == ORDERING_ACQUIRE;
     return (SiteClaim){.sequence = sequence_of(match->profile, cell),
                        .site = site,
@@ -35,19 +35,19 @@ void match_report(Match *match, const Intent *intent, uint32_t site, Finding *fi
 typedef struct Fault {
     const Match *match;
     const Cell *cell;
-    const SiteClaim *claim;
+    const SiteClaim *obligation;
     RuleId rule;
 } Fault;
 
 static bool allows_fault(const Profile *profile, const void *context) {
     const Fault *fault = context;
-    SiteClaim claim = *fault->claim;
-    claim.sequence = sequence_of(profile, fault->cell);
-    claim.breaches = NULL;
-    if (!claim.sequence)
+    SiteClaim obligation = *fault->obligation;
+    obligation.sequence = sequence_of(profile, fault->cell);
+    obligation.breaches = NULL;
+    if (!obligation.sequence)
         return false;
-    obligations_judge(&fault->match->graph, fault->match->roles, profile, &claim, 1);
-    g_autofree Breaches *breaches = claim.breaches;
+    obligations_judge(&fault->match->graph, fault->match->roles, profile, &obligation, 1);
+    g_autofree Breaches *breaches = obligation.breaches;
     return !breaches_include(breaches, fault->rule);
 }
 
@@ -73,12 +73,14 @@ static uint32_t place_of(const Code *code, const Breach *breach) {
     return breach->due;
 }
 
-void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *claim) {
-    const Cell *cell = match_cell(match, intent, claim->site);
-    for (unsigned i = 0; i < claim->breaches->count; i++) {
-        const Breach *breach = &claim->breaches->list[i];
-        Finding *finding = finding_from_claim(&match->code, match->profile, cell, claim, breach);
-        finding_allow_until(finding, allowed_until(&(Fault){match, cell, claim, breach->rule}));
+void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *obligation) {
+    const Cell *cell = match_cell(match, intent, obligation->site);
+    for (unsigned i = 0; i < obligation->breaches->count; i++) {
+        const Breach *breach = &obligation->breaches->list[i];
+        Finding *finding =
+            finding_from_obligation(&match->code, match->profile, cell, obligation, breach);
+        finding_allow_until(finding,
+                            allowed_until(&(Fault){match, cell, obligation, breach->rule}));
         match_report(match, intent, place_of(&match->code, breach), finding);
     }
 }

@@ -1,0 +1,103 @@
+/* What each node may take under the constraints of a match. */
+#include "ir/cells.h"
+#include "ir/names.h"
+#include "match/addresses.h"
+#include "match/product.h"
+
+static bool reaches_memory(const Intent *intent, const MachineEvent *event) {
+    bool is_local = intent->cell.space == space_index("local");
+    if (event->memories == MEMORY_LOCAL)
+        return is_local || intent->narrows_to & MEMORY_LOCAL;
+    return !is_local;
+}
+
+static bool has_form(const MachineEvents *events, const Intent *intent, const MachineEvent *event) {
+    bool is_generic = intent->cell.space == generic_space;
+    bool is_flat = event->memories & MEMORY_GLOBAL && event->memories & MEMORY_LOCAL;
+    if (is_generic ? !is_flat && !intent->narrows_to && event->kind == EVENT_PLAIN
+                   : is_flat && events->has_global)
+        return false;
+    bool is_whole = intent->cell.ordering && !intent->has_loose_width;
+    if (is_whole && event->bytes != intent->bytes &&
+        !(event->kind == EVENT_UPDATE && event->bytes == sizeof(uint32_t) &&
+          intent->bytes < event->bytes))
+        return false;
+    return event->kind != EVENT_UPDATE || !intent->update || event->update <= UPDATE_COMPARE ||
+           event->update == intent->update || intent->is_idempotent;
+}
+
+bool node_can_take(const Routine *routine, const MachineEvents *events,
+                   const Constraints *constraints, const Node *node, const MachineEvent *event) {
+    if (node->kind == NODE_CALL)
+        return event->kind == EVENT_CALL || event->kind == EVENT_LEAVE;
+    if (node->kind != NODE_ACCESS)
+        return event->kind == (node->kind == NODE_SIGNAL ? EVENT_SIGNAL : EVENT_BARRIER);
+    const Intent *intent = routine_intent(routine, node->intent);
+    Operation operation = intent->cell.operation;
+    bool is_kind = event->kind == EVENT_UPDATE  ? operation >= OPERATION_ATOMICRMW
+                   : event->kind != EVENT_PLAIN ? false
+                   : measures_stores(event->measure)
+                       ? operation == OPERATION_STORE
+                       : operation == OPERATION_LOAD || intent->is_idempotent;
+    return is_kind && reaches_memory(intent, event) &&
+           address_may_be(&intent->address, &event->address) &&
+           (!constraints->by_form || has_form(events, intent, event)) &&
+           (!constraints->by_line || !intent->line || !event->line || intent->line == event->line);
+}
+
+static void let_sink(Node *segment) {
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
+        uint32_t leaving = segment->ends_block ? segment->sinking[measure] : 0;
+        segment->least[measure] -= MIN(segment->least[measure], leaving);
+        segment->most[measure] = MIN(segment->most[measure] + segment->sunk[measure], UNBOUNDED);
+        if (segment->sunk[measure])
+            segment->addresses[measures_stores(measure)] = (Address){0};
+        if (measure == MEASURE_LOADS)
+            segment->uniform_bytes -= MIN(segment->uniform_bytes, leaving);
+    }
+}
+
+static void loosen_segment(Node *segment, const Routine *routine, const Constraints *constraints) {
+    if (!constraints->has_scalar_loads) {
+        segment->least[MEASURE_LOADS] += segment->uniform_bytes + segment->constant_bytes;
+        segment->uniform_bytes = 0;
+    }
+    if (constraints->relaxation >= RELAX_SUNK)
+        let_sink(segment);
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
+        if (constraints->relaxation < (measures_stores(measure) ? RELAX_STORES : RELAX_LOADS))
+            continue;
+        segment->least[measure] = constraints->relaxation < RELAX_ANY && measures_stores(measure) &&
+                                  segment->least[measure];
+        if (segment->most[measure] || constraints->relaxation == RELAX_ANY ||
+            (constraints->relaxation == RELAX_FLOATING && measure == MEASURE_LOADS &&
+             routine->floating_bytes))
+            segment->most[measure] = UNBOUNDED;
+    }
+    if (constraints->relaxation >= RELAX_LOADS)
+        segment->uniform_bytes = segment->uniform_bytes > 0;
+    segment->is_opaque |= constraints->relaxation == RELAX_ANY && routine->calls_defined;
+}
+
+Node *constrained_nodes(const Routine *routine, const Constraints *constraints) {
+    Node *nodes = g_memdup2(routine->nodes->data, routine->nodes->len * sizeof(Node));
+    for (Node *node = nodes; node < nodes + routine->nodes->len; node++) {
+        if (node->kind == NODE_SEGMENT)
+            loosen_segment(node, routine, constraints);
+        node->is_optional |= node->kind == NODE_CALL
+                                 ? constraints->relaxation == RELAX_ANY
+                                 : constraints->is_one_wave &&
+                                       (node->kind == NODE_SIGNAL || node->kind == NODE_BARRIER);
+        node->is_optional |= node->is_implied && !constraints->splits_barriers;
+        if (node->is_optional)
+            memset(node->least, 0, sizeof node->least);
+    }
+    return nodes;
+}
+
+bool is_short_of(const Routine *routine, const MachineEvents *events, Measure measure) {
+    uint64_t least = 0;
+    for (uint32_t i = 0; i < routine->nodes->len; i++)
+        least += routine_node(routine, i)->least[measure];
+    return events->totals[measure] < least;
+}

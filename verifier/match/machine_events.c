@@ -1,0 +1,174 @@
+#include "match/machine_events.h"
+
+#include "ir/names.h"
+
+typedef struct Builder {
+    const Code *code;
+    const Routine *routine;
+    GArray *list;
+    bool buffers_are_shared;
+    uint32_t fork_count;
+} Builder;
+
+static MachineEvent *event_at(const Builder *builder, uint32_t index) {
+    return &g_array_index(builder->list, MachineEvent, index);
+}
+
+static MachineEvent *add_event(Builder *builder, EventKind kind, uint32_t index) {
+    MachineEvent event = {index, {builder->list->len + 1, NO_EVENT}, .kind = kind};
+    g_array_append_val(builder->list, event);
+    return event_at(builder, builder->list->len - 1);
+}
+
+/* Buffer instructions serve the stack, buffer pointers, and global memory where nothing else can.
+ */
+static bool buffers_are_shared(const Code *code, const Routine *routine) {
+    bool wants_global = false;
+    for (uint32_t i = 0; i < routine->nodes->len; i++) {
+        const Node *node = routine_node(routine, i);
+        if (routine->uses_buffers || node->is_opaque)
+            return true;
+        wants_global |= node->has_global;
+    }
+    for (uint32_t i = 0; i < code->count; i++) {
+        const InstructionClass *class = class_at(code, i);
+        if (class->effect <= EFFECT_STORE && class->memories & MEMORY_GLOBAL && !class->stack)
+            return false;
+    }
+    return wants_global;
+}
+
+static void add_access(Builder *builder, uint32_t index) {
+    const InstructionClass *class = class_at(builder->code, index);
+    if (!(class->memories & (MEMORY_GLOBAL | MEMORY_LOCAL)) ||
+        (class->stack && !builder->buffers_are_shared))
+        return;
+    bool updates = class->effect == EFFECT_ATOMIC;
+    Mnemonic mnemonic = mnemonic_at(builder->code, index);
+    MachineEvent *event = add_event(builder, updates ? EVENT_UPDATE : EVENT_PLAIN, index);
+    event->measure =
+        updates ? MEASURE_UPDATES
+                : measure_of(class->effect == EFFECT_STORE, class->memories == MEMORY_LOCAL);
+    event->bytes = mnemonic.bytes;
+    event->amount = updates ? 1 : mnemonic.bytes;
+    event->update = mnemonic.update;
+    event->memories = class->memories;
+    event->is_optional = class->stack;
+}
+
+typedef enum MaskChange { MASK_KEPT, MASK_NARROWED, MASK_RESTORED } MaskChange;
+
+static MaskChange mask_change(const Code *code, uint32_t index) {
+    Operands operands;
+    if (!code->reader->read_operands(code, index, &operands))
+        return MASK_KEPT;
+    for (unsigned i = 0; i < operands.count; i++)
+        if (operands.list[i].flags & OPERAND_WRITTEN && operands.list[i].count &&
+            operands.list[i].value == REGISTER_EXEC)
+            return operands.alu_operation == ALU_OR ? MASK_RESTORED : MASK_NARROWED;
+    return MASK_KEPT;
+}
+
+static uint32_t last_access(const Code *code, const Block *block) {
+    uint32_t index = block->end;
+    while (index > block->first && !class_at(code, index - 1)->memories)
+        index--;
+    return index;
+}
+
+/* A short arm has no branch around it, and runs with no lane when it is not taken. So from where
+ * the mask is narrowed, a path may also skip to where it next changes. */
+static void add_block(Builder *builder, const Block *block) {
+    static const EventKind kinds[EFFECT_UNKNOWN + 1] = {[EFFECT_SIGNAL] = EVENT_SIGNAL,
+                                                        [EFFECT_BARRIER] = EVENT_BARRIER,
+                                                        [EFFECT_CALL] = EVENT_CALL,
+                                                        [EFFECT_END] = EVENT_END};
+    const Code *code = builder->code;
+    uint32_t skipping = NO_EVENT, depth = 0, accesses_end = last_access(code, block);
+    add_event(builder, EVENT_EMPTY, block->first);
+    for (uint32_t index = block->first; index < block->end; index++) {
+        const InstructionClass *class = class_at(code, index);
+        MaskChange change = class->effect == EFFECT_OTHER && builder->routine->fork_count &&
+                                    (index < accesses_end || skipping != NO_EVENT)
+                                ? mask_change(code, index)
+                                : MASK_KEPT;
+        if (change != MASK_KEPT) {
+            if (skipping != NO_EVENT)
+                event_at(builder, skipping)->next[1] = builder->list->len;
+            builder->fork_count += change == MASK_NARROWED && !depth;
+            depth = change == MASK_NARROWED ? depth + 1 : depth - (depth > 0);
+            skipping = depth ? builder->list->len : NO_EVENT;
+            add_event(builder, EVENT_EMPTY, index);
+        } else if (is_access(class)) {
+            add_access(builder, index);
+        } else if (kinds[class->effect] || leaves_function(code, index)) {
+            MachineEvent *event = add_event(
+                builder, kinds[class->effect] ? kinds[class->effect] : EVENT_LEAVE, index);
+            event->measure = event->kind == EVENT_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
+            event->amount = event->kind == EVENT_SIGNAL || event->kind == EVENT_BARRIER;
+        }
+    }
+    if (skipping != NO_EVENT)
+        event_at(builder, skipping)->next[1] = builder->list->len;
+    add_event(builder, EVENT_EMPTY, block->end - 1);
+}
+
+/* Where a path with no choice leads. A fence can stand at any event, so it needs them all. */
+static void bypass_empty_events(MachineEvents *events) {
+    for (uint32_t i = events->count; i--;)
+        for (unsigned k = 0; k < 2; k++) {
+            uint32_t *next = &events->list[i].next[k];
+            const MachineEvent *to = *next == NO_EVENT ? NULL : &events->list[*next];
+            if (to && *next > i && to->kind == EVENT_EMPTY && to->next[0] != NO_EVENT &&
+                to->next[0] > *next && (to->next[1] == NO_EVENT || to->next[1] == to->next[0]))
+                *next = to->next[0];
+        }
+}
+
+static bool has_fence(const Routine *routine) {
+    for (uint32_t i = 0; i < routine->nodes->len; i++)
+        if (routine_node(routine, i)->kind == NODE_FENCE)
+            return true;
+    return false;
+}
+
+MachineEvents events_build(const Cfg *graph, const Routine *routine, const uint32_t *lines,
+                           const TestSet *tests, const Address *addresses) {
+    Builder builder = {graph->code, routine, g_array_new(FALSE, FALSE, sizeof(MachineEvent)),
+                       buffers_are_shared(graph->code, routine), 0};
+    g_autofree uint32_t *first_event = g_new(uint32_t, graph->block_count);
+    g_autofree uint32_t *last_event = g_new(uint32_t, graph->reachable_count);
+    for (uint32_t i = 0; i < graph->reachable_count; i++) {
+        first_event[graph->order[i]] = builder.list->len;
+        add_block(&builder, &graph->blocks[graph->order[i]]);
+        last_event[i] = builder.list->len - 1;
+    }
+    for (uint32_t i = 0; i < graph->reachable_count; i++) {
+        uint32_t *next = event_at(&builder, last_event[i])->next, count = 0;
+        next[0] = NO_EVENT;
+        for (unsigned k = 0; k < 2; k++)
+            if (graph->blocks[graph->order[i]].successors[k] != NO_BLOCK)
+                next[count++] = first_event[graph->blocks[graph->order[i]].successors[k]];
+        builder.fork_count += count == 2;
+    }
+    MachineEvents events = {.count = builder.list->len,
+                            .fork_count = builder.fork_count,
+                            .has_tests = tests,
+                            .has_lines = lines};
+    events.list = (MachineEvent *)g_array_free(builder.list, FALSE);
+    for (MachineEvent *event = events.list; event < events.list + events.count; event++) {
+        event->line = lines ? lines[event->index] : 0;
+        event->tests = tests ? tests[event->index] : 0;
+        event->address = addresses ? addresses[event->index] : (Address){0};
+        memcpy(event->before, events.totals, sizeof events.totals);
+        events.has_global |= event->memories == MEMORY_GLOBAL;
+        events.has_addresses |=
+            event->kind == EVENT_PLAIN &&
+            (event->address.arguments || event->address.below || event->address.above);
+        events.totals[event->measure] += event->amount;
+    }
+    events.has_fences = has_fence(routine);
+    if (!events.has_fences)
+        bypass_empty_events(&events);
+    return events;
+}

@@ -1,0 +1,46 @@
+/* The control-flow graph reduced to the instructions that a node of the IR can stand for, with one
+ * more kind of edge: past an arm that the lane mask turns off, where there is no branch. */
+#ifndef FENCELINE_MATCH_MACHINE_EVENTS_H
+#define FENCELINE_MATCH_MACHINE_EVENTS_H
+
+#include "flow/cfg.h"
+#include "ir/program.h"
+
+#define NO_EVENT UINT32_MAX
+
+typedef enum EventKind {
+    EVENT_EMPTY, /* no instruction of note: paths part or meet here */
+    EVENT_PLAIN, /* a load or a store, which may be atomic for all that it shows */
+    EVENT_UPDATE,
+    EVENT_SIGNAL,
+    EVENT_BARRIER,
+    EVENT_CALL,
+    EVENT_LEAVE, /* a return or a tail call */
+    EVENT_END
+} EventKind;
+
+typedef struct MachineEvent {
+    uint32_t index; /* of its instruction */
+    uint32_t next[2];
+    uint32_t line;
+    Address address;
+    TestSet tests;
+    uint8_t kind, measure, amount, bytes, update, memories;
+    bool is_optional;               /* it may be private, and so have no node */
+    uint32_t before[MEASURE_COUNT]; /* amounts at the events before it, in reverse postorder */
+} MachineEvent;
+
+typedef struct MachineEvents {
+    MachineEvent *list; /* the entry is first */
+    uint32_t count;
+    uint32_t totals[MEASURE_COUNT];
+    uint32_t fork_count;
+    bool has_global; /* an instruction that reaches global memory alone */
+    bool has_tests, has_lines, has_addresses, has_fences;
+} MachineEvents;
+
+/* `lines`, `tests` and `addresses` are by instruction, and each may be NULL. */
+MachineEvents events_build(const Cfg *graph, const Routine *routine, const uint32_t *lines,
+                           const TestSet *tests, const Address *addresses);
+
+#endif

@@ -1,0 +1,26 @@
+/* Banded alignment: bounds on where in the code each node can lie, as the band of an edit distance
+ * bounds its table. All that leads to a node must fit before its event, and all that follows after.
+ *
+ *     update; update; update     The second needs one update before it and one after, so of
+ *                                three in the code it is tried against the middle one alone.
+ */
+#ifndef FENCELINE_MATCH_POSITION_BOUNDS_H
+#define FENCELINE_MATCH_POSITION_BOUNDS_H
+
+#include "match/machine_events.h"
+
+typedef struct PositionBounds {
+    int64_t before[MEASURE_COUNT], after[MEASURE_COUNT]; /* neither counts the node itself */
+    bool is_in_loop;
+} PositionBounds;
+
+/* A new array with the bounds of each of `nodes`, which stand in for the routine's own. */
+PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
+                                    const MachineEvents *events);
+
+/* Whether too little lies before the event, or after it, even with `slack` more accesses. */
+bool bounds_are_ahead(const PositionBounds *bounds, const MachineEvent *event, unsigned slack);
+bool bounds_are_behind(const PositionBounds *bounds, const MachineEvents *events,
+                       const MachineEvent *event, unsigned slack);
+
+#endif

@@ -1,0 +1,344 @@
+#include "match/product.h"
+
+#include "ir/cells.h"
+#include "match/addresses.h"
+#include "match/position_bounds.h"
+
+enum {
+    STATES_AT_LEAST = 1 << 19,
+    STATES_PER_PART = 32,
+    LAG = 4,        /* accesses by which a skipped event may lie outside the position bounds */
+    MOST_MOVED = 32 /* bytes */
+};
+
+typedef struct Explorer {
+    const Routine *routine;
+    const MachineEvents *events;
+    const Constraints *constraints;
+    Node *nodes; /* as the constraints have them */
+    PositionBounds *bounds_by_node;
+    bool is_short[MEASURE_COUNT];
+    Product product;
+    uint32_t *slots, slot_mask; /* 1 + the number of a state, by its hash */
+    GHashTable *pairings;
+    uint32_t from;
+} Explorer;
+
+static uint32_t *slot_of(const Explorer *explorer, const ProductState *state) {
+    uint64_t hash = (uint64_t)state->node << 32 | state->event << 1 | state->is_at_branch;
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
+        hash = (hash ^ hash >> 31) * 0x9e3779b97f4a7c15U + state->counts[measure];
+    for (hash = (hash + state->taken + ((uint64_t)state->mismatched << 8) + state->swapped) *
+                    0x9e3779b97f4a7c15U >>
+                32;
+         ; hash++) {
+        uint32_t *slot = &explorer->slots[hash & explorer->slot_mask];
+        if (!*slot || !memcmp(&g_array_index(explorer->product.states, ProductState, *slot - 1),
+                              state, sizeof *state))
+            return slot;
+    }
+}
+
+static uint32_t number_state(Explorer *explorer, const ProductState *state) {
+    GArray *states = explorer->product.states;
+    if (2 * states->len >= explorer->slot_mask) {
+        g_free(explorer->slots);
+        explorer->slot_mask = explorer->slot_mask << 2 | UINT8_MAX;
+        explorer->slots = g_new0(uint32_t, explorer->slot_mask + 1);
+        for (uint32_t i = 0; i < states->len; i++)
+            *slot_of(explorer, &g_array_index(states, ProductState, i)) = i + 1;
+    }
+    uint32_t *slot = slot_of(explorer, state);
+    if (!*slot)
+        *slot = g_array_append_vals(states, state, 1)->len;
+    return *slot - 1;
+}
+
+static uint32_t number_pairing(Explorer *explorer, Move move, Measure measure) {
+    const ProductState *from =
+        &g_array_index(explorer->product.states, ProductState, explorer->from);
+    gpointer key = GSIZE_TO_POINTER(
+        ((uint64_t)from->node * explorer->events->count + from->event) * MOVE_COUNT + move);
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(explorer->pairings, key));
+    if (!number) {
+        NodePairing pairing = {from->node, from->event, move, .measure = measure};
+        number = g_array_append_val(explorer->product.pairings, pairing)->len;
+        g_hash_table_insert(explorer->pairings, key, GUINT_TO_POINTER(number));
+    }
+    return number - 1;
+}
+
+/* Whether every access so far lay in its own segment. */
+static bool has_no_moves(const ProductState *state) {
+    return !(state->counts[0] | state->counts[1] | state->counts[2] | state->counts[3] |
+             state->swapped);
+}
+
+static void add_edge(Explorer *explorer, ProductState to, Move move, Measure measure) {
+    ProductEdge edge = {explorer->from, number_state(explorer, &to),
+                        move == MOVE_ON ? NO_PAIRING : number_pairing(explorer, move, measure)};
+    g_array_append_val(explorer->product.edges, edge);
+    if (move != MOVE_ON && has_no_moves(&to))
+        product_pairing(&explorer->product, edge.pairing)->is_balanced = true;
+}
+
+static bool share_a_test(const Explorer *explorer, const Node *node, const MachineEvent *event) {
+    TestSet tests = routine_block(explorer->routine, node->block)->tests;
+    return !explorer->constraints->by_test || !tests || !event->tests || tests & event->tests;
+}
+
+static bool is_in_bounds(const Explorer *explorer, const ProductState *state, unsigned slack) {
+    const MachineEvent *event = &explorer->events->list[state->event];
+    const PositionBounds *bounds =
+        explorer->bounds_by_node ? &explorer->bounds_by_node[state->node] : NULL;
+    slack += constraints_allow_moves(explorer->constraints) ? 2 : explorer->constraints->may_lose;
+    return !bounds || !(bounds_are_ahead(bounds, event, slack) ||
+                        bounds_are_behind(bounds, explorer->events, event, slack));
+}
+
+/* Lets the code move on while the IR stays. */
+static void skip_event(Explorer *explorer, ProductState state) {
+    const MachineEvent *event = &explorer->events->list[state.event];
+    const PositionBounds *bounds =
+        explorer->bounds_by_node ? &explorer->bounds_by_node[state.node] : NULL;
+    if ((event->kind != EVENT_EMPTY && !event->is_optional) ||
+        (bounds && !bounds->is_in_loop && bounds_are_behind(bounds, explorer->events, event, LAG)))
+        return;
+    if (explorer->constraints->keeps_to_tests &&
+        !share_a_test(explorer, &explorer->nodes[state.node], event))
+        return;
+    uint32_t from = state.event;
+    for (unsigned k = 0; k < 2 && event->next[k] != NO_EVENT; k++) {
+        state.event = event->next[k];
+        if (state.event > from || state.may_loop || !explorer->constraints->by_form)
+            add_edge(explorer, state, MOVE_ON, 0);
+    }
+}
+
+static bool takes_nothing(const Node *segment) {
+    return !segment->is_opaque &&
+           !(segment->most[0] | segment->most[1] | segment->most[2] | segment->most[3]);
+}
+
+static bool has_foreign_address(const Explorer *explorer, const Node *segment,
+                                const MachineEvent *event) {
+    return explorer->constraints->by_address && !event->is_optional &&
+           !address_may_be(&segment->addresses[measures_stores(event->measure)], &event->address);
+}
+
+static void take_in_segment(Explorer *explorer, ProductState state) {
+    const Node *segment = &explorer->nodes[state.node];
+    const MachineEvent *event = &explorer->events->list[state.event];
+    bool is_plain = event->kind == EVENT_PLAIN,
+         may_move = constraints_allow_moves(explorer->constraints);
+    if (event->kind == EVENT_EMPTY || event->kind >= EVENT_LEAVE ||
+        (!is_plain && !segment->is_opaque) || !is_in_bounds(explorer, &state, 0) ||
+        !share_a_test(explorer, segment, event))
+        return;
+    if (is_plain) {
+        int32_t *count = &state.counts[event->measure];
+        int32_t most = segment->is_opaque ? UNBOUNDED : (int32_t)segment->most[event->measure];
+        int32_t enough = segment->least[event->measure] +
+                         (event->measure == MEASURE_LOADS ? segment->uniform_bytes : 0);
+        if (has_foreign_address(explorer, segment, event)) {
+            if (state.mismatched && state.mismatched_measure != event->measure)
+                return;
+            state.mismatched = (int16_t)(state.mismatched + event->bytes);
+            state.mismatched_measure = event->measure;
+            if (!may_move || state.mismatched > MOST_MOVED)
+                return;
+        }
+        *count += event->bytes;
+        if (most == UNBOUNDED)
+            *count = MIN(*count, enough);
+        else if (*count > most + (may_move ? MOST_MOVED : 0))
+            return;
+        for (Measure other = 0; *count > most && other < PLAIN_MEASURES; other++)
+            if (other != event->measure && state.counts[other] > (int32_t)segment->most[other])
+                return;
+    }
+    state.event = event->next[0];
+    state.may_loop = false;
+    add_edge(explorer, state, MOVE_MATCH, 0);
+}
+
+/* At the end of a segment. Bytes at foreign addresses may be its surplus, or make up an earlier
+ * segment's deficit. Any beyond those took the place of its own bytes, so two accesses have changed
+ * segments: in `store a; fence; store b`, the code stores b first, and the counts still agree. */
+static void settle_mismatched(ProductState *state) {
+    if (state->mismatched > MAX(state->counts[state->mismatched_measure], 0))
+        state->swapped ^= 1U << state->mismatched_measure;
+    state->mismatched = state->mismatched_measure = 0;
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
+        if (state->counts[measure] < 0) {
+            state->mismatched = (int16_t)state->counts[measure];
+            state->mismatched_measure = measure;
+        }
+}
+
+static void end_segment(Explorer *explorer, ProductState state) {
+    const Node *segment = &explorer->nodes[state.node];
+    bool is_scalar = segment->is_acquired && segment->uniform_bytes &&
+                     state.counts[MEASURE_LOADS] <
+                         (int32_t)(segment->least[MEASURE_LOADS] + segment->uniform_bytes);
+    unsigned owed = 0;
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
+        int32_t *count = &state.counts[measure],
+                most = segment->is_opaque ? UNBOUNDED : (int32_t)segment->most[measure];
+        *count -= CLAMP(*count, (int32_t)segment->least[measure], most);
+        owed += *count != 0;
+        if (*count < -MOST_MOVED)
+            return;
+    }
+    settle_mismatched(&state);
+    if (owed + __builtin_popcount(state.swapped) > constraints_allow_moves(explorer->constraints))
+        return;
+    state.is_at_branch = segment->ends_block;
+    state.node += !segment->ends_block;
+    add_edge(explorer, state, is_scalar ? MOVE_SCALAR : MOVE_ON, 0);
+}
+
+static void expand_segment(Explorer *explorer, ProductState state) {
+    const Node *segment = &explorer->nodes[state.node];
+    /* The IR may not leave a block while the code is far short of it. Else code that skips an arm
+     * would stay at one event, and be paired with every later node in quadratic time. */
+    bool lags = segment->ends_block && explorer->bounds_by_node &&
+                bounds_are_ahead(&explorer->bounds_by_node[state.node],
+                                 &explorer->events->list[state.event], LAG);
+    if (!lags)
+        end_segment(explorer, state);
+    if (!lags && takes_nothing(segment) && !constraints_allow_moves(explorer->constraints))
+        return;
+    take_in_segment(explorer, state);
+    skip_event(explorer, state);
+}
+
+/* Moves the IR past a node, noting an access that has crossed it in a direction that it forbids. */
+static void finish_node(Explorer *explorer, ProductState state) {
+    const Node *node = &explorer->nodes[state.node++];
+    const Cell *cell =
+        node->intent == NO_INTENT ? NULL : &routine_intent(explorer->routine, node->intent)->cell;
+    state.taken = 0;
+    for (Measure measure = 0; cell && measure < PLAIN_MEASURES; measure++) {
+        int32_t count = state.counts[measure];
+        bool is_swapped = state.swapped >> measure & 1;
+        bool sank = (count < 0 || is_swapped) && cell_releases(cell);
+        bool rose = (count > 0 || is_swapped) && cell_acquires(cell);
+        if ((sank || rose) && cell_ordered_measures(cell) >> measure & 1 &&
+            !(measure == MEASURE_LOADS && explorer->routine->floating_bytes))
+            return add_edge(explorer, state, sank ? MOVE_SINK : MOVE_HOIST, measure);
+    }
+    add_edge(explorer, state, MOVE_MATCH, 0);
+}
+
+static void take_event(Explorer *explorer, ProductState state) {
+    const Node *node = &explorer->nodes[state.node];
+    const MachineEvent *event = &explorer->events->list[state.event];
+    const Intent *intent =
+        node->kind == NODE_ACCESS ? routine_intent(explorer->routine, node->intent) : NULL;
+    state.may_loop = false;
+    /* A tail call is the return too. */
+    state.event = event->kind == EVENT_LEAVE ? state.event : event->next[0];
+    bool has_more = intent && intent->cell.is_volatile &&
+                    state.taken + event->bytes < MIN(intent->bytes, UINT8_MAX);
+    if (!has_more || intent->has_loose_width || !explorer->constraints->by_form)
+        finish_node(explorer, state);
+    state.taken += event->bytes;
+    if (has_more)
+        add_edge(explorer, state, MOVE_MATCH, 0);
+}
+
+static bool may_be_lost(const Explorer *explorer, const Node *node) {
+    bool is_short = !explorer->constraints->by_form;
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        is_short |= node->most[measure] && explorer->is_short[measure];
+    return explorer->constraints->may_lose && node->intent != NO_INTENT && is_short;
+}
+
+static void expand_operation(Explorer *explorer, ProductState state) {
+    const Node *node = &explorer->nodes[state.node];
+    const MachineEvent *event = &explorer->events->list[state.event];
+    bool is_fence = node->kind == NODE_FENCE;
+    if ((is_fence ||
+         node_can_take(explorer->routine, explorer->events, explorer->constraints, node, event)) &&
+        share_a_test(explorer, node, event) && is_in_bounds(explorer, &state, is_fence ? LAG : 0))
+        (is_fence ? finish_node : take_event)(explorer, state);
+    skip_event(explorer, state);
+    if (state.taken || is_fence)
+        return;
+    state.node++;
+    if (node->is_optional)
+        add_edge(explorer, state, MOVE_ON, 0);
+    if (!node->is_optional && !state.has_lost && may_be_lost(explorer, node)) {
+        state.has_lost = !node->is_implied; /* its wait may be lost with it */
+        add_edge(explorer, state, MOVE_LOSE, 0);
+    }
+}
+
+/* A loop of plain accesses alone is followed once, since they may have been moved out of it. */
+static void expand_branch(Explorer *explorer, ProductState state) {
+    const Routine *routine = explorer->routine;
+    uint32_t last = state.node, from = explorer->nodes[last].block;
+    const RoutineBlock *block = routine_block(routine, from);
+    bool may_loop = state.may_loop, has_lost = state.has_lost;
+    state.is_at_branch = false;
+    for (uint32_t i = 0; i < block->successor_count; i++) {
+        uint32_t to = routine_successor(routine, block, i);
+        state.node = routine_block(routine, to)->first_node;
+        state.may_loop = may_loop || to <= from;
+        state.has_lost = has_lost && to > from;
+        if (to > from ||
+            (last - state.node > from - to && explorer->constraints->relaxation != RELAX_UNLOOPED))
+            add_edge(explorer, state, MOVE_ON, 0);
+    }
+}
+
+static void expand(Explorer *explorer, ProductState state) {
+    const Node *node = &explorer->nodes[state.node];
+    if (state.is_at_branch) {
+        expand_branch(explorer, state);
+    } else if (node->kind == NODE_SEGMENT) {
+        expand_segment(explorer, state);
+    } else if (node->kind != NODE_RETURN) {
+        expand_operation(explorer, state);
+    } else if (explorer->events->list[state.event].kind < EVENT_LEAVE) {
+        skip_event(explorer, state);
+    } else if (has_no_moves(&state)) {
+        state.is_at_branch = true; /* with no arm to follow, so it is alive */
+        add_edge(explorer, state, MOVE_ON, 0);
+    }
+}
+
+Product product_build(const Routine *routine, const MachineEvents *events,
+                      const Constraints *constraints) {
+    g_autofree Node *nodes = constrained_nodes(routine, constraints);
+    g_autofree PositionBounds *bounds_by_node =
+        constraints->by_position ? position_bounds_new(routine, nodes, events) : NULL;
+    g_autoptr(GHashTable) pairings = g_hash_table_new(NULL, NULL);
+    Explorer explorer = {routine,
+                         events,
+                         constraints,
+                         nodes,
+                         bounds_by_node,
+                         .pairings = pairings,
+                         .product = {g_array_new(FALSE, FALSE, sizeof(ProductState)),
+                                     g_array_new(FALSE, FALSE, sizeof(ProductEdge)),
+                                     .pairings = g_array_new(FALSE, FALSE, sizeof(NodePairing))}};
+    GArray *states = explorer.product.states;
+    uint64_t most =
+        STATES_AT_LEAST + (uint64_t)STATES_PER_PART * (routine->nodes->len + events->count);
+    for (Measure measure = 0; constraints->may_lose && measure < MEASURE_COUNT; measure++)
+        explorer.is_short[measure] = is_short_of(routine, events, measure);
+    number_state(&explorer, &(ProductState){0});
+    for (; explorer.from < states->len && states->len <= most; explorer.from++)
+        expand(&explorer, g_array_index(states, ProductState, explorer.from));
+    explorer.product.is_too_large = states->len > most;
+    g_free(explorer.slots);
+    return explorer.product;
+}
+
+void product_clear(Product *product) {
+    g_clear_pointer(&product->states, g_array_unref);
+    g_clear_pointer(&product->edges, g_array_unref);
+    g_clear_pointer(&product->pairings, g_array_unref);
+}

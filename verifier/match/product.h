@@ -1,0 +1,120 @@
+/* Aligns the code with the IR, as a simulation relation on the product of their two graphs.
+ *
+ *     IR                      code             The segment takes a and b, which make its 8 bytes.
+ *     segment: 8 bytes        a: store 4       Then the release takes c. Had the segment stopped
+ *     store release           b: store 4       at a, the release would take b, and no node c:
+ *     return                  c: store 4       so that state is dead.
+ *
+ * A state pairs a node with a machine event, and an edge moves one or both on. Where the IR
+ * branches, every arm must be followed; everywhere else one way on is enough. So a state is alive
+ * when the code from its event on can follow each path of the IR from its node on. An alignment is
+ * one such choice of ways. Reordered, merged and repeated blocks need no special case, nor do the
+ * paths that a compiler adds. */
+#ifndef FENCELINE_MATCH_PRODUCT_H
+#define FENCELINE_MATCH_PRODUCT_H
+
+#include "match/machine_events.h"
+
+#define NO_PAIRING UINT32_MAX
+
+typedef enum Move {
+    MOVE_ON,
+    MOVE_MATCH,  /* the node takes the event; a fence stands before it */
+    MOVE_SINK,   /* the same, but an access has crossed down over it, which it forbids */
+    MOVE_HOIST,  /* or up */
+    MOVE_LOSE,   /* the node has no instruction */
+    MOVE_SCALAR, /* a segment after an acquire ends short of a load that can have become scalar */
+    MOVE_COUNT
+} Move;
+
+/* What the edges with one node, event and move have in common. */
+typedef struct NodePairing {
+    uint32_t node, event;
+    uint8_t move;
+    uint8_t measure;  /* of the access that crossed */
+    uint8_t faults;   /* their weight, which the caller fills in */
+    bool is_balanced; /* some path reaches it with no access out of its segment */
+    bool is_cut;      /* the caller rules it out */
+    bool is_alive;    /* it is part of a complete alignment */
+} NodePairing;
+
+static inline bool pairing_has_place(const NodePairing *pairing) {
+    return pairing->move < MOVE_LOSE;
+}
+
+typedef struct ProductState {
+    uint32_t node, event;
+    int32_t counts[PLAIN_MEASURES]; /* in a segment, the bytes taken; after it, the surplus or
+                                       deficit */
+    uint8_t taken;                  /* of an access that was split */
+    bool has_lost, is_at_branch;
+    bool may_loop;      /* the IR has gone round a loop since the last event was taken */
+    int16_t mismatched; /* bytes taken at foreign addresses, less the deficit that it inherited */
+    uint8_t mismatched_measure;
+    uint8_t swapped; /* bit n: an access of measure n has changed places with one yet to come */
+} ProductState;
+
+typedef struct ProductEdge {
+    uint32_t from, to;
+    uint32_t pairing; /* or NO_PAIRING */
+} ProductEdge;
+
+typedef struct Product {
+    GArray *states; /* the first is the entry */
+    GArray *edges;  /* by `from` */
+    GArray *pairings;
+    bool is_too_large;
+    uint32_t cause; /* after a failure: a pairing that was cut, and would have helped */
+} Product;
+
+/* How far the plain accesses of the code may differ from those of the IR. */
+typedef enum Relaxation {
+    RELAX_NONE,
+    RELAX_SUNK,     /* a load may be in the later block that uses it */
+    RELAX_MOVED,    /* any one may be in another segment */
+    RELAX_UNLOOPED, /* even out of its loop */
+    RELAX_LOADS,    /* a segment with loads may have any number */
+    RELAX_STORES,   /* and so for stores */
+    RELAX_FLOATING, /* and loads of constant memory may be anywhere */
+    RELAX_ANY
+} Relaxation;
+
+typedef struct Constraints {
+    Relaxation relaxation;
+    bool by_line, by_test, by_form, by_position; /* what else narrows the match */
+    bool by_address;     /* an access at a foreign address counts as one that moved */
+    bool keeps_to_tests; /* even between instructions, which misses paths that no test takes */
+    bool may_lose;       /* one operation on each path */
+    bool splits_barriers;
+    bool is_one_wave, has_scalar_loads;
+} Constraints;
+
+static inline bool constraints_allow_moves(const Constraints *constraints) {
+    return constraints->relaxation == RELAX_MOVED || constraints->relaxation == RELAX_UNLOOPED;
+}
+
+/* constraints.c: a new array of the routine's nodes, with the bounds that the constraints give
+ * them. */
+Node *constrained_nodes(const Routine *routine, const Constraints *constraints);
+
+/* Whether an access, a barrier or a call can be the instruction of an event. */
+bool node_can_take(const Routine *routine, const MachineEvents *events,
+                   const Constraints *constraints, const Node *node, const MachineEvent *event);
+
+/* product.c: every state that the entry leads to. */
+Product product_build(const Routine *routine, const MachineEvents *events,
+                      const Constraints *constraints);
+void product_clear(Product *product);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Product, product_clear)
+
+/* simulation.c: says whether an alignment is left, and if so marks the pairings that are alive. */
+bool product_simulate(Product *product);
+
+static inline NodePairing *product_pairing(const Product *product, uint32_t index) {
+    return &g_array_index(product->pairings, NodePairing, index);
+}
+
+/* Whether the totals show that the code has less of a measure than the IR needs. */
+bool is_short_of(const Routine *routine, const MachineEvents *events, Measure measure);
+
+#endif
