@@ -4,6 +4,7 @@ local Problems = require "support.problems"
 local Rules = require "encodings.rules"
 local c = require "emit.c"
 local catalog = require "emit.catalog"
+local emit_names = require "emit.names"
 local index = require "encodings.index"
 local layouts = require "encodings.layouts"
 local lds_forms = require "encodings.lds_forms"
@@ -103,6 +104,7 @@ function emit.source(built)
   end
   rules:check_used(lists.set(mnemonics), problems)
   parts[#parts + 1] = lds_forms.define(loaded["lds-accesses"], mnemonics, pools, problems)
+  parts[#parts + 1] = emit_names.of_mnemonics(loaded, mnemonics)
   lists.append(parts, define_arrays(pools, mnemonics, tables.place(loaded, "encodings/encodings.csv"), problems))
   problems:stop_if_any()
   return c.file("tables/encodings/", parts)

@@ -181,7 +181,8 @@ static void read_update(LLVMValueRef update, Intent *intent) {
                                         "umin", "fadd", "fsub", "fmax", "fmin"};
     LLVMAtomicRMWBinOp operation = llvm.GetAtomicRMWBinOp(update);
     int64_t operand;
-    intent->update = operation < G_N_ELEMENTS(names) ? update_named(names[operation]) : UPDATE_ANY;
+    intent->update =
+        operation < G_N_ELEMENTS(names) ? name_number(updates_table, names[operation]) : UPDATE_ANY;
     /* With no flat form of it, the code asks at run time which memory a pointer is in. */
     intent->narrows_to =
         operation == LLVMAtomicRMWBinOpFAdd && is_in(intent, "generic") ? MEMORY_LOCAL : 0;

@@ -1,18 +1,9 @@
 #include "ir/names.h"
 
-#include <stdlib.h>
-
-static bool row_matches(const NameRow *row, const char *name) {
-    g_auto(GStrv) patterns = g_strsplit(row->patterns, " ", -1);
-    for (char **pattern = patterns; *pattern; pattern++)
-        if (g_pattern_match_simple(*pattern, name))
-            return true;
-    return false;
-}
-
 static const NameRow *find_row(const NameRow *row, const char *name, const char *meaning) {
     for (; row->meaning; row++)
-        if ((!meaning || g_str_equal(row->meaning, meaning)) && row_matches(row, name))
+        if ((!meaning || g_str_equal(row->meaning, meaning)) &&
+            g_pattern_match_simple(row->pattern, name))
             return row;
     return NULL;
 }
@@ -29,14 +20,12 @@ bool name_means(const NameRow *table, const char *name, const char *meaning) {
 const char *name_for(const NameRow *table, const char *meaning) {
     while (table->meaning && !g_str_equal(table->meaning, meaning))
         table++;
-    return table->meaning ? table->patterns : "";
+    return table->meaning ? table->pattern : "";
 }
 
-uint8_t update_named(const char *name) {
-    const NameRow *row = find_row(updates_table, name, NULL);
-    return !row                          ? UPDATE_ANY
-           : row_matches(row, "cmpxchg") ? UPDATE_COMPARE
-                                         : UPDATE_COMPARE + 1 + (row - updates_table);
+unsigned name_number(const NameRow *table, const char *name) {
+    const NameRow *row = find_row(table, name, NULL);
+    return row ? row->number : 0;
 }
 
 static Condition condition_named(const char *name) {
@@ -65,8 +54,6 @@ Mnemonic mnemonic_at(const Code *code, uint32_t index) {
                                .is_signed = find_row(conditions_table, spelled, "signed"),
                                .saves_mask = find_row(conditions_table, spelled, "saves-mask"),
                                .compares = find_row(conditions_table, spelled, "other-comparison"),
-                               .bytes = strtol(name_meaning(access_widths_table, name), NULL, 10),
-                               .update = update_named(name),
                                .condition = condition_named(spelled)};
 }
 

@@ -5,21 +5,24 @@
 #include "target/code.h"
 
 typedef struct NameRow {
-    const char *meaning;
-    const char *patterns; /* one space apart */
+    const char *meaning, *pattern;
+    unsigned number; /* the meaning, where that is a width or an update */
 } NameRow;
 
 /* Each ends with a row of NULL. */
-extern const NameRow intrinsics_table[], pointers_table[], access_widths_table[], updates_table[],
-    conditions_table[], ir_names_table[], virtual_calls_table[], virtual_widths_table[];
+extern const NameRow intrinsics_table[], pointers_table[], updates_table[], conditions_table[],
+    ir_names_table[], virtual_calls_table[], virtual_widths_table[];
 
 /* The meaning in the first row that matches, or "". */
 const char *name_meaning(const NameRow *table, const char *name);
 
+/* The same as a number, or 0. */
+unsigned name_number(const NameRow *table, const char *name);
+
 /* Whether a row with this meaning matches. */
 bool name_means(const NameRow *table, const char *name, const char *meaning);
 
-/* The names in the first row with this meaning, or "". */
+/* The first name with this meaning, or "". */
 const char *name_for(const NameRow *table, const char *meaning);
 
 /* The `computes` column of conditions.csv. */
@@ -44,15 +47,24 @@ typedef enum Condition {
 /* A comparison, which gives 0 or 1, or a logical operation. */
 uint32_t condition_apply(Condition condition, bool is_signed, uint32_t a, uint32_t b);
 
-/* Updates are numbered by their rows in updates.csv, from 1. */
+/* The other updates are numbered by their rows in updates.csv. */
 enum { UPDATE_ANY, UPDATE_COMPARE };
 
-uint8_t update_named(const char *name);
+extern const uint8_t access_bytes_of_mnemonic[], update_of_mnemonic[];
+
+/* The bytes that an access moves in each lane. */
+static inline uint8_t access_bytes_at(const Code *code, uint32_t index) {
+    return access_bytes_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
+}
+
+static inline uint8_t update_at(const Code *code, uint32_t index) {
+    return update_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
+}
 
 typedef struct Mnemonic {
     bool is_known, is_signed, saves_mask;
     bool compares; /* in a way that `condition` does not say */
-    uint8_t bytes, update, condition;
+    uint8_t condition;
 } Mnemonic;
 
 Mnemonic mnemonic_at(const Code *code, uint32_t index);

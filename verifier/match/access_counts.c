@@ -80,8 +80,7 @@ static uint32_t width_of(const Code *code, uint32_t index, GHashTable *known) {
     g_auto(GStrv) qualifiers = g_strsplit(mnemonic, ".", -1);
     uint64_t bytes = 0;
     for (char **qualifier = qualifiers; *qualifier; qualifier++) {
-        uint64_t factor =
-            g_ascii_strtoull(name_meaning(virtual_widths_table, *qualifier), NULL, 10);
+        uint64_t factor = name_number(virtual_widths_table, *qualifier);
         bytes = factor ? MIN(MAX(bytes, 1) * factor, UNBOUNDED) : bytes;
     }
     g_hash_table_insert(known, g_strdup(mnemonic), GUINT_TO_POINTER(bytes));

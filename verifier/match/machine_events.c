@@ -44,14 +44,13 @@ static void add_access(Builder *builder, uint32_t index) {
         (class->stack && !builder->buffers_are_shared))
         return;
     bool updates = class->effect == EFFECT_ATOMIC;
-    Mnemonic mnemonic = mnemonic_at(builder->code, index);
     MachineEvent *event = add_event(builder, updates ? EVENT_UPDATE : EVENT_PLAIN, index);
     event->measure =
         updates ? MEASURE_UPDATES
                 : measure_of(class->effect == EFFECT_STORE, class->memories == MEMORY_LOCAL);
-    event->bytes = mnemonic.bytes;
-    event->amount = updates ? 1 : mnemonic.bytes;
-    event->update = mnemonic.update;
+    event->bytes = access_bytes_at(builder->code, index);
+    event->amount = updates ? 1 : event->bytes;
+    event->update = update_at(builder->code, index);
     event->memories = class->memories;
     event->is_optional = class->stack;
 }

@@ -72,7 +72,7 @@ static Tally tally_obligations(const Match *match, const AccessGroup *group,
     Tally tally = {0};
     for (const SiteClaim *obligation = obligations;
          obligation < obligations + group->obligation_count; obligation++) {
-        uint32_t bytes = mnemonic_at(&match->code, obligation->site).bytes;
+        uint32_t bytes = access_bytes_at(&match->code, obligation->site);
         *(obligation->breaches ? &tally.faulty : &tally.sound) += bytes;
         if (!obligation->breaches)
             continue;
@@ -92,7 +92,7 @@ static bool may_be_merged(const Match *match, const AccessGroup *group, const Ta
     uint64_t unshared = tally->faulty - tally->shared;
     if (!tally->culprit || group->intents[0]->cell.is_volatile)
         return false;
-    if ((others && mnemonic_at(&match->code, tally->culprit->site).bytes > group->widest) ||
+    if ((others && access_bytes_at(&match->code, tally->culprit->site) > group->widest) ||
         (group->has_neighbour && tally->widest_faulty > group->widest))
         return true;
     return match->lacks_some[measure] &&
