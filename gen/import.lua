@@ -1,7 +1,7 @@
 -- Writes sequences/*.csv from the manuals, one for each edition, keeping what they share once.
 -- usage: import.lua TABLES MANUAL...     (oldest first, as in editions.csv)
 local Problems = require "support.problems"
-local condition = require "model.condition"
+local condition = require "load.condition"
 local lists = require "support.lists"
 local manual = require "manual.read"
 local schema = require "load.schema"

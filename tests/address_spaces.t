@@ -69,7 +69,7 @@ local back_end = conform("llc-22", "gfx600,gfx700,gfx803,amdgcn")
 tap.ok(back_end.status == 0 and back_end.json.summary.unsupported == 0 and back_end.json.summary.probes > 100,
   "llc-22 reaches each space with a permitted instruction on every family", back_end.out)
 
-local ROWS = "tables/space%-[%a]+%.csv:%d+"
+local ROWS = "tables/spaces/space%-[%a]+%.csv:%d+"
 for _, case in ipairs {
   { "a number", { output = "s/addrspace\\(3\\)/addrspace(7)/" }, "spirv64", "hip", "number_*",
     "wrong-space-number number_local_attribute_in_hip, wrong-space-number number_local_cuda_in_hip" },

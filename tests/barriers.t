@@ -111,14 +111,14 @@ local function edited(edits)
 end
 
 local BROKEN = {
-  { "barrier-shapes.csv", "idle,barrier", "idle,if barrier", "each if and loop needs one end" },
-  { "barrier-shapes.csv", "loop write barrier read barrier end", "loop write barrier read end",
+  { "probes/barrier-shapes.csv", "idle,barrier", "idle,if barrier", "each if and loop needs one end" },
+  { "probes/barrier-shapes.csv", "loop write barrier read barrier end", "loop write barrier read end",
     "no barrier lies between" },
-  { "barrier-forms.csv", "{release} | rocdl", "{fence} | rocdl", "column 'text' holds {fence}" },
-  { "barrier-instructions.csv", "gfx12 gfx125x,barrier,", "gfx12,barrier,", "must give gfx125x a barrier" },
-  { "elimination.csv", "\n,,,,stay", "\nread,read,,,stay", "no row covers write then write" },
-  { "elimination.csv", "\n,,,exclusive", "\n,,,launch-end", "earlier rows decide every case of this one" },
-  { "elimination-flows.csv", "{before} | {barrier}\"?,", "{before},", "a flow needs a {barrier}" },
+  { "probes/barrier-forms.csv", "{release} | rocdl", "{fence} | rocdl", "column 'text' holds {fence}" },
+  { "model/barrier-instructions.csv", "gfx12 gfx125x,barrier,", "gfx12,barrier,", "must give gfx125x a barrier" },
+  { "probes/elimination.csv", "\n,,,,stay", "\nread,read,,,stay", "no row covers write then write" },
+  { "probes/elimination.csv", "\n,,,exclusive", "\n,,,launch-end", "earlier rows decide every case of this one" },
+  { "probes/elimination-flows.csv", "{before} | {barrier}\"?,", "{before},", "a flow needs a {barrier}" },
 }
 local broken = edited(BROKEN)
 for _, edit in ipairs(BROKEN) do tap.has(broken.err, edit[4], "refused: " .. edit[4]) end

@@ -26,7 +26,7 @@ local groups = {
     { "registers.csv", "gfx803,250..260,x,,special,0,", "a code below 256" },
   },
   {
-    { "../processors.csv", "gfx999,gfx9,gfx998,gfx9,0x7f,,,",
+    { "../hardware/processors.csv", "gfx999,gfx9,gfx998,gfx9,0x7f,,,",
       "names 'gfx998', which is not in encodings/encodings.csv" },
     { "opcodes/sopp.csv", "s_new,,,gfx900=0", "opcode 0 of gfx900 is already 's_nop', at " },
     { "opcodes/sopp.csv", "s_new,,,gfx900=128", "128 does not fit the opcode field" },
@@ -96,7 +96,7 @@ for _, group in ipairs(groups) do
 end
 
 fresh_tables()
-add_row("../processors.csv", "gfx999,gfx90a,gfx908,gfx90a,0x7f,,,")
+add_row("../hardware/processors.csv", "gfx999,gfx90a,gfx908,gfx90a,0x7f,,,")
 local run = generate()
 tap.is(run.status .. run.err, "0", "a new processor is one row")
 tap.has(run.out, "const Encoding encoding_gfx908_on_gfx90a =", "which may pair any encoding with its instruction set")

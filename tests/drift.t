@@ -37,7 +37,7 @@ tap.ok(result.out:find("copy.rst:6836: differs from tables/sequences/gfx6%-gfx9.
   .. "    GFX6%-GFX9 load [%a/]+, if volatile\n    manual: buffer/global/flat_load slc; wait vmcnt%(1%)\n"
   .. "    tables: buffer/global/flat_load glc; wait vmcnt\n"), "with both places, the cells and both readings",
     result.out)
-tap.has(result.out, "copy.rst:14823: differs from tables/instruction-scopes.csv", "a scope's bits are compared")
+tap.has(result.out, "copy.rst:14823: differs from tables/model/instruction-scopes.csv", "a scope's bits are compared")
 tap.has(result.out, "GFX6-GFX9 store local\n    manual: (no row)\n    tables: ds_store", "a missing row differs")
 tap.has(result.out, "copy.rst:6867: cannot understand 'on tuesdays", "a note that is not understood is reported")
 tap.has(result.out, "copy.rst:8075: the table for 'GFX90B' is of no family", "so is an extra family")

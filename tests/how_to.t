@@ -66,7 +66,7 @@ for program, top in pairs { [PROGRAM] = DOCUMENTS, [tap.scratch("build/fenceline
   tap.ok(cited:find("late%-store,gfx942") and cited:find("store,monotonic,system,[^\n]*access"),
     program .. " cites the lines of the user's row and of the shipped one", cited)
 end
-for _, path in ipairs { "doc/fenceline/spec/processors.md", "doc/fenceline/tables/processors.csv",
+for _, path in ipairs { "doc/fenceline/spec/processors.md", "doc/fenceline/tables/hardware/processors.csv",
   "doc/fenceline/reference.html", "bash-completion/completions/fenceline" } do
   tap.has(tap.read(PREFIX .. "/share/" .. path), "gfx960", path .. " has the new processor")
 end

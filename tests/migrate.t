@@ -80,6 +80,12 @@ tap.ok(#sources.names(OWN) == 6 and tap.read(OWN .. "/NOTES.txt") == "Ours.\n"
   and stored.snapshot(OWN):find("\n# Our part.\nadd,gfx960,", 1, true), "only the user's own is left")
 tap.ok(check("migrated", OWN .. "/.") == before, "and it means the same")
 
+local flat = stored.write(tap.scratch("flat"),
+  { ["format.csv"] = "format\n1\n", ["reasons.csv"] = "reason,sentence\nown,Own.\n" })
+local is_laid = overlay.read(flat):texts()["model/reasons.csv"] == SHIPPED["model/reasons.csv"] .. "own,Own.\n"
+tap.ok(is_laid and tap.run { "./build.sh", "migrate", flat }.status == 0
+  and table.concat(sources.names(flat), " ") == "format.csv model/reasons.csv", "a flat name leads to its folder")
+
 -- As `import` and `encodings` write.
 local written, GFX942 = stored.write(tap.scratch("written"), {}), "sequences/gfx942.csv"
 sheet.write(written, "sequences/gfx90a.csv", SHIPPED["sequences/gfx90a.csv"])

@@ -70,7 +70,7 @@ for target, lines in pairs(REAL) do
   used = used .. " " .. table.concat(lines, " "):gsub(" :", ":") .. " "
 end
 local untried = {}
-for row in tap.read "tables/other-modifiers.csv":match "\nkind,modifiers\n(.*)":gmatch ",([^\n]*)" do
+for row in tap.read "tables/instructions/other-modifiers.csv":match "\nkind,modifiers\n(.*)":gmatch ",([^\n]*)" do
   for word in row:gmatch "%S+" do
     if not used:find(" " .. word .. (word:find ":$" and "" or " "), 1, true) then untried[#untried + 1] = word end
   end

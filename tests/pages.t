@@ -65,21 +65,21 @@ local function append(name, text)
   tap.write(vendor .. "/" .. name, tap.read(vendor .. "/" .. name) .. text .. "\n")
 end
 tap.run { "cp", "-r", "tables", vendor }
-append("reasons.csv", "odd,Only if </script><b>*a* | `b` c_ [d]</b> & e::")
+append("model/reasons.csv", "odd,Only if </script><b>*a* | `b` c_ [d]</b> & e::")
 append("sequences/gfx90a.csv", "load,none,,local,2,wait,lgkmcnt,notgsplit & volatile | nontemporal,,odd,,")
 -- A family of its own, made as spec/tables.md says: gfx12's rows under new names, and a mode and a variant.
-for name in tap.run("cd tables && ls *.csv").out:gmatch("%S+") do
+for name in tap.run("cd tables && ls */*.csv | grep -v ^virtual").out:gmatch("%S+") do
   local text = tap.read(vendor .. "/" .. name)
-  if text:find("\nisas,") or name == "equivalences.csv" then
+  if text:find("\nisas,") or name == "model/equivalences.csv" then
     tap.write(vendor .. "/" .. name, (text:gsub("\n([^#,\n]*gfx12)%f[ ,]", "\n%1 acme")))
   end
 end
-append("families.csv", "acme,Acme One,,llvm-22")
-append("isas.csv", "acme,acme,")
-append("processors.csv", "acme1,acme,gfx1200,first,0xf0,,,1\nacme2,acme,gfx1200,,0xf1,,,")
-append("modes.csv", "acme,wide,,,,,,Wide.\nacme,narrow,,,,,,Narrow.")
-append("instruction-scopes.csv", "acme,singlethread wavefront workgroup,,\nacme,agent system,wide,scope:SCOPE_SYS\n"
-  .. "acme,agent system,narrow,scope:SCOPE_DEV")
+append("hardware/families.csv", "acme,Acme One,,llvm-22")
+append("hardware/isas.csv", "acme,acme,")
+append("hardware/processors.csv", "acme1,acme,gfx1200,first,0xf0,,,1\nacme2,acme,gfx1200,,0xf1,,,")
+append("hardware/modes.csv", "acme,wide,,,,,,Wide.\nacme,narrow,,,,,,Narrow.")
+append("model/instruction-scopes.csv", "acme,singlethread wavefront workgroup,,\n"
+  .. "acme,agent system,wide,scope:SCOPE_SYS\nacme,agent system,narrow,scope:SCOPE_DEV")
 tap.write(vendor .. "/sequences/acme.csv", (tap.read("tables/sequences/gfx12.csv"):gsub("%f[%w]cu%f[%W]", "narrow")
   :gsub("\nfence,acquire,agent,", "\nfence,acquire,agent system,"):gsub(" scope:SCOPE_SE scoped", " scoped")
   :gsub("\nstore,release,workgroup,global,", "\nstore,release,workgroup,global generic,")))
@@ -93,7 +93,7 @@ tap.ok(not rendered or rendered:find("&lt;b&gt;*a* | `b` c_ [d]&lt;/b&gt; &amp; 
 tap.has(tap.read(tap.scratch("vendor/families/gfx90a.md")), "\\<b\\>\\*a\\* \\| \\`b\\`", "in Markdown")
 tap.ok(not tap.read(tap.scratch("own/reference.html")):find("</script><b>", 1, true), "and in HTML")
 
-append("rules.csv", "unshown,error,,,Has no example." .. (","):rep(#schema.tables.rules - 5))
+append("rules/rules.csv", "unshown,error,,,Has no example." .. (","):rep(#schema.tables.rules - 5))
 written = docs(vendor, "refused")
 tap.ok(written.status == 2 and not io.open(tap.scratch("refused/rules.md")),
   "a rule without examples stops the pages")

@@ -16,8 +16,8 @@ local function program(name, body)
 end
 
 local function write_plan(releases, runs)
-  tap.write(TABLES .. "/compiler-releases.csv", "kind,release,plans,program,source,packages\n" .. releases)
-  tap.write(TABLES .. "/compiler-runs.csv", "plan,suites,targets,languages,mode,probes\n" .. runs)
+  tap.write(TABLES .. "/compilers/compiler-releases.csv", "kind,release,plans,program,source,packages\n" .. releases)
+  tap.write(TABLES .. "/compilers/compiler-runs.csv", "plan,suites,targets,languages,mode,probes\n" .. runs)
 end
 
 -- `calls` is what the stand-ins logged during this run.
@@ -90,7 +90,7 @@ tap.ok(upgraded.calls ~= "" and row_of(upgraded.page, "llc 22.1.9") ~= "", "anot
 tap.run(("echo >>%s/fenceline"):format(tap.quote(BUILD)))
 tap.has(results("gcc-12").page, "An earlier build of fenceline judged llc 22.", "rows of another build say so")
 
-local FAULTS = TABLES .. "/compiler-faults.csv"
+local FAULTS = TABLES .. "/compilers/compiler-faults.csv"
 tap.write(FAULTS, (tap.read(FAULTS):gsub("\nlost%-writeback%-wait,[^\n]*", "")))
 local untriaged = results()
 tap.ok(untriaged.status == 1 and row_of(untriaged.page, "[2]"):find("not triaged")

@@ -40,9 +40,12 @@ local RETYPED = {
   flag = function(text) return text == "yes" and "TRUE" or "FALSE" end,
 }
 
+local COLUMNS = {}
+for name, columns in pairs(schema.tables) do COLUMNS[schema.path(name)] = columns end
+
 local function retype(name, rows)
   local header = rows[rows.header]
-  for _, column in ipairs(name:find("^sequences/") and schema.sequences or schema.tables[name:sub(1, -5)] or {}) do
+  for _, column in ipairs(name:find("^sequences/") and schema.sequences or COLUMNS[name] or {}) do
     local position = lists.index_of(header, column[1])
     local convert = RETYPED[column[2]] or (column[1] == "when" or column[1] == "unless") and string.upper
     for index = rows.header + 1, convert and #rows or 0 do
@@ -89,7 +92,7 @@ tap.is(read("editions", "Title\n\nRelease;Edition\n;\n1.0;A\n")[1].place:match("
   "a row is cited by its line in the saved file")
 tap.is(#read("editions", "# Its columns, edition, release\nedition,release\na,1.0\n"), 1, "a comment is no header")
 
-local MODES = tap.read("tables/modes.csv")
+local MODES = tap.read("tables/hardware/modes.csv")
 for _, case in ipairs {
   { "modes", (MODES:gsub("%+tgsplit", "#NAME?")), "holds '#NAME?': a spreadsheet took it for a formula" },
   { "modes", (MODES:gsub("%+cumode", "=+cumode")), "holds '=+cumode': a spreadsheet took it for a formula" },

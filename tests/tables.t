@@ -36,26 +36,28 @@ end
 
 refused {
   {
-    "processors.csv", "gfx942,gfx942,gfx942,gfx942,0x4c", "gfx942,gfx943,gfx942,gfx942,0x4c",
+    "hardware/processors.csv", "gfx942,gfx942,gfx942,gfx942,0x4c", "gfx942,gfx943,gfx942,gfx942,0x4c",
     "column 'isa' names 'gfx943', which is not in isas.csv",
   },
-  { "counters.csv", "gfx10 gfx11,vscnt,6", "gfx10 gfx11,vscnt,six", "column 'width' holds 'six'" },
-  { "reasons.csv", nil, "in-order,Again.\n", "'in-order' is already defined at" },
-  { "rules.csv", nil, 'open,error,"never closed\n', "a quote is misplaced or never closed" },
-  { "modes.csv", nil, "gfx12,x,,,,,,text, with a comma\n", "more cells than the header has" },
-  { "spaces.csv", "space,within,", "space,inside,", "the column 'within' is missing" },
+  { "hardware/counters.csv", "gfx10 gfx11,vscnt,6", "gfx10 gfx11,vscnt,six", "column 'width' holds 'six'" },
+  { "model/reasons.csv", nil, "in-order,Again.\n", "'in-order' is already defined at" },
+  { "rules/rules.csv", nil, 'open,error,"never closed\n', "a quote is misplaced or never closed" },
+  { "hardware/modes.csv", nil, "gfx12,x,,,,,,text, with a comma\n", "more cells than the header has" },
+  { "spaces/spaces.csv", "space,within,", "space,inside,", "the column 'within' is missing" },
   { GFX942, nil, "store,sometimes,,,1,nothing,,,,in-order,,\n", "column 'ordering' holds 'sometimes'" },
 }
 refused {
-  { "space-numbers.csv", nil, "amdgcn,global_host,3,64,0\n", "3 on amdgcn is already claimed at" },
-  { "spaces.csv", "region,,", "region,region,", "the spaces around 'region' lead in a circle" },
-  { "spellings.csv", nil, "ptx,region,.{name},,,,,\n", "column 'spelling' holds {name}; it may hold: space number" },
-  { "compiler-steps.csv", nil, "llc,ir,{helper} -S\n", "{helper} means nothing" },
-  { "atomic-words.csv", nil, "hip,,agent,AGAIN\n", "'agent' is already spelled at" },
-  { "barrier-wordings.csv", nil, "mlir,finish,}\n", "'finish' is already worded at" },
-  { "barrier-wordings.csv", nil, "c,finish,{n}\n", "column 'text' holds {n}" },
-  { "barrier-forms.csv", nil, "plain,c,,no,,sync();,\n", "barrier-wordings.csv gives c no kernel, function, pointers" },
-  { "atomic-calls.csv", nil, "gnu,odd,store,constant,odd({order})\n", "this statement asks for no cell" },
+  { "spaces/space-numbers.csv", nil, "amdgcn,global_host,3,64,0\n", "3 on amdgcn is already claimed at" },
+  { "spaces/spaces.csv", "region,,", "region,region,", "the spaces around 'region' lead in a circle" },
+  { "spaces/spellings.csv", nil, "ptx,region,.{name},,,,,\n",
+    "column 'spelling' holds {name}; it may hold: space number" },
+  { "compilers/compiler-steps.csv", nil, "llc,ir,{helper} -S\n", "{helper} means nothing" },
+  { "probes/atomic-words.csv", nil, "hip,,agent,AGAIN\n", "'agent' is already spelled at" },
+  { "probes/barrier-wordings.csv", nil, "mlir,finish,}\n", "'finish' is already worded at" },
+  { "probes/barrier-wordings.csv", nil, "c,finish,{n}\n", "column 'text' holds {n}" },
+  { "probes/barrier-forms.csv", nil, "plain,c,,no,,sync();,\n",
+    "barrier-wordings.csv gives c no kernel, function, pointers" },
+  { "probes/atomic-calls.csv", nil, "gnu,odd,store,constant,odd({order})\n", "this statement asks for no cell" },
 }
 refused {
   { GFX942, nil, "store,release,agent,global,1,access,global_store,,,atomic-access,,\n",
@@ -82,18 +84,19 @@ refused {
     "sequences/gfx125x.csv", "load,unordered,,,1,same,none", "load,unordered,,,1,same,unordered",
     "'same' leads back to this row",
   },
-  { "cache-policies.csv", nil, "gfx10,load,main,glc,,,,,system,none,\n", "these bits already have a policy at" },
-  { "modifiers.csv", nil, "gfx11,xlc,xlc,0,1,1,load\n", "the field 'xlc' collides with the one at" },
-  { "queues.csv", nil, "gfx12,loadcnt,yes,global-load\n", "'global-load' already counts in loadcnt" },
+  { "hardware/cache-policies.csv", nil, "gfx10,load,main,glc,,,,,system,none,\n",
+    "these bits already have a policy at" },
+  { "instructions/modifiers.csv", nil, "gfx11,xlc,xlc,0,1,1,load\n", "the field 'xlc' collides with the one at" },
+  { "hardware/queues.csv", nil, "gfx12,loadcnt,yes,global-load\n", "'global-load' already counts in loadcnt" },
 }
 refused {
   { GFX942, nil, "load,none,,local,2,wait,lgkmcnt,,,volatile-wait,llvm-22,llvm-16\n", "no edition lies between" },
   { GFX942, nil, "load,none,,local,3,wait,vmcnt,tgsplit & notgsplit,,volatile-wait,,\n",
     "'notgsplit' and 'tgsplit' never hold together" },
-  { "processors.csv", "0x4f", "0x4c", "its elf_machine is already taken at" },
-  { "processors.csv", "0x5a", "0x15a", "elf_machine must fit in 8 bits" },
+  { "hardware/processors.csv", "0x4f", "0x4c", "its elf_machine is already taken at" },
+  { "hardware/processors.csv", "0x5a", "0x15a", "elf_machine must fit in 8 bits" },
 }
-refused { { "corrections.csv", nil, "local-fence,gfx12,load,,,,omit,,wait,kmcnt,,\n",
+refused { { "model/corrections.csv", nil, "local-fence,gfx12,load,,,,omit,,wait,kmcnt,,\n",
   "this correction changes nothing" } }
 
 -- A vendor's copy: no wait after a volatile load, and a reason that must stay text in C.
@@ -103,7 +106,7 @@ edit(GFX942, "load,none,,global generic private constant,2,wait,vmcnt,volatile,"
   "load,none,,global generic private constant,2,wait,vmcnt,volatile,constant")
 edit(GFX942, "store,monotonic,agent,global generic,1,access,buffer/global/flat_store sc1",
   "store,monotonic,agent,global generic,1,access,buffer/global/flat_store sc0 sc1")
-edit("reasons.csv", "plain-access,The access itself.", 'plain-access,"A ""quote"" */ %s \\ ??/"')
+edit("model/reasons.csv", "plain-access,The access itself.", 'plain-access,"A ""quote"" */ %s \\ ??/"')
 local built = tap.run(("TABLES=%s BUILD=%s CFLAGS=-O0 ./build.sh"):format(tap.quote(TABLES), BUILD))
 tap.ok(built.status == 0, "TABLES=DIR builds a vendor's copy", built.err)
 

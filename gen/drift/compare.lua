@@ -1,6 +1,6 @@
 -- Holds a copy of the manual against one edition of the tables, cell by cell.
 local Problems = require "support.problems"
-local condition = require "model.condition"
+local condition = require "load.condition"
 local errata = require "model.errata"
 local lists = require "support.lists"
 local manual_reader = require "manual.read"
@@ -186,7 +186,7 @@ function Comparer:compare_scope_bits(read, loaded)
       self.drift.differences[#self.drift.differences + 1] = found ~= expected and {
         family = self.family, cell = cell, when = setting.when, found = found, expected = expected,
         found_place = found_place or read.scopes_place or read.place,
-        expected_place = expected_place or tables.place(loaded, "instruction-scopes.csv"),
+        expected_place = expected_place or tables.place(loaded, "model/instruction-scopes.csv"),
       } or nil
     end
   end

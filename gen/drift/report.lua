@@ -1,5 +1,5 @@
 -- The text that `drift` prints.
-local condition = require "model.condition"
+local condition = require "load.condition"
 local lists = require "support.lists"
 local tables = require "load.tables"
 

@@ -1,7 +1,7 @@
 -- The manual's own axes beyond a row's four columns, and what a row says at one setting of them.
 local Problems = require "support.problems"
 local cells = require "model.cells"
-local condition = require "model.condition"
+local condition = require "load.condition"
 local lists = require "support.lists"
 local slots = require "model.slots"
 local tables = require "load.tables"

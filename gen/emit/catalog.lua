@@ -132,7 +132,7 @@ function catalog.rule_ids(built)
   local ids = lists.map(built.tables.rules, function(row)
     return "    RULE_" .. c.identifier(row.rule):upper() .. ","
   end)
-  return c.file("tables/rules.csv", {
+  return c.file("tables/rules/rules.csv", {
     "#ifndef FENCELINE_RULE_IDS_H\n#define FENCELINE_RULE_IDS_H\n",
     "typedef enum RuleId {", table.concat(ids, "\n"), "    RULE_COUNT\n} RuleId;\n\n#endif\n",
   })

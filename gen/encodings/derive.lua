@@ -117,9 +117,10 @@ local function write_aliases(directory, all, aliases)
 end
 
 local directory, problems = assert(arg[1], "usage: derive.lua TABLES"), Problems.new()
-local modifiers = sheet.read(directory, "modifiers.csv", { { "modifier", "text" }, { "field", "word" } }, problems)
-local processors = sheet.read(directory, "processors.csv", { { "processor", "word" }, { "encoding", "word" } },
+local modifiers = sheet.read(directory, "instructions/modifiers.csv", { { "modifier", "text" }, { "field", "word" } },
   problems)
+local processors = sheet.read(directory, "hardware/processors.csv",
+  { { "processor", "word" }, { "encoding", "word" } }, problems)
 local all = layouts.load(directory, lists.pluck(modifiers, "field"), problems)
 problems:stop_if_any()
 

@@ -1,4 +1,4 @@
--- Spells tables/lds-accesses.csv as the arrays of verifier/target/lds_form.h.
+-- Spells tables/instructions/lds-accesses.csv as the arrays of verifier/target/lds_form.h.
 local Rules = require "encodings.rules"
 local c = require "emit.c"
 local lists = require "support.lists"

@@ -1,5 +1,8 @@
--- The columns of every table. spec/tables.md says what they mean.
-local condition = require "model.condition"
+-- The columns of the tables that make the model; those of encodings/ and of the results are with their readers.
+-- spec/tables.md says what they mean.
+local condition = require "load.condition"
+local lfs = require "lfs"
+local lists = require "support.lists"
 
 local OPERATIONS = { "load", "store", "atomicrmw", "cmpxchg", "fence" }
 local ORDERINGS = { "none", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst" }
@@ -314,6 +317,16 @@ schema.tables = {
 }
 
 for name, columns in pairs((require "virtual.schema")) do schema.tables[name] = columns end
+
+local FOLDERS = { "hardware/", "instructions/", "model/", "spaces/", "probes/", "compilers/", "ir/", "rules/" }
+
+---A table of these folders goes by its base name.
+---@param name string a key of schema.tables
+---@return string path under tables/
+function schema.path(name)
+  return (lists.find(FOLDERS, function(folder) return lfs.attributes("tables/" .. folder .. name .. ".csv") end) or "")
+    .. name .. ".csv"
+end
 
 ---Tables whose first column must not repeat.
 schema.keyed = {

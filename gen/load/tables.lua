@@ -81,7 +81,7 @@ function tables.load(directory, problems)
   local names = lists.sorted_keys(schema.tables)
   for _, name in ipairs(names) do
     local before = #problems.messages
-    local rows = sheet.read(directory, name .. ".csv", schema.tables[name], problems)
+    local rows = sheet.read(directory, schema.path(name), schema.tables[name], problems)
     for index, row in ipairs(rows) do row.index = index end
     loaded[name] = rows
     -- A table that lost rows would make every reference to them a second, misleading error.
@@ -93,7 +93,9 @@ function tables.load(directory, problems)
   for _, name in ipairs(names) do
     check_references(loaded, loaded[name] --[=[@as Row[]]=], schema.tables[name], problems)
   end
-  if #loaded.editions == 0 then problems:add(tables.place(loaded, "editions.csv"), "there must be an edition") end
+  if #loaded.editions == 0 then
+    problems:add(tables.place(loaded, "model/editions.csv"), "there must be an edition")
+  end
   return loaded
 end
 

@@ -1,5 +1,5 @@
 -- Turns the "AMDGPU Machine Code" cell of one of the manual's rows into items.
-local condition = require "model.condition"
+local condition = require "load.condition"
 local lists = require "support.lists"
 local phrases = require "manual.phrases"
 

@@ -1,6 +1,6 @@
 -- The English of the manual's code sequences: instructions, conditions and the notes under a step.
 -- All text comes here in lower case, without backquotes, on one line.
-local condition = require "model.condition"
+local condition = require "load.condition"
 local explanation = require "manual.explanation"
 local lists = require "support.lists"
 local re = require "re"

@@ -1,7 +1,7 @@
 -- Reads the code-sequence tables out of a copy of AMDGPUUsage.rst.
 local cells = require "model.cells"
 local code_cell = require "manual.code_cell"
-local condition = require "model.condition"
+local condition = require "load.condition"
 local files = require "support.files"
 local layout = require "manual.layout"
 local lists = require "support.lists"

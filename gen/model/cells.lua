@@ -1,5 +1,5 @@
 -- Cells: the operations that IR can ask for, the facts that conditions test, and the equivalences between them.
-local condition = require "model.condition"
+local condition = require "load.condition"
 local lists = require "support.lists"
 local schema = require "load.schema"
 local tables = require "load.tables"

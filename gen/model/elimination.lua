@@ -65,7 +65,7 @@ function elimination.resolve(loaded, problems)
   for _, case in ipairs(cases) do case.ruling = ruling_on(loaded, case) end
   local open = lists.find(cases, function(case) return not case.ruling end)
   if open then
-    problems:add(tables.place(loaded, "elimination.csv"),
+    problems:add(tables.place(loaded, "probes/elimination.csv"),
       "no row covers %s then %s, with the aliasing %s, in the flow %s",
       open.before.effect, open.after.effect, open.aliasing.aliasing, open.flow.flow)
   end

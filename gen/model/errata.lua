@@ -1,6 +1,6 @@
 -- Applies corrections.csv to the slots of one family in one edition.
 local cells = require "model.cells"
-local condition = require "model.condition"
+local condition = require "load.condition"
 local lists = require "support.lists"
 local slots = require "model.slots"
 local tables = require "load.tables"

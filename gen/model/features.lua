@@ -1,4 +1,4 @@
--- tables/features.csv: which rows hold for a processor, and that the columns of each agree.
+-- tables/hardware/features.csv: which rows hold for a processor, and that the columns of each agree.
 local lists = require "support.lists"
 
 local features = {}

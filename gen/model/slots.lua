@@ -1,6 +1,6 @@
 -- Slots: one operation, ordering, scope and space, with its steps still under their conditions.
 local cells = require "model.cells"
-local condition = require "model.condition"
+local condition = require "load.condition"
 local lists = require "support.lists"
 
 ---One word of a step: an instruction, a cache bit or a counter.

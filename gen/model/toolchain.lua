@@ -58,7 +58,7 @@ function toolchain.check(loaded, problems)
     end
   end
   if #lists.filter(loaded.architectures, function(row) return row.amdgpu end) ~= 1 then
-    problems:add(tables.place(loaded, "architectures.csv"), "exactly one architecture must be amdgpu")
+    problems:add(tables.place(loaded, "spaces/architectures.csv"), "exactly one architecture must be amdgpu")
   end
   for _, name in ipairs { "architectures", "languages", "notations" } do
     local extra = loaded[name][MOST_IN_A_MASK + 1]

@@ -1,5 +1,5 @@
 -- Gathers a family's corrected slots into rows as the manual has them, each step with its conditions in English.
-local condition = require "model.condition"
+local condition = require "load.condition"
 local layout = require "manual.layout"
 local lists = require "support.lists"
 local phrases = require "manual.phrases"

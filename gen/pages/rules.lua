@@ -20,7 +20,7 @@ function rules.check(loaded, problems)
   local shown = lists.set(lists.pluck(loaded["rule-examples"], "rule"))
   for _, rule in ipairs(loaded.rules) do
     if not shown[rule.rule] then
-      problems:add(rule.place, "the rule '%s' has no examples; add a row to %s/rule-examples.csv, such as: "
+      problems:add(rule.place, "the rule '%s' has no examples; add a row to %s/rules/rule-examples.csv, such as: "
         .. '%s,check,TARGET,,"BAD | LINES","GOOD | LINES"', rule.rule, loaded.directory, rule.rule)
     end
   end

@@ -1,5 +1,5 @@
 -- The Markdown page of one family's code sequences.
-local condition = require "model.condition"
+local condition = require "load.condition"
 local layout = require "manual.layout"
 local lists = require "support.lists"
 local markdown = require "pages.markdown"

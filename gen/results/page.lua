@@ -44,9 +44,9 @@ reproducer.
 
 | table | says |
 |---|---|
-| [`compiler-releases.csv`](../tables/compiler-releases.csv) | The compilers, and their packages |
-| [`compiler-runs.csv`](../tables/compiler-runs.csv) | The suites, targets and languages for each |
-| [`compiler-faults.csv`](../tables/compiler-faults.csv) | Which errors make one fault, and the verdict on it |
+| [`compiler-releases.csv`](../tables/compilers/compiler-releases.csv) | The compilers, and their packages |
+| [`compiler-runs.csv`](../tables/compilers/compiler-runs.csv) | The suites, targets and languages for each |
+| [`compiler-faults.csv`](../tables/compilers/compiler-faults.csv) | Which errors make one fault, and its verdict |
 
 A reproducer starts as the barest probe with the fault. Lines and parameters go for as long as the same error remains.
 `check --ir` judges LLVM IR where it can, and takes the intent from the reduced source. Elsewhere `conform --from`

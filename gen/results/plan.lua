@@ -91,9 +91,9 @@ end
 ---@return Plan
 function plan.load(directory, problems)
   local loaded = tables.load(directory, problems)
-  local releases = sheet.read(directory, "compiler-releases.csv", RELEASES, problems) --[=[@as Release[]]=]
-  local runs = sheet.read(directory, "compiler-runs.csv", RUNS, problems)
-  local faults = sheet.read(directory, "compiler-faults.csv", FAULTS, problems)
+  local releases = sheet.read(directory, "compilers/compiler-releases.csv", RELEASES, problems) --[=[@as Release[]]=]
+  local runs = sheet.read(directory, "compilers/compiler-runs.csv", RUNS, problems)
+  local faults = sheet.read(directory, "compilers/compiler-faults.csv", FAULTS, problems)
   problems:stop_if_any()
   for _, release in ipairs(releases) do
     release.name = release.kind .. "-" .. release.release

@@ -14,10 +14,11 @@ local FLAGS = "-malloc_limit_mb=65536 -timeout=20 -close_fd_mask=2 -print_final_
 
 -- Where the words of a text format are spelled out: the strings of its reader, and the cells of its tables.
 local VOCABULARIES = {
-  assembly = "verifier/input/*.c tables/modifiers.csv tables/counters.csv tables/processors.csv "
-    .. "tables/encodings/opcodes/*.csv",
+  assembly = "verifier/input/*.c tables/instructions/modifiers.csv tables/hardware/counters.csv "
+    .. "tables/hardware/processors.csv tables/encodings/opcodes/*.csv",
   baseline = "verifier/report/baseline*.c",
-  manifest = "tables/processors.csv tables/languages.csv tables/modes.csv tables/editions.csv tables/virtual/*.csv",
+  manifest = "tables/hardware/processors.csv tables/probes/languages.csv tables/hardware/modes.csv "
+    .. "tables/model/editions.csv tables/virtual/*.csv",
   metadata = "verifier/input/yaml_metadata.c",
   ptx = "verifier/input/virtual/ptx.c tables/virtual/*.csv",
 }

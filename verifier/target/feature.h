@@ -1,4 +1,4 @@
-/* What the generator makes of tables/features.csv. */
+/* What the generator makes of tables/hardware/features.csv. */
 #ifndef FENCELINE_TARGET_FEATURE_H
 #define FENCELINE_TARGET_FEATURE_H
 

@@ -1,4 +1,4 @@
-/* What the generator makes of tables/lds-accesses.csv. */
+/* What the generator makes of tables/instructions/lds-accesses.csv. */
 #ifndef FENCELINE_TARGET_LDS_FORM_H
 #define FENCELINE_TARGET_LDS_FORM_H
 
