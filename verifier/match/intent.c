@@ -165,10 +165,43 @@ static void judge_match(Match *match) {
         match->facts->findings = g_steal_pointer(kept);
 }
 
+static unsigned count_dead_ends(const Routine *routine) {
+    unsigned count = 0;
+    for (uint32_t i = 0; i < routine->nodes->len; i++) {
+        const Node *node = routine_node(routine, i);
+        count += node->ends_block && node->kind != NODE_RETURN &&
+                 !routine_block(routine, node->block)->successor_count;
+    }
+    return count;
+}
+
+/* Unless `unreachable` follows a trap, the compiler lays out the code as if it went on, and the IR
+ * goes on too. The signs are code after it that nothing else reaches, or more traps than the IR has
+ * dead ends. Gives a graph in which those traps fall through, or an empty one if there are none. */
+static Cfg graph_past_traps(Match *match) {
+    Code *code = &match->code;
+    const Cfg *graph = &match->graph;
+    unsigned before_joins = 0, passed = 0, inert = 0;
+    while (code->isa->classes[inert].effect != EFFECT_OTHER || code->isa->classes[inert].traps)
+        inert++;
+    for (const Block *next = graph->blocks + 1; next < graph->blocks + graph->block_count; next++)
+        before_joins += !next->is_side_entry && code_aborts(code, next->first - 1);
+    bool passes_all = before_joins && before_joins > count_dead_ends(match->routine);
+    for (const Block *next = graph->blocks + 1; next < graph->blocks + graph->block_count; next++)
+        if ((passes_all || next->is_side_entry) && code_aborts(code, next->first - 1)) {
+            code->instructions[next->first - 1].class_id = inert;
+            passed++;
+        }
+    return passed ? cfg_build(code) : (Cfg){0};
+}
+
 static const char *match_and_judge(Match *match) {
     const Function *function = match->facts->function;
     if (match->graph.unreadable != NO_INSTRUCTION)
         return "the code of its function cannot be followed";
+    g_auto(Cfg) past_traps = graph_past_traps(match);
+    if (past_traps.blocks)
+        match->graph = past_traps;
     g_autofree uint32_t *lines = match->routine->has_lines ? read_lines(function) : NULL;
     g_autofree TestSet *tests = coverage_of_code(&match->code, match->routine);
     g_autofree Address *addresses = addresses_of_code(&match->graph, match->routine);
