@@ -86,6 +86,10 @@ local is_laid = overlay.read(flat):texts()["model/reasons.csv"] == SHIPPED["mode
 tap.ok(is_laid and tap.run { "./build.sh", "migrate", flat }.status == 0
   and table.concat(sources.names(flat), " ") == "format.csv model/reasons.csv", "a flat name leads to its folder")
 
+local keyed = stored.write(tap.scratch("keyed"), { ["model/reasons.csv"] = "reason,sentence\nin-order,Own.\n" })
+tap.is(select(2, overlay.read(keyed):texts()["model/reasons.csv"]:gsub("\nin%-order,", "")), 1,
+  "and a table in a folder has its key")
+
 -- As `import` and `encodings` write.
 local written, GFX942 = stored.write(tap.scratch("written"), {}), "sequences/gfx942.csv"
 sheet.write(written, "sequences/gfx90a.csv", SHIPPED["sequences/gfx90a.csv"])

@@ -58,7 +58,8 @@ end
 ---@return Subject
 function Subject.new(name, path, text, revision)
   local self = setmetatable({ name = name, fate = layout.fate(name), kinds = {} }, Subject)
-  local stem = name:sub(1, -5)
+  local base = name:match("([^/]*)%.csv$")
+  local stem = schema.path(base) == name and base or name:sub(1, -5)
   local declared = schema.tables[stem] or name:find("^sequences/") and schema.sequences or {}
   for _, column in ipairs(declared) do
     self.kinds[column[1]] = type(column[2]) == "string" and tostring(column[2]) or "words"
