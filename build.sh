@@ -28,7 +28,7 @@ usage: ./build.sh [COMMAND]
   package [DIR]   write the same as a Debian package, into build/ or DIR
   bench [NAME...] measure speed beside the tools that set the pace
 
-TABLES=DIR lays your own edits over tables/: see docs/own-tables.md. BUILD=DIR builds into
+TABLES=DIR lays your own edits over tables/: see docs/extending.md. BUILD=DIR builds into
 another folder. docs/install.md has the other settings.
 END
 }

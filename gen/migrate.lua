@@ -151,5 +151,5 @@ local conflicts = overlay.read(directory).conflicts.messages
 if not conflicts[1] then os.exit(0) end
 io.stdout:flush()
 io.stderr:write(table.concat(conflicts, "\n"), "\n", directory,
-  ": it will not build until each conflict is settled; docs/own-tables.md says how\n")
+  ": it will not build until each conflict is settled; docs/extending.md says how\n")
 os.exit(1)

@@ -1,4 +1,4 @@
--- The rows that the how-to pages show, in a folder of their own, which is then built and installed.
+-- The rows that docs/extending.md shows, in a folder of their own, which is then built and installed.
 -- That build is also the one on a system with no archives and no headers of LLVM.
 local manuals = require "manuals"
 local stored = require "stored"
@@ -9,9 +9,12 @@ tap.skip_when_sanitized()
 local MANUAL = manuals.path("llvm-22")
 tap.needs("llc-22", MANUAL)
 
--- A file that two pages show gets the rows of both. `other_way` has the files to leave out.
-local function follow(page, folder, other_way)
-  for name, header, rows in tap.read("docs/" .. page .. ".md"):gmatch("    # my%-tables/(%S+)\n    (.-\n)(.-\n)\n") do
+local PAGE = tap.read("docs/extending.md")
+
+-- A file that two sections show gets the rows of both. `other_way` has the files to leave out.
+local function follow(heading, folder, other_way)
+  local section = PAGE:match("\n## " .. heading .. "\n(.-\n)## ")
+  for name, header, rows in section:gmatch("    # my%-tables/(%S+)\n    (.-\n)(.-\n)\n") do
     local earlier = io.open(folder .. "/" .. name) and tap.read(folder .. "/" .. name)
     if not (other_way or ""):find(name, 1, true) then
       stored.write(folder, { [name] = (earlier or header) .. rows:gsub("    ", "") })
@@ -24,15 +27,15 @@ local function drift(tables)
   return tap.run { "env", "TABLES=" .. tables, "./build.sh", "drift", MANUAL }
 end
 
-local edited = drift(follow("change-a-sequence", tap.scratch("edited"), "errata.csv corrections.csv"))
+local edited = drift(follow("Change a sequence", tap.scratch("edited"), "errata.csv corrections.csv"))
 tap.ok(edited.status == 1 and edited.out:find("; 1 difference;"), "an edited sequence drifts", edited.out .. edited.err)
-local TABLES = follow("change-a-sequence", tap.scratch("own tables"), "sequences/gfx942.csv")
+local TABLES = follow("Change a sequence", tap.scratch("own tables"), "sequences/gfx942.csv")
 local corrected = drift(TABLES)
 tap.ok(corrected.status == 0 and corrected.out:find("erratum late%-store"), "an erratum does not", corrected.out)
 
-follow("add-a-processor", TABLES)
-follow("add-a-compiler", TABLES)
-local listed = tap.read("docs/own-tables.md"):match("\n    (edit,processor.-\n)\n"):gsub("\n    ", "\n")
+follow("Add a processor", TABLES)
+follow("Add a compiler", TABLES)
+local listed = PAGE:match("\n    (edit,processor.-\n)\n"):gsub("\n    ", "\n")
 local edits = drift(stored.write(tap.scratch("listed"), { ["processors.csv"] = listed }))
 tap.ok(edits.status == 0, "the list of edits that is shown is taken", edits.out .. edits.err)
 tap.write(TABLES .. "/~$modes.csv", "a spreadsheet's lock")
@@ -71,7 +74,7 @@ for _, path in ipairs { "doc/fenceline/spec/processors.md", "doc/fenceline/table
   tap.has(tap.read(PREFIX .. "/share/" .. path), "gfx960", path .. " has the new processor")
 end
 
-local shown = tap.read("docs/add-a-processor.md"):match("\n    (on the access.-\n)\n"):gsub("\n    ", "\n")
+local shown = PAGE:match("\n    (on the access.-\n)\n"):gsub("\n    ", "\n")
 local difference = tap.run { PROGRAM, "diff", "gfx950", "gfx960" }.out
 tap.ok(difference:find(shown, 1, true) and difference:find(": 1 change "), "diff prints what is shown", difference)
 

@@ -32,7 +32,7 @@ end
 ---@return string
 function marker.text(format, revision)
   if not revision then
-    return ("# This folder holds edits to fenceline's tables: see docs/own-tables.md.\nformat\n%d\n"):format(format)
+    return ("# This folder holds edits to fenceline's tables: see docs/extending.md.\nformat\n%d\n"):format(format)
   end
   return "# Written by ./build.sh record. Leave it as it is in a copy: it tells your edits from later changes to these "
     .. "tables.\n# format: the layout of the files and their columns. revision: their rows.\n"

@@ -1,4 +1,4 @@
--- The folder that TABLES names, laid over the shipped tables. docs/own-tables.md has its rules.
+-- The folder that TABLES names, laid over the shipped tables. docs/extending.md has its rules.
 local Problems = require "support.problems"
 local Subject = require "overlay.subject"
 local edits = require "overlay.edits"
@@ -198,7 +198,7 @@ function overlay.open(directory)
   if opened[directory] then return opened[directory] end
   local self = overlay.read(directory)
   if self.conflicts.messages[1] then
-    self.conflicts:add(directory, "%s docs/own-tables.md says how to settle each conflict", self:has_old_copies()
+    self.conflicts:add(directory, "%s docs/extending.md says how to settle each conflict", self:has_old_copies()
       and "run: " .. self:migration() .. "\nThen" or "nothing was built;")
   end
   self.conflicts:stop_if_any()

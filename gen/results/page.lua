@@ -12,13 +12,13 @@ local INTRODUCTION = [[
 
 What [`conform`](conform.md) finds in compilers from Debian 12 and conda-forge, against edition %s of the manual.
 The verdicts are model-labelled, and none was tried on a GPU. One command [makes this page](#making-this-page).
-Some faults show only in whole loops: [`check --ir` found those](intent.md#measured).]]
+Some faults show only in whole loops: [`check --ir` found those](intent.md#faults-that-it-finds-in-llc).]]
 
 local MATRIX_KEY = [[
 A number is a [fault](#faults). `ok`: no error in the probes that were judged. `?`: some probes went
 [unchecked](#unchecked-and-unsupported). `–`: the compiler declined every probe or, beside another mark, a whole suite.
 An empty square was not run. The counts leave out the squares with `–` alone. Warnings and notes, such as for
-[what no document rules](address-spaces.md), are not listed. A pass that
+[what no document rules](conform.md#where-no-document-rules), are not listed. A pass that
 removes barriers needs no processor, and counts under the one that [Coverage](#coverage) names.]]
 
 local FAULTS_KEY = [[

@@ -35,6 +35,7 @@ function tap.has(text, part, name)
 end
 
 function tap.done()
+  assert(count > 0, "no test ran")
   print("1.." .. count)
 end
 
@@ -91,7 +92,17 @@ local function sanitizer_report(result)
   return (reports[1] or result.status == SANITIZER_STATUS) and table.concat(reports, "\n")
 end
 
--- Runs a list of words, or a shell line. A crash gives a status of 128 or more. A sanitizer's report is a failed test.
+-- SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV.
+local CRASHES = { [132] = true, [134] = true, [135] = true, [136] = true, [139] = true }
+
+-- In a pipeline the status may be another program's.
+local function is_ours(command)
+  return (command:find(tap.FENCELINE, 1, true) or command:find(tap.BUILD .. "/harness/", 1, true))
+    and not command:find(" | ", 1, true)
+end
+
+-- Runs a list of words, or a shell line. A signal gives a status of 128 or more. A sanitizer's report is a failed test,
+-- as is a crash of a program of ours.
 function tap.run(command)
   if type(command) == "table" then
     local words = {}
@@ -106,7 +117,17 @@ function tap.run(command)
   local result = { out = out, err = tap.read(errors), status = how == "exit" and code or 128 + code }
   local report = tap.SANITIZED and sanitizer_report(result)
   if report then tap.ok(false, "no sanitizer objects", command:sub(1, 500) .. "\n" .. report) end
+  if CRASHES[result.status] and is_ours(command) then
+    tap.ok(false, "no crash", ("status %d: %s\n%s"):format(result.status, command:sub(1, 500), result.err))
+  end
   return result
+end
+
+-- The output of a command that must succeed.
+function tap.output(command)
+  local result = tap.run(command)
+  assert(result.status == 0, ("status %d: %s"):format(result.status, result.err))
+  return result.out
 end
 
 -- Runs build/fenceline with JSON output, which comes back decoded as `json`.
@@ -119,17 +140,30 @@ function tap.fenceline_json(...)
   return result
 end
 
--- Skips the rest of the file when a program or a file is missing. Under CI that is a failure.
-function tap.needs(...)
+-- Why a test cannot run, if one of these programs or files is missing. Under CI that is a failure.
+local function lack_of(...)
   for _, name in ipairs { ... } do
     if tap.run(("test -e %s || command -v %s"):format(tap.quote(name), tap.quote(name))).status ~= 0 then
       assert(os.getenv("CI") ~= "true", name .. " is missing")
-      local reason = name .. " is not installed"
-      if count > 0 then tap.skip("the rest of the file", reason) end
-      print(count > 0 and "1.." .. count or "1..0 # SKIP " .. reason)
-      os.exit(0)
+      return name .. " is not installed"
     end
   end
+end
+
+-- Whether these programs and files are there. If not, the test of that name is skipped.
+function tap.can(name, ...)
+  local reason = lack_of(...)
+  if reason then tap.skip(name, reason) end
+  return not reason
+end
+
+-- Skips the rest of the file when a program or a file is missing.
+function tap.needs(...)
+  local reason = lack_of(...)
+  if not reason then return end
+  if count > 0 then tap.skip("the rest of the file", reason) end
+  print(count > 0 and "1.." .. count or "1..0 # SKIP " .. reason)
+  os.exit(0)
 end
 
 -- For a test of the generator or the build, in which the sanitizers have nothing to watch.

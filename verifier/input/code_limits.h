@@ -1,4 +1,4 @@
-/* Limits on code, far above real use. docs/inputs.md and docs/assembly.md state them. */
+/* Limits on code, far above real use. docs/inputs.md states them. */
 #ifndef FENCELINE_INPUT_CODE_LIMITS_H
 #define FENCELINE_INPUT_CODE_LIMITS_H
 

@@ -1,4 +1,4 @@
-/* The rules that need to know what the programmer asked for. docs/intent.md gives the method. */
+/* The rules that need to know what the programmer asked for. docs/analyses.md gives the method. */
 #ifndef FENCELINE_MATCH_INTENT_H
 #define FENCELINE_MATCH_INTENT_H
 

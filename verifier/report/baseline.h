@@ -1,4 +1,4 @@
-/* Known findings, which a run accepts. docs/baselines.md defines the file. */
+/* Known findings, which a run accepts. docs/reports.md defines the file. */
 #ifndef FENCELINE_REPORT_BASELINE_H
 #define FENCELINE_REPORT_BASELINE_H
 
