@@ -302,7 +302,9 @@ local function accepts(target, probe, known, new)
   end
   os.remove(baseline)
   assert(run(known, "--write-baseline", baseline).out:find("accepted"))
-  return run(new, "--baseline", baseline).status == 0
+  local result = run(new, "--baseline", baseline)
+  assert(result.status <= 1, result.out .. result.err)
+  return result.status == 0
 end
 local UPDATE, STORE = "atomicrmw_*acq_rel_system_global_*loaded_kernel_O2", "store_monotonic_system_global_*_kernel_O2"
 local BEFORE, AFTER = "/s_sleep.*\\(101\\|0x65\\)/,/_atomic_/{/s_waitcnt/d}", "/_atomic_/,/wbinv/{/s_waitcnt/d}"

@@ -95,7 +95,7 @@ local undecodable = checking.assemble("gfx942",
 tap.is(checking.verdict(undecodable), "unchecked:unreadable-code", "in a binary too")
 
 local symbolic = checking.func("f", ".set sc0, 4 | global_load_dword v[sc0], v[2:3], off | s_endpgm")
-tap.ok(not checking.verdict(checking.source("gfx900", symbolic)):find("cache%-bits"), "a symbol is no cache bit")
+tap.is(checking.verdict(checking.source("gfx900", symbolic)), "", "a symbol is no cache bit")
 local unsized = ".globl a, b\na:\ns_endpgm\nbuffer_wbl2 sc1\nb:\nflat_atomic_add v[0:1], v2\ns_endpgm\n"
 tap.has(check(checking.assemble("gfx942", checking.source("gfx942", unsized))).err,
   "a runs into the next global symbol",

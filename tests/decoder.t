@@ -131,7 +131,7 @@ end
 -- Under ASan, or else valgrind where there is one, a read past the end of the bytes fails the run.
 local function survives(processor, mode, text)
   local command = { tap.BUILD .. "/harness/decode", processor, "64", mode, tap.write(tap.scratch("random"), text) }
-  if not tap.SANITIZED and tap.run("command -v valgrind").status == 0 and processor == "gfx1030" then
+  if not tap.SANITIZED and processor == "gfx1030" and tap.can("a run under valgrind", "valgrind") then
     command = lists.append({ "valgrind", "--quiet", "--error-exitcode=9", "--partial-loads-ok=no" }, command)
   end
   local run = tap.run(command)

@@ -123,6 +123,7 @@ for _, layout in ipairs(all.list) do
       differences[#differences + 1], count = role_difference(records[index], instructions[index]), count + 1
     end
   end
+  assert(count > 0 or differences[1], "no instruction was compared")
   decoding.report(differences, ("%s reads and writes what llc says, in %d instructions"):format(layout.name, count))
 end
 tap.done()

@@ -24,7 +24,7 @@ local function check_isolated(result, rule, what)
 end
 
 local function is_running(pid_file)
-  return tap.run(("sleep 0.2; grep -qs '^State:.[RSD]' /proc/$(cat %s)/status"):format(pid_file)).status == 0
+  return tap.run(("sleep 0.2; grep -qs '^State:.[RSD]' /proc/%d/status"):format(tap.read(pid_file))).status == 0
 end
 
 local clean = conform("llc-22")

@@ -73,15 +73,13 @@ for _, edition in ipairs(loaded.editions) do
     lists.append(ours, lists.pluck(tables.processors(loaded, family, edition), "processor"))
   end
   table.sort(ours)
-  if file then
+  if tap.can(edition.edition .. " has its processors", manuals.path(edition.edition)) then
     tap.is(table.concat(ours, " "), table.concat(lists.sorted_keys(listed), " "),
       edition.edition .. " has its processors")
-  else
-    tap.skip(edition.edition .. " has its processors", "its manual is not installed")
   end
 end
 
-if tap.run("command -v llc-16").status == 0 then
+if tap.can("llc-16 under each edition", "llc-16") then
   local command = { "conform", "--compiler", "llc-16", "--target", "gfx1030", "--probe", "*_acquire_agent_global_*" }
   local default = run(table.unpack(command))
   tap.ok(default.status == 1 and default.out:find("[invalidate-order]", 1, true), "llc-16 fails by default",
@@ -92,7 +90,5 @@ if tap.run("command -v llc-16").status == 0 then
   tap.ok(then_right.json.summary.functions > 50 and not rules["invalidate-order"], "under llvm-16 its order is right")
   command[7] = "load_acquire_agent_global_*"
   tap.is(run(table.unpack(command)).status, 0, "and its acquire loads conform")
-else
-  tap.skip("llc-16 under each edition", "llc-16 is not installed")
 end
 tap.done()

@@ -4,11 +4,22 @@ local extremes = require "extremes"
 local tap = require "tap"
 
 local COUNT = math.floor(20000 * tonumber(os.getenv("SCALE") or 1))
+-- For the two shapes on which advice is known not to be linear: see docs/speed.md.
+local QUADRATIC_COUNT = 500
+
+local function check(shape, count, option)
+  local path = tap.write(tap.scratch("shape.s"), shape.make(count))
+  local result = tap.run { tap.FENCELINE, "check", "--target", extremes.TARGET, path, option }
+  local summary, errors = result.out:match("([^\n]*)\n$") or result.err, shape.errors(count)
+  local function counted(word) return summary:match("(%d+) " .. word) or 0 end
+  local VERDICT = "status %s, %s errors, %s warnings, %s notes, %s unchecked"
+  tap.is(VERDICT:format(result.status, counted "error", counted "warning", counted "note", counted "unchecked"),
+    VERDICT:format(errors > 0 and 1 or 0, errors, 0, option and shape.notes(count) or 0, 0),
+    ("%s, %d times %s"):format(shape.name, count, option or ""))
+end
 
 for _, shape in ipairs(extremes) do
-  local path = tap.write(tap.scratch(shape.name:gsub("%W", "_") .. ".s"), shape.make(COUNT))
-  local summary = tap.fenceline_json("check", "--target", extremes.TARGET, path).json.summary
-  tap.is(("%d errors, %d unchecked"):format(summary.errors, summary.unchecked),
-    shape.errors(COUNT) .. " errors, 0 unchecked", ("%s, %d instructions"):format(shape.name, summary.instructions))
+  check(shape, COUNT)
+  check(shape, shape.advice_is_quadratic and QUADRATIC_COUNT or COUNT, "--advice")
 end
 tap.done()

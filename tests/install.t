@@ -21,7 +21,8 @@ tap.is(shell("cd %s && find . -mindepth 1 ! -path ./share ! -path './share/doc*'
   .. " -o -type f ! -perm 644 -printf '%%p %%m'", PREFIX).out, "./bin/fenceline 755", "the modes ignore the umask")
 tap.is(shell("stat -c %%a %s", ROOT .. "/opt").out, "700\n", "a folder that was there keeps its mode")
 for _, folder in ipairs { "tables", "spec", "docs" } do
-  tap.is(tap.run { "diff", "-r", folder, DOCUMENTS .. "/" .. folder }.out, "", folder .. "/ is whole, and not stale")
+  local difference = tap.run { "diff", "-r", folder, DOCUMENTS .. "/" .. folder }
+  tap.is(difference.out .. difference.err, "", folder .. "/ is whole, and not stale")
 end
 tap.is(shell("grep -rlF %s %s", ROOT, PREFIX).out, "", "no file holds DESTDIR")
 

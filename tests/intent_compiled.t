@@ -8,11 +8,7 @@ local wrappers = require "wrappers"
 local LIBCLC = "/usr/lib/clc/amdgcn-amd-amdhsa.bc"
 tap.needs("llc-22", "llc-16", "clang-22", "llvm-extract-22", "clang-offload-bundler-22", LIBCLC)
 
-local function run(command)
-  local result = tap.run(command)
-  assert(result.status == 0, result.err)
-  return result.out
-end
+local run = tap.output
 
 local function compile(ir, target, ...)
   return tap.write(tap.scratch("code"), run { "llc-22", "-mcpu=" .. target, ir, "-o", "-", ... })
@@ -89,18 +85,62 @@ local function functions_with(result, severity)
   return found
 end
 
--- For that fault, llc 22 gets loops only at -O0.
-for seed, case in ipairs { { "gfx900", "-O0" }, { "gfx942", "-O0" }, { "gfx1030", "-O0" }, { "gfx1200", "-O0" },
-  { "gfx900", "-O2" }, { "gfx1100", "-O2" }, { "gfx803", "-O2", compiler = "llc-16" } } do
+-- llc says in the comments that open a block whether it is in a loop.
+local function is_in_loop(lines, at)
+  while not lines[at]:find("^%.LBB") and not lines[at]:find("^; %%bb") do at = at - 1 end
+  return (lines[at] .. lines[at + 1]):find("Loop")
+end
+
+-- What llc 22 is known to get wrong when it optimises. Any other error on a random kernel fails the test.
+local KNOWN_FAULTS = {
+  ["a wait in a loop is dropped"] = function(finding, lines)
+    return finding.rule == "missing-wait" and is_in_loop(lines, math.tointeger(finding.line))
+  end,
+  ["the wait after a write-back is dropped"] = function(finding) return finding.rule == "writeback-not-awaited" end,
+}
+local IN_LOOP, AFTER_WRITEBACK = table.unpack(lists.sorted_keys(KNOWN_FAULTS))
+
+local function faults_of(result, code)
+  local lines, faults = require("manuals").lines(code), {}
+  for _, finding in ipairs(result.json.findings) do
+    if finding.severity ~= "unchecked" then
+      local known = lists.find(lists.sorted_keys(KNOWN_FAULTS), function(fault)
+        return KNOWN_FAULTS[fault](finding, lines)
+      end)
+      faults[known or finding["function"] .. ": " .. finding.message] = true
+    end
+  end
+  return table.concat(lists.sorted_keys(faults), "; ")
+end
+
+-- Both faults are waits that the memory legalizer inserts as soft ones, and a later pass drops. This makes them hard.
+-- The parser of machine IR wants vcc where its printer writes vcc_lo.
+local function with_every_wait(ir, target)
+  local mir = run { "llc-22", "-mcpu=" .. target, "-stop-after=si-memory-legalizer", ir, "-o", "-" }
+    :gsub("(S_WAIT[%u_]*)_soft", "%1"):gsub("(implicit[%l -]*%$vcc)_lo", "%1")
+  return run { "llc-22", "-mcpu=" .. target, "-start-after=si-memory-legalizer",
+    tap.write(tap.scratch("random.mir"), mir), "-o", "-" }
+end
+
+for seed, case in ipairs {
+  { "gfx900", "-O0" }, { "gfx942", "-O0" }, { "gfx1030", "-O0" }, { "gfx1200", "-O0" },
+  { "gfx900", "-O2", faults = IN_LOOP }, { "gfx1100", "-O2", faults = IN_LOOP },
+  { "gfx803", "-O2", compiler = "llc-16" }, { "gfx942", "-O2", faults = IN_LOOP .. "; " .. AFTER_WRITEBACK },
+  { "gfx1200", "-O2", faults = IN_LOOP },
+} do
   local name = ("random kernels on %s %s"):format(table.unpack(case))
-  local ir = tap.write(tap.scratch("random.ll"), kernels.module(seed, 60, case[2] == "-O0" or case.compiler))
+  local ir = tap.write(tap.scratch("random.ll"), kernels.module(seed, 60, true))
   local code = tap.scratch("random.s")
   run { case.compiler or "llc-22", "-mcpu=" .. case[1], case[2], ir, "-o", code }
-  local sound = tap.fenceline_json("check", "--ir", ir, code)
-  local summary = sound.json.summary
-  tap.is(summary.errors, 0, name .. " draw no error")
-  tap.ok(summary.unchecked * 100 <= summary.operations, "and 99% is decided", summary.unchecked .. "/"
-    .. summary.operations)
+  local result = tap.fenceline_json("check", "--ir", ir, code)
+  tap.is(faults_of(result, tap.read(code)), case.faults or "", name .. " draw the known faults, and no other")
+  if case.faults then
+    result = tap.fenceline_json("check", "--ir", ir, tap.write(code, with_every_wait(ir, case[1])))
+    tap.is(faults_of(result, tap.read(code)), "", "and none once llc keeps its own waits")
+  end
+  local summary, share = result.json.summary, case[2] == "-O0" and 99 or 98
+  tap.ok(summary.operations > 400 and summary.unchecked * 100 <= summary.operations * (100 - share),
+    ("and %d%% is decided"):format(share), summary.unchecked .. "/" .. summary.operations)
   local text, planted = kernels.plant(tap.read(code))
   local faulty = tap.fenceline_json("check", "--ir", ir, tap.write(code, text))
   local found, doubted = functions_with(faulty, "error"), functions_with(faulty, "unchecked")
@@ -108,8 +148,12 @@ for seed, case in ipairs { { "gfx900", "-O0" }, { "gfx942", "-O0" }, { "gfx1030"
   local missed = lists.filter(names, function(kernel) return not found[kernel] end)
   tap.ok(#names > 30, "most of them take a fault", #names)
   -- An atomic that vanishes from one of two like arms cannot be told from a merge of the two.
-  tap.ok(#missed == 0 or #missed == 1 and doubted[missed[1]] and planted[missed[1]]:find("^vanished"),
-    "each fault is found, but for at most one unchecked merge", table.concat(missed, " "))
+  -- Nor can a fault be found in an operation that was undecided without it.
+  local function is_excused(kernel)
+    return doubted[kernel] and (planted[kernel]:find("^vanished") or functions_with(result, "unchecked")[kernel])
+  end
+  tap.ok(#missed == 0 or #missed == 1 and is_excused(missed[1]),
+    "each fault is found, but for at most one that is unchecked", table.concat(missed, " "))
 end
 
 local function compiled(compiler, target, ...)
@@ -155,7 +199,7 @@ tap.is(compiled(spy, "gfx1030", ir).status, 0, "tags leave nothing unchecked")
 local function instructions(path)
   local lines = {}
   for line in tap.read(path):gmatch("\n\t(%l[^\n;]*[^%s;])") do lines[#lines + 1] = line end
-  return table.concat(lines, "\n")
+  return assert(lines[1] and table.concat(lines, "\n"), "no instructions")
 end
 tap.ok(instructions(tap.scratch("tagged.s")) == instructions(compile(ir, "gfx1030")), "and change no instruction")
 tap.done()

@@ -5,6 +5,7 @@ tap.needs("llc-13", "llc-14", "llc-16", "llc-19", "llc-22")
 
 local function conform(compiler, target, pattern)
   local report = tap.fenceline_json("conform", "--compiler", compiler, "--target", target, "--probe", pattern).json
+  assert(report.summary.functions > 0, "no probe was judged")
   local rules, list = {}, {}
   for _, finding in ipairs(report.findings) do
     if not rules[finding.rule] then list[#list + 1] = finding.rule end

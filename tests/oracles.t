@@ -30,8 +30,8 @@ local function check_mode(profile)
   local compile = ("llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=%s -mattr=%s %s"):format(name, mode.feature or "", kernel)
   tap.has(tap.run(compile .. " -o -").out, ("%s %d"):format(mode.directive, mode.descriptor_value),
     ("%s %s: the directive"):format(name, mode.mode))
-  local descriptor = tap.run(("%s -filetype=obj -o - | llvm-objcopy-22 --dump-section .rodata=%s - %s; cat %s"):format(
-    compile, tap.scratch("descriptor"), tap.scratch("copy"), tap.scratch("descriptor"))).out
+  local descriptor = tap.output(("%s -filetype=obj -o - | llvm-objcopy-22 --dump-section .rodata=%s - %s && cat %s")
+    :format(compile, tap.scratch("descriptor"), tap.scratch("copy"), tap.scratch("descriptor")))
   tap.is(descriptor:byte(mode.descriptor_bit // 8 + 1) >> mode.descriptor_bit % 8 & 1, mode.descriptor_value,
     ("%s %s: the descriptor bit"):format(name, mode.mode))
 end

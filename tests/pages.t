@@ -13,11 +13,12 @@ end
 local written = docs("tables", "spec")
 tap.ok(written.status == 0, "the pages are written", written.err)
 local stale = tap.run(("diff -r %s spec | grep -v '^Only in spec: '"):format(tap.scratch("spec")))
-tap.ok(stale.out == "", "the committed pages are fresh; if not, run ./build.sh docs", stale.out)
+tap.is(stale.out .. stale.err, "", "the committed pages are fresh; if not, run ./build.sh docs")
 docs("tables", "again")
 tap.is(tap.run { "diff", "-r", tap.scratch("spec-build"), tap.scratch("again-build") }.status, 0,
   "the HTML page is the same every time")
-tap.is(tap.run("grep -rE '\\.csv:[0-9]' " .. tap.scratch("spec")).out, "", "no page holds a line number of a table")
+local numbered = tap.run { "grep", "-rE", "\\.csv:[0-9]", tap.scratch("spec") }
+tap.ok(numbered.status == 1, "no page holds a line number of a table", numbered.out .. numbered.err)
 
 -- With no erratum left open, every cell is the corrected one.
 local function check_round_trip(tables, name)
@@ -26,7 +27,7 @@ local function check_round_trip(tables, name)
   tap.ok(compare.agrees(drift) and not next(drift.open) and drift.families == #built.families,
     name .. ": the RST reads back as the corrected model of every family",
     require("drift.report").text(drift, built.tables, "", path))
-  if tap.run("command -v rst2html").status ~= 0 then return tap.skip("docutils accepts it", "no rst2html") end
+  if not tap.can(name .. ": docutils accepts it", "rst2html") then return nil end
   local rendered = tap.run { "rst2html", "--report=2", "--halt=2", path }
   tap.ok(rendered.status == 0 and rendered.err == "", name .. ": docutils accepts it without a warning", rendered.err)
   return rendered.out
@@ -34,31 +35,31 @@ end
 check_round_trip("tables", "spec")
 tap.is(tap.run { "./build.sh", "drift", "spec/code-sequences.rst" }.status, 0, "drift on our RST exits 0")
 
-local upstream = io.open(require("manuals").path("llvm-22"))
+local MANUAL = require("manuals").path("llvm-22")
 local function labels(text)
   local found = {}
   for label in text:gmatch(":name: (amdgpu%-amdhsa%-memory%-model%-code%-sequences%S+)") do
     found[#found + 1] = label
   end
-  return table.concat(found, " ")
+  return assert(found[1] and table.concat(found, " "), "no labels")
 end
-if upstream then
-  tap.is(labels(tap.read("spec/code-sequences.rst")), labels(upstream:read("a")), "the labels are the manual's")
-else
-  tap.skip("the labels are the manual's", "llvm-22-doc is not installed")
+if tap.can("the labels are the manual's", MANUAL) then
+  tap.is(labels(tap.read("spec/code-sequences.rst")), labels(tap.read(MANUAL)), "the labels are the manual's")
 end
 
-local normative, undefined = tap.read("spec/tables.md"), {}
+local normative, undefined, sections = tap.read("spec/tables.md"), {}, 0
 local schema = require "load.schema"
 for name, columns in pairs(lists.with(schema.tables, { ["sequences/FAMILY"] = schema.sequences })) do
   local section = normative:match("\n### " .. name:gsub("%p", "%%%0") .. "%.csv\n(.-)\n#")
+  sections = sections + (section and 1 or 0)
   for _, column in ipairs(section and columns or {}) do
     local is_defined = (section .. normative:match("\n## Common columns\n(.-)\n#")):find("`" .. column[1] .. "`", 1,
       true)
     undefined[#undefined + 1] = not is_defined and name .. ".csv: " .. column[1] or nil
   end
 end
-tap.is(table.concat(undefined, "\n"), "", "spec/tables.md has every column of the tables that it defines")
+tap.is(sections, select(2, normative:gsub("\n### %S+%.csv\n", "")), "each table that spec/tables.md defines exists")
+tap.is(table.concat(undefined, "\n"), "", "and it has every column of those")
 
 local vendor = tap.scratch("tables")
 local function append(name, text)
@@ -88,10 +89,12 @@ written = tap.run(("TABLES=%s BUILD=%s ./build.sh docs %s"):format(vendor, tap.s
 tap.ok(written.status == 0, "TABLES=DIR writes a vendor's pages", written.err)
 tap.has(tap.read(tap.scratch("vendor/families/acme.md")), "for acme1, acme2.", "with a page for its own family")
 local rendered = check_round_trip(vendor, "vendor")
-tap.ok(not rendered or rendered:find("&lt;b&gt;*a* | `b` c_ [d]&lt;/b&gt; &amp; e::", 1, true),
-  "a reason stays text in RST")
+if tap.can("a reason stays text in RST", "rst2html") then
+  tap.has(rendered, "&lt;b&gt;*a* | `b` c_ [d]&lt;/b&gt; &amp; e::", "a reason stays text in RST")
+end
 tap.has(tap.read(tap.scratch("vendor/families/gfx90a.md")), "\\<b\\>\\*a\\* \\| \\`b\\`", "in Markdown")
-tap.ok(not tap.read(tap.scratch("own/reference.html")):find("</script><b>", 1, true), "and in HTML")
+local html = tap.read(tap.scratch("own/reference.html"))
+tap.ok(html:find("*a* | `b`", 1, true) and not html:find("</script><b>", 1, true), "and in HTML")
 
 append("rules/rules.csv", "unshown,error,,,Has no example." .. (","):rep(#schema.tables.rules - 5))
 written = docs(vendor, "refused")

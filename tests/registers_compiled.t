@@ -57,10 +57,8 @@ for target in ("gfx600 gfx700 gfx803 gfx900 gfx90a gfx942 gfx1030 gfx1100 gfx120
 end
 random(22, "gfx90a", 2, "-mattr=+tgsplit")
 for _, version in ipairs { 13, 14, 16, 19 } do
-  if tap.run(("command -v llc-%d && command -v opt-%d"):format(version, version)).status == 0 then
+  if tap.can("llc-" .. version, "llc-" .. version, "opt-" .. version) then
     random(version, version < 16 and "gfx803" or "gfx1100", 2)
-  else
-    tap.skip("llc-" .. version, "it is not installed")
   end
 end
 

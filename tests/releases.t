@@ -40,7 +40,7 @@ end
 tap.is(spirv_errors("clang-22"), spirv_errors("llc-22"), "clang stands in for llc on SPIR-V too")
 for _, suite in ipairs { "sequences", "barriers" } do
   local probes = { tap.FENCELINE, "probes", "--suite", suite, "--target", "gfx942", "--probe", "*_global_*kernel_O2" }
-  tap.ok(not tap.run(probes).out:find("amdgpu-tg-split", 1, true), suite .. ": the default mode has no attribute")
+  tap.ok(not tap.output(probes):find("amdgpu-tg-split", 1, true), suite .. ": the default mode has no attribute")
   table.move({ "--mode", "tgsplit" }, 1, 2, #probes + 1, probes)
   tap.has(tap.run(probes).out, '"amdgpu-tg-split" {', suite .. ": tgsplit is also asked for as release 23 wants it")
 end

@@ -98,7 +98,7 @@ tap.ok(untriaged.status == 1 and row_of(untriaged.page, "[2]"):find("not triaged
 
 write_plan("clang,14,spaces,,,\n", "spaces,address-spaces,spirv64,hip,,number_local_attribute_*\n")
 local misplaced = reproducer(results().page, 1)
-tap.ok(not tap.run(misplaced).out:find("addrspace(3)", 1, true)
+tap.ok(not tap.output(misplaced):find("addrspace(3)", 1, true)
   and tap.run((misplaced:gsub("^clang%-14", "clang-22"))).out:find("addrspace(3)", 1, true),
   "a reproducer keeps the probed parameter, so a release without the fault passes it", misplaced)
 

@@ -41,23 +41,18 @@ end
 local HEADERS = "/usr/lib/llvm-22/lib/clang/22/include/"
 for header, architecture in pairs { amdgpu = "amdgcn", nvptx = "nvptx64", spirv = "spirv64" } do
   local name, path = "the macros of " .. header .. "intrin.h", HEADERS .. header .. "intrin.h"
-  if io.open(path) then
+  if tap.can(name, path) then
     local theirs, ours = {}, {}
     for macro, number in tap.read(path):gmatch "#define (__gpu_%a+) __attribute__%(%(address_space%((%d+)" do
       theirs[#theirs + 1] = macro .. " " .. number
       ours[#ours + 1] = ("%s %d"):format(macro, readings(macro)[1].numbers[architecture].number)
     end
     tap.is(table.concat(ours, ", "), #theirs > 0 and table.concat(theirs, ", "), name)
-  else
-    tap.skip(name, "clang-22 is not installed")
   end
 end
 
 local MANUALS = "/usr/share/doc/llvm-22-doc/html/_sources/"
-if not io.open(MANUALS .. "AMDGPUUsage.rst.txt") then
-  tap.skip("the numbers are the manuals'", "llvm-22-doc is not installed")
-  return tap.done()
-end
+tap.needs(MANUALS .. "AMDGPUUsage.rst.txt")
 
 local amdgpu = tap.read(MANUALS .. "AMDGPUUsage.rst.txt")
   :match(":name: amdgpu%-address%-spaces%-table\n(.-)%*%*Generic")

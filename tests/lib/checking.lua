@@ -30,12 +30,13 @@ function checking.assemble(target, path)
   return object
 end
 
--- Such as "error:invalidate-order note:needless-wait", or "" for none.
+-- Such as "error:invalidate-order note:needless-wait", or "" for a pass with none.
 function checking.verdict(...)
   local result = tap.fenceline_json("check", ...)
   local words = {}
   for index, finding in ipairs(result.json.findings) do words[index] = finding.severity .. ":" .. finding.rule end
   if #result.json.refused > 0 then words[#words + 1] = "refused" end
+  if #words == 0 and result.status ~= 0 then words[1] = "status " .. result.status end
   return table.concat(words, " "), result
 end
 

@@ -1,5 +1,5 @@
 -- Made-up gfx942 code of any size, each shape hard for some rule. `make(count)` repeats its piece so many times, and
--- `errors(count)` says how many errors `check` must then find.
+-- `errors(count)` and `notes(count)` say how many of each `check --advice` must then find.
 local extremes = {}
 
 extremes.TARGET = "gfx942"
@@ -19,15 +19,21 @@ local function repeated(count, piece)
   return table.concat(parts)
 end
 
-local function shape(name, errors, body)
-  local function make(count) return body(count) .. "s_endpgm\n" end
-  extremes[#extremes + 1] = { name = name, errors = errors, make = make }
-  return extremes[#extremes]
-end
-
 local function none() return 0 end
 local function one() return 1 end
 local function each(count) return count end
+
+local function shape(name, errors, body)
+  local function make(count) return body(count) .. "s_endpgm\n" end
+  extremes[#extremes + 1] = { name = name, errors = errors, notes = none, make = make }
+  return extremes[#extremes]
+end
+
+local function sound_shape(name, notes, body)
+  local made = shape(name, none, body)
+  made.notes = notes
+  return made
+end
 
 shape("loads under branches", one, function(count)
   return repeated(count, function(index)
@@ -66,44 +72,54 @@ extremes.FAULTY_FUNCTIONS = shape("tiny functions with a fault each", each, func
   return repeated(count, ".type f#,@function\nf#:\n" .. DRAIN .. load(0) .. USE .. "s_setpc_b64 s[30:31]\n")
 end)
 
-shape("needed barriers", none, function(count)
+-- Only the last barrier is needless.
+sound_shape("needed barriers", one, function(count)
   return NEXT_SLOT .. repeated(count, write(0) .. BARRIER .. read(0) .. BARRIER)
 end)
 
-shape("needless barriers", none, function(count)
+sound_shape("needless barriers", each, function(count)
   return OWN_SLOT .. repeated(count, function(index) return write(index) .. BARRIER end)
 end)
 
-shape("writes pending at barriers", none, function(count)
+sound_shape("writes pending at barriers", function() return 2 end, function(count)
   return NEXT_SLOT .. repeated(count, function(index)
     return read(index - 2) .. write(index) .. "s_waitcnt lgkmcnt(1)\ns_barrier\n"
   end)
 end)
 
-shape("many accesses around one barrier", none, function(count)
+sound_shape("many accesses around one barrier", one, function(count)
   return NEXT_SLOT .. repeated(count, "v_add_u32 v1, 0x1000, v1\nds_write_b32 v1, v3\n") .. "s_barrier\n"
     .. repeated(count, "v_add_u32 v1, 0x1000, v1\nds_read_b32 v4, v1\n")
 end)
 
-shape("barriers in loops", none, function(count)
+-- The bounds of any two accesses meet, though each thread keeps to its own bytes.
+sound_shape("interleaved accesses around one barrier", one, function(count)
+  return "v_and_b32 v1, 0x3ff, v0\nv_lshlrev_b32 v1, 21, v1\nv_mov_b32 v2, v1\n"
+    .. repeated(count, "v_add_u32 v1, 4, v1\nds_write_b32 v1, v3\n") .. BARRIER
+    .. repeated(count, "v_add_u32 v2, 4, v2\nds_read_b32 v4, v2\n")
+end).advice_is_quadratic = true
+
+sound_shape("barriers in loops", function(count) return 2 * count end, function(count)
   return NEXT_SLOT .. repeated(count, "s_mov_b32 s0, 0\n.L#:\n" .. write(0) .. "s_barrier\n" .. read(1) .. BARRIER
     .. "s_add_u32 s0, s0, 1\ns_cmp_lt_u32 s0, 8\ns_cbranch_scc1 .L#\n")
 end)
 
-shape("barriers in nested loops", none, function(count)
+-- Of the barriers between the writes and the reads, one is enough.
+sound_shape("barriers in nested loops", function(count) return count - 1 end, function(count)
   return NEXT_SLOT .. repeated(count, ".L#:\n" .. write(0) .. BARRIER) .. repeated(count, function(index)
     return read(0) .. BARRIER
       .. ("s_add_u32 s0, s0, 1\ns_cmp_lt_u32 s0, s1\ns_cbranch_scc1 .L%d\n"):format(count + 1 - index)
   end)
-end)
+end).advice_is_quadratic = true
 
-shape("branches on lanes between barriers", none, function(count)
+sound_shape("branches on lanes between barriers", one, function(count)
   return NEXT_SLOT .. repeated(count, "v_cmp_gt_u32 vcc, #, v1\ns_and_saveexec_b64 s[2:3], vcc\ns_cbranch_execz .L#\n"
     .. write(0) .. ".L#:\ns_or_b64 exec, exec, s[2:3]\n" .. DRAIN .. write(1)
     .. "s_barrier\n" .. read(0) .. BARRIER)
 end)
 
-shape("copies into LDS", none, function(count)
+-- A copy is read two turns later, so every other barrier is needless, as is the first wait.
+sound_shape("copies into LDS", function(count) return count // 2 + 2 end, function(count)
   return NEXT_SLOT .. repeated(count, function(index)
     return ("s_mov_b32 m0, %d\nglobal_load_lds_dword v[254:255], off\ns_waitcnt vmcnt(1) lgkmcnt(0)\ns_barrier\n%s")
       :format(index % 15 * 4096, read(index - 2))
