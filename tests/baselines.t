@@ -302,9 +302,9 @@ local function accepts(target, probe, known, new)
   end
   os.remove(baseline)
   assert(run(known, "--write-baseline", baseline).out:find("accepted"))
-  local result = run(new, "--baseline", baseline)
-  assert(result.status <= 1, result.out .. result.err)
-  return result.status == 0
+  local judged = run(new, "--baseline", baseline)
+  assert(judged.status <= 1, judged.out .. judged.err)
+  return judged.status == 0
 end
 local UPDATE, STORE = "atomicrmw_*acq_rel_system_global_*loaded_kernel_O2", "store_monotonic_system_global_*_kernel_O2"
 local BEFORE, AFTER = "/s_sleep.*\\(101\\|0x65\\)/,/_atomic_/{/s_waitcnt/d}", "/_atomic_/,/wbinv/{/s_waitcnt/d}"

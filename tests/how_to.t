@@ -27,7 +27,7 @@ local function drift(tables)
   return tap.run { "env", "TABLES=" .. tables, "./build.sh", "drift", MANUAL }
 end
 
-local edited = drift(follow("Change a sequence", tap.scratch("edited"), "errata.csv corrections.csv"))
+local edited = drift(follow("Change a sequence", tap.scratch("edited"), "model/errata.csv model/corrections.csv"))
 tap.ok(edited.status == 1 and edited.out:find("; 1 difference;"), "an edited sequence drifts", edited.out .. edited.err)
 local TABLES = follow("Change a sequence", tap.scratch("own tables"), "sequences/gfx942.csv")
 local corrected = drift(TABLES)
