@@ -1,7 +1,7 @@
 /* Draws ranges from their members, and checks that each operation covers every true result.
  * Prints one line for each operation: its name, how many results it missed, and how many times it
  * was not exact on exact inputs. */
-#include "value/term.h"
+#include "value/ssa.h"
 
 #include <stdio.h>
 
@@ -25,7 +25,7 @@ static uint32_t true_result(Operator operation, uint32_t a, uint32_t b) {
                                 MIN(a, b),
                                 a == b,
                                 a < b};
-    return results[operation - TERM_ADD];
+    return results[operation - SSA_ADD];
 }
 
 static Range draw(GRand *random, uint32_t *members) {
@@ -45,7 +45,7 @@ static Range draw(GRand *random, uint32_t *members) {
 
 int main(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (Operator operation = TERM_ADD; operation <= TERM_LESS; operation++) {
+    for (Operator operation = SSA_ADD; operation <= SSA_LESS; operation++) {
         unsigned missed = 0, loose = 0;
         for (unsigned trial = 0; trial < TRIALS; trial++) {
             uint32_t first[MEMBERS], second[MEMBERS];
@@ -56,9 +56,9 @@ int main(void) {
                     result,
                     range_exactly(true_result(operation, first[i / MEMBERS], second[i % MEMBERS])));
             loose += range_is_exact(a) && range_is_exact(b) && !range_is_exact(result) &&
-                     (operation != TERM_LESS || (a.low | b.low) <= INT32_MAX);
+                     (operation != SSA_LESS || (a.low | b.low) <= INT32_MAX);
         }
-        printf("%s %u %u\n", names[operation - TERM_ADD], missed, loose);
+        printf("%s %u %u\n", names[operation - SSA_ADD], missed, loose);
     }
     return 0;
 }

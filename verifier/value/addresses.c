@@ -1,112 +1,141 @@
 #include "value/addresses.h"
 
-/* The waves that may leave a block by each edge, of which the first is the branch taken. */
-static void split_waves(Addresses *addresses, uint32_t id, uint32_t *by_edge) {
-    Evaluator *evaluator = &addresses->evaluator;
-    Condition condition = addresses->accesses.conditions[id];
-    bool takes_set = condition.operation == ALU_BRANCH_IF_SET;
-    by_edge[0] = by_edge[1] = UINT32_MAX;
-    if ((!takes_set && condition.operation != ALU_BRANCH_IF_CLEAR) ||
-        !evaluator->is_sharper[condition.term] ||
-        (evaluator->group.dimensions > 1 && !evaluator->group.shape[0]))
-        return;
-    evaluator_limit_memory(evaluator);
-    Column values = evaluate_threads(evaluator, condition.term);
-    for (uint32_t thread = 0; thread < evaluator->group.threads; thread += evaluator->group.wave) {
-        const Value *value = column_at(values, thread);
-        if (!value->base && range_is_exact(value->range))
-            by_edge[(value->range.low != 0) == takes_set] &=
-                ~(1U << thread / evaluator->group.wave);
-    }
+#include "flow/solver.h"
+#include "target/lds_form.h"
+
+static ValueId vector_operand(Reads reads, unsigned address_flag) {
+    for (const Read *read = reads.first; read < reads.end; read++)
+        if (read->number >= REGISTER_VECTOR && (read->flags & OPERAND_ADDRESS) == address_flag)
+            return read->value;
+    return UNKNOWN_VALUE;
 }
 
-/* A scalar test of a wave's id keeps the other waves from the accesses behind it. */
-static void find_waves(Addresses *addresses) {
+static ValueId lds_address(Values *values, Site site, const LdsForm *form) {
+    Ssa *ssa = &values->ssa;
+    if (form->address != LDS_ADDRESS_LANES)
+        return vector_operand(values_reads(values, site),
+                              form->address == LDS_ADDRESS_DATA ? 0 : OPERAND_ADDRESS);
+    ValueId lane = ssa_value(ssa, SSA_LANE, 0, ZERO_VALUE, ZERO_VALUE, ZERO_VALUE);
+    return ssa_binary(ssa, SSA_ADD, values_register(values, site, REGISTER_M0),
+                      ssa_binary(ssa, SSA_MULTIPLY, lane, ssa_constant(ssa, form->stride)));
+}
+
+static LdsAccess describe_access(Values *values, Site site) {
+    const Code *code = values->cfg->code;
+    const LdsForm *form = lds_form_of(&code->instructions[site.index]);
+    LdsAccess access = {
+        UNKNOWN_VALUE, values_register(values, site, REGISTER_ACTIVE), UINT32_MAX, {0}, 1, 1};
+    Operands operands;
+    if (!code->reader->read_operands(code, site.index, &operands))
+        return access;
+    if (form->address != LDS_ADDRESS_UNKNOWN && !operands.offset_unknown)
+        access.address = lds_address(values, site, form);
+    access.offsets[0] = (uint32_t)operands.offsets[0] - operands.constant_address;
+    access.offsets[1] = operands.offsets[1];
+    access.offset_count += form->address == LDS_ADDRESS_PAIR;
+    access.bytes = MAX(form->bytes, 1);
+    return access;
+}
+
+/* Evaluates only what leads to an address or a branch, which most of a kernel's values do not. */
+static void find_accesses(Addresses *addresses, const Function *function) {
     const Cfg *graph = addresses->graph;
-    g_autofree uint32_t *waves = g_new0(uint32_t, graph->block_count);
-    waves[0] = UINT32_MAX;
-    for (bool grew = true; grew;) {
-        grew = false;
-        for (uint32_t id = 0; id < graph->block_count; id++) {
-            uint32_t by_edge[2];
-            split_waves(addresses, id, by_edge);
-            for (unsigned k = 0; k < 2; k++) {
-                uint32_t next = graph->blocks[id].successors[k];
-                if (next == NO_BLOCK)
-                    continue;
-                grew |= next <= id && waves[id] & by_edge[k] & ~waves[next];
-                waves[next] |= waves[id] & by_edge[k];
-            }
-        }
-    }
+    Values *values = addresses->values;
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(LdsAccess));
+    g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(ValueId));
+    g_array_append_vals(wanted, values->conditions, graph->block_count);
+    addresses->places = g_new(uint32_t, values->site_count);
     for (uint32_t id = 0; id < graph->block_count; id++)
-        for (uint32_t i = graph->blocks[id].first;
-             waves[id] != UINT32_MAX && i < graph->blocks[id].end; i++)
-            if (may_touch_lds(class_at(graph->code, i)))
-                access_at(&addresses->accesses, (Site){id, i})->waves = waves[id];
+        for (Site site = {id, graph->blocks[id].first}; site.index < graph->blocks[id].end;
+             site.index++) {
+            if (!may_touch_lds(class_at(graph->code, site.index)))
+                continue;
+            LdsAccess access = describe_access(values, site);
+            addresses->places[values_site(values, site)] = list->len;
+            g_array_append_val(list, access);
+            g_array_append_vals(wanted, (ValueId[]){access.address, access.active}, 2);
+        }
+    addresses->accesses = (void *)g_array_free(list, FALSE);
+    addresses->evaluator =
+        evaluator_new(&values->ssa, work_group_of(function), (void *)wanted->data, wanted->len);
 }
 
-/* A new array. Most of a kernel's terms lead to no address and no branch. */
-static GArray *wanted_terms(const Accesses *accesses, const Cfg *graph) {
-    GArray *wanted = g_array_new(FALSE, FALSE, sizeof(TermId));
-    for (unsigned i = 0; i < accesses->list->len; i++) {
-        const Access *access = &g_array_index(accesses->list, Access, i);
-        g_array_append_vals(wanted, (TermId[]){access->address, access->active}, 2);
+/* A branch on exec only skips code in which no lane is active. */
+static bool tests_exec(const Cfg *graph, uint32_t block) {
+    return cfg_edge_condition(graph, block, EDGE_TAKEN).tested.value == REGISTER_EXEC;
+}
+
+/* A scalar test of a wave's id keeps the other waves from an edge. */
+static bool filter_waves(void *context, void *state, uint32_t from, Edge edge) {
+    Addresses *addresses = context;
+    Evaluator *evaluator = &addresses->evaluator;
+    ValueId tested = addresses->values->conditions[from];
+    if (!evaluator->is_per_thread[tested] ||
+        (evaluator->group.dimensions > 1 && !evaluator->group.shape[0]))
+        return true;
+    EdgeCondition condition = cfg_edge_condition(addresses->graph, from, edge);
+    if (!condition.tested.count || condition.tested.value == REGISTER_EXEC)
+        return true;
+    evaluator_limit_memory(evaluator);
+    Column column = evaluate_threads(evaluator, tested);
+    for (uint32_t thread = 0; thread < evaluator->group.threads; thread += evaluator->group.wave) {
+        Range range = estimate_range(column_at(column, thread));
+        if (range_is_exact(range) && (range.low != 0) != condition.is_set)
+            *(uint32_t *)state &= ~(1U << thread / evaluator->group.wave);
     }
-    for (uint32_t id = 0; id < graph->block_count; id++)
-        g_array_append_val(wanted, accesses->conditions[id].term);
-    return wanted;
+    return true;
+}
+
+static void note_waves(void *context, void *state, const Block *block, bool settled) {
+    Addresses *addresses = context;
+    uint32_t waves = *(uint32_t *)state, id = block - addresses->graph->blocks;
+    for (uint32_t i = block->first; settled && waves != UINT32_MAX && i < block->end; i++)
+        if (may_touch_lds(class_at(addresses->graph->code, i)))
+            access_at(addresses, (Site){id, i})->waves = waves;
+}
+
+bool join_bits(G_GNUC_UNUSED void *context, void *state, const void *incoming) {
+    uint32_t gained = *(const uint32_t *)incoming & ~*(uint32_t *)state;
+    *(uint32_t *)state |= gained;
+    return gained;
 }
 
 Addresses *addresses_new(const Function *function, const Cfg *graph) {
+    static const Analysis waves = {sizeof(uint32_t), note_waves, join_bits,
+                                   .edge_transfer = filter_waves};
     Addresses *addresses = g_new0(Addresses, 1);
     GroupSize size = function_group_size(function);
     addresses->graph = graph;
     addresses->launch = function_launch(function);
-    addresses->accesses = accesses_find(graph);
-    g_autoptr(GArray) wanted = wanted_terms(&addresses->accesses, graph);
-    addresses->evaluator =
-        evaluator_new(&addresses->accesses.terms,
-                      (Group){size.most ? size.most : MOST_GROUP_THREADS,
-                              function->code.wave64 ? 2 * MASK_BITS : MASK_BITS,
-                              {size.required[0], size.required[1], size.required[2]},
-                              function->code.is_kernel ? MAX(addresses->launch.dimensions, 1)
-                                                       : G_N_ELEMENTS(size.required)},
-                      wanted);
+    addresses->values = values_new(function, graph, DETAIL_MEMORY);
+    find_accesses(addresses, function);
     addresses->is_size_stated = size.most && addresses->launch.is_described;
     addresses->is_size_checked = size.required[0] || !addresses->launch.lds_bytes;
     addresses->sure_threads = addresses->evaluator.group.threads;
-    addresses->first_parted_block = NO_BLOCK;
+    addresses->first_divergent_block = NO_BLOCK;
     for (uint32_t id = graph->block_count; id-- > 0;) {
-        Condition condition = addresses->accesses.conditions[id];
-        unsigned depends =
-            condition.is_exec ? 0 : addresses->evaluator.overall[condition.term].depends;
-        addresses->branches_on_shape |= (depends & ON_SHAPE) != 0;
-        if (depends & ON_THREAD)
-            addresses->first_parted_block = id + 1;
+        unsigned depends = addresses->evaluator.overall[addresses->values->conditions[id]].depends;
+        if (!(depends & DIVERGENT) || tests_exec(graph, id))
+            continue;
+        addresses->branches_on_shape |= (depends & SHAPE_DEPENDENT) != 0;
+        addresses->first_divergent_block = id + 1;
     }
-    if (addresses->first_parted_block != NO_BLOCK)
-        find_waves(addresses);
+    if (addresses->first_divergent_block != NO_BLOCK)
+        solve(graph, &waves, &(uint32_t){UINT32_MAX}, NULL, addresses);
     return addresses;
 }
 
 void addresses_free(Addresses *addresses) {
     g_clear_pointer(&addresses->footprints, g_hash_table_unref);
     evaluator_clear(&addresses->evaluator);
-    accesses_clear(&addresses->accesses);
+    values_free(addresses->values);
+    g_free(addresses->accesses);
+    g_free(addresses->places);
     g_free(addresses);
 }
 
-bool addresses_waves_part(const Addresses *addresses, uint32_t block) {
+bool addresses_diverge(const Addresses *addresses, uint32_t block) {
     const uint32_t *successors = addresses->graph->blocks[block].successors;
-    TermId condition = addresses->accesses.conditions[block].term;
     return successors[0] != NO_BLOCK && successors[1] != NO_BLOCK &&
-           addresses->evaluator.overall[condition].depends & ON_THREAD;
-}
-
-bool addresses_reads_launch_data(const Addresses *addresses, Site site) {
-    const Value *base =
-        &addresses->evaluator.overall[access_at(&addresses->accesses, site)->address];
-    return addresses->launch.is_described && !addresses->launch.preloads_arguments &&
-           addresses->accesses.terms.list[base->base].operation == TERM_ARGUMENT;
+           addresses->evaluator.overall[addresses->values->conditions[block]].depends & DIVERGENT;
 }

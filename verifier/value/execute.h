@@ -1,35 +1,33 @@
-/* What one instruction does to the terms that registers hold. */
+/* What one instruction does to the SSA values that registers hold. Private to this folder. */
 #ifndef FENCELINE_VALUE_EXECUTE_H
 #define FENCELINE_VALUE_EXECUTE_H
 
-#include "target/code.h"
-#include "value/term.h"
-
-/* Three places among the scalars that no register has. */
-enum {
-    REGISTER_ACTIVE = REGISTER_VECTOR - 1,  /* 1 where exec has this lane's bit */
-    REGISTER_WINDOWS = REGISTER_VECTOR - 2, /* see ALU_SET_WINDOWS */
-    REGISTER_INDEXING = REGISTER_VECTOR - 3 /* 1 after ALU_INDEXING_ON */
-};
+#include "value/values.h"
 
 typedef struct Executor {
-    const Code *code;
-    Terms *terms;
-    TermId *registers;
+    const Function *function;
+    Detail detail;
+    const Binding *bindings;
+    unsigned binding_count;
+    Ssa *ssa;
+    ValueId *registers;
     uint32_t register_count; /* those from here on are unknown, and are not kept up */
 } Executor;
 
-/* Sets every register as it is at the function's entry. */
-void executor_enter(Executor *executor);
+/* Sets every register as it is where the function is entered. */
+void executor_enter(Executor *executor, bool is_side_entry);
 
-/* With no operands, as for a call, any register but exec may change. */
-void executor_step(Executor *executor, const Operands *operands);
+/* With no operands, as after a call, any register but exec may change. */
+void executor_step(Executor *executor, uint32_t index, const Operands *operands);
 
 /* What an active lane reads from one register of an operand. */
-TermId executor_read(Executor *executor, const Operand *operand, unsigned part);
+ValueId executor_read(Executor *executor, const Operand *operand, unsigned part);
 
-static inline bool operand_is_vector(const Operand *operand) {
-    return operand->count && operand->value >= REGISTER_VECTOR;
-}
+/* A value that is 0 only if all of an operand, of one or two registers, is. */
+ValueId executor_any_bit(Executor *executor, const Operand *operand);
+
+/* The pointer that a kernel was started with, if `base` is one plus an offset; else ZERO_VALUE.
+ * None counts where arguments are preloaded, since it may then be one of them. */
+ValueId launch_pointer(const Function *function, const Ssa *ssa, ValueId base, uint32_t *offset);
 
 #endif

@@ -6,6 +6,12 @@ const Cfg *facts_cfg(Facts *facts) {
     return &facts->graph;
 }
 
+const Values *facts_values(Facts *facts) {
+    if (!facts->values)
+        facts->values = values_new(facts->function, facts_cfg(facts), DETAIL_ALL);
+    return facts->values;
+}
+
 void facts_report(Facts *facts, uint32_t instruction, Finding *finding) {
     const Function *function = facts->function;
     Place place = function_place(function, instruction);
@@ -41,6 +47,7 @@ static int compare_places(gconstpointer first, gconstpointer second) {
 }
 
 GPtrArray *facts_conclude(Facts *facts) {
+    g_clear_pointer(&facts->values, values_free);
     cfg_clear(&facts->graph);
     if (facts->findings)
         g_ptr_array_sort(facts->findings, compare_places);

@@ -2,9 +2,8 @@
 #ifndef FENCELINE_VALUE_FACTS_H
 #define FENCELINE_VALUE_FACTS_H
 
-#include "flow/cfg.h"
 #include "target/finding.h"
-#include "target/function.h"
+#include "value/values.h"
 
 typedef struct Facts {
     const Function *function;
@@ -17,10 +16,14 @@ typedef struct Facts {
     bool copies;         /* some instruction copies to or from LDS */
     GPtrArray *findings; /* NULL until there is one */
     Cfg graph;           /* see facts_cfg */
+    Values *values;      /* see facts_values */
 } Facts;
 
 /* Built when a rule first asks, since most functions give most rules nothing to do. */
 const Cfg *facts_cfg(Facts *facts);
+
+/* On that graph, in DETAIL_ALL. */
+const Values *facts_values(Facts *facts);
 
 static inline bool facts_has(const Facts *facts, Effect effect) {
     return facts->effects >> effect & 1;

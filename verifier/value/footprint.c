@@ -18,7 +18,7 @@ static int compare_pieces(const void *first, const void *second) {
                                         : a->thread - b->thread;
 }
 
-static Footprint *make_footprint(Addresses *addresses, const Access *access) {
+static Footprint *make_footprint(Addresses *addresses, const LdsAccess *access) {
     Evaluator *evaluator = &addresses->evaluator;
     evaluator_limit_memory(evaluator);
     Column starts = evaluate_threads(evaluator, access->address);
@@ -29,7 +29,7 @@ static Footprint *make_footprint(Addresses *addresses, const Access *access) {
     bool is_sorted = true;
     unsigned lane_bits = __builtin_ctz(evaluator->group.wave);
     for (uint32_t thread = 0; thread < evaluator->group.threads; thread++) {
-        const Value *address = column_at(starts, thread), *active = column_at(actives, thread);
+        const Estimate *address = column_at(starts, thread), *active = column_at(actives, thread);
         unsigned wave = thread >> lane_bits;
         if (!active->range.high || !(access->waves >> wave & 1))
             continue;
@@ -43,7 +43,8 @@ static Footprint *make_footprint(Addresses *addresses, const Access *access) {
         footprint->waves |= 1U << wave;
         is_sorted &= piece == footprint->pieces || piece[-1].start.low <= start.low;
         footprint->has_sure |= piece->is_sure;
-        footprint->depends_on_shape |= ((address->depends | active->depends) & ON_SHAPE) != 0;
+        footprint->depends_on_shape |=
+            ((address->depends | active->depends) & SHAPE_DEPENDENT) != 0;
     }
     if (!is_sorted)
         qsort(footprint->pieces, footprint->count, sizeof(Piece), compare_pieces);
@@ -58,7 +59,7 @@ void footprints_limit_memory(Addresses *addresses) {
         g_hash_table_remove_all(addresses->footprints);
 }
 
-const Footprint *footprint_of(Addresses *addresses, const Access *access) {
+const Footprint *footprint_of(Addresses *addresses, const LdsAccess *access) {
     struct FootprintKey key = {access->address, access->active, access->waves};
     if (!addresses->footprints)
         addresses->footprints =
@@ -74,11 +75,11 @@ const Footprint *footprint_of(Addresses *addresses, const Access *access) {
 
 /* The first thread whose access surely lies past the kernel's LDS, where earlier ones lie within.
  */
-static uint32_t first_thread_outside(Addresses *addresses, const Access *access) {
+static uint32_t first_thread_outside(Addresses *addresses, const LdsAccess *access) {
     uint32_t size = addresses->launch.lds_bytes, offset = access->offsets[0];
-    const Value *overall = &addresses->evaluator.overall[access->address];
-    if (overall->base || !addresses->evaluator.is_sharper[access->address] ||
-        access->active != ONE_TERM || range_add(overall->range, range_exactly(offset)).high < size)
+    const Estimate *overall = &addresses->evaluator.overall[access->address];
+    if (overall->base || !addresses->evaluator.is_per_thread[access->address] ||
+        access->active != ONE_VALUE || range_add(overall->range, range_exactly(offset)).high < size)
         return UINT32_MAX;
     footprints_limit_memory(addresses);
     const Footprint *footprint = footprint_of(addresses, access);
@@ -94,12 +95,12 @@ void footprints_check_group_size(Addresses *addresses) {
     const Cfg *graph = addresses->graph;
     uint32_t threads = addresses->sure_threads;
     addresses->is_size_checked = true;
-    for (uint32_t id = 0; id < MIN(graph->block_count, addresses->first_parted_block); id++)
+    for (uint32_t id = 0; id < MIN(graph->block_count, addresses->first_divergent_block); id++)
         for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
             if (!may_touch_lds(class_at(graph->code, i)) ||
                 addresses->evaluator.work > work_limit(graph->code))
                 continue;
-            const Access *access = access_at(&addresses->accesses, (Site){id, i});
+            const LdsAccess *access = access_at(addresses, (Site){id, i});
             uint32_t outside = first_thread_outside(addresses, access);
             /* One that leaves in the middle of a wave is more likely to reach a neighbour's slot.
              */

@@ -18,10 +18,10 @@ typedef struct Piece {
 /* The pieces of every thread that may be active, by their lowest start. */
 typedef struct Footprint {
     struct FootprintKey {
-        TermId address, active;
+        ValueId address, active;
         uint32_t waves;
     } key;
-    TermId base;
+    ValueId base;
     bool depends_on_shape, has_sure;
     uint32_t waves;          /* those that have a piece */
     Range hulls[MOST_WAVES]; /* for each of them, all its starts */
@@ -30,7 +30,7 @@ typedef struct Footprint {
 } Footprint;
 
 /* It lasts until one of the two functions below is called. */
-const Footprint *footprint_of(Addresses *addresses, const Access *access);
+const Footprint *footprint_of(Addresses *addresses, const LdsAccess *access);
 void footprints_limit_memory(Addresses *addresses);
 
 /* A kernel written for small groups often states no bound, and so gets the largest. A thread that

@@ -98,10 +98,10 @@ static Overlap compare(Addresses *addresses, const Comparison *comparison, Overl
     return overlap;
 }
 
-static bool meet_overall(const Addresses *addresses, const Access *a, unsigned i, const Access *b,
-                         unsigned k) {
-    const Value *first = &addresses->evaluator.overall[a->address];
-    const Value *second = &addresses->evaluator.overall[b->address];
+static bool meet_overall(const Addresses *addresses, const LdsAccess *a, unsigned i,
+                         const LdsAccess *b, unsigned k) {
+    const Estimate *first = &addresses->evaluator.overall[a->address];
+    const Estimate *second = &addresses->evaluator.overall[b->address];
     return first->base != second->base ||
            ranges_meet(bytes_from(first->range, a->offsets[i], a->bytes),
                        bytes_from(second->range, b->offsets[k], b->bytes));
@@ -109,17 +109,17 @@ static bool meet_overall(const Addresses *addresses, const Access *a, unsigned i
 
 static bool may_be_exact(const Addresses *addresses, Site site) {
     const Evaluator *evaluator = &addresses->evaluator;
-    TermId address = access_at(&addresses->accesses, site)->address;
+    ValueId address = access_at(addresses, site)->address;
     return !evaluator->overall[address].base &&
-           (evaluator->is_sharper[address] || range_is_exact(evaluator->overall[address].range));
+           (evaluator->is_per_thread[address] || range_is_exact(evaluator->overall[address].range));
 }
 
 static bool may_be_sure(const Addresses *addresses, Site site) {
-    return site.block < addresses->first_parted_block && may_be_exact(addresses, site);
+    return site.block < addresses->first_divergent_block && may_be_exact(addresses, site);
 }
 
 static unsigned dependence_of(const Addresses *addresses, Site site) {
-    return addresses->evaluator.overall[access_at(&addresses->accesses, site)->address].depends;
+    return addresses->evaluator.overall[access_at(addresses, site)->address].depends;
 }
 
 Doubt addresses_doubt(const Addresses *addresses, Site first, Site second, Waves waves) {
@@ -129,10 +129,10 @@ Doubt addresses_doubt(const Addresses *addresses, Site first, Site second, Waves
         return DOUBT_CALLER;
     if (!addresses->is_size_stated && waves == OTHER_WAVES)
         return DOUBT_GROUP_SIZE;
-    if ((dependence_of(addresses, first) | dependence_of(addresses, second)) & ON_SHAPE)
+    if ((dependence_of(addresses, first) | dependence_of(addresses, second)) & SHAPE_DEPENDENT)
         return DOUBT_SHAPE;
-    return MAX(first.block, second.block) < addresses->first_parted_block ? DOUBT_THREADS
-                                                                          : DOUBT_BRANCH;
+    return MAX(first.block, second.block) < addresses->first_divergent_block ? DOUBT_THREADS
+                                                                             : DOUBT_BRANCH;
 }
 
 bool addresses_may_prove(const Addresses *addresses, Site first, Site second, Waves waves) {
@@ -145,9 +145,9 @@ static bool can_prove(const Footprint *a, const Footprint *b) {
 }
 
 Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves waves) {
-    const Access *a = access_at(&addresses->accesses, first);
-    const Access *b = access_at(&addresses->accesses, second);
-    const Group *group = &addresses->evaluator.group;
+    const LdsAccess *a = access_at(addresses, first);
+    const LdsAccess *b = access_at(addresses, second);
+    const WorkGroup *group = &addresses->evaluator.group;
     Overlap overlap = {.certainty = OVERLAP_NONE};
     for (unsigned pair = 0; pair < a->offset_count * b->offset_count; pair++) {
         unsigned i = pair % a->offset_count, k = pair / a->offset_count;
@@ -157,8 +157,8 @@ Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves w
             footprints_check_group_size(addresses);
         if (waves == OTHER_WAVES && group->threads <= group->wave)
             break;
-        if (evaluator_is_blind(&addresses->evaluator, a->address) ||
-            evaluator_is_blind(&addresses->evaluator, b->address))
+        if (evaluator_is_top(&addresses->evaluator, a->address) ||
+            evaluator_is_top(&addresses->evaluator, b->address))
             return (Overlap){.certainty = OVERLAP_POSSIBLE};
         footprints_limit_memory(addresses);
         Comparison comparison = {{footprint_of(addresses, a), footprint_of(addresses, b)},
@@ -178,8 +178,8 @@ Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves w
 }
 
 Range addresses_extent(const Addresses *addresses, Site site) {
-    const Access *access = access_at(&addresses->accesses, site);
-    const Value *start = &addresses->evaluator.overall[access->address];
+    const LdsAccess *access = access_at(addresses, site);
+    const Estimate *start = &addresses->evaluator.overall[access->address];
     return start->base
                ? RANGE_ANY
                : range_join(bytes_from(start->range, access->offsets[0], access->bytes),

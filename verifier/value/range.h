@@ -178,6 +178,10 @@ static inline Range range_equal(Range a, Range b) {
 }
 
 static inline Range range_less(Range a, Range b) {
+    return range_truth(a.high < b.low, a.low < b.high);
+}
+
+static inline Range range_less_signed(Range a, Range b) {
     bool may_be_negative = (a.high | b.high) > INT32_MAX;
     return may_be_negative ? range_truth(false, true) : range_truth(a.high < b.low, a.low < b.high);
 }

@@ -1,57 +1,117 @@
-/* The numbers that terms can have: over a whole work-group, and then thread by thread. */
+/* The SSA value that each instruction reads, by symbolic execution of the blocks in reverse
+ * postorder. A register is first taken to keep its value round a loop; where that proves wrong it
+ * gets a loop phi, and the pass is made again (Simpson's optimistic value numbering).
+ *
+ *     s_mov s0, 0
+ *     loop: s_load s1, s[4:5], 8       s1 = argument 8
+ *           s_add s0, s0, 4            reads s0 = induction {0, +4, 16 trips}
+ *           s_cmp_lt s0, 64
+ *           s_cbranch_scc1 loop        condition = less (add s0, 4), 64
+ *
+ * A write to a vector register is `select(active, new, old)`. A scalar load of a kernel, at a
+ * constant offset from a pointer that it was started with, gives SSA_ARGUMENT, whose input is that
+ * pointer: the kernel's arguments or its dispatch packet, which never change.
+ * value/estimates.h says what numbers a value can be. */
 #ifndef FENCELINE_VALUE_VALUES_H
 #define FENCELINE_VALUE_VALUES_H
 
-#include "value/term.h"
+#include "flow/cfg.h"
+#include "target/function.h"
+#include "value/ssa.h"
 
-/* What a value that is not exact depends on. */
-enum { ON_THREAD = 1, ON_ITERATION = 2, ON_SHAPE = 4 /* a Y or Z id that is not known */ };
+/* Pseudo-registers, in places among the scalars that no register has. */
+enum {
+    REGISTER_INDEXING = REGISTER_VECTOR - 4, /* 1 after ALU_INDEXING_ON */
+    REGISTER_BANKS,                          /* see ALU_SET_WINDOWS; 0 at every entry */
+    /* 1 << the Switch of FEATURE_MULTI_GROUP, or MODE_AS_ENTERED before any write. */
+    REGISTER_MODE,
+    REGISTER_ACTIVE /* 1 where exec has this lane's bit */
+};
+enum { MODE_AS_ENTERED = 2 << SWITCH_EITHER };
 
-typedef struct Value {
-    Range range;
-    /* An unknown number, the same in every thread and iteration, that is added to it; or 0. */
-    TermId base;
-    uint8_t depends;
-} Value;
+typedef enum Detail {
+    DETAIL_STATE,  /* only REGISTER_BANKS and REGISTER_MODE, but past side entries too */
+    DETAIL_MEMORY, /* the reads of scalar loads and of what may touch LDS */
+    /* The reads of every instruction. A vector result that no table describes has its inputs, and
+     * each unknown is a node of its own, so one ValueId is one value. */
+    DETAIL_ALL
+} Detail;
 
-typedef struct Group {
-    uint32_t threads, wave;
-    /* With no shape, threads are numbered by their X ids, and `dimensions` ids are given. */
-    uint32_t shape[3], dimensions;
-} Group;
+enum { NO_OPERAND = UINT8_MAX };
 
-/* A term's value in each thread. The mask is 0 where one value stands for all of them. */
-typedef struct Column {
-    Value *values;
-    uint32_t mask;
-} Column;
+/* One register that an instruction reads. */
+typedef struct Read {
+    ValueId value;   /* as an active lane has it */
+    uint16_t number; /* as the instruction names it */
+    uint8_t operand; /* its place in Operands.list, or NO_OPERAND for m0 and pseudo-registers */
+    uint8_t flags;   /* that operand's */
+} Read;
 
-static inline Value *column_at(Column column, uint32_t thread) {
-    return &column.values[thread & column.mask];
+typedef struct Reads {
+    const Read *first, *end;
+} Reads;
+
+typedef struct Values {
+    const Function *function;
+    const Cfg *cfg;
+    Ssa ssa;
+    /* By block: what its branch tests, which is 0 only if the whole operand is; cfg_edge_condition
+     * says which way that leads. ZERO_VALUE without a branch. */
+    ValueId *conditions;
+    bool *is_reached; /* by block */
+    bool reads_lds_directly;
+    uint32_t site_count;
+
+    Read *reads;
+    uint32_t *first_read; /* by site, and one more */
+    uint32_t *site_base;  /* by block: added to an instruction's index, it numbers the site */
+} Values;
+
+/* A number to assume for one word of the arguments. */
+typedef struct Binding {
+    Operator operation; /* SSA_ARGUMENT or SSA_ENTRY */
+    uint32_t place;     /* the `number` of such a value: an offset in bytes, or a register */
+    uint32_t number;
+} Binding;
+
+Values *values_new(const Function *function, const Cfg *cfg, Detail detail);
+
+/* Conditional constant propagation, in DETAIL_ALL: every lane has these arguments, and an edge
+ * whose condition folds against it is not taken. An access cannot run where its block is not
+ * reached, or REGISTER_ACTIVE is ZERO_VALUE. */
+Values *values_given(const Function *function, const Cfg *cfg, const Binding *bindings,
+                     unsigned count);
+
+void values_free(Values *values);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Values, values_free)
+
+/* Sites are numbered from 0, up to `site_count`. */
+static inline uint32_t values_site(const Values *values, Site site) {
+    return values->site_base[site.block] + site.index;
 }
 
-typedef struct Evaluator {
-    const Terms *terms;
-    Group group;
-    Value *overall;         /* by term */
-    bool *is_sharper;       /* by term: one thread may know it better than `overall` does */
-    Column *columns;        /* by term: its overall value, until it is worked out for each thread */
-    GArray *kept;           /* of TermId: those that are */
-    TermId *due;            /* those that are being worked out */
-    uint32_t *seen, search; /* by term: the last search that met it */
-    uint64_t work;
-} Evaluator;
+/* The registers of its operands, in order, and then m0 and REGISTER_ACTIVE. None where the detail
+ * leaves the instruction out, or it is not reached. */
+static inline Reads values_reads(const Values *values, Site site) {
+    const uint32_t *first = &values->first_read[values_site(values, site)];
+    return (Reads){values->reads + first[0], values->reads + first[1]};
+}
 
-/* Works out `overall` for the terms in `wanted` and all that they are made of. No others may be
- * asked about. */
-Evaluator evaluator_new(const Terms *terms, Group group, const GArray *wanted);
-void evaluator_clear(Evaluator *evaluator);
+/* One of those, or else UNKNOWN_VALUE. */
+ValueId values_register(const Values *values, Site site, unsigned number);
 
-/* The column lasts until evaluator_limit_memory. */
-Column evaluate_threads(Evaluator *evaluator, TermId term);
-void evaluator_limit_memory(Evaluator *evaluator);
+/* Whether it is a scalar load whose results are SSA_ARGUMENT, or would be at a known offset. */
+bool values_loads_arguments(const Values *values, Site site);
 
-/* Whether nothing is known of a term in any thread. */
-bool evaluator_is_blind(const Evaluator *evaluator, TermId term);
+typedef struct KnownBits {
+    uint8_t zeros, ones;
+} KnownBits;
+
+/* A new array: by instruction, what REGISTER_BANKS or REGISTER_MODE holds as it starts. */
+KnownBits *state_bits(const Function *function, const Cfg *cfg, unsigned number);
+
+static inline bool may_touch_lds(const InstructionClass *class) {
+    return class->copies || class->memories & MEMORY_LOCAL;
+}
 
 #endif

@@ -17,8 +17,10 @@ static unsigned global_use(const Adviser *adviser, Site site) {
         return ANYTHING;
     if (class->copies)
         return writes_lds(code, site.index) ? READS : WRITES;
-    if (!is_access(class) || (class->scalar ? addresses_reads_launch_data(adviser->addresses, site)
-                                            : !reaches_global_memory(code, site.index)))
+    if (!is_access(class) ||
+        (class->scalar ? adviser->addresses->launch.is_described &&
+                             values_loads_arguments(adviser->addresses->values, site)
+                       : !reaches_global_memory(code, site.index)))
         return 0;
     /* A load with a scope may acquire for the whole group, which the barrier then passes on. */
     return class->effect == EFFECT_LOAD && !has_scope_bits(code, site.index) ? READS : WRITES;
@@ -103,7 +105,7 @@ static GHashTable *describe_accesses(const Adviser *adviser) {
             adviser->global_uses[i] = global_use(adviser, site);
             if (!may_touch_lds(class_at(graph->code, i)))
                 continue;
-            const Access *access = access_at(&adviser->addresses->accesses, site);
+            const LdsAccess *access = access_at(adviser->addresses, site);
             uint32_t traits[] = {access->address,    access->active,
                                  access->waves,      access->offsets[0],
                                  access->offsets[1], access->offset_count,

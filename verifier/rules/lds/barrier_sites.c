@@ -79,8 +79,8 @@ BarrierSites barrier_sites_find(const Cfg *graph, const Addresses *addresses) {
                              g_new0(BarrierSite *, code->count),
                              .seen = g_new0(uint32_t, graph->block_count),
                              .waiting = g_array_new(FALSE, FALSE, sizeof(Site))};
-    bool is_split = false,
-         is_understood = graph->unreadable == NO_INSTRUCTION && !addresses->accesses.reads_directly;
+    bool is_split = false, is_understood = graph->unreadable == NO_INSTRUCTION &&
+                                           !addresses->values->reads_lds_directly;
     for (uint32_t i = 0; i < code->count; i++)
         is_split |= class_at(code, i)->effect == EFFECT_SIGNAL;
     for (uint32_t id = 0; is_understood && id < graph->block_count; id++)

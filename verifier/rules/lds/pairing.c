@@ -127,7 +127,7 @@ static void add_partner(Pairing *pairing, Site arrival, Site partner) {
 static void match(Matcher *matcher, const Addresses *addresses, Pairing *pairing) {
     find_next(matcher);
     for (uint32_t id = 0; id < matcher->graph->block_count; id++)
-        if (addresses_waves_part(addresses, id))
+        if (addresses_diverge(addresses, id))
             pairing->waves_part |= pair_arms(matcher, id);
     /* Waves that are out of step go on from barrier to barrier, each on its own path. */
     for (unsigned i = 0; i < matcher->pairs->len && is_within_limit(matcher); i++) {
@@ -151,7 +151,7 @@ static bool parted_waves_rejoin(const Addresses *addresses, const bool *has_arri
             uint32_t next = successors[successors[k] == NO_BLOCK ? 1 - k : k];
             ways[k] = next > id && next != NO_BLOCK ? alike[next] : next;
         }
-        if (ways[0] != ways[1] && addresses_waves_part(addresses, id))
+        if (ways[0] != ways[1] && addresses_diverge(addresses, id))
             return false;
         alike[id] = has_arrival[id] || ways[0] != ways[1] ? id : ways[0];
     }

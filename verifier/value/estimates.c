@@ -1,0 +1,371 @@
+#include "value/estimates.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A loop's terms are widened from one round on, and given up at a later one. */
+enum { WIDENING_ROUND = 4, LAST_ROUND = 16 };
+
+/* An unknown with more values than this is no index, and may serve as a base. Offsets from a base
+ * start at BIAS, so that negative ones stay in order. */
+enum { WIDEST_INDEX = 0xffff, BIAS = 1 << 23, LARGEST_ID = 1023 };
+
+/* How many values are kept for single threads, and how many more one question may take. */
+enum { MOST_VALUES = 1 << 19 };
+
+#define ALL_THREADS UINT32_MAX
+
+static inline Estimate estimate_of(Range range, unsigned depends) {
+    return (Estimate){range, ZERO_VALUE, range_is_exact(range) ? 0 : depends};
+}
+
+static inline Estimate join(const Estimate *a, const Estimate *b, unsigned depends) {
+    depends |= a->depends | b->depends;
+    if (a->base != b->base)
+        return estimate_of(RANGE_ANY, depends);
+    Estimate result = estimate_of(range_join(a->range, b->range), depends);
+    result.base = a->base;
+    return result;
+}
+
+static Range id_range(const WorkGroup *group, unsigned dimension, uint32_t thread) {
+    const uint32_t *shape = group->shape;
+    if (shape[0] && thread == ALL_THREADS)
+        return range_between(0, shape[dimension] - 1);
+    if (shape[0]) {
+        for (unsigned i = 0; i < dimension; i++)
+            thread /= shape[i];
+        return range_exactly(thread % shape[dimension]);
+    }
+    if (dimension >= group->dimensions)
+        return range_exactly(0);
+    return dimension || thread == ALL_THREADS
+               ? range_between(0, MIN(group->threads - 1, LARGEST_ID))
+               : range_exactly(thread);
+}
+
+static Range lanes_below(Range mask, unsigned half, Range lane) {
+    uint32_t least = (((uint64_t)1 << lane.low) - 1) >> half * MASK_BITS;
+    uint32_t most = (((uint64_t)1 << lane.high) - 1) >> half * MASK_BITS;
+    return range_between(__builtin_popcount(mask.ones & least),
+                         __builtin_popcount(~mask.zeros & most));
+}
+
+static inline Estimate evaluate_lanes(const SsaValue *node, const Estimate *first,
+                                      const Estimate *second, Range lane) {
+    unsigned half = lane.low / MASK_BITS, bit = lane.low % MASK_BITS;
+    bool picks_half = node->operation == SSA_LANE_BIT && range_is_exact(lane);
+    const Estimate *input = picks_half && half ? second : first;
+    Range a = estimate_range(input), result = RANGE_ANY;
+    if (node->operation == SSA_LANE)
+        result = lane;
+    else if (node->operation == SSA_LANES_BELOW)
+        result = lanes_below(a, node->number, lane);
+    else if (node->operation == SSA_LANE_BIT)
+        result = picks_half ? range_between(a.ones >> bit & 1, ~a.zeros >> bit & 1)
+                            : range_between(0, 1);
+    else if (range_is_exact(lane) && range_is_exact(a) && half == node->number)
+        return estimate_of(range_with_bits((a.low ^ 1) << bit, a.low << bit), DIVERGENT);
+    return estimate_of(result, input->depends | DIVERGENT);
+}
+
+G_ALWAYS_INLINE static inline Estimate evaluate_arithmetic(Operator operation, const Estimate *a,
+                                                           const Estimate *b) {
+    unsigned depends = a->depends | b->depends;
+    bool keeps_base =
+        (operation == SSA_ADD && !(a->base && b->base)) || (operation == SSA_SUBTRACT && !b->base);
+    Estimate result =
+        estimate_of(operator_apply(operation, keeps_base ? a->range : estimate_range(a),
+                                   keeps_base ? b->range : estimate_range(b)),
+                    depends);
+    result.base = keeps_base ? a->base | b->base : ZERO_VALUE;
+    return result;
+}
+
+static Estimate evaluate_induction(const Estimate *start, uint32_t step, uint32_t trips) {
+    bool falls = step > INT32_MAX;
+    Estimate way = estimate_of(
+        range_multiply(range_between(0, trips - 1), range_exactly(falls ? -step : step)), VARIANT);
+    return evaluate_arithmetic(falls ? SSA_SUBTRACT : SSA_ADD, start, &way);
+}
+
+/* The size of a wave is a power of two. */
+static inline uint32_t lane_of(const WorkGroup *group, uint32_t thread) {
+    return thread & (group->wave - 1);
+}
+
+G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, ValueId id,
+                                                const SsaValue *node, const Column *inputs,
+                                                uint32_t thread, unsigned round) {
+    const WorkGroup *group = &evaluator->group;
+    const Estimate *a = column_at(inputs[0], thread), *b = column_at(inputs[1], thread);
+    const Estimate *c = column_at(inputs[2], thread);
+    switch (node->operation) {
+    case SSA_CONSTANT:
+        return estimate_of(range_exactly(node->number), 0);
+    case SSA_ID:
+        return estimate_of(id_range(group, node->number, thread), node->number && !group->shape[0]
+                                                                      ? DIVERGENT | SHAPE_DEPENDENT
+                                                                      : DIVERGENT);
+    case SSA_UNKNOWN:
+        return estimate_of(RANGE_ANY, DIVERGENT | VARIANT);
+    case SSA_ENTRY:
+        return estimate_of(RANGE_ANY, node->number >= REGISTER_VECTOR ? DIVERGENT : 0);
+    case SSA_ARGUMENT:
+    case SSA_LOAD:
+    case SSA_OPAQUE:
+        return estimate_of(RANGE_ANY, a->depends | b->depends | c->depends);
+    case SSA_LOOP_PHI:
+        return round ? join(a, b, VARIANT) : *a;
+    case SSA_PHI:
+        return join(a, b, VARIANT);
+    case SSA_INDUCTION:
+        return evaluate_induction(a, evaluator->ssa->list[node->inputs[1]].number, node->number);
+    case SSA_TABLE:
+        return estimate_of(
+            range_from_table(node->number, estimate_range(a), estimate_range(b), estimate_range(c)),
+            a->depends | b->depends | c->depends);
+    case SSA_SELECT:
+        return !a->base && range_is_exact(a->range) ? *(a->range.low ? b : c)
+                                                    : join(b, c, a->depends);
+    case SSA_FIRST_LANE:
+        if (thread == ALL_THREADS)
+            return *a;
+        if (lane_of(group, thread))
+            return *column_at(evaluator->columns[id], thread - 1);
+        return b->range.low ? *a : evaluator->overall[id];
+    case SSA_LANE:
+    case SSA_LANE_BIT:
+    case SSA_MASK:
+    case SSA_LANES_BELOW:
+        return evaluate_lanes(node, a, b,
+                              thread == ALL_THREADS ? range_between(0, group->wave - 1)
+                                                    : range_exactly(lane_of(group, thread)));
+    default:
+        return evaluate_arithmetic(node->operation, a, b);
+    }
+}
+
+/* Says whether the value of a loop term grew. */
+static bool grow(Estimate *value, Estimate next, unsigned round) {
+    if (!round) {
+        *value = next;
+        return true;
+    }
+    Estimate old = *value;
+    *value = join(&old, &next, VARIANT);
+    if (round >= WIDENING_ROUND && old.base == value->base)
+        value->range = range_widen(old.range, value->range);
+    if (round >= LAST_ROUND)
+        *value = estimate_of(RANGE_ANY, DIVERGENT | VARIANT | SHAPE_DEPENDENT);
+    return memcmp(&old.range, &value->range, sizeof old.range) != 0 || old.base != value->base ||
+           old.depends != value->depends;
+}
+
+static Estimate as_base_if_fixed(Estimate value, ValueId id) {
+    if (value.depends || value.base || value.range.high - value.range.low <= WIDEST_INDEX)
+        return value;
+    return (Estimate){range_exactly(BIAS), id, 0};
+}
+
+/* So many threads from `first` on, or the one that stands for ALL_THREADS. */
+typedef struct Slice {
+    uint32_t first, count;
+} Slice;
+
+/* Says whether it is a loop term that grew. */
+static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsigned round) {
+    const SsaValue node = evaluator->ssa->list[id];
+    const Column *columns = evaluator->columns, own = columns[id];
+    const Column inputs[] = {columns[node.inputs[0]], columns[node.inputs[1]],
+                             columns[node.inputs[2]]};
+    bool grew = false;
+    for (uint32_t thread = slice.first; thread != slice.first + slice.count; thread++) {
+        Estimate next = evaluate(evaluator, id, &node, inputs, thread, round);
+        if (node.operation == SSA_LOOP_PHI)
+            grew |= grow(column_at(own, thread), next, round);
+        else
+            *column_at(own, thread) = thread == ALL_THREADS ? as_base_if_fixed(next, id) : next;
+    }
+    evaluator->work += slice.count;
+    return grew;
+}
+
+/* The terms that are due must be in order. Later rounds start at the first loop term. */
+static void settle(Evaluator *evaluator, uint32_t count, Slice slice) {
+    const SsaValue *nodes = evaluator->ssa->list;
+    const ValueId *list = evaluator->due;
+    uint32_t start = 0;
+    while (start < count && nodes[list[start]].operation != SSA_LOOP_PHI)
+        start++;
+    for (unsigned round = 0, grew = true; grew; round++) {
+        grew = false;
+        for (uint32_t i = round ? start : 0; i < count; i++)
+            grew |= evaluate_slice(evaluator, list[i], slice, round);
+    }
+}
+
+bool evaluator_is_top(const Evaluator *evaluator, ValueId id) {
+    const Range *range = &evaluator->overall[id].range;
+    return !evaluator->is_per_thread[id] && !range->low && range->high == UINT32_MAX;
+}
+
+/* A wrong `false` costs only precision. */
+static bool is_worth_threads(const Evaluator *evaluator, ValueId id) {
+    const SsaValue *node = &evaluator->ssa->list[id];
+    bool has_per_thread = false, has_top = false, has_base = false;
+    for (unsigned i = 0; i < SSA_INPUTS; i++) {
+        has_per_thread |= evaluator->is_per_thread[node->inputs[i]];
+        has_top |= evaluator_is_top(evaluator, node->inputs[i]);
+        has_base |= evaluator->overall[node->inputs[i]].base != ZERO_VALUE;
+    }
+    switch (node->operation) {
+    case SSA_ID:
+    case SSA_LANE:
+    case SSA_LANES_BELOW:
+        return true;
+    case SSA_LOAD:
+    case SSA_OPAQUE:
+        return false;
+    case SSA_MASK:
+        return has_per_thread || range_is_exact(evaluator->overall[node->inputs[0]].range);
+    case SSA_LANE_BIT:
+        return has_per_thread || !has_top;
+    case SSA_EQUAL:
+    case SSA_LESS:
+        return has_per_thread && !has_top && !has_base;
+    case SSA_PHI:
+    case SSA_LOOP_PHI:
+    case SSA_ADD:
+    case SSA_SUBTRACT:
+    case SSA_XOR:
+        return has_per_thread && !has_top;
+    default:
+        return has_per_thread;
+    }
+}
+
+/* Most of a kernel's arithmetic involves loaded data, and is not worth repeating for each thread.
+ */
+static void find_per_thread(Evaluator *evaluator, uint32_t count) {
+    bool grew = true;
+    for (unsigned round = 0; grew && round < LAST_ROUND; round++) {
+        grew = false;
+        for (unsigned i = 0; i < count; i++) {
+            ValueId id = evaluator->due[i];
+            if (!evaluator->is_per_thread[id] && evaluator->overall[id].depends & DIVERGENT &&
+                is_worth_threads(evaluator, id))
+                grew = evaluator->is_per_thread[id] = true;
+        }
+    }
+}
+
+static int compare_ids(gconstpointer first, gconstpointer second) {
+    ValueId a = *(const ValueId *)first, b = *(const ValueId *)second;
+    return (a > b) - (a < b);
+}
+
+/* Once the overall values are known, the only terms left to work out are those that vary. */
+static inline void add_if_due(Evaluator *evaluator, ValueId id, bool by_thread, uint32_t *count) {
+    if (evaluator->seen[id] == evaluator->search ||
+        (by_thread && (!evaluator->is_per_thread[id] || evaluator->columns[id].mask)))
+        return;
+    evaluator->seen[id] = evaluator->search;
+    evaluator->due[(*count)++] = id;
+}
+
+/* Lists in `due` some terms and those that they are made of, and gives their number. */
+static uint32_t gather(Evaluator *evaluator, const ValueId *roots, size_t root_count,
+                       bool by_thread) {
+    uint32_t count = 0;
+    evaluator->search++;
+    for (size_t i = 0; i < root_count; i++)
+        add_if_due(evaluator, roots[i], by_thread, &count);
+    for (uint32_t next = 0; next < count; next++)
+        for (unsigned i = 0; i < SSA_INPUTS; i++)
+            add_if_due(evaluator, evaluator->ssa->list[evaluator->due[next]].inputs[i], by_thread,
+                       &count);
+    return count;
+}
+
+static Column overall_column(const Evaluator *evaluator, ValueId id) {
+    return (Column){&evaluator->overall[id], 0};
+}
+
+WorkGroup work_group_of(const Function *function) {
+    GroupSize size = function_group_size(function);
+    return (WorkGroup){size.most ? size.most : MOST_GROUP_THREADS,
+                       function->code.wave64 ? 2 * MASK_BITS : MASK_BITS,
+                       {size.required[0], size.required[1], size.required[2]},
+                       function->code.is_kernel ? MAX(function_launch(function).dimensions, 1)
+                                                : G_N_ELEMENTS(size.required)};
+}
+
+Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, const ValueId *wanted,
+                        size_t wanted_count) {
+    Evaluator evaluator = {ssa,
+                           group,
+                           .overall = g_new(Estimate, ssa->count),
+                           .is_per_thread = g_new0(bool, ssa->count),
+                           .columns = g_new(Column, ssa->count),
+                           .kept = g_array_new(FALSE, FALSE, sizeof(ValueId)),
+                           .due = g_new(ValueId, ssa->count),
+                           .seen = g_new0(uint32_t, ssa->count)};
+    uint32_t count = wanted ? gather(&evaluator, wanted, wanted_count, false) : ssa->count;
+    for (ValueId id = 0, placed = 0; placed < count; id++)
+        if (evaluator.seen[id] || !wanted) {
+            evaluator.due[placed++] = id;
+            evaluator.columns[id] = overall_column(&evaluator, id);
+        }
+    settle(&evaluator, count, (Slice){ALL_THREADS, 1});
+    find_per_thread(&evaluator, count);
+    return evaluator;
+}
+
+static void drop_column(Evaluator *evaluator, ValueId id) {
+    g_free(evaluator->columns[id].values);
+    evaluator->columns[id] = overall_column(evaluator, id);
+}
+
+static void drop_kept(Evaluator *evaluator) {
+    for (unsigned i = 0; i < evaluator->kept->len; i++)
+        drop_column(evaluator, g_array_index(evaluator->kept, ValueId, i));
+    g_array_set_size(evaluator->kept, 0);
+}
+
+void evaluator_limit_memory(Evaluator *evaluator) {
+    if ((size_t)evaluator->kept->len * evaluator->group.threads > MOST_VALUES)
+        drop_kept(evaluator);
+}
+
+void evaluator_clear(Evaluator *evaluator) {
+    drop_kept(evaluator);
+    g_free(evaluator->overall);
+    g_free(evaluator->is_per_thread);
+    g_free(evaluator->columns);
+    g_array_unref(evaluator->kept);
+    g_free(evaluator->due);
+    g_free(evaluator->seen);
+}
+
+/* Addresses share most of their steps, so each step is kept for later questions. Where there are
+ * too many, they go two threads at a time, and only the answer is kept. */
+Column evaluate_threads(Evaluator *evaluator, ValueId wanted) {
+    uint32_t count = gather(evaluator, &wanted, 1, true), threads = evaluator->group.threads;
+    bool keeps_steps = (size_t)count * threads <= MOST_VALUES;
+    uint32_t width = keeps_steps ? threads : 2;
+    qsort(evaluator->due, count, sizeof(ValueId), compare_ids);
+    for (const ValueId *id = evaluator->due; id < evaluator->due + count; id++) {
+        bool is_kept = keeps_steps || *id == wanted;
+        evaluator->columns[*id] = is_kept ? (Column){g_new(Estimate, threads), UINT32_MAX}
+                                          : (Column){g_new(Estimate, width), width - 1};
+        if (is_kept)
+            g_array_append_val(evaluator->kept, *id);
+    }
+    for (uint32_t first = 0; first < threads; first += width)
+        settle(evaluator, count, (Slice){first, MIN(width, threads - first)});
+    for (uint32_t i = 0; !keeps_steps && i < count; i++)
+        if (evaluator->due[i] != wanted)
+            drop_column(evaluator, evaluator->due[i]);
+    return evaluator->columns[wanted];
+}

@@ -1,0 +1,66 @@
+/* The numbers that terms can have: over a whole work-group, and then thread by thread. */
+#ifndef FENCELINE_VALUE_ESTIMATES_H
+#define FENCELINE_VALUE_ESTIMATES_H
+
+#include "target/function.h"
+#include "value/ssa.h"
+
+/* What a value that is not exact depends on. */
+enum { DIVERGENT = 1, VARIANT = 2, SHAPE_DEPENDENT = 4 /* a Y or Z id that is not known */ };
+
+typedef struct Estimate {
+    Range range;
+    /* An unknown number, the same in every thread and iteration, that is added to it; or 0. */
+    ValueId base;
+    uint8_t depends;
+} Estimate;
+
+static inline Range estimate_range(const Estimate *estimate) {
+    return estimate->base ? RANGE_ANY : estimate->range;
+}
+
+typedef struct WorkGroup {
+    uint32_t threads, wave;
+    /* With no shape, threads are numbered by their X ids, and `dimensions` ids are given. */
+    uint32_t shape[3], dimensions;
+} WorkGroup;
+
+WorkGroup work_group_of(const Function *function);
+
+/* A term's value in each thread. The mask is 0 where one value stands for all of them. */
+typedef struct Column {
+    Estimate *values;
+    uint32_t mask;
+} Column;
+
+static inline Estimate *column_at(Column column, uint32_t thread) {
+    return &column.values[thread & column.mask];
+}
+
+typedef struct Evaluator {
+    const Ssa *ssa;
+    WorkGroup group;
+    Estimate *overall;   /* by value */
+    bool *is_per_thread; /* by value: one thread may know it better than `overall` does */
+    Column *columns;     /* by value: its overall value, until it is worked out for each thread */
+    GArray *kept;        /* of ValueId: those that are */
+    ValueId *due;        /* those that are being worked out */
+    uint32_t *seen, search; /* by value: the last search that met it */
+    uint64_t work;
+} Evaluator;
+
+/* Works out `overall` for the values in `wanted` and all that they are made of, or for every
+ * value if that is NULL. No others may be asked about. */
+Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, const ValueId *wanted,
+                        size_t wanted_count);
+void evaluator_clear(Evaluator *evaluator);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evaluator, evaluator_clear)
+
+/* The column lasts until evaluator_limit_memory. */
+Column evaluate_threads(Evaluator *evaluator, ValueId id);
+void evaluator_limit_memory(Evaluator *evaluator);
+
+/* Whether nothing is known of a term in any thread. */
+bool evaluator_is_top(const Evaluator *evaluator, ValueId id);
+
+#endif
