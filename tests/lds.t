@@ -334,6 +334,6 @@ local function advice_on_run(count, access)
 end
 local alike = advice_on_run(2000, "ds_write_b32 v1, v0")
 tap.is(#alike .. " " .. alike[#alike].rule, "2000 needless-barrier", "advice reaches the end of a long run of barriers")
-local distinct = advice_on_run(1500, "v_add_u32 v3, #, v1\nv_subrev_u32 v3, #, v3\nds_write_b32 v3, v0")
+local distinct = advice_on_run(1500, "v_xor_b32 v3, #, v1\nv_xor_b32 v3, #, v3\nds_write_b32 v3, v0")
 tap.is(distinct[#distinct].rule, "lds-not-analysed", "and says so where it has to stop")
 tap.done()

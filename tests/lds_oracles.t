@@ -8,10 +8,12 @@ local tap = require "tap"
 local COUNT = tonumber(os.getenv("LDS_PROGRAMS")) or 200
 math.randomseed(tonumber(os.getenv("LDS_SEED")) or 1)
 
-for name, missed, loose in tap.run({ tap.BUILD .. "/harness/ranges" }).out:gmatch("(%S+) (%d+) (%d+)") do
-  tap.is(missed .. " " .. loose, "0 0",
-    "the range of " .. name .. " covers every result, and is exact for exact inputs")
+local ranges, tried = tap.run { tap.BUILD .. "/harness/ranges" }, 0
+for name, missed, loose in ranges.out:gmatch("(%S+) (%d+) (%d+)") do
+  tried = tried + 1
+  tap.is(missed .. " " .. loose, "0 0", name .. " covers every result, and is exact for exact inputs or comes to rest")
 end
+tap.is(ranges.status .. " " .. tried, "0 16", "every transfer function was tried")
 
 local function draw(target, options, ...)
   local list = {}

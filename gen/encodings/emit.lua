@@ -2,6 +2,7 @@
 local Pools = require "encodings.pools"
 local Problems = require "support.problems"
 local Rules = require "encodings.rules"
+local arithmetic = require "encodings.arithmetic"
 local c = require "emit.c"
 local catalog = require "emit.catalog"
 local emit_names = require "emit.names"
@@ -89,6 +90,7 @@ function emit.source(built)
   local loaded, problems = built.tables, Problems.new()
   local all, rules = load(loaded, problems)
   local pools, parts, by_isa, in_use = Pools.new(), { '#include "target/lds_form.h"\n' }, {}, {}
+  lists.append(parts, { '#include "target/alu.h"\n', arithmetic.define(rules.meanings) })
   local mnemonics = names.number_mnemonics(pools, all)
   local shared = { all = all, pools = pools, rules = rules, problems = problems, tabulated = {} }
   for _, isa in ipairs(built.isas) do

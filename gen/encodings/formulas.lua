@@ -1,4 +1,4 @@
--- The formulas of sizes.csv.
+-- The formulas of sizes.csv and arithmetic.csv.
 local bits = require "encodings.bits"
 local lists = require "support.lists"
 

@@ -153,14 +153,14 @@ local function finish_of(context, record, operation)
   end
   local layout = modifier_layout(context, record.format, record.class)
   local is_event = effect ~= "other" or #record.class.queues > 0
-  return operation == "get_pc" and "GET_PC" or layout ~= 0 and "BITS" or is_event and "LIST" or "NONE", layout
+  return operation == "ALU_GET_PC" and "GET_PC" or layout ~= 0 and "BITS" or is_event and "LIST" or "NONE", layout
 end
 
 ---@param context RecordContext
 ---@param entry OpcodeEntry
 ---@return string
 local function operation_of(context, entry)
-  return (context.rules.operations[entry.row.mnemonic] or { operation = "none" }).operation
+  return (context.rules.operations[entry.row.mnemonic] or { symbol = "ALU_NONE" }).symbol
 end
 
 ---@param context RecordContext
@@ -169,7 +169,7 @@ end
 ---@return Record
 local function store(context, record, shows_suffix)
   local pools, shape, row = context.pools, record.shape, record.entry.row
-  local operation = record.format == record.entry.format and operation_of(context, record.entry) or "none"
+  local operation = record.format == record.entry.format and operation_of(context, record.entry) or "ALU_NONE"
   local detail
   record.finish, detail = finish_of(context, record, operation)
   local has_offset = shape.has_offset or lists.find(record.variants, function(other) return other.shape.has_offset end)
@@ -180,7 +180,7 @@ local function store(context, record, shows_suffix)
   record.index = pools.opcodes:add("{" .. table.concat({
     pools:text(row.mnemonic), pools:text(record.format.suffix), shape.operands, shape.words, choices, shape.quick,
     shape.spans, detail, shape.operand_count, shape.word_count, shape.quick_count, shape.span_count, record.class.id,
-    "FINISH_" .. record.finish, record.format.bytes, shape.literal_bytes, "ALU_" .. operation:upper(),
+    "FINISH_" .. record.finish, record.format.bytes, shape.literal_bytes, operation,
     shape.offset_shift, has_offset and 1 or 0, shows_suffix and 1 or 0,
   }, ", ") .. "}", row.source)
   return record
@@ -214,7 +214,7 @@ end
 local function join(context, first, second)
   local marker = {
     kind = "second", text = second.entry.row.mnemonic,
-    counts = { "ALU_" .. operation_of(context, second.entry):upper() },
+    counts = { operation_of(context, second.entry) },
   }
   local implicit = lists.group(lists.append(lists.with(first.shape.implicit), second.shape.implicit),
     function(spec) return spec.field.text end)

@@ -1,4 +1,5 @@
 -- Loads the hand-kept rules about operands: roles.csv, sizes.csv and arithmetic.csv.
+local arithmetic = require "encodings.arithmetic"
 local formulas = require "encodings.formulas"
 local layouts = require "encodings.layouts"
 local lists = require "support.lists"
@@ -7,18 +8,9 @@ local sheet = require "load.sheet"
 ---@class Rules
 ---@field rows Row[] of roles.csv and then of sizes.csv
 ---@field operations table<string, Row> by mnemonic
+---@field meanings Row[] of arithmetic.csv
 local Rules = {}
 Rules.__index = Rules
-
--- The AluOperation of verifier/target/instruction.h.
-local OPERATIONS = lists.words [[move first_lane select add add_carry add_three subtract subtract_reversed multiply
-  multiply_24 multiply_signed_24 multiply_add multiply_24_add multiply_signed_24_add shift_left shift_left_reversed
-  shift_right shift_right_reversed shift_signed shift_signed_reversed shift_add add_shift shift_or and or xor and_or
-  or_three bit_field minimum count_lanes_low count_lanes_high get_pc add_pc set_pc set_windows
-  branch_if_clear branch_if_set indexing_on indexing_off move_to_indexed
-  scaled_add_2 scaled_add_4 scaled_add_8 scaled_add_16 xor_add packed_bit_field and_not or_not not
-  xor_three bit_select truth_table multiply_high
-  equal unequal less less_equal greater greater_equal save_and save_or save_and_not]]
 
 ---@param glob string
 ---@return string pattern
@@ -48,23 +40,6 @@ local function check_names(rows, all, modifiers, problems)
   end
 end
 
----@param directory string
----@param problems Problems
----@return table<string, Row>
-local function load_operations(directory, problems)
-  local operations = {}
-  for _, row in ipairs(sheet.read(directory, "encodings/arithmetic.csv",
-    { { "operation", "word", among = OPERATIONS }, { "mnemonics", "words" } }, problems)) do
-    for _, mnemonic in ipairs(row.mnemonics) do
-      if operations[mnemonic] then
-        problems:add(row.place, "'%s' is already at %s", mnemonic, operations[mnemonic].place)
-      end
-      operations[mnemonic] = row
-    end
-  end
-  return operations
-end
-
 ---@param all Layouts
 ---@param directory string
 ---@param modifiers Row[]
@@ -90,7 +65,8 @@ function Rules.load(all, directory, modifiers, problems)
     row.index, row.patterns = index, lists.map(row.mnemonics, Rules.pattern)
     row.format_set = #row.formats > 0 and lists.set(row.formats) or nil
   end
-  return setmetatable({ rows = rows, operations = load_operations(directory, problems) }, Rules)
+  local operations, meanings = arithmetic.load(directory, problems)
+  return setmetatable({ rows = rows, operations = operations, meanings = meanings }, Rules)
 end
 
 ---The rules that bear on an opcode, in the order of the tables.

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A loop's terms are widened from one round on, and given up at a later one. */
+/* A loop's phis are widened from one round on, and given up at a later one. */
 enum { WIDENING_ROUND = 4, LAST_ROUND = 16 };
 
 /* An unknown with more values than this is no index, and may serve as a base. Offsets from a base
@@ -15,17 +15,19 @@ enum { MOST_VALUES = 1 << 19 };
 
 #define ALL_THREADS UINT32_MAX
 
+static inline Estimate estimate_from(Numbers numbers, ValueId base, unsigned depends) {
+    return (Estimate){numbers, base, range_is_exact(numbers.range) ? 0 : depends};
+}
+
 static inline Estimate estimate_of(Range range, unsigned depends) {
-    return (Estimate){range, ZERO_VALUE, range_is_exact(range) ? 0 : depends};
+    return estimate_from(numbers_of(range), ZERO_VALUE, depends);
 }
 
 static inline Estimate join(const Estimate *a, const Estimate *b, unsigned depends) {
     depends |= a->depends | b->depends;
     if (a->base != b->base)
         return estimate_of(RANGE_ANY, depends);
-    Estimate result = estimate_of(range_join(a->range, b->range), depends);
-    result.base = a->base;
-    return result;
+    return estimate_from(numbers_join(a->numbers, b->numbers), a->base, depends);
 }
 
 static Range id_range(const WorkGroup *group, unsigned dimension, uint32_t thread) {
@@ -74,12 +76,10 @@ G_ALWAYS_INLINE static inline Estimate evaluate_arithmetic(Operator operation, c
     unsigned depends = a->depends | b->depends;
     bool keeps_base =
         (operation == SSA_ADD && !(a->base && b->base)) || (operation == SSA_SUBTRACT && !b->base);
-    Estimate result =
-        estimate_of(operator_apply(operation, keeps_base ? a->range : estimate_range(a),
-                                   keeps_base ? b->range : estimate_range(b)),
-                    depends);
-    result.base = keeps_base ? a->base | b->base : ZERO_VALUE;
-    return result;
+    Numbers any = numbers_of(RANGE_ANY);
+    return estimate_from(operator_apply(operation, keeps_base || !a->base ? a->numbers : any,
+                                        keeps_base || !b->base ? b->numbers : any),
+                         keeps_base ? a->base | b->base : ZERO_VALUE, depends);
 }
 
 static Estimate evaluate_induction(const Estimate *start, uint32_t step, uint32_t trips) {
@@ -126,14 +126,14 @@ G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, Valu
             range_from_table(node->number, estimate_range(a), estimate_range(b), estimate_range(c)),
             a->depends | b->depends | c->depends);
     case SSA_SELECT:
-        return !a->base && range_is_exact(a->range) ? *(a->range.low ? b : c)
-                                                    : join(b, c, a->depends);
+        return !a->base && range_is_exact(a->numbers.range) ? *(a->numbers.range.low ? b : c)
+                                                            : join(b, c, a->depends);
     case SSA_FIRST_LANE:
         if (thread == ALL_THREADS)
             return *a;
         if (lane_of(group, thread))
             return *column_at(evaluator->columns[id], thread - 1);
-        return b->range.low ? *a : evaluator->overall[id];
+        return b->numbers.range.low ? *a : evaluator->overall[id];
     case SSA_LANE:
     case SSA_LANE_BIT:
     case SSA_MASK:
@@ -146,7 +146,7 @@ G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, Valu
     }
 }
 
-/* Says whether the value of a loop term grew. */
+/* Says whether the value of a loop phi grew. */
 static bool grow(Estimate *value, Estimate next, unsigned round) {
     if (!round) {
         *value = next;
@@ -155,17 +155,18 @@ static bool grow(Estimate *value, Estimate next, unsigned round) {
     Estimate old = *value;
     *value = join(&old, &next, VARIANT);
     if (round >= WIDENING_ROUND && old.base == value->base)
-        value->range = range_widen(old.range, value->range);
+        value->numbers = numbers_widen(old.numbers, value->numbers);
     if (round >= LAST_ROUND)
         *value = estimate_of(RANGE_ANY, DIVERGENT | VARIANT | SHAPE_DEPENDENT);
-    return memcmp(&old.range, &value->range, sizeof old.range) != 0 || old.base != value->base ||
-           old.depends != value->depends;
+    return memcmp(&old.numbers, &value->numbers, sizeof old.numbers) != 0 ||
+           old.base != value->base || old.depends != value->depends;
 }
 
 static Estimate as_base_if_fixed(Estimate value, ValueId id) {
-    if (value.depends || value.base || value.range.high - value.range.low <= WIDEST_INDEX)
+    if (value.depends || value.base ||
+        value.numbers.range.high - value.numbers.range.low <= WIDEST_INDEX)
         return value;
-    return (Estimate){range_exactly(BIAS), id, 0};
+    return estimate_from(numbers_of(range_exactly(BIAS)), id, 0);
 }
 
 /* So many threads from `first` on, or the one that stands for ALL_THREADS. */
@@ -173,7 +174,7 @@ typedef struct Slice {
     uint32_t first, count;
 } Slice;
 
-/* Says whether it is a loop term that grew. */
+/* Says whether it is a loop phi that grew. */
 static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsigned round) {
     const SsaValue node = evaluator->ssa->list[id];
     const Column *columns = evaluator->columns, own = columns[id];
@@ -191,7 +192,7 @@ static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsign
     return grew;
 }
 
-/* The terms that are due must be in order. Later rounds start at the first loop term. */
+/* The values that are due must be in order. Later rounds start at the first loop phi. */
 static void settle(Evaluator *evaluator, uint32_t count, Slice slice) {
     const SsaValue *nodes = evaluator->ssa->list;
     const ValueId *list = evaluator->due;
@@ -206,7 +207,7 @@ static void settle(Evaluator *evaluator, uint32_t count, Slice slice) {
 }
 
 bool evaluator_is_top(const Evaluator *evaluator, ValueId id) {
-    const Range *range = &evaluator->overall[id].range;
+    const Range *range = &evaluator->overall[id].numbers.range;
     return !evaluator->is_per_thread[id] && !range->low && range->high == UINT32_MAX;
 }
 
@@ -228,11 +229,12 @@ static bool is_worth_threads(const Evaluator *evaluator, ValueId id) {
     case SSA_OPAQUE:
         return false;
     case SSA_MASK:
-        return has_per_thread || range_is_exact(evaluator->overall[node->inputs[0]].range);
+        return has_per_thread || range_is_exact(evaluator->overall[node->inputs[0]].numbers.range);
     case SSA_LANE_BIT:
         return has_per_thread || !has_top;
     case SSA_EQUAL:
     case SSA_LESS:
+    case SSA_LESS_SIGNED:
         return has_per_thread && !has_top && !has_base;
     case SSA_PHI:
     case SSA_LOOP_PHI:
@@ -265,7 +267,7 @@ static int compare_ids(gconstpointer first, gconstpointer second) {
     return (a > b) - (a < b);
 }
 
-/* Once the overall values are known, the only terms left to work out are those that vary. */
+/* Once the overall values are known, the only values left to work out are those that vary. */
 static inline void add_if_due(Evaluator *evaluator, ValueId id, bool by_thread, uint32_t *count) {
     if (evaluator->seen[id] == evaluator->search ||
         (by_thread && (!evaluator->is_per_thread[id] || evaluator->columns[id].mask)))
@@ -274,7 +276,7 @@ static inline void add_if_due(Evaluator *evaluator, ValueId id, bool by_thread, 
     evaluator->due[(*count)++] = id;
 }
 
-/* Lists in `due` some terms and those that they are made of, and gives their number. */
+/* Lists in `due` some values and those that they are made of, and gives their number. */
 static uint32_t gather(Evaluator *evaluator, const ValueId *roots, size_t root_count,
                        bool by_thread) {
     uint32_t count = 0;

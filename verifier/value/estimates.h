@@ -1,22 +1,31 @@
-/* The numbers that terms can have: over a whole work-group, and then thread by thread. */
+/* Abstract interpretation of the SSA graph: the numbers that a value can be over a whole
+ * work-group, and then, on demand, thread by thread. Loop phis are iterated to a fixed point, with
+ * widening.
+ *
+ *     shift-left id0, 2      overall 0..1020 with two low zeros, and DIVERGENT; in thread 3, 12
+ */
 #ifndef FENCELINE_VALUE_ESTIMATES_H
 #define FENCELINE_VALUE_ESTIMATES_H
 
 #include "target/function.h"
-#include "value/ssa.h"
+#include "value/transfer.h"
 
-/* What a value that is not exact depends on. */
-enum { DIVERGENT = 1, VARIANT = 2, SHAPE_DEPENDENT = 4 /* a Y or Z id that is not known */ };
+/* What a value that is not exact depends on. With none of these it is uniform and invariant. */
+enum {
+    DIVERGENT = 1,      /* the thread */
+    VARIANT = 2,        /* the trip of a loop, or the path */
+    SHAPE_DEPENDENT = 4 /* a Y or Z id that is not known */
+};
 
 typedef struct Estimate {
-    Range range;
+    Numbers numbers;
     /* An unknown number, the same in every thread and iteration, that is added to it; or 0. */
     ValueId base;
     uint8_t depends;
 } Estimate;
 
 static inline Range estimate_range(const Estimate *estimate) {
-    return estimate->base ? RANGE_ANY : estimate->range;
+    return estimate->base ? RANGE_ANY : estimate->numbers.range;
 }
 
 typedef struct WorkGroup {
@@ -27,7 +36,7 @@ typedef struct WorkGroup {
 
 WorkGroup work_group_of(const Function *function);
 
-/* A term's value in each thread. The mask is 0 where one value stands for all of them. */
+/* A value's estimate in each thread. The mask is 0 where one value stands for all of them. */
 typedef struct Column {
     Estimate *values;
     uint32_t mask;
@@ -60,7 +69,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evaluator, evaluator_clear)
 Column evaluate_threads(Evaluator *evaluator, ValueId id);
 void evaluator_limit_memory(Evaluator *evaluator);
 
-/* Whether nothing is known of a term in any thread. */
+/* Whether nothing is known of a value in any thread. */
 bool evaluator_is_top(const Evaluator *evaluator, ValueId id);
 
 #endif

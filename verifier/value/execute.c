@@ -8,7 +8,6 @@ enum {
     MOST_SOURCES = 3,
     MOST_RESULTS = 4
 };
-enum { BIT_SELECT_TABLE = 0xca };
 
 /* Where the calling convention passes the work-item ids, packed. */
 enum { CALLEE_IDS = REGISTER_VECTOR + 31 };
@@ -33,12 +32,7 @@ static bool operand_is_vector(const Operand *operand) {
 }
 
 static ValueId apply(Executor *executor, Operator operation, ValueId a, ValueId b) {
-    bool cancels = operation == SSA_XOR && a == b && executor->detail == DETAIL_ALL;
-    return cancels && a != UNKNOWN_VALUE ? ZERO_VALUE : ssa_binary(executor->ssa, operation, a, b);
-}
-
-static ValueId apply_number(Executor *executor, Operator operation, ValueId a, uint32_t number) {
-    return apply(executor, operation, a, ssa_constant(executor->ssa, number));
+    return ssa_binary(executor->ssa, operation, a, b);
 }
 
 static ValueId make(Executor *executor, Operator operation, uint32_t number, ValueId input) {
@@ -81,8 +75,9 @@ void executor_enter(Executor *executor, bool is_side_entry) {
         registers[i] = argument(executor, SSA_ENTRY, i, ZERO_VALUE);
     for (unsigned i = 0; i < DIMENSIONS; i++) {
         ValueId id = make(executor, SSA_ID, i, ZERO_VALUE);
-        packed = apply(executor, SSA_OR, packed,
-                       apply_number(executor, SSA_SHIFT_LEFT, id, i * ID_BITS));
+        packed =
+            apply(executor, SSA_OR, packed,
+                  apply(executor, SSA_SHIFT_LEFT, id, ssa_constant(executor->ssa, i * ID_BITS)));
         if (code->is_kernel && !code->isa->packed_ids)
             registers[REGISTER_VECTOR + i] = id;
     }
@@ -120,7 +115,7 @@ static ValueId register_value(const Executor *executor, uint32_t place) {
     return place < executor->register_count ? executor->registers[place] : UNKNOWN_VALUE;
 }
 
-ValueId executor_read(Executor *executor, const Operand *operand, unsigned part) {
+static ValueId read_as_held(Executor *executor, const Operand *operand, unsigned part) {
     if (!operand || operand->flags & (OPERAND_LOW_HALF | OPERAND_HIGH_HALF))
         return UNKNOWN_VALUE;
     if (operand->flags & OPERAND_CONSTANT) /* whether a literal's sign spreads differs by opcode */
@@ -132,12 +127,20 @@ ValueId executor_read(Executor *executor, const Operand *operand, unsigned part)
     if (part >= operand->count)
         return UNKNOWN_VALUE;
     ValueId value = register_value(executor, place);
-    if (value == UNKNOWN_VALUE && executor->detail == DETAIL_ALL)
-        set_register(executor, place,
-                     value = ssa_new(executor->ssa, (SsaValue){.operation = SSA_UNKNOWN}));
     const SsaValue *node = &executor->ssa->list[value];
     bool is_masked = operand_is_vector(operand) && node->operation == SSA_SELECT;
     return is_masked && holds_while_active(executor, node->inputs[0]) ? node->inputs[1] : value;
+}
+
+ValueId executor_read(Executor *executor, const Operand *operand, unsigned part) {
+    ValueId value = read_as_held(executor, operand, part);
+    if (value != UNKNOWN_VALUE || !executor->ssa->names_unknowns)
+        return value;
+    value = ssa_new(executor->ssa, (SsaValue){.operation = SSA_UNKNOWN});
+    if (operand && part < operand->count &&
+        register_value(executor, place_of(executor, operand, part)) == UNKNOWN_VALUE)
+        set_register(executor, place_of(executor, operand, part), value);
+    return value;
 }
 
 ValueId executor_any_bit(Executor *executor, const Operand *operand) {
@@ -146,147 +149,50 @@ ValueId executor_any_bit(Executor *executor, const Operand *operand) {
                               : low;
 }
 
-static ValueId invert(Executor *executor, ValueId a) {
-    return apply(executor, SSA_XOR, a, ALL_ONES_VALUE);
-}
-
-static ValueId negate(Executor *executor, ValueId truth) {
-    return apply(executor, SSA_XOR, truth, ONE_VALUE);
-}
-
-static ValueId bit_field(Executor *executor, ValueId a, ValueId start, ValueId width) {
-    ValueId above = apply(executor, SSA_SHIFT_LEFT, ALL_ONES_VALUE, width);
-    return apply(executor, SSA_AND, apply(executor, SSA_SHIFT_RIGHT, a, start),
-                 invert(executor, above));
-}
-
-static ValueId low_24_bits(Executor *executor, ValueId a, bool is_signed) {
-    return is_signed ? apply_number(executor, SSA_SHIFT_SIGNED,
-                                    apply_number(executor, SSA_SHIFT_LEFT, a, 8), 8)
-                     : apply_number(executor, SSA_AND, a, 0xffffff);
-}
-
-static ValueId multiply_24(Executor *executor, ValueId a, ValueId b, bool is_signed) {
-    return apply(executor, SSA_MULTIPLY, low_24_bits(executor, a, is_signed),
-                 low_24_bits(executor, b, is_signed));
-}
-
-/* The operations that treat each register of an operand alike. */
-static ValueId bitwise(Executor *executor, AluOperation operation, ValueId a, ValueId b) {
-    switch (operation) {
-    case ALU_MOVE:
-        return a;
-    case ALU_NOT:
-        return invert(executor, a);
-    case ALU_AND:
-    case ALU_SAVE_AND:
-        return apply(executor, SSA_AND, a, b);
-    case ALU_OR:
-    case ALU_SAVE_OR:
-        return apply(executor, SSA_OR, a, b);
-    case ALU_XOR:
-        return apply(executor, SSA_XOR, a, b);
-    case ALU_AND_NOT:
-    case ALU_SAVE_AND_NOT:
-        return apply(executor, SSA_AND, a, invert(executor, b));
-    case ALU_OR_NOT:
-        return apply(executor, SSA_OR, a, invert(executor, b));
-    default:
-        return UNKNOWN_VALUE;
-    }
-}
-
-/* An operation as `second(first(a, b), c)`. A step that is missing is 0. */
-typedef struct Recipe {
-    uint8_t first, second;
-    bool is_reversed;
-} Recipe;
-
-static const Recipe recipes[ALU_SAVE_AND_NOT + 1] = {
-    [ALU_ADD] = {.first = SSA_ADD},
-    [ALU_ADD_THREE] = {.first = SSA_ADD, .second = SSA_ADD},
-    [ALU_SUBTRACT] = {.first = SSA_SUBTRACT},
-    [ALU_SUBTRACT_REVERSED] = {.first = SSA_SUBTRACT, .is_reversed = true},
-    [ALU_MULTIPLY] = {.first = SSA_MULTIPLY},
-    [ALU_MULTIPLY_ADD] = {.first = SSA_MULTIPLY, .second = SSA_ADD},
-    [ALU_SHIFT_LEFT] = {.first = SSA_SHIFT_LEFT},
-    [ALU_SHIFT_LEFT_REVERSED] = {.first = SSA_SHIFT_LEFT, .is_reversed = true},
-    [ALU_SHIFT_RIGHT] = {.first = SSA_SHIFT_RIGHT},
-    [ALU_SHIFT_RIGHT_REVERSED] = {.first = SSA_SHIFT_RIGHT, .is_reversed = true},
-    [ALU_SHIFT_SIGNED] = {.first = SSA_SHIFT_SIGNED},
-    [ALU_SHIFT_SIGNED_REVERSED] = {.first = SSA_SHIFT_SIGNED, .is_reversed = true},
-    [ALU_SHIFT_ADD] = {.first = SSA_SHIFT_LEFT, .second = SSA_ADD},
-    [ALU_ADD_SHIFT] = {.first = SSA_ADD, .second = SSA_SHIFT_LEFT},
-    [ALU_SHIFT_OR] = {.first = SSA_SHIFT_LEFT, .second = SSA_OR},
-    [ALU_AND_OR] = {.first = SSA_AND, .second = SSA_OR},
-    [ALU_OR_THREE] = {.first = SSA_OR, .second = SSA_OR},
-    [ALU_XOR_ADD] = {.first = SSA_XOR, .second = SSA_ADD},
-    [ALU_XOR_THREE] = {.first = SSA_XOR, .second = SSA_XOR},
-    [ALU_MULTIPLY_HIGH] = {.first = SSA_MULTIPLY_HIGH},
-    [ALU_MINIMUM] = {.first = SSA_MINIMUM},
-    [ALU_EQUAL] = {.first = SSA_EQUAL},
-    [ALU_LESS] = {.first = SSA_LESS},
-    [ALU_GREATER] = {.first = SSA_LESS, .is_reversed = true},
-};
-
-static ValueId follow(Executor *executor, const Recipe *recipe, ValueId a, ValueId b, ValueId c) {
-    ValueId result = recipe->is_reversed ? apply(executor, recipe->first, b, a)
-                                         : apply(executor, recipe->first, a, b);
-    return recipe->second ? apply(executor, recipe->second, result, c) : result;
-}
-
-static ValueId arithmetic(Executor *executor, AluOperation operation, ValueId a, ValueId b,
-                          ValueId c) {
-    switch (operation) {
-    case ALU_FIRST_LANE:
-        return apply(executor, SSA_FIRST_LANE, a, executor->registers[REGISTER_ACTIVE]);
-    case ALU_MULTIPLY_24:
-    case ALU_MULTIPLY_SIGNED_24:
-        return multiply_24(executor, a, b, operation == ALU_MULTIPLY_SIGNED_24);
-    case ALU_MULTIPLY_24_ADD:
-    case ALU_MULTIPLY_SIGNED_24_ADD:
-        return apply(executor, SSA_ADD,
-                     multiply_24(executor, a, b, operation == ALU_MULTIPLY_SIGNED_24_ADD), c);
-    case ALU_SCALED_ADD_2 ... ALU_SCALED_ADD_16:
-        return apply(executor, SSA_ADD,
-                     apply_number(executor, SSA_SHIFT_LEFT, a, operation - ALU_SCALED_ADD_2 + 1),
-                     b);
-    case ALU_BIT_SELECT:
-        return ssa_value(executor->ssa, SSA_TABLE, BIT_SELECT_TABLE, a, b, c);
-    case ALU_BIT_FIELD:
-        return bit_field(executor, a, b, c);
-    case ALU_PACKED_BIT_FIELD:
-        return bit_field(executor, a, b, apply_number(executor, SSA_SHIFT_RIGHT, b, 16));
-    case ALU_COUNT_LANES_LOW:
-    case ALU_COUNT_LANES_HIGH:
-        return apply(executor, SSA_ADD,
-                     make(executor, SSA_LANES_BELOW, operation == ALU_COUNT_LANES_HIGH, a), b);
-    case ALU_UNEQUAL:
-        return negate(executor, apply(executor, SSA_EQUAL, a, b));
-    case ALU_LESS_EQUAL:
-        return negate(executor, apply(executor, SSA_LESS, b, a));
-    case ALU_GREATER_EQUAL:
-        return negate(executor, apply(executor, SSA_LESS, a, b));
-    default:
-        return recipes[operation].first ? follow(executor, &recipes[operation], a, b, c)
-                                        : bitwise(executor, operation, a, b);
-    }
+static ValueId read_source(Executor *executor, const Sources *sources, unsigned source,
+                           unsigned part) {
+    if (source >= SOURCE_EXEC)
+        return executor->registers[source == SOURCE_EXEC ? REGISTER_EXEC + part : REGISTER_ACTIVE];
+    if (source == SOURCE_C && !sources->list[source])
+        return ZERO_VALUE;
+    return executor_read(executor, sources->list[source % MOST_SOURCES],
+                         part + source / MOST_SOURCES);
 }
 
 /* The low half of a wide shift depends on the high half, unless it goes left by less than 32. */
-static bool needs_high_half(Executor *executor, AluOperation operation, const Sources *sources) {
-    const Recipe *recipe = &recipes[operation];
-    const SsaValue *count = NULL;
-    if (recipe->first == SSA_SHIFT_LEFT) {
-        ValueId id = executor_read(executor, sources->list[!recipe->is_reversed], 0);
-        count = &executor->ssa->list[id];
-    }
-    return count ? count->operation != SSA_CONSTANT || count->number >= MASK_BITS
-                 : recipe->first == SSA_SHIFT_RIGHT || recipe->first == SSA_SHIFT_SIGNED;
+static bool needs_high_half(Operator operation, const SsaValue *count) {
+    return operation == SSA_SHIFT_LEFT
+               ? count->operation != SSA_CONSTANT || count->number >= MASK_BITS
+               : operation == SSA_SHIFT_RIGHT || operation == SSA_SHIFT_SIGNED;
 }
 
-static ValueId selection(Executor *executor, const Operand *result, const Operand *condition,
-                         ValueId a, ValueId b) {
+static ValueId run_formula(Executor *executor, const AluFormula *formula, const Sources *sources,
+                           unsigned part, bool is_wide) {
+    ValueId values[MOST_FORMULA_STEPS];
+    values[0] = ZERO_VALUE;
+    for (unsigned i = 1; i <= formula->count; i++) {
+        const FormulaStep *step = &formula_steps[formula->first + i - 1];
+        ValueId a = values[step->inputs[0]], b = values[step->inputs[1]];
+        bool is_own_table = step->operation == SSA_TABLE && !step->number;
+        if (step->operation == SSA_ENTRY)
+            values[i] = read_source(executor, sources, step->number, part);
+        else if (step->operation == SSA_CONSTANT)
+            values[i] = ssa_constant(executor->ssa, step->number);
+        else if (is_wide && needs_high_half(step->operation, ssa_at(executor->ssa, b)))
+            return UNKNOWN_VALUE;
+        else
+            values[i] = ssa_value(executor->ssa, step->operation,
+                                  is_own_table ? sources->truth_table : step->number, a, b,
+                                  values[step->inputs[2]]);
+    }
+    return values[formula->count];
+}
+
+static ValueId selection(Executor *executor, const Operand *result, const Sources *sources,
+                         unsigned part) {
+    const Operand *condition = sources->list[SOURCE_C];
+    ValueId a = read_source(executor, sources, SOURCE_A, part);
+    ValueId b = read_source(executor, sources, SOURCE_B, part);
     if (!operand_is_vector(result))
         return choose(executor, executor->registers[REGISTER_SCC], a, b);
     const Operand vcc = {REGISTER_VCC, 2, OPERAND_READ, 0};
@@ -299,30 +205,30 @@ static ValueId selection(Executor *executor, const Operand *result, const Operan
 /* One register of one operand that an instruction writes. `first` is the first such operand. */
 static ValueId compute(Executor *executor, AluOperation operation, const Sources *sources,
                        const Operand *first, const Operand *result, unsigned part) {
-    bool compares = operation >= ALU_EQUAL && operation <= ALU_GREATER_EQUAL;
-    ValueId a = executor_read(executor, sources->list[0], compares ? 0 : part);
-    ValueId b = executor_read(executor, sources->list[1], compares ? 0 : part);
+    const AluFormula *formula = &alu_formulas[operation];
     ValueId exec = executor->registers[REGISTER_EXEC + part];
-    if (compares) {
-        ValueId truth = arithmetic(executor, operation, a, b, ZERO_VALUE);
+    if (formula->kind == FORMULA_TEST) {
+        ValueId truth = run_formula(executor, formula, sources, 0, false);
         return result->value == REGISTER_SCC
                    ? truth
                    : apply(executor, SSA_AND, make(executor, SSA_MASK, part, truth), exec);
     }
-    if (operation >= ALU_SAVE_AND && result->value != REGISTER_SCC)
-        return result == first ? exec : bitwise(executor, operation, a, exec);
-    if (result != first)
+    if (result->value == REGISTER_SCC && first->count && formula->is_bitwise) {
+        ValueId bits = run_formula(executor, formula, sources, 0, false);
+
+        if (first->count == 2)
+            bits = apply(executor, SSA_OR, bits, run_formula(executor, formula, sources, 1, false));
+        return apply(executor, SSA_LESS, ZERO_VALUE, bits);
+    }
+    if (formula->kind == FORMULA_EXEC && result == first)
+        return exec;
+    if (result != first && formula->kind != FORMULA_EXEC)
         return UNKNOWN_VALUE;
     if (operation == ALU_SELECT)
-        return selection(executor, result, sources->list[2], a, b);
-    if (part)
-        return bitwise(executor, operation, a, b);
-    if (result->count > 1 && needs_high_half(executor, operation, sources))
-        return UNKNOWN_VALUE;
-    ValueId c = sources->list[2] ? executor_read(executor, sources->list[2], 0) : ZERO_VALUE;
-    return operation == ALU_TRUTH_TABLE
-               ? ssa_value(executor->ssa, SSA_TABLE, sources->truth_table, a, b, c)
-               : arithmetic(executor, operation, a, b, c);
+        return selection(executor, result, sources, part);
+    return formula->count && (!part || formula->is_bitwise)
+               ? run_formula(executor, formula, sources, part, result->count > 1)
+               : UNKNOWN_VALUE;
 }
 
 static void add_input(Executor *executor, SsaValue *node, unsigned *count, ValueId input) {

@@ -31,12 +31,12 @@ static Footprint *make_footprint(Addresses *addresses, const LdsAccess *access) 
     for (uint32_t thread = 0; thread < evaluator->group.threads; thread++) {
         const Estimate *address = column_at(starts, thread), *active = column_at(actives, thread);
         unsigned wave = thread >> lane_bits;
-        if (!active->range.high || !(access->waves >> wave & 1))
+        if (!active->numbers.range.high || !(access->waves >> wave & 1))
             continue;
-        Range start = address->base == footprint->base ? address->range : RANGE_ANY;
+        Range start = address->base == footprint->base ? address->numbers.range : RANGE_ANY;
         Piece *piece = &footprint->pieces[footprint->count++];
         *piece = (Piece){start, 0, thread, wave,
-                         range_is_exact(start) && active->range.low == 1 &&
+                         range_is_exact(start) && active->numbers.range.low == 1 &&
                              thread < addresses->sure_threads};
         footprint->hulls[wave] =
             footprint->waves >> wave & 1 ? range_join(footprint->hulls[wave], start) : start;
@@ -79,7 +79,8 @@ static uint32_t first_thread_outside(Addresses *addresses, const LdsAccess *acce
     uint32_t size = addresses->launch.lds_bytes, offset = access->offsets[0];
     const Estimate *overall = &addresses->evaluator.overall[access->address];
     if (overall->base || !addresses->evaluator.is_per_thread[access->address] ||
-        access->active != ONE_VALUE || range_add(overall->range, range_exactly(offset)).high < size)
+        access->active != ONE_VALUE ||
+        range_add(overall->numbers.range, range_exactly(offset)).high < size)
         return UINT32_MAX;
     footprints_limit_memory(addresses);
     const Footprint *footprint = footprint_of(addresses, access);

@@ -46,7 +46,7 @@ static ValueId deciding_value(const Ssa *ssa, ValueId id) {
         const SsaValue *node = ssa_at(ssa, id);
         Operator inner = ssa_at(ssa, node->inputs[0])->operation;
         bool negates = (node->operation == SSA_XOR || node->operation == SSA_EQUAL) &&
-                       node->inputs[1] <= ONE_VALUE &&
+                       is_constant(ssa, node->inputs[1]) &&
                        (inner >= SSA_EQUAL || inner == SSA_XOR || inner == SSA_SELECT);
         bool spreads = node->operation == SSA_SELECT && is_constant(ssa, node->inputs[1]) &&
                        is_constant(ssa, node->inputs[2]);

@@ -103,15 +103,16 @@ static bool meet_overall(const Addresses *addresses, const LdsAccess *a, unsigne
     const Estimate *first = &addresses->evaluator.overall[a->address];
     const Estimate *second = &addresses->evaluator.overall[b->address];
     return first->base != second->base ||
-           ranges_meet(bytes_from(first->range, a->offsets[i], a->bytes),
-                       bytes_from(second->range, b->offsets[k], b->bytes));
+           ranges_meet(bytes_from(first->numbers.range, a->offsets[i], a->bytes),
+                       bytes_from(second->numbers.range, b->offsets[k], b->bytes));
 }
 
 static bool may_be_exact(const Addresses *addresses, Site site) {
     const Evaluator *evaluator = &addresses->evaluator;
     ValueId address = access_at(addresses, site)->address;
     return !evaluator->overall[address].base &&
-           (evaluator->is_per_thread[address] || range_is_exact(evaluator->overall[address].range));
+           (evaluator->is_per_thread[address] ||
+            range_is_exact(evaluator->overall[address].numbers.range));
 }
 
 static bool may_be_sure(const Addresses *addresses, Site site) {
@@ -182,7 +183,7 @@ Range addresses_extent(const Addresses *addresses, Site site) {
     const Estimate *start = &addresses->evaluator.overall[access->address];
     return start->base
                ? RANGE_ANY
-               : range_join(bytes_from(start->range, access->offsets[0], access->bytes),
-                            bytes_from(start->range, access->offsets[access->offset_count - 1],
-                                       access->bytes));
+               : range_join(bytes_from(start->numbers.range, access->offsets[0], access->bytes),
+                            bytes_from(start->numbers.range,
+                                       access->offsets[access->offset_count - 1], access->bytes));
 }

@@ -172,18 +172,4 @@ static inline Range range_truth(bool surely, bool possibly) {
     return range_between(surely, possibly);
 }
 
-/* The comparisons give 0, 1 or both. The answer holds with signs and without. */
-static inline Range range_equal(Range a, Range b) {
-    return range_truth(range_is_exact(a) && range_is_exact(b) && a.low == b.low, ranges_meet(a, b));
-}
-
-static inline Range range_less(Range a, Range b) {
-    return range_truth(a.high < b.low, a.low < b.high);
-}
-
-static inline Range range_less_signed(Range a, Range b) {
-    bool may_be_negative = (a.high | b.high) > INT32_MAX;
-    return may_be_negative ? range_truth(false, true) : range_truth(a.high < b.low, a.low < b.high);
-}
-
 #endif

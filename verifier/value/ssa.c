@@ -112,11 +112,16 @@ static ValueId before_removing(const Ssa *ssa, ValueId a, ValueId b) {
 static ValueId identity(const Ssa *ssa, Operator operation, ValueId a, ValueId b) {
     switch (operation) {
     case SSA_ADD:
-    case SSA_XOR:
         return b == ZERO_VALUE ? a : NO_VALUE;
+    case SSA_XOR:
+        return b == ZERO_VALUE                                       ? a
+               : a == b && ssa->names_unknowns && a != UNKNOWN_VALUE ? ZERO_VALUE
+                                                                     : NO_VALUE;
     case SSA_AND:
         return ssa_is_within(ssa, a, b) ? a : NO_VALUE;
     case SSA_OR:
+        if (b == ALL_ONES_VALUE)
+            return b;
         a = before_removing(ssa, a, b);
         return ssa_is_within(ssa, b, a) ? a : NO_VALUE;
     case SSA_PHI:
@@ -177,6 +182,14 @@ ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, 
     const SsaValue *a = &ssa->list[first], *b = &ssa->list[second];
     if (operation >= SSA_ADD && a->operation == SSA_CONSTANT && b->operation == SSA_CONSTANT)
         return ssa_constant(ssa, operator_fold(operation, a->number, b->number));
+    if (operation == SSA_FIRST_LANE && a->operation == SSA_CONSTANT)
+        return first;
+    if (operation == SSA_TABLE && a->operation == SSA_CONSTANT && b->operation == SSA_CONSTANT &&
+        ssa->list[third].operation == SSA_CONSTANT)
+        return ssa_constant(ssa, range_from_table(number, range_exactly(a->number),
+                                                  range_exactly(b->number),
+                                                  range_exactly(ssa->list[third].number))
+                                     .low);
     if (operation == SSA_SELECT && first <= ONE_VALUE)
         return first ? second : third;
     if (operation == SSA_MASK)

@@ -209,6 +209,7 @@ static Values *build(const Cfg *cfg, Executor executor, bool prunes) {
     g_autofree Registers **at_start = g_new0(Registers *, cfg->block_count);
     g_autofree bool **changes = g_new0(bool *, cfg->block_count);
     executor.ssa = &values->ssa;
+    values->ssa.names_unknowns = executor.detail == DETAIL_ALL;
     executor.registers = registers;
     Builder builder = {values,
                        executor,

@@ -1,0 +1,70 @@
+/* What the generator makes of the formulas of tables/encodings/arithmetic.csv. */
+#ifndef FENCELINE_TARGET_ALU_H
+#define FENCELINE_TARGET_ALU_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The nodes of value/ssa.h. */
+typedef enum Operator {
+    /* These have no inputs. */
+    SSA_CONSTANT,
+    SSA_ID,       /* the work-item id in dimension `number` */
+    SSA_LANE,     /* within the wave */
+    SSA_ENTRY,    /* what the function finds in register `number` */
+    SSA_UNKNOWN,  /* anything, and not the same in every thread */
+    SSA_ARGUMENT, /* the word `number` bytes into what a kernel is launched with */
+    SSA_LOAD,     /* what any other scalar load reads, from an address made of its inputs */
+    SSA_OPAQUE,   /* an unknown function of its inputs; each is new */
+    SSA_PHI,      /* one of two inputs, where paths join at block `number` */
+    /* At block `number`: the value on entry to a loop, or the one that comes round. */
+    SSA_LOOP_PHI,
+    SSA_INDUCTION, /* {base, step, trips}: its input plus fewer than `number` times its second */
+    SSA_TABLE,     /* of three inputs, with the truth table `number` */
+    SSA_SELECT,    /* the second input where the first is 1, and the third where it is 0 */
+    /* A lane mask is a number of which only this thread's bit is worked out. */
+    SSA_LANE_BIT,    /* of a mask's low and high halves */
+    SSA_MASK,        /* half `number` of a mask whose bit is the input; each is new */
+    SSA_LANES_BELOW, /* how many bits of half `number` of a mask are set below this lane */
+    SSA_FIRST_LANE,  /* the first input in the first lane in which the second is 1 */
+    /* From here on, the operations of value/range.h. */
+    SSA_ADD,
+    SSA_SUBTRACT,
+    SSA_MULTIPLY,
+    SSA_MULTIPLY_HIGH,
+    SSA_SHIFT_LEFT,
+    SSA_SHIFT_RIGHT,
+    SSA_SHIFT_SIGNED,
+    SSA_AND,
+    SSA_OR,
+    SSA_XOR,
+    SSA_MINIMUM,
+    SSA_EQUAL,
+    SSA_LESS,
+    SSA_LESS_SIGNED
+} Operator;
+
+enum { SSA_INPUTS = 3, MOST_FORMULA_STEPS = 20 };
+
+/* In a formula, SSA_ENTRY stands for one of these. */
+enum { SOURCE_A, SOURCE_B, SOURCE_C, SOURCE_A_HIGH, SOURCE_B_HIGH, SOURCE_EXEC, SOURCE_ACTIVE };
+
+/* Steps are numbered from 1, and an input is an earlier one, or 0 if it is not used. */
+typedef struct FormulaStep {
+    uint32_t number;
+    uint8_t operation, inputs[SSA_INPUTS];
+} FormulaStep;
+
+/* What the last step gives: the result; a truth for scc or for a lane mask; or the new exec. */
+typedef enum FormulaKind { FORMULA_D, FORMULA_TEST, FORMULA_EXEC } FormulaKind;
+
+typedef struct AluFormula {
+    uint16_t first; /* in formula_steps */
+    uint8_t count, kind;
+    bool is_bitwise; /* it serves for each register of an operand */
+} AluFormula;
+
+extern const FormulaStep formula_steps[];
+extern const AluFormula alu_formulas[]; /* by AluOperation; `count` is 0 where it has none */
+
+#endif
