@@ -15,6 +15,7 @@ local emit_virtual = require "virtual.emit"
 local files = require "support.files"
 local model = require "model.model"
 local overlay = require "overlay.overlay"
+local string_table = require "emit.string_table"
 
 overlay.open(arg[1]):print_notes()
 local built = model.load(arg[1])
@@ -29,6 +30,7 @@ sources["toolchain.c"] = emit_toolchain.source(built)
 sources["spaces.c"] = emit_spaces.source(built)
 sources["virtual.c"] = emit_virtual.source(built)
 sources["atomics.c"] = emit_atomics.source(built)
+sources["string_table.c"] = string_table.source()
 local digested = digest.source(arg[1])
 files.write(arg[2] .. "/include/fenceline/address_spaces.h", emit_header.source(built))
 files.replace_folder(arg[2] .. "/gen", sources)

@@ -116,6 +116,7 @@ local BROKEN = {
     "no barrier lies between" },
   { "probes/barrier-forms.csv", "{release} | rocdl", "{fence} | rocdl", "column 'text' holds {fence}" },
   { "model/barrier-instructions.csv", "gfx12 gfx125x,barrier,", "gfx12,barrier,", "must give gfx125x a barrier" },
+  { "model/barrier-instructions.csv", "signal %-1", "signal m0", "must be a barrier's number" },
   { "probes/elimination.csv", "\n,,,,stay", "\nread,read,,,stay", "no row covers write then write" },
   { "probes/elimination.csv", "\n,,,exclusive", "\n,,,launch-end", "earlier rows decide every case of this one" },
   { "probes/elimination-flows.csv", "{before} | {barrier}\"?,", "{before},", "a flow needs a {barrier}" },

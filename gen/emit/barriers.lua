@@ -4,6 +4,7 @@ local c = require "emit.c"
 local lists = require "support.lists"
 local rows = require "emit.rows"
 local schema = require "load.schema"
+local string_table = require "emit.string_table"
 
 local barriers = {}
 
@@ -13,7 +14,7 @@ local function barrier_structs(loaded)
   return rows.structs(loaded.barriers, function(row)
     return {
       "cell", c.struct {
-        "name", c.string("barrier " .. row.barrier), "operation", "OPERATION_BARRIER",
+        "name", string_table.id("barrier " .. row.barrier), "operation", "OPERATION_BARRIER",
         "ordering", row.has_fences and "ORDERING_ACQ_REL" or "ORDERING_NONE",
         "scope", loaded.by_key.scopes[row.scope].index - 1, "space", loaded.by_key.spaces[row.space].index - 1,
       },
@@ -53,14 +54,10 @@ end
 ---@param built Model
 ---@return string[]
 local function elimination_structs(built)
-  local loaded = built.tables
   return lists.map(built.eliminations, function(case)
     return case.ruling.verdict ~= "either" and c.struct {
-      "before", rows.pointer(loaded, "elimination-effects", case.before.effect),
-      "after", rows.pointer(loaded, "elimination-effects", case.after.effect),
-      "aliasing", rows.pointer(loaded, "elimination-aliasing", case.aliasing.aliasing),
-      "flow", rows.pointer(loaded, "elimination-flows", case.flow.flow),
-      "ruling", ("&rulings[%d]"):format(case.ruling.index - 1),
+      "before", case.before.index - 1, "after", case.after.index - 1, "aliasing", case.aliasing.index - 1,
+      "flow", case.flow.index - 1, "ruling", case.ruling.index - 1,
     } or nil
   end)
 end
@@ -84,13 +81,13 @@ function barriers.source(built)
       return { "name", c.string(row.shape), "program", c.string(table.concat(row.program, " ")) }
     end)),
     rows.counted_array("Lowering", "lowerings", lowering_structs(loaded)),
-    c.array("static const SideEffect elimination_effects",
+    c.array("const SideEffect elimination_effects",
       rows.text_structs(loaded["elimination-effects"], { "text" }, "effect")),
-    c.array("static const Aliasing elimination_aliasing",
+    c.array("const Aliasing elimination_aliasing",
       rows.text_structs(loaded["elimination-aliasing"], { "arguments", "setup", "meaning" }, "aliasing")),
-    c.array("static const ControlFlow elimination_flows",
+    c.array("const ControlFlow elimination_flows",
       rows.text_structs(loaded["elimination-flows"], { "needs", "text", "callee", "meaning" }, "flow")),
-    c.array("static const Ruling rulings", rows.structs(loaded.elimination, function(row)
+    c.array("const Ruling elimination_rulings", rows.structs(loaded.elimination, function(row)
       return { "must_stay", row.verdict == "stay", "why", c.string(row.why), "row", c.string(row.source) }
     end)),
     rows.counted_array("Elimination", "eliminations", elimination_structs(built)),

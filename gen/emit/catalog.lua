@@ -7,6 +7,7 @@ local features = require "model.features"
 local lists = require "support.lists"
 local rows = require "emit.rows"
 local schema = require "load.schema"
+local string_table = require "emit.string_table"
 local tables = require "load.tables"
 
 local catalog = {}
@@ -20,7 +21,7 @@ local function cell_structs(built)
   for index, cell in ipairs(built.cells) do index_of[cells.name(cell)] = index end
   return lists.map(built.cells, function(cell, index)
     return c.struct {
-      "name", c.string(cells.name(cell)), "operation", "OPERATION_" .. cell.operation:upper(),
+      "name", string_table.id(cells.name(cell)), "operation", "OPERATION_" .. cell.operation:upper(),
       "ordering", "ORDERING_" .. cell.ordering:upper(),
       "failure", cell.failure and "ORDERING_" .. cell.failure:upper(),
       "scope", cell.scope and by_key.scopes[cell.scope].index - 1, "space", by_key.spaces[cell.space].index - 1,

@@ -4,6 +4,7 @@ local cache_use = require "model.cache_use"
 local emit_isa = require "emit.isa"
 local lists = require "support.lists"
 local rows = require "emit.rows"
+local string_table = require "emit.string_table"
 
 local emit_family = {}
 
@@ -15,8 +16,9 @@ local emit_family = {}
 local function step_source(step, reasons)
   local last = step.items[#step.items]
   return c.struct {
-    "text", c.string(step.text), "reason", c.string(reasons[step.item.reason].sentence), "row", c.string(last.source),
-    "erratum", c.string(step.item.erratum),
+    "text", string_table.id(step.text), "reason", string_table.id(reasons[step.item.reason].sentence),
+    "row", string_table.id(last.source), "erratum", string_table.id(step.item.erratum),
+    "is_numbered", step.barrier_id ~= nil, "barrier_id", step.barrier_id,
     "action", step.operation and "ACTION_CACHE" or "ACTION_" .. step.action:upper(), "number", step.number,
     "effect", step.effect and "EFFECT_" .. step.effect:upper(), "counter", step.counter and step.counter.id,
     "cache_operation", step.operation and step.operation.id, "bits", step.bits,
@@ -33,7 +35,7 @@ local function sequence_source(sequence, followed, step_number, loaded)
   local ids = lists.map(sequence.steps, function(step) return step_number(step_source(step, reasons)) end)
   local why = lists.map(followed, function(row) return reasons[row.reason].sentence end)
   return c.struct {
-    "equivalence", c.string(why[1] and table.concat(why, " ")), "row", c.string(sequence.source),
+    "equivalence", string_table.id(why[1] and table.concat(why, " ")), "row", string_table.id(sequence.source),
     "memories", emit_isa.memories(lists.set(loaded.by_key.spaces[sequence.cell.space].memories)),
     "returns", sequence.cell.returns, "step_count", #ids, "steps", ids[1] and "{" .. table.concat(ids, ", ") .. "}",
   }

@@ -3,6 +3,7 @@ local c = require "emit.c"
 local lists = require "support.lists"
 local policies = require "model.policies"
 local schema = require "load.schema"
+local string_table = require "emit.string_table"
 
 local emit_isa = {}
 
@@ -100,8 +101,12 @@ end
 ---@return string[]
 local function counters(isa)
   return lists.map(isa.counters, function(counter)
+    local operand_at, count_at = counter.drain:match("^%S+() .*()0")
+    local before_count = count_at and counter.drain:sub(count_at - 1, count_at - 1)
     return c.struct {
       "name", c.string(counter.counter), "wait", c.string(counter.drain), "maximum", (1 << counter.width) - 1,
+      "count_at", count_at and count_at - 1, "is_hexadecimal", before_count == "x",
+      "named_at", before_count == "(" and operand_at - 1,
     } .. " " .. c.comment(counter.source)
   end)
 end
@@ -181,8 +186,8 @@ local function policy_list(set, scopes)
   for bits = 0, set.mask do
     local policy = set.by_bits[bits]
     list[#list + 1] = c.struct(policy and {
-      "description", c.string(policies.describe(policy)), "row", c.string(policies.main_row(policy).source),
-      "valid", true,
+      "description", string_table.id(policies.describe(policy)),
+      "row", string_table.id(policies.main_row(policy).source), "valid", true,
       "coherent", policy.coherent ~= nil, "scope", policy.coherent and scopes[policy.coherent].index - 1,
       "satisfies", mask(lists.sorted_keys(policy.satisfies), function(other) return other end) .. "U",
     } or {})

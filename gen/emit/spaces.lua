@@ -4,6 +4,7 @@ local lists = require "support.lists"
 local rows = require "emit.rows"
 local schema = require "load.schema"
 local spaces = require "model.spaces"
+local string_table = require "emit.string_table"
 
 local emit = {}
 
@@ -68,16 +69,28 @@ local function rule_lists(built)
   end)
 end
 
----@param loaded Tables
+---@param isa Isa
+---@param names string[] of classes
+---@return string
+local function class_set(isa, names)
+  local words = { 0, 0, 0, 0 }
+  for _, class in ipairs(lists.map(names, function(name) return isa.class_named[name] end)) do
+    words[class.id // 64 + 1] = words[class.id // 64 + 1] | 1 << class.id % 64
+  end
+  return ("{0x%x, 0x%x, 0x%x, 0x%x}"):format(table.unpack(words))
+end
+
+---@param built Model
 ---@return string[]
-local function reach_structs(loaded)
+local function reach_structs(built)
   local structs = {}
-  for _, isa in ipairs(loaded.isas) do
-    lists.append(structs, lists.map(loaded.all_spaces, function(space)
-      local classes, row = spaces.classes(loaded, isa.isa, space.space)
+  for _, isa in ipairs(built.isas) do
+    lists.append(structs, lists.map(built.tables.all_spaces, function(space)
+      local classes, row = spaces.classes(built.tables, isa.name, space.space)
       return row and c.struct {
-        "isa", c.string(isa.isa), "space", rows.pointer(loaded, "all_spaces", space.space),
-        "classes", c.string(table.concat(classes, " ")), "row", c.string(row.source), "is_probed", row.probed,
+        "isa", string_table.id(isa.name), "space", space.index - 1, "classes", class_set(isa, classes),
+        "class_names", string_table.id(table.concat(classes, " ")), "row", string_table.id(row.source),
+        "is_probed", row.probed,
       }
     end))
   end
@@ -106,7 +119,7 @@ function emit.source(built)
       return placement_struct(placement, reasons)
     end)),
     c.array("const SpaceRules space_rules", rule_lists(built)),
-    rows.counted_array("SpaceReach", "space_reaches", reach_structs(loaded)),
+    rows.counted_array("SpaceReach", "space_reaches", reach_structs(built)),
   })
 end
 

@@ -48,13 +48,22 @@ local function append_renumbered(steps, more)
   lists.append(steps, lists.map(more, function(step) return lists.with(step, { number = step.number + shift }) end))
 end
 
+---@param row Row of barrier-instructions.csv
+---@return integer?
+local function barrier_id(row)
+  local number = math.tointeger(tonumber(row.instruction:match(" (.*)") or ""))
+  return number and number >= -0x8000 and number < 0x8000 and number or nil
+end
+
 ---@param loaded Tables
 ---@param isa string
 ---@return BoundStep[]
-local function meeting_steps(loaded, isa)
+local function barrier_steps(loaded, isa)
   return lists.map(instructions_of(loaded, isa), function(row, number)
-    local effect = loaded.by_key.classes[row.class].effect
-    return { number = number, action = "access", effect = effect, text = row.instruction, item = row, items = { row } }
+    return {
+      number = number, action = "access", effect = loaded.by_key.classes[row.class].effect, text = row.instruction,
+      barrier_id = barrier_id(row), item = row, items = { row },
+    }
   end)
 end
 
@@ -67,7 +76,7 @@ end
 local function barrier_sequence(loaded, profile, barrier, release, acquire)
   local steps = {}
   append_renumbered(steps, release and release.steps or {})
-  append_renumbered(steps, meeting_steps(loaded, profile.isa.name))
+  append_renumbered(steps, barrier_steps(loaded, profile.isa.name))
   append_renumbered(steps, without_leading_waits(acquire and acquire.steps or {}))
   local cell = { operation = "barrier", ordering = release and "acq_rel" or "none", space = barrier.space }
   return { cell = cell, steps = steps, items = {}, errata = {}, source = barrier.source }
@@ -165,10 +174,15 @@ end
 function barriers.check(loaded, problems)
   check_wordings(loaded, problems)
   for _, isa in ipairs(loaded.isas) do
-    local effects = table.concat(lists.pluck(meeting_steps(loaded, isa.isa), "effect"), " ")
+    local effects = table.concat(lists.pluck(barrier_steps(loaded, isa.isa), "effect"), " ")
     if effects ~= "barrier" and effects ~= "signal barrier" then
       problems:add(isa.place, "barrier-instructions.csv must give %s a barrier, or a signal and then a barrier",
         isa.isa)
+    end
+  end
+  for _, row in ipairs(loaded["barrier-instructions"]) do
+    if row.instruction:find(" ") and not barrier_id(row) then
+      problems:add(row.place, "the operand of '%s' must be a barrier's number", row.instruction)
     end
   end
   for _, row in ipairs(loaded["barrier-forms"]) do

@@ -15,6 +15,7 @@ local slots = require "model.slots"
 ---@field operation? CacheOperation
 ---@field effect? string of an access
 ---@field bits? integer of an access: its policy
+---@field barrier_id? integer the operand of a barrier instruction that has one
 
 ---@class Sequence
 ---@field cell Cell the cell whose rows apply

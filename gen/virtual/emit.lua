@@ -5,6 +5,7 @@ local forms = require "virtual.forms"
 local lists = require "support.lists"
 local rows = require "emit.rows"
 local schema = require "load.schema"
+local string_table = require "emit.string_table"
 
 local emit = {}
 
@@ -75,7 +76,7 @@ local function policies(loaded)
     lists.append(list, lists.map(loaded.scopes, function(scope)
       local meaning = ordering == "none" and "Not atomic." or ("Atomic: %s at %s scope."):format(ordering, scope.scope)
       return ("[%s] = %s"):format(bits(loaded, ordering, scope.scope),
-        c.struct { "description", c.string(meaning), "valid", true })
+        c.struct { "description", string_table.id(meaning), "valid", true })
     end))
   end
   return lists.append(list, { "[STRENGTH_MASK] = {0}" })
@@ -166,7 +167,8 @@ local function step_source(loaded, row, step, number)
   local scope = loaded.by_key.scopes[step.scope].index - 1
   local fence = not step.is_access and (lists.index_of(FENCE_ORDERINGS, step.ordering) - 1) * #loaded.scopes + scope
   return c.struct {
-    "text", c.string(step.text), "reason", c.string(document.title .. "."), "row", c.string(row.source),
+    "text", string_table.id(step.text), "reason", string_table.id(document.title .. "."),
+    "row", string_table.id(row.source),
     "action", step.is_access and "ACTION_ACCESS" or "ACTION_CACHE", "number", number,
     "effect", step.is_access and EFFECT_OF[step.kind], "cache_operation", fence,
     "bits", bits(loaded, step.ordering, step.scope), "failure", step.failure and "ORDERING_" .. step.failure:upper(),
@@ -189,7 +191,8 @@ local function profiles(built, isa, name)
         return step_number(step_source(loaded, row, step, number))
       end)
       id = sequence_number(c.struct {
-        "row", c.string(row.source), "memories", emit_isa.memories(lists.set(loaded.by_key.spaces[space].memories)),
+        "row", string_table.id(row.source),
+        "memories", emit_isa.memories(lists.set(loaded.by_key.spaces[space].memories)),
         "returns", returns or false, "step_count", #ids, "steps", "{" .. table.concat(ids, ", ") .. "}",
         "alternative", id,
       })

@@ -249,8 +249,8 @@ GPtrArray *space_judge_text(const Target *target, const Probe *probe, const char
 static GPtrArray *wrong_instruction(const Probe *probe, const SpaceReach *reach, Finding *finding,
                                     char *instruction) {
     finding->probe_shape[0] = space_probe_question(probe);
-    finding->table_row = reach->row;
-    finding->expected = g_strdup(reach->classes);
+    finding->table_row = string_at(reach->row);
+    finding->expected = g_strdup(string_at(reach->class_names));
     finding->instruction = instruction;
     finding->excerpt.lines = g_ptr_array_new_with_free_func(g_free);
     if (instruction)
@@ -265,13 +265,13 @@ GPtrArray *space_judge_code(const Target *target, const Probe *probe, const Code
         return findings_add(NULL, finding_unreadable(&graph));
     const AddressSpace *space = space_probe_number(target, probe)->space;
     const SpaceReach *reach = space_reach(space, code->isa);
-    g_auto(GStrv) permitted = g_strsplit(reach->classes, " ", -1);
     const char *noun = probe->question == ASK_LOAD ? "a load from" : "a store to";
     Effect opposite = probe->question == ASK_LOAD ? EFFECT_STORE : EFFECT_LOAD;
     bool is_performed = false;
     for (uint32_t i = 0; i < code->count; i++) {
         const InstructionClass *class = class_at(code, i);
-        bool is_permitted = g_strv_contains((const char *const *)permitted, class->name);
+        unsigned id = code->instructions[i].class_id;
+        bool is_permitted = reach->classes[id / 64] >> id % 64 & 1;
         is_performed |= is_permitted && class->effect != opposite;
         if (is_access(class) && !is_permitted && !code_is_frame_access(code, i))
             return wrong_instruction(probe, reach,

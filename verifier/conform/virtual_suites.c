@@ -48,7 +48,7 @@ static void list_barriers(const Target *target, GArray *probes) {
 }
 
 static void append_name(const Target *target, const Probe *probe, GString *text) {
-    g_string_append(text, probe->cell->name);
+    g_string_append(text, string_at(probe->cell->name));
     if (probe->subject)
         append_language(target->language, g_string_append_c(text, ' '));
     if (probe->subject && is_barrier(probe))

@@ -10,7 +10,7 @@ const char *intent_name(const Routine *routine, const Intent *intent) {
     if (intent->callee)
         return intent->callee;
     const Cell *cell = intent_cell(intent);
-    return cell ? cell->name : operation_names[intent->cell.operation];
+    return cell ? string_at(cell->name) : operation_names[intent->cell.operation];
 }
 
 const char *why_no_sequence(const Intent *intent) {

@@ -117,7 +117,7 @@ static bool report_displaced(const Checker *checker, const Intent *intent, Candi
         return false;
     Finding *finding =
         finding_new(RULE_MISSING_FENCE, "%s no longer lies between the accesses that it orders",
-                    layout_cell(checker->layout, intent)->name);
+                    string_at(layout_cell(checker->layout, intent)->name));
     report(checker, intent, placement.end == NO_INSTRUCTION ? placement.first : placement.end,
            finding);
     return true;

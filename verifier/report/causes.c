@@ -44,11 +44,12 @@ static void append_other_steps(const GPtrArray *cause, GString *text) {
     for (unsigned i = 0; i < cause->len; i++) {
         const Step *step = ((const Finding *)cause->pdata[i])->step;
         if (!step || step->action == ACTION_ACCESS ||
-            g_ptr_array_find_with_equal_func(seen, step->text, g_str_equal, NULL))
+            g_ptr_array_find_with_equal_func(seen, string_at(step->text), g_str_equal, NULL))
             continue;
         if (seen->len)
-            g_string_append_printf(text, seen->len > 1 ? "; %s" : "  some lack: %s", step->text);
-        g_ptr_array_add(seen, (gpointer)step->text);
+            g_string_append_printf(text, seen->len > 1 ? "; %s" : "  some lack: %s",
+                                   string_at(step->text));
+        g_ptr_array_add(seen, (gpointer)string_at(step->text));
     }
     if (seen->len > 1)
         g_string_append_c(text, '\n');

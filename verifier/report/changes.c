@@ -52,8 +52,8 @@ static void write_sequence(const char *name, const Side *side, const Cell *cell,
         return;
     fprintf(out, "    %s:%s", name, sequence->step_count ? "" : " no instruction");
     for (unsigned i = 0; i < sequence->step_count; i++)
-        fprintf(out, "%s %s", i ? ";" : "", sequence_step(profile, sequence, i)->text);
-    fprintf(out, " (%s)\n", sequence->row);
+        fprintf(out, "%s %s", i ? ";" : "", string_at(sequence_step(profile, sequence, i)->text));
+    fprintf(out, " (%s)\n", string_at(sequence->row));
 }
 
 static void write_cause(const Changes *changes, const Cause *cause, FILE *out) {
@@ -68,7 +68,7 @@ static void write_cause(const Changes *changes, const Cause *cause, FILE *out) {
     fputs(of_editions ? "\n  on:" : "\n", out);
     if (of_editions)
         write_processors(cause->processors, out);
-    fprintf(out, "  for example, %s%s%s\n", example->cell->name, mode ? " in mode " : "",
+    fprintf(out, "  for example, %s%s%s\n", string_at(example->cell->name), mode ? " in mode " : "",
             mode ? mode : "");
     for (unsigned side = 0; side < 2; side++)
         write_sequence(changes->names[side], &example->sides[side], example->cell, out);
@@ -101,9 +101,10 @@ static json_t *json_side(const Side *side, const Cell *cell) {
         return json_null();
     json_t *steps = json_array();
     for (unsigned i = 0; i < sequence->step_count; i++)
-        json_array_append_new(steps, json_text(sequence_step(profile, sequence, i)->text));
+        json_array_append_new(steps,
+                              json_text(string_at(sequence_step(profile, sequence, i)->text)));
     return json_pack("{ss ss so ss?}", "target", side->processor->name, "mode", side->mode->name,
-                     "steps", steps, "table_row", sequence->row);
+                     "steps", steps, "table_row", string_at(sequence->row));
 }
 
 static json_t *json_cause(const Cause *cause) {

@@ -29,7 +29,7 @@ static const char *meaning_of(const Code *code, uint32_t index) {
     if (!(class->memories & ~MEMORY_LOCAL))
         return class->scalar ? "Goes through the scalar cache, outside the memory model." : NULL;
     const Policy *policy = isa_policy(code->isa, class->effect, code->instructions[index].bits);
-    return policy->valid ? policy->description : "These cache bits are not defined.";
+    return policy->valid ? string_at(policy->description) : "These cache bits are not defined.";
 }
 
 /* Cells that differ in ordering alone share a line: "store release|seq_cst system global". */
@@ -37,10 +37,13 @@ static void append_cells(const GPtrArray *list, GString *text) {
     const char *label = INDENT "implements ";
     for (unsigned i = 0; i < list->len; label = INDENT "           ") {
         const Cell *cell = list->pdata[i++];
-        const char *after_operation = cell->name + strlen(operation_names[cell->operation]);
+        const char *after_operation =
+            string_at(cell->name) + strlen(operation_names[cell->operation]);
         const char *rest = cell->ordering ? strchr(after_operation + 1, ' ') : after_operation;
-        g_string_append_len(g_string_append(text, label), cell->name, rest - cell->name);
-        for (; i < list->len && g_str_has_suffix(((const Cell *)list->pdata[i])->name, rest) &&
+        g_string_append_len(g_string_append(text, label), string_at(cell->name),
+                            rest - string_at(cell->name));
+        for (; i < list->len &&
+               g_str_has_suffix(string_at(((const Cell *)list->pdata[i])->name), rest) &&
                cell->ordering;
              i++)
             g_string_append(g_string_append_c(text, '|'),
@@ -92,7 +95,8 @@ static void add_instruction(uint32_t index, const GPtrArray *implemented, void *
     g_autofree char *instruction = code_text(code, index);
     json_t *names = json_array();
     for (unsigned i = 0; i < implemented->len; i++)
-        json_array_append_new(names, json_string(((const Cell *)implemented->pdata[i])->name));
+        json_array_append_new(names,
+                              json_string(string_at(((const Cell *)implemented->pdata[i])->name)));
     json_array_append_new(explainer->instructions,
                           json_pack("{sI so ss? so}", place.line ? "line" : "address",
                                     (json_int_t)(place.line ? place.line : place.address),

@@ -75,8 +75,8 @@ static void write_cause(const GPtrArray *cause, FILE *out) {
     write_expected(first, out);
     write_actual(&first->excerpt, out);
     fputs("</div>\n", out);
-    if (first->step && first->step->reason)
-        write_markup(out, "<p>%s</p>\n", first->step->reason);
+    if (first->step)
+        write_markup(out, "<p>%s</p>\n", string_at(first->step->reason));
     write_markup(out, "<pre class=\"details\">%s</pre>\n", details->str);
     if (reach->len)
         write_markup(out,

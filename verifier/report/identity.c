@@ -39,11 +39,11 @@ static char *name_step(const Finding *finding) {
     const Sequence *sequence = due ? sequence_of(finding->profile, finding->cell) : NULL;
     for (unsigned i = 0, alike = 0; sequence && i < sequence->step_count; i++) {
         const Step *step = sequence_step(finding->profile, sequence, i);
-        alike += !strcmp(step->text, due->text);
+        alike += step->text == due->text;
         if (step == due && alike > 1)
-            return g_strdup_printf("%s (%u)", due->text, alike);
+            return g_strdup_printf("%s (%u)", string_at(due->text), alike);
     }
-    return g_strdup(due ? due->text : "");
+    return g_strdup(due ? string_at(due->text) : "");
 }
 
 /* A pass that removes barriers is tried once, under whichever target comes first. */

@@ -12,13 +12,13 @@ json_t *json_text(const char *raw) {
 
 json_t *json_cell(const Cell *cell, const Mode *mode) {
     bool is_atomic = cell->ordering != ORDERING_NONE;
-    return json_pack("{ss ss ss ss* ss? ss sb sb sb sb ss}", "name", cell->name, "operation",
-                     operation_names[cell->operation], "ordering", ordering_names[cell->ordering],
-                     "failure_ordering", cell->failure ? ordering_names[cell->failure] : NULL,
-                     "scope", is_atomic ? scopes[cell->scope].name : NULL, "space",
-                     spaces[cell->space].name, "one_as", cell->one_as, "volatile",
-                     cell->is_volatile, "nontemporal", cell->nontemporal, "returns", cell->returns,
-                     "mode", mode->name);
+    return json_pack("{ss ss ss ss* ss? ss sb sb sb sb ss}", "name", string_at(cell->name),
+                     "operation", operation_names[cell->operation], "ordering",
+                     ordering_names[cell->ordering], "failure_ordering",
+                     cell->failure ? ordering_names[cell->failure] : NULL, "scope",
+                     is_atomic ? scopes[cell->scope].name : NULL, "space", spaces[cell->space].name,
+                     "one_as", cell->one_as, "volatile", cell->is_volatile, "nontemporal",
+                     cell->nontemporal, "returns", cell->returns, "mode", mode->name);
 }
 
 static json_t *json_texts(const GPtrArray *texts) {

@@ -8,7 +8,7 @@ static const char *step_meaning(const Isa *isa, const Sequence *sequence, const 
         return isa->cache_operations[step->cache_operation].description;
     if (step->action == ACTION_ACCESS && step->effect < ACCESS_KINDS &&
         sequence->memories != MEMORY_LOCAL)
-        return isa_policy(isa, step->effect, step->bits)->description;
+        return string_at(isa_policy(isa, step->effect, step->bits)->description);
     return NULL;
 }
 
@@ -26,21 +26,24 @@ static const Sequence *sequence_in_mode(const SequenceQuery *query, const Cell *
 
 static void append_steps(const Profile *profile, const Sequence *sequence, GString *text) {
     if (sequence->equivalence)
-        g_string_append_printf(text, "  %s\n", sequence->equivalence);
+        g_string_append_printf(text, "  %s\n", string_at(sequence->equivalence));
     if (!sequence->step_count)
-        g_string_append_printf(text, "  No instruction is needed. (%s)\n", sequence->row);
+        g_string_append_printf(text, "  No instruction is needed. (%s)\n",
+                               string_at(sequence->row));
     for (unsigned i = 0; i < sequence->step_count; i++) {
         const Step *step = sequence_step(profile, sequence, i);
         const Step *next =
             i + 1 < sequence->step_count ? sequence_step(profile, sequence, i + 1) : NULL;
         const char *meaning = step_meaning(profile->isa, sequence, step);
-        g_string_append_printf(text, "  %u. %-44s %s\n", step->number, step->text, step->row);
+        g_string_append_printf(text, "  %u. %-44s %s\n", step->number, string_at(step->text),
+                               string_at(step->row));
         if (!next || next->number != step->number)
-            g_string_append_printf(text, "       %s\n", step->reason);
+            g_string_append_printf(text, "       %s\n", string_at(step->reason));
         if (meaning)
             g_string_append_printf(text, "       %s\n", meaning);
         if (step->erratum)
-            g_string_append_printf(text, "       Corrected by the erratum %s.\n", step->erratum);
+            g_string_append_printf(text, "       Corrected by the erratum %s.\n",
+                                   string_at(step->erratum));
         if (step->is_provisional)
             g_string_append(text, "       Provisional: a breach is a warning.\n");
     }
@@ -54,7 +57,7 @@ static void append_heading(const SequenceQuery *query, const Cell *cell, const S
                            GString *text) {
     const Family *family = query->processor->family;
     const char *separator = " (";
-    g_string_append_printf(text, "%s %s", query->processor->name, cell->name);
+    g_string_append_printf(text, "%s %s", query->processor->name, string_at(cell->name));
     for (unsigned mode = 0; family->mode_count > 1 && mode < family->mode_count; mode++)
         if (sequence_in_mode(query, cell, mode) == sequence) {
             g_string_append(g_string_append(text, separator), family->modes[mode].name);
@@ -103,11 +106,11 @@ static json_t *json_steps(const Profile *profile, const Sequence *sequence) {
     json_t *steps = json_array();
     for (unsigned i = 0; i < sequence->step_count; i++) {
         const Step *step = sequence_step(profile, sequence, i);
-        json_array_append_new(steps,
-                              json_pack("{si ss ss ss? ss ss?}", "step", step->number,
-                                        "instruction", step->text, "reason", step->reason,
-                                        "meaning", step_meaning(profile->isa, sequence, step),
-                                        "table_row", step->row, "erratum", step->erratum));
+        json_array_append_new(
+            steps, json_pack("{si ss ss ss? ss ss?}", "step", step->number, "instruction",
+                             string_at(step->text), "reason", string_at(step->reason), "meaning",
+                             step_meaning(profile->isa, sequence, step), "table_row",
+                             string_at(step->row), "erratum", string_at(step->erratum)));
     }
     return steps;
 }
@@ -130,7 +133,7 @@ bool sequences_write_json(const SequenceQuery *query, FILE *out) {
                 json_array_append_new(
                     list,
                     json_pack("{so ss? so so*}", "cell", json_cell(cell, &family->modes[mode]),
-                              "equivalence", sequence->equivalence, "steps",
+                              "equivalence", string_at(sequence->equivalence), "steps",
                               json_steps(profile_in_mode(query, mode), sequence), "alternatives",
                               json_alternatives(profile_in_mode(query, mode), sequence)));
         }

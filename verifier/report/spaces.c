@@ -64,7 +64,7 @@ static json_t *describe_reading(const SpaceQuery *query, const AddressSpace *spa
                      space->within ? space->within->name : NULL, "writable", space->is_writable,
                      "read_as", who, "spellings", list_spellings(query, space), "numbers",
                      list_numbers(query, space), "instructions",
-                     reach              ? reach->classes
+                     reach              ? string_at(reach->class_names)
                      : query->processor ? ""
                                         : NULL);
 }

@@ -35,7 +35,8 @@ GPtrArray *finding_expected(const Finding *finding) {
     GPtrArray *steps = g_ptr_array_new();
     const Sequence *sequence = finding->cell ? sequence_of(finding->profile, finding->cell) : NULL;
     for (unsigned i = 0; sequence && i < sequence->step_count; i++)
-        g_ptr_array_add(steps, (gpointer)sequence_step(finding->profile, sequence, i)->text);
+        g_ptr_array_add(steps,
+                        (gpointer)string_at(sequence_step(finding->profile, sequence, i)->text));
     if (finding->expected)
         g_ptr_array_add(steps, finding->expected);
     return steps;
@@ -49,7 +50,8 @@ static void append_sequence(const Finding *finding, GString *text) {
 }
 
 static void append_cell(const Finding *finding, GString *text) {
-    g_string_append_printf(text, "  %s %s", finding->processor->name, finding->cell->name);
+    g_string_append_printf(text, "  %s %s", finding->processor->name,
+                           string_at(finding->cell->name));
     if (finding->processor->family->mode_count > 1)
         g_string_append_printf(text, " (%s)", finding->mode->name);
     g_string_append_printf(text, ", step %u (%s)\n", finding->step->number, finding->table_row);

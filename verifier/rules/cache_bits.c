@@ -20,8 +20,8 @@ void check_cache_bits(Facts *facts, uint32_t index) {
                               noun, code->processor->name);
     } else {
         finding = finding_new(RULE_INCOHERENT_CACHE_BITS, "%s is not coherent at any scope: %s",
-                              noun, policy->description);
-        finding->table_row = policy->row;
+                              noun, string_at(policy->description));
+        finding->table_row = string_at(policy->row);
     }
     facts_report_quoting(facts, index, finding);
 }

@@ -49,7 +49,7 @@ static Finding *describe_bits(const Code *code, const Breach *breach) {
 }
 
 static Finding *describe(const Code *code, const Breach *breach) {
-    const char *due = instruction_noun(code, breach->due), *step = breach->step->text;
+    const char *due = instruction_noun(code, breach->due), *step = string_at(breach->step->text);
     switch (breach->rule) {
     case RULE_MISSING_WAIT:
     case RULE_WRITEBACK_NOT_AWAITED:
@@ -79,19 +79,20 @@ static char *cause_of(const Code *code, const Breach *breach, const char *messag
     if (breach->rule == RULE_WRITEBACK_NOT_AWAITED || breach->culprit == NO_INSTRUCTION)
         return g_strdup("");
     bool is_local = class_at(code, breach->culprit)->memories == MEMORY_LOCAL;
-    return g_strconcat(is_local ? "local" : "", breach->culprit >= site ? step->reason : "", NULL);
+    return g_strconcat(is_local ? "local" : "",
+                       breach->culprit >= site ? string_at(step->reason) : "", NULL);
 }
 
 Finding *finding_from_breach(const Code *code, const Breach *breach, uint32_t first,
                              uint32_t last) {
     Finding *finding = (code->isa->dialect ? describe_qualifiers : describe)(code, breach);
     finding->step = breach->step;
-    finding->table_row = breach->step->row;
+    finding->table_row = string_at(breach->step->row);
     finding->instruction = code_text(code, breach->due);
     finding->cause = cause_of(code, breach, finding->message, first);
     bool shows_culprit = breach->culprit != NO_INSTRUCTION && breach->culprit < first;
     finding_set_excerpt(finding, code, shows_culprit ? breach->culprit : first, last, breach->due,
-                        g_strdup(breach->step->text));
+                        g_strdup(string_at(breach->step->text)));
     finding->excerpt.replaces =
         breach->step->action == ACTION_ACCESS && breach->culprit == breach->due;
     return finding;

@@ -33,7 +33,7 @@ static Finding *describe_strength(const Code *code, const Breach *breach) {
 }
 
 static Finding *describe(const Code *code, const Breach *breach) {
-    const char *noun = instruction_noun(code, breach->due), *step = breach->step->text;
+    const char *noun = instruction_noun(code, breach->due), *step = string_at(breach->step->text);
     if (breach->step->action == ACTION_CACHE)
         return finding_new(RULE_MISSING_FENCE, "no %s comes before this %s", step, noun);
     switch (breach->rule) {

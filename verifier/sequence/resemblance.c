@@ -46,6 +46,6 @@ void finding_cite(Finding *finding, const Profile *profile, const Code *code, ui
         finding->cell = cell;
         finding->profile = profile;
         finding->step = step;
-        finding->table_row = step->row;
+        finding->table_row = string_at(step->row);
     }
 }

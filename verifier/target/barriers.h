@@ -51,12 +51,13 @@ typedef struct Ruling {
 
 /* A barrier before a pass that removes the needless ones. */
 typedef struct Elimination {
-    const SideEffect *before, *after;
-    const Aliasing *aliasing;
-    const ControlFlow *flow;
-    const Ruling *ruling;
+    uint16_t before, after, aliasing, flow, ruling; /* indexes into the arrays below */
 } Elimination;
 
+extern const SideEffect elimination_effects[];
+extern const Aliasing elimination_aliasing[];
+extern const ControlFlow elimination_flows[];
+extern const Ruling elimination_rulings[];
 extern const Lowering lowerings[];
 extern const Elimination eliminations[];
 extern const unsigned lowerings_count, eliminations_count;

@@ -44,7 +44,7 @@ typedef enum Ordering {
 } Ordering;
 
 typedef struct Cell {
-    const char *name; /* such as "store release agent-one-as global" */
+    StringId name; /* such as "store release agent-one-as global" */
     uint8_t operation, ordering;
     uint8_t failure; /* the ordering of a cmpxchg that fails */
     uint8_t scope;   /* index into `scopes`, if it is atomic */
@@ -63,8 +63,8 @@ typedef enum Action { ACTION_ACCESS, ACTION_WAIT, ACTION_CACHE } Action;
 
 /* A wait on several counters is several steps with one number. */
 typedef struct Step {
-    const char *text, *reason, *row;
-    const char *erratum; /* one that changed it, or NULL */
+    StringId text, reason, row;
+    StringId erratum; /* one that changed it, or 0 */
     uint8_t action, number;
     union {
         uint8_t effect, counter, cache_operation;
@@ -72,11 +72,13 @@ typedef struct Step {
     uint8_t bits;            /* the policy of an access */
     uint8_t failure, fenced; /* as in Instruction.qualifiers */
     bool is_provisional;     /* its source could not be read, so a breach is a warning */
+    bool is_numbered;        /* a barrier instruction, with the operand `barrier_id` */
+    int16_t barrier_id;
 } Step;
 
 typedef struct Sequence {
-    const char *equivalence; /* why it is another cell's sequence, or NULL */
-    const char *row;
+    StringId equivalence; /* why it is another cell's sequence, or 0 */
+    StringId row;
     uint8_t memories; /* that the access must be able to reach */
     bool returns;
     uint8_t step_count;

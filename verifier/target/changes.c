@@ -40,8 +40,8 @@ void changes_free(Changes *changes) {
 /* The form of an access is no obligation, so only its bits count. */
 static const char *comparable_text(const Step *step) {
     if (step->action != ACTION_ACCESS)
-        return step->text;
-    const char *space = strchr(step->text, ' ');
+        return string_at(step->text);
+    const char *space = strchr(string_at(step->text), ' ');
     return space ? space + 1 : "no bits";
 }
 

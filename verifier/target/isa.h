@@ -4,6 +4,7 @@
 
 #include "target/feature.h"
 #include "target/instruction.h"
+#include "target/string_table.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -74,6 +75,9 @@ typedef struct Counter {
     const char *name;
     const char *wait; /* the instruction that drains it, as text */
     uint8_t maximum;
+    uint16_t count_at; /* the offset of the count in `wait`, or 0 if it has none */
+    uint16_t named_at; /* that of an operand such as " vmcnt(0)", which can join others; or 0 */
+    bool is_hexadecimal;
 } Counter;
 
 /* The `claims` column of queues.csv: registers that an operation has yet to write or to read. */
@@ -122,8 +126,7 @@ typedef struct Modifier {
 } Modifier;
 
 typedef struct Policy {
-    const char *description;
-    const char *row;
+    StringId description, row;
     bool valid, coherent;
     uint8_t scope;      /* the widest scope at which it is coherent */
     uint64_t satisfies; /* bit n: it is at least as strong as the policy with bits n */

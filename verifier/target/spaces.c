@@ -27,7 +27,8 @@ const SpaceNumber *space_numbered(uint64_t number, const Architecture *architect
 
 const SpaceReach *space_reach(const AddressSpace *space, const Isa *isa) {
     for (unsigned i = 0; i < space_reaches_count; i++)
-        if (space_reaches[i].space == space && g_str_equal(space_reaches[i].isa, isa->name))
+        if (&all_spaces[space_reaches[i].space] == space &&
+            g_str_equal(string_at(space_reaches[i].isa), isa->name))
             return &space_reaches[i];
     return NULL;
 }

@@ -77,11 +77,11 @@ typedef struct SpaceRule {
 typedef SpaceRule SpaceRules[CASE_COUNT];
 
 typedef struct SpaceReach {
-    const char *isa;
-    const AddressSpace *space;
-    const char *classes; /* of instruction, one space apart */
-    const char *row;
-    bool is_probed; /* plain loads and stores reach it */
+    StringId isa, row;
+    uint16_t space;       /* index into `all_spaces` */
+    uint64_t classes[4];  /* a bit for each class of instruction that reaches it */
+    StringId class_names; /* the same, one space apart */
+    bool is_probed;       /* plain loads and stores reach it */
 } SpaceReach;
 
 extern const AddressSpace all_spaces[];

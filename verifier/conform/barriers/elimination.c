@@ -32,10 +32,10 @@ static const char LAUNCH[] =
     "%other = arith.xori %own, %one : index";
 
 /* A new string. */
-static char *effect_text(const SideEffect *effect, bool is_after, bool is_on_host) {
+static char *effect_text(unsigned effect, bool is_after, bool is_on_host) {
     GString *text = g_string_new(NULL);
     const char *element = is_after ? "%other" : "%own";
-    append_filled(text, effect->text,
+    append_filled(text, elimination_effects[effect].text,
                   (const char *[]){"{side}", is_after ? "after" : "before", "{buffer}",
                                    is_after ? "%second" : "%first", "{index}",
                                    is_on_host ? "%zero" : element, NULL});
@@ -48,7 +48,7 @@ static void append_function(GString *source, const char *frame, const char *body
     g_autofree char *after = effect_text(subject->after, true, false);
     g_autofree char *host_before = effect_text(subject->before, false, true);
     g_autofree char *host_after = effect_text(subject->after, true, true);
-    const Aliasing *aliasing = subject->aliasing;
+    const Aliasing *aliasing = &elimination_aliasing[subject->aliasing];
     const char *const values[][2] = {{"{comma}", aliasing->arguments ? ", " : NULL},
                                      {"{arguments}", aliasing->arguments},
                                      {"{setup}", aliasing->setup},
@@ -75,27 +75,31 @@ GString *elimination_write(const Target *target, const Probe *probes, size_t cou
         const Elimination *subject = probes[i].subject;
         if (count)
             probe_append_symbol(target, &probes[i], g_string_truncate(symbol, 0));
-        append_function(source, FUNCTION, subject->flow->text, subject, symbol->str);
-        if (subject->flow->callee)
-            append_function(source, CALLEE, subject->flow->callee, subject, symbol->str);
+        append_function(source, FUNCTION, elimination_flows[subject->flow].text, subject,
+                        symbol->str);
+        if (elimination_flows[subject->flow].callee)
+            append_function(source, CALLEE, elimination_flows[subject->flow].callee, subject,
+                            symbol->str);
     }
     return source;
 }
 
 static Finding *describe(const Elimination *subject, unsigned left) {
-    const Ruling *ruling = subject->ruling;
+    const Ruling *ruling = &elimination_rulings[subject->ruling];
     const char *why = ruling->must_stay && left ? "One of them is enough." : ruling->why;
-    Finding *finding = finding_new(left ? RULE_NEEDLESS_BARRIER_KEPT : RULE_NEEDED_BARRIER_REMOVED,
-                                   "a %s barrier between the effects %s and %s was %s",
-                                   left ? "needless" : "needed", subject->before->name,
-                                   subject->after->name, left ? "kept" : "removed");
+    Finding *finding =
+        finding_new(left ? RULE_NEEDLESS_BARRIER_KEPT : RULE_NEEDED_BARRIER_REMOVED,
+                    "a %s barrier between the effects %s and %s was %s",
+                    left ? "needless" : "needed", elimination_effects[subject->before].name,
+                    elimination_effects[subject->after].name, left ? "kept" : "removed");
     finding->table_row = ruling->row;
     finding->cause = g_strdup(why);
-    finding->probe_shape[0] = subject->aliasing->name;
-    finding->probe_shape[1] = subject->flow->name;
+    finding->probe_shape[0] = elimination_aliasing[subject->aliasing].name;
+    finding->probe_shape[1] = elimination_flows[subject->flow].name;
     finding->excerpt.lines = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(finding->excerpt.lines, g_strdup(subject->aliasing->meaning));
-    g_ptr_array_add(finding->excerpt.lines, g_strdup(subject->flow->meaning));
+    g_ptr_array_add(finding->excerpt.lines,
+                    g_strdup(elimination_aliasing[subject->aliasing].meaning));
+    g_ptr_array_add(finding->excerpt.lines, g_strdup(elimination_flows[subject->flow].meaning));
     g_ptr_array_add(finding->excerpt.lines, g_strdup_printf("%s (%s)", why, ruling->row));
     return finding;
 }
@@ -111,5 +115,7 @@ GPtrArray *elimination_judge(const Target *target, const Probe *probe, const cha
     unsigned left = 0;
     for (const char *at = output; (at = strstr(at, tag)); at++)
         left++;
-    return left == subject->ruling->must_stay ? NULL : findings_add(NULL, describe(subject, left));
+    return left == elimination_rulings[subject->ruling].must_stay
+               ? NULL
+               : findings_add(NULL, describe(subject, left));
 }

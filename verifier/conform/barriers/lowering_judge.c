@@ -30,12 +30,11 @@ static Half half_of(const Profile *profile, const Cell *barrier, unsigned side) 
 
 /* Where barriers are numbered, only the one that the step names holds the work-group. */
 static bool is_meeting(const Code *code, uint32_t index, const Step *meeting) {
-    const char *number = strchr(meeting->text, ' ');
     Operands operands;
     return class_at(code, index)->effect == meeting->effect &&
-           (!number || (code->reader->read_operands(code, index, &operands) && operands.count &&
-                        operands.list[0].flags & OPERAND_CONSTANT &&
-                        (int16_t)operands.list[0].value == g_ascii_strtoll(number, NULL, 0)));
+           (!meeting->is_numbered || (code->reader->read_operands(code, index, &operands) &&
+                                      operands.count && operands.list[0].flags & OPERAND_CONSTANT &&
+                                      (int16_t)operands.list[0].value == meeting->barrier_id));
 }
 
 /* The probes have no generic pointers, so whatever can reach global memory does. */
@@ -59,7 +58,7 @@ static Breaches check_half(const Demand *demand, const Profile *profile) {
 }
 
 static bool misses_same_step(const Breach *first, const Breach *second) {
-    return g_str_equal(first->step->text, second->step->text);
+    return first->step->text == second->step->text;
 }
 
 /* The memories that were read, and written, on some path since the barrier got so far. */
@@ -122,12 +121,12 @@ static bool has_meeting(const Code *code, const Step *meeting) {
 
 static Finding *missing_barrier(const Code *code, const Step *step, uint32_t due) {
     Finding *finding = finding_new(RULE_MISSING_BARRIER, "%s can be reached with no %s before it",
-                                   instruction_noun(code, due), step->text);
+                                   instruction_noun(code, due), string_at(step->text));
     finding->step = step;
-    finding->table_row = step->row;
+    finding->table_row = string_at(step->row);
     finding->instruction = code_text(code, due);
-    finding->cause = g_strdup(step->text);
-    finding_set_excerpt(finding, code, 0, due, due, g_strdup(step->text));
+    finding->cause = g_strdup(string_at(step->text));
+    finding_set_excerpt(finding, code, 0, due, due, g_strdup(string_at(step->text)));
     return finding;
 }
 

@@ -50,19 +50,21 @@ static void list(const Target *target, GArray *probes) {
 static const char *need_of(const Probe *probe) {
     if (probe_wants_assembly(probe))
         return ((const Lowering *)probe->subject)->form->needs;
-    const char *need = ((const Elimination *)probe->subject)->flow->needs;
+    const char *need = elimination_flows[((const Elimination *)probe->subject)->flow].needs;
     return need ? need : PRODUCT_ELIMINATION;
 }
 
 static void append_name(const Target *target, const Probe *probe, GString *text) {
     if (!probe_wants_assembly(probe)) {
         const Elimination *subject = probe->subject;
-        g_string_append_printf(text, "eliminate %s %s %s %s", subject->before->name,
-                               subject->after->name, subject->aliasing->name, subject->flow->name);
+        g_string_append_printf(
+            text, "eliminate %s %s %s %s", elimination_effects[subject->before].name,
+            elimination_effects[subject->after].name, elimination_aliasing[subject->aliasing].name,
+            elimination_flows[subject->flow].name);
         return;
     }
     const Lowering *subject = probe->subject;
-    g_string_append_printf(text, "%s %s %s", probe->cell->name, subject->shape->name,
+    g_string_append_printf(text, "%s %s %s", string_at(probe->cell->name), subject->shape->name,
                            subject->form->name);
     if (target->processor->family->mode_count > 1)
         g_string_append_printf(text, " %s", target->mode->name);
