@@ -1,7 +1,7 @@
 -- Without intent: SPIR-V fences and barriers that leave out the memory that is used around them.
+local checking = require "checking"
 local lists = require "support.lists"
 local tap = require "tap"
-local virtual = require "virtual"
 
 tap.needs "spirv-as"
 
@@ -36,7 +36,7 @@ local function verdict(steps, ...)
   end)
   local source = tap.write(tap.scratch("case.spvasm"), (MODULE:gsub("@", { ["@"] = table.concat(body, "\n") })))
   assert(tap.run { "spirv-as", source, "-o", tap.scratch("case.spv") }.status == 0)
-  return virtual.verdict(tap.fenceline_json("check", tap.scratch("case.spv"), ...).json.findings)
+  return (checking.verdict(tap.scratch("case.spv"), ...))
 end
 
 for _, case in ipairs {

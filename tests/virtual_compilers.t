@@ -70,9 +70,11 @@ local function against_ir(triple, flags, body, edit)
   local ir = tap.write(tap.scratch("program.ll"), ('target triple = "%s"\n'
     .. "declare spir_func void @_Z7barrierj(i32)\ndeclare spir_func i32 @_Z10atomic_incPU3AS1Vi(ptr addrspace(1))\n"
     .. "define void @f(ptr addrspace(1) %%p, ptr addrspace(1) %%q, i1 %%c) {\n%s\nret void\n}\n"):format(triple, body))
-  local code = tap.run(("llc-22 %s %s -o -"):format(flags, ir)).out
+  local code = tap.output(("llc-22 %s %s -o -"):format(flags, ir))
   local output = tap.write(tap.scratch("program.out"), edit and edit(code) or code)
-  return tap.fenceline_json("check", "--ir", ir, output).json
+  local report = tap.fenceline_json("check", "--ir", ir, output).json
+  assert(#report.refused == 0, report.refused[1])
+  return report
 end
 
 local function ptx_verdict(body, pattern, replacement)

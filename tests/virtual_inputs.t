@@ -1,4 +1,5 @@
 -- check, explain and show on PTX and SPIR-V.
+local checking = require "checking"
 local tap = require "tap"
 local virtual = require "virtual"
 
@@ -6,7 +7,7 @@ tap.needs "spirv-as"
 
 local function ptx(steps, target) return virtual.ptx(tap.scratch("case.ptx"), "f", steps, target) end
 local function spirv(step) return virtual.spirv(tap.scratch("case.s"), "f", { step }) end
-local function check(path) return virtual.verdict(tap.fenceline_json("check", path).json.findings) end
+local function check(path) return (checking.verdict(path)) end
 local function explain(path) return tap.output { tap.FENCELINE, "explain", path } end
 
 local INVALID = "error:invalid-qualifiers"
