@@ -105,7 +105,7 @@ run_tests() {
 use_sanitizers() {
     BUILD=$BUILD/$1
     LUA_CPATH="$BUILD/lua/?.so;;"
-    export CFLAGS="-O1 -g -fno-pie -fno-omit-frame-pointer"
+    export CFLAGS="-O1 -g -fno-omit-frame-pointer"
     export SANITIZE="-fsanitize=address,undefined$2 -fno-sanitize-recover=all"
 }
 
@@ -221,10 +221,11 @@ package() {
     (($# <= 1)) || { usage >&2 && exit 2; }
     require deb
     cite_installed
-    generate
-    run_make "$BUILD/shared/fenceline"
+    build
+    run_make "$BUILD/lazy.so"
     open_stage
-    write_deb "$BUILD/shared/fenceline" "$(from_caller "${1:-$(realpath "$BUILD")}")"
+    write_deb "$BUILD/fenceline" "$(from_caller "${1:-$(realpath "$BUILD")}")"
+    [[ $CITE_INSTALLED == no ]] || CITE_INSTALLED=no build
 }
 
 command=${1-}

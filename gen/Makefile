@@ -1,26 +1,18 @@
 # Driven by ../build.sh, from the top of the checkout. needs.sh finds the *_MODULE names and LLVM_CONFIG.
 BUILD ?= build
-# Relocating the generated tables would take a quarter of the time for one small kernel.
-CFLAGS ?= -O3 -g -fno-pie
+CFLAGS ?= -O3 -g
 COMMON_FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra $(CPPFLAGS)
 module_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
-SHARED_MODULES := glib-2.0 jansson
-MODULES := libdw libelf $(MSGPACK_MODULE) libzstd zlib liblz4 libarchive yaml-0.1 SPIRV-Tools
-# Only LLVM's headers: check --ir loads the library when it runs.
-PROJECT_FLAGS := $(COMMON_FLAGS) -pthread -Iverifier -I$(BUILD)/gen \
-	$(call module_flags,$(SHARED_MODULES) $(MODULES) $(LUA_MODULE)) \
+MODULES := glib-2.0 jansson libelf $(MSGPACK_MODULE) zlib SPIRV-Tools
+# Of these and of LLVM only the headers are taken: see verifier/base/lazy.h.
+LAZY_MODULES := libarchive libdw liblz4 libzstd yaml-0.1
+PROJECT_FLAGS := $(COMMON_FLAGS) -fPIE -pthread -Iverifier -I$(BUILD)/gen \
+	$(call module_flags,$(MODULES) $(LAZY_MODULES) $(LUA_MODULE)) \
 	$(if $(LLVM_CONFIG),-isystem $(shell $(LLVM_CONFIG) --includedir))
 
-LIBRARIES = -lcsv -liberty $(shell pkg-config --libs $(MODULES)) -lstdc++
-# libarchive needs these two only to write files to disk, and for xar.
-ARCHIVES = $(LIBRARIES) $(filter-out -lacl -lxml2,$(shell pkg-config --static --libs libarchive))
-# Static where the system has every archive, since loading these takes longer than one small kernel.
-has_archive = $(filter /%,$(shell $(CC) -print-file-name=$(1:-l%=lib%.a)))
-LINK ?= $(if $(strip $(foreach name,$(filter -l%,$(ARCHIVES)),$(if $(call has_archive,$(name)),,no))),shared,static)
-LIBRARIES_static = -Wl,-Bstatic $(ARCHIVES) -Wl,-Bdynamic -static-libgcc
-LIBRARIES_shared = $(LIBRARIES)
-link = $(CC) $(CFLAGS) $(SANITIZE) -no-pie -pthread -Wl,--as-needed,--gc-sections $(LDFLAGS) -o $@ $(filter %.o,$^) \
-	$(shell pkg-config --libs $(SHARED_MODULES)) $(LIBRARIES_$(LINK))
+# SPIRV-Tools comes as an archive, and brings its C++ runtime along: loading that would add a third to a small run.
+link = $(CC) $(CFLAGS) $(SANITIZE) -pie -pthread -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS) -o $@ \
+	$(filter %.o,$^) -lcsv -liberty $(shell pkg-config --libs $(MODULES)) -l:libstdc++.a -lm -static-libgcc
 # Kept apart from CFLAGS, since Lua could not load a sanitized module.
 SANITIZE ?=
 
@@ -51,18 +43,16 @@ $(BUILD)/lua/csv.so: gen/load/csv.c
 	@mkdir -p $(@D)
 	$(CC) $(COMMON_FLAGS) $(call module_flags,$(LUA_MODULE)) $(CFLAGS) -fPIC -shared $(LDFLAGS) -o $@ $< -lcsv
 
-# Changes with the choice of objects and libraries, which no file's date shows.
+# Changes with the choice of objects, which no file's date shows.
 $(BUILD)/linked: ALWAYS
-	@echo $(LINK) $(OBJECTS) | cmp -s - $@ || echo $(LINK) $(OBJECTS) >$@
+	@echo $(OBJECTS) | cmp -s - $@ || echo $(OBJECTS) >$@
 
 $(BUILD)/fenceline: $(COMMAND_LINE) $(OBJECTS) $(BUILD)/linked
 	$(link)
 
-# For the package, whose libraries must follow the system's updates.
-$(BUILD)/shared/fenceline: LIBRARIES_static = $(LIBRARIES_shared)
-$(BUILD)/shared/fenceline: $(COMMAND_LINE) $(OBJECTS) $(BUILD)/linked
-	@mkdir -p $(@D)
-	$(link) -Wl,-z,relro,-z,now
+# Needs what the program loads on first use, for dpkg-shlibdeps to see.
+$(BUILD)/lazy.so: gen/Makefile
+	$(CC) -shared $(LDFLAGS) -o $@ -xc /dev/null -Wl,--no-as-needed $(shell pkg-config --libs $(LAZY_MODULES))
 
 $(BUILD)/harness/%: $(BUILD)/obj/tests/harness/%.o $(OBJECTS)
 	@mkdir -p $(@D)

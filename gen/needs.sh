@@ -38,7 +38,7 @@ wants_program() {
     want module SPIRV-Tools spirv-tools
     want header spirv/unified1/spirv.h spirv-headers
     want header libiberty/demangle.h libiberty-dev
-    want library stdc++ g++
+    want library :libstdc++.a g++
 }
 
 wants_ir() {

@@ -42,14 +42,13 @@ tap.write(TABLES .. "/~$modes.csv", "a spreadsheet's lock")
 
 local PREFIX = tap.scratch("prefix")
 local PROGRAM = PREFIX .. "/bin/fenceline"
-local installed = tap.run { "env", "TABLES=" .. TABLES, "BUILD=" .. tap.scratch("build"), "CFLAGS=-O0", "LINK=shared",
+local installed = tap.run { "env", "TABLES=" .. TABLES, "BUILD=" .. tap.scratch("build"), "CFLAGS=-O0",
   "LLVM_CONFIG=false", "./build.sh", "install", PREFIX }
 assert(tap.ok(installed.status == 0, "the folder builds and installs", installed.err))
 
 tap.has(installed.err, "the headers of LLVM", "build.sh names what it went without")
 local ir = tap.write(tap.scratch("empty.ll"), "")
 tap.has(tap.run { PROGRAM, "check", "--ir", ir, ir }.err, "built without the headers of LLVM", "and so does check --ir")
-tap.has(tap.run { "ldd", PROGRAM }.out, "libelf.so", "LINK=shared links shared libraries")
 
 local DOCUMENTS = PREFIX .. "/share/doc/fenceline/"
 local digest = tap.run(("cd %s && find tables -name '*.csv' | LC_ALL=C sort | xargs cat | sha256sum")

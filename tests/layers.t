@@ -29,4 +29,23 @@ for file, folder, other in tap.run([[grep -r '^ *# *include *"' verifier]]).out
 end
 tap.ok(seen > #ORDER, "includes were found")
 tap.is(table.concat(breaches, "\n"), "", "and all keep to it")
+
+-- What holds for the whole process is cli/'s to choose. The janitor is a forked process of its own.
+local POLICY = lists.set(lists.words "signal __sysv_signal sigaction raise atexit exit _exit _Exit")
+local choosers = {}
+local symbols = tap.run(("nm -A $(cat %s/linked) %s/obj/verifier/cli/policy.o"):format(tap.BUILD, tap.BUILD)).out
+for object, kind, symbol in symbols:gmatch "/verifier/(%S+)%.o:%x* +(%a) (%S+)" do
+  if POLICY[symbol] or kind ~= "U" and symbol:find "^[mc]alloc$" then
+    choosers[object == "cli/policy" and object or object .. " " .. symbol] = true
+  end
+end
+tap.is(table.concat(lists.sorted_keys(choosers), ", "), "base/janitor _exit, cli/policy",
+  "only cli/ sets signals, ends the process or replaces malloc")
+
+local program = tap.run { "readelf", "--wide", "--dynamic", "--relocs", tap.FENCELINE }.out
+tap.ok(program:find "Flags:[^\n]* PIE" and program:find "%[libelf%.so" and not program:find "%[libarchive",
+  "the program is position-independent, and links the shared libraries that most inputs need")
+local pointers = tap.run(("readelf --wide --relocs %s/obj/%s/gen/*.o | awk '/^Relocation section/ "
+  .. "{ is_data = /data/ } is_data && /^[0-9a-f]+ / { count++ } END { print count }'"):format(tap.BUILD, tap.BUILD)).out
+tap.ok(tonumber(pointers) < 8000, "generated data has few pointers to relocate at each start", pointers)
 tap.done()

@@ -18,7 +18,9 @@ local version = tap.run { tap.FENCELINE, "--version" }.out
 tap.is("fenceline " .. field("Version"), version:match(".-\n"), "its version is the program's")
 tap.ok(field("Depends"):find("libelf1.- %(>=") and not field("Depends"):find("lua"), "it needs libelf and no Lua",
   field("Depends"))
-tap.has(field("Built-Using"), "libiberty (= ", "it names what it holds a copy of")
+tap.ok(field("Depends"):find("libarchive13") and field("Depends"):find("libdw1") and field("Depends"):find("libyaml"),
+  "and what it loads on first use")
+tap.has(field("Built-Using"), "spirv-tools (= ", "it names what it holds a copy of")
 tap.is(tap.run(("dpkg-deb --contents %s | cut -d' ' -f1,2 | LC_ALL=C sort -u"):format(tap.quote(deb))).out,
   "-rw-r--r-- root/root\n-rwxr-xr-x root/root\ndrwxr-xr-x root/root\n", "owners and modes ignore who built it")
 

@@ -65,7 +65,6 @@ follow_policy() {
     mv "$root"/usr/share/zsh/{site-functions,vendor-completions}
     print_copyright >"$documents/copyright"
     print_changelog | gzip -9n >"$documents/changelog.gz"
-    install -D --mode=644 gen/package/lintian-overrides "$root/usr/share/lintian/overrides/fenceline"
 }
 
 # write_deb PROGRAM FOLDER
@@ -78,7 +77,9 @@ write_deb() {
     mkdir "$root/DEBIAN"
     # dpkg-shlibdeps runs only in what looks like a source package.
     touch "$stage/debian/control"
-    depends=$(cd "$stage" && dpkg-shlibdeps -O debian/fenceline/usr/bin/fenceline)
+    cp "$BUILD/lazy.so" "$root"
+    depends=$(cd "$stage" && dpkg-shlibdeps --warnings=0 -O debian/fenceline/{usr/bin/fenceline,lazy.so})
+    rm "$root/lazy.so"
     depends=${depends#shlibs:Depends=}
     print_control >"$root/DEBIAN/control"
     (cd "$root" && find usr -type f -print0 | LC_ALL=C sort -z | xargs -0 md5sum >DEBIAN/md5sums)

@@ -15,8 +15,6 @@
 
 enum { STARTING = -1, OPEN_FOLDERS = 16, REMOVALS = 100, MICROSECONDS_BETWEEN_REMOVALS = 10000 };
 
-static const int INTERRUPTS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-
 static _Atomic pid_t *groups; /* MAX_JOBS slots, shared with the janitor; 0 where free */
 static char *folder, **environment;
 static pid_t janitor;
@@ -25,10 +23,11 @@ static int start_error;
 static atomic_bool is_ending;
 
 sigset_t hold_interrupts(void) {
+    static const int interrupts[] = {INTERRUPTS};
     sigset_t held, before;
     sigemptyset(&held);
-    for (unsigned i = 0; i < G_N_ELEMENTS(INTERRUPTS); i++)
-        sigaddset(&held, INTERRUPTS[i]);
+    for (unsigned i = 0; i < G_N_ELEMENTS(interrupts); i++)
+        sigaddset(&held, interrupts[i]);
     pthread_sigmask(SIG_BLOCK, &held, &before);
     return before;
 }
@@ -77,31 +76,6 @@ void janitor_finish(void) {
     }
 }
 
-void janitor_give_up(const char *first, const char *second) {
-    enum { LONGEST_LINE = 8192, STATUS_REFUSED = 2 };
-    static atomic_flag is_said = ATOMIC_FLAG_INIT;
-    static char line[LONGEST_LINE];
-    while (atomic_flag_test_and_set(&is_said))
-        pause();
-    int length = snprintf(line, sizeof line, "fenceline: %.4000s%.4000s\n", first, second);
-    for (int i = 0; i < length - 1; i++)
-        line[i] = g_ascii_iscntrl(line[i]) ? '?' : line[i];
-    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, line, length);
-    janitor_finish();
-    _exit(STATUS_REFUSED);
-}
-
-static void finish_and_die(int signal_number) {
-    janitor_finish();
-    raise(signal_number);
-}
-
-static void catch_signal(int number) {
-    struct sigaction old, new = {.sa_handler = finish_and_die, .sa_flags = SA_RESETHAND};
-    if (!sigaction(number, NULL, &old) && old.sa_handler != SIG_IGN)
-        sigaction(number, &new, NULL);
-}
-
 /* Most compilers need no temporary folder, so it is no failure that none can be made. */
 static void start(void) {
     int ends[2];
@@ -111,7 +85,6 @@ static void start(void) {
         start_error = errno;
         return;
     }
-    signal(SIGCHLD, SIG_DFL); /* if it came ignored, every child would seem to succeed */
     environment = g_get_environ();
     if ((folder = g_dir_make_tmp("fenceline-XXXXXX", NULL)))
         environment = g_environ_setenv(environment, "TMPDIR", folder, TRUE);
@@ -122,10 +95,6 @@ static void start(void) {
         remove_folder();
     close(ends[0]);
     lifeline = ends[1];
-    atexit(janitor_finish);
-    for (unsigned i = 0; i < G_N_ELEMENTS(INTERRUPTS); i++)
-        catch_signal(INTERRUPTS[i]);
-    catch_signal(SIGPIPE);
 }
 
 static _Atomic pid_t *replace_slot(pid_t old, pid_t new) {

@@ -8,6 +8,8 @@
 
 enum { MAX_JOBS = 1024 };
 
+#define INTERRUPTS SIGINT, SIGTERM, SIGHUP, SIGQUIT
+
 /* As posix_spawnp, but the child leads a process group that dies with us, and its TMPDIR is a
  * folder that goes with us. At most MAX_JOBS may be watched at a time. */
 int janitor_spawn(pid_t *child, char *const *argv, const posix_spawn_file_actions_t *actions);
@@ -17,10 +19,6 @@ int janitor_reap(pid_t child);
 
 /* Cleans up now, for a caller that is about to end the process. Safe in a signal handler. */
 void janitor_finish(void);
-
-/* Prints the two texts as one message, cleans up, and exits with status 2. It allocates nothing,
- * and of several threads only the first is heard. */
-_Noreturn void janitor_give_up(const char *first, const char *second);
 
 /* Holds back Ctrl-C and its like on this thread. Gives the mask to go back to. */
 sigset_t hold_interrupts(void);

@@ -4,8 +4,11 @@
 
 #include <glib.h>
 
-/* If the file shrinks while its bytes are held, the program names it and exits with status 2. Left
- * alone it would die of SIGBUS, or take zeros for the file's last bytes. */
+/* If the file has shrunk when its bytes are let go, this gives up and names it, since zeros may
+ * have been taken for its last bytes. */
 GBytes *map_file(int descriptor, const char *name, GError **error);
+
+/* For a handler of SIGBUS: the same, if the address lies in a mapped file. */
+void mapping_blame(const void *address);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/policy.h"
 #include "target/version.h"
 
 static const Command *const COMMANDS[] = {&check_command,   &conform_command, &diff_command,
@@ -51,6 +52,7 @@ static const Command *find_command(const char *name) {
 }
 
 int main(int argc, char **argv) {
+    policy_install();
     if (argc < 2) {
         fputs(USAGE, stderr);
         return STATUS_REFUSED;

@@ -5,8 +5,6 @@
 #include "input/container/input.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,20 +43,6 @@ void output_spare(const char *path, const char *input) {
         refuse("%s: is an input too; give -o another name", path);
 }
 
-static void carry_on(int signal_number) {
-    (void)signal_number;
-}
-
-/* A closed standard stream would lend its number to the next file or pipe, and writing would seem
- * to work. Past a limit on file size, a write is to fail and be reported, not to dump core; unlike
- * SIG_IGN, a handler is not passed on to compilers. */
-static void make_writes_fail_plainly(void) {
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0)
-            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = carry_on}, NULL);
-}
-
 /* Such as /dev/stdout, which may stand for a file that the shell has opened to append to. */
 static bool names_open_stream(const char *path) {
     return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/");
@@ -66,7 +50,6 @@ static bool names_open_stream(const char *path) {
 
 void output_open(Output *output, const char *path, char *const *inputs) {
     struct stat status;
-    make_writes_fail_plainly();
     outputs_opened++;
     *output = (Output){.stream = stdout, .name = path ? path : "standard output"};
     if (!path)

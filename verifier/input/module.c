@@ -1,4 +1,4 @@
-#include "base/memory.h"
+#include "base/failure.h"
 #include "input/module_form.h"
 
 const Processor *module_admit(const ModuleSettings *settings, const Processor *processor,

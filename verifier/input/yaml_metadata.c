@@ -1,7 +1,11 @@
 /* Reads events and builds no document, since the metadata can be as large as the code. */
 #include "input/yaml_metadata.h"
 
+#include "base/lazy.h"
+
 #include <yaml.h>
+
+#define YAML(name) LAZY("libyaml-0.so.2", yaml_##name)
 
 /* libyaml takes time in the square of the depth. */
 enum { MOST_DEPTH = 64 };
@@ -56,10 +60,10 @@ static bool is_opening(const yaml_event_t *event) {
 }
 
 static bool advance(Reader *reader) {
-    yaml_event_delete(&reader->event);
+    YAML(event_delete)(&reader->event);
     if (reader->fault->cause)
         return false;
-    if (!yaml_parser_parse(&reader->parser, &reader->event))
+    if (!YAML(parser_parse)(&reader->parser, &reader->event))
         return fail(reader, reader->parser.problem ? reader->parser.problem : "out of memory",
                     reader->parser.problem_mark.line);
     yaml_event_type_t type = reader->event.type;
@@ -151,11 +155,11 @@ GHashTable *yaml_group_sizes(Text metadata, MetadataFault *fault) {
     Reader reader = {.fault = fault,
                      .sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     *fault = (MetadataFault){0};
-    yaml_parser_initialize(&reader.parser);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)yaml->str, yaml->len);
+    YAML(parser_initialize)(&reader.parser);
+    YAML(parser_set_input_string)(&reader.parser, (const unsigned char *)yaml->str, yaml->len);
     read_documents(&reader);
-    yaml_event_delete(&reader.event);
-    yaml_parser_delete(&reader.parser);
+    YAML(event_delete)(&reader.event);
+    YAML(parser_delete)(&reader.parser);
     if (fault->cause)
         g_hash_table_remove_all(reader.sizes);
     return reader.sizes;

@@ -1,9 +1,8 @@
 #include "ir/llvm.h"
 
+#include "base/failure.h"
+
 #include <dlfcn.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 Llvm llvm;
 
@@ -34,22 +33,15 @@ static char *load_library(void) {
 }
 
 /* LLVM's reader of bitcode trusts its input, and may crash or abort on a damaged file. */
-static char *last_words;
+static char *last_input;
 
-static void give_up(int signal_number) {
-    (void)signal_number;
-    _exit(write(STDERR_FILENO, last_words, strlen(last_words)) ? 2 : EXIT_FAILURE);
+static void blame_input(void) {
+    give_up(last_input, ": damaged: LLVM gave up reading it");
 }
 
-static void give_up_for(const char *reason) {
+static void blame_input_for(const char *reason) {
     (void)reason;
-    give_up(0);
-}
-
-static void catch_crashes(void (*handler)(int)) {
-    static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGTRAP, SIGFPE};
-    for (unsigned i = 0; i < G_N_ELEMENTS(crashes); i++)
-        signal(crashes[i], handler);
+    blame_input();
 }
 
 static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
@@ -68,17 +60,17 @@ LLVMModuleRef llvm_parse(const char *name, GBytes *bytes, char **problem) {
         llvm.CreateMemoryBufferWithMemoryRangeCopy(size ? data + mark : "", size - mark, name);
     LLVMModuleRef module = NULL;
     char *message = NULL;
-    g_free(last_words);
-    last_words = g_strdup_printf("fenceline: %s: damaged: LLVM gave up reading it\n", name);
+    g_free(last_input);
+    last_input = g_strdup(name);
     llvm.ContextSetDiagnosticHandler(context, ignore_diagnostic, NULL);
-    llvm.InstallFatalErrorHandler(give_up_for);
-    catch_crashes(give_up);
+    llvm.InstallFatalErrorHandler(blame_input_for);
+    thread_activity.on_crash = blame_input;
     if (llvm.ParseIRInContext(context, buffer, &module, &message))
         *problem = g_strndup(message, strcspn(message, "\n"));
     else if (llvm.VerifyModule(module, LLVMReturnStatusAction, &message))
         *problem =
             g_strdup_printf("%s: invalid IR: %.*s", name, (int)strcspn(message, "\n"), message);
-    catch_crashes(SIG_DFL);
+    thread_activity.on_crash = NULL;
     llvm.DisposeMessage(message);
     if (*problem)
         llvm.ContextDispose(context);

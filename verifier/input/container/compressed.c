@@ -1,7 +1,8 @@
 /* Compressed data whose size is known beforehand, so that any thread can expand it later. That is
  * the offload bundles (CCOB) of llvm/Object/OffloadBundle.h, and the entries of other containers.
  */
-#include "base/memory.h"
+#include "base/failure.h"
+#include "base/lazy.h"
 #include "input/container/walk.h"
 
 #include <inttypes.h>
@@ -9,6 +10,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+
+#define ZSTD(name) LAZY("libzstd.so.1", ZSTD_##name)
 
 enum { VERSION_FIELD = 4, METHOD_FIELD = 6, SIZE_FIELDS = 8, HASH_SIZE = 8 };
 
@@ -34,8 +37,8 @@ static size_t zlib_stream_size(Span packed, uint64_t unpacked_size) {
 static size_t stream_size(const Packing *packing, Span packed) {
     if (packing->method == METHOD_ZLIB)
         return zlib_stream_size(packed, packing->unpacked_size);
-    size_t size = ZSTD_findFrameCompressedSize(packed.data, packed.size);
-    return ZSTD_isError(size) ? 0 : size;
+    size_t size = ZSTD(findFrameCompressedSize)(packed.data, packed.size);
+    return ZSTD(isError)(size) ? 0 : size;
 }
 
 /* Returns what is wrong with the header, or NULL. `total_size` is 0 where it is not stated. */
@@ -66,12 +69,13 @@ static const char *unpack(const Packing *packing, Span packed, uint8_t *unpacked
         if (status != Z_OK)
             return zError(status);
     } else if (packing->method == METHOD_ZSTD) {
-        size = ZSTD_decompress(unpacked, size, packed.data, packed.size);
-        if (ZSTD_isError(size))
-            return ZSTD_getErrorName(size);
+        size = ZSTD(decompress)(unpacked, size, packed.data, packed.size);
+        if (ZSTD(isError)(size))
+            return ZSTD(getErrorName)(size);
     } else {
-        int made = LZ4_decompress_safe((const char *)packed.data, (char *)unpacked,
-                                       (int)MIN(packed.size, INT_MAX), (int)MIN(size, INT_MAX));
+        int made = LAZY("liblz4.so.1", LZ4_decompress_safe)(
+            (const char *)packed.data, (char *)unpacked, (int)MIN(packed.size, INT_MAX),
+            (int)MIN(size, INT_MAX));
         if (made < 0)
             return "its LZ4 data is damaged";
         size = made;

@@ -1,6 +1,6 @@
 /* Files, pipes and directories. */
+#include "base/failure.h"
 #include "base/mapping.h"
-#include "base/memory.h"
 #include "input/container/walk.h"
 
 #include <dirent.h>

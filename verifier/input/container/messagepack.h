@@ -2,7 +2,7 @@
 #ifndef FENCELINE_CONTAINER_MESSAGEPACK_H
 #define FENCELINE_CONTAINER_MESSAGEPACK_H
 
-#include "base/memory.h"
+#include "base/failure.h"
 #include "input/container/walk.h"
 
 #include <msgpack.h>

@@ -1,7 +1,10 @@
 /* The source line of an instruction, from DWARF. */
+#include "base/lazy.h"
 #include "input/container/image.h"
 
 #include <elfutils/libdw.h>
+
+#define DWARF(name) LAZY("libdw.so.1", dwarf_##name)
 
 /* Some of the code of one compilation unit. */
 typedef struct UnitRange {
@@ -59,9 +62,9 @@ static GArray *list_ranges(Dwarf *dwarf) {
     Dwarf_CU *unit = NULL;
     UnitRange range;
     Dwarf_Addr base;
-    while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.root, NULL) == 0)
-        for (ptrdiff_t at = 0; range.root.cu && (at = dwarf_ranges(&range.root, at, &base,
-                                                                   &range.low, &range.high)) > 0;)
+    while (dwarf && DWARF(get_units)(dwarf, unit, &unit, NULL, NULL, &range.root, NULL) == 0)
+        for (ptrdiff_t at = 0; range.root.cu && (at = DWARF(ranges)(&range.root, at, &base,
+                                                                    &range.low, &range.high)) > 0;)
             if (range.low < range.high)
                 g_array_append_val(ranges, range);
     g_array_sort(ranges, compare_ranges);
@@ -74,7 +77,7 @@ static SourceLines *source_lines_read(const Image *image) {
     lines->elf = elf_memory(lines->copy, image->file.span.size);
     if (image->object.is_relocatable)
         relocate(image, lines->elf);
-    lines->dwarf = lines->elf ? dwarf_begin_elf(lines->elf, DWARF_C_READ, NULL) : NULL;
+    lines->dwarf = lines->elf ? DWARF(begin_elf)(lines->elf, DWARF_C_READ, NULL) : NULL;
     lines->ranges = list_ranges(lines->dwarf);
     return lines;
 }
@@ -83,7 +86,7 @@ void source_lines_free(SourceLines *lines) {
     if (!lines)
         return;
     g_array_unref(lines->ranges);
-    dwarf_end(lines->dwarf);
+    DWARF(end)(lines->dwarf);
     elf_end(lines->elf);
     g_free(lines->copy);
     g_free(lines);
@@ -99,7 +102,7 @@ static Dwarf_Line *line_at(GArray *ranges, uint64_t address) {
             end = middle;
     }
     UnitRange *range = end ? &g_array_index(ranges, UnitRange, end - 1) : NULL;
-    return range && address < range->high ? dwarf_getsrc_die(&range->root, address) : NULL;
+    return range && address < range->high ? DWARF(getsrc_die)(&range->root, address) : NULL;
 }
 
 bool code_object_source_line(CodeObject *object, const CodeFunction *function, size_t offset,
@@ -114,9 +117,9 @@ bool code_object_source_line(CodeObject *object, const CodeFunction *function, s
                                             : function->address;
     Dwarf_Line *row = line_at(image->source_lines->ranges, start + offset);
     int number = 0;
-    if (!row || dwarf_lineno(row, &number) != 0 || number <= 0)
+    if (!row || DWARF(lineno)(row, &number) != 0 || number <= 0)
         return false;
-    *file = dwarf_linesrc(row, NULL, NULL);
+    *file = DWARF(linesrc)(row, NULL, NULL);
     *line = number;
     return *file != NULL;
 }

@@ -17,29 +17,29 @@ struct Stream {
 };
 
 const char *libarchive_problem(struct archive *archive) {
-    return archive_error_string(archive) ? archive_error_string(archive)
-                                         : "it is damaged or cut off";
+    return ARCHIVE(error_string)(archive) ? ARCHIVE(error_string)(archive)
+                                          : "it is damaged or cut off";
 }
 
 /* Not archive_read_support_filter_all, some of whose filters run other programs. */
 static void open_filters(Stream *stream) {
-    struct archive *filters = stream->filters = archive_read_new();
+    struct archive *filters = stream->filters = ARCHIVE(read_new)();
     struct archive_entry *entry;
-    archive_read_support_filter_bzip2(filters);
-    archive_read_support_filter_gzip(filters);
-    archive_read_support_filter_lz4(filters);
-    archive_read_support_filter_lzip(filters);
-    archive_read_support_filter_lzma(filters);
-    archive_read_support_filter_rpm(filters);
-    archive_read_support_filter_xz(filters);
-    archive_read_support_filter_zstd(filters);
-    archive_read_support_format_empty(filters);
-    archive_read_support_format_raw(filters);
-    int status = archive_read_open_memory(filters, stream->packed.data, stream->packed.size);
+    ARCHIVE(read_support_filter_bzip2)(filters);
+    ARCHIVE(read_support_filter_gzip)(filters);
+    ARCHIVE(read_support_filter_lz4)(filters);
+    ARCHIVE(read_support_filter_lzip)(filters);
+    ARCHIVE(read_support_filter_lzma)(filters);
+    ARCHIVE(read_support_filter_rpm)(filters);
+    ARCHIVE(read_support_filter_xz)(filters);
+    ARCHIVE(read_support_filter_zstd)(filters);
+    ARCHIVE(read_support_format_empty)(filters);
+    ARCHIVE(read_support_format_raw)(filters);
+    int status = ARCHIVE(read_open_memory)(filters, stream->packed.data, stream->packed.size);
     if (status == ARCHIVE_OK)
-        status = archive_read_next_header(filters, &entry);
+        status = ARCHIVE(read_next_header)(filters, &entry);
     stream->has_ended = status == ARCHIVE_EOF;
-    if (status < ARCHIVE_OK || archive_filter_count(filters) < 2)
+    if (status < ARCHIVE_OK || ARCHIVE(filter_count)(filters) < 2)
         stream->problem = libarchive_problem(filters);
 }
 
@@ -56,7 +56,7 @@ Stream *stream_open(Span packed, Wrapping wrapping) {
 
 void stream_close(Stream *stream) {
     if (stream->filters)
-        archive_read_free(stream->filters);
+        ARCHIVE(read_free)(stream->filters);
     else
         inflateEnd(&stream->gzip);
     g_free(stream);
@@ -87,7 +87,7 @@ static ssize_t read_gzip(Stream *stream) {
 }
 
 static ssize_t read_filters(Stream *stream) {
-    ssize_t size = archive_read_data(stream->filters, stream->block, sizeof stream->block);
+    ssize_t size = ARCHIVE(read_data)(stream->filters, stream->block, sizeof stream->block);
     stream->has_ended = size == 0;
     if (size < 0)
         stream->problem = libarchive_problem(stream->filters);
@@ -107,6 +107,6 @@ const char *stream_problem(const Stream *stream) {
 }
 
 uint64_t stream_position(const Stream *stream) {
-    return stream->filters ? MAX(archive_filter_bytes(stream->filters, -1), 0)
+    return stream->filters ? MAX(ARCHIVE(filter_bytes)(stream->filters, -1), 0)
                            : stream->gzip.next_in - stream->packed.data;
 }

@@ -2,9 +2,12 @@
 #ifndef FENCELINE_CONTAINER_STREAM_H
 #define FENCELINE_CONTAINER_STREAM_H
 
+#include "base/lazy.h"
 #include "input/container/walk.h"
 
 #include <sys/types.h>
+
+#define ARCHIVE(name) LAZY("libarchive.so.13", archive_##name)
 
 typedef struct Stream Stream;
 

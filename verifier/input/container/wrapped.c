@@ -1,6 +1,6 @@
 /* zip, tar, their like and compressed files, through libarchive. Each member is unpacked into
  * memory in its turn, so nothing is written to disk and no member's name is ever used as a path. */
-#include "base/memory.h"
+#include "base/failure.h"
 #include "input/container/stream.h"
 
 #include <archive.h>
@@ -23,7 +23,7 @@ typedef struct Unpacker {
 
 static uint64_t position_of(const Unpacker *unpacker) {
     return unpacker->stream ? stream_position(unpacker->stream)
-                            : (uint64_t)MAX(archive_filter_bytes(unpacker->archive, -1), 0);
+                            : (uint64_t)MAX(ARCHIVE(filter_bytes)(unpacker->archive, -1), 0);
 }
 
 static bool fail(Unpacker *unpacker, const char *problem) {
@@ -53,7 +53,7 @@ static la_ssize_t feed(struct archive *archive, void *context, const void **bloc
     ssize_t size = stream_read(unpacker->stream, block);
     if (size < 0 ? fail(unpacker, NULL) : count_unpacked(unpacker, &unpacker->streamed, size))
         return size;
-    archive_set_error(archive, EIO, "%s", unpacker->problem);
+    ARCHIVE(set_error)(archive, EIO, "%s", unpacker->problem);
     return ARCHIVE_FATAL;
 }
 
@@ -76,8 +76,8 @@ static bool unpack_into(Unpacker *unpacker, uint64_t stated, Input *member) {
     uint64_t size = 0, capacity = MIN(stated, BLOCK) + 1;
     if (!reserve(unpacker, &data, stated, capacity))
         return false;
-    for (la_ssize_t read;
-         (read = archive_read_data(unpacker->archive, data + size, MIN(capacity - size, BLOCK)));) {
+    for (la_ssize_t read; (read = ARCHIVE(read_data)(unpacker->archive, data + size,
+                                                     MIN(capacity - size, BLOCK)));) {
         if (read < 0)
             return fail(unpacker, libarchive_problem(unpacker->archive));
         if (!count_unpacked(unpacker, &unpacker->extracted, read))
@@ -101,9 +101,9 @@ static gpointer new_utf8_locale(gpointer unused) {
 static int read_header(struct archive *archive, struct archive_entry **entry, char **name) {
     static GOnce utf8 = G_ONCE_INIT;
     locale_t before = uselocale(g_once(&utf8, new_utf8_locale, NULL));
-    int status = archive_read_next_header(archive, entry);
+    int status = ARCHIVE(read_next_header)(archive, entry);
     const char *path =
-        status == ARCHIVE_OK || status == ARCHIVE_WARN ? archive_entry_pathname(*entry) : NULL;
+        status == ARCHIVE_OK || status == ARCHIVE_WARN ? ARCHIVE(entry_pathname)(*entry) : NULL;
     *name = g_strdup(path ? path : "?");
     uselocale(before);
     return status;
@@ -120,17 +120,17 @@ static bool walk_next(Unpacker *unpacker) {
         return fail(unpacker, libarchive_problem(unpacker->archive));
     if (!count_unpacked(unpacker, &unpacker->extracted, HEADER_COST))
         return false;
-    bool is_lone = archive_format(unpacker->archive) == ARCHIVE_FORMAT_RAW;
+    bool is_lone = ARCHIVE(format)(unpacker->archive) == ARCHIVE_FORMAT_RAW;
     g_autoptr(Input) member = is_lone ? input_part(unpacker->input, 0, 0, NULL)
                                       : input_member(unpacker->input, 0, 0, name);
     memory_note_input(member->name);
-    if (!unpack_into(unpacker, MAX(archive_entry_size(entry), 0), member)) {
+    if (!unpack_into(unpacker, MAX(ARCHIVE(entry_size)(entry), 0), member)) {
         unpacker->damaged = g_strdup(is_lone ? NULL : name);
         return false;
     }
     /* A link has no bytes of its own. */
-    bool is_link = archive_entry_hardlink(entry) || archive_entry_nlink(entry) > 1;
-    if (archive_entry_filetype(entry) == AE_IFREG && (g_bytes_get_size(member->bytes) || !is_link))
+    bool is_link = ARCHIVE(entry_hardlink)(entry) || ARCHIVE(entry_nlink)(entry) > 1;
+    if (ARCHIVE(entry_filetype)(entry) == AE_IFREG && (g_bytes_get_size(member->bytes) || !is_link))
         walk_whole(unpacker->walk, member);
     return true;
 }
@@ -146,17 +146,17 @@ static void drain(Unpacker *unpacker) {
 static int open_archive(Unpacker *unpacker) {
     struct archive *archive = unpacker->archive;
     Span span = span_of(unpacker->input);
-    archive_read_support_format_cpio(archive);
-    archive_read_support_format_tar(archive);
-    archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
+    ARCHIVE(read_support_format_cpio)(archive);
+    ARCHIVE(read_support_format_tar)(archive);
+    ARCHIVE(read_set_format_option)(archive, "tar", "read_concatenated_archives", "1");
     if (!unpacker->stream) {
-        archive_read_support_format_7zip(archive);
-        archive_read_support_format_zip_seekable(archive);
-        return archive_read_open_memory(archive, span.data, span.size);
+        ARCHIVE(read_support_format_7zip)(archive);
+        ARCHIVE(read_support_format_zip_seekable)(archive);
+        return ARCHIVE(read_open_memory)(archive, span.data, span.size);
     }
-    archive_read_support_format_empty(archive);
-    archive_read_support_format_raw(archive);
-    return archive_read_open(archive, unpacker, NULL, feed, NULL);
+    ARCHIVE(read_support_format_empty)(archive);
+    ARCHIVE(read_support_format_raw)(archive);
+    return ARCHIVE(read_open)(archive, unpacker, NULL, feed, NULL);
 }
 
 static void walk_empty(Walk *walk, const Input *compressed) {
@@ -177,7 +177,7 @@ void walk_wrapped(Walk *walk, const Input *input, const Wrapper *wrapper) {
         wrapper->wrapping == WRAPPING_ARCHIVE
             ? NULL
             : stream_open((Span){span.data + header, span.size - header}, wrapper->wrapping);
-    Unpacker unpacker = {walk, input, archive_read_new(), .stream = stream};
+    Unpacker unpacker = {walk, input, ARCHIVE(read_new)(), .stream = stream};
     if (open_archive(&unpacker) != ARCHIVE_OK)
         fail(&unpacker, "it is damaged or cut off");
     while (!unpacker.problem && walk_next(&unpacker))
@@ -193,5 +193,5 @@ void walk_wrapped(Walk *walk, const Input *input, const Wrapper *wrapper) {
         walk_empty(walk, input);
     g_free(unpacker.problem);
     g_free(unpacker.damaged);
-    archive_read_free(unpacker.archive);
+    ARCHIVE(read_free)(unpacker.archive);
 }

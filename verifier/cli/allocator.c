@@ -1,35 +1,23 @@
-#include "base/memory.h"
-
-#include "base/janitor.h"
+/* When memory runs out, the program says so and exits with status 2. Left to themselves its
+ * libraries would abort, exit with 1, or quietly drop data, so malloc itself is wrapped. */
+#include "base/failure.h"
+#include "cli/policy.h"
 
 #include <dlfcn.h>
 #include <glib.h>
 #include <stdatomic.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-enum { LONGEST_NAME = 512, STACK_BYTES = 1 << 20 };
-
-static _Thread_local char input_name[LONGEST_NAME];
-static _Thread_local size_t largest_vital = SIZE_MAX;
-
-void memory_note_input(const char *name) {
-    if (strncmp(input_name, name, sizeof input_name - 1) != 0)
-        g_strlcpy(input_name, name, sizeof input_name);
-}
-
-void memory_may_fail_above(size_t size) {
-    largest_vital = size;
-}
+enum { STACK_BYTES = 1 << 20 };
 
 /* AddressSanitizer brings its own malloc. */
 #ifndef __SANITIZE_ADDRESS__
 
-static _Noreturn void give_up(void) {
-    janitor_give_up(*input_name ? "out of memory; the last input read was " : "out of memory",
-                    input_name);
+static _Noreturn void run_out(void) {
+    const char *input = thread_activity.input;
+    policy_give_up(*input ? "out of memory; the last input read was " : "out of memory", input);
 }
 
 /* Under a cap on address space, a stack that cannot grow is a crash. So it grows first, to well
@@ -39,14 +27,14 @@ __attribute__((constructor)) static void reserve_stack(void) {
     size_t size = getrlimit(RLIMIT_STACK, &limit) ? 1 : MIN(limit.rlim_cur / 2, STACK_BYTES);
     void *room = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED)
-        give_up();
+        run_out();
     munmap(room, size);
     *(volatile char *)g_alloca(size) = 0;
 }
 
 static void *checked(void *block, size_t size) {
-    if (G_UNLIKELY(!block) && size && size <= largest_vital)
-        give_up();
+    if (G_UNLIKELY(!block) && size && size <= thread_activity.largest_vital)
+        run_out();
     return block;
 }
 
