@@ -14,7 +14,7 @@ stage_files() {
     install -D --mode=644 --target-directory="$2/include/fenceline" "$BUILD"/include/fenceline/*.h
     "$LUA" gen/package/share.lua "$1" "$TABLES" "$2/share" "$3"
     # As in the checkout, so that the links between them hold. The generated pages are then those of TABLES.
-    cp --recursive --parents --no-preserve=mode README.md docs spec tests/fixtures/publish.c "$documents"
+    cp --recursive --parents --no-preserve=mode README.md docs spec tests/fixtures/{publish.c,loop-*.ll} "$documents"
     "$LUA" gen/docs.lua "$TABLES" "$documents/spec" "$documents" >/dev/null
 }
 
