@@ -56,8 +56,13 @@ static void find_accesses(Addresses *addresses, const Function *function) {
             g_array_append_vals(wanted, (ValueId[]){access.address, access.active}, 2);
         }
     addresses->accesses = (void *)g_array_free(list, FALSE);
-    addresses->evaluator =
-        evaluator_new(&values->ssa, work_group_of(function), (void *)wanted->data, wanted->len);
+    addresses->evaluator = evaluator_new(&values->ssa, work_group_of(function), addresses->budget,
+                                         (void *)wanted->data, wanted->len);
+    for (unsigned i = 0; i < wanted->len; i++) {
+        unsigned depends = addresses->evaluator.overall[g_array_index(wanted, ValueId, i)].depends;
+        addresses->depends_on_loop |=
+            depends & LOOP_CARRIED && (i >= graph->block_count || depends & DIVERGENT);
+    }
 }
 
 /* A branch on exec only skips code in which no lane is active. */
@@ -100,12 +105,13 @@ bool join_bits(G_GNUC_UNUSED void *context, void *state, const void *incoming) {
     return gained;
 }
 
-Addresses *addresses_new(const Function *function, const Cfg *graph) {
+Addresses *addresses_new(const Function *function, const Cfg *graph, Budget *budget) {
     static const Analysis waves = {sizeof(uint32_t), note_waves, join_bits,
                                    .edge_transfer = filter_waves};
     Addresses *addresses = g_new0(Addresses, 1);
     GroupSize size = function_group_size(function);
     addresses->graph = graph;
+    addresses->budget = budget;
     addresses->launch = function_launch(function);
     addresses->values = values_new(function, graph, DETAIL_MEMORY);
     find_accesses(addresses, function);

@@ -1,8 +1,13 @@
-/* What is known of a function's addresses and branches, and of the group that runs it. */
+/* Divergence analysis and LDS addresses: the SSA values of each access's address and of who makes
+ * it, and the waves that can come to it.
+ *
+ *     s_cmp_eq wave, 0          `wave` is read from a work-item id, so the branch is divergent,
+ *     s_cbranch_scc0 skip       and only wave 0
+ *     ds_write v1, v2           comes here.
+ */
 #ifndef FENCELINE_VALUE_ADDRESSES_H
 #define FENCELINE_VALUE_ADDRESSES_H
 
-#include "flow/budget.h"
 #include "value/estimates.h"
 #include "value/values.h"
 
@@ -15,6 +20,7 @@ typedef struct LdsAccess {
 
 typedef struct Addresses {
     const Cfg *graph;
+    Budget *budget;
     Launch launch;
     Values *values;
     LdsAccess *accesses;
@@ -26,14 +32,11 @@ typedef struct Addresses {
     /* From this block on, a wave may have branched away while its lanes were active. */
     uint32_t first_divergent_block;
     bool branches_on_shape;
+    bool depends_on_loop; /* some address does, or who makes an access */
 } Addresses;
 
-static inline uint64_t work_limit(const Code *code) {
-    return budget_for(code).limit;
-}
-
-/* `graph` comes from graph_in_phases. */
-Addresses *addresses_new(const Function *function, const Cfg *graph);
+/* `graph` comes from cfg_from_blocks. Every question about the addresses spends from `budget`. */
+Addresses *addresses_new(const Function *function, const Cfg *graph, Budget *budget);
 void addresses_free(Addresses *addresses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Addresses, addresses_free)
 

@@ -85,7 +85,8 @@ G_ALWAYS_INLINE static inline Estimate evaluate_arithmetic(Operator operation, c
 static Estimate evaluate_induction(const Estimate *start, uint32_t step, uint32_t trips) {
     bool falls = step > INT32_MAX;
     Estimate way = estimate_of(
-        range_multiply(range_between(0, trips - 1), range_exactly(falls ? -step : step)), VARIANT);
+        range_multiply(range_between(0, trips - 1), range_exactly(falls ? -step : step)),
+        VARIANT | LOOP_CARRIED);
     return evaluate_arithmetic(falls ? SSA_SUBTRACT : SSA_ADD, start, &way);
 }
 
@@ -116,7 +117,7 @@ G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, Valu
     case SSA_OPAQUE:
         return estimate_of(RANGE_ANY, a->depends | b->depends | c->depends);
     case SSA_LOOP_PHI:
-        return round ? join(a, b, VARIANT) : *a;
+        return round ? join(a, b, VARIANT | LOOP_CARRIED) : *a;
     case SSA_PHI:
         return join(a, b, VARIANT);
     case SSA_INDUCTION:
@@ -153,11 +154,11 @@ static bool grow(Estimate *value, Estimate next, unsigned round) {
         return true;
     }
     Estimate old = *value;
-    *value = join(&old, &next, VARIANT);
+    *value = join(&old, &next, VARIANT | LOOP_CARRIED);
     if (round >= WIDENING_ROUND && old.base == value->base)
         value->numbers = numbers_widen(old.numbers, value->numbers);
     if (round >= LAST_ROUND)
-        *value = estimate_of(RANGE_ANY, DIVERGENT | VARIANT | SHAPE_DEPENDENT);
+        *value = estimate_of(RANGE_ANY, DIVERGENT | VARIANT | SHAPE_DEPENDENT | LOOP_CARRIED);
     return memcmp(&old.numbers, &value->numbers, sizeof old.numbers) != 0 ||
            old.base != value->base || old.depends != value->depends;
 }
@@ -188,7 +189,7 @@ static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsign
         else
             *column_at(own, thread) = thread == ALL_THREADS ? as_base_if_fixed(next, id) : next;
     }
-    evaluator->work += slice.count;
+    budget_spend(evaluator->budget, slice.count);
     return grew;
 }
 
@@ -303,10 +304,11 @@ WorkGroup work_group_of(const Function *function) {
                                                 : G_N_ELEMENTS(size.required)};
 }
 
-Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, const ValueId *wanted,
+Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, Budget *budget, const ValueId *wanted,
                         size_t wanted_count) {
     Evaluator evaluator = {ssa,
                            group,
+                           .budget = budget,
                            .overall = g_new(Estimate, ssa->count),
                            .is_per_thread = g_new0(bool, ssa->count),
                            .columns = g_new(Column, ssa->count),

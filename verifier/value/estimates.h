@@ -7,14 +7,16 @@
 #ifndef FENCELINE_VALUE_ESTIMATES_H
 #define FENCELINE_VALUE_ESTIMATES_H
 
+#include "flow/budget.h"
 #include "target/function.h"
 #include "value/transfer.h"
 
 /* What a value that is not exact depends on. With none of these it is uniform and invariant. */
 enum {
-    DIVERGENT = 1,      /* the thread */
-    VARIANT = 2,        /* the trip of a loop, or the path */
-    SHAPE_DEPENDENT = 4 /* a Y or Z id that is not known */
+    DIVERGENT = 1,       /* the thread */
+    VARIANT = 2,         /* the trip of a loop, or the path */
+    SHAPE_DEPENDENT = 4, /* a Y or Z id that is not known */
+    LOOP_CARRIED = 8     /* a loop phi or an induction variable */
 };
 
 typedef struct Estimate {
@@ -55,12 +57,12 @@ typedef struct Evaluator {
     GArray *kept;        /* of ValueId: those that are */
     ValueId *due;        /* those that are being worked out */
     uint32_t *seen, search; /* by value: the last search that met it */
-    uint64_t work;
+    Budget *budget;
 } Evaluator;
 
 /* Works out `overall` for the values in `wanted` and all that they are made of, or for every
  * value if that is NULL. No others may be asked about. */
-Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, const ValueId *wanted,
+Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, Budget *budget, const ValueId *wanted,
                         size_t wanted_count);
 void evaluator_clear(Evaluator *evaluator);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evaluator, evaluator_clear)

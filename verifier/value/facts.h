@@ -29,6 +29,18 @@ static inline bool facts_has(const Facts *facts, Effect effect) {
     return facts->effects >> effect & 1;
 }
 
+/* How a wave arrives at a barrier. Where barriers are split that is a signal, and EFFECT_BARRIER
+ * only waits. */
+static inline Effect facts_arrival(const Facts *facts) {
+    return facts_has(facts, EFFECT_SIGNAL) ? EFFECT_SIGNAL : EFFECT_BARRIER;
+}
+
+/* Whether a signal or a wait has this constant for the number of its barrier. */
+static inline bool names_barrier(const Operands *operands, int number) {
+    return operands->count && operands->list[0].flags & OPERAND_CONSTANT &&
+           (int16_t)operands->list[0].value == number;
+}
+
 /* Frees the facts, and gives an array of Finding in the order of the code, or NULL. */
 GPtrArray *facts_conclude(Facts *facts);
 

@@ -50,7 +50,7 @@ static Footprint *make_footprint(Addresses *addresses, const LdsAccess *access) 
         qsort(footprint->pieces, footprint->count, sizeof(Piece), compare_pieces);
     for (uint32_t i = 0, reach = 0; i < footprint->count; i++)
         footprint->pieces[i].reach = reach = MAX(reach, footprint->pieces[i].start.high);
-    evaluator->work += evaluator->group.threads * sizeof(Piece);
+    budget_spend(addresses->budget, evaluator->group.threads * sizeof(Piece));
     return footprint;
 }
 
@@ -98,8 +98,7 @@ void footprints_check_group_size(Addresses *addresses) {
     addresses->is_size_checked = true;
     for (uint32_t id = 0; id < MIN(graph->block_count, addresses->first_divergent_block); id++)
         for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
-            if (!may_touch_lds(class_at(graph->code, i)) ||
-                addresses->evaluator.work > work_limit(graph->code))
+            if (!may_touch_lds(class_at(graph->code, i)) || !budget_lasts(addresses->budget))
                 continue;
             const LdsAccess *access = access_at(addresses, (Site){id, i});
             uint32_t outside = first_thread_outside(addresses, access);

@@ -64,7 +64,7 @@ static void compare_piece(Addresses *addresses, const Comparison *comparison, co
         starts = range_between(0, bytes.high - comparison->offsets[1]);
     for (const Piece *next = first_reaching(other, starts.low);
          next < other->pieces + other->count && next->start.low <= starts.high; next++) {
-        addresses->evaluator.work++;
+        budget_spend(addresses->budget, 1);
         if (!(partners >> next->wave & 1))
             continue;
         Range others = bytes_from(next->start, comparison->offsets[1], comparison->bytes[1]);
@@ -85,7 +85,7 @@ static Overlap compare(Addresses *addresses, const Comparison *comparison, Overl
     match_waves(comparison, partners);
     FOR_EACH_BIT(wave, first->waves) {
         any |= partners[wave];
-        addresses->evaluator.work++;
+        budget_spend(addresses->budget, 1);
     }
     Certainty most = comparison->can_prove ? OVERLAP_PROVED : OVERLAP_POSSIBLE;
     for (const Piece *piece = first->pieces;
@@ -93,7 +93,7 @@ static Overlap compare(Addresses *addresses, const Comparison *comparison, Overl
         bool is_worth_a_look = partners[piece->wave] && (!overlap.certainty || piece->is_sure);
         if (is_worth_a_look)
             compare_piece(addresses, comparison, piece, partners[piece->wave], &overlap);
-        addresses->evaluator.work++;
+        budget_spend(addresses->budget, 1);
     }
     return overlap;
 }

@@ -1,4 +1,8 @@
-/* Whether two LDS accesses of a function can touch the same byte. */
+/* Dependence testing by enumeration: whether two LDS accesses can touch the same byte. Bounds over
+ * the whole group are tried first, then those of each wave, and last those of each thread.
+ *
+ *     write at 4 * id, read at 4 * (id ^ 1)      they overlap, but only within a wave
+ */
 #ifndef FENCELINE_VALUE_OVERLAP_H
 #define FENCELINE_VALUE_OVERLAP_H
 

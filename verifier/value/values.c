@@ -276,8 +276,9 @@ bool values_loads_arguments(const Values *values, Site site) {
 
 KnownBits *state_bits(const Function *function, const Cfg *cfg, unsigned number) {
     g_autoptr(Values) values = values_new(function, cfg, DETAIL_STATE);
+    Budget budget = budget_for(cfg->code);
     g_auto(Evaluator) evaluator =
-        evaluator_new(&values->ssa, (WorkGroup){.threads = 1, .wave = 1}, NULL, 0);
+        evaluator_new(&values->ssa, (WorkGroup){.threads = 1, .wave = 1}, &budget, NULL, 0);
     KnownBits *bits = g_new(KnownBits, cfg->code->count), known = {0};
     for (uint32_t id = 0; id < cfg->block_count; id++)
         for (Site site = {id, cfg->blocks[id].first}; site.index < cfg->blocks[id].end;

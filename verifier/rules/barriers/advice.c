@@ -5,10 +5,9 @@
 
 #include "flow/counters.h"
 #include "flow/solver.h"
+#include "rules/lds/in_flight.h"
 #include "rules/lds/metadata.h"
-#include "rules/lds/window.h"
 #include "value/overlap.h"
-#include "value/phases.h"
 
 static unsigned global_use(const Adviser *adviser, Site site) {
     const Code *code = adviser->facts->code;
@@ -94,10 +93,39 @@ static void track_loads(void *context, void *state, const Block *block, bool set
     }
 }
 
-/* Gives the table that owns the models. */
+typedef struct Gatherer {
+    const Code *code;
+    const uint8_t *uses;
+    uint8_t *gathered;
+    bool looks_ahead;
+} Gatherer;
+
+static void gather_uses(void *context, void *state, const Block *block,
+                        G_GNUC_UNUSED bool settled) {
+    const Gatherer *gatherer = context;
+    uint32_t *seen = state;
+    if (gatherer->looks_ahead ? leaves_function(gatherer->code, block->end - 1)
+                              : !block->first && !gatherer->code->is_kernel)
+        *seen |= ANYTHING;
+    for (uint32_t k = 0; k < block->end - block->first; k++) {
+        uint32_t i = gatherer->looks_ahead ? block->end - 1 - k : block->first + k;
+        gatherer->gathered[i] = *seen |= gatherer->uses[i];
+    }
+}
+
+/* A new array: for each instruction, its own uses and all that lie in one direction from it. */
+static uint8_t *uses_beyond(const Cfg *graph, const uint8_t *uses, Direction direction) {
+    Gatherer gatherer = {graph->code, uses, g_new0(uint8_t, graph->code->count),
+                         direction == FORWARD};
+    Analysis analysis = {sizeof(uint32_t), gather_uses, join_bits, .direction = !direction};
+    solve(graph, &analysis, &(uint32_t){0}, &(uint32_t){0}, &gatherer);
+    return gatherer.gathered;
+}
+
+/* Gives the table that owns the representatives. */
 static GHashTable *describe_accesses(const Adviser *adviser) {
     const Cfg *graph = adviser->barriers->graph;
-    GHashTable *models =
+    GHashTable *representatives =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     for (uint32_t id = 0; id < graph->block_count; id++)
         for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
@@ -111,15 +139,15 @@ static GHashTable *describe_accesses(const Adviser *adviser) {
                                  access->offsets[1], access->offset_count,
                                  access->bytes,      writes_lds(graph->code, i)};
             g_autoptr(GBytes) key = g_bytes_new(traits, sizeof traits);
-            adviser->models[i] = g_hash_table_lookup(models, key);
-            if (adviser->models[i])
+            adviser->representatives[i] = g_hash_table_lookup(representatives, key);
+            if (adviser->representatives[i])
                 continue;
-            Model model = {site, addresses_extent(adviser->addresses, site),
-                           writes_lds(graph->code, i)};
-            adviser->models[i] = g_memdup2(&model, sizeof model);
-            g_hash_table_insert(models, g_bytes_ref(key), adviser->models[i]);
+            Representative representative = {site, addresses_extent(adviser->addresses, site),
+                                             writes_lds(graph->code, i)};
+            adviser->representatives[i] = g_memdup2(&representative, sizeof representative);
+            g_hash_table_insert(representatives, g_bytes_ref(key), adviser->representatives[i]);
         }
-    return models;
+    return representatives;
 }
 
 static void report_limit(Facts *facts, uint32_t index) {
@@ -134,7 +162,7 @@ static void judge_barriers(const Adviser *adviser) {
     for (unsigned i = 0; i < list->len; i++) {
         BarrierSite *barrier = &g_array_index(list, BarrierSite, i);
         barrier->is_removed = !barrier_is_needed(adviser, barrier);
-        if (!adviser_is_within_limit(adviser)) {
+        if (!budget_lasts(adviser->search->budget)) {
             report_limit(adviser->facts, barrier->arrival);
             break;
         }
@@ -152,25 +180,32 @@ static void judge_barriers(const Adviser *adviser) {
 }
 
 void advise_on_barriers(Facts *facts) {
-    g_auto(Cfg) graph = graph_in_phases(facts_cfg(facts), 1);
-    g_autoptr(Addresses) addresses = addresses_new(facts->function, &graph);
+    const Cfg *whole = facts_cfg(facts);
+    g_auto(Cfg) graph = cfg_from_blocks(whole, whole->blocks, whole->block_count);
+    Budget budget = budget_for(facts->code);
+    g_autoptr(Addresses) addresses = addresses_new(facts->function, &graph, &budget);
     report_unreadable_metadata(facts);
-    g_auto(BarrierSites) barriers = barrier_sites_find(&graph, addresses);
+    g_auto(BarrierSites) barriers = barrier_sites_find(addresses, facts_arrival(facts));
     if (barriers.is_cut_short)
         report_limit(facts, 0);
     if (!barriers.list->len)
         return;
     g_autofree uint8_t *global_uses = g_new0(uint8_t, graph.code->count);
     g_autofree bool *is_load_pending = g_new0(bool, graph.code->count);
-    g_autofree Model **models = g_new0(Model *, graph.code->count);
-    g_autofree Side *befores = g_new0(Side, barriers.list->len);
-    Adviser adviser = {facts,           addresses,        &barriers,         global_uses,
-                       is_load_pending, .models = models, .befores = befores};
+    g_autofree Representative **representatives = g_new0(Representative *, graph.code->count);
+    g_autofree BarrierSide *befores = g_new0(BarrierSide, barriers.list->len);
+    g_auto(Search) search = {&graph, &budget, .stages = 1};
+    Adviser adviser = {facts,
+                       addresses,
+                       &barriers,
+                       &search,
+                       global_uses,
+                       is_load_pending,
+                       .representatives = representatives,
+                       .befores = befores};
     GHashTable *owner = describe_accesses(&adviser);
-    g_autofree uint8_t *earlier =
-        barrier_sites_gather_marks(&barriers, BACKWARD, global_uses, ANYTHING);
-    g_autofree uint8_t *later =
-        barrier_sites_gather_marks(&barriers, FORWARD, global_uses, ANYTHING);
+    g_autofree uint8_t *earlier = uses_beyond(&graph, global_uses, BACKWARD);
+    g_autofree uint8_t *later = uses_beyond(&graph, global_uses, FORWARD);
     adviser.uses_beyond[BACKWARD] = earlier;
     adviser.uses_beyond[FORWARD] = later;
     solve(&graph, &(Analysis){sizeof(Pending), track_loads, .join = pending_merge_states},

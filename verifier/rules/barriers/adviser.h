@@ -3,40 +3,43 @@
 #define FENCELINE_RULES_BARRIERS_ADVISER_H
 
 #include "base/bits.h"
-#include "rules/lds/barrier_sites.h"
+#include "flow/search.h"
+#include "rules/barriers/barrier_sites.h"
 #include "rules/rules.h"
 
 /* Uses of global memory. */
 enum { READS = 1, WRITES = 2, ANYTHING = 4 };
 
-/* An LDS access, standing for all that no comparison can tell from it. */
-typedef struct Model {
+/* An LDS access, state for all that no comparison can tell from it. */
+typedef struct Representative {
     Site site;
     Range extent;
     bool writes;
-} Model;
+} Representative;
 
 typedef struct Adviser {
     Facts *facts;
     Addresses *addresses;
     BarrierSites *barriers;
+    Search *search;
     uint8_t *global_uses;          /* by instruction */
     bool *is_load_pending;         /* the same: a global load can be outstanding when it starts */
     const uint8_t *uses_beyond[2]; /* by Direction and instruction: global uses, past any barrier */
-    Model **models;                /* by instruction, or NULL */
-    struct Side *befores; /* by barrier: kept for a needless one until a later one takes it over */
+    Representative **representatives; /* by instruction, or NULL */
+    struct BarrierSide
+        *befores; /* by barrier: kept for a needless one until a later one takes it over */
 } Adviser;
 
 /* What lies on one side of a barrier. */
-typedef struct Side {
+typedef struct BarrierSide {
     const Adviser *adviser;
     const BarrierSite *barrier;
     Direction direction;
-    GHashTable *lds; /* a set of models */
+    GHashTable *lds; /* a set of representatives */
     unsigned global_uses;
     unsigned counters;   /* those that some instruction there may bring down */
     GHashTable *borders; /* the set of barriers at which it ends */
-} Side;
+} BarrierSide;
 
 static inline bool uses_conflict(unsigned before, unsigned after) {
     return (before | after) & ANYTHING || (before && after && (before | after) & WRITES);
@@ -63,7 +66,7 @@ bool invalidates_after(const Adviser *adviser, const BarrierSite *barrier);
 /* sides.c. Barriers must be asked about in order, each marked as removed before the next if it is
  * not needed. */
 bool barrier_is_needed(const Adviser *adviser, const BarrierSite *barrier);
-bool adviser_is_within_limit(const Adviser *adviser);
-void side_clear(Side *side);
+
+void side_clear(BarrierSide *side);
 
 #endif

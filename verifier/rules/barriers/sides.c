@@ -1,26 +1,26 @@
 /* Gathers the accesses on the two sides of a barrier, and says whether any of them conflict. */
 #include "rules/barriers/adviser.h"
 
-#include "rules/lds/window.h"
+#include "rules/lds/in_flight.h"
 #include "value/overlap.h"
 
 #include <stdlib.h>
 
 enum { WORK_PER_COMPARISON = 8, WORK_PER_BORDER = 4 };
 
-void side_clear(Side *side) {
+void side_clear(BarrierSide *side) {
     g_clear_pointer(&side->lds, g_hash_table_unref);
     g_clear_pointer(&side->borders, g_hash_table_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BarrierSide, side_clear)
 
-static void add_access(Side *side, Site site) {
+static void add_access(BarrierSide *side, Site site) {
     side->global_uses |= side->adviser->global_uses[site.index];
-    if (side->adviser->models[site.index])
-        g_hash_table_add(side->lds, side->adviser->models[site.index]);
+    if (side->adviser->representatives[site.index])
+        g_hash_table_add(side->lds, side->adviser->representatives[site.index]);
 }
 
-static Side *kept_before(const Adviser *adviser, const BarrierSite *barrier) {
+static BarrierSide *kept_before(const Adviser *adviser, const BarrierSite *barrier) {
     return &adviser->befores[barrier - &g_array_index(adviser->barriers->list, BarrierSite, 0)];
 }
 
@@ -40,15 +40,15 @@ static void merge_sets(GHashTable **into, GHashTable **from) {
 /* Where a border has gone since, the search goes on from there. */
 static gboolean resume_if_open(gpointer key, G_GNUC_UNUSED gpointer value, gpointer context) {
     const BarrierSite *border = key;
-    const Side *side = context;
-    side->adviser->barriers->work += WORK_PER_BORDER;
+    const BarrierSide *side = context;
+    budget_spend(side->adviser->search->budget, WORK_PER_BORDER);
     if (border->is_removed)
-        barrier_sites_resume(side->adviser->barriers, (Site){border->block, border->arrival});
+        search_add(side->adviser->search, (Path){.site = {border->block, border->arrival}});
     return border->is_removed || border == side->barrier;
 }
 
 /* Spares a second search behind a needless barrier. */
-static bool take_over(Side *side, Side *kept) {
+static bool take_over(BarrierSide *side, BarrierSide *kept) {
     if (!kept->lds)
         return false;
     g_hash_table_foreach_remove(kept->borders, resume_if_open, side);
@@ -60,35 +60,40 @@ static bool take_over(Side *side, Side *kept) {
     return true;
 }
 
-static bool gather(Site site, void *context) {
-    Side *side = context;
+static Course gather(void *context, Path *path) {
+    Site site = path->site;
+    BarrierSide *side = context;
     const Code *code = side->adviser->facts->code;
     BarrierSite *other = side->adviser->barriers->at[site.index];
     if (other && other != side->barrier &&
         site.index == (side->direction == FORWARD ? other->wait : other->arrival)) {
         if (!other->is_removed) {
             g_hash_table_add(side->borders, other);
-            return false;
+            return PATH_ENDS;
         }
         if (side->direction == BACKWARD && take_over(side, kept_before(side->adviser, other)))
-            return false;
+            return PATH_ENDS;
     }
     side->counters |=
         awaited_counters(code, site.index) | counters_of(code->isa, class_at(code, site.index));
     add_access(side, site);
-    return true;
+    return PATH_GOES_ON;
 }
 
-static Side side_of(const Adviser *adviser, const BarrierSite *barrier, Direction direction) {
-    Side side = {adviser, barrier, direction, .lds = g_hash_table_new(NULL, NULL),
-                 .borders = g_hash_table_new(NULL, NULL)};
-    if (barrier_sites_visit_side(adviser->barriers, barrier, direction, gather, &side))
+static BarrierSide side_of(const Adviser *adviser, const BarrierSite *barrier,
+                           Direction direction) {
+    BarrierSide side = {adviser, barrier, direction, .lds = g_hash_table_new(NULL, NULL),
+                        .borders = g_hash_table_new(NULL, NULL)};
+    /* What lies between the two halves of the barrier is on both sides. */
+    Site start = {barrier->block, direction == FORWARD ? barrier->arrival : barrier->wait};
+    search_run(adviser->search, direction, (Path){.site = start}, gather, &side);
+    if (adviser->search->meets_caller)
         side.global_uses |= ANYTHING;
     return side;
 }
 
 /* An earlier barrier does not order what is outstanding there and is awaited only later. */
-static void add_late_finishers(Side *before) {
+static void add_late_finishers(BarrierSide *before) {
     const Code *code = before->adviser->facts->code;
     GHashTableIter borders;
     g_hash_table_iter_init(&borders, before->borders);
@@ -102,53 +107,47 @@ static void add_late_finishers(Side *before) {
     }
 }
 
-bool adviser_is_within_limit(const Adviser *adviser) {
-    return adviser->barriers->work + adviser->addresses->evaluator.work <
-           work_limit(adviser->facts->code);
-}
-
-/* A model in a list that is in the order of their lowest bytes. */
+/* A representative in a list that is in the order of their lowest bytes. */
 typedef struct Listed {
-    const Model *model;
+    const Representative *representative;
     uint32_t reach; /* the highest byte of this one and those before it */
 } Listed;
 
 static int compare_listed(const void *first, const void *second) {
-    uint32_t a = ((const Listed *)first)->model->extent.low,
-             b = ((const Listed *)second)->model->extent.low;
+    uint32_t a = ((const Listed *)first)->representative->extent.low,
+             b = ((const Listed *)second)->representative->extent.low;
     return (a > b) - (a < b);
 }
 
-static Listed *list_in_order(GHashTable *models) {
-    Listed *list = g_new(Listed, g_hash_table_size(models)), *end = list;
+static Listed *list_in_order(GHashTable *representatives) {
+    Listed *list = g_new(Listed, g_hash_table_size(representatives)), *end = list;
     GHashTableIter members;
-    g_hash_table_iter_init(&members, models);
-    for (gpointer model; g_hash_table_iter_next(&members, &model, NULL);)
-        (end++)->model = model;
+    g_hash_table_iter_init(&members, representatives);
+    for (gpointer representative; g_hash_table_iter_next(&members, &representative, NULL);)
+        (end++)->representative = representative;
     qsort(list, end - list, sizeof *list, compare_listed);
     uint32_t reach = 0;
     for (Listed *next = list; next < end; next++)
-        next->reach = reach = MAX(reach, next->model->extent.high);
+        next->reach = reach = MAX(reach, next->representative->extent.high);
     return list;
 }
 
-/* Past the limit on work, it does. */
-static bool conflicts_with_any(const Adviser *adviser, const Model *model, const Listed *list,
-                               uint32_t count, bool is_earlier) {
+/* Once the budget is spent, it does. */
+static bool conflicts_with_any(const Adviser *adviser, const Representative *representative,
+                               const Listed *list, uint32_t count, bool is_earlier) {
     uint32_t begin = 0;
     while (begin < count) {
         uint32_t middle = begin + (count - begin) / 2;
-        if (list[middle].model->extent.low <= model->extent.high)
+        if (list[middle].representative->extent.low <= representative->extent.high)
             begin = middle + 1;
         else
             count = middle;
     }
-    adviser->barriers->work += WORK_PER_COMPARISON;
-    while (count-- > 0 && list[count].reach >= model->extent.low) {
-        const Model *first = is_earlier ? model : list[count].model,
-                    *second = is_earlier ? list[count].model : model;
-        adviser->barriers->work += WORK_PER_COMPARISON;
-        if (!adviser_is_within_limit(adviser) ||
+    budget_spend(adviser->search->budget, WORK_PER_COMPARISON);
+    while (count-- > 0 && list[count].reach >= representative->extent.low) {
+        const Representative *first = is_earlier ? representative : list[count].representative,
+                             *second = is_earlier ? list[count].representative : representative;
+        if (!budget_spend(adviser->search->budget, WORK_PER_COMPARISON) ||
             ((first->writes || second->writes) &&
              addresses_overlap(adviser->addresses, first->site, second->site, OTHER_WAVES)
                  .certainty))
@@ -173,8 +172,8 @@ static bool lds_conflicts(const Adviser *adviser, GHashTable *before, GHashTable
 }
 
 bool barrier_is_needed(const Adviser *adviser, const BarrierSite *barrier) {
-    Side before = side_of(adviser, barrier, BACKWARD);
-    g_auto(Side) after = side_of(adviser, barrier, FORWARD);
+    BarrierSide before = side_of(adviser, barrier, BACKWARD);
+    g_auto(BarrierSide) after = side_of(adviser, barrier, FORWARD);
     add_late_finishers(&before);
     /* A later barrier with no invalidate of its own relies on the one that follows this. */
     bool is_relied_on = false;

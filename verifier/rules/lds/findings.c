@@ -1,7 +1,7 @@
 /* Puts LDS hazards into words. */
 #include "rules/lds/hazard.h"
 
-#include "rules/lds/window.h"
+#include "rules/lds/in_flight.h"
 #include "target/lds_form.h"
 
 static const char *noun(const Code *code, uint32_t index) {
@@ -15,7 +15,7 @@ static const char *noun(const Code *code, uint32_t index) {
                                              : (writes ? "an LDS write" : "an LDS read");
 }
 
-static const char *unproved(const Code *code, const Hazard *hazard) {
+static const char *unproved(const Code *code, const LdsHazard *hazard) {
     static const char *const doubts[] = {
         [DOUBT_ADDRESS] = "their addresses are not known well enough to tell",
         [DOUBT_SHAPE] = "the shape of the work-group is not stated (.reqd_workgroup_size)",
@@ -29,7 +29,7 @@ static const char *unproved(const Code *code, const Hazard *hazard) {
         return "a barrier in LDS may signal the copy, though no loop is seen to poll it first";
     if (hazard->is_elsewhere)
         return "it is not proved that these two barrier instructions meet";
-    if (hazard->is_blind)
+    if (hazard->lacks_address)
         return "what the second touches is not known";
     if (lds_form_of(&code->instructions[hazard->source])->address == LDS_ADDRESS_UNKNOWN ||
         lds_form_of(&code->instructions[hazard->later])->address == LDS_ADDRESS_UNKNOWN)
@@ -37,7 +37,7 @@ static const char *unproved(const Code *code, const Hazard *hazard) {
     return doubts[hazard->overlap.is_exact ? hazard->doubt : DOUBT_ADDRESS];
 }
 
-static char *describe_overlap(const Code *code, const Hazard *hazard) {
+static char *describe_overlap(const Code *code, const LdsHazard *hazard) {
     const Overlap *overlap = &hazard->overlap;
     if (overlap->certainty == OVERLAP_PROVED)
         return g_strdup_printf("both touch byte %u, in threads %u and %u", overlap->byte,
@@ -49,7 +49,7 @@ static char *describe_overlap(const Code *code, const Hazard *hazard) {
 }
 
 /* The source, the place at which its wait belongs, and the access that it conflicts with. */
-static void show(Finding *finding, const Code *code, uint32_t place, const Hazard *hazard) {
+static void show(Finding *finding, const Code *code, uint32_t place, const LdsHazard *hazard) {
     const Isa *isa = code->isa;
     unsigned counter = isa->queues[lds_queue_of(isa, class_at(code, hazard->source))].counter;
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
@@ -62,7 +62,7 @@ static void show(Finding *finding, const Code *code, uint32_t place, const Hazar
     finding->awaited = 1U << counter;
 }
 
-static void report(Facts *facts, uint32_t place, const Hazard *hazard) {
+static void report(Facts *facts, uint32_t place, const LdsHazard *hazard) {
     const Code *code = facts->code;
     const char *source = noun(code, hazard->source), *later = noun(code, hazard->later);
     g_autofree char *overlap = describe_overlap(code, hazard);
@@ -81,7 +81,7 @@ static void report(Facts *facts, uint32_t place, const Hazard *hazard) {
     facts_report(facts, place, finding);
 }
 
-void report_lds_hazards(Facts *facts, const Hazard *hazards) {
+void report_lds_hazards(Facts *facts, const LdsHazard *hazards) {
     for (uint32_t i = 0; i < facts->code->count; i++)
         if (hazards[i].overlap.certainty && (!hazards[i].excuse || facts->advice))
             report(facts, i, &hazards[i]);

@@ -13,15 +13,15 @@ typedef enum Excuse {
 } Excuse;
 
 /* The worst that was found at one barrier, or at one access of the same wave. */
-typedef struct Hazard {
+typedef struct LdsHazard {
     Overlap overlap;
     uint32_t source, later;
-    bool is_elsewhere; /* see Standing */
-    bool is_blind;     /* the later one has no address, so it may touch any byte */
-    Doubt doubt;       /* of one that is neither, and only possible */
-    bool is_signalled; /* the source is a copy in one of Polling.counters */
+    bool is_elsewhere;  /* see AccessState */
+    bool lacks_address; /* the later one has no address, so it may touch any byte */
+    Doubt doubt;        /* of one that is neither, and only possible */
+    bool is_signalled;  /* the source is a copy in one of Polling.counters */
     Excuse excuse;
-} Hazard;
+} LdsHazard;
 
 /* Where a wave may learn through a barrier object in LDS that its copies are complete. */
 typedef struct Polling {
@@ -32,6 +32,6 @@ typedef struct Polling {
 Polling polling_find(const Facts *facts);
 
 /* `hazards` has one entry for each instruction. */
-void report_lds_hazards(Facts *facts, const Hazard *hazards);
+void report_lds_hazards(Facts *facts, const LdsHazard *hazards);
 
 #endif
