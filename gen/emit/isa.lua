@@ -208,16 +208,17 @@ function emit_isa.source(isa, loaded)
   local prefix, parts, fields = emit_isa.symbol(isa) .. "_", {}, { "name", c.string(isa.name) }
   ---@param type_name string
   ---@param field string
-  ---@param count_field string
+  ---@param count_field? string
   ---@param items string[]
   local function add_list(type_name, field, count_field, items)
     parts[#parts + 1] = c.array(("static const %s %s%s"):format(type_name, prefix, field), items)
-    lists.append(fields, { field, prefix .. field, count_field, #items })
+    lists.append(fields, { field, prefix .. field })
+    lists.append(fields, count_field and { count_field, #items } or {})
   end
   add_list("InstructionClass", "classes", "class_count", classes(isa))
   add_list("Counter", "counters", "counter_count", counters(isa))
   add_list("Queue", "queues", "queue_count", queues(isa))
-  add_list("Order", "orders", "order_count", orders(isa))
+  add_list("Order", "orders", nil, orders(isa))
   add_list("StandIn", "stand_ins", "stand_in_count", stand_ins(isa))
   add_list("WaitLayout", "waits", "wait_count", waits(isa))
   add_list("Modifier", "modifiers", "modifier_count", modifiers(isa, loaded.modifiers))

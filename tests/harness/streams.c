@@ -17,9 +17,9 @@ static void learn_target(GHashTable *known, const char *prefix, const Target *ta
     g_autoptr(GArray) probes = probes_of(target, NULL);
     for (unsigned i = 0; i < probes->len; i++) {
         Known entry = {*target, g_array_index(probes, Probe, i)};
-        GString *key = g_string_new(prefix);
-        probe_append_symbol(target, &entry.probe, key);
-        g_hash_table_insert(known, g_string_free(key, FALSE), g_memdup2(&entry, sizeof entry));
+        g_autofree char *symbol = probe_symbol(target, &entry.probe);
+        g_hash_table_insert(known, g_strconcat(prefix, symbol, NULL),
+                            g_memdup2(&entry, sizeof entry));
     }
 }
 

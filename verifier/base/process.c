@@ -174,6 +174,18 @@ void process_clear(Process *process) {
     g_string_free(process->errors, TRUE);
 }
 
+char *line_around(const char *text, const char *inside) {
+    while (inside > text && inside[-1] != '\n')
+        inside--;
+    return g_strstrip(g_strndup(inside, strcspn(inside, "\n")));
+}
+
+char *process_first_error(const Process *process) {
+    const char *said = process->errors->str + strspn(process->errors->str, " \t\r\n");
+    const char *error = strcasestr(said, "error");
+    return line_around(said, error ? error : said);
+}
+
 char *process_describe_ending(const Process *process) {
     switch (process->ending) {
     case ENDING_EXITED:

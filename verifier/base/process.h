@@ -45,4 +45,10 @@ static inline bool process_succeeded(const Process *process) {
 /* A new string such as "exited with status 1". */
 char *process_describe_ending(const Process *process);
 
+/* New strings: the line of `text` that `inside` points into, without the space around it; and the
+ * first line that a process printed about an error, since warnings may come first, or else its
+ * first. */
+char *line_around(const char *text, const char *inside);
+char *process_first_error(const Process *process);
+
 #endif

@@ -111,12 +111,9 @@ static void check_sources(const Options *options, Report *report) {
     if (!options->targets->len || file_count <= 0)
         refuse("--compiler needs --target, and a source or IR file before any --");
     Compilation compilation = {
-        .language = options->language ? language_named(options->language) : NULL,
+        .language = options->language ? require_language(options->language) : NULL,
         .flags = options->operands + file_count,
         .time_limit = options->has_timeout ? options->timeout : USUAL_TIME_LIMIT};
-    if (options->language && !compilation.language)
-        refuse_choice("language", options->language, &languages->name, sizeof *languages,
-                      languages_count);
     if (options->mode)
         require_known_mode(options);
     g_autoptr(Compiler) compiler =

@@ -14,41 +14,41 @@ static ConformSettings settings_of(const Options *options) {
 }
 
 /* One of the compilers to test. */
-typedef struct Trial {
+typedef struct CompilerRun {
     Options options; /* which name only this one */
     Compiler *compiler;
     GArray *targets;
-} Trial;
+} CompilerRun;
 
-static void trial_clear(gpointer data) {
-    Trial *trial = data;
-    compiler_free(trial->compiler);
-    g_array_unref(trial->targets);
+static void compiler_run_clear(gpointer data) {
+    CompilerRun *each = data;
+    compiler_free(each->compiler);
+    g_array_unref(each->targets);
 }
 
-static Trial trial_prepare(const Options *options, const char *command) {
+static CompilerRun compiler_run_prepare(const Options *options, const char *command) {
     char *problem = NULL;
-    Trial trial = {*options,
-                   compiler_open(command, MAX(options->timeout, SECONDS_TO_START), &problem), NULL};
-    if (!trial.compiler)
+    CompilerRun each = {
+        *options, compiler_open(command, MAX(options->timeout, SECONDS_TO_START), &problem), NULL};
+    if (!each.compiler)
         refuse("%s", problem);
-    trial.options.compiler = command;
-    trial.targets = targets_chosen(&trial.options, trial.compiler);
-    return trial;
+    each.options.compiler = command;
+    each.targets = targets_chosen(&each.options, each.compiler);
+    return each;
 }
 
-static void trial_run(const Trial *trial, Report *report) {
-    const Options *options = &trial->options;
+static void test_compiler(const CompilerRun *each, Report *report) {
+    const Options *options = &each->options;
     ConformSettings settings = settings_of(options);
-    settings.compiler = trial->compiler;
-    settings.targets = trial->targets;
+    settings.compiler = each->compiler;
+    settings.targets = each->targets;
     uint64_t earlier_probes = report->tally.probes;
-    report_add_candidate(report, options->compiler, trial->compiler->words[0],
-                         trial->compiler->version);
+    report_add_candidate(report, options->compiler, each->compiler->words[0],
+                         each->compiler->version);
     conform_run(&settings, report);
     if (report->tally.probes > earlier_probes)
         return;
-    g_autofree char *why = why_no_probes(options, trial->compiler);
+    g_autofree char *why = why_no_probes(options, each->compiler);
     if (options->compilers->len == 1)
         refuse("%s", why);
     g_autofree char *message = g_strconcat(options->compiler, ": ", why, NULL);
@@ -59,15 +59,15 @@ static int run_compilers(const Options *options, FILE *out) {
     /* A crashing LLVM tool would spend longer on its stack trace than on the probe. */
     g_setenv("LLVM_DISABLE_SYMBOLIZATION", "1", FALSE);
     g_autoptr(Report) report = reporting_start(options, options->edition, RUNS_CONFORM);
-    g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(Trial));
-    g_array_set_clear_func(trials, trial_clear);
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(CompilerRun));
+    g_array_set_clear_func(runs, compiler_run_clear);
     /* A mistake in the last command shows before the first compiler has had its minutes. */
     for (unsigned i = 0; i < options->compilers->len; i++) {
-        Trial trial = trial_prepare(options, options->compilers->pdata[i]);
-        g_array_append_val(trials, trial);
+        CompilerRun each = compiler_run_prepare(options, options->compilers->pdata[i]);
+        g_array_append_val(runs, each);
     }
-    for (unsigned i = 0; i < trials->len; i++)
-        trial_run(&g_array_index(trials, Trial, i), report);
+    for (unsigned i = 0; i < runs->len; i++)
+        test_compiler(&g_array_index(runs, CompilerRun, i), report);
     return reporting_finish(options, report, out);
 }
 

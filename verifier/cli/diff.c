@@ -9,12 +9,12 @@ static void require_amdgpu(const Processor *processor) {
 }
 
 /* Compares a processor with itself, or with another of its family, mode by mode. */
-static bool add_modes(Changes *changes, Side first, Side second, const char *only) {
+static bool add_modes(Changes *changes, DiffSide first, DiffSide second, const char *only) {
     const Family *family = first.processor->family;
     for (const Mode *mode = family->modes; mode < family->modes + family->mode_count; mode++) {
         first.mode = second.mode = mode;
         if (!only || mode == mode_named(family, only))
-            changes_add(changes, (Side[]){first, second});
+            changes_add(changes, (DiffSide[]){first, second});
     }
     return !only || mode_named(family, only);
 }
@@ -39,8 +39,8 @@ static Changes *diff_editions(const Options *options) {
             g_ptr_array_add(changes->only_in[in_second], (gpointer)processor);
         else if (!in_first && is_narrowed)
             refuse("neither %s nor %s documents %s", pair[0]->name, pair[1]->name, processor->name);
-        else if (in_first && add_modes(changes, (Side){processor, NULL, pair[0]},
-                                       (Side){processor, NULL, pair[1]}, options->mode))
+        else if (in_first && add_modes(changes, (DiffSide){processor, NULL, pair[0]},
+                                       (DiffSide){processor, NULL, pair[1]}, options->mode))
             has_mode = true;
         else if (in_first)
             without_mode = processor;
@@ -52,7 +52,7 @@ static Changes *diff_editions(const Options *options) {
 
 /* Across families, each target is in the mode of --mode if it has that, and else in its default. */
 static Changes *diff_targets(const Options *options) {
-    Side sides[2];
+    DiffSide sides[2];
     bool has_mode = !options->mode;
     if (options->targets->len)
         refuse("--target goes with two editions, not with two targets");
@@ -60,7 +60,7 @@ static Changes *diff_targets(const Options *options) {
         const Processor *processor = require_processor(options->operands[i], options->edition);
         require_amdgpu(processor);
         const Mode *mode = options->mode ? mode_named(processor->family, options->mode) : NULL;
-        sides[i] = (Side){processor, mode ? mode : processor->family->modes, options->edition};
+        sides[i] = (DiffSide){processor, mode ? mode : processor->family->modes, options->edition};
         has_mode |= mode != NULL;
     }
     if (!has_mode)

@@ -2,7 +2,6 @@
 
 #include "base/process.h"
 #include "target/dialect.h"
-#include "target/toolchain.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -48,28 +47,25 @@ void refuse(const char *format, ...) {
     exit(STATUS_REFUSED);
 }
 
-void refuse_choice(const char *what, const char *given, const char *const *names, size_t stride,
-                   unsigned count) {
+static _Noreturn void refuse_choice(const char *what, const char *given, NameList names) {
     GString *choices = g_string_new(NULL);
-    for (unsigned i = 0; i < count; i++)
-        g_string_append_printf(choices, " %s",
-                               *(const char *const *)((const char *)names + i * stride));
+    for (unsigned i = 0; i < names.count; i++)
+        g_string_append_printf(choices, " %s", name_at(names, i));
     refuse("unknown %s '%s'; the choices are:%s", what, given, choices->str);
 }
 
-static unsigned require_choice(const char *what, const char *given, const char *const *names,
-                               unsigned count) {
-    for (unsigned i = 0; i < count; i++)
-        if (!g_ascii_strcasecmp(names[i], given))
-            return i;
-    refuse_choice(what, given, names, sizeof *names, count);
+unsigned require_choice(const char *what, const char *given, NameList names) {
+    if (name_index(names, given) < 0)
+        refuse_choice(what, given, names);
+    return name_index(names, given);
 }
 
 const Edition *require_edition(const char *name) {
-    const Edition *edition = edition_named(name);
-    if (!edition)
-        refuse_choice("edition", name, &editions->name, sizeof *editions, editions_count);
-    return edition;
+    return &editions[require_choice("edition", name, NAMES(editions, editions_count))];
+}
+
+const Language *require_language(const char *name) {
+    return &languages[require_choice("language", name, NAMES(languages, languages_count))];
 }
 
 const Processor *require_processor(const char *name, const Edition *edition) {
@@ -77,13 +73,10 @@ const Processor *require_processor(const char *name, const Edition *edition) {
     g_autofree char *bare = g_strstrip(g_strndup(name, strcspn(name, ":")));
     const Processor *processor = processor_named(bare);
     if (!processor) {
-        GPtrArray *names = g_ptr_array_new();
-        for (unsigned i = 0; i < processors_count + virtual_processors_count; i++)
-            g_ptr_array_add(names, (gpointer)(i < processors_count
-                                                  ? processors[i].name
-                                                  : virtual_processors[i - processors_count].name));
-        refuse_choice("target", name, (const char *const *)names->pdata, sizeof(char *),
-                      names->len);
+        GArray *all = g_array_new(FALSE, FALSE, sizeof(Processor));
+        g_array_append_vals(all, processors, processors_count);
+        g_array_append_vals(all, virtual_processors, virtual_processors_count);
+        refuse_choice("target", name, (NameList){all->data, sizeof(Processor), all->len});
     }
     if (edition && !edition_documents(edition, processor))
         refuse("edition %s does not document %s; --edition %s does", edition->name, processor->name,
@@ -93,11 +86,8 @@ const Processor *require_processor(const char *name, const Edition *edition) {
 
 const Mode *require_mode(const Processor *processor, const char *name) {
     const Family *family = processor->family;
-    const Mode *mode = mode_named(family, name);
-    if (!mode)
-        refuse_choice(g_strconcat(processor->name, " mode", NULL), name, &family->modes->name,
-                      sizeof *family->modes, family->mode_count);
-    return mode;
+    g_autofree char *what = g_strconcat(processor->name, " mode", NULL);
+    return &family->modes[require_choice(what, name, NAMES(family->modes, family->mode_count))];
 }
 
 static unsigned require_number(const char *option, const char *text, unsigned most) {
@@ -173,11 +163,12 @@ static void set_option(Options *options, int letter, const char *value) {
         options->edition = require_edition(value);
         break;
     case OPTION_FORMAT:
-        options->format = require_choice("format", value, format_names, FORMAT_COUNT);
+        options->format = require_choice("format", value, NAMES(format_names, FORMAT_COUNT));
         break;
     case OPTION_FAIL_ON:
         options->tolerates_warnings =
-            require_choice("--fail-on", value, severity_names, SEVERITY_NOTE) == SEVERITY_ERROR;
+            require_choice("--fail-on", value, NAMES(severity_names, SEVERITY_NOTE)) ==
+            SEVERITY_ERROR;
         break;
     case OPTION_ONLY:
     case OPTION_SKIP:

@@ -3,6 +3,7 @@
 #define FENCELINE_CLI_OPTIONS_H
 
 #include "target/report.h"
+#include "target/toolchain.h"
 
 enum { STATUS_REFUSED = 2 };
 
@@ -78,9 +79,7 @@ void require_text_or_json(const Options *options, const char *command);
 const Edition *require_edition(const char *name);
 const Processor *require_processor(const char *name, const Edition *edition);
 const Mode *require_mode(const Processor *processor, const char *name);
-
-/* `names` points to the first of `count` strings that lie `stride` bytes apart. */
-_Noreturn void refuse_choice(const char *what, const char *given, const char *const *names,
-                             size_t stride, unsigned count);
+const Language *require_language(const char *name);
+unsigned require_choice(const char *what, const char *given, NameList names);
 
 #endif

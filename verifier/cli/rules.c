@@ -1,28 +1,16 @@
 #include "cli/rules.h"
 
-static _Noreturn void refuse_name(const char *name) {
+/* Marks the rules that a name stands for. Gives the rule, or RULE_COUNT for a group. */
+static RuleId mark_rules(const char *name, bool marks[RULE_COUNT]) {
     const char *names[GROUP_COUNT + RULE_COUNT];
     memcpy(names, group_names, sizeof group_names);
     for (RuleId rule = 0; rule < RULE_COUNT; rule++)
         names[GROUP_COUNT + rule] = rules[rule].id;
-    refuse_choice("rule or group", name, names + 1, sizeof *names, G_N_ELEMENTS(names) - 1);
-}
-
-/* Marks the rules that a name stands for. Gives the rule, or RULE_COUNT for a group. */
-static RuleId mark_rules(const char *name, bool marks[RULE_COUNT]) {
+    unsigned chosen =
+        1 + require_choice("rule or group", name, NAMES(names + 1, G_N_ELEMENTS(names) - 1));
     for (RuleId rule = 0; rule < RULE_COUNT; rule++)
-        if (!g_ascii_strcasecmp(name, rules[rule].id)) {
-            marks[rule] = true;
-            return rule;
-        }
-    for (RuleGroup group = GROUP_NONE + 1; group < GROUP_COUNT; group++) {
-        if (g_ascii_strcasecmp(name, group_names[group]) != 0)
-            continue;
-        for (RuleId rule = 0; rule < RULE_COUNT; rule++)
-            marks[rule] |= rules[rule].group == group;
-        return RULE_COUNT;
-    }
-    refuse_name(name);
+        marks[rule] |= chosen == rules[rule].group || chosen == GROUP_COUNT + rule;
+    return chosen < GROUP_COUNT ? RULE_COUNT : chosen - GROUP_COUNT;
 }
 
 static const char *why_not_offered(const RuleSelection *selection, RuleId rule) {

@@ -13,13 +13,6 @@ typedef struct Selection {
     const char *mode;
 } Selection;
 
-static int index_named(const char *word, const char *const *names, size_t stride, unsigned count) {
-    for (unsigned i = 0; i < count; i++)
-        if (!g_ascii_strcasecmp(word, *(const char *const *)((const char *)names + i * stride)))
-            return (int)i;
-    return ANY;
-}
-
 static bool take(int *axis, int value) {
     if (value == ANY || *axis != ANY)
         return false;
@@ -35,14 +28,14 @@ static bool take_flag(bool *flag, const char *word, const char *name) {
 
 static bool take_scope(Selection *selection, const char *word) {
     static const char SUFFIX[] = "-one-as";
-    int one_as = index_named(word, &scopes->one_as_syncscope, sizeof *scopes, scopes_count);
+    int one_as =
+        name_index((NameList){&scopes->one_as_syncscope, sizeof *scopes, scopes_count}, word);
     g_autofree char *name = g_ascii_strdown(word, -1);
     if (g_str_has_suffix(name, SUFFIX) || one_as != ANY)
         selection->one_as = true;
     if (g_str_has_suffix(name, SUFFIX))
         name[strlen(name) - strlen(SUFFIX)] = '\0';
-    return take(&selection->scope,
-                index_named(name, &scopes->name, sizeof *scopes, scopes_count)) ||
+    return take(&selection->scope, name_index(NAMES(scopes, scopes_count), name)) ||
            (one_as != ANY && (take(&selection->scope, one_as) || !strcmp(name, SUFFIX + 1)));
 }
 
@@ -51,23 +44,21 @@ static const char *usual_name(const char *word) {
     static const char *const aliases[][2] = {{"rmw", "atomicrmw"},   {"relaxed", "monotonic"},
                                              {"acq-rel", "acq_rel"}, {"seq-cst", "seq_cst"},
                                              {"non-atomic", "none"}, {"flat", "generic"}};
-    int alias = index_named(word, aliases[0], sizeof aliases[0], G_N_ELEMENTS(aliases));
+    int alias = name_index(NAMES(aliases, G_N_ELEMENTS(aliases)), word);
     return alias == ANY ? word : aliases[alias][1];
 }
 
 static bool take_word(Selection *selection, const Family *family, const char *word) {
-    int ordering = index_named(word, ordering_names, sizeof(char *), ORDERING_COUNT);
+    int ordering = name_index(NAMES(ordering_names, ORDERING_COUNT), word);
     if (mode_named(family, word))
         selection->mode = word;
     return selection->mode == word ||
-           take(&selection->operation,
-                index_named(word, operation_names, sizeof(char *), OPERATION_COUNT)) ||
+           take(&selection->operation, name_index(NAMES(operation_names, OPERATION_COUNT), word)) ||
            take(&selection->ordering, ordering) ||
            (selection->operation == OPERATION_CMPXCHG && take(&selection->failure, ordering)) ||
            ordering == ORDERING_NONE || /* the manual's word for no scope and no space */
            take_scope(selection, word) ||
-           take(&selection->space,
-                index_named(word, &spaces->name, sizeof *spaces, spaces_count)) ||
+           take(&selection->space, name_index(NAMES(spaces, spaces_count), word)) ||
            take_flag(&selection->is_volatile, word, "volatile") ||
            take_flag(&selection->nontemporal, word, "nontemporal") ||
            take_flag(&selection->returns, word, "returns");
@@ -97,14 +88,12 @@ static void select_cells(const Selection *selection, GPtrArray *selected) {
 
 static _Noreturn void refuse_word(const char *word) {
     GString *known = g_string_new(NULL);
-    for (unsigned i = 0; i < OPERATION_COUNT; i++)
-        g_string_append_printf(known, " %s", operation_names[i]);
-    for (unsigned i = 0; i < ORDERING_COUNT; i++)
-        g_string_append_printf(known, i ? " %s" : "; %s", ordering_names[i]);
-    for (unsigned i = 0; i < scopes_count; i++)
-        g_string_append_printf(known, i ? " %s" : "; %s", scopes[i].name);
-    for (unsigned i = 0; i < spaces_count; i++)
-        g_string_append_printf(known, i ? " %s" : "; %s", spaces[i].name);
+    const NameList axes[] = {NAMES(operation_names, OPERATION_COUNT),
+                             NAMES(ordering_names, ORDERING_COUNT), NAMES(scopes, scopes_count),
+                             NAMES(spaces, spaces_count)};
+    for (unsigned axis = 0; axis < G_N_ELEMENTS(axes); axis++)
+        for (unsigned i = 0; i < axes[axis].count; i++)
+            g_string_append_printf(known, axis && !i ? "; %s" : " %s", name_at(axes[axis], i));
     refuse("'%s' is unknown or repeats an axis; give one each of:%s", word, known->str);
 }
 
@@ -112,8 +101,7 @@ static _Noreturn void refuse_word(const char *word) {
 static bool starts_with_target(const Options *options) {
     return processor_named(options->operands[0]) &&
            (!architecture_named(options->operands[0]) || options->operand_count == 1 ||
-            index_named(usual_name(options->operands[1]), operation_names, sizeof(char *),
-                        OPERATION_COUNT) != ANY);
+            row_named(NAMES(operation_names, OPERATION_COUNT), usual_name(options->operands[1])));
 }
 
 static int run(const Options *options, FILE *out) {

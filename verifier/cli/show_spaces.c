@@ -5,10 +5,7 @@
 
 static bool is_among(const char *word, const char *choices) {
     g_auto(GStrv) list = g_strsplit(choices, "/", -1);
-    for (char **choice = list; *choice; choice++)
-        if (!g_ascii_strcasecmp(word, *choice))
-            return true;
-    return false;
+    return row_named(NAMES(list, g_strv_length(list)), word);
 }
 
 static uint32_t notations_of(const Language *language) {

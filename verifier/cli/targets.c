@@ -3,14 +3,12 @@
 #include "conform/suite.h"
 
 static const Suite *require_suite(const Options *options) {
-    const Suite *suite = options->suite ? suite_named(options->suite) : suites[0];
-    if (suite)
-        return suite;
-    GPtrArray *names = g_ptr_array_new();
-    for (const Suite *const *known = suites; *known; known++)
-        g_ptr_array_add(names, (gpointer)(*known)->name);
-    refuse_choice("suite", options->suite, (const char *const *)names->pdata, sizeof(char *),
-                  names->len);
+    const char *names[SUITE_COUNT];
+    for (unsigned i = 0; i < SUITE_COUNT; i++)
+        names[i] = suites[i]->name;
+    return suites[options->suite
+                      ? require_choice("suite", options->suite, NAMES(names, SUITE_COUNT))
+                      : 0];
 }
 
 /* Bit n stands for `languages[n]`. */
@@ -19,12 +17,8 @@ static uint32_t require_languages(const Options *options) {
         return UINT32_MAX;
     uint32_t chosen = 0;
     g_auto(GStrv) names = g_strsplit(*options->language ? options->language : ",", ",", -1);
-    for (char **name = names; *name; name++) {
-        const Language *language = language_named(g_strstrip(*name));
-        if (!language)
-            refuse_choice("language", *name, &languages->name, sizeof *languages, languages_count);
-        chosen |= language_bit(language);
-    }
+    for (char **name = names; *name; name++)
+        chosen |= language_bit(require_language(g_strstrip(*name)));
     return chosen;
 }
 

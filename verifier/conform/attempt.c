@@ -4,11 +4,11 @@
 #include "input/assembly.h"
 #include "input/virtual/unit.h"
 
-void attempt_start(Attempt *attempt, const Target *target, Outcome *first, Outcome *end) {
+void attempt_start(Attempt *attempt, const Target *target, ProbeOutcome *first, ProbeOutcome *end) {
     attempt->target = target;
     attempt->count = 0;
     attempt->by_symbol = g_hash_table_new(g_str_hash, g_str_equal);
-    for (Outcome *outcome = first; outcome < end; outcome++)
+    for (ProbeOutcome *outcome = first; outcome < end; outcome++)
         if (!outcome->is_settled) {
             g_hash_table_insert(attempt->by_symbol, outcome->symbol, outcome);
             attempt->probes[attempt->count] = outcome->probe;
@@ -21,22 +21,22 @@ void attempt_clear(Attempt *attempt) {
 }
 
 /* The outcome whose symbol is a word of the line, or NULL. */
-static Outcome *attempt_named_in(const Attempt *attempt, const char *line) {
+static ProbeOutcome *attempt_named_in(const Attempt *attempt, const char *line) {
     g_autofree char *plain =
         g_strcanon(g_strdup(line), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", ' ');
     g_auto(GStrv) words = g_strsplit(plain, " ", -1);
-    Outcome *outcome = NULL;
+    ProbeOutcome *outcome = NULL;
     for (char **word = words; *word && !outcome; word++)
         outcome = g_hash_table_lookup(attempt->by_symbol, *word);
     return outcome;
 }
 
-Outcome *attempt_find_open(const Attempt *attempt, const char *symbol) {
-    Outcome *outcome = symbol ? g_hash_table_lookup(attempt->by_symbol, symbol) : NULL;
+ProbeOutcome *attempt_find_open(const Attempt *attempt, const char *symbol) {
+    ProbeOutcome *outcome = symbol ? g_hash_table_lookup(attempt->by_symbol, symbol) : NULL;
     return outcome && !outcome->is_settled ? outcome : NULL;
 }
 
-void attempt_judge_code(const Attempt *attempt, Outcome *outcome, Code *code) {
+void attempt_judge_code(const Attempt *attempt, ProbeOutcome *outcome, Code *code) {
     code->is_kernel = outcome->probe.is_kernel;
     outcome->findings = attempt->target->suite->judge_code(attempt->target, &outcome->probe, code);
     outcome->instructions = code->count;
@@ -48,7 +48,7 @@ static void judge_listing(const Attempt *attempt, const Listing *listing) {
     for (unsigned i = 0; i < listing->functions->len; i++) {
         const ListedFunction *function = listing_function(listing, i);
         g_autofree char *name = text_copy(function->name);
-        Outcome *outcome = attempt_find_open(attempt, name);
+        ProbeOutcome *outcome = attempt_find_open(attempt, name);
         if (!outcome)
             continue;
         Code code = assembly_read_function(listing, function, attempt->target->processor, buffer);
@@ -68,7 +68,7 @@ static void judge_unit(const Attempt *attempt, const char *bytes, size_t size) {
                                                    unit->processor->name)
                                  : NULL;
     for (unsigned i = 0; unit && !problem && i < unit->functions->len; i++) {
-        Outcome *outcome = attempt_find_open(attempt, unit_function(unit, i)->name);
+        ProbeOutcome *outcome = attempt_find_open(attempt, unit_function(unit, i)->name);
         Code code = unit_code(unit, i);
         if (outcome)
             attempt_judge_code(attempt, outcome, &code);
@@ -89,7 +89,7 @@ void attempt_judge_text(const Attempt *attempt, const char *text, size_t size) {
         return;
     }
     for (unsigned i = 0; i < attempt->count; i++) {
-        Outcome *outcome = attempt->open[i];
+        ProbeOutcome *outcome = attempt->open[i];
         outcome->findings =
             target->suite->judge_text(target, &outcome->probe, outcome->symbol, text);
         outcome->is_settled = outcome->is_judged = true;
@@ -113,7 +113,7 @@ static char *refusal_reason(const char *line, const char *refusal) {
     return g_strchomp(g_strndup(start, MIN(after ? (size_t)(after - start) : strlen(start), 200)));
 }
 
-static bool settle_declined(Outcome *outcome, const char *line, const char *refusal) {
+static bool settle_declined(ProbeOutcome *outcome, const char *line, const char *refusal) {
     if (!outcome || outcome->is_settled)
         return false;
     outcome->unsupported = refusal_reason(line, refusal);
@@ -138,7 +138,7 @@ bool attempt_settle_declined(const Attempt *attempt, const CompilerKind *kind, c
 void attempt_settle_rest(const Attempt *attempt, RuleId rule, const char *message,
                          const char *cause) {
     for (unsigned i = 0; i < attempt->count; i++) {
-        Outcome *outcome = attempt->open[i];
+        ProbeOutcome *outcome = attempt->open[i];
         if (outcome->is_settled)
             continue;
         Finding *finding = finding_new(rule, "%s", message);

@@ -7,21 +7,21 @@
 
 typedef struct Attempt {
     const Target *target;
-    Outcome *open[BATCH_SIZE];
+    ProbeOutcome *open[BATCH_SIZE];
     Probe probes[BATCH_SIZE];
     unsigned count;
     GHashTable *by_symbol;
 } Attempt;
 
 /* Takes the outcomes from `first` up to `end` that are not settled. */
-void attempt_start(Attempt *attempt, const Target *target, Outcome *first, Outcome *end);
+void attempt_start(Attempt *attempt, const Target *target, ProbeOutcome *first, ProbeOutcome *end);
 void attempt_clear(Attempt *attempt);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
 
 /* The outcome of the probe with this symbol, unless it is settled. `symbol` may be NULL. */
-Outcome *attempt_find_open(const Attempt *attempt, const char *symbol);
+ProbeOutcome *attempt_find_open(const Attempt *attempt, const char *symbol);
 
-void attempt_judge_code(const Attempt *attempt, Outcome *outcome, Code *code);
+void attempt_judge_code(const Attempt *attempt, ProbeOutcome *outcome, Code *code);
 
 /* Settles every probe from a product that is text, such as assembly. */
 void attempt_judge_text(const Attempt *attempt, const char *text, size_t size);

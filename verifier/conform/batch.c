@@ -30,13 +30,8 @@ static Process compile(Driver *driver, const Target *target, const Probe *probes
 
 static char *describe_failure(const Process *process) {
     g_autofree char *ending = process_describe_ending(process);
-    const char *said = process->errors->str + strspn(process->errors->str, " \t\r\n");
-    const char *error = strcasestr(said, "error"); /* warnings may come before it */
-    while (error && error > said && error[-1] != '\n')
-        error--;
-    said = error ? error : said;
-    return g_strdup_printf("the compiler %s%s%.*s", ending, *said ? ": " : "",
-                           (int)MIN(strcspn(said, "\r\n"), 200), said);
+    g_autofree char *said = process_first_error(process);
+    return g_strdup_printf("the compiler %s%s%.200s", ending, *said ? ": " : "", said);
 }
 
 /* No language asks for these, and older compilers abort on them instead of declining. */
@@ -54,7 +49,7 @@ static bool may_have_declined(const Process *process) {
 
 /* A crash message goes on to quote the probe or its registers, so only its start is the cause. */
 static void settle_failure(const Attempt *attempt, const Process *process) {
-    Outcome *outcome = attempt->open[0];
+    ProbeOutcome *outcome = attempt->open[0];
     if (may_have_declined(process) && is_private_atomic(attempt->target, outcome->probe.cell)) {
         outcome->unsupported = g_strdup("it cannot compile this atomic on private memory");
         outcome->is_settled = true;
@@ -81,7 +76,7 @@ static const GString *product_of(const Attempt *attempt, const Process *process)
                : NULL;
 }
 
-static void run_range(Driver *driver, const Target *target, Outcome *first, Outcome *end);
+static void run_range(Driver *driver, const Target *target, ProbeOutcome *first, ProbeOutcome *end);
 
 /* Says whether the probes that are still open should be compiled together again. */
 static bool narrow_down(Driver *driver, const Attempt *attempt, const Process *process) {
@@ -100,7 +95,8 @@ static bool narrow_down(Driver *driver, const Attempt *attempt, const Process *p
     return false;
 }
 
-static void run_range(Driver *driver, const Target *target, Outcome *first, Outcome *end) {
+static void run_range(Driver *driver, const Target *target, ProbeOutcome *first,
+                      ProbeOutcome *end) {
     for (bool again = true; again;) {
         g_auto(Attempt) attempt = {0};
         attempt_start(&attempt, target, first, end);
@@ -124,7 +120,8 @@ Batch *batch_new(const Target *target) {
 }
 
 void batch_free(Batch *batch) {
-    for (Outcome *outcome = batch->outcomes; outcome < batch->outcomes + batch->count; outcome++) {
+    for (ProbeOutcome *outcome = batch->outcomes; outcome < batch->outcomes + batch->count;
+         outcome++) {
         g_clear_pointer(&outcome->findings, g_ptr_array_unref);
         g_free(outcome->unsupported);
         g_free(outcome->symbol);
@@ -133,11 +130,9 @@ void batch_free(Batch *batch) {
     g_free(batch);
 }
 
-Outcome *batch_add(Batch *batch, Probe probe) {
-    GString *symbol = g_string_new(NULL);
-    probe_append_symbol(&batch->target, &probe, symbol);
-    Outcome *outcome = &batch->outcomes[batch->count++];
-    *outcome = (Outcome){.probe = probe, .symbol = g_string_free(symbol, FALSE)};
+ProbeOutcome *batch_add(Batch *batch, Probe probe) {
+    ProbeOutcome *outcome = &batch->outcomes[batch->count++];
+    *outcome = (ProbeOutcome){.probe = probe, .symbol = probe_symbol(&batch->target, &probe)};
     return outcome;
 }
 

@@ -8,7 +8,7 @@
 
 enum { BATCH_SIZE = 400 };
 
-typedef struct Outcome {
+typedef struct ProbeOutcome {
     Probe probe;
     char *symbol;
     bool is_settled, is_judged;
@@ -16,7 +16,7 @@ typedef struct Outcome {
     uint32_t instructions; /* 0 unless its code was read */
     GPtrArray *findings;   /* or NULL */
     char *unsupported;     /* why, or NULL */
-} Outcome;
+} ProbeOutcome;
 
 /* Probes of one target that go together. */
 typedef struct Batch {
@@ -24,7 +24,7 @@ typedef struct Batch {
     const char *stem; /* of its file in a folder of probes, or NULL */
     char *output;     /* the file that it was judged from, or NULL */
     unsigned count;
-    Outcome outcomes[BATCH_SIZE];
+    ProbeOutcome outcomes[BATCH_SIZE];
 } Batch;
 
 /* What the batches of one run share. */
@@ -39,7 +39,7 @@ Batch *batch_new(const Target *target);
 void batch_free(Batch *batch);
 
 /* The batch must have room. */
-Outcome *batch_add(Batch *batch, Probe probe);
+ProbeOutcome *batch_add(Batch *batch, Probe probe);
 
 /* Settles every outcome that is still open. */
 void batch_run(Batch *batch, Driver *driver);

@@ -41,15 +41,6 @@ static const Language *language_of(const char *path) {
     return found;
 }
 
-/* The first line that speaks of an error, or else the first line. */
-static char *first_error(const char *messages) {
-    const char *start = strcasestr(messages, "error");
-    while (start && start > messages && start[-1] != '\n')
-        start--;
-    start = start ? start : messages;
-    return g_strndup(start, strcspn(start, "\n"));
-}
-
 static GBytes *run(const Compilation *compilation, const Language *language, const char *product,
                    const char *path, char *const *flags, const GString *input, char **problem) {
     Compiler compiler = *compilation->compiler;
@@ -72,7 +63,7 @@ static GBytes *run(const Compilation *compilation, const Language *language, con
     if (process_succeeded(&process))
         return g_bytes_new(process.output->str, process.output->len);
     g_autofree char *ending = process_describe_ending(&process),
-                    *error = first_error(process.errors->str);
+                    *error = process_first_error(&process);
     *problem = g_strdup_printf("%s: %s %s for %s: %.400s", path, compiler.words[0], ending,
                                compilation->processor->name, error);
     return NULL;

@@ -94,12 +94,6 @@ static char *ask(Compiler *compiler, const char *command, double time_limit, cha
     return NULL;
 }
 
-static char *line_around(const char *text, const char *inside) {
-    while (inside > text && inside[-1] != '\n')
-        inside--;
-    return g_strstrip(g_strndup(inside, strcspn(inside, "\n")));
-}
-
 static void recognise(Compiler *compiler, const char *version) {
     for (unsigned i = 0; i < compilers_count && !compiler->kind; i++) {
         g_autoptr(GRegex) mark = g_regex_new(compilers[i].version_says, G_REGEX_RAW, 0, NULL);

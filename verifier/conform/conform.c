@@ -24,7 +24,7 @@ static void add_option(GStrvBuilder *words, bool is_needed, const char *option, 
         g_strv_builder_add_many(words, option, value, NULL);
 }
 
-static char *reproducer(const Run *run, const Target *target, const Outcome *outcome) {
+static char *reproducer(const Run *run, const Target *target, const ProbeOutcome *outcome) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, run->settings->program, "probes", NULL);
     add_option(builder, suite_named(target->suite->name) != suites[0], "--suite",
@@ -42,7 +42,7 @@ static char *reproducer(const Run *run, const Target *target, const Outcome *out
     return g_strconcat(first, " | ", second, NULL);
 }
 
-static void place_finding(const Run *run, const Batch *batch, const Outcome *outcome,
+static void place_finding(const Run *run, const Batch *batch, const ProbeOutcome *outcome,
                           Finding *finding) {
     const Target *target = &batch->target;
     const Probe *probe = &outcome->probe;
@@ -64,7 +64,7 @@ static void place_finding(const Run *run, const Batch *batch, const Outcome *out
     finding->probe_shape[2] = probe->level ? "O2" : "O0";
 }
 
-static void report_outcome(Run *run, const Batch *batch, Outcome *outcome) {
+static void report_outcome(Run *run, const Batch *batch, ProbeOutcome *outcome) {
     const Target *target = &batch->target;
     Summary *summary = &run->report->summary;
     run->done++;
@@ -101,7 +101,7 @@ static void finish(gpointer job, gpointer context) {
 }
 
 static void add_probe(Batch *batch, Probe probe, const char *obstacle, bool is_refusal) {
-    Outcome *outcome = batch_add(batch, probe);
+    ProbeOutcome *outcome = batch_add(batch, probe);
     outcome->is_settled = obstacle != NULL;
     if (obstacle && is_refusal)
         outcome->unsupported = g_strdup(obstacle);

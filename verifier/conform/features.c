@@ -7,7 +7,7 @@
 enum { FEATURES_PER_CELL = 2 };
 
 typedef struct Witnesses {
-    Outcome *first, *last;
+    ProbeOutcome *first, *last;
 } Witnesses;
 
 /* Never NULL, and different for every feature. */
@@ -18,7 +18,7 @@ static gpointer feature_of(const Cell *cell, unsigned which) {
                                 : 2U << 24 | cell->operation << 16 | cell->space << 8 | is_atomic);
 }
 
-static Outcome *add_witness(Batch *batch, Probe probe) {
+static ProbeOutcome *add_witness(Batch *batch, Probe probe) {
     for (unsigned i = 0; i < batch->count; i++)
         if (batch->outcomes[i].probe.cell == probe.cell)
             return &batch->outcomes[i];
@@ -38,13 +38,13 @@ static void choose_witnesses(GHashTable *by_feature, Batch *batch, const GArray 
         Witnesses *witnesses = g_hash_table_lookup(by_feature, feature);
         if (!witnesses)
             g_hash_table_insert(by_feature, feature, witnesses = g_new0(Witnesses, 1));
-        Outcome **witness = backwards ? &witnesses->last : &witnesses->first;
+        ProbeOutcome **witness = backwards ? &witnesses->last : &witnesses->first;
         if (!*witness)
             *witness = add_witness(batch, probe);
     }
 }
 
-static const char *crash_message(const Outcome *outcome) {
+static const char *crash_message(const ProbeOutcome *outcome) {
     const Finding *finding = outcome->findings ? outcome->findings->pdata[0] : NULL;
     return finding && finding->rule == RULE_COMPILER_CRASH ? finding->message : NULL;
 }

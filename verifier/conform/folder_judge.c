@@ -3,17 +3,17 @@
 #include "conform/suite.h"
 #include "input/module.h"
 
-typedef struct Reading {
+typedef struct OutputVisitor {
     const Attempt *attempt;
     ModuleSettings settings;
     char *problem; /* the first one */
-} Reading;
+} OutputVisitor;
 
-static void note_problem(Reading *reading, char *problem) {
-    if (reading->problem)
+static void note_problem(OutputVisitor *visitor, char *problem) {
+    if (visitor->problem)
         g_free(problem);
     else
-        reading->problem = problem;
+        visitor->problem = problem;
 }
 
 /* Code of another mode would draw false alarms, and one kernel tells for the whole file. */
@@ -27,20 +27,20 @@ static const Mode *mode_of(Module *module, Workspace *workspace) {
     return NULL;
 }
 
-static void judge_module(Reading *reading, Module *module) {
+static void judge_module(OutputVisitor *visitor, Module *module) {
     g_auto(Workspace) workspace = {0};
-    const Mode *mode = mode_of(module, &workspace), *due = reading->attempt->target->mode;
+    const Mode *mode = mode_of(module, &workspace), *due = visitor->attempt->target->mode;
     if (mode && mode != due) {
-        note_problem(reading, g_strdup_printf("was compiled for %s mode, not for %s", mode->name,
+        note_problem(visitor, g_strdup_printf("was compiled for %s mode, not for %s", mode->name,
                                               due->name));
         return;
     }
     for (size_t i = 0; i < module->function_count; i++) {
         Function function = module_read_function(module, i, &workspace);
         g_autofree char *damage = function.damage, *name = function_name(&function);
-        Outcome *outcome = attempt_find_open(reading->attempt, name);
+        ProbeOutcome *outcome = attempt_find_open(visitor->attempt, name);
         if (outcome && function.code.count && !damage)
-            attempt_judge_code(reading->attempt, outcome, &function.code);
+            attempt_judge_code(visitor->attempt, outcome, &function.code);
     }
 }
 
@@ -59,29 +59,29 @@ static bool judge_wrapped(const Attempt *attempt, GBytes *bytes) {
 }
 
 static void visit_input(Input *input, void *context) {
-    Reading *reading = context;
+    OutputVisitor *visitor = context;
     if (input->kind == INPUT_COMPRESSED) {
         input_expand(input, visit_input, context);
         return;
     }
     if (input->kind != INPUT_TEXT && input->kind != INPUT_CODE_OBJECT) {
-        note_problem(reading, g_strconcat("cannot be read: ", input->problem, NULL));
+        note_problem(visitor, g_strconcat("cannot be read: ", input->problem, NULL));
         return;
     }
-    if (input->kind == INPUT_TEXT && judge_wrapped(reading->attempt, input->bytes))
+    if (input->kind == INPUT_TEXT && judge_wrapped(visitor->attempt, input->bytes))
         return;
     ModuleFailure failure;
-    Module *module = module_open(input, &reading->settings, &failure);
+    Module *module = module_open(input, &visitor->settings, &failure);
     g_autofree char *refusal = failure.refusal;
     if (module) {
-        judge_module(reading, module);
+        judge_module(visitor, module);
         module_unref(module);
     } else if (failure.unselected) {
-        note_problem(reading,
+        note_problem(visitor,
                      g_strdup_printf("was compiled for %s, not for %s", failure.unselected->name,
-                                     reading->attempt->target->processor->name));
+                                     visitor->attempt->target->processor->name));
     } else if (refusal) {
-        note_problem(reading, g_strconcat("cannot be read", refusal, NULL));
+        note_problem(visitor, g_strconcat("cannot be read", refusal, NULL));
     }
 }
 
@@ -90,10 +90,10 @@ static char *judge_code(const Attempt *attempt, const char *path) {
     const Target *target = attempt->target;
     g_autoptr(GPtrArray) only = g_ptr_array_new();
     g_ptr_array_add(only, (gpointer)target->processor);
-    Reading reading = {
+    OutputVisitor visitor = {
         attempt, {.targets = only, .mode = target->mode->name, .edition = target->edition}, NULL};
-    input_walk(&path, 1, visit_input, &reading);
-    return reading.problem;
+    input_walk(&path, 1, visit_input, &visitor);
+    return visitor.problem;
 }
 
 static char *judge_text(const Attempt *attempt, const char *path) {

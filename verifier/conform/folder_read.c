@@ -26,10 +26,8 @@ static const Probe *find_probe(Known *known, const Target *target, const char *s
         *known = (Known){*target, probes_of(target, NULL),
                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
         for (unsigned i = 0; i < known->probes->len; i++) {
-            GString *key = g_string_new(NULL);
             Probe *probe = &g_array_index(known->probes, Probe, i);
-            probe_append_symbol(target, probe, key);
-            g_hash_table_insert(known->by_symbol, g_string_free(key, FALSE), probe);
+            g_hash_table_insert(known->by_symbol, probe_symbol(target, probe), probe);
         }
     }
     return g_hash_table_lookup(known->by_symbol, symbol);

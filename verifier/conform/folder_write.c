@@ -63,11 +63,10 @@ static void add_command(GString *script, const char *command, const char *stem, 
 static json_t *describe_file(const Target *target, const Probe *probes, unsigned count,
                              const char *stem, const char *source) {
     g_autofree char *output = folder_output_path(stem, probes);
-    g_autoptr(GString) symbol = g_string_new(NULL);
     json_t *symbols = json_array();
     for (unsigned i = 0; i < count; i++) {
-        probe_append_symbol(target, &probes[i], g_string_truncate(symbol, 0));
-        json_array_append_new(symbols, json_string(symbol->str));
+        g_autofree char *symbol = probe_symbol(target, &probes[i]);
+        json_array_append_new(symbols, json_string(symbol));
     }
     return json_pack("{ss ss ss ss ss ss ss? ss? ss si so}", "source", source, "output", output,
                      "suite", target->suite->name, "edition", target->edition->name, "language",

@@ -4,10 +4,10 @@
 
 #include <fnmatch.h>
 
-void probe_append_symbol(const Target *target, const Probe *probe, GString *text) {
-    size_t start = text->len;
+char *probe_symbol(const Target *target, const Probe *probe) {
+    GString *text = g_string_new(NULL);
     target->suite->append_name(target, probe, text);
-    g_strcanon(text->str + start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    return g_strcanon(g_string_free(text, FALSE), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
 }
 
 void append_language(const Language *language, GString *text) {
@@ -16,11 +16,8 @@ void append_language(const Language *language, GString *text) {
 }
 
 bool probe_matches(const Target *target, const Probe *probe, const char *pattern) {
-    if (!pattern)
-        return true;
-    g_autoptr(GString) symbol = g_string_new(NULL);
-    probe_append_symbol(target, probe, symbol);
-    return !fnmatch(pattern, symbol->str, FNM_CASEFOLD);
+    g_autofree char *symbol = pattern ? probe_symbol(target, probe) : NULL;
+    return !pattern || !fnmatch(pattern, symbol, FNM_CASEFOLD);
 }
 
 GArray *probes_of(const Target *target, const char *pattern) {

@@ -50,8 +50,8 @@ bool probe_matches(const Target *target, const Probe *probe, const char *pattern
 /* An array of Probe: those that match. */
 GArray *probes_of(const Target *target, const char *pattern);
 
-/* Appends its symbol, such as store_release_system_global_notgsplit_bare_kernel_O2. */
-void probe_append_symbol(const Target *target, const Probe *probe, GString *text);
+/* A new string, such as store_release_system_global_notgsplit_bare_kernel_O2. */
+char *probe_symbol(const Target *target, const Probe *probe);
 
 /* Whether one command compiles both. */
 bool probes_go_together(const Probe *first, const Probe *second);
@@ -66,6 +66,10 @@ static inline bool probe_wants_messages(const Probe *probe) {
 
 /* Appends a language's name for use in a symbol, where c++ must stay apart from c. */
 void append_language(const Language *language, GString *text);
+
+static inline const char *cell_syncscope(const Cell *cell) {
+    return cell->one_as ? scopes[cell->scope].one_as_syncscope : scopes[cell->scope].syncscope;
+}
 
 static inline bool api_serves(const AtomicApi *api, const Target *target) {
     return api->languages & language_bit(target->language) &&

@@ -82,10 +82,11 @@ static void append_probe(GString *ir, const Target *target, const Probe *probe) 
     const Cell *cell = probe->cell;
     const char *marker = target->profile->isa->marker;
     g_autofree char *pointer = g_strdup_printf("i32 addrspace(%u)*", spaces[cell->space].number);
+    g_autofree char *symbol = probe_symbol(target, probe);
     g_autoptr(GString) uses = g_string_new(NULL);
 
-    g_string_append(ir, probe->is_kernel ? "define amdgpu_kernel void @" : "define void @");
-    probe_append_symbol(target, probe, ir);
+    g_string_append_printf(ir, "define %svoid @%s", probe->is_kernel ? "amdgpu_kernel " : "",
+                           symbol);
     append_attributes(ir, target, probe->level);
     g_string_append(ir, "{\n"
                         "  %in = call " SHARED_OPERANDS " asm sideeffect \"\", \"=v,=v,=v,=v\"()\n"
@@ -97,9 +98,7 @@ static void append_probe(GString *ir, const Target *target, const Probe *probe) 
         append_loads(ir, target->profile, uses);
     g_string_append_printf(ir, "  %%p = call %s asm sideeffect \"%s %d\", \"=&v\"()\n", pointer,
                            marker, MARKER_BEGIN);
-    const Scope *scope = &scopes[cell->scope];
-    append_ir_operation(ir, cell, pointer,
-                        cell->one_as ? scope->one_as_syncscope : scope->syncscope);
+    append_ir_operation(ir, cell, pointer, cell_syncscope(cell));
 
     /* A result is used last, since the wait for its register would hide a missing one. Where no
      * wait is due the end marker uses it, which keeps a load of constant memory from sinking. */

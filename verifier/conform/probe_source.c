@@ -34,14 +34,12 @@ static unsigned reachable_spaces(const Target *target, const AtomicApi *api) {
 
 void append_source_statement(GString *text, const Probe *probe) {
     const SourceCell *source = probe->subject;
-    const Scope *scope = &scopes[probe->cell->scope];
-    const char *syncscope = probe->cell->one_as ? scope->one_as_syncscope : scope->syncscope;
-    g_autofree char *statement =
-        source_fill(atomic_calls[source->call].statement,
-                    (const char *[]){"{order}", atomic_words[source->order], "{failure}",
-                                     atomic_words[source->failure], "{scope}",
-                                     atomic_words[source->scope], "{syncscope}", syncscope, "{tag}",
-                                     spaces[probe->cell->space].fence_tag, NULL});
+    g_autofree char *statement = source_fill(
+        atomic_calls[source->call].statement,
+        (const char *[]){"{order}", atomic_words[source->order], "{failure}",
+                         atomic_words[source->failure], "{scope}", atomic_words[source->scope],
+                         "{syncscope}", cell_syncscope(probe->cell), "{tag}",
+                         spaces[probe->cell->space].fence_tag, NULL});
     g_string_append_printf(text, "  %s;\n", statement);
 }
 
@@ -67,7 +65,7 @@ static void append_marker(GString *text, const Target *target, int number) {
 
 static void append_probe(GString *text, const Target *target, const Probe *probe,
                          const char *symbol) {
-    const AtomicApi *api = atomic_calls[((const SourceCell *)probe->subject)->call].api;
+    const AtomicApi *api = call_of(probe)->api;
     unsigned reachable = reachable_spaces(target, api), loaded = probe->is_loaded ? reachable : 0;
     source_start_function(text, target->language);
     g_string_append_printf(text, "void %s(int value", symbol);
@@ -99,8 +97,7 @@ static void append_probe(GString *text, const Target *target, const Probe *probe
 GString *probes_as_source(const Target *target, const Probe *probes, size_t count) {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
-        const char *header =
-            atomic_calls[((const SourceCell *)probes[i].subject)->call].api->header;
+        const char *header = call_of(&probes[i])->api->header;
         if (header && !strstr(text->str, header))
             g_string_append_printf(text, "%s\n", header);
     }

@@ -5,6 +5,10 @@
 #include "conform/probe.h"
 #include "target/atomics.h"
 
+static inline const AtomicCall *call_of(const Probe *probe) {
+    return &atomic_calls[((const SourceCell *)probe->subject)->call];
+}
+
 GString *probes_as_source(const Target *target, const Probe *probes, size_t count);
 
 /* The probe's call, on p, value and result. */

@@ -9,7 +9,7 @@ static const uint8_t LEVELS[] = {2, 0};
 static void append_name(const Target *target, const Probe *probe, GString *text) {
     g_string_append(text, string_at(probe->cell->name));
     if (probe->subject) {
-        const AtomicCall *call = &atomic_calls[((const SourceCell *)probe->subject)->call];
+        const AtomicCall *call = call_of(probe);
         append_language(target->language, g_string_append_c(text, ' '));
         g_string_append_printf(text, " %s %s", call->api->name, call->name);
     }

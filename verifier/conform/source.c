@@ -16,11 +16,10 @@ GString *source_file(GString *text, const Target *target, const Probe *probes, s
     append_if(text, target->processor && language->kernel ? language->kernel : language->function,
               ' ');
     g_string_append(text, "void empty(void) {}\n");
-    g_autoptr(GString) symbol = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
-        probe_append_symbol(target, &probes[i], g_string_truncate(symbol, 0));
-        g_string_append_printf(text, "\n#line 1 \"%s\"\n", symbol->str);
-        write(text, target, &probes[i], symbol->str);
+        g_autofree char *symbol = probe_symbol(target, &probes[i]);
+        g_string_append_printf(text, "\n#line 1 \"%s\"\n", symbol);
+        write(text, target, &probes[i], symbol);
     }
     append_if(text, language->closing, '\n');
     return text;

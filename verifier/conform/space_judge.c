@@ -185,17 +185,18 @@ static char *find_rejection(const Case *at) {
 }
 
 /* What the tables say of a program. */
-typedef struct Ruling {
+typedef struct Expectation {
     bool is_allowed, is_ruled;
     const char *row, *authority;
     SpaceCase which;
-} Ruling;
+} Expectation;
 
-static Ruling rule_on(const Case *at) {
+static Expectation rule_on(const Case *at) {
     const Placement *from = at->placement, *to = at->probe->other;
     const AddressSpace *space = &all_spaces[from->space];
     if (at->probe->question == ASK_SPELL)
-        return (Ruling){false, true, placement_spelling(from)->row, at->target->language->title, 0};
+        return (Expectation){false, true, placement_spelling(from)->row,
+                             at->target->language->title, 0};
     SpaceCase which = to                   ? conversion_case(space, &all_spaces[to->space])
                       : space->is_writable ? CASE_WRITABLE
                                            : CASE_READ_ONLY;
@@ -203,8 +204,8 @@ static Ruling rule_on(const Case *at) {
     bool is_ruled =
         rule->document && (to ? from->nests && to->nests : from->standing == STANDING_RULED);
     Verdict most = at->probe->question == ASK_CAST ? VERDICT_EXPLICIT : VERDICT_IMPLICIT;
-    return (Ruling){rule->verdict <= most, is_ruled, rule->row,
-                    is_ruled ? rule->document : "the neutral model", which};
+    return (Expectation){rule->verdict <= most, is_ruled, rule->row,
+                         is_ruled ? rule->document : "the neutral model", which};
 }
 
 /* A new string. */
@@ -225,7 +226,7 @@ static char *describe_program(const Case *at, bool is_accepted) {
 static GPtrArray *judge_messages(const Case *at) {
     g_autofree char *rejection = find_rejection(at);
     bool is_accepted = !rejection;
-    Ruling ruling = rule_on(at);
+    Expectation ruling = rule_on(at);
     if (is_accepted == ruling.is_allowed)
         return NULL;
     g_autofree char *program = describe_program(at, is_accepted);

@@ -171,10 +171,9 @@ static GString *write_probes(const Target *target, const Probe *probes, size_t c
     if (!is_llvm_ir(target->language))
         return source_file(g_string_new(NULL), target, probes, count, space_probe_append);
     GString *text = probes_as_ir(target, probes, 0);
-    g_autoptr(GString) symbol = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
-        probe_append_symbol(target, &probes[i], g_string_truncate(symbol, 0));
-        append_ir(text, &probes[i], symbol->str);
+        g_autofree char *symbol = probe_symbol(target, &probes[i]);
+        append_ir(text, &probes[i], symbol);
     }
     return text;
 }

@@ -49,8 +49,10 @@ struct Suite {
 
 extern const Suite sequences_suite, address_spaces_suite, barriers_suite;
 
+enum { SUITE_COUNT = 3 };
+
 /* Up to a NULL. The first is the default. */
-extern const Suite *const suites[];
+extern const Suite *const suites[SUITE_COUNT + 1];
 
 /* NULL when there is none. Letter case does not matter. */
 const Suite *suite_named(const char *name);

@@ -12,10 +12,6 @@ static bool is_barrier(const Probe *probe) {
     return probe->cell->operation == OPERATION_BARRIER;
 }
 
-static const AtomicCall *call_of(const Probe *probe) {
-    return &atomic_calls[((const SourceCell *)probe->subject)->call];
-}
-
 static void add_probe(GArray *probes, const Cell *cell, const void *subject, uint8_t level) {
     Probe probe = {.cell = cell, .subject = subject, .product = PRODUCT_ASSEMBLY, .level = level};
     g_array_append_val(probes, probe);
@@ -72,8 +68,9 @@ static void append_ir(GString *ir, const Target *target, const Probe *probe) {
     const Cell *cell = probe->cell;
     g_autofree char *pointer = ir_pointer(target, spaces[cell->space].name);
     g_autofree char *mark = ir_pointer(target, "global");
-    probe_append_symbol(target, probe, g_string_append(ir, "define void @"));
-    g_string_append_printf(ir, "(%s %%p, %s %%mark, i32 %%value) nounwind %s{\n", pointer, mark,
+    g_autofree char *symbol = probe_symbol(target, probe);
+    g_string_append_printf(ir, "define void @%s(%s %%p, %s %%mark, i32 %%value) nounwind %s{\n",
+                           symbol, pointer, mark,
                            target->stands_alone && !probe->level ? "noinline optnone " : "");
     g_string_append_printf(ir, "  store volatile i32 %%value, %s %%mark\n", mark);
     if (is_barrier(probe))

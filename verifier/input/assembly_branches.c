@@ -1,4 +1,5 @@
 /* Gives each branch in a function of assembly the index of its target. */
+#include "base/lookup.h"
 #include "input/assembly.h"
 
 enum { LONG_BRANCH_LENGTH = 8 };
@@ -50,15 +51,10 @@ static uint32_t find_numbered(Labels *labels, Text name, uint32_t from) {
     }
     const Label *sorted = (const Label *)(void *)labels->sorted->data;
     bool is_forwards = *--name.end == 'f';
-    uint32_t after = 0;
-    for (uint32_t high = labels->sorted->len; after < high;) {
-        uint32_t middle = after + (high - after) / 2;
-        int order = compare_names(sorted[middle].name, name);
-        if (order < 0 || (!order && index_of(labels, &sorted[middle]) <= from))
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    /* Past the lesser names, and past those of this name that lie no later than the branch. */
+    uint32_t after = PARTITION_POINT(i, labels->sorted->len,
+                                     compare_names(sorted[i].name, name) <
+                                         (index_of(labels, &sorted[i]) <= from));
     uint32_t nearest = is_forwards ? after : after - 1;
     return nearest < labels->sorted->len && text_equal(&sorted[nearest].name, &name)
                ? index_of(labels, &sorted[nearest])

@@ -1,5 +1,6 @@
 #include "input/assembly_symbols.h"
 
+#include "base/lookup.h"
 #include "input/code_limits.h"
 
 enum { LOOSEST = 1, TIGHTEST = 3 };
@@ -75,14 +76,8 @@ static bool take_symbol(Parser *parser, int64_t *value) {
         parser->settings = symbols->settings;
     }
     const GArray *list = g_hash_table_lookup(parser->settings, &name);
-    unsigned above = 0;
-    for (unsigned end = list ? list->len : 0; above < end;) {
-        unsigned middle = above + (end - above) / 2;
-        if (g_array_index(list, Setting, middle).place < name.at)
-            above = middle + 1;
-        else
-            end = middle;
-    }
+    unsigned above =
+        PARTITION_POINT(i, list ? list->len : 0, g_array_index(list, Setting, i).place < name.at);
     if (!above)
         return false;
     *value = g_array_index(list, Setting, above - 1).value;

@@ -10,7 +10,7 @@
 
 typedef struct Scanner {
     Listing *listing;
-    Unit unit;
+    ListedUnit unit;
     Text rest; /* after the current line */
     uint32_t line;
     bool in_code, was_in_code;

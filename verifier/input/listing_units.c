@@ -5,15 +5,15 @@ typedef struct Declaration {
     bool is_function, is_branch_target;
 } Declaration;
 
-void unit_init(Unit *unit) {
-    *unit = (Unit){.declared = g_hash_table_new_full(text_hash, text_equal, g_free, NULL)};
+void unit_init(ListedUnit *unit) {
+    *unit = (ListedUnit){.declared = g_hash_table_new_full(text_hash, text_equal, g_free, NULL)};
 }
 
-void unit_clear(Unit *unit) {
+void unit_clear(ListedUnit *unit) {
     g_hash_table_unref(unit->declared);
 }
 
-static Declaration *declare(Unit *unit, Text name) {
+static Declaration *declare(ListedUnit *unit, Text name) {
     Declaration *declaration = g_hash_table_lookup(unit->declared, &name);
     if (!declaration) {
         declaration = g_new0(Declaration, 1);
@@ -23,18 +23,18 @@ static Declaration *declare(Unit *unit, Text name) {
     return declaration;
 }
 
-void unit_declare_function(Unit *unit, Text name, Text descriptor) {
+void unit_declare_function(ListedUnit *unit, Text name, Text descriptor) {
     Declaration *declaration = declare(unit, name);
     declaration->is_function = true;
     if (descriptor.at)
         declaration->descriptor = descriptor;
 }
 
-void unit_declare_symbol(Unit *unit, Text name) {
+void unit_declare_symbol(ListedUnit *unit, Text name) {
     declare(unit, name);
 }
 
-void unit_declare_branch_target(Unit *unit, Text name) {
+void unit_declare_branch_target(ListedUnit *unit, Text name) {
     declare(unit, name)->is_branch_target = true;
 }
 
@@ -46,7 +46,7 @@ static void close_function(Listing *listing, ListedFunction *function, uint32_t 
         g_array_append_vals(listing->functions, function, 1);
 }
 
-void unit_finish(Unit *unit, Listing *listing) {
+void unit_finish(ListedUnit *unit, Listing *listing) {
     unsigned first_function = listing->functions->len;
     ListedFunction function = {.processor = unit->processor,
                                .first_statement = unit->first_statement,

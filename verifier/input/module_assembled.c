@@ -1,4 +1,5 @@
 /* Source that needs the assembler, as a module: the object made of it, with the source's lines. */
+#include "base/lookup.h"
 #include "input/assembler.h"
 #include "input/assembly_lines.h"
 #include "input/code_limits.h"
@@ -19,16 +20,9 @@ static Place place_at(const Function *function, size_t offset) {
     const Module *module = function->module;
     const uint8_t *start = g_bytes_get_data(module->object->input->bytes, NULL);
     uint64_t position = module->object->functions[function->index].bytes - start + offset;
-    Mark mark = {0};
-    for (unsigned low = 0, high = module->marks->len; low < high;) {
-        unsigned middle = low + (high - low) / 2;
-        if (g_array_index(module->marks, Mark, middle).position <= position) {
-            mark = g_array_index(module->marks, Mark, middle);
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    size_t after = PARTITION_POINT(i, module->marks->len,
+                                   g_array_index(module->marks, Mark, i).position <= position);
+    Mark mark = after ? g_array_index(module->marks, Mark, after - 1) : (Mark){0};
     uint32_t lines_before = module->input->first_line - 1;
     Place place = {.file = mark.used.file,
                    .line = MAX(mark.used.line, 1) + (mark.used.file ? 0 : lines_before)};

@@ -56,10 +56,8 @@ static bool covers(BaselineScope scope, const char *severity) {
 }
 
 static bool is_rule_off(const Report *report, const char *id) {
-    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
-        if (report->selection.is_off[rule] && !g_ascii_strcasecmp(id, rules[rule].id))
-            return true;
-    return false;
+    int rule = name_index(NAMES(rules, RULE_COUNT), id);
+    return rule >= 0 && report->selection.is_off[rule];
 }
 
 /* The ways in which an entry may take a finding, the closest first. A warning may stand in an entry

@@ -122,10 +122,8 @@ static int column_named(const char *name) {
 }
 
 static const char *severity_named(const char *name) {
-    for (unsigned i = 0; i < SEVERITY_COUNT; i++)
-        if (!g_ascii_strcasecmp(name, severity_names[i]))
-            return severity_names[i];
-    return NULL;
+    int severity = name_index(NAMES(severity_names, SEVERITY_COUNT), name);
+    return severity < 0 ? NULL : severity_names[severity];
 }
 
 static void classify_row(Reader *reader, char **cells, unsigned count) {
@@ -140,12 +138,12 @@ static void classify_row(Reader *reader, char **cells, unsigned count) {
 /* The delimiter with which the line names most of the columns, or 0. */
 static char header_delimiter(Reader *reader, const char *line, size_t size) {
     for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
-        Reader trial = {.cells = reader->cells};
+        Reader guess = {.cells = reader->cells};
         if (memchr(line, *delimiter, size))
-            read_rows(&trial, line, size, *delimiter, classify_row);
-        if (trial.is_header)
+            read_rows(&guess, line, size, *delimiter, classify_row);
+        if (guess.is_header)
             return *delimiter;
-        if (trial.is_entry && *line != '#')
+        if (guess.is_entry && *line != '#')
             complain(reader, "an entry comes before the header, which may have been sorted away");
     }
     return 0;

@@ -18,7 +18,7 @@ static const ChangedCell *changed_at(const Cause *cause, unsigned index) {
 /* NULL when the axis does not apply to the cell. */
 static const char *value_on(const ChangedCell *changed, Axis axis) {
     const Cell *cell = changed->cell;
-    const Side *side = &changed->sides[1];
+    const DiffSide *side = &changed->sides[1];
     const char *const values[AXIS_COUNT] = {
         operation_names[cell->operation],
         cell->ordering == ORDERING_NONE ? "non-atomic" : ordering_names[cell->ordering],
@@ -45,7 +45,7 @@ static void write_processors(const GPtrArray *list, FILE *out) {
     fputc('\n', out);
 }
 
-static void write_sequence(const char *name, const Side *side, const Cell *cell, FILE *out) {
+static void write_sequence(const char *name, const DiffSide *side, const Cell *cell, FILE *out) {
     const Profile *profile = side_profile(side);
     const Sequence *sequence = sequence_of(profile, cell);
     if (!sequence)
@@ -94,7 +94,7 @@ static json_t *json_processors(const GPtrArray *list) {
     return names;
 }
 
-static json_t *json_side(const Side *side, const Cell *cell) {
+static json_t *json_side(const DiffSide *side, const Cell *cell) {
     const Profile *profile = side_profile(side);
     const Sequence *sequence = sequence_of(profile, cell);
     if (!sequence)

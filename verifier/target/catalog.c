@@ -3,27 +3,16 @@
 #include "target/dialect.h"
 
 const Edition *edition_named(const char *name) {
-    for (unsigned i = 0; i < editions_count; i++)
-        if (!g_ascii_strcasecmp(editions[i].name, name))
-            return &editions[i];
-    return NULL;
+    return row_named(NAMES(editions, editions_count), name);
 }
 
 const Processor *processor_named(const char *name) {
-    for (unsigned i = 0; i < processors_count; i++)
-        if (!g_ascii_strcasecmp(processors[i].name, name))
-            return &processors[i];
-    for (unsigned i = 0; i < virtual_processors_count; i++)
-        if (!g_ascii_strcasecmp(virtual_processors[i].name, name))
-            return &virtual_processors[i];
-    return NULL;
+    const Processor *real = row_named(NAMES(processors, processors_count), name);
+    return real ? real : row_named(NAMES(virtual_processors, virtual_processors_count), name);
 }
 
 const Mode *mode_named(const Family *family, const char *name) {
-    for (unsigned i = 0; i < family->mode_count; i++)
-        if (!g_ascii_strcasecmp(family->modes[i].name, name))
-            return &family->modes[i];
-    return NULL;
+    return row_named(NAMES(family->modes, family->mode_count), name);
 }
 
 bool edition_documents(const Edition *edition, const Processor *processor) {

@@ -2,6 +2,7 @@
 #ifndef FENCELINE_TARGET_CATALOG_H
 #define FENCELINE_TARGET_CATALOG_H
 
+#include "base/lookup.h"
 #include "rule_ids.h"
 #include "target/encoding.h"
 

@@ -157,7 +157,7 @@ static Cause *cause_for(Changes *changes, const Family *family, const char *desc
     return cause;
 }
 
-static void add_cell(Cause *cause, const Cell *cell, const Side sides[2]) {
+static void add_cell(Cause *cause, const Cell *cell, const DiffSide sides[2]) {
     const Family *family = sides[1].processor->family;
     int key = (int)((cell - cells) * family->mode_count + (sides[1].mode - family->modes));
     ChangedCell changed = {cell, {sides[0], sides[1]}};
@@ -167,7 +167,7 @@ static void add_cell(Cause *cause, const Cell *cell, const Side sides[2]) {
         g_array_append_val(cause->cells, changed);
 }
 
-void changes_add(Changes *changes, const Side sides[2]) {
+void changes_add(Changes *changes, const DiffSide sides[2]) {
     const Profile *const profiles[2] = {side_profile(&sides[0]), side_profile(&sides[1])};
     for (const Cell *cell = cells; cell < cells + cells_count; cell++) {
         g_autoptr(GPtrArray) descriptions = describe_cell(changes, profiles, cell);

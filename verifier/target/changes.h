@@ -4,15 +4,15 @@
 
 #include "target/catalog.h"
 
-typedef struct Side {
+typedef struct DiffSide {
     const Processor *processor;
     const Mode *mode;
     const Edition *edition;
-} Side;
+} DiffSide;
 
 typedef struct ChangedCell {
     const Cell *cell;
-    Side sides[2];
+    DiffSide sides[2];
 } ChangedCell;
 
 /* One change to the sequences of a family. A cell may have several. */
@@ -35,9 +35,9 @@ void changes_free(Changes *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)
 
 /* Compares every cell. Each side's edition must document its processor. */
-void changes_add(Changes *changes, const Side sides[2]);
+void changes_add(Changes *changes, const DiffSide sides[2]);
 
-static inline const Profile *side_profile(const Side *side) {
+static inline const Profile *side_profile(const DiffSide *side) {
     return profile_of(side->processor, side->mode, side->edition);
 }
 

@@ -164,7 +164,7 @@ typedef struct Isa {
     uint16_t scalar_queues; /* those in which scalar loads count */
     bool has_windows;
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
-    uint8_t cache_operation_count, order_count, stand_in_count;
+    uint8_t cache_operation_count, stand_in_count;
     bool packed_ids, flat_for_global; /* see isas.csv */
 } Isa;
 

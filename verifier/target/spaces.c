@@ -1,12 +1,11 @@
 #include "target/spaces.h"
 
+#include "base/lookup.h"
+
 #include <inttypes.h>
 
 const AddressSpace *address_space_named(const char *name) {
-    for (unsigned i = 0; i < all_spaces_count; i++)
-        if (!g_ascii_strcasecmp(all_spaces[i].name, name))
-            return &all_spaces[i];
-    return NULL;
+    return row_named(NAMES(all_spaces, all_spaces_count), name);
 }
 
 const SpaceNumber *space_number_on(const AddressSpace *space, const Architecture *architecture) {

@@ -1,19 +1,13 @@
 #include "target/toolchain.h"
 
-#include <glib.h>
+#include "base/lookup.h"
 
 const Architecture *architecture_named(const char *name) {
-    for (unsigned i = 0; i < architectures_count; i++)
-        if (!g_ascii_strcasecmp(architectures[i].name, name))
-            return &architectures[i];
-    return NULL;
+    return row_named(NAMES(architectures, architectures_count), name);
 }
 
 const Language *language_named(const char *name) {
-    for (unsigned i = 0; i < languages_count; i++)
-        if (!g_ascii_strcasecmp(languages[i].name, name))
-            return &languages[i];
-    return NULL;
+    return row_named(NAMES(languages, languages_count), name);
 }
 
 const Architecture *amdgpu_architecture(void) {

@@ -69,17 +69,14 @@ static void append_function(GString *source, const char *frame, const char *body
 /* With no probes the module holds the first one under another name, to try its syntax. */
 GString *elimination_write(const Target *target, const Probe *probes, size_t count) {
     GString *source = g_string_new(NULL);
-    g_autoptr(GString) symbol = g_string_new("empty");
     append_filled(source, OPENING, NULL);
     for (size_t i = 0; i < MAX(count, 1); i++) {
         const Elimination *subject = probes[i].subject;
-        if (count)
-            probe_append_symbol(target, &probes[i], g_string_truncate(symbol, 0));
-        append_function(source, FUNCTION, elimination_flows[subject->flow].text, subject,
-                        symbol->str);
-        if (elimination_flows[subject->flow].callee)
-            append_function(source, CALLEE, elimination_flows[subject->flow].callee, subject,
-                            symbol->str);
+        g_autofree char *symbol = count ? probe_symbol(target, &probes[i]) : g_strdup("empty");
+        const ControlFlow *flow = &elimination_flows[subject->flow];
+        append_function(source, FUNCTION, flow->text, subject, symbol);
+        if (flow->callee)
+            append_function(source, CALLEE, flow->callee, subject, symbol);
     }
     return source;
 }

@@ -12,7 +12,7 @@ enum { HALVES = 2, ARRIVING = 0, LEAVING = 1 };
 /* One barrier instruction, and the steps on its side of the sequence. */
 typedef struct Half {
     Sequence sequence;
-    const Step *meeting;
+    const Step *step;
 } Half;
 
 static Half half_of(const Profile *profile, const Cell *barrier, unsigned side) {
@@ -29,12 +29,12 @@ static Half half_of(const Profile *profile, const Cell *barrier, unsigned side) 
 }
 
 /* Where barriers are numbered, only the one that the step names holds the work-group. */
-static bool is_meeting(const Code *code, uint32_t index, const Step *meeting) {
+static bool is_barrier_step(const Code *code, uint32_t index, const Step *step) {
     Operands operands;
-    return class_at(code, index)->effect == meeting->effect &&
-           (!meeting->is_numbered || (code->reader->read_operands(code, index, &operands) &&
-                                      operands.count && operands.list[0].flags & OPERAND_CONSTANT &&
-                                      (int16_t)operands.list[0].value == meeting->barrier_id));
+    return class_at(code, index)->effect == step->effect &&
+           (!step->is_numbered || (code->reader->read_operands(code, index, &operands) &&
+                                   operands.count && operands.list[0].flags & OPERAND_CONSTANT &&
+                                   (int16_t)operands.list[0].value == step->barrier_id));
 }
 
 /* The probes have no generic pointers, so whatever can reach global memory does. */
@@ -51,7 +51,7 @@ static Breaches check_half(const Demand *demand, const Profile *profile) {
     Half half = half_of(profile, demand->cell, *side);
     g_autofree uint8_t *roles = g_new(uint8_t, code->count);
     for (uint32_t i = 0; i < code->count; i++)
-        roles[i] = is_meeting(code, i, half.meeting)             ? ROLE_SITE
+        roles[i] = is_barrier_step(code, i, half.step)           ? ROLE_SITE
                    : memory_of(code, i) & half.sequence.memories ? ROLE_OTHER
                                                                  : ROLE_UNSHARED;
     return obligations_check(demand->graph, roles, profile, &half.sequence);
@@ -62,9 +62,9 @@ static bool misses_same_step(const Breach *first, const Breach *second) {
 }
 
 /* The memories that were read, and written, on some path since the barrier got so far. */
-typedef struct Phase {
+typedef struct Unseparated {
     uint8_t unsignalled[2], unawaited[2]; /* by whether it was a write */
-} Phase;
+} Unseparated;
 
 typedef struct Separation {
     const Code *code;
@@ -74,35 +74,36 @@ typedef struct Separation {
     bool lacks_signal;
 } Separation;
 
-static void follow_phase(void *context, void *state, const Block *block, bool settled) {
+static void follow_accesses(void *context, void *state, const Block *block, bool settled) {
     Separation *separation = context;
-    Phase *phase = state;
+    Unseparated *accesses = state;
     for (uint32_t i = block->first; i < block->end; i++) {
         Effect effect = class_at(separation->code, i)->effect;
         uint8_t memory = memory_of(separation->code, i) & separation->fenced;
         bool writes = effect != EFFECT_LOAD;
-        if (is_meeting(separation->code, i, separation->arrival))
-            memset(phase->unsignalled, 0, sizeof phase->unsignalled);
-        if (is_meeting(separation->code, i, separation->departure))
-            memcpy(phase->unawaited, phase->unsignalled, sizeof phase->unawaited);
-        if (settled && phase->unawaited[!writes] & memory && separation->racing == NO_INSTRUCTION) {
+        if (is_barrier_step(separation->code, i, separation->arrival))
+            memset(accesses->unsignalled, 0, sizeof accesses->unsignalled);
+        if (is_barrier_step(separation->code, i, separation->departure))
+            memcpy(accesses->unawaited, accesses->unsignalled, sizeof accesses->unawaited);
+        if (settled && accesses->unawaited[!writes] & memory &&
+            separation->racing == NO_INSTRUCTION) {
             separation->racing = i;
-            separation->lacks_signal = phase->unsignalled[!writes] & memory;
+            separation->lacks_signal = accesses->unsignalled[!writes] & memory;
         }
-        phase->unsignalled[writes] |= memory;
-        phase->unawaited[writes] |= memory;
+        accesses->unsignalled[writes] |= memory;
+        accesses->unawaited[writes] |= memory;
     }
 }
 
-static bool merge_phases(void *context, void *state, const void *incoming) {
-    Phase *phase = state, before = *phase;
-    const Phase *other = incoming;
+static bool join_accesses(void *context, void *state, const void *incoming) {
+    Unseparated *accesses = state, before = *accesses;
+    const Unseparated *other = incoming;
     (void)context;
     for (unsigned writes = 0; writes < 2; writes++) {
-        phase->unsignalled[writes] |= other->unsignalled[writes];
-        phase->unawaited[writes] |= other->unawaited[writes];
+        accesses->unsignalled[writes] |= other->unsignalled[writes];
+        accesses->unawaited[writes] |= other->unawaited[writes];
     }
-    return memcmp(&before, phase, sizeof before) != 0;
+    return memcmp(&before, accesses, sizeof before) != 0;
 }
 
 static uint32_t first_with(const Code *code, Effect effect) {
@@ -112,9 +113,9 @@ static uint32_t first_with(const Code *code, Effect effect) {
     return NO_INSTRUCTION;
 }
 
-static bool has_meeting(const Code *code, const Step *meeting) {
+static bool has_barrier_step(const Code *code, const Step *step) {
     for (uint32_t i = 0; i < code->count; i++)
-        if (is_meeting(code, i, meeting))
+        if (is_barrier_step(code, i, step))
             return true;
     return false;
 }
@@ -132,23 +133,23 @@ static Finding *missing_barrier(const Code *code, const Step *step, uint32_t due
 
 /* In the source a barrier parts every read from every write. Only fenced accesses must stay so. */
 static Finding *check_separation(const Cfg *graph, const Profile *profile, const Cell *barrier) {
-    static const Analysis analysis = {sizeof(Phase), follow_phase, .join = merge_phases};
+    static const Analysis analysis = {sizeof(Unseparated), follow_accesses, .join = join_accesses};
     const Code *code = graph->code;
     Separation separation = {code,
                              sequence_of(profile, barrier)->memories,
-                             half_of(profile, barrier, ARRIVING).meeting,
-                             half_of(profile, barrier, LEAVING).meeting,
+                             half_of(profile, barrier, ARRIVING).step,
+                             half_of(profile, barrier, LEAVING).step,
                              NO_INSTRUCTION,
                              false};
-    solve(graph, &analysis, &(Phase){0}, NULL, &separation);
+    solve(graph, &analysis, &(Unseparated){0}, NULL, &separation);
     if (separation.racing != NO_INSTRUCTION)
         return missing_barrier(code,
                                separation.lacks_signal ? separation.arrival : separation.departure,
                                separation.racing);
     for (unsigned side = 0; side < HALVES; side++) {
-        const Step *meeting = half_of(profile, barrier, side).meeting;
-        if (!has_meeting(code, meeting))
-            return missing_barrier(code, meeting, first_with(code, EFFECT_LOAD));
+        const Step *step = half_of(profile, barrier, side).step;
+        if (!has_barrier_step(code, step))
+            return missing_barrier(code, step, first_with(code, EFFECT_LOAD));
     }
     return NULL;
 }

@@ -132,17 +132,15 @@ GString *lowering_write(const Target *target, const Probe *probes, size_t count)
     if (!count) {
         Probe kernel = *probes;
         kernel.is_kernel = true;
-        Writer trial = writer;
-        trial.probe = &kernel;
-        append_function(trial, "empty", "barrier");
+        Writer bare = writer;
+        bare.probe = &kernel;
+        append_function(bare, "empty", "barrier");
     }
     for (unsigned i = 0; i < spaces_count; i++)
         writer.spaces |= (uint32_t)is_accessed(target->profile, &spaces[i]) << i;
-    g_autoptr(GString) symbol = g_string_new(NULL);
     for (; writer.probe < probes + count; writer.probe++) {
-        probe_append_symbol(target, writer.probe, g_string_truncate(symbol, 0));
-        append_function(writer, symbol->str,
-                        ((const Lowering *)writer.probe->subject)->shape->program);
+        g_autofree char *symbol = probe_symbol(target, writer.probe);
+        append_function(writer, symbol, ((const Lowering *)writer.probe->subject)->shape->program);
     }
     append_declarations(writer.source, probes, MAX(count, 1));
     append_filled(writer.source, wording->closing, NULL);

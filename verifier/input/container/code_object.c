@@ -1,34 +1,25 @@
 /* Opening a code object, and following calls in it. */
+#include "base/lookup.h"
 #include "input/container/image.h"
 
 /* From "Header" in AMDGPUUsage. The ABI version counts from 0 for code object v2. */
-enum { OSABI_HSA = 64, OSABI_PAL = 65, OSABI_MESA3D = 66, MACHINE_MASK = 0xff };
+enum { OSABI_HSA = 64, OSABI_MESA3D = 66, MACHINE_MASK = 0xff };
 enum { ABI_VERSION_BIAS = 2, OLDEST_VERSION = 3, NEWEST_VERSION = 6 };
 
 static bool read_runtime(Image *image) {
     const unsigned char *identity = image->file.header.e_ident;
     CodeObject *object = &image->object;
-    switch (identity[EI_OSABI]) {
-    case ELFOSABI_NONE:
-        object->runtime = RUNTIME_NONE;
+    unsigned abi = identity[EI_OSABI];
+    if (abi != ELFOSABI_NONE && (abi < OSABI_HSA || abi > OSABI_MESA3D))
+        return elf_file_refuse(&image->file, EI_OSABI, "OS ABI %u is not known", abi);
+    object->runtime = abi == ELFOSABI_NONE ? RUNTIME_NONE : RUNTIME_HSA + (abi - OSABI_HSA);
+    if (object->runtime != RUNTIME_HSA)
         return true;
-    case OSABI_PAL:
-        object->runtime = RUNTIME_PAL;
-        return true;
-    case OSABI_MESA3D:
-        object->runtime = RUNTIME_MESA;
-        return true;
-    case OSABI_HSA:
-        object->runtime = RUNTIME_HSA;
-        object->version = identity[EI_ABIVERSION] + ABI_VERSION_BIAS;
-        return (object->version >= OLDEST_VERSION && object->version <= NEWEST_VERSION) ||
-               elf_file_refuse(&image->file, EI_ABIVERSION,
-                               "code object v%u is not supported, only v%d to v%d", object->version,
-                               OLDEST_VERSION, NEWEST_VERSION);
-    default:
-        return elf_file_refuse(&image->file, EI_OSABI, "OS ABI %u is not known",
-                               identity[EI_OSABI]);
-    }
+    object->version = identity[EI_ABIVERSION] + ABI_VERSION_BIAS;
+    return (object->version >= OLDEST_VERSION && object->version <= NEWEST_VERSION) ||
+           elf_file_refuse(&image->file, EI_ABIVERSION,
+                           "code object v%u is not supported, only v%d to v%d", object->version,
+                           OLDEST_VERSION, NEWEST_VERSION);
 }
 
 static bool read_header(Image *image) {
@@ -102,14 +93,8 @@ static uint64_t offset_of(const Image *image, const CodeFunction *function) {
 
 static CodeTarget target_at(const Image *image, uint64_t offset) {
     const CodeFunction *functions = image->object.functions;
-    size_t low = 0, high = image->object.function_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (offset_of(image, &functions[middle]) <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        PARTITION_POINT(i, image->object.function_count, offset_of(image, &functions[i]) <= offset);
     const CodeFunction *last = low ? &functions[low - 1] : NULL;
     if (!last || offset - offset_of(image, last) >= last->size)
         return (CodeTarget){0};

@@ -20,6 +20,7 @@ typedef struct CodeFunction {
     bool is_sized; /* else it runs up to the next symbol, and may be several functions in a row */
 } CodeFunction;
 
+/* In the order of their OS ABI numbers. */
 typedef enum CodeRuntime { RUNTIME_NONE, RUNTIME_HSA, RUNTIME_PAL, RUNTIME_MESA } CodeRuntime;
 
 typedef struct CodeObject {

@@ -35,7 +35,7 @@ typedef struct Relocation {
     bool is_relative, is_through_table;
 } Relocation;
 
-typedef struct SourceLines SourceLines;
+typedef struct LineTable LineTable;
 
 typedef struct Image {
     CodeObject object;
@@ -50,7 +50,7 @@ typedef struct Image {
     GArray *notes;       /* Region */
     bool has_source_lines;
     GMutex lock; /* around libelf and libdw once the object is open */
-    SourceLines *source_lines;
+    LineTable *source_lines;
 } Image;
 
 /* image.c */
@@ -72,6 +72,6 @@ bool image_find_functions(Image *image);
 GPtrArray *image_metadata_strings(Image *image, const char *key);
 
 /* source_lines.c */
-void source_lines_free(SourceLines *lines);
+void source_lines_free(LineTable *lines);
 
 #endif

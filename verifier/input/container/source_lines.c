@@ -1,5 +1,6 @@
 /* The source line of an instruction, from DWARF. */
 #include "base/lazy.h"
+#include "base/lookup.h"
 #include "input/container/image.h"
 
 #include <elfutils/libdw.h>
@@ -12,7 +13,7 @@ typedef struct UnitRange {
     Dwarf_Die root;
 } UnitRange;
 
-struct SourceLines {
+struct LineTable {
     char *copy; /* of the object: decompressing and relocating both write to it */
     Elf *elf;
     Dwarf *dwarf;   /* NULL if it cannot be read */
@@ -71,8 +72,8 @@ static GArray *list_ranges(Dwarf *dwarf) {
     return ranges;
 }
 
-static SourceLines *source_lines_read(const Image *image) {
-    SourceLines *lines = g_new0(SourceLines, 1);
+static LineTable *source_lines_read(const Image *image) {
+    LineTable *lines = g_new0(LineTable, 1);
     lines->copy = g_memdup2(image->file.span.data, image->file.span.size);
     lines->elf = elf_memory(lines->copy, image->file.span.size);
     if (image->object.is_relocatable)
@@ -82,7 +83,7 @@ static SourceLines *source_lines_read(const Image *image) {
     return lines;
 }
 
-void source_lines_free(SourceLines *lines) {
+void source_lines_free(LineTable *lines) {
     if (!lines)
         return;
     g_array_unref(lines->ranges);
@@ -93,14 +94,7 @@ void source_lines_free(SourceLines *lines) {
 }
 
 static Dwarf_Line *line_at(GArray *ranges, uint64_t address) {
-    guint begin = 0, end = ranges->len;
-    while (begin < end) {
-        guint middle = begin + (end - begin) / 2;
-        if (g_array_index(ranges, UnitRange, middle).low <= address)
-            begin = middle + 1;
-        else
-            end = middle;
-    }
+    guint end = PARTITION_POINT(i, ranges->len, g_array_index(ranges, UnitRange, i).low <= address);
     UnitRange *range = end ? &g_array_index(ranges, UnitRange, end - 1) : NULL;
     return range && address < range->high ? DWARF(getsrc_die)(&range->root, address) : NULL;
 }
