@@ -9,6 +9,7 @@ void *lazy_function(void *_Atomic *known, const char *soname, const char *name) 
     if (library)
         *known = dlsym(library, name);
     if (!*known)
-        give_up("this input takes a library that cannot be loaded: ", dlerror());
+        give_up("this input takes a library that is missing, or does not fit in memory: ",
+                dlerror());
     return *known;
 }
