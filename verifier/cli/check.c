@@ -5,6 +5,7 @@
 #include "cli/reporting.h"
 #include "conform/compile.h"
 #include "match/intent.h"
+#include "report/dump.h"
 #include "report/explain.h"
 #include "report/json.h"
 #include "report/writers.h"
@@ -176,11 +177,20 @@ const Command check_command = {
 
 typedef struct Explanation {
     FILE *out;
+    const Options *options;
     bool is_json, has_started;
 } Explanation;
 
-static GPtrArray *explain_function(const Function *function, GString *text, void *explanation) {
-    (((Explanation *)explanation)->is_json ? explain_as_json : explain_as_text)(function, text);
+static GPtrArray *explain_function(const Function *function, GString *text, void *context) {
+    const Explanation *explanation = context;
+    const Options *options = explanation->options;
+    g_autofree char *name = options->function ? function_name(function) : NULL;
+    if (g_strcmp0(name, options->function))
+        return NULL;
+    if (options->dumped)
+        dump_function(function, options->dumped, text);
+    else
+        (explanation->is_json ? explain_as_json : explain_as_text)(function, text);
     return inspect_readability(function);
 }
 
@@ -194,8 +204,10 @@ static void write_explanation(const GString *text, void *context) {
 
 static int run_explain(const Options *options, FILE *out) {
     require_text_or_json(options, "explain");
+    if (options->dumped && options->format != FORMAT_TEXT)
+        refuse("--dump prints text");
     g_autoptr(Report) report = report_new(FORMAT_TEXT, options->edition);
-    Explanation explanation = {out, options->format == FORMAT_JSON, false};
+    Explanation explanation = {out, options, options->format == FORMAT_JSON, false};
     if (explanation.is_json && options->operand_count)
         fprintf(out, "{\"schema\": %d, \"functions\": [", JSON_SCHEMA);
     survey_operands(options,
@@ -208,15 +220,19 @@ static int run_explain(const Options *options, FILE *out) {
     int status = report_exit_status(report);
     if (report->findings->len || (status && !report->refusals->len))
         report_write(report, stderr);
+    if (options->function && !explanation.has_started && !status)
+        refuse("no function is named '%s'", options->function);
     return status;
 }
 
 const Command explain_command = {
-    "explain", "EFMTdijo",
+    "explain", "EFGHMTdijo",
     "usage: fenceline explain [OPTION...] FILE|DIR|- ...\n"
     "\n"
     "Lists the memory instructions of each function, with the cache policy that their bits select\n"
     "and the strongest cells whose sequences the code around them implements.\n"
     "\n"
+    "  --dump PART,...   show the analyses instead: cfg, values or in-flight\n"
+    "  --function NAME   only the function with this symbol\n"
     "  --format F        text or json\n" INPUT_OPTIONS,
     true, run_explain};

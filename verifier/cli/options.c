@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/process.h"
+#include "report/dump.h"
 #include "target/dialect.h"
 
 #include <errno.h>
@@ -15,6 +16,8 @@ static const struct option LONG_OPTIONS[] = {
     {"write-baseline", optional_argument, NULL, OPTION_WRITE_BASELINE},
     {"advice", no_argument, NULL, OPTION_ADVICE},
     {"compiler", required_argument, NULL, OPTION_COMPILER},
+    {"dump", required_argument, NULL, OPTION_DUMP},
+    {"function", required_argument, NULL, OPTION_FUNCTION},
     {"edition", required_argument, NULL, OPTION_EDITION},
     {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
     {"only", required_argument, NULL, OPTION_ONLY},
@@ -127,6 +130,13 @@ static void add_targets(Options *options, const char *list, const Edition *editi
     }
 }
 
+static void add_dumped(Options *options, const char *list) {
+    g_auto(GStrv) names = split_list(list);
+    for (char **name = names; *name; name++)
+        options->dumped |=
+            1U << require_choice("--dump", *name, NAMES(dump_part_names, DUMP_PART_COUNT));
+}
+
 static const char *option_name(int letter) {
     const struct option *option = LONG_OPTIONS;
     while (option->val != letter)
@@ -161,6 +171,12 @@ static void set_option(Options *options, int letter, const char *value) {
         break;
     case OPTION_EDITION:
         options->edition = require_edition(value);
+        break;
+    case OPTION_DUMP:
+        add_dumped(options, value);
+        break;
+    case OPTION_FUNCTION:
+        set_once(&options->function, letter, value);
         break;
     case OPTION_FORMAT:
         options->format = require_choice("format", value, NAMES(format_names, FORMAT_COUNT));

@@ -16,6 +16,8 @@ typedef enum OptionLetter {
     OPTION_FROM = 'D',
     OPTION_EDITION = 'E',
     OPTION_FORMAT = 'F',
+    OPTION_DUMP = 'G',
+    OPTION_FUNCTION = 'H',
     OPTION_IR = 'I',
     OPTION_LANGUAGE = 'L',
     OPTION_MODE = 'M',
@@ -42,6 +44,8 @@ typedef struct Options {
     const char *compiler; /* the first of them, or NULL */
     const char *mode, *probe, *output;
     const char *baseline, *new_baseline;
+    const char *function;
+    unsigned dumped; /* a bit for each DumpPart */
     const char *suite, *language, *ir;
     const char *folder; /* of probes, from --from or --out */
     GPtrArray *targets; /* of Processor, from --target */

@@ -6,6 +6,7 @@
 #include "conform/judge.h"
 #include "flow/solver.h"
 #include "sequence/breach.h"
+#include "value/facts.h"
 
 enum { HALVES = 2, ARRIVING = 0, LEAVING = 1 };
 
@@ -33,8 +34,7 @@ static bool is_barrier_step(const Code *code, uint32_t index, const Step *step) 
     Operands operands;
     return class_at(code, index)->effect == step->effect &&
            (!step->is_numbered || (code->reader->read_operands(code, index, &operands) &&
-                                   operands.count && operands.list[0].flags & OPERAND_CONSTANT &&
-                                   (int16_t)operands.list[0].value == step->barrier_id));
+                                   names_barrier(&operands, step->barrier_id)));
 }
 
 /* The probes have no generic pointers, so whatever can reach global memory does. */
