@@ -9,9 +9,8 @@ local NUMBERS_PER_LINE = 32
 
 ---Each table, and its column of meanings.
 local TABLES = {
-  { "intrinsics", "does" }, { "pointers", "space" }, { "updates", "update" },
-  { "conditions", "computes" }, { "ir-names", "is" }, { "virtual/calls", "does" },
-  { "virtual/widths", "factor" },
+  { "intrinsics", "does" }, { "pointers", "space" }, { "updates", "update" }, { "ir-names", "is" },
+  { "virtual/calls", "does" }, { "virtual/widths", "factor" },
 }
 
 ---A row's number: its meaning where that is one, and else its place. The update that can stand for any other is 1.

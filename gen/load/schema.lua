@@ -195,11 +195,6 @@ schema.tables = {
   pointers = { { "space", "word", refers = "spaces" }, { "names", "words" } },
   ["access-widths"] = { { "bytes", "integer" }, { "names", "words" } },
   updates = { { "update", "word" }, { "names", "words" } },
-  conditions = {
-    { "computes", "word", among = { "equal", "unequal", "less", "at-most", "greater", "at-least", "and", "or", "xor",
-      "and-not", "or-not", "not", "if-zero", "if-set", "other-comparison", "signed", "saves-mask" } }, { "names",
-        "words" },
-  },
   ["rule-examples"] = {
     { "rule", "word", refers = "rules" }, { "judge", "word", among = { "check", "probe", "ir", "prose" } },
     { "target", "word", optional = true, refers = "processors" }, { "probe", "text", optional = true },

@@ -61,7 +61,7 @@ bool next_token(Text *rest, Text *token) {
 bool take_prefix(Text *token, const char *prefix) {
     const char *at = token->at;
     for (; *prefix; prefix++, at++)
-        if (at == token->end || (*at != *prefix && g_ascii_tolower(*at) != *prefix))
+        if (at == token->end || (g_ascii_isupper(*at) ? *at - 'A' + 'a' : *at) != *prefix)
             return false;
     token->at = at;
     return true;
@@ -160,9 +160,10 @@ static Value word_value(const Encoding *encoding, Symbols *symbols, Text token) 
     else if (take_prefix(&rest, "off") && rest.at == rest.end)
         value.kind = VALUE_OFF;
     const RegisterName *name = &encoding_register_names[encoding->register_names];
-    for (; name->name && value.kind == VALUE_OTHER; name++) {
+    for (int initial = *token.at | ('a' ^ 'A'); name->name && value.kind == VALUE_OTHER; name++) {
+        const char *text = encoding_text(name->name);
         rest = token;
-        if (take_prefix(&rest, encoding_text(name->name)))
+        if (*text == initial && take_prefix(&rest, text))
             value = named_value(symbols, name, rest);
     }
     return value;

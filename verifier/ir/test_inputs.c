@@ -102,17 +102,21 @@ static uint64_t edge_tests(Tester *tester, LLVMBasicBlockRef from, LLVMBasicBloc
         tester, opcode == LLVMBr ? llvm.GetCondition(terminator) : llvm.GetOperand(terminator, 0),
         depth);
     uint64_t taken = ~tested->known, left = tested->known;
+    bool is_default = llvm.GetSuccessor(terminator, 0) == to;
     for (unsigned i = 1; left && i < count; i++) {
+        bool leads_there = llvm.GetSuccessor(terminator, i) == to;
         int64_t number = 0;
         uint64_t equal = 0;
+        if (!leads_there && !is_default)
+            continue;
         if (opcode == LLVMSwitch)
             llvm_constant(llvm_case_value(terminator, i), &number);
         for (unsigned test = 0; test < BATCH; test++)
             equal |= (uint64_t)(tested->values[test] == (uint32_t)number) << test;
-        taken |= llvm.GetSuccessor(terminator, i) == to ? equal : 0;
+        taken |= leads_there ? equal : 0;
         left &= ~equal;
     }
-    return reached & (taken | (llvm.GetSuccessor(terminator, 0) == to ? left : 0));
+    return reached & (taken | (is_default ? left : 0));
 }
 
 static void evaluate_phi(Tester *tester, LLVMValueRef phi, unsigned depth, Samples *samples) {
@@ -138,12 +142,11 @@ static void evaluate_phi(Tester *tester, LLVMValueRef phi, unsigned depth, Sampl
 }
 
 uint32_t ir_compare(LLVMIntPredicate predicate, uint32_t a, uint32_t b) {
-    static const Condition orders[] = {CONDITION_GREATER, CONDITION_AT_LEAST, CONDITION_LESS,
-                                       CONDITION_AT_MOST};
-    Condition condition = predicate == LLVMIntEQ   ? CONDITION_EQUAL
-                          : predicate == LLVMIntNE ? CONDITION_UNEQUAL
-                                                   : orders[(predicate - LLVMIntUGT) % 4];
-    return -condition_apply(condition, predicate >= LLVMIntSGT, a, b);
+    uint32_t flip = predicate >= LLVMIntSGT ? 1U << 31 : 0;
+    bool less = (a ^ flip) < (b ^ flip), greater = !less && a != b;
+    const bool orders[] = {greater, !less, less, !greater}; /* as LLVM lists them */
+    return -(uint32_t)(predicate <= LLVMIntNE ? (a == b) == (predicate == LLVMIntEQ)
+                                              : orders[(predicate - LLVMIntUGT) % 4]);
 }
 
 /* An i1 that is true has every bit set, as its constant does. */

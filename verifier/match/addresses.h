@@ -1,12 +1,18 @@
-/* Addresses tell like accesses apart, such as a release store and the plain store before it. */
+/* Taint analysis on the value graph: which pointer arguments an address may be made from, and how
+ * far the accesses on one base reach. That tells like accesses apart.
+ *
+ *     store v[0:1] offset:4     argument 0, with 4 bytes below it: the IR's store to p[1]
+ *     store v[0:1]              argument 0, with 4 bytes above it: its store to p[0]
+ *     store v[2:3]              argument 1: neither
+ */
 #ifndef FENCELINE_MATCH_ADDRESSES_H
 #define FENCELINE_MATCH_ADDRESSES_H
 
-#include "flow/cfg.h"
 #include "ir/program.h"
+#include "value/values.h"
 
 /* A new array by instruction, or NULL when addresses tell nothing. */
-Address *addresses_of_code(const Cfg *graph, const Routine *routine);
+Address *addresses_of_code(const Values *values, const Routine *routine);
 
 /* False only if the instruction with the address `found` cannot be the operation. */
 static inline bool address_may_be(const Address *asked, const Address *found) {

@@ -1,283 +1,194 @@
-/* Follows the code through each test, as the only lane of its wave. Bit 0 of a mask is that lane.
- * Where a comparison is not known, both answers are followed. */
+/* Conditional constant propagation for each test, which evaluates the value graph on demand. Every
+ * lane gets the same inputs, so a lane mask is all ones or zero. */
 #include "match/coverage.h"
 
-enum { REGISTERS = REGISTER_VECTOR + 256, STEPS_PER_INSTRUCTION = 16, MOST_FORKS = 24, WORD = 4 };
+#include "flow/solver.h"
 
-typedef struct Bits {
-    uint32_t value, known;
-} Bits;
+enum { MOST_DEPTH = 256, WORD = 4 };
 
-typedef struct Lane {
-    Bits registers[REGISTERS];
-    bool is_written[REGISTER_VECTOR];
-} Lane;
+/* A number of 32 bits, or this. */
+typedef int64_t Sample;
+enum { VARYING = -1 };
 
-/* One instruction, or one half of a dual one. */
-typedef struct Half {
-    uint8_t alu, source_count, result_count;
-    Operand sources[3], results[3];
-} Half;
+/* The edges by which a test may enter a block, numbered from the last in the order. */
+typedef struct WaysIn {
+    uint32_t first, last;
+} WaysIn;
 
-typedef struct Prepared {
-    bool is_ready, is_on_path, is_vector;
-    Mnemonic mnemonic;
-    int32_t offset;
-    Half halves[2];
-} Prepared;
-
-typedef struct Follower {
-    const Code *code;
+typedef struct Tester {
+    const Values *values;
     const Routine *routine;
-    Prepared *prepared;
-    TestSet *runs_in;
+    Solver *solver;
     unsigned test;
-    int64_t steps_left;
-    int32_t arguments; /* the register that points to a kernel's, or -1 */
-} Follower;
+    struct Known {
+        uint32_t number;
+        uint8_t until_test; /* 1 + the test that it was worked out for */
+        bool varies;
+    } * known;                    /* by value */
+    uint32_t (*ways)[EDGE_COUNT]; /* by block: each edge's number as a way into its target */
+    EdgeCondition *taken_if;      /* by block */
+    ValueId *active;              /* by instruction: of an access; else ONE_VALUE */
+    TestSet *tests;
+    bool is_lost;
+} Tester;
 
-static const Bits UNKNOWN = {0, 0};
+static Sample evaluate(Tester *tester, ValueId id, unsigned depth);
 
-static Bits exactly(uint32_t value) {
-    return (Bits){value, UINT32_MAX};
-}
-
-static Bits apply_logic(Condition condition, Bits a, Bits b) {
-    uint32_t value = condition_apply(condition, false, a.value, b.value), known = a.known & b.known;
-    if (condition == CONDITION_AND_NOT || condition == CONDITION_OR_NOT)
-        b.value = ~b.value;
-    if (condition == CONDITION_AND || condition == CONDITION_AND_NOT)
-        known |= (a.known & ~a.value) | (b.known & ~b.value);
-    else if (condition == CONDITION_OR || condition == CONDITION_OR_NOT)
-        known |= (a.known & a.value) | (b.known & b.value);
-    return (Bits){value, condition == CONDITION_NOT ? a.known : known};
-}
-
-static void prepare(Follower *follower, uint32_t index) {
-    Prepared *prepared = &follower->prepared[index];
-    Operands operands;
-    prepared->is_ready = true;
-    prepared->mnemonic = mnemonic_at(follower->code, index);
-    if (!follower->code->reader->read_operands(follower->code, index, &operands)) {
-        follower->steps_left = 0;
-        return;
+static Sample input_at(const Tester *tester, bool is_in_register, uint32_t place) {
+    for (unsigned i = 0; i < tester->routine->inputs->len; i++) {
+        const TestInput *input = &g_array_index(tester->routine->inputs, TestInput, i);
+        if (input->is_in_register == is_in_register && input->place == place)
+            return input->values[tester->test];
     }
-    prepared->offset = operands.offsets[0];
-    prepared->halves[0].alu = operands.alu_operation;
-    prepared->halves[1].alu = operands.second_operation;
-    for (unsigned i = 0; i < operands.count; i++) {
-        const Operand *operand = &operands.list[i];
-        Half *half = &prepared->halves[operands.second_half && i >= operands.second_half];
-        prepared->is_vector |= operand->count && operand->value >= REGISTER_VECTOR;
-        if (operand->flags & OPERAND_WRITTEN && half->result_count < G_N_ELEMENTS(half->results))
-            half->results[half->result_count++] = *operand;
-        if ((operand->flags & OPERAND_READ || !(operand->flags & OPERAND_WRITTEN)) &&
-            half->source_count < G_N_ELEMENTS(half->sources))
-            half->sources[half->source_count++] = *operand;
+    return VARYING;
+}
+
+/* A join is a chain of phis: the second input of the outermost comes by the last edge. */
+static Sample evaluate_phi(Tester *tester, const SsaValue *phi, unsigned depth) {
+    const WaysIn *ways = solver_state(tester->solver, phi->number);
+    Sample joined = VARYING;
+    for (uint32_t way = 0, block = phi->number; ways; way++) {
+        const SsaValue *rest = ssa_at(&tester->values->ssa, phi->inputs[0]);
+        if (way >= ways->first) {
+            Sample sample = evaluate(tester, phi->inputs[1], depth);
+            joined = way == ways->first || sample == joined ? sample : VARYING;
+        }
+        if (way == ways->last)
+            break;
+        if (rest->operation != SSA_PHI || rest->number != block) {
+            Sample sample = evaluate(tester, phi->inputs[0], depth);
+            return way < ways->first || sample == joined ? sample : VARYING;
+        }
+        phi = rest;
     }
+    return joined;
 }
 
-static Bits source(const Lane *lane, const Half *half, unsigned index) {
-    const Operand *operand = &half->sources[index];
-    if (index >= half->source_count)
-        return UNKNOWN;
-    if (operand->flags & OPERAND_CONSTANT)
-        return exactly(operand->value);
-    return operand->count && operand->value < REGISTERS ? lane->registers[operand->value] : UNKNOWN;
-}
-
-static Bits compute(const Lane *lane, const Half *half, Condition condition) {
-    Bits a = source(lane, half, 0), b = source(lane, half, 1);
-    uint32_t known = (a.known & b.known) == UINT32_MAX ? UINT32_MAX : 0;
-    switch (half->alu) {
-    case ALU_MOVE:
-    case ALU_FIRST_LANE:
+static Sample evaluate_binary(Tester *tester, const SsaValue *node, unsigned depth) {
+    bool is_logic = node->operation == SSA_AND || node->operation == SSA_OR;
+    Sample absorbing = node->operation == SSA_AND ? 0 : UINT32_MAX;
+    Sample a = evaluate(tester, node->inputs[0], depth);
+    if (is_logic ? a == absorbing : a == VARYING)
         return a;
-    case ALU_AND:
-        return apply_logic(CONDITION_AND, a, b);
-    case ALU_OR:
-        return apply_logic(CONDITION_OR, a, b);
-    case ALU_XOR:
-        return apply_logic(CONDITION_XOR, a, b);
-    case ALU_ADD:
-        return (Bits){a.value + b.value, known};
-    case ALU_SHIFT_RIGHT:
-        return (Bits){a.value >> b.value % 32, half->results[0].count == 1 ? known : 0};
-    case ALU_SELECT: {
-        /* A scalar select takes its first operand when the condition holds, a vector one its
-         * second. */
-        bool is_vector = half->results[0].value >= REGISTER_VECTOR;
-        Bits test = half->source_count > 2 ? source(lane, half, 2) : lane->registers[REGISTER_VCC];
-        return !(test.known & 1) ? UNKNOWN : (test.value & 1) == is_vector ? b : a;
-    }
+    Sample b = evaluate(tester, node->inputs[1], depth);
+    if (is_logic && b == absorbing)
+        return b;
+    return a == VARYING || b == VARYING ? VARYING : (Sample)operator_fold(node->operation, a, b);
+}
+
+static Sample evaluate_node(Tester *tester, const SsaValue *node, unsigned depth) {
+    const Code *code = tester->values->cfg->code;
+    Sample first;
+    switch (node->operation) {
+    case SSA_ID:
+        return !code->is_kernel        ? VARYING
+               : !node->number         ? input_at(tester, true, 0)
+               : code->isa->packed_ids ? 0
+                                       : VARYING;
+    case SSA_ENTRY:
+        return input_at(tester, true, node->number - REGISTER_VECTOR);
+    case SSA_ARGUMENT:
+        return input_at(tester, false, node->number);
+    case SSA_PHI:
+        return evaluate_phi(tester, node, depth);
+    case SSA_SELECT:
+        first = evaluate(tester, node->inputs[0], depth);
+        return first == VARYING ? VARYING : evaluate(tester, node->inputs[first ? 1 : 2], depth);
+    case SSA_FIRST_LANE:
+        return evaluate(tester, node->inputs[0], depth);
+    case SSA_MASK:
+    case SSA_LANE_BIT:
+        first = evaluate(tester, node->inputs[0], depth);
+        return first == VARYING              ? VARYING
+               : node->operation == SSA_MASK ? (Sample)(first ? UINT32_MAX : 0)
+                                             : first & 1;
     default:
-        return condition >= CONDITION_AND && condition <= CONDITION_NOT
-                   ? apply_logic(condition, a, b)
-                   : UNKNOWN;
+        return node->operation >= SSA_ADD ? evaluate_binary(tester, node, depth) : VARYING;
     }
 }
 
-static bool is_active(const Lane *lane) {
-    return lane->registers[REGISTER_EXEC].value & 1;
-}
-
-static void write_result(Lane *lane, const Operand *result, Bits bits) {
-    if (result->value >= REGISTER_VECTOR && !is_active(lane))
-        return;
-    for (int i = 0, at = result->value; i < result->count && at < REGISTERS; i++, at++) {
-        bool is_half = result->flags & (OPERAND_LOW_HALF | OPERAND_HIGH_HALF);
-        lane->registers[at] = i || is_half ? UNKNOWN : bits;
-        if (at < REGISTER_VECTOR)
-            lane->is_written[at] = true;
+static Sample evaluate(Tester *tester, ValueId id, unsigned depth) {
+    const SsaValue *node = ssa_at(&tester->values->ssa, id);
+    struct Known *known = &tester->known[id];
+    if (node->operation == SSA_CONSTANT)
+        return node->number;
+    if (known->until_test <= tester->test) {
+        Sample sample = depth < MOST_DEPTH ? evaluate_node(tester, node, depth + 1) : VARYING;
+        *known = (struct Known){sample, tester->test + 1, sample == VARYING};
     }
+    return known->varies ? VARYING : (Sample)known->number;
 }
 
-static void execute(Lane *lane, const Prepared *prepared) {
-    const Mnemonic *mnemonic = &prepared->mnemonic;
-    Bits values[] = {compute(lane, &prepared->halves[0], mnemonic->condition),
-                     prepared->halves[1].result_count
-                         ? compute(lane, &prepared->halves[1], CONDITION_NONE)
-                         : UNKNOWN};
-    Bits old_mask = lane->registers[REGISTER_EXEC];
-    for (unsigned k = 0; k < 2; k++) {
-        const Half *half = &prepared->halves[k];
-        bool is_logic = mnemonic->condition != CONDITION_NONE || half->alu == ALU_AND ||
-                        half->alu == ALU_OR || half->alu == ALU_XOR;
-        for (unsigned i = 0; i < half->result_count; i++) {
-            Bits bits = i ? UNKNOWN : values[k];
-            if (mnemonic->saves_mask)
-                bits = i ? values[k] : old_mask;
-            if (half->results[i].value == REGISTER_SCC)
-                bits =
-                    is_logic && (values[k].value & values[k].known || values[k].known == UINT32_MAX)
-                        ? exactly((values[k].value & values[k].known) != 0)
-                        : UNKNOWN;
-            write_result(lane, &half->results[i], bits);
+static void transfer(void *context, void *state, const Block *block, bool settled) {
+    Tester *tester = context;
+    TestSet bit = (TestSet)1 << tester->test;
+    (void)state, (void)settled;
+    for (uint32_t i = block->first; i < block->end; i++)
+        if (tester->active[i] == ONE_VALUE || evaluate(tester, tester->active[i], 0))
+            tester->tests[i] |= bit;
+}
+
+/* What changes round a loop is never known, so an edge back brings nothing new, unless it is the
+ * only way into its cycle. */
+static bool edge_transfer(void *context, void *state, uint32_t from, Edge edge) {
+    Tester *tester = context;
+    const Cfg *cfg = tester->values->cfg;
+    const EdgeCondition *taken_if = &tester->taken_if[from];
+    Sample tested =
+        taken_if->tested.count ? evaluate(tester, tester->values->conditions[from], 0) : VARYING;
+    if (tested != VARYING && (taken_if->is_set == (tested != 0)) != (edge == EDGE_TAKEN))
+        return false;
+    uint32_t to = cfg->blocks[from].successors[edge];
+    *(WaysIn *)state = (WaysIn){tester->ways[from][edge], tester->ways[from][edge]};
+    tester->is_lost |= cfg_retreats(cfg, from, to) && !solver_state(tester->solver, to);
+    return !cfg_retreats(cfg, from, to);
+}
+
+/* The edges come in the order, so from the highest number down. */
+static bool join(void *context, void *state, const void *incoming) {
+    (void)context;
+    ((WaysIn *)state)->first = ((const WaysIn *)incoming)->first;
+    return true;
+}
+
+static void prepare(Tester *tester) {
+    const Cfg *cfg = tester->values->cfg;
+    g_autofree uint32_t *way_count = g_new0(uint32_t, cfg->block_count);
+    for (uint32_t at = cfg->reachable_count; at--;) {
+        uint32_t id = cfg->order[at];
+        const Block *block = &cfg->blocks[id];
+        tester->taken_if[id] = cfg_edge_condition(cfg, id, EDGE_TAKEN);
+        for (Edge edge = EDGE_COUNT; edge--;) {
+            uint32_t to = block->successors[edge];
+            if (to != NO_BLOCK && !cfg_retreats(cfg, id, to))
+                tester->ways[id][edge] = way_count[to]++;
         }
+        for (Site site = {id, block->first}; site.index < block->end; site.index++)
+            tester->active[site.index] =
+                is_access(class_at(cfg->code, site.index))
+                    ? values_register(tester->values, site, REGISTER_ACTIVE)
+                    : ONE_VALUE;
     }
 }
 
-/* A scalar load through a register that the kernel was started with reads its arguments. */
-static void load_arguments(Follower *follower, Lane *lane, const Prepared *prepared) {
-    const Half *half = &prepared->halves[0];
-    int32_t base = half->sources[0].value;
-    bool reads_arguments = follower->code->is_kernel && half->source_count == 1 &&
-                           half->result_count && half->sources[0].count && base < REGISTER_VECTOR &&
-                           !lane->is_written[base];
-    execute(lane, prepared);
-    if (!reads_arguments)
-        return;
-    if (follower->arguments >= 0 && follower->arguments != base)
-        follower->steps_left = 0;
-    follower->arguments = base;
-    for (unsigned i = 0; i < follower->routine->inputs->len; i++) {
-        const TestInput *input = &g_array_index(follower->routine->inputs, TestInput, i);
-        uint32_t word = (input->place - prepared->offset) / WORD;
-        if (!input->is_in_register && word < half->results[0].count)
-            lane->registers[half->results[0].value + word] = exactly(input->values[follower->test]);
-    }
-}
-
-static void follow(Follower *follower, Lane *lane, uint32_t index, unsigned forks);
-
-static void set_answer(Lane *lane, const Prepared *prepared, bool answer) {
-    for (unsigned i = 0; i < prepared->halves[0].result_count; i++)
-        write_result(lane, &prepared->halves[0].results[i], exactly(answer));
-}
-
-/* A path that comes round to the same doubt again has nothing new to show. */
-static void follow_both(Follower *follower, Lane *lane, uint32_t index, unsigned forks) {
-    Prepared *prepared = &follower->prepared[index];
-    bool is_branch = class_at(follower->code, index)->effect == EFFECT_BRANCH;
-    if (prepared->is_on_path)
-        return;
-    if (forks == MOST_FORKS)
-        follower->steps_left = 0;
-    prepared->is_on_path = true;
-    for (unsigned answer = 0; answer < 2; answer++) {
-        Lane copy = *lane;
-        if (!is_branch)
-            set_answer(&copy, prepared, answer);
-        follow(follower, &copy,
-               is_branch && answer ? follower->code->instructions[index].target : index + 1,
-               forks + 1);
-    }
-    prepared->is_on_path = false;
-}
-
-/* 0 or 1, or -1 when it is not known. */
-static int decide(const Lane *lane, const Prepared *prepared) {
-    const Half *half = &prepared->halves[0];
-    Condition condition = prepared->mnemonic.condition;
-    Bits a = source(lane, half, 0), b = source(lane, half, 1);
-    if (condition == CONDITION_IF_ZERO || condition == CONDITION_IF_SET)
-        return a.known & 1 ? (a.value & 1) == (condition == CONDITION_IF_SET) : -1;
-    if (prepared->is_vector && !is_active(lane))
-        return 0;
-    if (condition > CONDITION_AT_LEAST || (a.known & b.known) != UINT32_MAX)
-        return -1;
-    return (int)condition_apply(condition, prepared->mnemonic.is_signed, a.value, b.value);
-}
-
-static void follow(Follower *follower, Lane *lane, uint32_t index, unsigned forks) {
-    const Code *code = follower->code;
-    while (index < code->count && follower->steps_left-- > 0) {
-        const InstructionClass *class = class_at(code, index);
-        Prepared *prepared = &follower->prepared[index];
-        if (!(lane->registers[REGISTER_EXEC].known & 1))
-            follower->steps_left = 0;
-        follower->runs_in[index] |= (TestSet)(is_active(lane) || !is_access(class))
-                                    << follower->test;
-        if (class->effect == EFFECT_END || class->effect == EFFECT_JUMP ||
-            class->effect == EFFECT_INDIRECT) {
-            index = class->effect == EFFECT_END ? NO_INSTRUCTION : code->instructions[index].target;
-            continue;
-        }
-        if (class->effect == EFFECT_WAIT || class->effect == EFFECT_CACHE) {
-            index++;
-            continue;
-        }
-        if (!prepared->is_ready)
-            prepare(follower, index);
-        bool is_branch = class->effect == EFFECT_BRANCH;
-        if (is_branch || prepared->mnemonic.condition <= CONDITION_AT_LEAST ||
-            prepared->mnemonic.compares) {
-            int answer = decide(lane, prepared);
-            if (answer < 0)
-                return follow_both(follower, lane, index, forks);
-            if (!is_branch)
-                set_answer(lane, prepared, answer);
-            index = is_branch && answer ? code->instructions[index].target : index + 1;
-            continue;
-        }
-        if (class->effect == EFFECT_CALL)
-            follower->steps_left = 0;
-        else if (class->scalar && class->effect == EFFECT_LOAD)
-            load_arguments(follower, lane, prepared);
-        else
-            execute(lane, prepared);
-        index++;
-    }
-}
-
-TestSet *coverage_of_code(const Code *code, const Routine *routine) {
+TestSet *coverage_of_code(const Values *values, const Routine *routine) {
+    static const Analysis analysis = {sizeof(WaysIn), transfer, join, edge_transfer,
+                                      .direction = FORWARD};
+    const Cfg *cfg = values->cfg;
     if (routine->test_count < 2)
         return NULL;
-    g_autofree Prepared *prepared = g_new0(Prepared, code->count);
-    g_autofree TestSet *runs_in = g_new0(TestSet, code->count);
-    Follower follower = {code, routine, prepared, runs_in, .arguments = -1};
-    for (; follower.test < routine->test_count; follower.test++) {
-        Lane lane = {.registers[REGISTER_EXEC] = exactly(1)};
-        for (unsigned i = 0; i < routine->inputs->len; i++) {
-            const TestInput *input = &g_array_index(routine->inputs, TestInput, i);
-            if (input->is_in_register && REGISTER_VECTOR + input->place < REGISTERS)
-                lane.registers[REGISTER_VECTOR + input->place] =
-                    exactly(input->values[follower.test]);
-        }
-        follower.steps_left = (int64_t)code->count * STEPS_PER_INSTRUCTION;
-        follow(&follower, &lane, 0, 0);
-        if (follower.steps_left <= 0)
-            return NULL;
+    g_autofree struct Known *known = g_new0(struct Known, values->ssa.count);
+    g_autofree void *ways = g_new(uint32_t, (size_t)EDGE_COUNT * cfg->block_count);
+    g_autofree EdgeCondition *taken_if = g_new(EdgeCondition, cfg->block_count);
+    g_autofree ValueId *active = g_new(ValueId, cfg->code->count);
+    g_autofree TestSet *tests = g_new0(TestSet, cfg->code->count);
+    Tester tester = {values, routine, NULL, 0, known, ways, taken_if, active, tests, false};
+    g_autoptr(Solver) solver = tester.solver = solver_new(cfg, &analysis, &tester);
+    prepare(&tester);
+    for (; tester.test < routine->test_count; tester.test++) {
+        solver_seed(solver, 0, &(WaysIn){0});
+        solver_run(solver, NULL);
+        solver_reset(solver);
     }
-    return g_steal_pointer(&runs_in);
+    return tester.is_lost ? NULL : g_steal_pointer(&tests);
 }

@@ -43,28 +43,34 @@ static uint32_t *read_lines(const Function *function) {
     return has_any ? g_steal_pointer(&lines) : NULL;
 }
 
-/* The scalar loads that may read more than a kernel's arguments, whose address it starts with. */
-static GArray *find_scalar_loads(const Code *code, const Routine *routine) {
+/* The scalar loads that may read more than a kernel's arguments. */
+static GArray *find_scalar_loads(const Values *values, const Routine *routine) {
+    const Cfg *cfg = values->cfg;
     GArray *loads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    bool is_written[REGISTER_VECTOR] = {0}, may_have_any = false;
+    bool may_have_any = false;
     for (uint32_t i = 0; i < routine->nodes->len; i++)
         may_have_any |=
             routine_node(routine, i)->uniform_bytes || routine_node(routine, i)->constant_bytes;
-    for (uint32_t i = 0; may_have_any && i < code->count; i++) {
-        const InstructionClass *class = class_at(code, i);
-        Operands operands;
-        if (!code->reader->read_operands(code, i, &operands))
-            continue;
-        if (class->scalar && class->effect == EFFECT_LOAD && operands.count > 1 &&
-            (!code->is_kernel || is_written[operands.list[1].value % REGISTER_VECTOR]))
-            g_array_append_val(loads, i);
-        for (const Operand *operand = operands.list; operand < operands.list + operands.count;
-             operand++)
-            if (operand->flags & OPERAND_WRITTEN &&
-                operand->value + operand->count <= REGISTER_VECTOR)
-                memset(is_written + operand->value, true, operand->count);
+    for (Site site = {0}; may_have_any && site.index < cfg->code->count; site.index++) {
+        const InstructionClass *class = class_at(cfg->code, site.index);
+        site.block += site.index == cfg->blocks[site.block].end;
+        if (class->scalar && class->effect == EFFECT_LOAD && !values_loads_arguments(values, site))
+            g_array_append_val(loads, site.index);
     }
     return loads;
+}
+
+/* With two, one is the dispatch packet, and an offset does not say which argument is read. */
+static bool has_one_launch_pointer(const Ssa *ssa) {
+    ValueId pointer = ZERO_VALUE;
+    for (const SsaValue *node = ssa->list; node < ssa->list + ssa->count; node++) {
+        if (node->operation != SSA_ARGUMENT)
+            continue;
+        if (pointer && pointer != node->inputs[0])
+            return false;
+        pointer = node->inputs[0];
+    }
+    return true;
 }
 
 static uint8_t global_class_like(const Isa *isa, uint8_t flat) {
@@ -192,7 +198,9 @@ static Cfg graph_past_traps(Match *match) {
             code->instructions[next->first - 1].class_id = inert;
             passed++;
         }
-    return passed ? cfg_build(code) : (Cfg){0};
+    Cfg past_traps = passed ? cfg_build(code) : (Cfg){0};
+    past_traps.code = match->facts->code; /* in which they are traps still */
+    return past_traps;
 }
 
 static const char *match_and_judge(Match *match) {
@@ -200,12 +208,18 @@ static const char *match_and_judge(Match *match) {
     if (match->graph.unreadable != NO_INSTRUCTION)
         return "the code of its function cannot be followed";
     g_auto(Cfg) past_traps = graph_past_traps(match);
-    if (past_traps.blocks)
-        match->graph = past_traps;
-    g_autofree uint32_t *lines = match->routine->has_lines ? read_lines(function) : NULL;
-    g_autofree TestSet *tests = coverage_of_code(&match->code, match->routine);
-    g_autofree Address *addresses = addresses_of_code(&match->graph, match->routine);
-    match->events = events_build(&match->graph, match->routine, lines, tests, addresses);
+    g_autoptr(Values) own =
+        past_traps.blocks ? values_new(function, &past_traps, DETAIL_ALL) : NULL;
+    const Values *values = own ? own : facts_values(match->facts);
+    const Routine *routine = match->routine;
+    bool knows_arguments = has_one_launch_pointer(&values->ssa);
+    g_autofree uint32_t *lines = routine->has_lines ? read_lines(function) : NULL;
+    g_autofree TestSet *tests = knows_arguments ? coverage_of_code(values, routine) : NULL;
+    g_autofree Address *addresses = knows_arguments ? addresses_of_code(values, routine) : NULL;
+    g_autoptr(GArray) scalar_loads = match->scalar_loads = find_scalar_loads(values, routine);
+    match->graph = *values->cfg;
+    match->graph.code = &match->code;
+    match->events = events_build(values, routine, lines, tests, addresses);
     match->constraints.is_one_wave = match->routine->most_lanes <= (match->code.wave64 ? 64U : 32U);
     match->constraints.splits_barriers = sequence_of(match->profile, &barriers->cell) &&
                                          barrier_is_split(match->profile, &barriers->cell);
@@ -252,17 +266,14 @@ void check_intent(Facts *facts, Program *program) {
         g_memdup2(code->instructions, code->count * sizeof *instructions);
     g_autofree uint8_t *roles = g_new(uint8_t, code->count);
     g_autofree bool *is_reported = g_new0(bool, routine->intents->len);
-    g_autoptr(GArray) scalar_loads = find_scalar_loads(code, routine);
     Match match = {facts,
                    routine,
                    *code,
                    *facts_cfg(facts),
                    mode_of(function, routine),
                    .roles = roles,
-                   .is_reported = is_reported,
-                   .scalar_loads = scalar_loads};
+                   .is_reported = is_reported};
     match.code.instructions = instructions;
-    match.graph.code = &match.code;
     match.profile = profile_of(code->processor, match.mode, function->edition);
     unsigned earlier_count = facts->findings ? facts->findings->len : 0;
     const char *problem = match_and_judge(&match);

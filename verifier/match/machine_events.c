@@ -3,6 +3,7 @@
 #include "ir/names.h"
 
 typedef struct Builder {
+    const Values *values;
     const Code *code;
     const Routine *routine;
     GArray *list;
@@ -55,17 +56,16 @@ static void add_access(Builder *builder, uint32_t index) {
     event->is_optional = class->stack;
 }
 
-typedef enum MaskChange { MASK_KEPT, MASK_NARROWED, MASK_RESTORED } MaskChange;
+/* The lanes with which an instruction starts; `previous` for a wait, which reads nothing. */
+static ValueId active_at(const Values *values, Site site, ValueId previous) {
+    Reads reads = values_reads(values, site);
+    return reads.first < reads.end ? reads.end[-1].value : previous;
+}
 
-static MaskChange mask_change(const Code *code, uint32_t index) {
+/* Compilers turn lanes back on with an `or`. */
+static bool restores_mask(const Code *code, uint32_t index) {
     Operands operands;
-    if (!code->reader->read_operands(code, index, &operands))
-        return MASK_KEPT;
-    for (unsigned i = 0; i < operands.count; i++)
-        if (operands.list[i].flags & OPERAND_WRITTEN && operands.list[i].count &&
-            operands.list[i].value == REGISTER_EXEC)
-            return operands.alu_operation == ALU_OR ? MASK_RESTORED : MASK_NARROWED;
-    return MASK_KEPT;
+    return code->reader->read_operands(code, index, &operands) && operands.alu_operation == ALU_OR;
 }
 
 static uint32_t last_access(const Code *code, const Block *block) {
@@ -77,28 +77,33 @@ static uint32_t last_access(const Code *code, const Block *block) {
 
 /* A short arm has no branch around it, and runs with no lane when it is not taken. So from where
  * the mask is narrowed, a path may also skip to where it next changes. */
-static void add_block(Builder *builder, const Block *block) {
+static void add_block(Builder *builder, uint32_t id) {
     static const EventKind kinds[EFFECT_UNKNOWN + 1] = {[EFFECT_SIGNAL] = EVENT_SIGNAL,
                                                         [EFFECT_BARRIER] = EVENT_BARRIER,
                                                         [EFFECT_CALL] = EVENT_CALL,
                                                         [EFFECT_END] = EVENT_END};
     const Code *code = builder->code;
+    const Block *block = &builder->values->cfg->blocks[id];
+    ValueId active = ONE_VALUE;
+    uint32_t writer = NO_INSTRUCTION; /* the last instruction that could have changed the mask */
     uint32_t skipping = NO_EVENT, depth = 0, accesses_end = last_access(code, block);
     add_event(builder, EVENT_EMPTY, block->first);
     for (uint32_t index = block->first; index < block->end; index++) {
         const InstructionClass *class = class_at(code, index);
-        MaskChange change = class->effect == EFFECT_OTHER && builder->routine->fork_count &&
-                                    (index < accesses_end || skipping != NO_EVENT)
-                                ? mask_change(code, index)
-                                : MASK_KEPT;
-        if (change != MASK_KEPT) {
+        ValueId before = active;
+        active = active_at(builder->values, (Site){id, index}, before);
+        if (active != before && writer != NO_INSTRUCTION && builder->routine->fork_count &&
+            (writer < accesses_end || skipping != NO_EVENT)) {
+            bool narrows = !restores_mask(code, writer);
             if (skipping != NO_EVENT)
                 event_at(builder, skipping)->next[1] = builder->list->len;
-            builder->fork_count += change == MASK_NARROWED && !depth;
-            depth = change == MASK_NARROWED ? depth + 1 : depth - (depth > 0);
+            builder->fork_count += narrows && !depth;
+            depth = narrows ? depth + 1 : depth - (depth > 0);
             skipping = depth ? builder->list->len : NO_EVENT;
-            add_event(builder, EVENT_EMPTY, index);
-        } else if (is_access(class)) {
+            add_event(builder, EVENT_EMPTY, writer);
+        }
+        writer = class->effect == EFFECT_WAIT ? writer : index;
+        if (is_access(class)) {
             add_access(builder, index);
         } else if (kinds[class->effect] || leaves_function(code, index)) {
             MachineEvent *event = add_event(
@@ -131,15 +136,20 @@ static bool has_fence(const Routine *routine) {
     return false;
 }
 
-MachineEvents events_build(const Cfg *graph, const Routine *routine, const uint32_t *lines,
+MachineEvents events_build(const Values *values, const Routine *routine, const uint32_t *lines,
                            const TestSet *tests, const Address *addresses) {
-    Builder builder = {graph->code, routine, g_array_new(FALSE, FALSE, sizeof(MachineEvent)),
-                       buffers_are_shared(graph->code, routine), 0};
+    const Cfg *graph = values->cfg;
+    Builder builder = {values,
+                       graph->code,
+                       routine,
+                       g_array_new(FALSE, FALSE, sizeof(MachineEvent)),
+                       buffers_are_shared(graph->code, routine),
+                       0};
     g_autofree uint32_t *first_event = g_new(uint32_t, graph->block_count);
     g_autofree uint32_t *last_event = g_new(uint32_t, graph->reachable_count);
     for (uint32_t i = 0; i < graph->reachable_count; i++) {
         first_event[graph->order[i]] = builder.list->len;
-        add_block(&builder, &graph->blocks[graph->order[i]]);
+        add_block(&builder, graph->order[i]);
         last_event[i] = builder.list->len - 1;
     }
     for (uint32_t i = 0; i < graph->reachable_count; i++) {

@@ -3,8 +3,8 @@
 #ifndef FENCELINE_MATCH_MACHINE_EVENTS_H
 #define FENCELINE_MATCH_MACHINE_EVENTS_H
 
-#include "flow/cfg.h"
 #include "ir/program.h"
+#include "value/values.h"
 
 #define NO_EVENT UINT32_MAX
 
@@ -40,7 +40,7 @@ typedef struct MachineEvents {
 } MachineEvents;
 
 /* `lines`, `tests` and `addresses` are by instruction, and each may be NULL. */
-MachineEvents events_build(const Cfg *graph, const Routine *routine, const uint32_t *lines,
+MachineEvents events_build(const Values *values, const Routine *routine, const uint32_t *lines,
                            const TestSet *tests, const Address *addresses);
 
 #endif
