@@ -1,4 +1,4 @@
-/* Searching arrays: by name, and by halving. */
+/* Searching arrays, by name and by halving, and sorting them for that. */
 #ifndef FENCELINE_BASE_LOOKUP_H
 #define FENCELINE_BASE_LOOKUP_H
 
@@ -42,5 +42,12 @@ static inline const void *row_named(NameList names, const char *name) {
         }                                                                                          \
         low_;                                                                                      \
     })
+
+/* Defines a comparison of two structs by one number, for sorting. */
+#define DEFINE_COMPARISON(name, Type, member)                                                      \
+    static int name(const void *first, const void *second) {                                       \
+        return (((const Type *)first)->member > ((const Type *)second)->member) -                  \
+               (((const Type *)first)->member < ((const Type *)second)->member);                   \
+    }
 
 #endif

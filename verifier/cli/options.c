@@ -58,9 +58,10 @@ static _Noreturn void refuse_choice(const char *what, const char *given, NameLis
 }
 
 unsigned require_choice(const char *what, const char *given, NameList names) {
-    if (name_index(names, given) < 0)
+    int index = name_index(names, given);
+    if (index < 0)
         refuse_choice(what, given, names);
-    return name_index(names, given);
+    return index;
 }
 
 const Edition *require_edition(const char *name) {

@@ -1,7 +1,6 @@
 /* `fenceline show`: the sequences of the cells that some words select. */
+#include "cli/show.h"
 #include "cli/commands.h"
-#include "cli/show_barriers.h"
-#include "cli/show_spaces.h"
 #include "conform/probe.h"
 #include "report/sequence.h"
 

@@ -1,6 +1,4 @@
-#include "cli/show_barriers.h"
-
-#include "cli/options.h"
+#include "cli/show.h"
 
 static bool is_the_operation(const char *word) {
     return !g_ascii_strcasecmp(word, operation_names[OPERATION_BARRIER]);

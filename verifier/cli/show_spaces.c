@@ -1,4 +1,4 @@
-#include "cli/show_spaces.h"
+#include "cli/show.h"
 
 #include "report/spaces.h"
 #include "target/dialect.h"

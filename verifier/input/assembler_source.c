@@ -253,10 +253,7 @@ Origin marked_source_origin(const MarkedSource *source, const char *name, uint32
     return (Origin){0};
 }
 
-static int compare_marks(gconstpointer first, gconstpointer second) {
-    const Mark *a = first, *b = second;
-    return (a->position > b->position) - (a->position < b->position);
-}
+DEFINE_COMPARISON(compare_marks, Mark, position)
 
 GArray *marked_source_read_marks(const MarkedSource *source, GBytes *object, Origin *stray) {
     GArray *marks = g_array_new(FALSE, FALSE, sizeof(Mark));

@@ -115,19 +115,13 @@ static Position *measure(const Code *code) {
 }
 
 static uint32_t find_by_distance(const Code *code, Labels *labels, uint32_t from, int64_t bytes) {
-    uint32_t found = find_by_address(code, from, bytes), low = 0;
+    uint32_t found = find_by_address(code, from, bytes);
     if (found != NO_INSTRUCTION)
         return found;
     const Position *positions = labels->positions =
         labels->positions ? labels->positions : measure(code);
     int64_t wanted = positions[from].offset + bytes;
-    for (uint32_t high = code->count - 1; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (positions[middle].offset < wanted)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = PARTITION_POINT(i, code->count - 1, positions[i].offset < wanted);
     return positions[low].offset == wanted && positions[low].stretch == positions[from].stretch
                ? low
                : NO_INSTRUCTION;

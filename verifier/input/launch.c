@@ -54,18 +54,6 @@ static void share_bound(Module *module, GroupSize *sizes) {
             sizes[i].most = most;
 }
 
-/* Counts the lines of a listing once, however many of its units have a fault. */
-typedef struct LineCounter {
-    const char *at;
-    uint32_t line;
-} LineCounter;
-
-static uint32_t line_of(LineCounter *counter, const char *place) {
-    for (; counter->at < place; counter->at++)
-        counter->line += *counter->at == '\n';
-    return counter->line;
-}
-
 static GroupSize *read_group_sizes(Module *module) {
     GroupSize *sizes = g_new0(GroupSize, module->function_count);
     GHashTable *by_symbol = module->object ? code_object_group_sizes(module->object) : NULL;

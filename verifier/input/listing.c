@@ -20,13 +20,6 @@ typedef struct Scanner {
     uint32_t stray_line;      /* of the first instruction outside code, or 0 */
 } Scanner;
 
-static uint32_t count_lines(Text text) {
-    uint32_t lines = 0;
-    for (; (text.at = memchr(text.at, '\n', text_length(text))); text.at++)
-        lines++;
-    return lines;
-}
-
 static void refuse(Scanner *scanner, char *cause) {
     if (scanner->listing->refusal) {
         g_free(cause);
@@ -54,7 +47,7 @@ static Text skip_block(Scanner *scanner, const char *closing,
         return scanner->rest;
     }
     Text body = {scanner->rest.at, end};
-    scanner->line += count_lines(body) + 1;
+    scanner->line += line_of(&(LineCounter){body.at, 0}, body.end) + 1;
     scanner->rest.at = end;
     text_take_line(&scanner->rest);
     return body;
@@ -306,7 +299,7 @@ static Text extend_line(Scanner *scanner, Text line, uint32_t *extra_lines) {
             return (Text){line.at, line.at};
         }
         if (close >= line.end) {
-            *extra_lines += count_lines((Text){line.end, close});
+            *extra_lines += line_of(&(LineCounter){line.end, 0}, close);
             scanner->rest.at = close;
             line.end = text_take_line(&scanner->rest).end;
         }

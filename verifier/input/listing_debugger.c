@@ -73,10 +73,7 @@ static void append_instruction(GString *text, const Row *row) {
     }
 }
 
-static int compare_rows(gconstpointer first, gconstpointer second) {
-    const Row *a = first, *b = second;
-    return (a->address > b->address) - (a->address < b->address);
-}
+DEFINE_COMPARISON(compare_rows, Row, address)
 
 /* The host's code is left out. /m prints in the order of the source. */
 static void finish_block(Block *block, uint32_t last_line, bool is_whole) {

@@ -75,11 +75,6 @@ static bool needs_preprocessor(Text text, const GPtrArray *definitions) {
     return false;
 }
 
-static const Processor *only_target(const ModuleSettings *settings) {
-    const Processor *given = settings->targets->len == 1 ? settings->targets->pdata[0] : NULL;
-    return given && !dialect_of(given) ? given : NULL;
-}
-
 static const Processor *named_processor(const char *target_id) {
     g_autofree char *name = text_copy(processor_in_target(text_of(target_id)));
     return processor_named(name);

@@ -16,9 +16,8 @@ static Text statement_mnemonic(const Listing *listing, uint32_t index) {
 
 const Processor *listed_processor(const ModuleSettings *settings, Text name,
                                   ModuleFailure *failure) {
-    if (text_is_empty(name) && settings->targets->len == 1 &&
-        !dialect_of(settings->targets->pdata[0]))
-        return module_admit(settings, settings->targets->pdata[0], failure);
+    if (text_is_empty(name) && only_target(settings))
+        return module_admit(settings, only_target(settings), failure);
     g_autofree char *copy = text_copy(name);
     const Processor *processor = text_is_empty(name) ? NULL : processor_named(copy);
     if (processor && !dialect_of(processor))

@@ -6,6 +6,11 @@
 
 #define UNNAMED "(unnamed)"
 
+static inline const Processor *only_target(const ModuleSettings *settings) {
+    const Processor *given = settings->targets->len == 1 ? settings->targets->pdata[0] : NULL;
+    return given && !dialect_of(given) ? given : NULL;
+}
+
 /* The processor of this name, or that of --target if the name is empty. Otherwise says why not. */
 const Processor *listed_processor(const ModuleSettings *settings, Text name,
                                   ModuleFailure *failure);

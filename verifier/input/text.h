@@ -140,6 +140,19 @@ const char *text_find_block_comment(Text line);
 /* Takes the digits of a hexadecimal number with no prefix, and gives how many there were. */
 size_t text_take_hexadecimal(Text *text, uint64_t *value);
 
+/* Counts the lines of a text once, for places that are asked for in order. */
+typedef struct LineCounter {
+    const char *at;
+    uint32_t line; /* of `at` */
+} LineCounter;
+
+static inline uint32_t line_of(LineCounter *counter, const char *place) {
+    for (const char *at = counter->at; at < place && (at = memchr(at, '\n', place - at)); at++)
+        counter->line++;
+    counter->at = MAX(counter->at, place);
+    return counter->line;
+}
+
 /* For tables whose keys point to a Text. */
 guint text_hash(gconstpointer text);
 gboolean text_equal(gconstpointer first, gconstpointer second);

@@ -1,5 +1,6 @@
 /* Divides the code of an object into functions, so that every byte but padding and declared data
  * belongs to one. */
+#include "base/lookup.h"
 #include "input/container/image.h"
 
 #define DESCRIPTOR_SUFFIX ".kd"
@@ -265,10 +266,7 @@ static void sweep_region(Sweep *sweep, const Region *region) {
     }
 }
 
-static int compare_regions(const void *left, const void *right) {
-    const Region *a = left, *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
+DEFINE_COMPARISON(compare_regions, Region, offset)
 
 static GArray *code_regions(const Image *image) {
     GArray *all = image->sections->len ? image->sections : image->segments;

@@ -1,4 +1,5 @@
 /* The relocations of a relocatable code object. */
+#include "base/lookup.h"
 #include "input/container/image.h"
 
 /* The R_AMDGPU_ types of "Relocation Records" in AMDGPUUsage, by number. */
@@ -47,10 +48,7 @@ bool read_relocation_section(Elf_Data *entries, Span patched, GArray *relocation
     return true;
 }
 
-static int compare_relocations(const void *left, const void *right) {
-    const Relocation *a = left, *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
+DEFINE_COMPARISON(compare_relocations, Relocation, offset)
 
 static bool add_relocations(Image *image, const Section *section) {
     if (section->header.sh_info >= image->sections->len)

@@ -52,10 +52,7 @@ static void relocate(const Image *image, Elf *elf) {
     }
 }
 
-static int compare_ranges(gconstpointer first, gconstpointer second) {
-    const UnitRange *a = first, *b = second;
-    return (a->low > b->low) - (a->low < b->low);
-}
+DEFINE_COMPARISON(compare_ranges, UnitRange, low)
 
 /* dwarf_addrdie needs .debug_aranges, which clang leaves out. */
 static GArray *list_ranges(Dwarf *dwarf) {

@@ -32,8 +32,8 @@ typedef struct Reader {
     GHashTable *spelled;   /* of Spelled */
     unsigned version;      /* in tenths */
     Text rest;
-    const char *counted; /* `line` is the line of this place */
-    uint32_t line, first;
+    LineCounter lines;
+    uint32_t first;
     GArray *labels, *branches, *braces;
 } Reader;
 
@@ -85,16 +85,9 @@ bool is_ptx(Text bytes) {
            text_is(take_token(&rest), ".target");
 }
 
-static uint32_t line_of(Reader *reader, const char *place) {
-    for (const char *at = reader->counted; (at = memchr(at, '\n', place - at)); at++)
-        reader->line++;
-    reader->counted = place;
-    return reader->line;
-}
-
 /* Ends the reading. */
 static void refuse(Reader *reader, const char *place, Text subject, const char *cause) {
-    reader->unit->refusal = g_strdup_printf(":%u: %.*s%s", line_of(reader, place),
+    reader->unit->refusal = g_strdup_printf(":%u: %.*s%s", line_of(&reader->lines, place),
                                             (int)text_length(subject), subject.at, cause);
     reader->rest.at = reader->rest.end;
 }
@@ -104,7 +97,7 @@ static uint32_t next_record(const Reader *reader) {
 }
 
 static void add_record(Reader *reader, const char *place, Instruction record) {
-    uint32_t line = line_of(reader, place);
+    uint32_t line = line_of(&reader->lines, place);
     record.offset = place - reader->unit->bytes.at;
     g_array_append_val(reader->unit->records, record);
     g_array_append_val(reader->unit->lines, line);
@@ -310,9 +303,9 @@ static void read_function(Reader *reader, bool is_kernel) {
         g_array_append_val(unit->functions, function);
         return;
     }
-    unit->refusal =
-        g_strdup_printf(":%u: the file ends inside %.*s; it may be cut off",
-                        line_of(reader, reader->rest.end - 1), (int)text_length(name), name.at);
+    unit->refusal = g_strdup_printf(":%u: the file ends inside %.*s; it may be cut off",
+                                    line_of(&reader->lines, reader->rest.end - 1),
+                                    (int)text_length(name), name.at);
 }
 
 static void append_text(const Code *code, uint32_t index, GString *text) {
@@ -359,7 +352,7 @@ static bool read_target(Reader *reader) {
         reader->unit->processor = processor;
     else
         reader->unit->refusal = g_strdup_printf(":%u: unknown processor %.100s",
-                                                line_of(reader, reader->rest.at), name);
+                                                line_of(&reader->lines, reader->rest.at), name);
     return reader->unit->processor;
 }
 
@@ -376,8 +369,7 @@ void ptx_read(Unit *unit) {
                      .mnemonics = mnemonics,
                      .spelled = spelled,
                      .rest = without_mark(unit->bytes),
-                     .counted = unit->bytes.at,
-                     .line = 1,
+                     .lines = {unit->bytes.at, 1},
                      .labels = labels,
                      .branches = branches,
                      .braces = braces};
