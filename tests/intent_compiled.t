@@ -148,9 +148,12 @@ for seed, case in ipairs {
   local missed = lists.filter(names, function(kernel) return not found[kernel] end)
   tap.ok(#names > 30, "most of them take a fault", #names)
   -- An atomic that vanishes from one of two like arms cannot be told from a merge of the two.
-  -- Nor can a fault be found in an operation that was undecided without it.
+  -- Nor can a lost hint be told from one that went in a merge with a plain access.
   local function is_excused(kernel)
-    return doubted[kernel] and (planted[kernel]:find("^vanished") or functions_with(result, "unchecked")[kernel])
+    local doubts_hint = lists.find(faulty.json.findings, function(finding)
+      return finding["function"] == kernel and finding.message:find("nontemporal: it cannot be told")
+    end)
+    return doubted[kernel] and (planted[kernel]:find("^vanished") or planted[kernel]:find("^bits") and doubts_hint)
   end
   tap.ok(#missed == 0 or #missed == 1 and is_excused(missed[1]),
     "each fault is found, but for at most one that is unchecked", table.concat(missed, " "))
