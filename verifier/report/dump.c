@@ -46,7 +46,8 @@ static const char *const forms[] = {[SSA_ID] = "id #",
 
 typedef struct Dumper {
     const Cfg *cfg;
-    const Values *values; /* NULL unless they are asked for */
+    const Values *values;           /* NULL unless they are asked for */
+    const KnownBits *banks, *modes; /* with them */
     unsigned parts;
     GString *text;
 } Dumper;
@@ -85,6 +86,12 @@ static void append_structure(const Dumper *dumper, uint32_t id) {
 }
 
 static void append_reads(const Dumper *dumper, Site site) {
+    KnownBits banks = dumper->banks[site.index];
+    uint8_t modes = ~dumper->modes[site.index].zeros, doubts = ~(banks.zeros | banks.ones);
+    if (banks.zeros != UINT8_MAX)
+        g_string_append_printf(dumper->text, " ; banks 0x%x, in doubt 0x%x", banks.ones, doubts);
+    if (modes != MODE_AS_ENTERED)
+        g_string_append_printf(dumper->text, " ; modes 0x%x", modes);
     Reads reads = values_reads(dumper->values, site);
     for (const Read *read = reads.first; read < reads.end; read++) {
         if (read->flags & OPERAND_IMPLICIT && (read->number | 1) == REGISTER_EXEC + 1)
@@ -171,7 +178,9 @@ void dump_function(const Function *function, unsigned parts, GString *text) {
     g_auto(Cfg) cfg = cfg_build(&function->code);
     g_autoptr(Values) values =
         parts >> DUMP_VALUES & 1 ? values_new(function, &cfg, DETAIL_ALL) : NULL;
-    Dumper dumper = {&cfg, values, parts, text};
+    g_autofree KnownBits *banks = values ? state_bits(function, &cfg, REGISTER_BANKS) : NULL;
+    g_autofree KnownBits *modes = values ? state_bits(function, &cfg, REGISTER_MODE) : NULL;
+    Dumper dumper = {&cfg, values, banks, modes, parts, text};
     append_printable(g_string_append_c(text, '\n'), function->object);
     append_printable(g_string_append(text, ": "), name);
     g_string_append_c(text, '\n');

@@ -23,6 +23,10 @@ static inline Estimate estimate_of(Range range, unsigned depends) {
     return estimate_from(numbers_of(range), ZERO_VALUE, depends);
 }
 
+static inline bool is_number(const Estimate *estimate) {
+    return !estimate->base && range_is_exact(estimate->numbers.range);
+}
+
 static inline Estimate join(const Estimate *a, const Estimate *b, unsigned depends) {
     depends |= a->depends | b->depends;
     if (a->base != b->base)
@@ -127,8 +131,7 @@ G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, Valu
             range_from_table(node->number, estimate_range(a), estimate_range(b), estimate_range(c)),
             a->depends | b->depends | c->depends);
     case SSA_SELECT:
-        return !a->base && range_is_exact(a->numbers.range) ? *(a->numbers.range.low ? b : c)
-                                                            : join(b, c, a->depends);
+        return is_number(a) ? *(a->numbers.range.low ? b : c) : join(b, c, a->depends);
     case SSA_FIRST_LANE:
         if (thread == ALL_THREADS)
             return *a;
@@ -175,6 +178,21 @@ typedef struct Slice {
     uint32_t first, count;
 } Slice;
 
+/* In one thread, most steps of an address work on plain numbers. Gives the first thread where this
+ * one does not. */
+static uint32_t fold_slice(Operator operation, const Column *inputs, Column own, Slice slice) {
+    uint32_t thread = slice.first;
+    for (; thread != slice.first + slice.count; thread++) {
+        const Estimate *a = column_at(inputs[0], thread), *b = column_at(inputs[1], thread);
+        if (!is_number(a) || !is_number(b))
+            break;
+        uint32_t number = operator_fold(operation, a->numbers.range.low, b->numbers.range.low);
+        *column_at(own, thread) =
+            (Estimate){{range_exactly(number), number, number}, ZERO_VALUE, 0};
+    }
+    return thread;
+}
+
 /* Says whether it is a loop phi that grew. */
 static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsigned round) {
     const SsaValue node = evaluator->ssa->list[id];
@@ -182,7 +200,9 @@ static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsign
     const Column inputs[] = {columns[node.inputs[0]], columns[node.inputs[1]],
                              columns[node.inputs[2]]};
     bool grew = false;
-    for (uint32_t thread = slice.first; thread != slice.first + slice.count; thread++) {
+    uint32_t thread =
+        node.operation >= SSA_ADD ? fold_slice(node.operation, inputs, own, slice) : slice.first;
+    for (; thread != slice.first + slice.count; thread++) {
         Estimate next = evaluate(evaluator, id, &node, inputs, thread, round);
         if (node.operation == SSA_LOOP_PHI)
             grew |= grow(column_at(own, thread), next, round);
@@ -193,17 +213,13 @@ static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsign
     return grew;
 }
 
-/* The values that are due must be in order. Later rounds start at the first loop phi. */
+/* The values that are due must be in order. */
 static void settle(Evaluator *evaluator, uint32_t count, Slice slice) {
-    const SsaValue *nodes = evaluator->ssa->list;
-    const ValueId *list = evaluator->due;
-    uint32_t start = 0;
-    while (start < count && nodes[list[start]].operation != SSA_LOOP_PHI)
-        start++;
     for (unsigned round = 0, grew = true; grew; round++) {
         grew = false;
-        for (uint32_t i = round ? start : 0; i < count; i++)
-            grew |= evaluate_slice(evaluator, list[i], slice, round);
+        for (const ValueId *id = evaluator->due; id < evaluator->due + count; id++)
+            if (!round || evaluator->follows_loop[*id])
+                grew |= evaluate_slice(evaluator, *id, slice, round);
     }
 }
 
@@ -311,6 +327,7 @@ Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, Budget *budget, const V
                            .budget = budget,
                            .overall = g_new(Estimate, ssa->count),
                            .is_per_thread = g_new0(bool, ssa->count),
+                           .follows_loop = g_new0(bool, ssa->count),
                            .columns = g_new(Column, ssa->count),
                            .kept = g_array_new(FALSE, FALSE, sizeof(ValueId)),
                            .due = g_new(ValueId, ssa->count),
@@ -318,6 +335,10 @@ Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, Budget *budget, const V
     uint32_t count = wanted ? gather(&evaluator, wanted, wanted_count, false) : ssa->count;
     for (ValueId id = 0, placed = 0; placed < count; id++)
         if (evaluator.seen[id] || !wanted) {
+            const SsaValue *node = ssa_at(ssa, id);
+            bool *follows = evaluator.follows_loop;
+            follows[id] = node->operation == SSA_LOOP_PHI || follows[node->inputs[0]] ||
+                          follows[node->inputs[1]] || follows[node->inputs[2]];
             evaluator.due[placed++] = id;
             evaluator.columns[id] = overall_column(&evaluator, id);
         }
@@ -346,6 +367,7 @@ void evaluator_clear(Evaluator *evaluator) {
     drop_kept(evaluator);
     g_free(evaluator->overall);
     g_free(evaluator->is_per_thread);
+    g_free(evaluator->follows_loop);
     g_free(evaluator->columns);
     g_array_unref(evaluator->kept);
     g_free(evaluator->due);

@@ -53,6 +53,7 @@ typedef struct Evaluator {
     WorkGroup group;
     Estimate *overall;   /* by value */
     bool *is_per_thread; /* by value: one thread may know it better than `overall` does */
+    bool *follows_loop;  /* by value: it is made from a loop phi, so later rounds may change it */
     Column *columns;     /* by value: its overall value, until it is worked out for each thread */
     GArray *kept;        /* of ValueId: those that are */
     ValueId *due;        /* those that are being worked out */

@@ -300,12 +300,10 @@ ValueId launch_pointer(const Function *function, const Ssa *ssa, ValueId base, u
 /* An operation that no table describes may keep a part of a vector register as it was. */
 static ValueId opaque_vector(Executor *executor, const Operands *operands, SsaValue opaque,
                              uint32_t place) {
-    ValueId old = register_value(executor, place), result = ssa_new(executor->ssa, opaque);
-    ValueId kept = operands->alu_operation ? ZERO_VALUE : old;
-    result = ssa_new(executor->ssa, (SsaValue){SSA_OPAQUE,
-                                               0,
-                                               {result, kept == UNKNOWN_VALUE ? ZERO_VALUE : kept,
-                                                make(executor, SSA_LANE, 0, ZERO_VALUE)}});
+    ValueId old = register_value(executor, place);
+    ValueId kept = operands->alu_operation || old == UNKNOWN_VALUE ? ZERO_VALUE : old;
+    ValueId inputs = ssa_new(executor->ssa, opaque), lane = make(executor, SSA_LANE, 0, ZERO_VALUE);
+    ValueId result = ssa_new(executor->ssa, (SsaValue){SSA_OPAQUE, 0, {inputs, kept, lane}});
     return choose(executor, executor->registers[REGISTER_ACTIVE], result, old);
 }
 
@@ -322,17 +320,25 @@ static bool write_others(Executor *executor, const InstructionClass *class,
     SsaValue opaque = {0};
     for (const Operand *operand = operands->list; operand < operands->list + operands->count;
          operand++) {
+        if (!(operand->flags & OPERAND_WRITTEN))
+            continue;
         bool is_vector = operand_is_vector(operand);
-        for (unsigned part = 0; operand->flags & OPERAND_WRITTEN && part < operand->count; part++) {
-            uint32_t place = place_of(executor, operand, part);
+        uint32_t first = place_of(executor, operand, 0),
+                 end = MIN(first + operand->count, REGISTER_COUNT);
+        if (is_vector && !follows_vectors) { /* a result, if it has one, is set afterwards */
+            for (uint32_t place = first; place < MIN(end, executor->register_count); place++)
+                executor->registers[place] = UNKNOWN_VALUE;
+            continue;
+        }
+        for (uint32_t place = first; place < end; place++) {
             writes_exec |= (place | 1) == REGISTER_EXEC + 1;
             if (has_result(results, place))
                 continue;
-            ValueId value = UNKNOWN_VALUE;
+            ValueId value;
             if (pointer) {
                 value = argument(executor, SSA_ARGUMENT,
-                                 offset + operands->offsets[0] + WORD * part, pointer);
-            } else if (!is_vector || follows_vectors) {
+                                 offset + operands->offsets[0] + WORD * (place - first), pointer);
+            } else {
                 opaque = opaque.operation ? opaque : all_inputs(executor, operands);
                 opaque.operation = class->scalar ? SSA_LOAD : SSA_OPAQUE;
                 value = is_vector ? opaque_vector(executor, operands, opaque, place)

@@ -12,6 +12,9 @@ typedef struct Comparison {
 } Comparison;
 
 static inline Range bytes_from(Range start, uint32_t offset, uint32_t bytes) {
+    uint32_t first = start.low + offset;
+    if (range_is_exact(start) && first <= UINT32_MAX - bytes)
+        return range_between(first, first + bytes - 1);
     return range_add(range_add(start, range_exactly(offset)), range_between(0, bytes - 1));
 }
 

@@ -173,6 +173,8 @@ ValueId ssa_constant(Ssa *ssa, uint32_t number) {
 
 ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, ValueId second,
                   ValueId third) {
+    if (operation == SSA_SELECT && first <= ONE_VALUE)
+        return first ? second : third;
     if (operation == SSA_SUBTRACT && ssa->list[second].operation == SSA_CONSTANT) {
         operation = SSA_ADD;
         second = ssa_constant(ssa, -ssa->list[second].number);
@@ -190,8 +192,6 @@ ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, 
                                                   range_exactly(b->number),
                                                   range_exactly(ssa->list[third].number))
                                      .low);
-    if (operation == SSA_SELECT && first <= ONE_VALUE)
-        return first ? second : third;
     if (operation == SSA_MASK)
         return first == ZERO_VALUE  ? ZERO_VALUE
                : first == ONE_VALUE ? ALL_ONES_VALUE

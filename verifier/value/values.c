@@ -23,7 +23,7 @@ typedef struct Builder {
     bool guessed_wrong, guesses, prunes;
 } Builder;
 
-static void add_read(Builder *builder, Read read) {
+static inline void add_read(Builder *builder, Read read) {
     if (builder->read_count == builder->read_capacity) {
         builder->read_capacity *= 2;
         builder->values->reads = g_renew(Read, builder->values->reads, builder->read_capacity);

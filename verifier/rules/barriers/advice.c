@@ -195,10 +195,12 @@ void advise_on_barriers(Facts *facts) {
     g_autofree Representative **representatives = g_new0(Representative *, graph.code->count);
     g_autofree BarrierSide *befores = g_new0(BarrierSide, barriers.list->len);
     g_auto(Search) search = {&graph, &budget, .stages = 1};
+    g_autofree uint32_t *next_event = find_next_events(graph.code, NULL);
     Adviser adviser = {facts,
                        addresses,
                        &barriers,
                        &search,
+                       next_event,
                        global_uses,
                        is_load_pending,
                        .representatives = representatives,

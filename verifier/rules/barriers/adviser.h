@@ -22,6 +22,7 @@ typedef struct Adviser {
     Addresses *addresses;
     BarrierSites *barriers;
     Search *search;
+    uint32_t *next_event;          /* for it */
     uint8_t *global_uses;          /* by instruction */
     bool *is_load_pending;         /* the same: a global load can be outstanding when it starts */
     const uint8_t *uses_beyond[2]; /* by Direction and instruction: global uses, past any barrier */

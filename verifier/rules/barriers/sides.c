@@ -74,6 +74,7 @@ static Course gather(void *context, Path *path) {
         if (side->direction == BACKWARD && take_over(side, kept_before(side->adviser, other)))
             return PATH_ENDS;
     }
+
     side->counters |=
         awaited_counters(code, site.index) | counters_of(code->isa, class_at(code, site.index));
     add_access(side, site);
@@ -86,6 +87,7 @@ static BarrierSide side_of(const Adviser *adviser, const BarrierSite *barrier,
                         .borders = g_hash_table_new(NULL, NULL)};
     /* What lies between the two halves of the barrier is on both sides. */
     Site start = {barrier->block, direction == FORWARD ? barrier->arrival : barrier->wait};
+    adviser->search->next_event = direction == FORWARD ? adviser->next_event : NULL;
     search_run(adviser->search, direction, (Path){.site = start}, gather, &side);
     if (adviser->search->meets_caller)
         side.global_uses |= ANYTHING;

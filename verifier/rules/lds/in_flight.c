@@ -51,23 +51,27 @@ bool *find_direct_reads(const Code *code) {
     return marks;
 }
 
-InFlightSearch in_flight_search_new(const Cfg *graph, Budget *budget, Effect arrival,
-                                    const bool *direct_reads, InFlightVisitor *visit,
-                                    void *context) {
-    const Code *code = graph->code;
+uint32_t *find_next_events(const Code *code, const bool *direct_reads) {
     uint32_t *next_event = g_new(uint32_t, code->count + 1);
     next_event[code->count] = code->count;
     for (uint32_t i = code->count; i-- > 0;) {
         const InstructionClass *class = class_at(code, i);
-        bool is_event = class->queues || (direct_reads && direct_reads[i]) ||
-                        class->effect == EFFECT_CALL ||
-                        (class->effect >= EFFECT_WAIT && class->effect <= EFFECT_BARRIER);
+        bool is_event = class->queues || class->opaque || class->effect == EFFECT_CALL ||
+                        (class->effect >= EFFECT_WAIT && class->effect <= EFFECT_BARRIER) ||
+                        (direct_reads && direct_reads[i]);
         next_event[i] = is_event ? i : next_event[i + 1];
     }
-    return (InFlightSearch){{graph, budget, STAGES, .next_event = next_event},
-                            arrival,
-                            .visit = visit,
-                            .context = context};
+    return next_event;
+}
+
+InFlightSearch in_flight_search_new(const Cfg *graph, Budget *budget, Effect arrival,
+                                    const bool *direct_reads, InFlightVisitor *visit,
+                                    void *context) {
+    return (InFlightSearch){
+        {graph, budget, STAGES, .next_event = find_next_events(graph->code, direct_reads)},
+        arrival,
+        .visit = visit,
+        .context = context};
 }
 
 void in_flight_search_clear(InFlightSearch *walker) {
@@ -76,7 +80,8 @@ void in_flight_search_clear(InFlightSearch *walker) {
 }
 
 static void count(Path *path, const Code *code, unsigned queue) {
-    Pending pending = {.queues = 1U << queue};
+    Pending pending; /* only this queue's part is read */
+    pending.queues = 1U << queue;
     pending.younger[queue] = path->age;
     pending_step(&pending, code, path->site.index, false);
     path->age = pending.queues ? pending.younger[queue] : 0;
@@ -99,10 +104,11 @@ static void follow_partners(InFlightSearch *walker, Site arrival) {
 static Course step(void *context, Path *path) {
     InFlightSearch *walker = context;
     const Code *code = walker->search.cfg->code;
-    Effect effect = class_at(code, path->site.index)->effect;
+    const InstructionClass *class = class_at(code, path->site.index);
+    Effect effect = class->effect;
     AccessState state = {path->stage & IN_FLIGHT, path->stage & EXPOSED, path->stage & ELSEWHERE,
                          path->note};
-    if (!walker->visit(walker->source, path->site, state, walker->context))
+    if (effect != EFFECT_WAIT && !walker->visit(walker->source, path->site, state, walker->context))
         return SEARCH_ENDS;
     if (effect == walker->arrival && state.is_in_flight) {
         follow_partners(walker, path->site);
@@ -114,7 +120,8 @@ static Course step(void *context, Path *path) {
         return PATH_ENDS;
     if (effect == EFFECT_BARRIER && path->stage & SIGNALLED)
         path->stage = (path->stage & ~SIGNALLED) | EXPOSED;
-    else if (state.is_in_flight)
+    else if (state.is_in_flight &&
+             (class->queues >> walker->queue & 1 || effect == EFFECT_WAIT || effect == EFFECT_CALL))
         count(path, code, walker->queue);
     return path->stage ? PATH_GOES_ON : PATH_ENDS;
 }

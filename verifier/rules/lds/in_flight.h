@@ -38,7 +38,10 @@ typedef struct InFlightSearch {
  * does. */
 bool *find_direct_reads(const Code *code);
 
-/* `direct_reads` comes from find_direct_reads. */
+/* A new array for Search.next_event: operations, calls, waits and barriers. Here and below,
+ * `direct_reads` comes from find_direct_reads. */
+uint32_t *find_next_events(const Code *code, const bool *direct_reads);
+
 InFlightSearch in_flight_search_new(const Cfg *graph, Budget *budget, Effect arrival,
                                     const bool *direct_reads, InFlightVisitor *visit,
                                     void *context);
