@@ -42,6 +42,9 @@ local groups = {
     { "sizes.csv", ",,,vdata,os.exit(0)", "'.' may not appear in a formula" },
     { "sizes.csv", ",,,vdata,n + width", "'width' is not a field or a term" },
     { "arithmetic.csv", "add,,s_mov_b32", "'s_mov_b32' is already at " },
+    { "arithmetic.csv", "halve,half of a,s_abs_i32", "'halve' needs a formula" },
+    { "arithmetic.csv", "third,d = a / 3,s_brev_b32", "only the operators and functions that the table lists" },
+    { "arithmetic.csv", "other,d = a + z,s_brev_b64", "'z' is not a source or a function" },
   },
   {
     { "aliases.csv", "s_nop,s_sleep,gfx900", "'s_nop' is a mnemonic of gfx900" },

@@ -42,6 +42,7 @@ for _, case in ipairs {
 } do
   tap.ok(all:find(case[1]), "the dump shows " .. case[2], all)
 end
+tap.ok(dump("cfg,values,in-flight", "tests/fixtures/nvcc-13-seq-cst.ptx"):find "\nblock 0", "PTX has a graph alone")
 tap.ok(not all:find "k1", "--function leaves out the others")
 tap.ok(not dump("cfg", sample):find "[;%%]" and not dump("in-flight", sample):find "dominated", "each part is apart")
 for _, case in ipairs {
@@ -51,6 +52,19 @@ for _, case in ipairs {
   local result = tap.run(lists.append({ tap.FENCELINE, "explain", sample }, lists.words(case[1])))
   tap.ok(result.status == 2 and result.err:find(case[2], 1, true), case[1] .. " is refused", result.err)
 end
+
+local states = dump("values", kernels.write(tap.scratch("states.s"), "gfx1250", { { lines = {
+  "s_nop 1", "s_set_vgpr_msb 0x41", "@top:", "s_nop 2", "s_set_vgpr_msb 0x44", "s_cbranch_scc1 @top",
+  "s_cbranch_scc1 @on", "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1", "@on:", "s_nop 3", "s_endpgm",
+  "s_nop 4", "s_set_vgpr_msb 2", "s_nop 5", "s_endpgm",
+} } }))
+tap.is((states:gsub("[^\n]*\n", function(line) return line:match "s_nop (.*)" or "" end)), [[
+1
+2 ; banks 0x40, in doubt 0x5
+3 ; banks 0x44, in doubt 0x0 ; modes 0xa
+4 ; modes 0x4
+5 ; banks 0x2, in doubt 0x0 ; modes 0x4
+]], "the VGPR banks and the replay mode are followed round loops, over joins and from side entries")
 
 local TESTS = {
   eq = function(a, b) return a == b end, lg = function(a, b) return a ~= b end,
@@ -141,7 +155,7 @@ for _, target in ipairs { "gfx803", "gfx950", "gfx1100", "gfx1250" } do
   local alone = tap.write(tap.scratch("random.s"), (compiled.out:gsub("(max_flat_workgroup_size:) 1024", "%1 1")))
   local wrong, known = {}, 0
   for index, part in pairs(by_kernel(dump("values", alone))) do
-    local data = part:match "ds_%a+_b32 [^;]*; v%d+ = %S+ ; v%d+ = (%S+)"
+    local data = part:match "ds_%a+_b32 [^\n]-; v%d+ = %S+ ; v%d+ = (%S+)"
     local low, high = part:match("\n" .. data:gsub("%%", "%%%%") .. " = [^;]*; (%d+)%.%.(%d+)")
     low, high = tonumber(low or data) & WORD, tonumber(high or data) & WORD
     wrong[#wrong + 1] = (expected[index] < low or expected[index] > high) and expected[index] .. "\n" .. part or nil

@@ -8,7 +8,7 @@ local sheet = require "load.sheet"
 local arithmetic = {}
 
 -- The AluOperation of verifier/target/instruction.h. Any other operation needs a formula.
-local NAMED = lists.set(lists.words [[move first_lane select add add_carry subtract shift_right and or xor truth_table
+local NAMED = lists.set(lists.words [[move select add add_carry subtract or truth_table
   get_pc add_pc set_pc set_windows branch_if_clear branch_if_set indexing_on indexing_off move_to_indexed]])
 
 local MOST_STEPS, MOST_UNNAMED, ALL_ONES = 19, 200, 0xffffffff

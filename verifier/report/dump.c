@@ -176,8 +176,9 @@ void dump_function(const Function *function, unsigned parts, GString *text) {
     static const Analysis analysis = {sizeof(Pending), append_block, .join = pending_merge_states};
     g_autofree char *name = function_name(function);
     g_auto(Cfg) cfg = cfg_build(&function->code);
+    bool has_registers = !function->code.isa->dialect;
     g_autoptr(Values) values =
-        parts >> DUMP_VALUES & 1 ? values_new(function, &cfg, DETAIL_ALL) : NULL;
+        has_registers && parts >> DUMP_VALUES & 1 ? values_new(function, &cfg, DETAIL_ALL) : NULL;
     g_autofree KnownBits *banks = values ? state_bits(function, &cfg, REGISTER_BANKS) : NULL;
     g_autofree KnownBits *modes = values ? state_bits(function, &cfg, REGISTER_MODE) : NULL;
     Dumper dumper = {&cfg, values, banks, modes, parts, text};

@@ -86,10 +86,10 @@ void executor_enter(Executor *executor, bool is_side_entry) {
 }
 
 static uint32_t place_of(const Executor *executor, const Operand *operand, unsigned part) {
-    const SsaValue *windows = &executor->ssa->list[executor->registers[REGISTER_BANKS]];
+    const SsaValue *banks = &executor->ssa->list[executor->registers[REGISTER_BANKS]];
     uint32_t place = operand->value + part;
-    if (operand->window && place < REGISTER_ACCUMULATOR && windows->operation == SSA_CONSTANT)
-        place += (windows->number >> 2 * (operand->window - 1) & 3) << 8;
+    if (operand->window && place < REGISTER_ACCUMULATOR && banks->operation == SSA_CONSTANT)
+        place += (banks->number >> 2 * (operand->window - 1) & 3) << 8;
     return MIN(place, REGISTER_COUNT - 1);
 }
 

@@ -3,97 +3,65 @@
 #include "flow/dominators.h"
 #include "flow/loops.h"
 
-enum { MOST_DEPTH = 5 };
-
-/* In trip n it is base + n * step, modulo 2^32. */
-typedef struct Recurrence {
-    uint32_t base, step;
-} Recurrence;
-
-static bool is_constant(const Ssa *ssa, ValueId id) {
-    return ssa_at(ssa, id)->operation == SSA_CONSTANT;
-}
+enum { MOST_DEPTH = 8 };
 
 /* Whether a loop phi comes round with a constant added. Sums of constants are already folded. */
 static bool has_step(const Ssa *ssa, ValueId phi, uint32_t *step) {
     return ssa_base(ssa, ssa_at(ssa, phi)->inputs[1], step) == phi && *step;
 }
 
-static bool is_recurrence(const Ssa *ssa, uint32_t header, ValueId id, unsigned depth,
-                          Recurrence *found) {
+/* Says whether a value is made only of constants and of the recurrences of one loop. */
+static bool number_in_trip(const Ssa *ssa, uint32_t header, ValueId id, uint32_t trip,
+                           unsigned depth, uint32_t *number) {
     const SsaValue *node = ssa_at(ssa, id);
-    Recurrence a, b;
-    *found = (Recurrence){node->number, 0};
+    uint32_t a, b;
+    *number = node->number;
     if (node->operation == SSA_CONSTANT)
         return true;
-    if (!depth || !is_recurrence(ssa, header, node->inputs[0], depth - 1, &a))
+    if (!depth-- || !number_in_trip(ssa, header, node->inputs[0], trip, depth, &a))
         return false;
-    found->base = a.base;
-    if (node->operation == SSA_LOOP_PHI)
-        return node->number == header && has_step(ssa, id, &found->step);
-    if (!is_recurrence(ssa, header, node->inputs[1], depth - 1, &b))
+    if (node->operation == SSA_SELECT)
+        return number_in_trip(ssa, header, node->inputs[a ? 1 : 2], trip, depth, number);
+    if (node->operation == SSA_LOOP_PHI && node->number == header && has_step(ssa, id, &b))
+        *number = a + trip * b;
+    else if (node->operation >= SSA_ADD &&
+             number_in_trip(ssa, header, node->inputs[1], trip, depth, &b))
+        *number = operator_fold(node->operation, a, b);
+    else
         return false;
-    found->base = operator_fold(node->operation, a.base, b.base);
-    found->step = operator_fold(node->operation, a.base + a.step, b.base + b.step) - found->base;
-    return node->operation == SSA_ADD || node->operation == SSA_SUBTRACT ||
-           (node->operation == SSA_MULTIPLY && !(a.step && b.step)) ||
-           (node->operation == SSA_SHIFT_LEFT && !b.step);
+    return true;
 }
 
-/* The comparison that alone decides whether a condition is 0, or else the condition. */
-static ValueId deciding_value(const Ssa *ssa, ValueId id) {
-    for (unsigned depth = 0; depth < MOST_DEPTH; depth++) {
-        const SsaValue *node = ssa_at(ssa, id);
-        Operator inner = ssa_at(ssa, node->inputs[0])->operation;
-        bool negates = (node->operation == SSA_XOR || node->operation == SSA_EQUAL) &&
-                       is_constant(ssa, node->inputs[1]) &&
-                       (inner >= SSA_EQUAL || inner == SSA_XOR || inner == SSA_SELECT);
-        bool spreads = node->operation == SSA_SELECT && is_constant(ssa, node->inputs[1]) &&
-                       is_constant(ssa, node->inputs[2]);
-        if (!negates && !spreads)
-            break;
-        id = node->inputs[0];
-    }
-    return id;
-}
-
-/* What a value that deciding_value passed through is, if the comparison gives `truth`. */
-static uint32_t given_truth(const Ssa *ssa, ValueId id, ValueId comparison, bool truth) {
-    const SsaValue *node = ssa_at(ssa, id);
-    if (id == comparison)
-        return truth;
-    uint32_t input = given_truth(ssa, node->inputs[0], comparison, truth);
-    return node->operation == SSA_SELECT
-               ? ssa_at(ssa, node->inputs[input ? 1 : 2])->number
-               : operator_fold(node->operation, input, ssa_at(ssa, node->inputs[1])->number);
-}
-
-/* The first trip in which a comparison should differ from that in trip 0, if nothing wraps. */
-static uint32_t first_change(Operator operation, Recurrence a, Recurrence b) {
-    int64_t gap = operation == SSA_LESS          ? (int64_t)b.base - a.base
-                  : operation == SSA_LESS_SIGNED ? (int64_t)(int32_t)b.base - (int32_t)a.base
-                                                 : (int32_t)(b.base - a.base);
-    int64_t closing = (int32_t)(a.step - b.step);
+/* The first trip in which a comparison differs from that in trip 0, if its two sides are linear and
+ * do not wrap. Each side is given for trips 0 and 1. */
+static uint32_t first_change(Operator operation, const uint32_t *a, const uint32_t *b) {
+    int64_t gap = operation == SSA_LESS          ? (int64_t)b[0] - a[0]
+                  : operation == SSA_LESS_SIGNED ? (int64_t)(int32_t)b[0] - (int32_t)a[0]
+                                                 : (int32_t)(b[0] - a[0]);
+    int64_t closing = (int32_t)(a[1] - a[0] - (b[1] - b[0]));
     if (!closing || (gap && (gap < 0) != (closing < 0)))
         return 0;
     return gap > 0 ? (gap + closing - 1) / closing
                    : gap / closing + (operation != SSA_EQUAL || !gap);
 }
 
-/* Whichever way the branch reads its condition, the loop has ended once that has changed. Gives 0
- * where it is not seen to. */
+/* Whichever way the branch reads its condition, the loop has ended once that has changed. The
+ * innermost comparison says when to look. Gives 0 where it is not seen to. */
 static uint32_t most_trips(const Ssa *ssa, uint32_t header, ValueId condition) {
-    ValueId id = deciding_value(ssa, condition);
-    const SsaValue *test = ssa_at(ssa, id);
-    Recurrence a, b;
-    if (test->operation < SSA_EQUAL ||
-        !given_truth(ssa, condition, id, false) == !given_truth(ssa, condition, id, true) ||
-        !is_recurrence(ssa, header, test->inputs[0], MOST_DEPTH, &a) ||
-        !is_recurrence(ssa, header, test->inputs[1], MOST_DEPTH, &b))
-        return 0;
-    uint32_t trip = first_change(test->operation, a, b);
-    bool changes = operator_fold(test->operation, a.base, b.base) !=
-                   operator_fold(test->operation, a.base + trip * a.step, b.base + trip * b.step);
+    const SsaValue *node = ssa_at(ssa, condition), *test = NULL;
+    for (unsigned depth = 0; depth < MOST_DEPTH && node->operation != SSA_LOOP_PHI; depth++) {
+        test = node->operation >= SSA_EQUAL ? node : test;
+        node = ssa_at(ssa, node->inputs[ssa_at(ssa, node->inputs[0])->operation == SSA_CONSTANT]);
+    }
+    uint32_t sides[2][2], first, last;
+    for (unsigned i = 0; i < 4; i++)
+        if (!test || !number_in_trip(ssa, header, test->inputs[i / 2], i % 2, MOST_DEPTH,
+                                     &sides[i / 2][i % 2]))
+            return 0;
+    uint32_t trip = first_change(test->operation, sides[0], sides[1]);
+    bool changes = number_in_trip(ssa, header, condition, 0, MOST_DEPTH, &first) &&
+                   number_in_trip(ssa, header, condition, trip, MOST_DEPTH, &last) &&
+                   !first != !last;
     return changes ? trip + 1 : 0;
 }
 
