@@ -81,7 +81,7 @@ local blocked = tap.run { "./build.sh", "install", listing }
 tap.ok(blocked.status == 2 and blocked.err:find("choose another PREFIX"), "a PREFIX that cannot be made", blocked.err)
 
 -- A system with no apt and no dpkg, whose Lua is missing, and whose pkg-config knows no module.
-shell("mkdir %s && cd %s && for name in bash dirname realpath cc as ld make pkg-config cmp find; do"
+shell("mkdir %s && cd %s && for name in bash dirname realpath cc as ld make pkg-config cmp find tar gzip; do"
   .. ' ln -s "$(command -v $name)" .; done', tap.scratch("bin"), tap.scratch("bin"))
 local bare = shell("env -i PATH=$(realpath %s) PKG_CONFIG_LIBDIR=/nowhere ./build.sh", tap.scratch("bin"))
 tap.is(bare.status, 2, "a build that lacks something stops")
