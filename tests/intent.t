@@ -232,6 +232,20 @@ local UNKNOWN = "%u = call i32 @llvm.amdgcn.s.getreg(i32 1) | %c = icmp eq i32 %
 try = given("gfx900", arms("%c = icmp eq i32 %n, 5", ACQUIRE, RELAXED))
 try("arms are told apart by their condition", code_arms("ADD | VM | INV", "ADD"))
 try("so sequences may not change places", code_arms("ADD", "ADD | VM | INV"), "error:missing-invalidate")
+-- Each leaves in scc whether the first arm runs.
+for _, case in ipairs {
+  { "a signed comparison", "icmp slt i32 %n, 0", "s_cmp_lt_i32 s2, 0" },
+  { "one bit", "icmp ne i32 %bit, 0", "s_bitcmp1_b32 s2, 2" },
+  { "a flag that three ways set", "icmp eq i32 %n, 5", "s_mov_b32 s3, 0 | s_cmp_eq_u32 s2, 6 | s_cbranch_scc1 3f"
+    .. " | s_mov_b32 s3, 1 | s_cmp_eq_u32 s2, 5 | s_cbranch_scc1 3f | s_mov_b32 s3, 2 | 3: | s_cmp_eq_u32 s3, 1" },
+  { "a condition after a branch on something unknown", "icmp eq i32 %n, 5",
+    "s_cmp_eq_u32 s9, 1 | s_cbranch_scc1 3f | s_mov_b32 s3, 1 | 3: | s_cmp_eq_u32 s2, 5" },
+} do
+  local function code(...) return (code_arms(...):gsub("s_cmp_eq_u32 s2, 5", case[3])) end
+  try = given("gfx900", arms("%bit = and i32 %n, 4 | %c = " .. case[2], ACQUIRE, RELAXED))
+  try("arms are told apart by " .. case[1], code("ADD | VM | INV", "ADD"))
+  try("and may not change places", code("ADD", "ADD | VM | INV"), "error:missing-invalidate")
+end
 try = given("gfx900", arms(UNKNOWN, ACQUIRE, RELAXED))
 try("with no such help the match is unchecked", code_arms("ADD | VM | INV", "ADD"), "unchecked:unmatched-operation")
 try("unless every alignment fails", code_arms("ADD", "ADD"), "error:missing-invalidate")

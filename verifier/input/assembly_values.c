@@ -86,6 +86,10 @@ static bool take_digits(Text *token, int64_t *value) {
 }
 
 bool token_integer(Symbols *symbols, Text token, int64_t *value) {
+    Text rest = token; /* most are a few decimal digits; a leading 0 means octal */
+    if (take_digits(&rest, value) && rest.at == rest.end && *value < INT32_MAX &&
+        (*token.at != '0' || !*value))
+        return true;
     return take_expression(symbols, &token, value) && text_is_empty(token);
 }
 

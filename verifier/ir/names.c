@@ -1,9 +1,11 @@
 #include "ir/names.h"
 
+#include <fnmatch.h>
+
 static const NameRow *find_row(const NameRow *row, const char *name, const char *meaning) {
     for (; row->meaning; row++)
         if ((!meaning || g_str_equal(row->meaning, meaning)) &&
-            g_pattern_match_simple(row->pattern, name))
+            !fnmatch(row->pattern, name, FNM_NOESCAPE))
             return row;
     return NULL;
 }

@@ -101,7 +101,7 @@ static uint64_t edge_tests(Tester *tester, LLVMBasicBlockRef from, LLVMBasicBloc
     const Samples *tested = evaluate(
         tester, opcode == LLVMBr ? llvm.GetCondition(terminator) : llvm.GetOperand(terminator, 0),
         depth);
-    uint64_t taken = ~tested->known, left = tested->known;
+    uint64_t taken = ~tested->known, left = tested->known & reached;
     bool is_default = llvm.GetSuccessor(terminator, 0) == to;
     for (unsigned i = 1; left && i < count; i++) {
         bool leads_there = llvm.GetSuccessor(terminator, i) == to;
@@ -111,8 +111,8 @@ static uint64_t edge_tests(Tester *tester, LLVMBasicBlockRef from, LLVMBasicBloc
             continue;
         if (opcode == LLVMSwitch)
             llvm_constant(llvm_case_value(terminator, i), &number);
-        for (unsigned test = 0; test < BATCH; test++)
-            equal |= (uint64_t)(tested->values[test] == (uint32_t)number) << test;
+        for (uint64_t rest = left; rest; rest &= rest - 1)
+            equal |= tested->values[__builtin_ctzll(rest)] == (uint32_t)number ? rest & -rest : 0;
         taken |= leads_there ? equal : 0;
         left &= ~equal;
     }

@@ -139,12 +139,13 @@ static bool has_fence(const Routine *routine) {
 MachineEvents events_build(const Values *values, const Routine *routine, const uint32_t *lines,
                            const TestSet *tests, const Address *addresses) {
     const Cfg *graph = values->cfg;
-    Builder builder = {values,
-                       graph->code,
-                       routine,
-                       g_array_new(FALSE, FALSE, sizeof(MachineEvent)),
-                       buffers_are_shared(graph->code, routine),
-                       0};
+    Builder builder = {
+        values,
+        graph->code,
+        routine,
+        g_array_sized_new(FALSE, FALSE, sizeof(MachineEvent), 3 * graph->block_count),
+        buffers_are_shared(graph->code, routine),
+        0};
     g_autofree uint32_t *first_event = g_new(uint32_t, graph->block_count);
     g_autofree uint32_t *last_event = g_new(uint32_t, graph->reachable_count);
     for (uint32_t i = 0; i < graph->reachable_count; i++) {

@@ -44,7 +44,7 @@ static bool allows_fault(const Profile *profile, const void *context) {
     SiteClaim obligation = *fault->obligation;
     obligation.sequence = sequence_of(profile, fault->cell);
     obligation.breaches = NULL;
-    if (!obligation.sequence)
+    if (!obligation.sequence || obligation.sequence == fault->obligation->sequence)
         return false;
     obligations_judge(&fault->match->graph, fault->match->roles, profile, &obligation, 1);
     g_autofree Breaches *breaches = obligation.breaches;

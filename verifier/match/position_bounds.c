@@ -9,7 +9,10 @@ typedef struct Amounts {
 /* The blocks without their back edges, in one direction: each has edges only to lower numbers. */
 typedef struct Dag {
     uint32_t count;
-    GArray **edges;
+    uint32_t *first; /* by block: 1 + its first edge, or 0 */
+    struct Link {
+        uint32_t to, next;
+    } * edges;
     Amounts *weights, *below;
 } Dag;
 
@@ -30,8 +33,8 @@ static bool is_nothing(const Amounts *amounts) {
 /* Gives how many blocks it marks anew. Those with nothing in them or below them are left out. */
 static uint32_t mark_edges(const Dag *dag, uint32_t block, uint32_t *marks, uint32_t mark) {
     uint32_t marked = 0;
-    for (unsigned i = 0; i < dag->edges[block]->len; i++) {
-        uint32_t to = g_array_index(dag->edges[block], uint32_t, i);
+    for (uint32_t edge = dag->first[block]; edge; edge = dag->edges[edge - 1].next) {
+        uint32_t to = dag->edges[edge - 1].to;
         if (marks[to] == mark || (is_nothing(&dag->weights[to]) && is_nothing(&dag->below[to])))
             continue;
         marks[to] = mark;
@@ -61,20 +64,21 @@ static void sum_below(const Dag *dag) {
 /* A new array by block: the amounts in all that leads to it, or with `forward` that it leads to. */
 static Amounts *sum_blocks(const Routine *routine, const Node *nodes, bool forward) {
     uint32_t count = routine->blocks->len;
-    g_autoptr(GPtrArray) edges = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_autofree uint32_t *first = g_new0(uint32_t, count);
+    g_autofree struct Link *edges = g_new(struct Link, routine->successors->len);
     g_autofree Amounts *weights = g_new0(Amounts, count), *below = g_new0(Amounts, count);
-    for (uint32_t i = 0; i < count; i++)
-        g_ptr_array_add(edges, g_array_new(FALSE, FALSE, sizeof(uint32_t)));
     for (uint32_t i = 0; i < routine->nodes->len; i++)
         add_least(&weights[forward ? count - 1 - nodes[i].block : nodes[i].block], &nodes[i]);
-    for (uint32_t from = 0; from < count; from++)
+    for (uint32_t from = 0, edge_count = 0; from < count; from++)
         for (uint32_t k = 0; k < routine_block(routine, from)->successor_count; k++) {
             uint32_t to = routine_successor(routine, routine_block(routine, from), k);
-            uint32_t lower = forward ? count - 1 - to : from;
-            if (to > from)
-                g_array_append_val(edges->pdata[forward ? count - 1 - from : to], lower);
+            uint32_t *list = &first[forward ? count - 1 - from : to];
+            if (to <= from)
+                continue;
+            edges[edge_count] = (struct Link){forward ? count - 1 - to : from, *list};
+            *list = ++edge_count;
         }
-    sum_below(&(Dag){count, (GArray **)edges->pdata, weights, below});
+    sum_below(&(Dag){count, first, edges, weights, below});
     Amounts *sums = g_new(Amounts, count);
     for (uint32_t i = 0; i < count; i++)
         sums[i] = below[forward ? count - 1 - i : i];

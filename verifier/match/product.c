@@ -21,7 +21,7 @@ typedef struct Explorer {
     Product product;
     uint32_t *slots, slot_mask; /* 1 + the number of a state, by its hash */
     GHashTable *pairings;
-    uint32_t from;
+    uint32_t from, edge_capacity;
 } Explorer;
 
 static uint32_t *slot_of(const Explorer *explorer, const ProductState *state) {
@@ -33,30 +33,36 @@ static uint32_t *slot_of(const Explorer *explorer, const ProductState *state) {
                 32;
          ; hash++) {
         uint32_t *slot = &explorer->slots[hash & explorer->slot_mask];
-        if (!*slot || !memcmp(&g_array_index(explorer->product.states, ProductState, *slot - 1),
-                              state, sizeof *state))
+        if (!*slot || !memcmp(&explorer->product.states[*slot - 1], state, sizeof *state))
             return slot;
     }
 }
 
+/* Makes room for `capacity` states, a power of two. */
+static void reserve_states(Explorer *explorer, uint32_t capacity) {
+    Product *product = &explorer->product;
+    product->states = g_renew(ProductState, product->states, capacity);
+    g_free(explorer->slots);
+    explorer->slot_mask = 2 * capacity - 1;
+    explorer->slots = g_new0(uint32_t, 2 * (size_t)capacity);
+    for (uint32_t i = 0; i < product->state_count; i++)
+        *slot_of(explorer, &product->states[i]) = i + 1;
+}
+
 static uint32_t number_state(Explorer *explorer, const ProductState *state) {
-    GArray *states = explorer->product.states;
-    if (2 * states->len >= explorer->slot_mask) {
-        g_free(explorer->slots);
-        explorer->slot_mask = explorer->slot_mask << 2 | UINT8_MAX;
-        explorer->slots = g_new0(uint32_t, explorer->slot_mask + 1);
-        for (uint32_t i = 0; i < states->len; i++)
-            *slot_of(explorer, &g_array_index(states, ProductState, i)) = i + 1;
-    }
+    Product *product = &explorer->product;
+    if (2 * product->state_count > explorer->slot_mask)
+        reserve_states(explorer, 4 * product->state_count);
     uint32_t *slot = slot_of(explorer, state);
-    if (!*slot)
-        *slot = g_array_append_vals(states, state, 1)->len;
+    if (!*slot) {
+        product->states[product->state_count] = *state;
+        *slot = ++product->state_count;
+    }
     return *slot - 1;
 }
 
 static uint32_t number_pairing(Explorer *explorer, Move move, Measure measure) {
-    const ProductState *from =
-        &g_array_index(explorer->product.states, ProductState, explorer->from);
+    const ProductState *from = &explorer->product.states[explorer->from];
     gpointer key = GSIZE_TO_POINTER(
         ((uint64_t)from->node * explorer->events->count + from->event) * MOVE_COUNT + move);
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(explorer->pairings, key));
@@ -77,9 +83,12 @@ static bool has_no_moves(const ProductState *state) {
 static void add_edge(Explorer *explorer, ProductState to, Move move, Measure measure) {
     ProductEdge edge = {explorer->from, number_state(explorer, &to),
                         move == MOVE_ON ? NO_PAIRING : number_pairing(explorer, move, measure)};
-    g_array_append_val(explorer->product.edges, edge);
+    Product *product = &explorer->product;
+    if (product->edge_count == explorer->edge_capacity)
+        product->edges = g_renew(ProductEdge, product->edges, explorer->edge_capacity *= 4);
+    product->edges[product->edge_count++] = edge;
     if (move != MOVE_ON && has_no_moves(&to))
-        product_pairing(&explorer->product, edge.pairing)->is_balanced = true;
+        product_pairing(product, edge.pairing)->is_balanced = true;
 }
 
 static bool share_a_test(const Explorer *explorer, const Node *node, const MachineEvent *event) {
@@ -315,30 +324,32 @@ Product product_build(const Routine *routine, const MachineEvents *events,
     g_autofree PositionBounds *bounds_by_node =
         constraints->by_position ? position_bounds_new(routine, nodes, events) : NULL;
     g_autoptr(GHashTable) pairings = g_hash_table_new(NULL, NULL);
+    uint32_t capacity = 2U << g_bit_storage(routine->nodes->len + events->count);
     Explorer explorer = {routine,
                          events,
                          constraints,
                          nodes,
                          bounds_by_node,
                          .pairings = pairings,
-                         .product = {g_array_new(FALSE, FALSE, sizeof(ProductState)),
-                                     g_array_new(FALSE, FALSE, sizeof(ProductEdge)),
-                                     .pairings = g_array_new(FALSE, FALSE, sizeof(NodePairing))}};
-    GArray *states = explorer.product.states;
+                         .edge_capacity = capacity};
+    Product *product = &explorer.product;
+    product->edges = g_new(ProductEdge, capacity);
+    product->pairings = g_array_new(FALSE, FALSE, sizeof(NodePairing));
+    reserve_states(&explorer, capacity);
     uint64_t most =
         STATES_AT_LEAST + (uint64_t)STATES_PER_PART * (routine->nodes->len + events->count);
     for (Measure measure = 0; constraints->may_lose && measure < MEASURE_COUNT; measure++)
         explorer.is_short[measure] = is_short_of(routine, events, measure);
     number_state(&explorer, &(ProductState){0});
-    for (; explorer.from < states->len && states->len <= most; explorer.from++)
-        expand(&explorer, g_array_index(states, ProductState, explorer.from));
-    explorer.product.is_too_large = states->len > most;
+    for (; explorer.from < product->state_count && product->state_count <= most; explorer.from++)
+        expand(&explorer, product->states[explorer.from]);
+    product->is_too_large = product->state_count > most;
     g_free(explorer.slots);
     return explorer.product;
 }
 
 void product_clear(Product *product) {
-    g_clear_pointer(&product->states, g_array_unref);
-    g_clear_pointer(&product->edges, g_array_unref);
+    g_clear_pointer(&product->states, g_free);
+    g_clear_pointer(&product->edges, g_free);
     g_clear_pointer(&product->pairings, g_array_unref);
 }

@@ -60,8 +60,9 @@ typedef struct ProductEdge {
 } ProductEdge;
 
 typedef struct Product {
-    GArray *states; /* the first is the entry */
-    GArray *edges;  /* by `from` */
+    ProductState *states; /* the first is the entry */
+    ProductEdge *edges;   /* by `from` */
+    uint32_t state_count, edge_count;
     GArray *pairings;
     bool is_too_large;
     uint32_t cause; /* after a failure: a pairing that was cut, and would have helped */

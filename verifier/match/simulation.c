@@ -30,7 +30,7 @@ static bool is_cut(const Simulation *simulation, const ProductEdge *edge) {
 }
 
 static void link_edges(Simulation *simulation) {
-    uint32_t edge_count = simulation->product->edges->len;
+    uint32_t edge_count = simulation->product->edge_count;
     StateInfo *infos = simulation->infos;
     for (uint32_t i = 0; i < edge_count; i++) {
         infos[simulation->edges[i].from].ways++;
@@ -124,23 +124,17 @@ static void mark_pairings(Simulation *simulation) {
 }
 
 bool product_simulate(Product *product) {
-    uint32_t count = product->states->len;
+    uint32_t count = product->state_count;
     g_autofree StateInfo *infos = g_new0(StateInfo, count + 1);
-    g_autofree uint32_t *incoming = g_new(uint32_t, product->edges->len + 1);
+    g_autofree uint32_t *incoming = g_new(uint32_t, product->edge_count + 1);
     g_autofree uint32_t *stack = g_new(uint32_t, count);
-    Simulation simulation = {product,
-                             (ProductState *)product->states->data,
-                             (ProductEdge *)product->edges->data,
-                             count,
-                             infos,
-                             incoming,
-                             stack,
-                             0};
+    Simulation simulation = {product, product->states, product->edges, count,
+                             infos,   incoming,        stack,          0};
     link_edges(&simulation);
     for (uint32_t i = 0; i < count; i++)
         if (!infos[i].ways && !simulation.states[i].is_at_branch)
             kill_state(&simulation, i);
-    for (const ProductEdge *edge = simulation.edges; edge < simulation.edges + product->edges->len;
+    for (const ProductEdge *edge = simulation.edges; edge < simulation.edges + product->edge_count;
          edge++)
         if (is_cut(&simulation, edge))
             close_way(&simulation, edge->from,
