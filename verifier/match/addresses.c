@@ -16,7 +16,8 @@ static Sources arguments_in_word(const Routine *routine, int64_t offset) {
     return found;
 }
 
-static Sources sources_of(const Routine *routine, const SsaValue *node, const Sources *sources) {
+static Sources sources_of(const Routine *routine, bool is_kernel, const SsaValue *node,
+                          const Sources *sources) {
     switch (node->operation) {
     case SSA_UNKNOWN:
     case SSA_LOAD:
@@ -24,7 +25,9 @@ static Sources sources_of(const Routine *routine, const SsaValue *node, const So
     case SSA_ARGUMENT:
         return arguments_in_word(routine, node->number);
     case SSA_ENTRY:
-        return arguments_in_word(routine, WORD * ((int64_t)node->number - REGISTER_VECTOR));
+        return is_kernel
+                   ? 0
+                   : arguments_in_word(routine, WORD * ((int64_t)node->number - REGISTER_VECTOR));
     case SSA_SELECT: /* its condition chooses among values, and is none */
         return sources[node->inputs[1]] | sources[node->inputs[2]];
     case SSA_FIRST_LANE:
@@ -35,16 +38,18 @@ static Sources sources_of(const Routine *routine, const SsaValue *node, const So
 }
 
 /* A new array by value. Only a loop phi comes before an input, so few sweeps are needed. */
-static Sources *find_sources(const Ssa *ssa, const Routine *routine) {
+static Sources *find_sources(const Values *values, const Routine *routine) {
+    const Ssa *ssa = &values->ssa;
     Sources *sources = g_new0(Sources, ssa->count);
     bool is_stale = true;
     for (unsigned sweep = 0; is_stale; sweep++) {
         bool has_changed = false, has_loop = false;
         for (ValueId id = 0; id < ssa->count; id++) {
             bool is_early = ssa_at(ssa, id)->inputs[1] > id;
-            Sources found = is_early && sweep >= MOST_SWEEPS
-                                ? ANYTHING
-                                : sources_of(routine, ssa_at(ssa, id), sources);
+            Sources found =
+                is_early && sweep >= MOST_SWEEPS
+                    ? ANYTHING
+                    : sources_of(routine, values->cfg->code->is_kernel, ssa_at(ssa, id), sources);
             has_changed |= found != sources[id];
             has_loop |= is_early;
             sources[id] = found;
@@ -106,7 +111,7 @@ Address *addresses_of_code(const Values *values, const Routine *routine) {
     if (!routine->argument_count)
         return NULL;
     Address *addresses = g_new0(Address, cfg->code->count);
-    g_autofree Sources *sources = find_sources(&values->ssa, routine);
+    g_autofree Sources *sources = find_sources(values, routine);
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
     for (uint32_t at = 0; at < cfg->reachable_count; at++) {
         const Block *block = &cfg->blocks[cfg->order[at]];

@@ -86,7 +86,7 @@ static Sample evaluate_node(Tester *tester, const SsaValue *node, unsigned depth
                : code->isa->packed_ids ? 0
                                        : VARYING;
     case SSA_ENTRY:
-        return input_at(tester, true, node->number - REGISTER_VECTOR);
+        return code->is_kernel ? VARYING : input_at(tester, true, node->number - REGISTER_VECTOR);
     case SSA_ARGUMENT:
         return input_at(tester, false, node->number);
     case SSA_PHI:
