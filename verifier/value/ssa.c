@@ -75,7 +75,8 @@ static bool is_within(const Ssa *ssa, ValueId part, ValueId whole, unsigned dept
         return false;
     if (part == whole || part == ZERO_VALUE || whole == ALL_ONES_VALUE)
         return true;
-    if (!depth || (node->operation != SSA_AND && node->operation != SSA_XOR))
+    if (!depth || part < whole /* which is then none of its inputs */ ||
+        (node->operation != SSA_AND && node->operation != SSA_XOR))
         return false;
     bool first = is_within(ssa, node->inputs[0], whole, depth - 1);
     return first == (node->operation == SSA_AND)

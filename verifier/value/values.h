@@ -8,6 +8,9 @@
  *           s_cmp_lt s0, 64
  *           s_cbranch_scc1 loop        condition = less (add s0, 4), 64
  *
+ * Where paths join, the second input of a phi comes by the last edge in the order, and the first
+ * by all the others: it is the next phi of that block, or else the one value that they share.
+ *
  * A write to a vector register is `select(active, new, old)`. A scalar load of a kernel, at a
  * constant offset from a pointer that it was started with, gives SSA_ARGUMENT, whose input is that
  * pointer: the kernel's arguments or its dispatch packet, which never change.
