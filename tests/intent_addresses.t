@@ -57,6 +57,10 @@ for _, form in ipairs(FORMS) do
   pair("the same around a fence, by " .. form[3], "gfx1030", form, FENCED:format("DATA", "FLAG"),
     FENCED:format("FLAG", "DATA"), CROSSED)
 end
+-- These read registers that nothing has written.
+local BY_GROUP = "%w = call i32 @llvm.amdgcn.workgroup.id.x() | " .. step("data", "a", "%w") .. step("flag", "b", "%w")
+pair("a function's pointers with an index from its caller", "gfx900", { "", BY_GROUP }, PUBLISH, FLAG_FIRST, CROSSED)
+pair("a kernel's with one from a trap register", "gfx1200", { "amdgpu_kernel", BY_GROUP }, PUBLISH, FLAG_FIRST, CROSSED)
 pair("buffer instructions", "gfx600", FORMS[1], PUBLISH, FLAG_FIRST, CROSSED)
 pair("flat instructions", "gfx803", FORMS[1], PUBLISH, FLAG_FIRST, CROSSED)
 

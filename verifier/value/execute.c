@@ -68,11 +68,14 @@ void executor_enter(Executor *executor, bool is_side_entry) {
     executor->register_count = executor->detail == DETAIL_STATE ? REGISTER_VECTOR : CALLEE_IDS + 1;
     if (executor->detail == DETAIL_STATE)
         return;
-    for (unsigned i = REGISTER_SCALAR; code->is_kernel && i < REGISTER_VCC; i++)
-        registers[i] = ssa_new(executor->ssa, (SsaValue){.operation = SSA_ENTRY, .number = i});
-    for (unsigned i = REGISTER_VECTOR;
-         !code->is_kernel && executor->detail == DETAIL_ALL && i < CALLEE_IDS; i++)
-        registers[i] = argument(executor, SSA_ENTRY, i, ZERO_VALUE);
+    unsigned named = executor->detail == DETAIL_ALL ? CALLEE_IDS + 1
+                     : code->is_kernel              ? REGISTER_VCC
+                                                    : 0;
+    for (unsigned i = REGISTER_SCALAR; i < named; i++)
+        if (i >= REGISTER_VECTOR && !code->is_kernel)
+            registers[i] = argument(executor, SSA_ENTRY, i, ZERO_VALUE);
+        else if (registers[i] == UNKNOWN_VALUE)
+            registers[i] = ssa_new(executor->ssa, (SsaValue){.operation = SSA_ENTRY, .number = i});
     for (unsigned i = 0; i < DIMENSIONS; i++) {
         ValueId id = make(executor, SSA_ID, i, ZERO_VALUE);
         packed =
@@ -292,6 +295,7 @@ static bool has_result(const Results *results, uint32_t place) {
 ValueId launch_pointer(const Function *function, const Ssa *ssa, ValueId base, uint32_t *offset) {
     ValueId pointer = ssa_base(ssa, base, offset);
     return ssa_at(ssa, pointer)->operation == SSA_ENTRY && function->code.is_kernel &&
+                   ssa_at(ssa, pointer)->number < REGISTER_VCC &&
                    !function_launch(function).preloads_arguments
                ? pointer
                : ZERO_VALUE;
