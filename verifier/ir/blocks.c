@@ -1,5 +1,6 @@
 /* The blocks of a function that can run, in reverse postorder. A compiler drops the arm that a
- * constant rules out, or a branch around it whose condition settles its own. */
+ * constant rules out, or a dominating branch (correlated branch elimination): in
+ * `if (n == 5) { if (n > 9) A }`, A needs no code. */
 #include "ir/ir.h"
 
 /* How many branches around a block are looked at. It keeps the time linear. */

@@ -1,4 +1,5 @@
-/* The values that a compiler must compute. It may drop a load that is not among them. */
+/* The marking pass of dead code elimination: the values that some effect depends on. A compiler may
+ * drop a load that is not among them, such as one whose result goes only to the stack. */
 #include "ir/ir.h"
 
 bool ir_has_effect(IrReader *reader, LLVMValueRef instruction) {

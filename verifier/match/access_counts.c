@@ -101,12 +101,10 @@ static CountRange range_of_instruction(const Code *code, uint32_t index, GHashTa
 
 AccessCounts *counts_of_code(const Cfg *graph, const uint8_t *roles) {
     g_autofree CountRange *own = g_new0(CountRange, graph->code->count);
-    g_autofree bool *is_passed = g_new0(bool, graph->block_count);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(DagEdge));
     g_autoptr(GHashTable) widths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t rank = 0; rank < graph->reachable_count; rank++) {
         const Block *block = &graph->blocks[graph->order[rank]];
-        is_passed[graph->order[rank]] = true;
         for (uint32_t i = block->first; i < block->end; i++) {
             if (roles[i] != ROLE_UNSHARED)
                 own[i] = range_of_instruction(graph->code, i, widths);
@@ -114,7 +112,8 @@ AccessCounts *counts_of_code(const Cfg *graph, const uint8_t *roles) {
                 add_edge(edges, i, i + 1);
         }
         for (unsigned k = 0; k < 2; k++)
-            if (block->successors[k] != NO_BLOCK && !is_passed[block->successors[k]])
+            if (block->successors[k] != NO_BLOCK &&
+                !cfg_retreats(graph, graph->order[rank], block->successors[k]))
                 add_edge(edges, block->end - 1, graph->blocks[block->successors[k]].first);
     }
     return sum_paths(own, graph->code->count, edges);

@@ -44,8 +44,7 @@ static inline bool pairing_has_place(const NodePairing *pairing) {
 
 typedef struct ProductState {
     uint32_t node, event;
-    int32_t counts[PLAIN_MEASURES]; /* in a segment, the bytes taken; after it, the surplus or
-                                       deficit */
+    int32_t counts[PLAIN_MEASURES]; /* bytes taken in a segment; after it, the balance */
     uint8_t taken;                  /* of an access that was split */
     bool has_lost, is_at_branch;
     bool may_loop;      /* the IR has gone round a loop since the last event was taken */

@@ -48,16 +48,16 @@ static void report_doubts(Judge *judge, bool is_settled) {
     }
 }
 
+static bool has_one_way_in(const Cfg *graph, uint32_t site) {
+    Neighbours from = cfg_predecessors(graph, cfg_block_of(graph, site));
+    return from.end - from.first == 1;
+}
+
 /* Blocks are merged where paths meet. Anywhere else, two operations on one instruction may mean
  * that one of them has vanished. */
 static void doubt_shared_instructions(const Judge *judge) {
     Match *match = judge->match;
-    const Cfg *graph = &match->graph;
-    g_autofree uint32_t *ways_in = g_new0(uint32_t, graph->block_count);
     g_autofree const Intent **takers = g_new0(const Intent *, match->events.count);
-    for (uint32_t i = 0; i < 2 * graph->block_count; i++)
-        if (graph->blocks[i / 2].successors[i % 2] != NO_BLOCK)
-            ways_in[graph->blocks[i / 2].successors[i % 2]]++;
     for (uint32_t i = 0; i < match->routine->nodes->len; i++) {
         const Ranking *ranking = &judge->rankings[i];
         const NodePairing *only =
@@ -67,7 +67,7 @@ static void doubt_shared_instructions(const Judge *judge) {
         uint32_t site = pairing_site(match, only);
         const Intent *intent = pairing_intent(match, only), *other = takers[only->event];
         if (other && (intent_name(match->routine, other) != intent_name(match->routine, intent) ||
-                      ways_in[cfg_block_of(graph, site)] == 1 || !match->constraints.by_form))
+                      has_one_way_in(&match->graph, site) || !match->constraints.by_form))
             match_report_unchecked(
                 match, pairing_intent(match, only), site,
                 "it shares its instruction with another, so it was merged or one has vanished");

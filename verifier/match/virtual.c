@@ -107,7 +107,7 @@ static void report_breaches(const Checker *checker, const Intent *intent,
 
 /* Reports a fence of straight code that no instruction serves in its place. */
 static bool report_displaced(const Checker *checker, const Intent *intent, Candidates *candidates) {
-    Placement placement = layout_position(checker->layout, intent)->placement;
+    AllowedSpan placement = layout_position(checker->layout, intent)->placement;
     while (candidates->passed < candidates->count &&
            (candidates->obligations[candidates->passed].site < placement.first ||
             !serves(&candidates->obligations[candidates->passed])))
@@ -124,7 +124,7 @@ static bool report_displaced(const Checker *checker, const Intent *intent, Candi
 }
 
 static bool is_in_place(const VirtualLayout *layout, const Intent *intent, uint32_t site) {
-    Placement placement = layout_position(layout, intent)->placement;
+    AllowedSpan placement = layout_position(layout, intent)->placement;
     return layout->is_placed && site >= placement.first && site < placement.end;
 }
 

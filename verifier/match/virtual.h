@@ -10,15 +10,15 @@
 enum { BARRIERS = EFFECT_CACHE + 1, KINDS };
 
 /* Where a fence or barrier must lie: from the instruction `first`, and before `end`. */
-typedef struct Placement {
+typedef struct AllowedSpan {
     uint32_t first, end;
-} Placement;
+} AllowedSpan;
 
 /* Where one operation stands in the code. */
 typedef struct VirtualPosition {
     unsigned kind;    /* KINDS for what is not paired with an instruction */
     unsigned ordinal; /* among the sites of that kind */
-    Placement placement;
+    AllowedSpan placement;
     const Intent *next_acquire; /* the first fence after it that acquires, or NULL */
 } VirtualPosition;
 
