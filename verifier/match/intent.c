@@ -216,7 +216,7 @@ static const char *match_and_judge(Match *match) {
     g_autofree uint32_t *lines = routine->has_lines ? read_lines(function) : NULL;
     g_autofree TestSet *tests = knows_arguments ? coverage_of_code(values, routine) : NULL;
     g_autofree Address *addresses = knows_arguments ? addresses_of_code(values, routine) : NULL;
-    g_autoptr(GArray) scalar_loads = match->scalar_loads = find_scalar_loads(values, routine);
+    match->scalar_loads = find_scalar_loads(values, routine);
     match->graph = *values->cfg;
     match->graph.code = &match->code;
     match->events = events_build(values, routine, lines, tests, addresses);
@@ -283,6 +283,7 @@ void check_intent(Facts *facts, Program *program) {
         drop_repeats(facts->findings, earlier_count);
     product_clear(&match.product);
     g_free(match.events.list);
+    g_clear_pointer(&match.scalar_loads, g_array_unref);
 }
 
 void program_conclude(const Program *program, Report *report) {

@@ -65,7 +65,7 @@ static void sum_below(const Dag *dag) {
 static Amounts *sum_blocks(const Routine *routine, const Node *nodes, bool forward) {
     uint32_t count = routine->blocks->len;
     g_autofree uint32_t *first = g_new0(uint32_t, count);
-    g_autofree struct Link *edges = g_new(struct Link, routine->successors->len);
+    g_autofree struct Link *edges = g_new0(struct Link, routine->successors->len);
     g_autofree Amounts *weights = g_new0(Amounts, count), *below = g_new0(Amounts, count);
     for (uint32_t i = 0; i < routine->nodes->len; i++)
         add_least(&weights[forward ? count - 1 - nodes[i].block : nodes[i].block], &nodes[i]);
