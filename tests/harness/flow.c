@@ -75,7 +75,7 @@ static void check_structure(const Cfg *cfg, uint32_t a, uint32_t b) {
     compare(&loops, (loop != NO_BLOCK && is_in_loop(cfg, a, loop)) == is_in_loop(cfg, a, b));
 }
 
-/* Every edge stays, and the blocks of the unrolled loop, and no others, are there several times. */
+/* Every edge stays, and the unrolled loop and what follows it, and no more, are copied. */
 static void check_unrolling(const Cfg *cfg, uint32_t header) {
     bool is_unrolled[MOST_BLOCKS] = {false};
     unsigned copies[MOST_BLOCKS] = {0};
@@ -91,7 +91,8 @@ static void check_unrolling(const Cfg *cfg, uint32_t header) {
     }
     for (uint32_t id = 0; id < cfg->block_count; id++)
         compare(&unrolling,
-                copies[id] == (is_in_loop(cfg, header, id) ? COPIES : cfg_reaches(cfg, id)));
+                copies[id] ==
+                    (distance(cfg, header, id, NO_BLOCK) < FAR ? COPIES : cfg_reaches(cfg, id)));
 }
 
 static void keep(void *context, void *state, const Block *block, bool settled) {

@@ -77,18 +77,15 @@ bool cfg_loop_holds(const Cfg *cfg, uint32_t header, uint32_t block) {
 Cfg cfg_unroll(const Cfg *cfg, const bool *is_unrolled, unsigned copies) {
     uint32_t count = cfg->block_count;
     g_autofree Block *blocks = g_new(Block, (size_t)count * copies);
-    g_autofree uint32_t *ring_of = g_new(uint32_t, count); /* the header, or NO_BLOCK */
-    for (uint32_t at = 0; at < count; at++) {
-        uint32_t id = cfg->order[at], parent = cfg_parent_loop(cfg, id);
-        ring_of[id] = is_unrolled[id] ? id : parent == NO_BLOCK ? NO_BLOCK : ring_of[parent];
-    }
     for (uint32_t copy = 0; copy < copies; copy++)
         for (uint32_t id = 0; id < count; id++) {
             Block *block = &blocks[copy * count + id];
             *block = cfg->blocks[id];
             for (uint32_t *next = block->successors; next < block->successors + EDGE_COUNT; next++)
-                if (*next != NO_BLOCK && ring_of[id] != NO_BLOCK && ring_of[*next] == ring_of[id])
-                    *next += (copy + (*next == ring_of[id])) % copies * count;
+                if (*next != NO_BLOCK)
+                    *next += count * (!is_unrolled[*next]            ? copy
+                                      : cfg_retreats(cfg, id, *next) ? (copy + 1) % copies
+                                                                     : 0);
         }
     return cfg_from_blocks(cfg, blocks, count * copies);
 }

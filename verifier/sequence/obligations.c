@@ -7,6 +7,7 @@
 #include "sequence/obligations.h"
 
 #include "flow/solver.h"
+#include "sequence/qualifiers.h"
 #include "target/dialect.h"
 
 #include <stdlib.h>
@@ -55,8 +56,7 @@ static void check_access(Checker *checker, uint32_t index) {
     uint8_t bits = checker->code->instructions[index].bits;
     uint8_t memories = checker->sequence->memories;
     if (isa->dialect) {
-        RuleId rule =
-            dialect_judge_access(checker->code, index, checker->sequence, checker->access);
+        RuleId rule = judge_qualifiers(checker->code, index, checker->sequence, checker->access);
         if (rule != RULE_COUNT)
             report(checker, (Breach){rule, checker->access, index, index});
         return;

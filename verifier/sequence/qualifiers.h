@@ -1,8 +1,12 @@
-/* Puts a breach in a virtual instruction set into words. */
+/* Judges the access of a virtual instruction set by its qualifiers, and words the breach. */
 #ifndef FENCELINE_SEQUENCE_QUALIFIERS_H
 #define FENCELINE_SEQUENCE_QUALIFIERS_H
 
 #include "sequence/breach.h"
+
+/* The rule that an instruction breaks as the access of a sequence, or RULE_COUNT. */
+RuleId judge_qualifiers(const Code *code, uint32_t index, const Sequence *sequence,
+                        const Step *access);
 
 Finding *describe_qualifiers(const Code *code, const Breach *breach);
 

@@ -57,23 +57,3 @@ const char *dialect_fault(const Code *code, uint32_t index) {
     return flaw == FLAW_ORDERING ? ordering_fault(effect, strength_ordering(instruction->bits))
                                  : faults[flaw];
 }
-
-RuleId dialect_judge_access(const Code *code, uint32_t index, const Sequence *sequence,
-                            const Step *access) {
-    const Instruction *instruction = &code->instructions[index];
-    const InstructionClass *class = class_at(code, index);
-    if (is_access(class) && ((class->memories & sequence->memories) != sequence->memories ||
-                             class->returns < sequence->returns))
-        return RULE_MISSING_ACCESS;
-    if (dialect_fault(code, index))
-        return RULE_INVALID_QUALIFIERS;
-    if (class->effect == EFFECT_BARRIER &&
-        instruction->qualifiers.meets != strength_scope(access->bits))
-        return RULE_MISSING_ACCESS;
-    if (!ordering_covers(strength_ordering(instruction->bits), strength_ordering(access->bits)) ||
-        !ordering_covers(instruction->qualifiers.failure, access->failure))
-        return RULE_WEAK_ORDERING;
-    if (strength_scope(instruction->bits) < strength_scope(access->bits))
-        return RULE_NARROW_SCOPE;
-    return access->fenced & ~instruction->qualifiers.fenced ? RULE_UNFENCED_STORAGE : RULE_COUNT;
-}

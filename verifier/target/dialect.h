@@ -147,10 +147,6 @@ const Architecture *space_map_architecture(const Processor *processor);
 /* The first qualifier that sets the field to this value, or NULL. */
 const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsigned value);
 
-/* The rule that an instruction breaks as the access of a sequence, or RULE_COUNT. */
-RuleId dialect_judge_access(const Code *code, uint32_t index, const Sequence *sequence,
-                            const Step *access);
-
 /* A new string: the instruction from its mnemonic on, without its predicate. */
 char *ptx_unguarded_text(const Code *code, uint32_t index);
 

@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "sequence/breach.h"
+#include "target/spelling.h"
 
 #include <inttypes.h>
 
@@ -13,41 +14,6 @@ void report_unchecked(Walk *walk, uint32_t index, const char *why) {
         return;
     walk->is_unchecked = true;
     facts_report_quoting(walk->facts, index, finding_new(RULE_UNREADABLE_CODE, "%s", why));
-}
-
-/* The last digit in the text of a counter's drain is its count. */
-static void append_wait(GString *text, const Counter *counter, unsigned count) {
-    const char *drain = counter->wait, *zero = strrchr(drain, '0'), *operand = strchr(drain, ' ');
-    if (!zero || !operand) {
-        g_string_append_printf(text, "%s%s", text->len ? "\n" : "", drain);
-        return;
-    }
-    bool joins = zero[-1] == '(' && text->len && text->str[text->len - 1] == ')';
-    const char *start = joins ? operand : drain;
-    g_string_append_printf(text, "%s%.*s", text->len && !joins ? "\n" : "", (int)(zero - start),
-                           start);
-    g_string_append_printf(text, zero[-1] == 'x' ? "%x%s" : "%u%s", count, zero + 1);
-}
-
-/* One instruction a line. */
-static char *spell_waits(const Isa *isa, const uint8_t *counts) {
-    GString *text = g_string_new(NULL);
-    for (unsigned counter = 0; counter < isa->counter_count; counter++)
-        if (counts[counter] != NO_WAIT)
-            append_wait(text, &isa->counters[counter], counts[counter]);
-    return g_string_free(text, FALSE);
-}
-
-static char *spell_register(unsigned number) {
-    static const char *const state[] = {"vcc_lo", "vcc_hi", "exec_lo", "exec_hi", "m0", "scc"};
-    if (number >= REGISTER_ACCUMULATOR)
-        return g_strdup_printf("a%u", number - REGISTER_ACCUMULATOR);
-    if (number >= REGISTER_VECTOR)
-        return g_strdup_printf("v%u", number - REGISTER_VECTOR);
-    if (number >= REGISTER_VCC)
-        return g_strdup(number < REGISTER_SPECIAL ? state[number - REGISTER_VCC]
-                                                  : "a special register");
-    return g_strdup_printf("s%u", number - REGISTER_SCALAR);
 }
 
 static char *spell_place(const Walk *walk, uint32_t index) {
