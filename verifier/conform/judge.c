@@ -1,6 +1,7 @@
 #include "conform/judge.h"
 
 #include "conform/suite.h"
+#include "flow/search.h"
 #include "sequence/qualifiers.h"
 
 /* Where the operation of a probe lies in its code. */
@@ -43,49 +44,39 @@ static uint32_t find_marker(const Code *code, int32_t number) {
     return found;
 }
 
-/* Takes note of the instructions from `first` on, and says whether the end marker is among them. */
-static bool scan_inside(Marked *site, const Code *code, uint32_t first, uint32_t end,
-                        const Step *access) {
-    for (uint32_t i = first; i < end; i++) {
-        const InstructionClass *class = class_at(code, i);
-        if (i == site->end)
-            return true;
-        site->has_call |= class->effect == EFFECT_CALL;
-        if (access && class->effect == access->effect && (class->memories || !is_access(class)) &&
-            site->roles[i] != ROLE_UNSHARED) {
-            site->roles[i] = ROLE_SITE;
-            site->access = i;
-        }
+typedef struct Scan {
+    Marked *site;
+    const Code *code;
+    const Step *access;
+    bool reaches_end;
+} Scan;
+
+static Course scan_inside(void *context, Path *path) {
+    Scan *scan = context;
+    Marked *site = scan->site;
+    uint32_t index = path->site.index;
+    const InstructionClass *class = class_at(scan->code, index);
+    if (index == site->end) {
+        scan->reaches_end = true;
+        return PATH_ENDS;
     }
-    return false;
+    site->has_call |= class->effect == EFFECT_CALL;
+    if (scan->access && class->effect == scan->access->effect &&
+        (class->memories || !is_access(class)) && site->roles[index] != ROLE_UNSHARED) {
+        site->roles[index] = ROLE_SITE;
+        site->access = index;
+    }
+    return PATH_GOES_ON;
 }
 
 /* Follows every path from the first marker. False when none of them reaches the second. */
 static bool find_access(Marked *site, const Cfg *graph, const Step *access) {
-    g_autofree bool *seen = g_new0(bool, graph->block_count);
-    g_autofree uint32_t *waiting = g_new(uint32_t, graph->block_count + 1);
-    uint32_t count = 1, first = site->begin;
-    bool reaches_end = false;
-    for (waiting[0] = cfg_block_of(graph, site->begin); count; first = NO_INSTRUCTION) {
-        const Block *block = &graph->blocks[waiting[--count]];
-        bool ends_here = scan_inside(
-            site, graph->code, first == NO_INSTRUCTION ? block->first : first, block->end, access);
-        reaches_end |= ends_here;
-        for (unsigned k = 0; k < 2 && !ends_here; k++)
-            if (block->successors[k] != NO_BLOCK && !seen[block->successors[k]]) {
-                seen[block->successors[k]] = true;
-                waiting[count++] = block->successors[k];
-            }
-    }
-    return reaches_end;
-}
-
-static bool is_reachable(const Cfg *graph, uint32_t instruction) {
-    uint32_t block = cfg_block_of(graph, instruction);
-    for (uint32_t i = 0; i < graph->reachable_count; i++)
-        if (graph->order[i] == block)
-            return true;
-    return false;
+    g_auto(Search) search = {graph, .stages = 1};
+    Scan scan = {site, graph->code, access, false};
+    Path start = {.site = {cfg_block_of(graph, site->begin), site->begin}};
+    if (cfg_reaches(graph, start.site.block))
+        search_run(&search, FORWARD, start, scan_inside, &scan);
+    return scan.reaches_end;
 }
 
 /* Gives why the site cannot be told, or NULL. */
@@ -99,7 +90,7 @@ static const char *locate(Marked *site, const Cfg *graph, const Step *access) {
     uint32_t start = find_marker(code, MARKER_START);
     for (uint32_t i = 0; start != NO_INSTRUCTION && i < start; i++)
         site->roles[i] = ROLE_UNSHARED;
-    if (!is_reachable(graph, site->begin) || !find_access(site, graph, access))
+    if (!find_access(site, graph, access))
         return "no path leads through the markers around the operation";
     if (!access)
         site->roles[site->begin] = ROLE_SITE;

@@ -1,33 +1,54 @@
 /* The counters as the hardware has them: which of a set of operations may still be outstanding.
  *
  * In an ordered queue an operation that has not finished keeps all younger ones from finishing, so
- * a wait for N retires it once it has N younger ones. Only the youngest tracked one matters. */
+ * a wait for N retires it once it has N younger ones. That number is its age.
+ *
+ *     load A, load B, wait for 1      A has age 1 and is retired; B has age 0 and is not.
+ */
 #ifndef FENCELINE_FLOW_COUNTERS_H
 #define FENCELINE_FLOW_COUNTERS_H
 
+#include "base/bits.h"
 #include "target/code.h"
 
-typedef struct Pending {
+/* Makes an operation older, as another joins the queues `joined`. Says whether that fills the
+ * counter, which holds the new one back until this one is done. */
+static inline bool queue_ages(const Isa *isa, unsigned joined, unsigned queue, uint8_t *age) {
+    return joined >> queue & 1 && isa->queues[queue].ordered &&
+           ++*age >= isa->counters[isa->queues[queue].counter].maximum;
+}
+
+static inline bool wait_retires(const uint8_t counts[MAX_COUNTERS], const Queue *queue,
+                                unsigned age) {
+    FOR_EACH_BIT(counter, queue->drained_by) {
+        if (counts[counter] <= age)
+            return true;
+    }
+    return false;
+}
+
+/* Only the youngest tracked operation of each queue matters. */
+typedef struct InFlight {
     uint16_t queues;             /* those that may hold a tracked operation */
-    uint8_t younger[MAX_QUEUES]; /* on any path, at least so many came after it */
+    uint8_t age[MAX_QUEUES];     /* on any path, at least so many came after it */
     uint32_t source[MAX_QUEUES]; /* its index, or NO_INSTRUCTION if it was another function's */
-} Pending;
+} InFlight;
 
 /* Carries the set past one instruction, which joins it if `tracked`. An operation that is not
  * tracked still pushes the tracked ones along. A callee drains what the calling convention says; a
  * tracked call adds the accesses that it may leave in the other counters. */
-void pending_step(Pending *pending, const Code *code, uint32_t index, bool tracked);
+void in_flight_step(InFlight *in_flight, const Code *code, uint32_t index, bool tracked);
 
 /* Tracks the accesses to shared memory that a caller may have left outstanding. */
-void pending_enter_function(Pending *pending, const Isa *isa);
+void in_flight_enter_function(InFlight *in_flight, const Isa *isa);
 
-/* Says whether `pending` changed. */
-bool pending_merge(Pending *pending, const Pending *incoming);
+/* Says whether `in_flight` changed. */
+bool in_flight_merge(InFlight *in_flight, const InFlight *incoming);
 
-/* The same, as the `merge` of an Analysis whose state is one Pending. */
-bool pending_merge_states(void *context, void *state, const void *incoming);
+/* The same, as the `merge` of an Analysis whose state is one InFlight. */
+bool in_flight_merge_states(void *context, void *state, const void *incoming);
 
 /* A queue of this counter that may hold a tracked operation, or -1. */
-int pending_queue_in(const Pending *pending, const Isa *isa, unsigned counter);
+int in_flight_queue_in(const InFlight *in_flight, const Isa *isa, unsigned counter);
 
 #endif

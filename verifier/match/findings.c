@@ -26,7 +26,7 @@ void finding_set_source(Finding *finding, const char *file, uint32_t line) {
 }
 
 Finding *finding_from_obligation(const Code *code, const Profile *profile, const Cell *cell,
-                                 const SiteClaim *obligation, const Breach *breach) {
+                                 const Obligation *obligation, const Breach *breach) {
     Finding *finding =
         finding_from_breach(code, breach, MIN(obligation->site, breach->due), breach->due);
     finding->cell = cell;

@@ -16,7 +16,7 @@ void finding_set_source(Finding *finding, const char *file, uint32_t line);
 
 /* For one of the obligation's breaches. */
 Finding *finding_from_obligation(const Code *code, const Profile *profile, const Cell *cell,
-                                 const SiteClaim *obligation, const Breach *breach);
+                                 const Obligation *obligation, const Breach *breach);
 Finding *finding_crossed(const Routine *routine, const Intent *intent, bool is_store, bool sank);
 Finding *finding_vanished(const Routine *routine, const Intent *intent);
 Finding *finding_unmatched(const Routine *routine, const Intent *intent, const char *why);

@@ -54,11 +54,11 @@ void judge_ordered(Match *match);
 
 /* obligation.c: NULL when the tables have no sequence for it there. */
 const Cell *match_cell(const Match *match, const Intent *intent, uint32_t site);
-SiteClaim match_obligation(const Match *match, const Cell *cell, uint32_t site);
+Obligation match_obligation(const Match *match, const Cell *cell, uint32_t site);
 
 /* Each of these places a finding at an instruction, and counts the operation as reported. */
 void match_report(Match *match, const Intent *intent, uint32_t site, Finding *finding);
-void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *obligation);
+void match_report_breaches(Match *match, const Intent *intent, const Obligation *obligation);
 void match_report_vanished(Match *match, const Intent *intent, uint32_t site);
 void match_report_unchecked(Match *match, const Intent *intent, uint32_t site, const char *why);
 

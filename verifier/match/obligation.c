@@ -11,16 +11,16 @@ const Cell *match_cell(const Match *match, const Intent *intent, uint32_t site) 
     return cell && sequence_of(match->profile, cell) ? cell : NULL;
 }
 
-SiteClaim match_obligation(const Match *match, const Cell *cell, uint32_t site) {
+Obligation match_obligation(const Match *match, const Cell *cell, uint32_t site) {
     bool only_acquires = cell->operation == OPERATION_FENCE && cell->ordering == ORDERING_ACQUIRE;
-    return (SiteClaim){.sequence = sequence_of(match->profile, cell),
-                       .site = site,
-                       .awaited =
-                           only_acquires ? AWAITS_ATOMIC_READS
-                           : cell->operation == OPERATION_LOAD && cell->ordering == ORDERING_SEQ_CST
-                               ? AWAITS_SEQ_CST
-                               : AWAITS_ALL,
-                       .guards_local = cell_acquires(cell) && !cell->one_as};
+    return (Obligation){.sequence = sequence_of(match->profile, cell),
+                        .site = site,
+                        .awaited = only_acquires ? AWAITS_ATOMIC_READS
+                                   : cell->operation == OPERATION_LOAD &&
+                                           cell->ordering == ORDERING_SEQ_CST
+                                       ? AWAITS_SEQ_CST
+                                       : AWAITS_ALL,
+                        .guards_local = cell_acquires(cell) && !cell->one_as};
 }
 
 void match_report(Match *match, const Intent *intent, uint32_t site, Finding *finding) {
@@ -35,13 +35,13 @@ void match_report(Match *match, const Intent *intent, uint32_t site, Finding *fi
 typedef struct Fault {
     const Match *match;
     const Cell *cell;
-    const SiteClaim *obligation;
+    const Obligation *obligation;
     RuleId rule;
 } Fault;
 
 static bool allows_fault(const Profile *profile, const void *context) {
     const Fault *fault = context;
-    SiteClaim obligation = *fault->obligation;
+    Obligation obligation = *fault->obligation;
     obligation.sequence = sequence_of(profile, fault->cell);
     obligation.breaches = NULL;
     if (!obligation.sequence || obligation.sequence == fault->obligation->sequence)
@@ -73,7 +73,7 @@ static uint32_t place_of(const Code *code, const Breach *breach) {
     return breach->due;
 }
 
-void match_report_breaches(Match *match, const Intent *intent, const SiteClaim *obligation) {
+void match_report_breaches(Match *match, const Intent *intent, const Obligation *obligation) {
     const Cell *cell = match_cell(match, intent, obligation->site);
     for (unsigned i = 0; i < obligation->breaches->count; i++) {
         const Breach *breach = &obligation->breaches->list[i];

@@ -40,7 +40,7 @@ static void add_obligation(const Match *match, const Intent *intent, uint32_t si
     const Cell *cell =
         class->effect == cell_effect(&intent->cell) ? match_cell(match, intent, site) : NULL;
     if (cell && (class->memories == MEMORY_LOCAL) == (cell->space == space_index("local"))) {
-        SiteClaim obligation = match_obligation(match, cell, site);
+        Obligation obligation = match_obligation(match, cell, site);
         g_array_append_val(obligations, obligation);
     }
 }
@@ -64,13 +64,13 @@ typedef struct Tally {
     uint64_t sound, faulty;
     uint64_t shared; /* of the faulty ones, that a segment of another block may take too */
     uint32_t widest_faulty;
-    const SiteClaim *culprit;
+    const Obligation *culprit;
 } Tally;
 
 static Tally tally_obligations(const Match *match, const AccessGroup *group,
-                               const SiteClaim *obligations, const bool *is_shared) {
+                               const Obligation *obligations, const bool *is_shared) {
     Tally tally = {0};
-    for (const SiteClaim *obligation = obligations;
+    for (const Obligation *obligation = obligations;
          obligation < obligations + group->obligation_count; obligation++) {
         uint32_t bytes = access_bytes_at(&match->code, obligation->site);
         *(obligation->breaches ? &tally.faulty : &tally.sound) += bytes;
@@ -107,7 +107,7 @@ static void judge_group(Match *match, const AccessGroup *group, Tally tally, uns
     Measure measure = measure_of(intent->cell.operation == OPERATION_STORE,
                                  intent->cell.space == space_index("local"));
     uint64_t sound = tally.sound, faulty = tally.faulty;
-    const SiteClaim *culprit = tally.culprit;
+    const Obligation *culprit = tally.culprit;
     uint64_t others = is_private(intent)
                           ? UNBOUNDED
                           : segment->most[measure] - MIN(group->bytes, segment->most[measure]);
@@ -204,7 +204,7 @@ void judge_reorderable(Match *match) {
         return;
     g_ptr_array_sort(reorderable, compare_intents);
     g_autoptr(GHashTable) taken = pairings_by_segment(match);
-    g_autoptr(GArray) obligations = g_array_new(FALSE, FALSE, sizeof(SiteClaim));
+    g_autoptr(GArray) obligations = g_array_new(FALSE, FALSE, sizeof(Obligation));
     g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(AccessGroup));
     const Intent **intents = (const Intent **)reorderable->pdata;
     for (size_t i = 0; i < reorderable->len;) {
@@ -221,7 +221,7 @@ void judge_reorderable(Match *match) {
         group.obligation_count = obligations->len - group.first_obligation;
         g_array_append_val(groups, group);
     }
-    obligations_judge(&match->graph, match->roles, match->profile, (SiteClaim *)obligations->data,
+    obligations_judge(&match->graph, match->roles, match->profile, (Obligation *)obligations->data,
                       obligations->len);
     g_autofree bool *is_shared = find_shared(match);
     unsigned stray_hints = find_stray_hints(match, reorderable);
@@ -229,10 +229,10 @@ void judge_reorderable(Match *match) {
         const AccessGroup *group = &g_array_index(groups, AccessGroup, i);
         judge_group(match, group,
                     tally_obligations(match, group,
-                                      (SiteClaim *)obligations->data + group->first_obligation,
+                                      (Obligation *)obligations->data + group->first_obligation,
                                       is_shared),
                     stray_hints);
     }
     for (unsigned i = 0; i < obligations->len; i++)
-        g_free(g_array_index(obligations, SiteClaim, i).breaches);
+        g_free(g_array_index(obligations, Obligation, i).breaches);
 }

@@ -28,11 +28,11 @@ static void judge_obligations(Judge *judge) {
             continue;
         }
         judge->obligation_numbers[i] = (int32_t)judge->obligations->len;
-        SiteClaim obligation = match_obligation(match, cell, site);
+        Obligation obligation = match_obligation(match, cell, site);
         g_array_append_val(judge->obligations, obligation);
     }
     obligations_judge(&match->graph, match->roles, match->profile,
-                      (SiteClaim *)judge->obligations->data, judge->obligations->len);
+                      (Obligation *)judge->obligations->data, judge->obligations->len);
 }
 
 static uint8_t faults_of(const Judge *judge, uint32_t pairing) {
@@ -41,7 +41,7 @@ static uint8_t faults_of(const Judge *judge, uint32_t pairing) {
 
 /* How unlikely it is that a pairing is what was meant; 0 if it is sound. Lost waits are likelier
  * than an access that crossed, and that is likelier than a lost cache operation. */
-static uint8_t weigh(const NodePairing *pairing, const SiteClaim *obligation) {
+static uint8_t weigh(const NodePairing *pairing, const Obligation *obligation) {
     enum { WAIT = 1, MOVED = 3, HOISTED = 4, CACHE_OPERATION = 5 };
     const Breaches *breaches = obligation ? obligation->breaches : NULL;
     uint8_t weight = pairing->move == MOVE_HOIST   ? HOISTED
@@ -55,7 +55,7 @@ static uint8_t weigh(const NodePairing *pairing, const SiteClaim *obligation) {
 static void count_faults(Judge *judge) {
     for (uint32_t i = 0; i < judge->product->pairings->len; i++) {
         NodePairing *pairing = product_pairing(judge->product, i);
-        const SiteClaim *obligation = judge_obligation(judge, i);
+        const Obligation *obligation = judge_obligation(judge, i);
         Ranking *ranking = &judge->rankings[pairing->node];
         if (!pairing->is_alive)
             continue;
@@ -135,7 +135,7 @@ static bool blame_unavoidable(Judge *judge, Move first, Move last) {
 
 void judge_ordered(Match *match) {
     uint32_t pairing_count = match->product.pairings->len, node_count = match->routine->nodes->len;
-    g_autoptr(GArray) obligations = g_array_new(FALSE, FALSE, sizeof(SiteClaim));
+    g_autoptr(GArray) obligations = g_array_new(FALSE, FALSE, sizeof(Obligation));
     g_autofree int32_t *obligation_numbers = g_new0(int32_t, pairing_count + 1);
     g_autofree bool *was_alive = g_new0(bool, pairing_count + 1);
     g_autofree Ranking *rankings = g_new(Ranking, node_count);
@@ -153,5 +153,5 @@ void judge_ordered(Match *match) {
     blame_unavoidable(&judge, MOVE_SCALAR, MOVE_SCALAR);
     verdict_doubt(&judge, is_settled);
     for (unsigned i = 0; i < obligations->len; i++)
-        g_free(g_array_index(obligations, SiteClaim, i).breaches);
+        g_free(g_array_index(obligations, Obligation, i).breaches);
 }

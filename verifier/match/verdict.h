@@ -22,10 +22,10 @@ typedef struct Judge {
     Ranking *rankings;           /* by node */
 } Judge;
 
-static inline const SiteClaim *judge_obligation(const Judge *judge, uint32_t pairing) {
+static inline const Obligation *judge_obligation(const Judge *judge, uint32_t pairing) {
     return judge->obligation_numbers[pairing] == NO_OBLIGATION
                ? NULL
-               : &g_array_index(judge->obligations, SiteClaim, judge->obligation_numbers[pairing]);
+               : &g_array_index(judge->obligations, Obligation, judge->obligation_numbers[pairing]);
 }
 
 /* verdict_faults.c: reports what is wrong with a pairing that no alignment avoids. */

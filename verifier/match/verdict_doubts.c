@@ -7,7 +7,7 @@ static bool may_be_a_neighbour(const Judge *judge, uint32_t number) {
     const Match *match = judge->match;
     const NodePairing *pairing = product_pairing(judge->product, number);
     const Node *node = pairing_node(match, pairing);
-    const SiteClaim *obligation = judge_obligation(judge, number);
+    const Obligation *obligation = judge_obligation(judge, number);
     Measure measure = match->events.list[pairing->event].measure;
     return match->constraints.relaxation >= RELAX_LOADS && node->kind == NODE_ACCESS &&
            obligation && measure < PLAIN_MEASURES && match->is_short[measure] &&

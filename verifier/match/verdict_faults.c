@@ -93,7 +93,7 @@ static bool is_sound_on_some_path(const Judge *judge, const NodePairing *pairing
 void verdict_blame(Judge *judge, uint32_t number) {
     Match *match = judge->match;
     const NodePairing *pairing = product_pairing(judge->product, number);
-    const SiteClaim *obligation = judge_obligation(judge, number);
+    const Obligation *obligation = judge_obligation(judge, number);
     judge->rankings[pairing->node].is_blamed = true;
     if (pairing->move == MOVE_LOSE && pairing_node(match, pairing)->is_implied)
         report_lost_signal(judge, pairing);

@@ -14,7 +14,7 @@
 
 /* The obligations of one cell, at every instruction of its kind. */
 typedef struct Candidates {
-    SiteClaim *obligations;
+    Obligation *obligations;
     unsigned count;
     unsigned passed; /* obligations that can serve no later fence of straight code */
     bool any_serves;
@@ -27,31 +27,31 @@ typedef struct Checker {
 } Checker;
 
 /* A fence that only lacks a storage class is in error, but its place can still be judged. */
-static bool serves(const SiteClaim *obligation) {
+static bool serves(const Obligation *obligation) {
     const Breaches *breaches = obligation->breaches;
     return !breaches || (breaches->count == 1 && breaches->list->rule == RULE_UNFENCED_STORAGE);
 }
 
 /* A generic pointer may have been found to lead to one space. */
-static SiteClaim obligation_at(const Checker *checker, const Cell *cell, uint32_t site) {
+static Obligation obligation_at(const Checker *checker, const Cell *cell, uint32_t site) {
     const InstructionClass *class = class_at(checker->facts->code, site);
     const Cell *own = is_access(class) ? cell_at(cell, class, false) : cell;
     const Sequence *sequence = own ? sequence_of(checker->layout->profile, own) : NULL;
-    return (SiteClaim){.sequence =
-                           sequence ? sequence : sequence_of(checker->layout->profile, cell),
-                       .site = site};
+    return (Obligation){.sequence =
+                            sequence ? sequence : sequence_of(checker->layout->profile, cell),
+                        .site = site};
 }
 
 /* Leaves each obligation with the breaches of its recommended sequence, unless an alternative
  * holds. */
-static void judge_alternatives(const Checker *checker, SiteClaim *obligations, unsigned count) {
+static void judge_alternatives(const Checker *checker, Obligation *obligations, unsigned count) {
     const Cfg *graph = facts_cfg(checker->facts);
-    g_autofree SiteClaim *others = g_memdup2(obligations, count * sizeof *obligations);
+    g_autofree Obligation *others = g_memdup2(obligations, count * sizeof *obligations);
     obligations_judge(graph, checker->layout->roles, checker->layout->profile, obligations, count);
     /* The spaces of one cell have equally many alternatives. */
     while (count && others->sequence->alternative) {
         for (unsigned i = 0; i < count; i++)
-            others[i] = (SiteClaim){
+            others[i] = (Obligation){
                 .sequence = sequence_alternative(checker->layout->profile, others[i].sequence),
                 .site = others[i].site};
         obligations_judge(graph, checker->layout->roles, checker->layout->profile, others, count);
@@ -79,7 +79,7 @@ static Candidates *candidates_of(const Checker *checker, const Cell *cell) {
     uint32_t plain = checker->layout->plain[cell_effect(cell)];
     g_hash_table_insert(checker->by_cell, (gpointer)cell, candidates = g_new0(Candidates, 1));
     candidates->count = sites->len + (plain != NO_INSTRUCTION);
-    candidates->obligations = g_new(SiteClaim, candidates->count);
+    candidates->obligations = g_new(Obligation, candidates->count);
     for (unsigned i = 0; i < candidates->count; i++)
         candidates->obligations[i] = obligation_at(
             checker, cell, i < sites->len ? g_array_index(sites, uint32_t, i) : plain);
@@ -96,7 +96,7 @@ static void report(const Checker *checker, const Intent *intent, uint32_t site, 
 }
 
 static void report_breaches(const Checker *checker, const Intent *intent,
-                            const SiteClaim *obligation) {
+                            const Obligation *obligation) {
     for (unsigned i = 0; obligation->breaches && i < obligation->breaches->count; i++) {
         const Breach *breach = &obligation->breaches->list[i];
         report(checker, intent, breach->due,
@@ -247,7 +247,7 @@ static const char *judge_atomic(const Checker *checker, const Intent *intent) {
     bool is_fence = cell->operation == OPERATION_FENCE;
     bool is_paired = layout_pairs(layout, cell_effect(cell));
     unsigned own = is_paired ? layout_position(layout, intent)->ordinal : candidates->count - 1;
-    const SiteClaim *obligation = candidates->count ? &candidates->obligations[own] : NULL;
+    const Obligation *obligation = candidates->count ? &candidates->obligations[own] : NULL;
     bool is_served = is_paired && obligation && serves(obligation);
     if (is_fence && candidates->any_serves && (is_served || !is_paired) && layout->is_placed &&
         layout->is_certain && report_displaced(checker, intent, candidates))

@@ -110,13 +110,13 @@ static void append_block(void *context, void *state, const Block *block, bool se
     const Dumper *dumper = context;
     const Code *code = dumper->cfg->code;
     GString *text = dumper->text;
-    Pending *pending = state;
+    InFlight *pending = state;
     uint32_t id = block - dumper->cfg->blocks;
     if (settled)
         g_string_append_printf(text, "block %u", id);
     if (settled && dumper->parts >> DUMP_CFG & 1)
         append_structure(dumper, id);
-    for (uint32_t i = block->first; i < block->end; pending_step(pending, code, i++, true)) {
+    for (uint32_t i = block->first; i < block->end; in_flight_step(pending, code, i++, true)) {
         if (!settled)
             continue;
         g_autofree char *instruction = code_text(code, i);
@@ -173,7 +173,8 @@ static void append_nodes(const Dumper *dumper) {
 }
 
 void dump_function(const Function *function, unsigned parts, GString *text) {
-    static const Analysis analysis = {sizeof(Pending), append_block, .join = pending_merge_states};
+    static const Analysis analysis = {sizeof(InFlight), append_block,
+                                      .join = in_flight_merge_states};
     g_autofree char *name = function_name(function);
     g_auto(Cfg) cfg = cfg_build(&function->code);
     bool has_registers = !function->code.isa->dialect;
@@ -185,10 +186,10 @@ void dump_function(const Function *function, unsigned parts, GString *text) {
     append_printable(g_string_append_c(text, '\n'), function->object);
     append_printable(g_string_append(text, ": "), name);
     g_string_append_c(text, '\n');
-    Pending entry = {0};
+    InFlight entry = {0};
     if (!function->code.is_kernel)
-        pending_enter_function(&entry, function->code.isa);
-    solve(&cfg, &analysis, &entry, &(Pending){0}, &dumper);
+        in_flight_enter_function(&entry, function->code.isa);
+    solve(&cfg, &analysis, &entry, &(InFlight){0}, &dumper);
     if (values)
         append_nodes(&dumper);
 }

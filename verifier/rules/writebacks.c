@@ -31,7 +31,7 @@ static bool looks_like_release(const Code *code, uint32_t index) {
     return effect == EFFECT_ATOMIC || (effect == EFFECT_STORE && has_scope_bits(code, index));
 }
 
-static void note_overtaking(Search *search, const Pending *pending, uint32_t access) {
+static void note_overtaking(Search *search, const InFlight *pending, uint32_t access) {
     unsigned queue = __builtin_ctz(pending->queues);
     Overtaking new = {pending->source[queue], access, search->code->isa->queues[queue].counter,
                       looks_like_release(search->code, access)};
@@ -57,14 +57,14 @@ static bool can_overtake(const Search *search, uint32_t index) {
 static void transfer(void *context, void *state, const Block *block, bool settled) {
     Search *search = context;
     const Code *code = search->code;
-    Pending *pending = state;
+    InFlight *pending = state;
     for (uint32_t i = block->first; i < block->end; i++) {
         Effect effect = class_at(code, i)->effect;
         if (!pending->queues && effect != EFFECT_CACHE)
             continue;
         if (settled && pending->queues && can_overtake(search, i))
             note_overtaking(search, pending, i);
-        pending_step(pending, code, i, is_writeback(code, i));
+        in_flight_step(pending, code, i, is_writeback(code, i));
     }
 }
 
@@ -91,8 +91,8 @@ static void report(Facts *facts, const Overtaking *overtaking) {
 }
 
 void check_writebacks(Facts *facts) {
-    static const Analysis analysis = {sizeof(Pending), transfer, .join = pending_merge_states};
-    static const Pending nothing;
+    static const Analysis analysis = {sizeof(InFlight), transfer, .join = in_flight_merge_states};
+    static const InFlight nothing;
     const Code *code = facts->code;
     bool has_routines = false;
     for (uint32_t i = 0; code->is_kernel && i < code->count; i++)

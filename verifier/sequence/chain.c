@@ -20,10 +20,10 @@ void chain_append(Chain *chain, const Isa *isa, const Step *step) {
 
 Breach progress_check_wait(const Isa *isa, const Progress *progress, const Step *wait,
                            uint32_t due) {
-    int queue = pending_queue_in(&progress->accesses, isa, wait->counter);
+    int queue = in_flight_queue_in(&progress->accesses, isa, wait->counter);
     if (queue >= 0)
         return (Breach){RULE_MISSING_WAIT, wait, due, progress->accesses.source[queue]};
-    queue = pending_queue_in(&progress->cache_operations, isa, wait->counter);
+    queue = in_flight_queue_in(&progress->cache_operations, isa, wait->counter);
     if (queue >= 0)
         return (Breach){RULE_WRITEBACK_NOT_AWAITED, wait, due,
                         progress->cache_operations.source[queue]};
@@ -97,8 +97,8 @@ void progress_advance(const Code *code, const Chain *chain, Progress *progress, 
         undo_progress(code->isa, chain, progress, keeps_caches_clean ? chain->kept_by_loads : 0);
     if (class->effect > EFFECT_WAIT && class->effect != EFFECT_CALL && !class->queues)
         return;
-    pending_step(&progress->accesses, code, index, awaited);
-    pending_step(&progress->cache_operations, code, index, serves);
+    in_flight_step(&progress->accesses, code, index, awaited);
+    in_flight_step(&progress->cache_operations, code, index, serves);
 }
 
 void progress_check_deadline(const Isa *isa, const Chain *chain, const Progress *progress,
@@ -145,7 +145,7 @@ bool progress_merge(void *context, void *state, const void *arriving) {
     progress->done = MIN(progress->done, incoming->done);
     progress->in_order = MIN(progress->in_order, incoming->in_order);
     progress->issued &= incoming->issued;
-    changed |= pending_merge(&progress->accesses, &incoming->accesses);
-    changed |= pending_merge(&progress->cache_operations, &incoming->cache_operations);
+    changed |= in_flight_merge(&progress->accesses, &incoming->accesses);
+    changed |= in_flight_merge(&progress->cache_operations, &incoming->cache_operations);
     return changed;
 }

@@ -1,9 +1,10 @@
-/* The steps on one side of an access: cache operations, each behind a gate of waits.
+/* An automaton for the steps on one side of an access: cache operations, each behind a set of
+ * waits.
  *
- *     gate 0, operation 0, gate 1, operation 1, ... last gate, deadline
+ *     waits 0, operation 0, waits 1, operation 1, ... last waits, deadline
  *
- * A gate is open when nothing that the chain orders is outstanding in its counters. No wait is ever
- * matched as text, so waits may move, merge or go. */
+ * A set of waits, or gate, is open when nothing that the chain orders is outstanding in its
+ * counters. No wait is ever matched as text, so waits may move, merge or go. */
 #ifndef FENCELINE_SEQUENCE_CHAIN_H
 #define FENCELINE_SEQUENCE_CHAIN_H
 
@@ -47,7 +48,7 @@ typedef struct Progress {
     uint32_t issued;  /* bit n: operation n was issued at all */
     uint32_t misplaced;
     Breach blocked; /* why `done` fell behind */
-    Pending accesses, cache_operations;
+    InFlight accesses, cache_operations;
 } Progress;
 
 #define NO_PROGRESS ((Progress){.misplaced = NO_INSTRUCTION})

@@ -81,7 +81,7 @@ static bool is_kind_of(const Walker *walker, const Cell *cell, uint32_t index) {
 typedef struct Question {
     uint32_t index, site;
     Block window;
-    const Pending *pending; /* at the window's start */
+    const InFlight *pending; /* at the window's start */
 } Question;
 
 static GPtrArray *find_cells(const Walker *walker, const Question *question) {
@@ -110,9 +110,8 @@ static void spell_question(const Walker *walker, const Question *question, GStri
     g_string_append_len(g_string_truncate(key, 0), (const char *)&walker->profile,
                         sizeof walker->profile);
     for (unsigned queue = 0; queue < code->isa->queue_count; queue++)
-        g_string_append_c(key, question->pending->queues >> queue & 1
-                                   ? question->pending->younger[queue]
-                                   : NO_WAIT);
+        g_string_append_c(
+            key, question->pending->queues >> queue & 1 ? question->pending->age[queue] : NO_WAIT);
     for (uint32_t i = question->window.first; i < question->window.end; i++) {
         const InstructionClass *class = class_at(code, i);
         Instruction record = code->instructions[i];
@@ -181,7 +180,7 @@ static void transfer(void *context, void *state, const Block *block, bool settle
         if (class->memories || class->effect == EFFECT_CACHE) {
             Block window = window_around(walker, block, index);
             for (; stepped < window.first; stepped++)
-                pending_step(state, code, stepped, is_shared_access(walker, stepped));
+                in_flight_step(state, code, stepped, is_shared_access(walker, stepped));
             if (class->memories || is_last_cache_operation(code, index, window))
                 implemented = cells_implemented(
                     walker,
@@ -190,17 +189,17 @@ static void transfer(void *context, void *state, const Block *block, bool settle
         walker->visit(index, implemented, walker->context);
     }
     for (; stepped < block->end; stepped++)
-        pending_step(state, code, stepped, is_shared_access(walker, stepped));
+        in_flight_step(state, code, stepped, is_shared_access(walker, stepped));
 }
 
 void visit_implemented(const Code *code, const Profile *profile, ImplementedVisitor *visit,
                        void *context) {
-    static const Analysis analysis = {sizeof(Pending), transfer, .join = pending_merge_states};
+    static const Analysis analysis = {sizeof(InFlight), transfer, .join = in_flight_merge_states};
     g_auto(Cfg) graph = cfg_build(code);
     g_autofree uint8_t *roles = roles_new(code);
     g_autoptr(GString) key = g_string_new(NULL);
-    Pending nothing = {0}, inherited = {0};
-    pending_enter_function(&inherited, code->isa);
+    InFlight nothing = {0}, inherited = {0};
+    in_flight_enter_function(&inherited, code->isa);
     solve(&graph, &analysis, code->is_kernel ? &nothing : &inherited, &inherited,
           &(Walker){code, profile, roles, key, visit, context});
 }

@@ -1,4 +1,8 @@
-/* The access splits a sequence into two chains. The leading one orders earlier accesses and is due
+/* Proof obligations, discharged by forward dataflow.
+ *
+ *     write-back, wait, ATOMIC, wait, invalidate      leading chain, access, trailing chain
+ *
+ * The access splits a sequence into two chains. The leading one orders earlier accesses and is due
  * at the access. The trailing one orders the access and is due at the next access to global memory.
  * A fence has one chain, which does both.
  *
@@ -22,10 +26,13 @@ typedef struct Checker {
     const Step *access; /* NULL for a fence */
     Chain leading, trailing;
     Awaited awaited;
-    SiteClaim *claim; /* the one being judged */
+    Obligation *obligation; /* the one being judged */
 
     const Cfg *graph;
-    SiteClaim **next, **end; /* those of this sequence that are yet to be judged, by site */
+    Obligation **next, **end; /* those of this sequence that are yet to be judged, by site */
+    Solver *solver;           /* for the trailing chains; NULL until one leaves its block */
+    Budget budget;
+    bool is_open; /* the trailing chain, at the end of the block last seen */
 } Checker;
 
 static void split_sequence(Checker *checker, const Profile *profile) {
@@ -42,12 +49,13 @@ static void split_sequence(Checker *checker, const Profile *profile) {
 }
 
 static void report(Checker *checker, Breach breach) {
-    breaches_add(&checker->claim->breaches, breach);
+    breaches_add(&checker->obligation->breaches, breach);
 }
 
 static void check_deadline(Checker *checker, const Chain *chain, const Progress *progress,
                            uint32_t due) {
-    progress_check_deadline(checker->code->isa, chain, progress, due, &checker->claim->breaches);
+    progress_check_deadline(checker->code->isa, chain, progress, due,
+                            &checker->obligation->breaches);
 }
 
 static void check_access(Checker *checker, uint32_t index) {
@@ -121,50 +129,54 @@ static bool trail_over(Checker *checker, Progress *progress, uint32_t first, uin
         Role role = checker->roles[index];
         uint8_t shared = shared_memories(checker, index);
         bool is_the_access =
-            checker->access && (role == ROLE_SITE || index == checker->claim->site);
+            checker->access && (role == ROLE_SITE || index == checker->obligation->site);
         if (!is_the_access && (shared & MEMORY_GLOBAL || leaves_function(code, index) ||
                                class_at(code, index)->effect == EFFECT_CALL)) {
             check_deadline(checker, &checker->trailing, progress, index);
             return false;
         }
-        if (!is_the_access && (role >= ROLE_ATOMIC || (shared && checker->claim->guards_local)))
+        if (!is_the_access &&
+            (role >= ROLE_ATOMIC || (shared && checker->obligation->guards_local)))
             check_waits(checker, progress, index);
         progress_advance(code, &checker->trailing, progress, index, is_the_access, is_the_access);
     }
     return !progress_is_complete(code->isa, &checker->trailing, progress);
 }
 
-static void follow_trail(Checker *checker, Progress progress, uint32_t first, const Block *block) {
-    if (!trail_over(checker, &progress, first, MIN(block->end, first + MOST_FOLLOWED)))
-        return;
-    g_autoptr(GHashTable) at_start = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GPtrArray) stale = g_ptr_array_new();
-    bool is_open = true;
-    for (uint32_t followed = block->end - first; followed <= MOST_FOLLOWED;) {
-        for (unsigned k = 0; is_open && k < 2; k++) {
-            if (block->successors[k] == NO_BLOCK)
-                continue;
-            Block *next = &checker->graph->blocks[block->successors[k]];
-            Progress *known = g_hash_table_lookup(at_start, next);
-            if (!known)
-                g_hash_table_insert(at_start, next, g_memdup2(&progress, sizeof progress));
-            if (!known || progress_merge(NULL, known, &progress))
-                g_ptr_array_add(stale, next);
-        }
-        if (!stale->len)
-            return;
-        block = g_ptr_array_steal_index(stale, stale->len - 1);
-        progress = *(Progress *)g_hash_table_lookup(at_start, block);
-        uint32_t end = MIN(block->end, block->first + MOST_FOLLOWED + 1);
-        is_open = trail_over(checker, &progress, block->first, end);
-        followed += is_open ? block->end - block->first : 1;
-    }
-    checker->claim->is_undecided = true;
+static void carry_trailing(void *context, void *state, const Block *block, bool settled) {
+    Checker *checker = context;
+    (void)settled;
+    checker->is_open =
+        trail_over(checker, state, block->first, MIN(block->end, block->first + MOST_FOLLOWED + 1));
+    budget_spend(&checker->budget, checker->is_open ? block->end - block->first : 1);
 }
 
-/* Judges all of the claim that lies up to its site, and gives where its trailing chain starts. */
+/* A chain that was met or due in a block goes no further. */
+static bool is_still_open(void *context, void *state, uint32_t from, Edge edge) {
+    (void)state, (void)from, (void)edge;
+    return ((const Checker *)context)->is_open;
+}
+
+static void follow_trailing(Checker *checker, Progress progress, uint32_t first,
+                            const Block *block) {
+    static const Analysis analysis = {sizeof(Progress), carry_trailing, progress_merge,
+                                      .edge_transfer = is_still_open};
+    checker->is_open =
+        trail_over(checker, &progress, first, MIN(block->end, first + MOST_FOLLOWED));
+    if (!checker->is_open)
+        return;
+    if (!checker->solver)
+        checker->solver = solver_new(checker->graph, &analysis, checker);
+    checker->budget = (Budget){block->end - first, MOST_FOLLOWED};
+    solver_reset(checker->solver);
+    solver_seed_after(checker->solver, block - checker->graph->blocks, &progress);
+    checker->obligation->is_undecided = !solver_run(checker->solver, &checker->budget);
+}
+
+/* Judges all of the obligation that lies up to its site, and gives where its trailing chain starts.
+ */
 static uint32_t reach_site(Checker *checker, const Progress *leading, Progress *trailing) {
-    uint32_t site = checker->claim->site;
+    uint32_t site = checker->obligation->site;
     *trailing = checker->access ? NO_PROGRESS : *leading;
     if (!checker->access)
         return site;
@@ -176,12 +188,12 @@ static uint32_t reach_site(Checker *checker, const Progress *leading, Progress *
 
 static void judge_next(Checker *checker, const Progress *leading, const Block *block) {
     Progress trailing;
-    checker->claim = *checker->next++;
+    checker->obligation = *checker->next++;
     uint32_t first = reach_site(checker, leading, &trailing);
-    follow_trail(checker, trailing, first, block);
+    follow_trailing(checker, trailing, first, block);
 }
 
-/* Settled blocks come in the order of their instructions, as the claims do. */
+/* Settled blocks come in the order of their instructions, as the obligations do. */
 static void transfer(void *context, void *state, const Block *block, bool settled) {
     Checker *checker = context;
     while (settled && checker->next < checker->end && (*checker->next)->site < block->first)
@@ -199,29 +211,30 @@ static void judge_alike(Checker *checker, const Profile *profile) {
     Progress entry = NO_PROGRESS;
     split_sequence(checker, profile);
     if (!graph->code->is_kernel)
-        pending_enter_function(&entry.accesses, profile->isa);
+        in_flight_enter_function(&entry.accesses, profile->isa);
     if (checker->leading.step_count)
         solve(graph, &analysis, &entry, NULL, checker);
     while (!checker->leading.step_count && checker->next < checker->end)
         judge_next(checker, &entry, &graph->blocks[cfg_block_of(graph, (*checker->next)->site)]);
+    g_clear_pointer(&checker->solver, solver_free);
 }
 
-static int compare_passes(const SiteClaim *a, const SiteClaim *b) {
+static int compare_passes(const Obligation *a, const Obligation *b) {
     return a->sequence != b->sequence ? (a->sequence > b->sequence ? 1 : -1)
                                       : a->awaited - b->awaited;
 }
 
-static int compare_claims(const void *first, const void *second) {
-    const SiteClaim *a = *(SiteClaim *const *)first, *b = *(SiteClaim *const *)second;
+static int compare_obligations(const void *first, const void *second) {
+    const Obligation *a = *(Obligation *const *)first, *b = *(Obligation *const *)second;
     return compare_passes(a, b) ? compare_passes(a, b) : (a->site > b->site) - (a->site < b->site);
 }
 
 void obligations_judge(const Cfg *graph, const uint8_t *roles, const Profile *profile,
-                       SiteClaim *claims, size_t count) {
-    g_autofree SiteClaim **sorted = g_new(SiteClaim *, count + 1);
+                       Obligation *obligations, size_t count) {
+    g_autofree Obligation **sorted = g_new(Obligation *, count + 1);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = &claims[i];
-    qsort(sorted, count, sizeof *sorted, compare_claims);
+        sorted[i] = &obligations[i];
+    qsort(sorted, count, sizeof *sorted, compare_obligations);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && !compare_passes(sorted[first], sorted[end]))
             end++;
@@ -238,14 +251,14 @@ void obligations_judge(const Cfg *graph, const uint8_t *roles, const Profile *pr
 
 Breaches obligations_check(const Cfg *graph, const uint8_t *roles, const Profile *profile,
                            const Sequence *sequence) {
-    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(SiteClaim));
+    g_autoptr(GArray) obligations = g_array_new(FALSE, FALSE, sizeof(Obligation));
     for (uint32_t i = 0; i < graph->code->count; i++)
         if (roles[i] == ROLE_SITE)
-            g_array_append_val(claims, ((SiteClaim){.sequence = sequence, .site = i}));
-    obligations_judge(graph, roles, profile, (SiteClaim *)claims->data, claims->len);
+            g_array_append_val(obligations, ((Obligation){.sequence = sequence, .site = i}));
+    obligations_judge(graph, roles, profile, (Obligation *)obligations->data, obligations->len);
     g_autofree Breaches *all = NULL;
-    for (unsigned i = 0; i < claims->len; i++) {
-        g_autofree Breaches *breaches = g_array_index(claims, SiteClaim, i).breaches;
+    for (unsigned i = 0; i < obligations->len; i++) {
+        g_autofree Breaches *breaches = g_array_index(obligations, Obligation, i).breaches;
         for (unsigned k = 0; breaches && k < breaches->count; k++)
             breaches_add(&all, breaches->list[k]);
     }
@@ -253,19 +266,20 @@ Breaches obligations_check(const Cfg *graph, const uint8_t *roles, const Profile
 }
 
 bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *run,
-                         const Pending *outstanding, const Profile *profile,
+                         const InFlight *outstanding, const Profile *profile,
                          const Sequence *sequence) {
-    SiteClaim claim = {.sequence = sequence, .site = run->first};
-    Checker checker = {.code = code, .roles = roles, .sequence = sequence, .claim = &claim};
+    Obligation obligation = {.sequence = sequence, .site = run->first};
+    Checker checker = {
+        .code = code, .roles = roles, .sequence = sequence, .obligation = &obligation};
     Progress leading = NO_PROGRESS, trailing;
     leading.accesses = *outstanding;
     split_sequence(&checker, profile);
-    for (; roles[claim.site] != ROLE_SITE; claim.site++)
-        lead_over(&checker, &leading, claim.site);
+    for (; roles[obligation.site] != ROLE_SITE; obligation.site++)
+        lead_over(&checker, &leading, obligation.site);
     uint32_t first = reach_site(&checker, &leading, &trailing);
     if (trail_over(&checker, &trailing, first, run->end))
         check_deadline(&checker, &checker.trailing, &trailing, run->end - 1);
-    g_autofree Breaches *breaches = claim.breaches;
+    g_autofree Breaches *breaches = obligation.breaches;
     return !breaches;
 }
 

@@ -20,7 +20,7 @@ uint8_t *roles_new(const Code *code);
 typedef enum Awaited { AWAITS_ALL, AWAITS_ATOMIC_READS, AWAITS_SEQ_CST } Awaited;
 
 /* That the code at one place implements a sequence. A fence stands before its `site`. */
-typedef struct SiteClaim {
+typedef struct Obligation {
     const Sequence *sequence;
     uint32_t site;
     uint8_t awaited;
@@ -28,20 +28,20 @@ typedef struct SiteClaim {
 
     bool is_undecided;  /* steps were still open a long way on */
     Breaches *breaches; /* NULL when there are none; for g_free */
-} SiteClaim;
+} Obligation;
 
-/* Judges each claim by itself, in one pass over the function for each sequence among them. */
+/* Judges each obligation by itself, in one pass over the function for each sequence among them. */
 void obligations_judge(const Cfg *graph, const uint8_t *roles, const Profile *profile,
-                       SiteClaim *claims, size_t count);
+                       Obligation *obligations, size_t count);
 
-/* The breaches of one sequence, claimed at every ROLE_SITE. */
+/* The breaches of one sequence, required at every ROLE_SITE. */
 Breaches obligations_check(const Cfg *graph, const uint8_t *roles, const Profile *profile,
                            const Sequence *sequence);
 
 /* Whether the steps are met within one straight run, given the accesses outstanding at its start.
  */
 bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *run,
-                         const Pending *outstanding, const Profile *profile,
+                         const InFlight *outstanding, const Profile *profile,
                          const Sequence *sequence);
 
 #endif

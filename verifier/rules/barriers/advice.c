@@ -87,9 +87,9 @@ static void advise(const Adviser *adviser, const BarrierSite *barrier, Finding *
 static void track_loads(void *context, void *state, const Block *block, bool settled) {
     const Adviser *adviser = context;
     for (uint32_t i = block->first; i < block->end; i++) {
-        adviser->is_load_pending[i] = settled && ((Pending *)state)->queues;
+        adviser->is_load_pending[i] = settled && ((InFlight *)state)->queues;
         if (!class_at(adviser->facts->code, i)->only_computes)
-            pending_step(state, adviser->facts->code, i, adviser->global_uses[i] == READS);
+            in_flight_step(state, adviser->facts->code, i, adviser->global_uses[i] == READS);
     }
 }
 
@@ -210,8 +210,8 @@ void advise_on_barriers(Facts *facts) {
     g_autofree uint8_t *later = uses_beyond(&graph, global_uses, FORWARD);
     adviser.uses_beyond[BACKWARD] = earlier;
     adviser.uses_beyond[FORWARD] = later;
-    solve(&graph, &(Analysis){sizeof(Pending), track_loads, .join = pending_merge_states},
-          &(Pending){0}, NULL, &adviser);
+    solve(&graph, &(Analysis){sizeof(InFlight), track_loads, .join = in_flight_merge_states},
+          &(InFlight){0}, NULL, &adviser);
     judge_barriers(&adviser);
     g_hash_table_unref(owner);
 }

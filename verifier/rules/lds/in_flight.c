@@ -80,11 +80,11 @@ void in_flight_search_clear(InFlightSearch *walker) {
 }
 
 static void count(Path *path, const Code *code, unsigned queue) {
-    Pending pending; /* only this queue's part is read */
+    InFlight pending; /* only this queue's part is read */
     pending.queues = 1U << queue;
-    pending.younger[queue] = path->age;
-    pending_step(&pending, code, path->site.index, false);
-    path->age = pending.queues ? pending.younger[queue] : 0;
+    pending.age[queue] = path->age;
+    in_flight_step(&pending, code, path->site.index, false);
+    path->age = pending.queues ? pending.age[queue] : 0;
     path->stage &= pending.queues ? ~0U : ~(unsigned)IN_FLIGHT;
 }
 

@@ -6,30 +6,30 @@
 
 enum { MOST_STEPS = 256 };
 
-/* Follows what one counter of a wait retires. The trail of each claim holds the count that it needs
+/* Follows what one counter of a wait retires. The path of each entry holds the count that it needs
  * at the wait. */
 typedef struct Look {
-    Walk *walk;
+    RegisterWalk *walk;
     uint32_t wait;
     unsigned steps;
     unsigned highest; /* count that would do; 0 ends the look */
     bool passes_access;
 } Look;
 
-/* Stands for the operations that the wait retires, whether or not they claim a register. */
-static void add_witnesses(Claims *retired, const Isa *isa, unsigned counter, unsigned count,
+/* Stands for the operations that the wait retires, whether or not they hold a register. */
+static void add_witnesses(Scoreboard *retired, const Isa *isa, unsigned counter, unsigned count,
                           unsigned used_queues) {
     for (unsigned queue = 0; queue < isa->queue_count; queue++)
         if (isa->queues[queue].drained_by >> counter & 1 && used_queues >> queue & 1 &&
             (isa->queues[queue].ordered || !count))
-            claims_add(retired, &(Claim){.queue = queue,
-                                         .finish_queue = NO_QUEUE,
-                                         .younger = count,
-                                         .trail = NO_WAIT});
+            scoreboard_add(retired, &(ScoreEntry){.queue = queue,
+                                                  .finish_queue = NO_QUEUE,
+                                                  .age = count,
+                                                  .path = NO_WAIT});
 }
 
 /* A load that joins the queue of the retired operations stays behind them in any case. */
-static bool stays_behind(const Isa *isa, const InstructionClass *class, const Claims *retired) {
+static bool stays_behind(const Isa *isa, const InstructionClass *class, const Scoreboard *retired) {
     for (uint32_t i = 0; i < retired->count; i++) {
         unsigned queue = retired->items[i].queue;
         if (!(class->queues >> queue & 1) || !isa->queues[queue].ordered)
@@ -38,22 +38,22 @@ static bool stays_behind(const Isa *isa, const InstructionClass *class, const Cl
     return class->effect == EFFECT_LOAD;
 }
 
-static bool look_at_uses(Look *look, const Claims *retired, uint32_t index) {
+static bool look_at_uses(Look *look, const Scoreboard *retired, uint32_t index) {
     const InstructionClass *class = walk_class(look->walk, index);
     Operands operands;
     bool is_user = false;
     if (!walk_operands(look->walk, index, &operands))
         look->highest = 0;
     for (uint32_t i = 0; look->highest && i < retired->count; i++)
-        if (claim_conflict(look->walk, &retired->items[i], index, class, &operands)) {
-            look->highest = MIN(look->highest, retired->items[i].trail);
+        if (entry_conflict(look->walk, &retired->items[i], index, class, &operands)) {
+            look->highest = MIN(look->highest, retired->items[i].path);
             is_user = true;
         }
     return is_user;
 }
 
 /* A plain access that uses a retired result explains the wait, though it may still be a release. */
-static void look_at(Look *look, Claims *retired, uint32_t index) {
+static void look_at(Look *look, Scoreboard *retired, uint32_t index) {
     const Code *code = look->walk->code;
     const InstructionClass *class = walk_class(look->walk, index);
     bool is_user = look_at_uses(look, retired, index);
@@ -66,15 +66,15 @@ static void look_at(Look *look, Claims *retired, uint32_t index) {
                !(is_branch && code->instructions[index].target != NO_INSTRUCTION)) {
         look->highest = 0;
     }
-    claims_pass(retired, code->isa, class);
+    scoreboard_pass(retired, code->isa, class);
 }
 
 /* Each branch takes a step, so the depth is bounded too. */
-static void look_from(Look *look, const Claims *start,
+static void look_from(Look *look, const Scoreboard *start,
                       uint32_t index) { // NOLINT(misc-no-recursion)
     const Code *code = look->walk->code;
-    g_auto(Claims) retired = {0};
-    claims_copy(&retired, start);
+    g_auto(Scoreboard) retired = {0};
+    scoreboard_copy(&retired, start);
     for (; retired.count && look->highest && index < code->count; index++) {
         Effect effect = class_at(code, index)->effect;
         if (effect == EFFECT_END)
@@ -84,7 +84,7 @@ static void look_from(Look *look, const Claims *start,
         else if (effect != EFFECT_WAIT)
             look_at(look, &retired, index);
         else if (index != look->wait)
-            claims_wait(&retired, code->isa, code->instructions[index].counts);
+            scoreboard_wait(&retired, code->isa, code->instructions[index].counts);
         if (effect == EFFECT_JUMP || effect == EFFECT_BRANCH)
             look_from(look, &retired, code->instructions[index].target);
         if (effect == EFFECT_JUMP)
@@ -92,8 +92,8 @@ static void look_from(Look *look, const Claims *start,
     }
 }
 
-/* Scalar loads lie outside the memory model, and their claims speak for them. */
-static unsigned queues_to_witness(Walk *walk) {
+/* Scalar loads lie outside the memory model, and their entries speak for them. */
+static unsigned queues_to_witness(RegisterWalk *walk) {
     for (uint32_t i = 0; !walk->slack && i < walk->code->count; i++) {
         const InstructionClass *class = walk_class(walk, i);
         walk->used_queues |= class->scalar && class->effect == EFFECT_LOAD ? 0 : class->queues;
@@ -101,7 +101,7 @@ static unsigned queues_to_witness(Walk *walk) {
     return walk->used_queues;
 }
 
-static Slack *slack_at(Walk *walk, uint32_t wait) {
+static Slack *slack_at(RegisterWalk *walk, uint32_t wait) {
     if (!walk->slack)
         walk->slack = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Slack *slack = g_hash_table_lookup(walk->slack, GUINT_TO_POINTER(wait));
@@ -113,7 +113,7 @@ static Slack *slack_at(Walk *walk, uint32_t wait) {
     return slack;
 }
 
-void measure_slack(Walk *walk, const Claims *claims, uint32_t wait) {
+void measure_slack(RegisterWalk *walk, const Scoreboard *board, uint32_t wait) {
     const Isa *isa = walk->code->isa;
     if (wait && walk->code->instructions[wait - 1].bits)
         return; /* the wait of a volatile or an atomic access */
@@ -123,13 +123,13 @@ void measure_slack(Walk *walk, const Claims *claims, uint32_t wait) {
         uint8_t counts[MAX_COUNTERS];
         memset(counts, NO_WAIT, sizeof counts);
         counts[counter] = walk->code->instructions[wait].counts[counter];
-        g_auto(Claims) retired = {0};
-        for (uint32_t i = 0; i < claims->count; i++) {
-            Claim claim = claims->items[i];
-            claim.trail = claim.finish_queue == NO_QUEUE ? claim.younger
-                                                         : MIN(claim.younger, claim.finish_younger);
-            if (claim_is_retired_by(&claim, isa, counts))
-                claims_add(&retired, &claim);
+        g_auto(Scoreboard) retired = {0};
+        for (uint32_t i = 0; i < board->count; i++) {
+            ScoreEntry entry = board->items[i];
+            entry.path =
+                entry.finish_queue == NO_QUEUE ? entry.age : MIN(entry.age, entry.finish_age);
+            if (entry_is_retired_by(&entry, isa, counts))
+                scoreboard_add(&retired, &entry);
         }
         if (!retired.count)
             continue;

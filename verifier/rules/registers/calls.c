@@ -17,20 +17,22 @@ static bool follows_convention(const Code *code) {
     return false;
 }
 
-static void claim_for_caller(Claims *claims, const Isa *isa, unsigned queues, int first, int end) {
+static void enter_for_caller(Scoreboard *board, const Isa *isa, unsigned queues, int first,
+                             int end) {
     for (unsigned queue = 0; queue < isa->queue_count; queue++)
         if (queues >> queue & 1 && isa->queues[queue].pending_at_entry)
-            claims_add(claims, &(Claim){.first = first,
-                                        .count = end - first,
-                                        .halves = BOTH_HALVES,
-                                        .queue = queue,
-                                        .finish_queue = NO_QUEUE,
-                                        .is_result = isa->queues[queue].claims & CLAIM_RESULT,
-                                        .producer = NO_INSTRUCTION});
+            scoreboard_add(board,
+                           &(ScoreEntry){.first = first,
+                                         .count = end - first,
+                                         .halves = BOTH_HALVES,
+                                         .queue = queue,
+                                         .finish_queue = NO_QUEUE,
+                                         .is_result = isa->queues[queue].claims & CLAIM_RESULT,
+                                         .producer = NO_INSTRUCTION});
 }
 
 /* A caller may have left any access outstanding, on any register but the return address. */
-void enter_function(Claims *claims, const Code *code) {
+void enter_function(Scoreboard *board, const Code *code) {
     if (!follows_convention(code))
         return;
     const Isa *isa = code->isa;
@@ -41,16 +43,16 @@ void enter_function(Claims *claims, const Code *code) {
         vector |= class->memories ? class->claims_in : 0;
         ended |= class->effect == EFFECT_INDIRECT ? class->ends : 0;
     }
-    claim_for_caller(claims, isa, scalar & ~ended, REGISTER_SCALAR, isa->return_address);
-    claim_for_caller(claims, isa, scalar & ~ended, isa->return_address + 2, REGISTER_VCC);
-    claim_for_caller(claims, isa, vector & ~ended, REGISTER_VECTOR, REGISTER_COUNT);
+    enter_for_caller(board, isa, scalar & ~ended, REGISTER_SCALAR, isa->return_address);
+    enter_for_caller(board, isa, scalar & ~ended, isa->return_address + 2, REGISTER_VCC);
+    enter_for_caller(board, isa, vector & ~ended, REGISTER_VECTOR, REGISTER_COUNT);
 }
 
 /* Any other way out of a function is a tail call, after which it is the callee that waits. */
-void leave_function(Walk *walk, const Claims *claims, uint32_t index) {
+void leave_function(RegisterWalk *walk, const Scoreboard *board, uint32_t index) {
     if (walk->code->is_kernel)
         report_unchecked(walk, index,
                          "a jump to a computed address is taken with registers still in use");
     else if (names_return_address(walk->code, index))
-        judge_return(walk, claims, index);
+        judge_return(walk, board, index);
 }

@@ -9,66 +9,66 @@
 
 enum { MOST_PATH_LINES = 12, MOST_PATH_STEPS = 4096 };
 
-void report_unchecked(Walk *walk, uint32_t index, const char *why) {
+void report_unchecked(RegisterWalk *walk, uint32_t index, const char *why) {
     if (walk->is_unchecked)
         return;
     walk->is_unchecked = true;
     facts_report_quoting(walk->facts, index, finding_new(RULE_UNREADABLE_CODE, "%s", why));
 }
 
-static char *spell_place(const Walk *walk, uint32_t index) {
+static char *spell_place(const RegisterWalk *walk, uint32_t index) {
     Place place = function_place(walk->facts->function, index);
     return place.line ? g_strdup_printf("line %" PRIu32, place.line)
                       : g_strdup_printf("0x%" PRIx64, place.address);
 }
 
-static char *spell_taken_branch(const Walk *walk, uint32_t index) {
+static char *spell_taken_branch(const RegisterWalk *walk, uint32_t index) {
     g_autofree char *text = code_text(walk->code, index), *place = spell_place(walk, index);
     return g_strdup_printf("%s ; taken, at %s", text, place);
 }
 
-static bool bears_on(Walk *walk, uint32_t index, const Claim *claim) {
+static bool bears_on(RegisterWalk *walk, uint32_t index, const ScoreEntry *entry) {
     const InstructionClass *class = walk_class(walk, index);
     return class->effect == EFFECT_WAIT || class->effect == EFFECT_BRANCH ||
-           class->queues >> claim->queue & 1;
+           class->queues >> entry->queue & 1;
 }
 
 /* The producer, the end of the path from it, and the consumer. The path is traced backwards. */
-static GPtrArray *trace_path(Walk *walk, const Claim *claim, uint32_t consumer) {
+static GPtrArray *trace_path(RegisterWalk *walk, const ScoreEntry *entry, uint32_t consumer) {
     const Code *code = walk->code;
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    uint32_t index = consumer, trail = claim->trail, start = claim->producer + 1;
+    uint32_t index = consumer, path = entry->path, start = entry->producer + 1;
     g_ptr_array_add(lines, code_text(code, consumer));
-    for (unsigned steps = 0; trail || index > start; steps++) {
+    for (unsigned steps = 0; path || index > start; steps++) {
         if (lines->len > MOST_PATH_LINES || steps == MOST_PATH_STEPS) {
             g_ptr_array_insert(lines, 0, g_strdup("..."));
             break;
         }
-        const Turn *turn = trail ? &walk->turns[trail - 1] : NULL;
-        if (turn && code->instructions[turn->branch].target == index) {
-            index = turn->branch;
-            trail = turn->trail;
+        const TakenBranch *taken = path ? &walk->taken[path - 1] : NULL;
+        if (taken && code->instructions[taken->branch].target == index) {
+            index = taken->branch;
+            path = taken->path;
             g_ptr_array_insert(lines, 0, spell_taken_branch(walk, index));
-        } else if (bears_on(walk, --index, claim)) {
+        } else if (bears_on(walk, --index, entry)) {
             g_ptr_array_insert(lines, 0, code_text(code, index));
         }
     }
-    if (claim->producer != NO_INSTRUCTION)
-        g_ptr_array_insert(lines, 0, code_text(code, claim->producer));
+    if (entry->producer != NO_INSTRUCTION)
+        g_ptr_array_insert(lines, 0, code_text(code, entry->producer));
     return lines;
 }
 
-static Finding *describe(const Walk *walk, const Hazard *hazard) {
-    const Claim *claim = &hazard->claim;
+static Finding *describe(const RegisterWalk *walk, const Hazard *hazard) {
+    const ScoreEntry *entry = &hazard->entry;
     g_autofree char *name = spell_register(hazard->register_number);
     const char *verb = hazard->use == USE_READ ? "read" : "overwritten";
-    if (claim->producer == NO_INSTRUCTION)
+    if (entry->producer == NO_INSTRUCTION)
         return finding_new(RULE_MISSING_CALL_WAIT,
                            "%s is %s before the function awaits what its caller left outstanding",
                            name, verb);
-    g_autofree char *place = spell_place(walk, claim->producer);
-    const char *noun = instruction_noun(walk->code, claim->producer);
-    const char *deed = claim->is_result ? "filled" : "read";
+    g_autofree char *place = spell_place(walk, entry->producer);
+    const char *noun = instruction_noun(walk->code, entry->producer);
+    const char *deed = entry->is_result ? "filled" : "read";
     if (hazard->use == USE_ISSUE)
         return finding_new(RULE_REPLAY_HAZARD,
                            "a replay of the %s at %s would run this atomic twice", noun, place);
@@ -81,7 +81,7 @@ static Finding *describe(const Walk *walk, const Hazard *hazard) {
                        "%s is %s before the %s at %s has %s it", name, verb, noun, place, deed);
 }
 
-static void append_premise(GString *text, const Walk *walk, unsigned premise) {
+static void append_premise(GString *text, const RegisterWalk *walk, unsigned premise) {
     const Function *function = walk->facts->function;
     if (premise == PREMISE_MODE) {
         g_string_append_printf(text,
@@ -102,7 +102,7 @@ static void append_premise(GString *text, const Walk *walk, unsigned premise) {
 }
 
 /* What rests on a premise is a warning that names it. */
-static void qualify(Finding *finding, const Walk *walk, unsigned premises) {
+static void qualify(Finding *finding, const RegisterWalk *walk, unsigned premises) {
     if (!premises)
         return;
     GString *text = g_string_new(finding->message);
@@ -114,7 +114,7 @@ static void qualify(Finding *finding, const Walk *walk, unsigned premises) {
     finding->severity = SEVERITY_WARNING;
 }
 
-static void name_producer(Finding *finding, const Walk *walk, uint32_t producer,
+static void name_producer(Finding *finding, const RegisterWalk *walk, uint32_t producer,
                           unsigned premises) {
     finding->producer = producer == NO_INSTRUCTION ? NULL : class_at(walk->code, producer)->name;
     finding->cause =
@@ -123,22 +123,23 @@ static void name_producer(Finding *finding, const Walk *walk, uint32_t producer,
 }
 
 /* Takes the finding. */
-static void report_hazard(Walk *walk, uint32_t consumer, const Hazard *hazard, Finding *finding) {
+static void report_hazard(RegisterWalk *walk, uint32_t consumer, const Hazard *hazard,
+                          Finding *finding) {
     const Isa *isa = walk->code->isa;
-    const Claim *claim = &hazard->claim;
-    name_producer(finding, walk, claim->producer, hazard->premises);
+    const ScoreEntry *entry = &hazard->entry;
+    name_producer(finding, walk, entry->producer, hazard->premises);
     for (unsigned counter = 0; counter < isa->counter_count; counter++)
         finding->awaited |= (hazard->counts[counter] != NO_WAIT) << counter;
-    unsigned barred = claim->orders & class_at(walk->code, consumer)->barred_in;
+    unsigned barred = entry->orders & class_at(walk->code, consumer)->barred_in;
     finding->table_row = hazard->use == USE_ISSUE && barred ? isa->orders[__builtin_ctz(barred)].row
-                                                            : isa->queues[claim->queue].row;
-    finding->excerpt.lines = trace_path(walk, claim, consumer);
+                                                            : isa->queues[entry->queue].row;
+    finding->excerpt.lines = trace_path(walk, entry, consumer);
     finding->excerpt.fix = spell_waits(walk->code->isa, hazard->counts);
     finding->excerpt.fix_at = finding->excerpt.lines->len - 1;
     facts_report(walk->facts, consumer, finding);
 }
 
-void report_hazards(Walk *walk) {
+void report_hazards(RegisterWalk *walk) {
     GHashTableIter hazards;
     gpointer consumer, hazard;
     g_hash_table_iter_init(&hazards, walk->hazards);
@@ -147,7 +148,7 @@ void report_hazards(Walk *walk) {
 }
 
 /* Compiled code has one at nearly every use of a flat load, so the first speaks for all. */
-void report_flat_hazards(Walk *walk) {
+void report_flat_hazards(RegisterWalk *walk) {
     GHashTableIter hazards;
     gpointer consumer;
     uint32_t first = NO_INSTRUCTION, count = g_hash_table_size(walk->hazards);
@@ -165,7 +166,7 @@ void report_flat_hazards(Walk *walk) {
     finding_free(fault);
 }
 
-void report_clause(Walk *walk, uint32_t first, uint32_t load, unsigned register_number) {
+void report_clause(RegisterWalk *walk, uint32_t first, uint32_t load, unsigned register_number) {
     g_autofree char *name = spell_register(register_number);
     Finding *finding =
         finding_new(RULE_REPLAY_HAZARD,
@@ -182,7 +183,8 @@ void report_clause(Walk *walk, uint32_t first, uint32_t load, unsigned register_
     facts_report(walk->facts, load, finding);
 }
 
-void report_lone_load(Walk *walk, uint32_t load, unsigned register_number, Severity severity) {
+void report_lone_load(RegisterWalk *walk, uint32_t load, unsigned register_number,
+                      Severity severity) {
     g_autofree char *name = spell_register(register_number);
     Finding *finding = finding_new(RULE_REPLAY_HAZARD,
                                    "this load overwrites its own address in %s, which a replay "
@@ -195,7 +197,7 @@ void report_lone_load(Walk *walk, uint32_t load, unsigned register_number, Sever
     facts_report_quoting(walk->facts, load, finding);
 }
 
-void report_stale_vccz(Walk *walk, uint32_t load, uint32_t branch, bool is_outstanding) {
+void report_stale_vccz(RegisterWalk *walk, uint32_t load, uint32_t branch, bool is_outstanding) {
     const Code *code = walk->code;
     const char *mend = processor_feature(code->processor, FEATURE_STALE_VCCZ)->mend;
     unsigned counter = code->isa->queues[__builtin_ctz(class_at(code, load)->queues)].counter;
@@ -218,7 +220,7 @@ void report_stale_vccz(Walk *walk, uint32_t load, uint32_t branch, bool is_outst
 }
 
 static void report_wait(gpointer key, gpointer value, gpointer context) {
-    const Walk *walk = context;
+    const RegisterWalk *walk = context;
     const Slack *measured = value;
     const uint8_t *slack = measured->counts;
     uint32_t index = GPOINTER_TO_UINT(key);
@@ -240,6 +242,6 @@ static void report_wait(gpointer key, gpointer value, gpointer context) {
     }
 }
 
-void report_slack(Walk *walk) {
+void report_slack(RegisterWalk *walk) {
     g_hash_table_foreach(walk->slack, report_wait, walk);
 }

@@ -4,12 +4,12 @@
 
 #include "target/function.h"
 
-static bool assume(Walk *walk, Premise premise) {
+static bool assume(RegisterWalk *walk, Premise premise) {
     walk->assumed |= 1U << premise;
     return !(walk->denied >> premise & 1);
 }
 
-Switch walk_switch(Walk *walk, FeatureId id, uint32_t index) {
+Switch walk_switch(RegisterWalk *walk, FeatureId id, uint32_t index) {
     if (!(walk->known_switches >> id & 1)) {
         walk->known_switches |= 1U << id;
         walk->switches[id] = function_feature(walk->facts->function, id);
@@ -20,13 +20,13 @@ Switch walk_switch(Walk *walk, FeatureId id, uint32_t index) {
                                                            : walk->switches[id];
 }
 
-bool walk_has(Walk *walk, FeatureId id, uint32_t index) {
+bool walk_has(RegisterWalk *walk, FeatureId id, uint32_t index) {
     Switch state = walk_switch(walk, id, index);
     return state == SWITCH_EITHER ? assume(walk, (Premise)id) : state == SWITCH_ON;
 }
 
 /* A function that kernels of several modes call has to be right in all of them. */
-static bool runs_only_in(Walk *walk, const char *name) {
+static bool runs_only_in(RegisterWalk *walk, const char *name) {
     const Function *function = walk->facts->function;
     const Family *family = walk->code->processor->family;
     unsigned modes = function_possible_modes(function);
@@ -36,20 +36,20 @@ static bool runs_only_in(Walk *walk, const char *name) {
     return !assume(walk, PREMISE_MODE);
 }
 
-static bool holds_in_function(Walk *walk, const StandIn *row, uint32_t index) {
+static bool holds_in_function(RegisterWalk *walk, const StandIn *row, uint32_t index) {
     if (!row->mode && !row->feature && !row->mnemonic && !row->target_prefix)
         return assume(walk, PREMISE_GLOBAL_POINTERS);
     return (!row->mode || runs_only_in(walk, row->mode)) &&
            (!row->feature || walk_has(walk, row->feature, index));
 }
 
-static bool holds_for_instruction(const Walk *walk, const StandIn *row, uint32_t index) {
+static bool holds_for_instruction(const RegisterWalk *walk, const StandIn *row, uint32_t index) {
     const Opcode *opcode = &encoding_opcodes[walk->code->instructions[index].opcode];
     return (!row->mnemonic || !strcmp(row->mnemonic, encoding_text(opcode->name))) &&
            (!row->target_prefix || export_has_target(walk->facts->function, index, row));
 }
 
-const InstructionClass *find_stand_in(Walk *walk, uint32_t index) {
+const InstructionClass *find_stand_in(RegisterWalk *walk, uint32_t index) {
     const Isa *isa = walk->code->isa;
     unsigned own = walk->code->instructions[index].class_id, class_id = own;
     bool varies = false;

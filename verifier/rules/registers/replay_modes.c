@@ -5,18 +5,18 @@
 #include "flow/solver.h"
 #include "target/function.h"
 
-static const Feature *replay_feature(const Walk *walk) {
+static const Feature *replay_feature(const RegisterWalk *walk) {
     return processor_feature(walk->code->processor, FEATURE_MULTI_GROUP);
 }
 
 /* Says whether the instruction may write the bit, and if so sets `mode`. */
-static bool writes_mode(const Walk *walk, uint32_t index, uint8_t *mode) {
+static bool writes_mode(const RegisterWalk *walk, uint32_t index, uint8_t *mode) {
     return class_at(walk->code, index)->names_hardware_register &&
            writes_feature_bit(walk->facts->function, index, replay_feature(walk), mode);
 }
 
 static void transfer(void *context, void *state, const Block *block, bool settled) {
-    Walk *walk = context;
+    RegisterWalk *walk = context;
     (void)settled;
     for (uint32_t i = block->first; i < block->end; i++) {
         walk->replay_modes[i] = *(uint8_t *)state;
@@ -35,7 +35,7 @@ static bool merge(void *context, void *state, const void *incoming) {
 }
 
 /* LLVM turns it on as each kernel starts, and builds every function for that. */
-void find_replay_modes(Walk *walk) {
+void find_replay_modes(RegisterWalk *walk) {
     static const Analysis analysis = {sizeof(uint8_t), transfer, .join = merge};
     if (!replay_feature(walk)->register_names)
         return;

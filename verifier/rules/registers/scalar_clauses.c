@@ -20,7 +20,7 @@ static bool is_scalar_load(const Code *code, uint32_t index) {
 }
 
 /* After the last load the filter holds the results of the whole clause. */
-void screen_clause(Walk *walk, const RegisterFilter *filter, uint32_t last) {
+void screen_clause(RegisterWalk *walk, const RegisterFilter *filter, uint32_t last) {
     const Code *code = walk->code;
     if (!is_scalar_load(code, last - 1) || is_scalar_load(code, last + 1))
         return;
@@ -32,13 +32,13 @@ void screen_clause(Walk *walk, const RegisterFilter *filter, uint32_t last) {
                                             &walk->are_clauses_clear);
 }
 
-bool may_replay_scalars(Walk *walk) {
+bool may_replay_scalars(RegisterWalk *walk) {
     return walk->code->processor->features[FEATURE_XNACK] &&
            walk_switch(walk, FEATURE_XNACK, 0) != SWITCH_OFF;
 }
 
 /* Whether a load reads on past the alignment of a pointer that the kernel was started with. */
-static bool may_span_pages(Walk *walk, uint32_t index, const Operands *load, unsigned bytes,
+static bool may_span_pages(RegisterWalk *walk, uint32_t index, const Operands *load, unsigned bytes,
                            int32_t base) {
     enum { MOST_STEPS = 256 };
     const Code *code = walk->code;
@@ -55,7 +55,8 @@ static bool may_span_pages(Walk *walk, uint32_t index, const Operands *load, uns
     return true;
 }
 
-static void judge_lone_load(Walk *walk, uint32_t index, const Operands *operands, int32_t number) {
+static void judge_lone_load(RegisterWalk *walk, uint32_t index, const Operands *operands,
+                            int32_t number) {
     unsigned bytes = operands->list[0].count * WORD_BYTES;
     if (bytes == WORD_BYTES)
         return;
@@ -78,7 +79,7 @@ static int32_t add_load(Clause *clause, uint32_t index, const Operands *operands
 }
 
 /* One finding will do, since the clause has to be broken up in any case. */
-static void judge_clause(Walk *walk, Clause *clause) {
+static void judge_clause(RegisterWalk *walk, Clause *clause) {
     const Code *code = walk->code;
     for (uint32_t index = clause->first; index < clause->end; index++) {
         Operands operands;
@@ -95,7 +96,7 @@ static void judge_clause(Walk *walk, Clause *clause) {
     }
 }
 
-void check_scalar_clauses(Walk *walk) {
+void check_scalar_clauses(RegisterWalk *walk) {
     const Code *code = walk->code;
     bool judges_lone = walk->advises || code->processor->features[FEATURE_WIDE_REPLAY];
     if (!may_replay_scalars(walk) || (walk->are_clauses_clear && !walk->hazards && !judges_lone))

@@ -6,7 +6,7 @@
 #include "flow/solver.h"
 
 typedef struct State {
-    Pending loads;
+    InFlight loads;
     uint32_t spoiler; /* a scalar load that may have spoilt it, or NO_INSTRUCTION */
 } State;
 
@@ -23,12 +23,12 @@ static bool writes_all_of_vcc(const Code *code, uint32_t index) {
 }
 
 static void transfer(void *context, void *state_pointer, const Block *block, bool settled) {
-    Walk *walk = context;
+    RegisterWalk *walk = context;
     const Code *code = walk->code;
     State *state = state_pointer;
     for (uint32_t i = block->first; i < block->end; i++) {
         const InstructionClass *class = class_at(code, i);
-        pending_step(&state->loads, code, i, class->scalar);
+        in_flight_step(&state->loads, code, i, class->scalar);
         if (class->scalar) {
             state->spoiler = i;
         } else if (state->spoiler == NO_INSTRUCTION) {
@@ -51,10 +51,10 @@ static bool merge(void *context, void *into, const void *from) {
     bool is_spoilt = state->spoiler == NO_INSTRUCTION && incoming->spoiler != NO_INSTRUCTION;
     (void)context;
     state->spoiler = is_spoilt ? incoming->spoiler : state->spoiler;
-    return pending_merge(&state->loads, &incoming->loads) || is_spoilt;
+    return in_flight_merge(&state->loads, &incoming->loads) || is_spoilt;
 }
 
-void check_vccz(Walk *walk) {
+void check_vccz(RegisterWalk *walk) {
     static const Analysis analysis = {sizeof(State), transfer, .join = merge};
     static const State sound = {.spoiler = NO_INSTRUCTION};
     if (!walk->code->processor->features[FEATURE_STALE_VCCZ] ||

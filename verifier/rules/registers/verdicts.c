@@ -7,21 +7,21 @@
 
 enum { GUESSES = 1U << PREMISE_GLOBAL_POINTERS };
 
-static Walk walk_again(const Walk *first, unsigned denied) {
-    Walk walk = {.facts = first->facts,
-                 .code = first->code,
-                 .windows = first->windows,
-                 .denied = denied,
-                 .is_unchecked = true}; /* the first has reported that */
+static RegisterWalk walk_again(const RegisterWalk *first, unsigned denied) {
+    RegisterWalk walk = {.facts = first->facts,
+                         .code = first->code,
+                         .banks = first->banks,
+                         .denied = denied,
+                         .is_unchecked = true}; /* the first has reported that */
     walk_function(&walk);
     return walk;
 }
 
-static bool has_hazard(const Walk *walk, gpointer instruction) {
+static bool has_hazard(const RegisterWalk *walk, gpointer instruction) {
     return walk->hazards && g_hash_table_contains(walk->hazards, instruction);
 }
 
-static void mark_vanished(Walk *walk, const Walk *other, bool only_unmarked) {
+static void mark_vanished(RegisterWalk *walk, const RegisterWalk *other, bool only_unmarked) {
     GHashTableIter hazards;
     gpointer instruction, value;
     g_hash_table_iter_init(&hazards, walk->hazards);
@@ -37,25 +37,25 @@ static gboolean is_in_walk(gpointer instruction, gpointer hazard, gpointer walk)
     return has_hazard(walk, instruction);
 }
 
-static void drop_known(Walk *walk, const Walk *known) {
+static void drop_known(RegisterWalk *walk, const RegisterWalk *known) {
     if (walk->hazards)
         g_hash_table_foreach_remove(walk->hazards, is_in_walk, (gpointer)known);
 }
 
 /* The wait that mends a doubtful fault is taken as given, and so may hide a sure one after it. */
-static void weigh_premises(Walk *walk, unsigned premises) {
+static void weigh_premises(RegisterWalk *walk, unsigned premises) {
     FOR_EACH_BIT(premise, premises & (premises - 1) ? premises : 0) {
-        g_auto(Walk) without_one = walk_again(walk, 1U << premise);
+        g_auto(RegisterWalk) without_one = walk_again(walk, 1U << premise);
         mark_vanished(walk, &without_one, false);
     }
-    g_auto(Walk) without_all = walk_again(walk, premises);
+    g_auto(RegisterWalk) without_all = walk_again(walk, premises);
     mark_vanished(walk, &without_all, true);
     drop_known(&without_all, walk);
     if (without_all.hazards)
         report_hazards(&without_all);
 }
 
-void conclude_walk(Walk *walk) {
+void conclude_walk(RegisterWalk *walk) {
     if (walk->hazards && walk->assumed & ~GUESSES)
         weigh_premises(walk, walk->assumed & ~GUESSES);
     if (walk->hazards)
@@ -67,7 +67,7 @@ void conclude_walk(Walk *walk) {
     const Function *function = walk->facts->function;
     if (function_launch(function).is_described && !function_can_have_lds(function))
         return;
-    g_auto(Walk) literal = walk_again(walk, GUESSES);
+    g_auto(RegisterWalk) literal = walk_again(walk, GUESSES);
     drop_known(&literal, walk);
     if (literal.hazards)
         report_flat_hazards(&literal);

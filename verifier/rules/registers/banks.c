@@ -3,22 +3,22 @@
 
 #include "flow/solver.h"
 
-enum { WINDOW_BITS = 2, WINDOW_MASK = 3, WINDOW_SIZE = 256 };
+enum { BANK_BITS = 2, BANK_MASK = 3, BANK_SIZE = 256 };
 
 typedef struct Setting {
     uint8_t bits;
     uint8_t unknown; /* the bits on which paths disagree */
 } Setting;
 
-static unsigned window_of(uint8_t windows, const Operand *operand) {
+static unsigned bank_of(uint8_t banks, const Operand *operand) {
     bool is_vgpr = operand->count && operand->window && operand->value >= REGISTER_VECTOR &&
                    operand->value < REGISTER_ACCUMULATOR;
-    return is_vgpr ? windows >> (operand->window - 1) * WINDOW_BITS & WINDOW_MASK : 0;
+    return is_vgpr ? banks >> (operand->window - 1) * BANK_BITS & BANK_MASK : 0;
 }
 
-void apply_windows(uint8_t windows, Operands *operands) {
+void apply_banks(uint8_t banks, Operands *operands) {
     for (unsigned i = 0; i < operands->count; i++)
-        operands->list[i].value += (int)window_of(windows, &operands->list[i]) * WINDOW_SIZE;
+        operands->list[i].value += (int)bank_of(banks, &operands->list[i]) * BANK_SIZE;
 }
 
 static Setting setting_at(const Code *code, uint32_t index) {
@@ -32,16 +32,16 @@ static bool depends_on(const Code *code, uint32_t index, uint8_t bits) {
     Operands operands;
     bool is_read = code->reader->read_operands(code, index, &operands);
     for (unsigned i = 0; is_read && i < operands.count; i++)
-        if (window_of(bits, &operands.list[i]))
+        if (bank_of(bits, &operands.list[i]))
             return true;
     return false;
 }
 
 static void transfer(void *context, void *state, const Block *block, bool settled) {
-    Walk *walk = context;
+    RegisterWalk *walk = context;
     Setting *setting = state;
     for (uint32_t i = block->first; i < block->end; i++) {
-        walk->windows[i] = setting->bits;
+        walk->banks[i] = setting->bits;
         if (settled && setting->unknown && depends_on(walk->code, i, setting->unknown))
             report_unchecked(walk, i, "which VGPRs an instruction names depends on the path to it");
         if (class_at(walk->code, i)->sets_windows)
@@ -58,19 +58,19 @@ static bool merge(void *context, void *state, const void *incoming) {
     return setting->unknown != before;
 }
 
-static bool sets_windows(const Code *code) {
+static bool sets_banks(const Code *code) {
     for (uint32_t i = 0; code->isa->has_windows && i < code->count; i++)
         if (class_at(code, i)->sets_windows)
             return true;
     return false;
 }
 
-bool find_windows(Walk *walk) {
+bool find_banks(RegisterWalk *walk) {
     static const Analysis analysis = {sizeof(Setting), transfer, .join = merge};
     static const Setting lowest;
-    if (!sets_windows(walk->code))
+    if (!sets_banks(walk->code))
         return true;
-    walk->windows = g_new0(uint8_t, walk->code->count);
+    walk->banks = g_new0(uint8_t, walk->code->count);
     solve(facts_cfg(walk->facts), &analysis, &lowest, &lowest, walk);
     return !walk->is_unchecked;
 }
