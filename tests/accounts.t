@@ -52,9 +52,11 @@ tap.is(beside("k.co", OTHER, "--target gfx942"), UNSELECTED, "--target selects a
 local function as_v2(bytes) return bytes:sub(1, 8) .. "\0" .. bytes:sub(10) end
 tap.is(beside("k.co", as_v2(OTHER), "--target gfx942"), UNSELECTED, "even those that cannot be read")
 tap.has(beside("k.co", as_v2(GOOD), "--target gfx942"), "2; d/k.co: offset 0x8: code object v2", "unless it names them")
-tap.has(beside("k.ptx", ".version 6.0\n.target sm_999\n"), "2; d/k.ptx:2: unknown processor sm_999", "PTX that is not read")
+tap.has(beside("k.ptx", ".version 6.0\n.target sm_999\n"), "2; d/k.ptx:2: unknown processor sm_999",
+  "PTX that is not read")
 tap.is(verdict "--target gfx942 good.co other.co",
-  "2; other.co: --target selects none of the code, which is for processors such as gfx90a", "a named file is not left out")
+  "2; other.co: --target selects none of the code, which is for processors such as gfx90a",
+    "a named file is not left out")
 tap.is(verdict "--target gfx942,gfx1100 good.co", "2; --target gfx1100: no input has code for it", "nor a named target")
 tap.is(verdict "--target all good.co", "0", "but all names none")
 tap.is(verdict "--target 'gfx942:xnack+;gfx90a; ' good.co other.co", "1; early-register-read other.co", "CMake's list")

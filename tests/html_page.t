@@ -37,7 +37,7 @@ for index, words in ipairs(CHOICES) do
   tap.is(seen[index][1], steps, table.concat(words, " "))
 end
 tap.has(seen[2][1], "buffer_gl1_inv; buffer_gl0_inv", "the newest edition invalidates L1 first")
-tap.is(seen[1][2], "Wavefronts; Vector L1; L2; Memory; LDS", "the picture has gfx942's levels")
+tap.is(seen[1][2], "Wavefronts; Vector L1; L2; Last-level cache; Memory; LDS", "the picture has gfx942's levels")
 tap.is(seen[2][2], "Wavefronts; Vector L0; L1; L2; MALL; Memory; LDS", "and follows the target")
 tap.is(seen[1][3] .. "/" .. seen[2][3], "/Vector L0; L1", "it marks what the sequence invalidates")
 tap.done()

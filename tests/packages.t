@@ -64,10 +64,12 @@ for _, name in ipairs { "k.co.gzip", "k.co.xz", "k.co.zstd", "k.tar.gzip", "k.ta
 end
 tap.has(verdict(write("sum.tgz", patch(read "k.tar.gzip", #read "k.tar.gzip" - 8, "1234"))),
   "the gzip file does not unpack: incorrect data check", "gzip's checksum is compared, after the last member")
-tap.has(verdict(write("zeroed.tar", patch(read "k.ustar", read "k.ustar":find("in/k.co", 1, true) - 1, ("\0"):rep(512)))),
+tap.has(verdict(write("zeroed.tar", patch(read "k.ustar", read "k.ustar":find("in/k.co", 1, true) - 1,
+  ("\0"):rep(512)))),
   "the tar file does not unpack", "a header of zeros does not end a tar file")
 sh("bsdtar cf stored.zip --format zip --options compression=store good.co")
-tap.has(verdict(write("sum.zip", (read "stored.zip":gsub("symtab", "symtaB")))), "does not unpack at good.co: ZIP bad CRC",
+tap.has(verdict(write("sum.zip", (read "stored.zip":gsub("symtab", "symtaB")))),
+  "does not unpack at good.co: ZIP bad CRC",
   "and so is zip's")
 sh("bsdtar cf secret.zip --format zip --options encryption=zipcrypt --passphrase word bad.co")
 tap.has(verdict("good.co secret.zip"), "2; secret.zip: offset", "an encrypted member is refused")
@@ -100,9 +102,11 @@ finds("bundle.o", embedded("cp blob.o @", BUNDLE), "[data at N]" .. ENTRY)
 finds("packed.o", embedded("cp blob.o @", BUNDLE .. " -compress"), "[data at N]" .. ENTRY)
 finds("k.dll", "cp in/k.co blob && sed 's/.rodata/.rdata/' blob.s | "
   .. "llvm-mc -triple=x86_64-windows -filetype=obj -o pe.obj && lld-link /dll /noentry pe.obj /out:@", "[data at N]")
-tap.is(verdict(write("row", "\0" .. GOOD .. BAD .. GOOD)), ("1; early-register-read row[data at 0x%x]"):format(1 + #GOOD),
+tap.is(verdict(write("row", "\0" .. GOOD .. BAD .. GOOD)),
+  ("1; early-register-read row[data at 0x%x]"):format(1 + #GOOD),
   "each object ends where its tables say")
-tap.has(verdict(write("short", "\0" .. BAD:sub(1, -9))), "2; short[data at 0x1]: offset", "one that is cut off is refused")
+tap.has(verdict(write("short", "\0" .. BAD:sub(1, -9))), "2; short[data at 0x1]: offset",
+  "one that is cut off is refused")
 tap.is(verdict(folder.FENCELINE):match "[^:]*$", " holds no AMDGPU code", "a program that only knows the magic numbers")
 
 -- Offload packages --------------------------------------------------------------------------------
@@ -118,11 +122,13 @@ tap.has(verdict(write("package3", patch(read "package", 4, "\3"))), "offload pac
 
 for name, compress in pairs { ["plain.kpack"] = false, ["zstd.kpack"] = zstd } do
   finds(name, function(bytes)
-    return packaging.kpack({ { "lib/liba.so#0", "gfx942", GOOD }, { "lib/libb.so#0", "gfx942", bytes } }, compress or nil)
+    return packaging.kpack({ { "lib/liba.so#0", "gfx942", GOOD }, { "lib/libb.so#0", "gfx942", bytes } },
+      compress or nil)
   end, "(lib/libb.so#0)[gfx942]")
   tap.has(verdict(write("cut", read(name):sub(1, -5))), "table of contents is damaged or cut off", name .. ", cut off")
 end
-tap.has(verdict(write("new.kpack", patch(read "plain.kpack", 4, "\2"))), "kpack version 2 is not known", "a later version")
+tap.has(verdict(write("new.kpack", patch(read "plain.kpack", 4, "\2"))), "kpack version 2 is not known",
+  "a later version")
 tap.has(verdict(write("odd.kpack", (read "plain.kpack":gsub("none", "zpaq")))), "compression scheme that is not known",
   "another scheme")
 local function split_library(name)

@@ -28,7 +28,8 @@ local FAILS = {
 for _, format in ipairs { "text", "json", "tap", "junit", "sarif", "html" } do
   local strict, lenient = check("doubt.s --format " .. format), check("doubt.s --fail-on error --format " .. format)
   tap.is(strict.status .. lenient.status, "10", format .. ": a warning fails the run, but not with --fail-on error")
-  if FAILS[format] then tap.ok(FAILS[format](strict.out) and not FAILS[format](lenient.out), "and the report agrees") end
+  if FAILS[format] then tap.ok(FAILS[format](strict.out) and not FAILS[format](lenient.out),
+    "and the report agrees") end
   tap.has(lenient.out, "can overtake the write-back", "it is shown all the same")
   tap.has(check("both.s --skip lds --format " .. format).out, "lds-copy-race", "and so is a rule that did not run")
 end
@@ -74,10 +75,12 @@ tap.has(check("--skip lds,invalidate-order both.s").out,
   "rules not run, as asked: sequences (invalidate-order), lds (lds-pending-at-barrier, lds-copy-race)\n",
   "the summary names what was skipped")
 local lacking = check("k.ptx both.s").out:match "rules not run on sm_90, which lacks them: [^\n]*" or ""
-tap.ok(lacking:find("registers %(early%-register%-read") and lacking:find("lds%-copy%-race"), "and what PTX lacks", lacking)
+tap.ok(lacking:find("registers %(early%-register%-read") and lacking:find("lds%-copy%-race"), "and what PTX lacks",
+  lacking)
 local omitted = select(2, folder.verdict "--only early-register-read,invalid-qualifiers k.ptx").not_run
 omitted = lists.find(omitted, function(entry) return entry.rule == "early-register-read" end)
-tap.is(("%s %s %s"):format(omitted.group, omitted.reason, omitted.targets[1]), "registers target sm_90", "JSON lists them")
+tap.is(("%s %s %s"):format(omitted.group, omitted.reason, omitted.targets[1]), "registers target sm_90",
+  "JSON lists them")
 
 local function conform(options)
   return folder.run("%s conform --compiler llc-22 --target gfx942 --probe 'store_release_system_global_*' %s",

@@ -23,7 +23,8 @@ function packaging.kpack(entries, compress)
       { map = { "type", "hsaco", "ordinal", index - 1, "original_size", #bytes } } } }
   end
   local contents = compress
-    and { "compression_scheme", "zstd-per-kernel", "zstd_offset", START, "zstd_size", #data, "toc", { map = libraries } }
+    and { "compression_scheme", "zstd-per-kernel", "zstd_offset", START, "zstd_size", #data, "toc",
+      { map = libraries } }
     or { "compression_scheme", "none", "blobs", blobs, "toc", { map = libraries } }
   return ("<c4I4I8c48"):pack("KPAK", 1, START + #data, "") .. data .. packaging.messagepack { map = contents }
 end

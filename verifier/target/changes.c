@@ -56,7 +56,7 @@ static Outline outline_of(const Profile *profile, const Sequence *sequence, cons
         unsigned place = i;
         for (; place && part.action == ACTION_WAIT &&
                outline.parts[place - 1].action == ACTION_WAIT &&
-               strcmp(outline.parts[place - 1].text, part.text) > 0;
+               g_strcmp0(outline.parts[place - 1].text, part.text) > 0;
              place--)
             outline.parts[place] = outline.parts[place - 1];
         outline.parts[place] = part;
@@ -71,7 +71,7 @@ static void pair_parts(const Outline outlines[2], uint32_t shared[2]) {
         for (unsigned k = 0; k < outlines[1].count && !(shared[0] >> i & 1); k++) {
             const struct Part *first = &outlines[0].parts[i], *second = &outlines[1].parts[k];
             if (!(shared[1] >> k & 1) && first->phase == second->phase &&
-                !strcmp(first->text, second->text)) {
+                !g_strcmp0(first->text, second->text)) {
                 shared[0] |= 1U << i;
                 shared[1] |= 1U << k;
             }
