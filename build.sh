@@ -163,7 +163,7 @@ record() {
 }
 
 type_check() {
-    local tools=$BUILD/tools
+    local tools=$BUILD/type-checker # not tools/, where the tests unpack: micromamba wants a folder of its own
     PATH=$PATH:$(realpath "$tools")/bin
     if ! command -v lua-language-server >/dev/null; then
         command -v micromamba >/dev/null ||

@@ -37,8 +37,8 @@ local function reason_for(loaded, entry, item)
     return item.word:find("^ds_") and "lds-access" or entry.ordering == "none" and "plain-access" or "atomic-access"
   elseif item.action == "invalidate" then
     local first = earlier "invalidate"
-    return not first and "acquire-invalidate"
-      or level_of(loaded, item) > level_of(loaded, first) and "outer-invalidate" or "inner-invalidate"
+    if not first then return "acquire-invalidate" end
+    return level_of(loaded, item) > level_of(loaded, first) and "outer-invalidate" or "inner-invalidate"
   elseif item.action ~= "wait" then
     return FIXED_REASONS[item.action]
   elseif entry.operation == "fence" then

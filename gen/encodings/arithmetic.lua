@@ -45,6 +45,7 @@ for event, operator in pairs {
 end
 Expression.__bnot = function(a) return a ~ ALL_ONES end
 
+---@type table<string, function|Expression>
 local SCOPE = {
   sar = binary "SHIFT_SIGNED", high = binary "MULTIPLY_HIGH", min = binary "MINIMUM", first = binary "FIRST_LANE",
   eq = binary "EQUAL", lt = binary "LESS", lts = binary "LESS_SIGNED",

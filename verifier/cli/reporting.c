@@ -98,9 +98,8 @@ static void write_baseline(const char *path, Report *report, BaselineScope scope
     g_autoptr(Baseline) current = read_baseline(path, true);
     if (current->entries->len) {
         baseline_protect_since(current, report->baseline);
-        Baseline *first = report->baseline;
-        report->baseline = current;
-        current = first;
+        g_autoptr(Baseline) outdated = report->baseline;
+        report->baseline = g_steal_pointer(&current);
     }
     baseline_update(report, scope);
     output_open(&output, path, (char *const[]){NULL});

@@ -3,7 +3,7 @@
 #include "input/container/walk.h"
 
 #define WRAPPER(name, wrapping, offset, magic)                                                     \
-    { name, wrapping, offset, sizeof(magic) - 1, magic, 0 }
+    { name, magic, wrapping, offset, sizeof(magic) - 1, 0 }
 
 static const Wrapper WRAPPERS[] = {
     WRAPPER("tar", WRAPPING_ARCHIVE, 257, "ustar\0"),
@@ -24,7 +24,7 @@ static const Wrapper WRAPPERS[] = {
     WRAPPER("lzma", WRAPPING_STREAM, 0, "\x5d\0\0\x80\0\xff\xff\xff\xff"),
     WRAPPER("rpm", WRAPPING_STREAM, 0, "\xed\xab\xee\xdb"),
     /* AOTriton's: an index and then the code objects, which are found as plain data. */
-    {"AKS2", WRAPPING_STREAM, 16, 6, "\3757zXZ\0", 16},
+    {"AKS2", "\3757zXZ\0", WRAPPING_STREAM, 16, 6, 16},
     WRAPPER("Makeself", WRAPPING_FOREIGN, 10, "# This script was generated using Makeself"),
     WRAPPER("RAR", WRAPPING_FOREIGN, 0, "Rar!\x1a\7"),
     WRAPPER("squashfs", WRAPPING_FOREIGN, 0, "hsqs"),

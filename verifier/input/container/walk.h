@@ -106,10 +106,9 @@ typedef enum Wrapping {
 } Wrapping;
 
 typedef struct Wrapper {
-    const char *name;
+    const char *name, *magic;
     Wrapping wrapping;
     unsigned offset, size;
-    const char *magic;
     unsigned header; /* the bytes before the data that libarchive knows */
 } Wrapper;
 
