@@ -98,7 +98,7 @@ static void write_baseline(const char *path, Report *report, BaselineScope scope
     g_autoptr(Baseline) current = read_baseline(path, true);
     if (current->entries->len) {
         baseline_protect_since(current, report->baseline);
-        g_autoptr(Baseline) outdated = report->baseline;
+        g_autoptr(Baseline) outdated G_GNUC_UNUSED = report->baseline;
         report->baseline = g_steal_pointer(&current);
     }
     baseline_update(report, scope);
