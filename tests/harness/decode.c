@@ -67,6 +67,8 @@ static void show(const Code *code, bool is_machine_code) {
 static void decode_and_show(Job *job, Code *code, const char *name) {
     static const char *const results[] = {"whole", "unknown", "truncated", "too-large"};
     DecodeResult result = machine_decode(&job->decoder, code);
+    g_auto(Copies) copies = {0};
+    machine_follow_jumps(&job->decoder, code, NULL, &copies);
     show(code, true);
     for (guint i = 0; i < job->decoder.transfers->len; i++) {
         const Transfer *transfer = &g_array_index(job->decoder.transfers, Transfer, i);
@@ -162,6 +164,8 @@ static void read_text(const Job *job, const char *text, size_t size) {
         const ListedFunction *function = listing_function(listing, i);
         Code code = assembly_read_function(listing, function, job->processor, buffer);
         code.wave64 = code.is_kernel ? code.wave64 : job->wave64;
+        g_auto(Copies) copies = {0};
+        assembly_follow_jumps(listing, function, &code, &copies);
         show(&code, false);
         printf("= whole -1 %.*s\n", (int)text_length(function->name), function->name.at);
     }

@@ -8,22 +8,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct Known {
+typedef struct KnownProbe {
     Target target;
     Probe probe;
-} Known;
+} KnownProbe;
 
 static void learn_target(GHashTable *known, const char *prefix, const Target *target) {
     g_autoptr(GArray) probes = probes_of(target, NULL);
     for (unsigned i = 0; i < probes->len; i++) {
-        Known entry = {*target, g_array_index(probes, Probe, i)};
+        KnownProbe entry = {*target, g_array_index(probes, Probe, i)};
         g_autofree char *symbol = probe_symbol(target, &entry.probe);
         g_hash_table_insert(known, g_strconcat(prefix, symbol, NULL),
                             g_memdup2(&entry, sizeof entry));
     }
 }
 
-static const Known *find_probe(GHashTable *known, const char *heading) {
+static const KnownProbe *find_probe(GHashTable *known, const char *heading) {
     g_auto(GStrv) words = g_strsplit(heading, " ", 3);
     const Processor *processor = g_strv_length(words) == 3 ? processor_named(words[0]) : NULL;
     const Edition *edition = processor ? edition_named(words[1]) : NULL;
@@ -46,7 +46,7 @@ static const Known *find_probe(GHashTable *known, const char *heading) {
     return g_hash_table_lookup(known, heading);
 }
 
-static void judge_case(const Known *entry, const char *assembly) {
+static void judge_case(const KnownProbe *entry, const char *assembly) {
     g_autoptr(Listing) listing = listing_read(assembly, strlen(assembly));
     if (listing->functions->len != 1) {
         puts("refused");
@@ -55,6 +55,8 @@ static void judge_case(const Known *entry, const char *assembly) {
     g_autoptr(GArray) buffer = g_array_new(FALSE, FALSE, sizeof(Instruction));
     Code code = assembly_read_function(listing, listing_function(listing, 0),
                                        entry->target.processor, buffer);
+    g_auto(Copies) copies = {0};
+    assembly_follow_jumps(listing, listing_function(listing, 0), &code, &copies);
     code.is_kernel = entry->probe.is_kernel;
     g_autoptr(GPtrArray) findings =
         entry->target.suite->judge_code(&entry->target, &entry->probe, &code);
@@ -74,7 +76,7 @@ int main(void) {
     g_auto(GStrv) cases = g_strsplit(input + 2, "\n@ ", -1);
     for (char **text = cases; *text; text++) {
         g_autofree char *heading = g_strndup(*text, strcspn(*text, "\n"));
-        const Known *entry = find_probe(known, heading);
+        const KnownProbe *entry = find_probe(known, heading);
         if (entry)
             judge_case(entry, *text + strlen(heading));
         else

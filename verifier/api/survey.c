@@ -64,7 +64,7 @@ static void visit_functions(Job *job, Module *module, size_t first, size_t end) 
         if (!function.code.count)
             continue;
         job->counts.functions++;
-        job->counts.instructions += function.code.count;
+        job->counts.instructions += code_original_count(&function.code);
         Entry entry = {function.code.processor,
                        .findings = survey->visit(&function, job->text, survey->context)};
         if (report_lists_passes(job->run->report)) {

@@ -81,8 +81,10 @@ static void find_unreadable(Cfg *cfg) {
                        block->successors[EDGE_TAKEN] == NO_BLOCK;
         if (effect == EFFECT_UNKNOWN || is_lost) {
             cfg->unreadable = block->end - 1;
-            cfg->why_unreadable = is_lost ? "a branch leads to no instruction of this function"
-                                          : "an instruction is unknown, or needs the assembler";
+            cfg->why_unreadable = !is_lost ? "an instruction is unknown, or needs the assembler"
+                                  : cfg->code->why_lost
+                                      ? cfg->code->why_lost
+                                      : "a branch leads to no instruction of this function";
             return;
         }
     }
@@ -180,14 +182,7 @@ Neighbours cfg_predecessors(const Cfg *cfg, uint32_t block) {
 }
 
 EdgeCondition cfg_edge_condition(const Cfg *cfg, uint32_t block, Edge edge) {
-    const Code *code = cfg->code;
-    uint32_t last = cfg->blocks[block].end - 1;
-    Operands operands;
-    if (class_at(code, last)->effect != EFFECT_BRANCH ||
-        !code->reader->read_operands(code, last, &operands) || !operands.count ||
-        (operands.alu_operation != ALU_BRANCH_IF_SET &&
-         operands.alu_operation != ALU_BRANCH_IF_CLEAR))
-        return (EdgeCondition){0};
-    return (EdgeCondition){operands.list[0],
-                           (operands.alu_operation == ALU_BRANCH_IF_SET) == (edge == EDGE_TAKEN)};
+    EdgeCondition condition = code_branch_condition(cfg->code, cfg->blocks[block].end - 1);
+    condition.is_set ^= condition.tested.count && edge != EDGE_TAKEN;
+    return condition;
 }

@@ -82,12 +82,6 @@ static inline Neighbours cfg_neighbours(const Cfg *cfg, uint32_t block, Directio
                                 : cfg_predecessors(cfg, block);
 }
 
-/* What holds on an edge: that a register is zero, or that it is not. */
-typedef struct EdgeCondition {
-    Operand tested; /* its count is 0 where the edge is always taken, or the tables do not say */
-    bool is_set;
-} EdgeCondition;
-
 EdgeCondition cfg_edge_condition(const Cfg *cfg, uint32_t block, Edge edge);
 
 #endif

@@ -2,13 +2,17 @@
 #ifndef FENCELINE_INPUT_ASSEMBLY_H
 #define FENCELINE_INPUT_ASSEMBLY_H
 
+#include "input/jumps/jumps.h"
 #include "input/listing.h"
-#include "target/code.h"
 
 /* The records live in `buffer`, an array of Instruction that may be used again afterwards.
  * What cannot be read becomes an instruction of class 0. */
 Code assembly_read_function(const Listing *listing, const ListedFunction *function,
                             const Processor *processor, GArray *buffer);
+
+/* follow_jumps, for such a function. */
+void assembly_follow_jumps(const Listing *listing, const ListedFunction *function, Code *code,
+                           Copies *copies);
 
 /* The text of a record that this reader made. */
 Text assembly_statement(const Code *code, uint32_t index);

@@ -1,16 +1,32 @@
-/* Gives each branch in a function of assembly the index of its target. */
+/* Gives each branch in a function of assembly the index of its target, and tells input/jumps/ what
+ * labels and distances come to. */
 #include "base/lookup.h"
 #include "input/assembly.h"
+#include "input/assembly_values.h"
 
-enum { LONG_BRANCH_LENGTH = 8 };
+/* Stands in for a length that is not known. It is odd, so a distance that ignores it fits nothing.
+ */
+enum { UNKNOWN_LENGTH = 61 };
 
 typedef struct Labels {
+    JumpReader reader; /* first, so that it stands for the whole */
+    const Code *code;
     const ListedFunction *function;
     const Label *list;
     GHashTable *by_name;        /* made when the first branch needs it */
     GArray *sorted;             /* the same, for numbered labels: by name, and then by place */
     struct Position *positions; /* of each instruction; made when a distance needs them */
+    uint32_t user;              /* the instruction whose operand is being read */
+    unsigned shift;             /* added to each label in it */
+    bool is_foreign;            /* it names a symbol of another function */
 } Labels;
+
+static void labels_clear(Labels *labels) {
+    g_clear_pointer(&labels->by_name, g_hash_table_unref);
+    g_free(labels->positions);
+    g_clear_pointer(&labels->sorted, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Labels, labels_clear)
 
 /* Offsets compare only within a stretch, which ends where a length is not known. */
 typedef struct Position {
@@ -104,96 +120,159 @@ static bool has_padding_after(const Code *code, uint32_t index) {
     return false;
 }
 
-static Position *measure(const Code *code) {
-    Position *positions = g_new0(Position, code->count);
+static const Position *positions_of(Labels *labels) {
+    const Code *code = labels->code;
+    if (labels->positions)
+        return labels->positions;
+    Position *positions = labels->positions = g_new0(Position, code->count);
     for (uint32_t i = 0; i + 1 < code->count; i++) {
-        unsigned length = has_padding_after(code, i) ? 0 : assembly_length(code, i);
-        positions[i + 1] =
-            (Position){positions[i].stretch + !length, positions[i].offset + MAX(length, 1)};
+        uint64_t address = listed_address(code, i), next = listed_address(code, i + 1);
+        unsigned length = address < next && next - address < UNKNOWN_LENGTH ? next - address
+                          : has_padding_after(code, i)                      ? 0
+                                                       : assembly_length(code, i);
+        positions[i + 1] = (Position){positions[i].stretch + !length,
+                                      positions[i].offset + (length ? length : UNKNOWN_LENGTH)};
     }
     return positions;
 }
 
-static uint32_t find_by_distance(const Code *code, Labels *labels, uint32_t from, int64_t bytes) {
-    uint32_t found = find_by_address(code, from, bytes);
+static uint32_t find_by_position(Labels *labels, uint32_t from, int64_t bytes) {
+    const Position *positions = positions_of(labels);
+    int64_t wanted = positions[from].offset + bytes;
+    uint32_t low = PARTITION_POINT(i, labels->code->count - 1, positions[i].offset < wanted);
+    return positions[low].offset == wanted ? low : NO_INSTRUCTION;
+}
+
+static uint32_t find_by_distance(Labels *labels, uint32_t from, int64_t bytes) {
+    uint32_t found = find_by_address(labels->code, from, bytes);
     if (found != NO_INSTRUCTION)
         return found;
-    const Position *positions = labels->positions =
-        labels->positions ? labels->positions : measure(code);
-    int64_t wanted = positions[from].offset + bytes;
-    uint32_t low = PARTITION_POINT(i, code->count - 1, positions[i].offset < wanted);
-    return positions[low].offset == wanted && positions[low].stretch == positions[from].stretch
-               ? low
+    found = find_by_position(labels, from, bytes);
+    return found != NO_INSTRUCTION &&
+                   labels->positions[found].stretch == labels->positions[from].stretch
+               ? found
                : NO_INSTRUCTION;
 }
 
-static uint32_t find_target(const Code *code, Labels *labels, uint32_t index) {
-    Text operand = assembly_statement(code, index);
+static uint32_t find_label(Labels *labels, Text name, uint32_t from) {
+    if (!g_ascii_isdigit(*name.at))
+        return find_named(labels, name);
+    return name.end[-1] == 'f' || name.end[-1] == 'b' ? find_numbered(labels, name, from)
+                                                      : NO_INSTRUCTION;
+}
+
+static uint32_t find_target(Labels *labels, uint32_t index) {
+    Text operand = assembly_statement(labels->code, index);
     text_take_name(&operand);
     const char *comma = memrchr(operand.at, ',', text_length(operand));
     operand.at = comma ? comma + 1 : operand.at;
     int64_t words;
     if (text_take_integer(&operand, &words))
-        return text_is_empty(operand) ? find_by_distance(code, labels, index,
-                                                         ((int16_t)words + 1) * (int64_t)WORD_BYTES)
-                                      : NO_INSTRUCTION;
+        return text_is_empty(operand)
+                   ? find_by_distance(labels, index, ((int16_t)words + 1) * (int64_t)WORD_BYTES)
+                   : NO_INSTRUCTION;
     Text name = text_take_name(&operand);
-    if (text_is_empty(name) || !text_is_empty(operand))
-        return NO_INSTRUCTION;
-    return g_ascii_isdigit(*name.at) ? find_numbered(labels, name, index)
-                                     : find_named(labels, name);
-}
-
-/* A long branch adds `TARGET-HERE` to the program counter just before it jumps. */
-static uint32_t find_long_target(const Code *code, Labels *labels, uint32_t jump) {
-    for (uint32_t back = 0; back < LONG_BRANCH_LENGTH && back <= jump; back++) {
-        if (back && class_at(code, jump - back)->effect != EFFECT_OTHER)
-            break;
-        for (Text rest = assembly_statement(code, jump - back); !text_is_empty(rest);) {
-            Text name = text_take_word(&rest);
-            if (text_take(&rest, '-')) {
-                uint32_t here = find_named(labels, text_take_name(&rest));
-                if (here != NO_INSTRUCTION && here + LONG_BRANCH_LENGTH > jump && here <= jump + 1)
-                    return find_named(labels, name);
-            }
-        }
-    }
-    return NO_INSTRUCTION;
-}
-
-/* In a disassembly the distance is a number, counted from after the read of the program counter. */
-static uint32_t find_listed_long_target(const Code *code, uint32_t jump) {
-    int64_t distance = 0;
-    for (uint32_t back = 0; back < LONG_BRANCH_LENGTH && back <= jump; back++) {
-        Operands operands;
-        if ((back && class_at(code, jump - back)->effect != EFFECT_OTHER) ||
-            !assembly_read_operands(code, jump - back, &operands))
-            break;
-        AluOperation operation = operands.alu_operation;
-        const Operand *added = &operands.list[operation == ALU_ADD_PC ? 0 : 2];
-        if ((operation == ALU_ADD || operation == ALU_SUBTRACT || operation == ALU_ADD_PC) &&
-            added->flags & OPERAND_CONSTANT)
-            distance += operation == ALU_SUBTRACT ? -(int64_t)added->value : added->value;
-        if ((operation == ALU_GET_PC || operation == ALU_ADD_PC) && jump - back + 1 < code->count) {
-            uint32_t target = find_by_address(code, jump - back + 1, distance);
-            return distance && target ? target : NO_INSTRUCTION; /* the start is a tail call */
-        }
-    }
-    return NO_INSTRUCTION;
+    return text_is_empty(name) || !text_is_empty(operand) ? NO_INSTRUCTION
+                                                          : find_label(labels, name, index);
 }
 
 void assembly_resolve_branches(const Listing *listing, const ListedFunction *function, Code *code) {
-    Labels labels = {function, .list = listing_labels(listing, function)};
+    g_auto(Labels) labels = {.code = code, function, listing_labels(listing, function)};
     for (uint32_t i = 0; i < code->count; i++) {
         Effect effect = class_at(code, i)->effect;
         if (effect == EFFECT_JUMP || effect == EFFECT_BRANCH)
-            code->instructions[i].target = find_target(code, &labels, i);
-        else if (effect == EFFECT_INDIRECT)
-            code->instructions[i].target = listing->is_disassembly
-                                               ? find_listed_long_target(code, i)
-                                               : find_long_target(code, &labels, i);
+            code->instructions[i].target = find_target(&labels, i);
+        else if (effect == EFFECT_INDIRECT || effect == EFFECT_CALL)
+            code->instructions[i].target = NO_INSTRUCTION;
     }
-    g_clear_pointer(&labels.by_name, g_hash_table_unref);
-    g_free(labels.positions);
-    g_clear_pointer(&labels.sorted, g_array_unref);
+}
+
+static uint32_t locate(JumpReader *reader, const Known *address) {
+    Labels *labels = (Labels *)reader;
+    const Code *code = labels->code;
+    int32_t bytes = (int32_t)address->number;
+    if (address->origin == code->count || !bytes)
+        return address->origin < code->count ? address->origin : ELSEWHERE;
+    if (address->is_by_label)
+        return find_by_position(labels, address->origin, bytes);
+    uint64_t origin = listed_address(code, address->origin), wanted = origin + bytes;
+    bool is_outside = origin != UINT64_MAX && (wanted < listed_address(code, 0) ||
+                                               wanted > listed_address(code, code->count - 1));
+    return is_outside ? ELSEWHERE : find_by_distance(labels, address->origin, bytes);
+}
+
+static Known callee(JumpReader *reader, uint32_t index) {
+    uint32_t target = find_target((Labels *)reader, index);
+    return target == NO_INSTRUCTION || target == index
+               ? (Known){.kind = KNOWN_ELSEWHERE}
+               : (Known){KNOWN_ADDRESS, .origin = target, .literal = NO_INSTRUCTION,
+                         .since = index};
+}
+
+/* A label may name a relocation, as in f@rel32@lo. With one, a function's start is a callee. */
+static bool take_label(void *context, Text *text, int64_t *value) {
+    Labels *labels = context;
+    Text rest = *text, name = text_take_name(&rest);
+    if (text_is_empty(name))
+        return false;
+    uint32_t index = text_is(name, ".") ? labels->user : find_label(labels, name, labels->user);
+    bool is_relocated = false;
+    while (text_take(&rest, '@')) {
+        text_take_name(&rest);
+        is_relocated = true;
+    }
+    labels->is_foreign |= is_relocated && (!index || index == NO_INSTRUCTION);
+    if (index == NO_INSTRUCTION || labels->is_foreign)
+        return false;
+    *value = (int64_t)positions_of(labels)[index].offset + labels->shift;
+    *text = rest;
+    return true;
+}
+
+static bool evaluate(Labels *labels, Text token, unsigned shift, int64_t *value) {
+    labels->shift = shift;
+    return take_label_expression(labels->code->symbols, &token, take_label, labels, value) &&
+           text_is_empty(token);
+}
+
+/* A difference of labels stays the same wherever the code lies. A lone label moves with the code,
+ * and the assembler counts it from the literal that holds it, unless something is subtracted. */
+static Known symbol(JumpReader *reader, uint32_t index, unsigned operand) {
+    Labels *labels = (Labels *)reader;
+    Text rest = assembly_statement(labels->code, index), token = text_take_name(&rest);
+    for (unsigned i = 0; i <= operand; i++)
+        if (!next_token(&rest, &token))
+            return (Known){0};
+    if (take_prefix(&token, "lit(") || take_prefix(&token, "lit64("))
+        token.end -= !text_is_empty(token);
+    labels->user = index;
+    labels->is_foreign = false;
+    int64_t value, moved;
+    if (!evaluate(labels, token, 0, &value) || !evaluate(labels, token, WORD_BYTES, &moved))
+        return (Known){.kind = labels->is_foreign ? KNOWN_ELSEWHERE : KNOWN_NOTHING};
+    Known number = {KNOWN_NUMBER, true, (uint32_t)value, .since = index};
+    if (moved == value)
+        return number;
+    number.number -= positions_of(labels)[index].offset +
+                     encoding_opcodes[labels->code->instructions[index].opcode].bytes;
+    bool is_relative =
+        text_find(token, "@rel") || !(text_find(token, "@") || text_find(token, "-"));
+    return is_relative && (uint64_t)moved - value == WORD_BYTES ? number : (Known){0};
+}
+
+void assembly_follow_jumps(const Listing *listing, const ListedFunction *function, Code *code,
+                           Copies *copies) {
+    g_autofree uint32_t *uses = NULL;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < code->count; i++)
+        if (uses_program_counter(&code->instructions[i])) {
+            uses = uses ? uses : g_new(uint32_t, code->count - i);
+            uses[count++] = i;
+        }
+    g_auto(Labels) labels = {{locate, callee, symbol, NULL},
+                             code,
+                             .function = function,
+                             listing_labels(listing, function)};
+    if (count)
+        follow_jumps(code, (Events){uses, uses + count}, &labels.reader, copies);
 }

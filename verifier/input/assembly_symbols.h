@@ -16,4 +16,11 @@ void symbols_define(Symbols *symbols, Text name, Text expression);
  * definitions: a symbol has the value that it was last given above. False if it is no constant. */
 bool take_expression(Symbols *symbols, Text *text, int64_t *value);
 
+/* Takes a label off the front of `text`, and gives its value. Else it leaves the text alone. */
+typedef bool TakeLabel(void *context, Text *text, int64_t *value);
+
+/* The same, where labels have values too. */
+bool take_label_expression(Symbols *symbols, Text *text, TakeLabel *take_label, void *context,
+                           int64_t *value);
+
 #endif

@@ -58,6 +58,7 @@ size_t module_function_size(const Module *module, size_t index) {
 
 void workspace_clear(Workspace *workspace) {
     decoder_clear(&workspace->decoder);
+    copies_clear(&workspace->copies);
     g_clear_pointer(&workspace->records, g_array_unref);
 }
 

@@ -54,6 +54,7 @@ size_t module_function_size(const Module *module, size_t index);
 typedef struct Workspace {
     Decoder decoder;
     GArray *records;
+    Copies copies;
 } Workspace;
 
 void workspace_clear(Workspace *workspace);

@@ -207,6 +207,7 @@ static void parse_function(Function *function, Workspace *workspace) {
         function->damage = g_strdup_printf(":%u: the file ends inside %s; it may be cut off",
                                            function_place(function, code->count - 1).line, name);
     }
+    assembly_follow_jumps(module->listing, listed, code, &workspace->copies);
 }
 
 static char *name_of(const Function *function) {
@@ -216,7 +217,8 @@ static char *name_of(const Function *function) {
 
 static Place place_of(const Function *function, uint32_t instruction) {
     const Listing *listing = function->module->listing;
-    uint32_t line = listing_line(listing, listing_function(listing, function->index), instruction);
+    uint32_t line = listing_line(listing, listing_function(listing, function->index),
+                                 code_origin(&function->code, instruction));
     return (Place){.line = line + function->module->input->first_line - 1};
 }
 

@@ -51,6 +51,15 @@ static bool runs_into_next(const Function *function) {
            !ends_path(class_at(&function->code, function->code.count - 1)->effect);
 }
 
+static void relocate(const void *context, Transfer *transfer) {
+    const Function *function = context;
+    const CodeObject *object = function->module->object;
+    const CodeFunction *from = &object->functions[function->index];
+    CodeTarget target;
+    if (code_object_relocation(object, from, transfer->literal, transfer->base, &target))
+        transfer->destination = target.function == from ? (int64_t)target.offset : -1;
+}
+
 static void decode_function(Function *function, Workspace *workspace) {
     Decoder *decoder = &workspace->decoder;
     const Module *module = function->module;
@@ -74,8 +83,13 @@ static void decode_function(Function *function, Workspace *workspace) {
                         : runs_into_next(function)
                             ? "runs into the next global symbol; give it a .size"
                             : NULL;
-    if (!cause)
+    if (!cause) {
+        Relocator relocator = {relocate, function};
+        machine_follow_jumps(decoder, &function->code,
+                             module->object->is_relocatable ? &relocator : NULL,
+                             &workspace->copies);
         return;
+    }
     const uint8_t *start = g_bytes_get_data(module->input->bytes, NULL);
     g_autofree char *name = function_name(function);
     function->damage = g_strdup_printf(": at offset 0x%" PRIx64 ": %s %s",

@@ -213,7 +213,8 @@ static const char *match_and_judge(Match *match) {
     const Values *values = own ? own : facts_values(match->facts);
     const Routine *routine = match->routine;
     bool knows_arguments = has_one_launch_pointer(&values->ssa);
-    g_autofree uint32_t *lines = routine->has_lines ? read_lines(function) : NULL;
+    g_autofree uint32_t *lines =
+        routine->has_lines && !function->code.origins ? read_lines(function) : NULL;
     g_autofree TestSet *tests = knows_arguments ? coverage_of_code(values, routine) : NULL;
     g_autofree Address *addresses = knows_arguments ? addresses_of_code(values, routine) : NULL;
     match->scalar_loads = find_scalar_loads(values, routine);

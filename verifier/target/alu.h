@@ -2,6 +2,7 @@
 #ifndef FENCELINE_TARGET_ALU_H
 #define FENCELINE_TARGET_ALU_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -43,6 +44,42 @@ typedef enum Operator {
     SSA_LESS,
     SSA_LESS_SIGNED
 } Operator;
+
+enum { SHIFT_COUNT_MASK = 31 };
+
+/* For SSA_ADD and those after it. */
+G_ALWAYS_INLINE static inline uint32_t operator_fold(Operator operation, uint32_t a, uint32_t b) {
+    switch (operation) {
+    case SSA_ADD:
+        return a + b;
+    case SSA_SUBTRACT:
+        return a - b;
+    case SSA_MULTIPLY:
+        return a * b;
+    case SSA_MULTIPLY_HIGH:
+        return (uint64_t)a * b >> 32;
+    case SSA_SHIFT_LEFT:
+        return a << (b & SHIFT_COUNT_MASK);
+    case SSA_SHIFT_RIGHT:
+        return a >> (b & SHIFT_COUNT_MASK);
+    case SSA_SHIFT_SIGNED:
+        return (int32_t)a >> (b & SHIFT_COUNT_MASK);
+    case SSA_AND:
+        return a & b;
+    case SSA_OR:
+        return a | b;
+    case SSA_XOR:
+        return a ^ b;
+    case SSA_MINIMUM:
+        return MIN(a, b);
+    case SSA_EQUAL:
+        return a == b;
+    case SSA_LESS:
+        return a < b;
+    default:
+        return (int32_t)a < (int32_t)b;
+    }
+}
 
 enum { SSA_INPUTS = 3, MOST_FORMULA_STEPS = 20 };
 

@@ -22,6 +22,19 @@ bool code_reads_register(const Code *code, uint32_t index, int32_t number) {
     return code->reader->read_operands(code, index, &operands) && operands_read(&operands, number);
 }
 
+EdgeCondition code_branch_condition(const Code *code, uint32_t index) {
+    Operands operands;
+    if (class_at(code, index)->effect != EFFECT_BRANCH ||
+        !code->reader->read_operands(code, index, &operands) || !operands.count)
+        return (EdgeCondition){0};
+    if (operands.alu_operation == ALU_SELECT) /* of an address, so that it parts two paths */
+        return (EdgeCondition){{REGISTER_SCC, 1, OPERAND_READ | OPERAND_IMPLICIT, 0}, true};
+    bool is_set = operands.alu_operation == ALU_BRANCH_IF_SET;
+    return is_set || operands.alu_operation == ALU_BRANCH_IF_CLEAR
+               ? (EdgeCondition){operands.list[0], is_set}
+               : (EdgeCondition){0};
+}
+
 bool code_trap_aborts(const Code *code, uint32_t index) {
     enum { TRAP_ABORT = 2 }; /* from "Trap Handler ABI" in AMDGPUUsage */
     Operands operands;

@@ -45,13 +45,26 @@ struct Code {
     struct Symbols *symbols; /* of assembly text */
     /* May be NULL. A new string, or NULL, that says why a record is of class 0. */
     char *(*why_unknown)(const Code *code, uint32_t index);
+    const char *why_lost; /* may be NULL; why a jump has no target */
+    /* NULL unless the records are copies, as of a routine for each call of it: for each, its index
+     * in the input. Copies keep their offsets, which then need not rise. */
+    const uint32_t *origins;
+    uint32_t original_count; /* where there are origins */
 };
+
+static inline uint32_t code_origin(const Code *code, uint32_t index) {
+    return code->origins ? code->origins[index] : index;
+}
+
+static inline uint32_t code_original_count(const Code *code) {
+    return code->origins ? code->original_count : code->count;
+}
 
 static inline const InstructionClass *class_at(const Code *code, uint32_t index) {
     return class_of(code->isa, &code->instructions[index]);
 }
 
-/* A return or a tail call: an indirect jump that is not a long branch. */
+/* A return or a tail call: an indirect jump that does not stay in the function. */
 static inline bool leaves_function(const Code *code, uint32_t index) {
     return class_at(code, index)->effect == EFFECT_INDIRECT &&
            code->instructions[index].target == NO_INSTRUCTION;
@@ -71,6 +84,15 @@ bool code_trap_aborts(const Code *code, uint32_t index);
 static inline bool code_aborts(const Code *code, uint32_t index) {
     return class_at(code, index)->traps && code_trap_aborts(code, index);
 }
+
+/* What holds on an edge: that a register is zero, or that it is not. */
+typedef struct EdgeCondition {
+    Operand tested; /* its count is 0 where the edge is always taken, or the tables do not say */
+    bool is_set;
+} EdgeCondition;
+
+/* Of the edge that a branch takes. */
+EdgeCondition code_branch_condition(const Code *code, uint32_t index);
 
 /* False too where its operands cannot be read. */
 bool code_reads_register(const Code *code, uint32_t index, int32_t number);

@@ -18,6 +18,8 @@ Finding *finding_new(RuleId rule, const char *format, ...) {
 
 void finding_free(gpointer data) {
     Finding *finding = data;
+    if (!finding)
+        return;
     g_free(finding->message);
     g_free(finding->cause);
     g_free(finding->expected);
@@ -37,6 +39,37 @@ GPtrArray *findings_add(GPtrArray *findings, Finding *finding) {
     findings = findings ? findings : g_ptr_array_new_with_free_func(finding_free);
     g_ptr_array_add(findings, finding);
     return findings;
+}
+
+static guint hash_finding(gconstpointer key) {
+    const Finding *finding = key;
+    return g_str_hash(finding->message) + finding->origin;
+}
+
+static gboolean say_the_same(gconstpointer first, gconstpointer second) {
+    const Finding *a = first, *b = second;
+    return a->origin == b->origin && a->rule == b->rule && a->severity == b->severity &&
+           !strcmp(a->message, b->message);
+}
+
+GPtrArray *findings_merge_copies(GPtrArray *findings, const Code *code) {
+    g_autofree uint32_t *copies = g_new0(uint32_t, code->original_count);
+    for (uint32_t i = 0; i < code->count; i++)
+        copies[code->origins[i]]++;
+    g_autoptr(GPtrArray) all = findings;
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_finding, say_the_same);
+    GPtrArray *kept = NULL;
+    for (unsigned i = 0; i < all->len; i++) {
+        Finding *finding = all->pdata[i];
+        unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(seen, finding)) + 1;
+        g_hash_table_insert(seen, finding, GUINT_TO_POINTER(count));
+        bool is_advice = rules[finding->rule].severity == SEVERITY_NOTE && !finding->producer;
+        if (count == (is_advice ? copies[finding->origin] : 1)) {
+            kept = findings_add(kept, finding);
+            all->pdata[i] = NULL;
+        }
+    }
+    return kept;
 }
 
 char *finding_counters(const Finding *finding) {

@@ -23,6 +23,7 @@ typedef struct Finding {
     char *file, *function, *instruction;
     const char *instruction_class; /* by name; not set for a probe */
     char *object;                  /* the file, and the way to the code inside it */
+    uint32_t origin;               /* see Code.origins */
     uint32_t line;                 /* in text */
     bool is_line_made;             /* it counts in what check --compiler made, and not in `file` */
     bool has_address;
@@ -60,6 +61,10 @@ void finding_free(gpointer finding);
 
 /* Appends a finding to an array of them, which is made if it is NULL. */
 GPtrArray *findings_add(GPtrArray *findings, Finding *finding);
+
+/* For code with copies: keeps one of the findings that copies of one instruction share. Advice must
+ * hold for all of them. Takes the array, and gives another or NULL. */
+GPtrArray *findings_merge_copies(GPtrArray *findings, const Code *code);
 
 static inline const char *finding_target(const Finding *finding) {
     return finding->processor ? finding->processor->name : finding->architecture;

@@ -18,6 +18,7 @@ void facts_report(Facts *facts, uint32_t instruction, Finding *finding) {
     finding->file = g_strdup(place.file ? place.file : function->file);
     finding->object = g_strdup(place.file ? place.file : function->object);
     finding->function = function_name(function);
+    finding->origin = code_origin(facts->code, instruction);
     finding->line = place.line;
     finding->address = place.address;
     finding->has_address = !place.line;
@@ -51,5 +52,7 @@ GPtrArray *facts_conclude(Facts *facts) {
     cfg_clear(&facts->graph);
     if (facts->findings)
         g_ptr_array_sort(facts->findings, compare_places);
+    if (facts->findings && facts->code->origins)
+        facts->findings = findings_merge_copies(facts->findings, facts->code);
     return facts->findings;
 }

@@ -3,6 +3,8 @@
 #ifndef FENCELINE_VALUE_RANGE_H
 #define FENCELINE_VALUE_RANGE_H
 
+#include "target/alu.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,7 +29,7 @@ static inline bool ranges_meet(Range a, Range b) {
 }
 
 /* Where a rising count stops: far past any LDS, with room to be scaled without wrapping. */
-enum { RANGE_FAR = 0xffffff, SHIFT_COUNT_MASK = 31 };
+enum { RANGE_FAR = 0xffffff };
 
 static inline uint32_t range_low_mask(unsigned bits) {
     return bits < 32 ? (1U << bits) - 1 : UINT32_MAX;

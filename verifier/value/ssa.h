@@ -59,38 +59,4 @@ ValueId ssa_base(const Ssa *ssa, ValueId id, uint32_t *offset);
 /* Whether the form of `part` shows that it has no bit that `whole` lacks. */
 bool ssa_is_within(const Ssa *ssa, ValueId part, ValueId whole);
 
-/* For SSA_ADD and those after it. */
-G_ALWAYS_INLINE static inline uint32_t operator_fold(Operator operation, uint32_t a, uint32_t b) {
-    switch (operation) {
-    case SSA_ADD:
-        return a + b;
-    case SSA_SUBTRACT:
-        return a - b;
-    case SSA_MULTIPLY:
-        return a * b;
-    case SSA_MULTIPLY_HIGH:
-        return (uint64_t)a * b >> 32;
-    case SSA_SHIFT_LEFT:
-        return a << (b & SHIFT_COUNT_MASK);
-    case SSA_SHIFT_RIGHT:
-        return a >> (b & SHIFT_COUNT_MASK);
-    case SSA_SHIFT_SIGNED:
-        return (int32_t)a >> (b & SHIFT_COUNT_MASK);
-    case SSA_AND:
-        return a & b;
-    case SSA_OR:
-        return a | b;
-    case SSA_XOR:
-        return a ^ b;
-    case SSA_MINIMUM:
-        return MIN(a, b);
-    case SSA_EQUAL:
-        return a == b;
-    case SSA_LESS:
-        return a < b;
-    default:
-        return (int32_t)a < (int32_t)b;
-    }
-}
-
 #endif

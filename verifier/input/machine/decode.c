@@ -14,8 +14,8 @@ void decoder_clear(Decoder *decoder) {
     g_free(decoder->instructions);
     g_free(decoder->indexes);
     g_free(decoder->unfinished);
-    if (decoder->transfers)
-        g_array_unref(decoder->transfers);
+    g_clear_pointer(&decoder->transfers, g_array_unref);
+    g_clear_pointer(&decoder->pc_uses, g_array_unref);
     *decoder = (Decoder){0};
 }
 
@@ -29,8 +29,12 @@ static void prepare(Decoder *decoder, size_t size) {
         decoder->indexes = g_new0(uint32_t, capacity);
         decoder->unfinished = g_new(uint32_t, capacity);
         decoder->transfers = g_array_new(FALSE, FALSE, sizeof(Transfer));
+        decoder->pc_uses = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     }
-    g_array_set_size(decoder->transfers, 0);
+    if (decoder->pc_uses->len) {
+        g_array_set_size(decoder->transfers, 0);
+        g_array_set_size(decoder->pc_uses, 0);
+    }
     decoder->size = size;
     decoder->count = 0;
     decoder->fault = NO_INSTRUCTION;
@@ -251,7 +255,6 @@ static void finish_other(Decoder *decoder, const Code *code, Finish finish,
 
 static void finish_instructions(Decoder *decoder, const Code *code) {
     Instruction *instructions = decoder->instructions;
-    uint32_t first_transfer = NO_INSTRUCTION;
     for (const uint32_t *next = code->events.first, *end = code->events.end; next < end; next++) {
         Instruction *instruction = &instructions[*next];
         Finish finish = instruction->bits;
@@ -262,13 +265,11 @@ static void finish_instructions(Decoder *decoder, const Code *code) {
         } else if (finish == FINISH_WAIT) {
             read_wait(decoder, code, instruction);
         } else if (finish == FINISH_GET_PC || finish == FINISH_TRANSFER) {
-            first_transfer = MIN(first_transfer, *next);
+            g_array_append_vals(decoder->pc_uses, next, 1);
         } else if (finish != FINISH_LIST) {
             finish_other(decoder, code, finish, instruction);
         }
     }
-    if (first_transfer != NO_INSTRUCTION)
-        resolve_transfers(decoder, code, first_transfer);
 }
 
 bool machine_is_wave64(const Processor *processor, const uint8_t *descriptor) {

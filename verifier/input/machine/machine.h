@@ -2,7 +2,7 @@
 #ifndef FENCELINE_MACHINE_MACHINE_H
 #define FENCELINE_MACHINE_MACHINE_H
 
-#include "target/code.h"
+#include "input/jumps/jumps.h"
 
 #define MOST_FUNCTION_BYTES ((size_t)1 << 30)
 
@@ -37,7 +37,8 @@ typedef struct Decoder {
     Instruction *instructions;
     uint32_t count;
     uint32_t fault;    /* an offset */
-    GArray *transfers; /* Transfer, in order */
+    GArray *transfers; /* Transfer, in order; from machine_follow_jumps */
+    GArray *pc_uses;   /* the indexes of the instructions that read or set the program counter */
 
     uint32_t *indexes;    /* by word of the code; stale where no instruction begins */
     uint32_t *unfinished; /* the records that the second pass is to finish */
@@ -49,10 +50,19 @@ typedef struct Decoder {
 bool machine_is_wave64(const Processor *processor, const uint8_t *descriptor);
 
 /* The caller gives `code` its processor, is_kernel, wave64, bytes and size, and this fills in the
- * rest. The records last until the decoder's next use. A long branch gets its target. */
+ * rest. The records last until the decoder's next use. */
 DecodeResult machine_decode(Decoder *decoder, Code *code);
 void decoder_clear(Decoder *decoder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Decoder, decoder_clear)
+
+/* Changes the destination of a transfer whose distance is still to be filled in. */
+typedef struct Relocator {
+    void (*apply)(const void *context, Transfer *transfer);
+    const void *context;
+} Relocator;
+
+/* follow_jumps, for the code that was decoded last. `relocator` may be NULL. */
+void machine_follow_jumps(Decoder *decoder, Code *code, const Relocator *relocator, Copies *copies);
 
 /* In bytes, with the literal. */
 unsigned machine_length(const Code *code, uint32_t index);

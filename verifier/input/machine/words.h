@@ -94,7 +94,4 @@ void machine_print(const Code *code, uint32_t index, GString *text);
 /* decode.c: the instruction that begins at `offset`, or NO_INSTRUCTION. */
 uint32_t decoder_index_at(const Decoder *decoder, int64_t offset);
 
-/* transfers.c: follows the program counter through the registers, from instruction `first` on. */
-void resolve_transfers(Decoder *decoder, const Code *code, uint32_t first);
-
 #endif

@@ -1,0 +1,46 @@
+/* Private to this folder. */
+#ifndef FENCELINE_JUMPS_PARTS_H
+#define FENCELINE_JUMPS_PARTS_H
+
+#include "input/jumps/jumps.h"
+
+enum { SCALAR_COUNT = REGISTER_VECTOR, SET_BITS = 64, SET_WORDS = SCALAR_COUNT / SET_BITS };
+
+/* The scalar registers at one point of one path. */
+typedef struct Tracker {
+    const Code *code;
+    JumpReader *reader;
+    Known registers[SCALAR_COUNT];
+} Tracker;
+
+static inline bool is_scalar(const Operand *operand) {
+    return operand->count && operand->value < SCALAR_COUNT;
+}
+
+static inline bool is_transfer(const Code *code, uint32_t index) {
+    Effect effect = class_at(code, index)->effect;
+    return effect == EFFECT_INDIRECT || effect == EFFECT_CALL;
+}
+
+/* constants.c. Gives the address that an instruction goes to, or else its result. */
+Known tracker_step(Tracker *tracker, uint32_t index);
+
+/* Where the instruction `from` gets with an address: see JumpReader.locate. */
+uint32_t tracker_destination(const Tracker *tracker, uint32_t from, const Known *address);
+
+typedef struct ScalarSet {
+    uint64_t words[SET_WORDS];
+} ScalarSet;
+
+static inline bool set_has(const ScalarSet *set, unsigned number) {
+    return set->words[number / SET_BITS] >> number % SET_BITS & 1;
+}
+
+/* liveness.c. A new array: before each instruction and after the last, the registers that may
+ * still decide where a jump goes. */
+ScalarSet *find_live_scalars(const Code *code);
+
+/* copies.c. `unsettled` is the first transfer that has no target yet. */
+void copy_paths(Code *code, JumpReader *reader, uint32_t unsettled, Copies *copies);
+
+#endif
