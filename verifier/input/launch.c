@@ -5,6 +5,19 @@
 
 /* From "Kernel Descriptor" in AMDGPUUsage. */
 enum { IDS_BYTE = 53, IDS_SHIFT = 3, IDS_MASK = 3, PRELOAD_BYTE = 58, PRELOAD_MASK = 0x7f };
+enum { PROPERTIES_BYTE = 56, PRELOAD_BITS = 7, ARGUMENTS_PROPERTY = 3 };
+
+/* The scalar registers that a kernel may ask for, in order. Each has a bit of that byte. */
+static const struct {
+    const char *directive;
+    uint8_t count;
+} user_registers[] = {{".amdhsa_user_sgpr_private_segment_buffer", 4},
+                      {".amdhsa_user_sgpr_dispatch_ptr", 2},
+                      {".amdhsa_user_sgpr_queue_ptr", 2},
+                      {".amdhsa_user_sgpr_kernarg_segment_ptr", 2},
+                      {".amdhsa_user_sgpr_dispatch_id", 2},
+                      {".amdhsa_user_sgpr_flat_scratch_init", 2},
+                      {".amdhsa_user_sgpr_private_segment_size", 1}};
 
 /* 0 where the directive is missing, as for the assembler, or is not a plain number. */
 static uint32_t directive_value(Text descriptor, const char *directive) {
@@ -15,21 +28,38 @@ static uint32_t directive_value(Text descriptor, const char *directive) {
 
 Launch function_launch(const Function *function) {
     const Module *module = function->module;
-    if (module->listing) {
-        Text text = listing_function(module->listing, function->index)->descriptor;
-        if (!text.at)
-            return (Launch){0};
-        return (Launch){true, directive_value(text, ".amdhsa_group_segment_fixed_size"),
-                        directive_value(text, ".amdhsa_system_vgpr_workitem_id") + 1,
-                        directive_value(text, ".amdhsa_user_sgpr_kernarg_preload_length")};
-    }
-    const uint8_t *bytes = module->object->functions[function->index].descriptor;
+    const uint8_t *bytes =
+        module->listing ? NULL : module->object->functions[function->index].descriptor;
     uint32_t lds_bytes;
-    if (!bytes)
+    if (bytes) {
+        memcpy(&lds_bytes, bytes, sizeof lds_bytes);
+        return (Launch){true, GUINT32_FROM_LE(lds_bytes),
+                        (bytes[IDS_BYTE] >> IDS_SHIFT & IDS_MASK) + 1,
+                        bytes[PRELOAD_BYTE] & PRELOAD_MASK};
+    }
+    Text text = module->listing ? listing_function(module->listing, function->index)->descriptor : (Text){0};
+    if (!text.at)
         return (Launch){0};
-    memcpy(&lds_bytes, bytes, sizeof lds_bytes);
-    return (Launch){true, GUINT32_FROM_LE(lds_bytes), (bytes[IDS_BYTE] >> IDS_SHIFT & IDS_MASK) + 1,
-                    bytes[PRELOAD_BYTE] & PRELOAD_MASK};
+    return (Launch){true, directive_value(text, ".amdhsa_group_segment_fixed_size"),
+                    directive_value(text, ".amdhsa_system_vgpr_workitem_id") + 1,
+                    directive_value(text, ".amdhsa_user_sgpr_kernarg_preload_length")};
+}
+
+ArgumentRegisters function_argument_registers(const Function *function) {
+    const Module *module = function->module;
+    const uint8_t *bytes =
+        module->listing ? NULL : module->object->functions[function->index].descriptor;
+    Text text = bytes ? (Text){0} : listing_function(module->listing, function->index)->descriptor;
+    ArgumentRegisters registers = {
+        .first_preloaded_word =
+            bytes ? (bytes[PRELOAD_BYTE] | bytes[PRELOAD_BYTE + 1] << CHAR_BIT) >> PRELOAD_BITS
+                  : directive_value(text, ".amdhsa_user_sgpr_kernarg_preload_offset")};
+    for (unsigned i = 0; i < G_N_ELEMENTS(user_registers); i++) {
+        registers.pointer = i == ARGUMENTS_PROPERTY ? registers.first_preloaded : registers.pointer;
+        if (bytes ? bytes[PROPERTIES_BYTE] >> i & 1 : directive_value(text, user_registers[i].directive))
+            registers.first_preloaded += user_registers[i].count;
+    }
+    return registers;
 }
 
 bool function_can_have_lds(const Function *function) {

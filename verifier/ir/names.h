@@ -28,13 +28,9 @@ const char *name_for(const NameRow *table, const char *meaning);
 /* The other updates are numbered by their rows in updates.csv. */
 enum { UPDATE_ANY, UPDATE_COMPARE };
 
-extern const uint8_t access_bytes_of_mnemonic[], update_of_mnemonic[];
+extern const uint8_t update_of_mnemonic[];
 
 /* The bytes that an access moves in each lane. */
-static inline uint8_t access_bytes_at(const Code *code, uint32_t index) {
-    return access_bytes_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
-}
-
 static inline uint8_t update_at(const Code *code, uint32_t index) {
     return update_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
 }

@@ -28,6 +28,16 @@ static json_t *json_texts(const GPtrArray *texts) {
     return array;
 }
 
+static json_t *json_mended(const Finding *finding) {
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < finding->mended_count; i++) {
+        const Mended *place = &finding->mended[i];
+        json_array_append_new(array, json_pack("{sI}", place->line ? "line" : "address",
+                                               (json_int_t)(place->line ? place->line : place->address)));
+    }
+    return array;
+}
+
 json_t *json_finding(const Finding *finding) {
     const Candidate *candidate = finding->square->candidate;
     g_autoptr(GPtrArray) expected = finding_expected(finding);
@@ -58,6 +68,7 @@ json_t *json_finding(const Finding *finding) {
         {"expected", json_texts(expected)},
         {"actual", json_texts(finding->excerpt.lines)},
         {"fix", json_text(finding->excerpt.fix)},
+        {"also_mends", json_mended(finding)},
         {"producer", json_text(finding->producer)},
         {"counter", json_text(*counters ? counters : NULL)},
         {"table_row", json_text(finding->table_row)},

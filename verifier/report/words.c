@@ -79,7 +79,21 @@ static void append_function(const Finding *finding, GString *text) {
     g_string_append_c(text, '\n');
 }
 
+static void append_mended(const Finding *finding, GString *text) {
+    enum { MOST_SHOWN = 8 };
+    append_count(text, "  the same wait mends ", finding->mended_count, "more use");
+    for (uint32_t i = 0; i < MIN(finding->mended_count, MOST_SHOWN); i++) {
+        const Mended *place = &finding->mended[i];
+        g_string_append(text, i ? ", " : !place->line ? ", at " : finding->mended_count > 1 ? ", at lines " : ", at line ");
+        g_string_append_printf(text, place->line ? "%" PRIu64 : "0x%" PRIx64,
+                               place->line ? place->line : place->address);
+    }
+    g_string_append(text, finding->mended_count > MOST_SHOWN ? ", ...\n" : "\n");
+}
+
 void finding_append_details(const Finding *finding, GString *text) {
+    if (finding->mended_count)
+        append_mended(finding, text);
     if (finding->step)
         append_cell(finding, text);
     if (finding->expected)

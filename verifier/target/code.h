@@ -64,6 +64,13 @@ static inline const InstructionClass *class_at(const Code *code, uint32_t index)
     return class_of(code->isa, &code->instructions[index]);
 }
 
+/* From access-widths.csv. */
+extern const uint8_t access_bytes_of_mnemonic[];
+
+static inline uint8_t access_bytes_at(const Code *code, uint32_t index) {
+    return access_bytes_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
+}
+
 /* A return or a tail call: an indirect jump that does not stay in the function. */
 static inline bool leaves_function(const Code *code, uint32_t index) {
     return class_at(code, index)->effect == EFFECT_INDIRECT &&

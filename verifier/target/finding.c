@@ -30,6 +30,7 @@ void finding_free(gpointer data) {
     g_free(finding->function);
     g_free(finding->instruction);
     g_free(finding->reproducer);
+    g_free(finding->mended);
     g_free(finding->excerpt.fix);
     g_clear_pointer(&finding->excerpt.lines, g_ptr_array_unref);
     g_free(finding);

@@ -12,6 +12,12 @@ typedef struct Excerpt {
     bool replaces; /* line `fix_at` is to go */
 } Excerpt;
 
+/* Another instruction that a finding's fix mends. */
+typedef struct Mended {
+    uint32_t line; /* in text; else 0 */
+    uint64_t address;
+} Mended;
+
 /* Strings that are not const belong to the finding. What does not apply is NULL or 0. */
 typedef struct Finding {
     RuleId rule;
@@ -45,6 +51,8 @@ typedef struct Finding {
     const char *table_row;
     const Edition *allowed_until; /* the newest older edition that allows it */
     Excerpt excerpt;
+    Mended *mended; /* in the order of the code */
+    uint32_t mended_count;
 
     const char *probe_shape[3]; /* the words of its symbol after the cell and the mode */
     const char *language;       /* of a probe in source */

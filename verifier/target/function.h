@@ -48,13 +48,22 @@ typedef struct GroupSize {
 enum { MOST_GROUP_THREADS = 1024 };
 
 typedef struct Launch {
-    bool is_described;       /* it has a descriptor; without one the next three are 0 */
-    uint32_t lds_bytes;      /* a launch may add more */
-    uint32_t dimensions;     /* how many work-item ids it is given */
-    bool preloads_arguments; /* some of them start in scalar registers */
+    bool is_described;           /* it has a descriptor; without one the rest is 0 */
+    uint32_t lds_bytes;          /* a launch may add more */
+    uint32_t dimensions;         /* how many work-item ids it is given */
+    uint32_t preloaded_words;    /* of its arguments, which start in scalar registers */
 } Launch;
 
 Launch function_launch(const Function *function);
+
+/* The scalar registers in which a kernel finds its arguments. */
+typedef struct ArgumentRegisters {
+    uint32_t pointer, first_preloaded;
+    uint32_t first_preloaded_word; /* of the arguments */
+} ArgumentRegisters;
+
+/* Only for a function that has a descriptor. */
+ArgumentRegisters function_argument_registers(const Function *function);
 
 /* The first call for a module reads its metadata. A size that no hardware has counts as unstated.
  */

@@ -39,6 +39,7 @@ enum {
     REGISTER_SCC = 133,
     REGISTER_SPECIAL = 134, /* the remaining scalar state, such as trap temporaries */
     REGISTER_SHARED_BASE = REGISTER_SPECIAL + 26, /* where flat addresses reach LDS */
+    REGISTER_CHANGING = REGISTER_SPECIAL + 30,    /* from here on they change unwritten */
     REGISTER_LDS_DIRECT = REGISTER_SPECIAL + 33,  /* a source that stands for a word of LDS */
     REGISTER_VECTOR = 256,
     REGISTER_ACCUMULATOR = REGISTER_VECTOR + 1024,

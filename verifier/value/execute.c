@@ -54,6 +54,17 @@ static ValueId argument(Executor *executor, Operator operation, uint32_t place, 
     return make(executor, operation, place, pointer);
 }
 
+/* Only a kernel's first lane is sure to be active. */
+static void doubt_exec(Executor *executor) {
+    const Code *code = &executor->function->code;
+    ValueId *exec = &executor->registers[REGISTER_EXEC];
+    for (unsigned half = 0; half < 2; half++)
+        exec[half] = make(executor, SSA_ENTRY, REGISTER_EXEC + half, ZERO_VALUE);
+    if (code->is_kernel)
+        exec[0] = apply(executor, SSA_OR, exec[0], ONE_VALUE);
+    executor->registers[REGISTER_ACTIVE] = lane_bit(executor, exec);
+}
+
 void executor_enter(Executor *executor, bool is_side_entry) {
     const Code *code = &executor->function->code;
     ValueId *registers = executor->registers, packed = ZERO_VALUE;
@@ -68,7 +79,9 @@ void executor_enter(Executor *executor, bool is_side_entry) {
     executor->register_count = executor->detail == DETAIL_STATE ? REGISTER_VECTOR : CALLEE_IDS + 1;
     if (executor->detail == DETAIL_STATE)
         return;
-    unsigned named = executor->detail == DETAIL_ALL ? CALLEE_IDS + 1
+    if (executor->detail >= DETAIL_PATHS)
+        doubt_exec(executor);
+    unsigned named = executor->detail >= DETAIL_ALL ? CALLEE_IDS + 1
                      : code->is_kernel              ? REGISTER_VCC
                                                     : 0;
     for (unsigned i = REGISTER_SCALAR; i < named; i++)
@@ -127,7 +140,7 @@ static ValueId read_as_held(Executor *executor, const Operand *operand, unsigned
                : operand->value >= LEAST_INLINE ? ALL_ONES_VALUE
                                                 : UNKNOWN_VALUE;
     uint32_t place = place_of(executor, operand, part);
-    if (part >= operand->count)
+    if (part >= operand->count || (place >= REGISTER_CHANGING && place <= REGISTER_LDS_DIRECT))
         return UNKNOWN_VALUE;
     ValueId value = register_value(executor, place);
     const SsaValue *node = &executor->ssa->list[value];
@@ -196,13 +209,23 @@ static ValueId selection(Executor *executor, const Operand *result, const Source
     const Operand *condition = sources->list[SOURCE_C];
     ValueId a = read_source(executor, sources, SOURCE_A, part);
     ValueId b = read_source(executor, sources, SOURCE_B, part);
+    const Operand scc = {REGISTER_SCC, 1, OPERAND_READ, 0}, vcc = {REGISTER_VCC, 2, OPERAND_READ, 0};
     if (!operand_is_vector(result))
-        return choose(executor, executor->registers[REGISTER_SCC], a, b);
-    const Operand vcc = {REGISTER_VCC, 2, OPERAND_READ, 0};
+        return choose(executor, executor_read(executor, &scc, 0), a, b);
     ValueId mask[2];
     for (unsigned half = 0; half < 2; half++)
         mask[half] = executor_read(executor, condition ? condition : &vcc, half);
     return choose(executor, lane_bit(executor, mask), b, a);
+}
+
+/* Where paths are followed, a repeated or opposite test must be seen to give the same mask. */
+static ValueId mask_of(Executor *executor, unsigned part, ValueId truth) {
+    const SsaValue *node = ssa_at(executor->ssa, truth);
+    if (executor->detail < DETAIL_PATHS || truth <= ONE_VALUE)
+        return make(executor, SSA_MASK, part, truth);
+    if (node->operation == SSA_XOR && node->inputs[1] == ONE_VALUE)
+        return apply(executor, SSA_XOR, mask_of(executor, part, node->inputs[0]), ALL_ONES_VALUE);
+    return ssa_shared(executor->ssa, (SsaValue){SSA_MASK, part, {truth}});
 }
 
 /* One register of one operand that an instruction writes. `first` is the first such operand. */
@@ -214,7 +237,7 @@ static ValueId compute(Executor *executor, AluOperation operation, const Sources
         ValueId truth = run_formula(executor, formula, sources, 0, false);
         return result->value == REGISTER_SCC
                    ? truth
-                   : apply(executor, SSA_AND, make(executor, SSA_MASK, part, truth), exec);
+                   : apply(executor, SSA_AND, mask_of(executor, part, truth), exec);
     }
     if (result->value == REGISTER_SCC && first->count && formula->is_bitwise) {
         ValueId bits = run_formula(executor, formula, sources, 0, false);
@@ -251,7 +274,7 @@ static SsaValue all_inputs(Executor *executor, const Operands *operands) {
          operand++)
         for (unsigned part = 0; operand->flags & OPERAND_READ && part < operand->count; part++) {
             ValueId input = executor_read(executor, operand, part);
-            if (!operands->alu_operation && executor->detail == DETAIL_ALL)
+            if (!operands->alu_operation && executor->detail >= DETAIL_ALL)
                 input = register_value(executor, place_of(executor, operand, part));
             add_input(executor, &all, &count, input);
         }
@@ -294,9 +317,11 @@ static bool has_result(const Results *results, uint32_t place) {
 
 ValueId launch_pointer(const Function *function, const Ssa *ssa, ValueId base, uint32_t *offset) {
     ValueId pointer = ssa_base(ssa, base, offset);
-    return ssa_at(ssa, pointer)->operation == SSA_ENTRY && function->code.is_kernel &&
-                   ssa_at(ssa, pointer)->number < REGISTER_VCC &&
-                   !function_launch(function).preloads_arguments
+    const SsaValue *node = ssa_at(ssa, pointer);
+    if (node->operation != SSA_ENTRY || !function->code.is_kernel || node->number >= REGISTER_VCC)
+        return ZERO_VALUE;
+    return !function_launch(function).preloaded_words ||
+                   node->number == function_argument_registers(function).pointer
                ? pointer
                : ZERO_VALUE;
 }
@@ -312,10 +337,14 @@ static ValueId opaque_vector(Executor *executor, const Operands *operands, SsaVa
 }
 
 /* Sets the registers that are written but have no result. Says whether exec is written. */
-static bool write_others(Executor *executor, const InstructionClass *class,
+static bool write_others(Executor *executor, uint32_t index,
                          const Operands *operands, const Results *results) {
-    bool writes_exec = false, loads = class->scalar && class->effect == EFFECT_LOAD;
-    bool follows_vectors = executor->detail == DETAIL_ALL && class->only_computes;
+    const Code *code = &executor->function->code;
+    const InstructionClass *class = class_at(code, index);
+    bool writes_exec = false, loads = class->scalar && class->effect == EFFECT_LOAD &&
+        (executor->detail < DETAIL_PATHS || access_bytes_at(code, index) >= WORD);
+    bool follows_vectors =
+        executor->detail >= DETAIL_ALL && executor->detail != DETAIL_SCALARS && class->only_computes;
     uint32_t offset = 0;
     ValueId pointer = ZERO_VALUE;
     if (loads && operands->count == 2 && !operands->offset_unknown && operands->list[1].count == 2)
@@ -342,6 +371,8 @@ static bool write_others(Executor *executor, const InstructionClass *class,
             if (pointer) {
                 value = argument(executor, SSA_ARGUMENT,
                                  offset + operands->offsets[0] + WORD * (place - first), pointer);
+            } else if (executor->detail == DETAIL_SCALARS) {
+                value = ssa_new(executor->ssa, (SsaValue){.operation = SSA_UNKNOWN});
             } else {
                 opaque = opaque.operation ? opaque : all_inputs(executor, operands);
                 opaque.operation = class->scalar ? SSA_LOAD : SSA_OPAQUE;
@@ -400,6 +431,13 @@ static void follow_state(Executor *executor, uint32_t index, const Operands *ope
         executor->registers[REGISTER_MODE] = ssa_constant(executor->ssa, 1U << state);
 }
 
+static bool names_vector(const Operands *operands) {
+    for (unsigned i = 0; i < operands->count; i++)
+        if (operand_is_vector(&operands->list[i]))
+            return true;
+    return false;
+}
+
 void executor_step(Executor *executor, uint32_t index, const Operands *operands) {
     const InstructionClass *class = class_at(&executor->function->code, index);
     if (class->sets_windows || class->names_hardware_register)
@@ -414,13 +452,14 @@ void executor_step(Executor *executor, uint32_t index, const Operands *operands)
     const Operand *middle = operands->second_half ? list + operands->second_half : end;
     Results results;
     results.count = 0;
-    if (!follow_indexing(executor, operands) && operands->alu_operation)
+    bool is_followed = executor->detail != DETAIL_SCALARS || !names_vector(operands);
+    if (!follow_indexing(executor, operands) && operands->alu_operation && is_followed)
         compute_half(executor, operands->alu_operation, operands->truth_table, list, middle,
                      &results);
-    if (operands->second_operation)
+    if (operands->second_operation && is_followed)
         compute_half(executor, operands->second_operation, operands->truth_table, middle, end,
                      &results);
-    bool writes_exec = write_others(executor, class, operands, &results);
+    bool writes_exec = write_others(executor, index, operands, &results);
     for (unsigned i = 0; i < results.count; i++)
         set_register(executor, results.list[i].place, results.list[i].value);
     if (writes_exec)

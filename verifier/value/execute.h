@@ -27,7 +27,7 @@ ValueId executor_read(Executor *executor, const Operand *operand, unsigned part)
 ValueId executor_any_bit(Executor *executor, const Operand *operand);
 
 /* The pointer that a kernel was started with, if `base` is one plus an offset; else ZERO_VALUE.
- * None counts where arguments are preloaded, since it may then be one of them. */
+ * Where arguments are preloaded only their own pointer counts, since another may be one of them. */
 ValueId launch_pointer(const Function *function, const Ssa *ssa, ValueId base, uint32_t *offset);
 
 #endif

@@ -37,6 +37,21 @@ void facts_report(Facts *facts, uint32_t instruction, Finding *finding) {
     facts->findings = findings_add(facts->findings, finding);
 }
 
+static int compare_indices(const void *first, const void *second) {
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
+void facts_list_mended(const Facts *facts, Finding *finding, uint32_t *instructions, uint32_t count) {
+    qsort(instructions, count, sizeof *instructions, compare_indices);
+    finding->mended = g_new(Mended, count);
+    finding->mended_count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        Place place = function_place(facts->function, instructions[i]);
+        finding->mended[i] = (Mended){place.line, place.address};
+    }
+}
+
 bool reaches_global_memory(const Code *code, uint32_t index) {
     return class_at(code, index)->memories & MEMORY_GLOBAL;
 }

@@ -47,7 +47,10 @@ GPtrArray *facts_conclude(Facts *facts);
 /* Takes the finding, and places it at an instruction. */
 void facts_report(Facts *facts, uint32_t instruction, Finding *finding);
 
-/* The same, with that instruction alone as its excerpt. */
+/* Gives a finding the other instructions that its fix mends. It sorts them. */
+void facts_list_mended(const Facts *facts, Finding *finding, uint32_t *instructions, uint32_t count);
+
+/* As facts_report, with that instruction alone as its excerpt. */
 static inline void facts_report_quoting(Facts *facts, uint32_t instruction, Finding *finding) {
     finding_set_excerpt(finding, facts->code, instruction, instruction, instruction, NULL);
     facts_report(facts, instruction, finding);

@@ -42,7 +42,7 @@ inline ValueId ssa_new(Ssa *ssa, SsaValue node) {
     return ssa->count++;
 }
 
-static inline ValueId intern(Ssa *ssa, SsaValue node) {
+inline ValueId ssa_shared(Ssa *ssa, SsaValue node) {
     if (G_UNLIKELY(2 * ssa->shared_count >= ssa->table_size))
         grow_table(ssa);
     ValueId *place = place_of(ssa, &node);
@@ -61,7 +61,7 @@ void ssa_reset(Ssa *ssa) {
     ssa_constant(ssa, 0);
     ssa_constant(ssa, 1);
     ssa_constant(ssa, UINT32_MAX);
-    intern(ssa, (SsaValue){.operation = SSA_UNKNOWN});
+    ssa_shared(ssa, (SsaValue){.operation = SSA_UNKNOWN});
 }
 
 void ssa_clear(Ssa *ssa) {
@@ -169,7 +169,7 @@ static void gather_constants(Ssa *ssa, ValueId *a, ValueId *b) {
 }
 
 ValueId ssa_constant(Ssa *ssa, uint32_t number) {
-    return intern(ssa, (SsaValue){.operation = SSA_CONSTANT, .number = number});
+    return ssa_shared(ssa, (SsaValue){.operation = SSA_CONSTANT, .number = number});
 }
 
 ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, ValueId second,
@@ -204,6 +204,6 @@ ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, 
     ValueId same = identity(ssa, operation, first, second);
     if (same == NO_VALUE)
         same = identity(ssa, operation, second, first);
-    return same == NO_VALUE ? intern(ssa, (SsaValue){operation, number, {first, second, third}})
+    return same == NO_VALUE ? ssa_shared(ssa, (SsaValue){operation, number, {first, second, third}})
                             : same;
 }

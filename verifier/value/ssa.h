@@ -50,7 +50,8 @@ static inline ValueId ssa_binary(Ssa *ssa, Operator operation, ValueId a, ValueI
     return ssa_value(ssa, operation, 0, a, b, ZERO_VALUE);
 }
 
-/* One that equals no other. */
+/* The node as it is. The second equals no other. */
+ValueId ssa_shared(Ssa *ssa, SsaValue node);
 ValueId ssa_new(Ssa *ssa, SsaValue node);
 
 /* Splits a value into a constant that was added to it last, and the rest, which it gives. */

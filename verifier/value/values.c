@@ -15,12 +15,14 @@ typedef struct Registers {
 typedef struct Builder {
     Values *values;
     Executor executor;
+    const bool *is_wanted; /* by block, or NULL for all */
     uint32_t block_count; /* those at the start of the order that are followed */
     uint32_t read_count, read_capacity;
     Registers **at_start; /* by block; once it has run, kept only where an edge retreats to */
     bool **changes;       /* by such a block, by register */
     uint32_t last_latch;  /* the position of the last block with such an edge */
     bool guessed_wrong, guesses, prunes;
+    RegisterFilter scalar_writes;
 } Builder;
 
 static inline void add_read(Builder *builder, Read read) {
@@ -51,6 +53,41 @@ static bool sets_state(const InstructionClass *class) {
     return class->sets_windows || class->names_hardware_register;
 }
 
+static void run_instruction(Builder *builder, uint32_t block, uint32_t index) {
+    Values *values = builder->values;
+    Executor *executor = &builder->executor;
+    const Code *code = values->cfg->code;
+    const InstructionClass *class = class_at(code, index);
+    Operands read;
+    const Operands *operands = code->reader->read_operands(code, index, &read) ? &read : NULL;
+    if (executor->detail != DETAIL_SCALARS &&
+        (executor->detail >= DETAIL_ALL || may_touch_lds(class) || class->scalar))
+        record(builder, operands);
+    if (class->effect == EFFECT_BRANCH) {
+        EdgeCondition taken = code_branch_condition(code, index);
+        values->conditions[block] =
+            taken.tested.count ? executor_any_bit(executor, &taken.tested) : UNKNOWN_VALUE;
+    }
+    values->reads_lds_directly |= operands && operands_read(operands, REGISTER_LDS_DIRECT);
+    executor_step(executor, index, operands);
+}
+
+/* Passes over the many instructions that write no scalar. */
+static void run_scalars(Builder *builder, uint32_t id) {
+    const Code *code = builder->values->cfg->code;
+    const Block *block = &builder->values->cfg->blocks[id];
+    const Shortcuts *shortcuts = code->reader->shortcuts;
+    for (uint32_t i = block->first; i < block->end; i++) {
+        bool is_clear = false;
+        if (shortcuts)
+            i = shortcuts->skip_clear(code, i, block->end, &builder->scalar_writes, &is_clear);
+        if (i == block->end || class_at(code, i)->effect == EFFECT_WAIT)
+            continue;
+        if (!is_clear || !is_access(class_at(code, i)))
+            run_instruction(builder, id, i);
+    }
+}
+
 static void run_block(Builder *builder, uint32_t id) {
     Values *values = builder->values;
     Executor *executor = &builder->executor;
@@ -62,17 +99,8 @@ static void run_block(Builder *builder, uint32_t id) {
         if (executor->detail == DETAIL_STATE &&
             (i == block->first || sets_state(class_at(code, i - 1))))
             add_state(builder, REGISTER_BANKS, REGISTER_MODE);
-        if (executor->detail == DETAIL_STATE ? !sets_state(class) : class->effect == EFFECT_WAIT)
-            continue;
-        Operands read;
-        const Operands *operands = code->reader->read_operands(code, i, &read) ? &read : NULL;
-        if (executor->detail == DETAIL_ALL || may_touch_lds(class) || class->scalar)
-            record(builder, operands);
-        if (class->effect == EFFECT_BRANCH)
-            values->conditions[id] =
-                operands && operands->count ? executor_any_bit(executor, read.list) : UNKNOWN_VALUE;
-        values->reads_lds_directly |= operands && operands_read(operands, REGISTER_LDS_DIRECT);
-        executor_step(executor, i, operands);
+        if (executor->detail == DETAIL_STATE ? sets_state(class) : class->effect != EFFECT_WAIT)
+            run_instruction(builder, id, i);
     }
 }
 
@@ -143,6 +171,10 @@ static void begin_block(Builder *builder, uint32_t id) {
         g_clear_pointer(&builder->at_start[id], g_free);
 }
 
+static bool is_wanted(const Builder *builder, uint32_t id) {
+    return !builder->is_wanted || builder->is_wanted[id];
+}
+
 static bool is_pruned(const Builder *builder, uint32_t id, Edge edge) {
     const SsaValue *tested = ssa_at(&builder->values->ssa, builder->values->conditions[id]);
     if (!builder->prunes || tested->operation != SSA_CONSTANT)
@@ -160,15 +192,23 @@ static void visit(Builder *builder, uint32_t id) {
     }
     values->is_reached[id] = builder->at_start[id];
     if (!values->is_reached[id]) {
-        for (uint32_t i = block->first; i < block->end; i++)
+        for (uint32_t i = block->first; values->first_read && i < block->end; i++)
             values->first_read[values->site_base[id] + i] = builder->read_count;
         return;
     }
+    Boundary unkept, *boundary = &unkept;
+    if (values->boundaries && !(boundary = values->boundaries[id]))
+        boundary = values->boundaries[id] = g_new(Boundary, 1);
+    boundary->first_value = values->ssa.count;
     begin_block(builder, id);
-    run_block(builder, id);
+    if (values->boundaries)
+        memcpy(boundary->entering, builder->executor.registers, sizeof boundary->entering);
+    (builder->executor.detail == DETAIL_SCALARS ? run_scalars : run_block)(builder, id);
+    if (values->boundaries)
+        memcpy(boundary->leaving, builder->executor.registers, sizeof boundary->leaving);
     for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
         uint32_t next = block->successors[edge];
-        if (next == NO_BLOCK || is_pruned(builder, id, edge))
+        if (next == NO_BLOCK || !is_wanted(builder, next) || is_pruned(builder, id, edge))
             continue;
         if (cfg_retreats(values->cfg, id, next))
             flow_back(builder, next);
@@ -187,7 +227,7 @@ static uint32_t prepare(Builder *builder) {
         site_count += block->end - block->first;
         for (Edge edge = 0; at < builder->block_count && edge < EDGE_COUNT; edge++) {
             uint32_t next = block->successors[edge];
-            if (next == NO_BLOCK || !cfg_retreats(cfg, cfg->order[at], next))
+            if (next == NO_BLOCK || !is_wanted(builder, next) || !cfg_retreats(cfg, cfg->order[at], next))
                 continue;
             builder->last_latch = at;
             if (!builder->changes[next])
@@ -197,29 +237,34 @@ static uint32_t prepare(Builder *builder) {
     return site_count;
 }
 
-static Values *build(const Cfg *cfg, Executor executor, bool prunes) {
+static Values *build(const Cfg *cfg, Executor executor, const bool *is_wanted, bool prunes) {
     Values *values = g_new(Values, 1);
     *values = (Values){executor.function,
                        cfg,
                        .conditions = g_new0(ValueId, cfg->block_count),
                        .is_reached = g_new(bool, cfg->block_count),
+                       .boundaries = is_wanted ? g_new0(Boundary *, cfg->block_count) : NULL,
                        .reads = g_new(Read, 1),
                        .site_base = g_new(uint32_t, cfg->block_count)};
     ValueId registers[REGISTER_COUNT];
     g_autofree Registers **at_start = g_new0(Registers *, cfg->block_count);
     g_autofree bool **changes = g_new0(bool *, cfg->block_count);
     executor.ssa = &values->ssa;
-    values->ssa.names_unknowns = executor.detail == DETAIL_ALL;
+    values->ssa.names_unknowns = executor.detail >= DETAIL_ALL;
     executor.registers = registers;
     Builder builder = {values,
                        executor,
+                       is_wanted,
                        executor.detail == DETAIL_STATE ? cfg->block_count : cfg->reachable_count,
                        .read_capacity = 1,
                        .at_start = at_start,
                        .changes = changes,
                        .prunes = prunes};
     values->site_count = prepare(&builder);
-    values->first_read = g_new(uint32_t, (size_t)values->site_count + 1);
+    if (executor.detail == DETAIL_SCALARS)
+        memset(builder.scalar_writes.forbidden, OPERAND_WRITTEN, REGISTER_VECTOR);
+    else
+        values->first_read = g_new(uint32_t, (size_t)values->site_count + 1);
     for (unsigned pass = 0; !pass || builder.guessed_wrong; pass++) {
         ssa_reset(&values->ssa);
         builder.read_count = builder.guessed_wrong = false;
@@ -230,14 +275,15 @@ static Values *build(const Cfg *cfg, Executor executor, bool prunes) {
         for (uint32_t id = 0; id < cfg->block_count; id++)
             g_clear_pointer(&at_start[id], g_free);
     }
-    values->first_read[values->site_count] = builder.read_count;
+    if (values->first_read)
+        values->first_read[values->site_count] = builder.read_count;
     for (uint32_t id = 0; id < cfg->block_count; id++)
         g_free(changes[id]);
     return values;
 }
 
 Values *values_new(const Function *function, const Cfg *cfg, Detail detail) {
-    Values *values = build(cfg, (Executor){function, detail, .bindings = NULL}, false);
+    Values *values = build(cfg, (Executor){function, detail, .bindings = NULL}, NULL, false);
     if (detail != DETAIL_STATE)
         find_induction_variables(values);
     return values;
@@ -246,11 +292,19 @@ Values *values_new(const Function *function, const Cfg *cfg, Detail detail) {
 Values *values_given(const Function *function, const Cfg *cfg, const Binding *bindings,
                      unsigned count) {
     return build(
-        cfg, (Executor){function, DETAIL_ALL, .bindings = bindings, .binding_count = count}, true);
+        cfg, (Executor){function, DETAIL_ALL, .bindings = bindings, .binding_count = count}, NULL, true);
+}
+
+Values *values_before(const Function *function, const Cfg *cfg, Detail detail,
+                      const bool *is_wanted) {
+    return build(cfg, (Executor){function, detail, .bindings = NULL}, is_wanted, false);
 }
 
 void values_free(Values *values) {
     ssa_clear(&values->ssa);
+    for (uint32_t id = 0; values->boundaries && id < values->cfg->block_count; id++)
+        g_free(values->boundaries[id]);
+    g_free(values->boundaries);
     g_free(values->conditions);
     g_free(values->is_reached);
     g_free(values->reads);

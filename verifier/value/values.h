@@ -37,7 +37,10 @@ typedef enum Detail {
     DETAIL_MEMORY, /* the reads of scalar loads and of what may touch LDS */
     /* The reads of every instruction. A vector result that no table describes has its inputs, and
      * each unknown is a node of its own, so one ValueId is one value. */
-    DETAIL_ALL
+    DETAIL_ALL,
+    /* For values_before. The same, but exec starts as it does in a wave that may not be full. */
+    DETAIL_PATHS,
+    DETAIL_SCALARS /* the same, but no reads, and whatever a vector instruction gives is unknown */
 } Detail;
 
 enum { NO_OPERAND = UINT8_MAX };
@@ -54,6 +57,14 @@ typedef struct Reads {
     const Read *first, *end;
 } Reads;
 
+enum { SCALAR_COUNT = REGISTER_SPECIAL + 16 }; /* with the trap temporaries */
+
+/* The scalar registers at both ends of a block, which show what each edge brings to a phi. */
+typedef struct Boundary {
+    ValueId entering[SCALAR_COUNT], leaving[SCALAR_COUNT];
+    ValueId first_value; /* the first that it made, after its phis of forward edges */
+} Boundary;
+
 typedef struct Values {
     const Function *function;
     const Cfg *cfg;
@@ -61,7 +72,8 @@ typedef struct Values {
     /* By block: what its branch tests, which is 0 only if the whole operand is; cfg_edge_condition
      * says which way that leads. ZERO_VALUE without a branch. */
     ValueId *conditions;
-    bool *is_reached; /* by block */
+    bool *is_reached;      /* by block */
+    Boundary **boundaries; /* by reached block, and only from values_before */
     bool reads_lds_directly;
     uint32_t site_count;
 
@@ -84,6 +96,10 @@ Values *values_new(const Function *function, const Cfg *cfg, Detail detail);
  * reached, or REGISTER_ACTIVE is ZERO_VALUE. */
 Values *values_given(const Function *function, const Cfg *cfg, const Binding *bindings,
                      unsigned count);
+
+/* Follows only the blocks that `is_wanted`, which must include all that lead to them. */
+Values *values_before(const Function *function, const Cfg *cfg, Detail detail,
+                      const bool *is_wanted);
 
 void values_free(Values *values);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Values, values_free)

@@ -123,10 +123,14 @@ static void name_producer(Finding *finding, const RegisterWalk *walk, uint32_t p
 }
 
 /* Takes the finding. */
-static void report_hazard(RegisterWalk *walk, uint32_t consumer, const Hazard *hazard,
-                          Finding *finding) {
+static void report_hazard(RegisterWalk *walk, const Hazard *hazard, Finding *finding) {
+    uint32_t consumer = hazard->consumer;
     const Isa *isa = walk->code->isa;
     const ScoreEntry *entry = &hazard->entry;
+    if (hazard->when) {
+        g_autofree char *message = finding->message;
+        finding->message = g_strdup_printf("%s, when %s", message, hazard->when);
+    }
     name_producer(finding, walk, entry->producer, hazard->premises);
     for (unsigned counter = 0; counter < isa->counter_count; counter++)
         finding->awaited |= (hazard->counts[counter] != NO_WAIT) << counter;
@@ -136,31 +140,27 @@ static void report_hazard(RegisterWalk *walk, uint32_t consumer, const Hazard *h
     finding->excerpt.lines = trace_path(walk, entry, consumer);
     finding->excerpt.fix = spell_waits(walk->code->isa, hazard->counts);
     finding->excerpt.fix_at = finding->excerpt.lines->len - 1;
+    if (hazard->uses)
+        facts_list_mended(walk->facts, finding, (uint32_t *)hazard->uses->data, hazard->uses->len);
     facts_report(walk->facts, consumer, finding);
 }
 
 void report_hazards(RegisterWalk *walk) {
-    GHashTableIter hazards;
-    gpointer consumer, hazard;
-    g_hash_table_iter_init(&hazards, walk->hazards);
-    while (g_hash_table_iter_next(&hazards, &consumer, &hazard))
-        report_hazard(walk, GPOINTER_TO_UINT(consumer), hazard, describe(walk, hazard));
+    g_autoptr(GPtrArray) leaders = merge_hazards(walk);
+    for (unsigned i = 0; i < leaders->len; i++)
+        report_hazard(walk, leaders->pdata[i], describe(walk, leaders->pdata[i]));
 }
 
 /* Compiled code has one at nearly every use of a flat load, so the first speaks for all. */
 void report_flat_hazards(RegisterWalk *walk) {
-    GHashTableIter hazards;
-    gpointer consumer;
-    uint32_t first = NO_INSTRUCTION, count = g_hash_table_size(walk->hazards);
-    g_hash_table_iter_init(&hazards, walk->hazards);
-    while (g_hash_table_iter_next(&hazards, &consumer, NULL))
-        first = MIN(first, GPOINTER_TO_UINT(consumer));
+    g_autoptr(GPtrArray) hazards = sorted_hazards(&walk->found);
+    unsigned count = hazards->len;
     if (!count)
         return;
-    const Hazard *hazard = g_hash_table_lookup(walk->hazards, GUINT_TO_POINTER(first));
+    const Hazard *hazard = hazards->pdata[0];
     Finding *fault = describe(walk, hazard);
     g_autofree char *more = g_strdup_printf("; the function has %u such places", count);
-    report_hazard(walk, first, hazard,
+    report_hazard(walk, hazard,
                   finding_new(RULE_FLAT_MAY_REACH_LDS, "if a flat access here reaches LDS, %s%s",
                               fault->message, count > 1 ? more : ""));
     finding_free(fault);

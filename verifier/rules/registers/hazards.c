@@ -3,35 +3,106 @@
 
 #include "base/bits.h"
 
-static Hazard *hazard_at(RegisterWalk *walk, uint32_t index, const ScoreEntry *entry, Use use,
-                         const Operand *operand) {
-    if (!walk->hazards)
-        walk->hazards = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Hazard *hazard = g_hash_table_lookup(walk->hazards, GUINT_TO_POINTER(index));
+static void hazard_free(gpointer data) {
+    Hazard *hazard = data;
+    g_free(hazard->relations);
+    g_free(hazard->when);
+    g_clear_pointer(&hazard->uses, g_array_unref);
+    g_free(hazard);
+}
+
+void breaches_clear(Breaches *breaches) {
+    g_clear_pointer(&breaches->hazards, g_hash_table_unref);
+    g_clear_pointer(&breaches->menders, g_hash_table_unref);
+}
+
+static int compare_consumers(gconstpointer first, gconstpointer second) {
+    uint32_t a = (*(Hazard *const *)first)->consumer, b = (*(Hazard *const *)second)->consumer;
+    return (a > b) - (a < b);
+}
+
+GPtrArray *sorted_hazards(const Breaches *breaches) {
+    GPtrArray *hazards = g_ptr_array_new();
+    GHashTableIter all;
+    gpointer hazard;
+    g_hash_table_iter_init(&all, breaches->hazards);
+    while (g_hash_table_iter_next(&all, NULL, &hazard))
+        g_ptr_array_add(hazards, hazard);
+    g_ptr_array_sort(hazards, compare_consumers);
+    return hazards;
+}
+
+static gpointer suspect_key(const ScoreEntry *entry) {
+    return GUINT_TO_POINTER((unsigned)entry->first * (MAX_QUEUES + 1) + entry->queue);
+}
+
+bool is_suspect(const RegisterWalk *walk, const ScoreEntry *entry) {
+    return g_hash_table_contains(walk->suspects, suspect_key(entry));
+}
+
+/* A later pass only narrows what an earlier one found. */
+static bool is_admitted(RegisterWalk *walk, uint32_t index, const ScoreEntry *entry) {
+    if (walk->suspected.hazards)
+        return has_hazard(&walk->suspected, index) ||
+               g_hash_table_contains(walk->suspected.menders, GUINT_TO_POINTER(index));
+    walk->suspects = walk->suspects ? walk->suspects : g_hash_table_new(NULL, NULL);
+    g_hash_table_add(walk->suspects, suspect_key(entry));
+    return true;
+}
+
+static void await(Hazard *hazard, const Isa *isa, const ScoreEntry *entry, unsigned age) {
+    uint8_t *count = &hazard->counts[isa->queues[entry->queue].counter];
+    *count = MIN(*count, age);
+    hazard->queues |= 1U << entry->queue;
+}
+
+/* Gives the hazard at an instruction, or NULL where the entry makes none. */
+static Hazard *add_breach(RegisterWalk *walk, uint32_t index, const ScoreEntry *entry, Use use,
+                          const Operand *operand) {
+    Breaches *found = &walk->found;
+    if (!is_admitted(walk, index, entry))
+        return NULL;
+    if (entry->is_mended) {
+        g_hash_table_insert(found->menders, GUINT_TO_POINTER(index), GUINT_TO_POINTER(entry->producer));
+        return NULL;
+    }
+    if (!found->hazards)
+        *found = (Breaches){g_hash_table_new_full(NULL, NULL, NULL, hazard_free),
+                            g_hash_table_new(NULL, NULL)};
+    Hazard *hazard = g_hash_table_lookup(found->hazards, GUINT_TO_POINTER(index));
     bool is_new = !hazard;
     if (is_new) {
         hazard = g_new0(Hazard, 1);
+        hazard->consumer = index;
         memset(hazard->counts, NO_WAIT, sizeof hazard->counts);
-        g_hash_table_insert(walk->hazards, GUINT_TO_POINTER(index), hazard);
+        g_hash_table_insert(found->hazards, GUINT_TO_POINTER(index), hazard);
     }
     if (is_new || use < hazard->use || (use == hazard->use && entry->age < hazard->entry.age)) {
         hazard->entry = *entry;
         hazard->use = use;
         hazard->register_number = operand ? MAX(operand->value, entry->first) : entry->first;
     }
+    await(hazard, walk->code->isa, entry, use == USE_ISSUE ? 0 : entry->age);
+    if (walk->met)
+        g_ptr_array_add(walk->met, hazard);
     return hazard;
 }
 
-static void await(uint8_t *counts, const Isa *isa, const ScoreEntry *entry) {
-    uint8_t *count = &counts[isa->queues[entry->queue].counter];
-    *count = MIN(*count, entry->age);
-}
-
 /* One wait is missing at the entry, however many counters it has to name. */
-static void await_caller(uint8_t *counts, const Isa *isa, const Scoreboard *board) {
-    for (uint32_t i = 0; i < board->count; i++)
+static void mend(const Isa *isa, Scoreboard *board, Hazard *hazard) {
+    for (uint32_t i = 0; hazard->entry.producer == NO_INSTRUCTION && i < board->count; i++)
         if (board->items[i].producer == NO_INSTRUCTION)
-            await(counts, isa, &board->items[i]);
+            await(hazard, isa, &board->items[i], board->items[i].age);
+    g_auto(Scoreboard) mended = {0};
+    for (uint32_t i = 0; i < board->count; i++) {
+        ScoreEntry entry = board->items[i];
+        entry.producer = entry.is_mended ? entry.producer : hazard->consumer;
+        entry.is_mended = true;
+        if (entry_is_retired_by(&entry, isa, hazard->counts))
+            scoreboard_add(&mended, &entry);
+    }
+    scoreboard_wait(board, isa, hazard->counts);
+    scoreboard_take_fresh(board, &mended);
 }
 
 static bool halves_meet(RegisterWalk *walk, const ScoreEntry *entry, uint32_t index,
@@ -82,17 +153,17 @@ void judge_use(RegisterWalk *walk, Scoreboard *board, uint32_t index, const Inst
         if (!operand)
             continue;
         Use use = entry->is_result && operand->flags & OPERAND_READ ? USE_READ : USE_WRITE;
+        if (walk->conditions && !entry->is_mended && is_harmless(walk, entry, index, operands, operand))
+            continue;
         if (use == USE_READ || !keeps_order(walk, entry, index, class)) {
-            hazard = hazard_at(walk, index, entry, use, operand);
-            await(hazard->counts, isa, entry);
+            Hazard *own = add_breach(walk, index, entry, use, operand);
+            hazard = own ? own : hazard;
         } else if (!entry->is_result) {
             ended |= 1U << entry->queue; /* it is held back behind all the readers */
         }
     }
-    if (hazard && hazard->entry.producer == NO_INSTRUCTION)
-        await_caller(hazard->counts, isa, board);
     if (hazard)
-        scoreboard_wait(board, isa, hazard->counts);
+        mend(isa, board, hazard);
     if (ended)
         scoreboard_end(board, ended, 0);
 }
@@ -103,17 +174,15 @@ void judge_issue(RegisterWalk *walk, Scoreboard *board, uint32_t index,
     Hazard *hazard = NULL;
     for (const ScoreEntry *entry = board->items; entry < board->items + board->count; entry++)
         if (entry->orders & class->barred_in) {
-            hazard = hazard_at(walk, index, entry, USE_ISSUE, NULL);
-            hazard->counts[isa->queues[entry->queue].counter] = 0;
+            Hazard *own = add_breach(walk, index, entry, USE_ISSUE, NULL);
+            hazard = own ? own : hazard;
         }
     if (hazard)
-        scoreboard_wait(board, isa, hazard->counts);
+        mend(isa, board, hazard);
 }
 
 void judge_return(RegisterWalk *walk, const Scoreboard *board, uint32_t index) {
-    for (uint32_t i = 0; i < board->count; i++) {
-        const ScoreEntry *entry = &board->items[i];
+    for (const ScoreEntry *entry = board->items; entry < board->items + board->count; entry++)
         if (entry->producer != NO_INSTRUCTION)
-            await(hazard_at(walk, index, entry, USE_RETURN, NULL)->counts, walk->code->isa, entry);
-    }
+            add_breach(walk, index, entry, USE_RETURN, NULL);
 }

@@ -42,7 +42,7 @@ static bool may_span_pages(RegisterWalk *walk, uint32_t index, const Operands *l
                            int32_t base) {
     enum { MOST_STEPS = 256 };
     const Code *code = walk->code;
-    if (!code->is_kernel || function_launch(walk->facts->function).preloads_arguments ||
+    if (!code->is_kernel || function_launch(walk->facts->function).preloaded_words ||
         (uint32_t)load->offsets[0] % ARGUMENT_ALIGNMENT + bytes <= ARGUMENT_ALIGNMENT ||
         index > MOST_STEPS)
         return false;
@@ -90,7 +90,7 @@ static void judge_clause(RegisterWalk *walk, Clause *clause) {
             continue;
         if (clause->end - clause->first == 1)
             judge_lone_load(walk, index, &operands, number);
-        else if (!walk->hazards || !g_hash_table_contains(walk->hazards, GUINT_TO_POINTER(index)))
+        else if (!has_hazard(&walk->found, index))
             report_clause(walk, clause->first, index, number);
         return;
     }
@@ -99,7 +99,7 @@ static void judge_clause(RegisterWalk *walk, Clause *clause) {
 void check_scalar_clauses(RegisterWalk *walk) {
     const Code *code = walk->code;
     bool judges_lone = walk->advises || code->processor->features[FEATURE_WIDE_REPLAY];
-    if (!may_replay_scalars(walk) || (walk->are_clauses_clear && !walk->hazards && !judges_lone))
+    if (!may_replay_scalars(walk) || (walk->are_clauses_clear && !walk->suspects && !judges_lone))
         return;
     if (walk_switch(walk, FEATURE_XNACK, 0) == SWITCH_EITHER && !walk->advises &&
         !function_has_target_id(walk->facts->function))

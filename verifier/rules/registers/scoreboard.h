@@ -16,7 +16,8 @@ typedef struct ScoreEntry {
     union {
         struct {
             uint16_t first, count;
-            uint8_t halves : 7;
+            uint8_t halves : 6;
+            bool is_mended : 1; /* the wait that a hazard lacks would have retired it */
             bool is_result : 1;
             uint8_t queue;
             uint8_t finish_queue; /* of a late read: where the whole operation counts */
@@ -24,7 +25,7 @@ typedef struct ScoreEntry {
         };
         uint64_t key; /* a set holds only the youngest of the entries with one key */
     };
-    uint32_t producer;       /* NO_INSTRUCTION for the caller */
+    uint32_t producer;       /* NO_INSTRUCTION for the caller; once mended, that hazard */
     uint32_t path;           /* for the owner of the set */
     uint8_t age, finish_age; /* on any path, at least so many came after it */
     bool is_fresh;           /* it changed the set that it is in */

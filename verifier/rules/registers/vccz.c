@@ -34,8 +34,7 @@ static void transfer(void *context, void *state_pointer, const Block *block, boo
         } else if (state->spoiler == NO_INSTRUCTION) {
             continue;
         } else if (tests_vcc(code, i)) {
-            if (settled &&
-                !(walk->hazards && g_hash_table_contains(walk->hazards, GUINT_TO_POINTER(i))))
+            if (settled && !has_hazard(&walk->found, i))
                 report_stale_vccz(walk, state->spoiler, i, state->loads.queues);
             *state = (State){.spoiler = NO_INSTRUCTION}; /* as if it were mended */
         } else if (!state->loads.queues &&

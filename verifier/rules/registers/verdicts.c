@@ -17,29 +17,25 @@ static RegisterWalk walk_again(const RegisterWalk *first, unsigned denied) {
     return walk;
 }
 
-static bool has_hazard(const RegisterWalk *walk, gpointer instruction) {
-    return walk->hazards && g_hash_table_contains(walk->hazards, instruction);
-}
-
 static void mark_vanished(RegisterWalk *walk, const RegisterWalk *other, bool only_unmarked) {
     GHashTableIter hazards;
     gpointer instruction, value;
-    g_hash_table_iter_init(&hazards, walk->hazards);
+    g_hash_table_iter_init(&hazards, walk->found.hazards);
     while (g_hash_table_iter_next(&hazards, &instruction, &value)) {
         Hazard *hazard = value;
-        if (!has_hazard(other, instruction) && !(only_unmarked && hazard->premises))
+        if (!has_hazard(&other->found, GPOINTER_TO_UINT(instruction)) && !(only_unmarked && hazard->premises))
             hazard->premises |= other->denied;
     }
 }
 
 static gboolean is_in_walk(gpointer instruction, gpointer hazard, gpointer walk) {
     (void)hazard;
-    return has_hazard(walk, instruction);
+    return has_hazard(&((const RegisterWalk *)walk)->found, GPOINTER_TO_UINT(instruction));
 }
 
 static void drop_known(RegisterWalk *walk, const RegisterWalk *known) {
-    if (walk->hazards)
-        g_hash_table_foreach_remove(walk->hazards, is_in_walk, (gpointer)known);
+    if (walk->found.hazards)
+        g_hash_table_foreach_remove(walk->found.hazards, is_in_walk, (gpointer)known);
 }
 
 /* The wait that mends a doubtful fault is taken as given, and so may hide a sure one after it. */
@@ -51,14 +47,14 @@ static void weigh_premises(RegisterWalk *walk, unsigned premises) {
     g_auto(RegisterWalk) without_all = walk_again(walk, premises);
     mark_vanished(walk, &without_all, true);
     drop_known(&without_all, walk);
-    if (without_all.hazards)
+    if (without_all.found.hazards)
         report_hazards(&without_all);
 }
 
 void conclude_walk(RegisterWalk *walk) {
-    if (walk->hazards && walk->assumed & ~GUESSES)
+    if (walk->found.hazards && walk->assumed & ~GUESSES)
         weigh_premises(walk, walk->assumed & ~GUESSES);
-    if (walk->hazards)
+    if (walk->found.hazards)
         report_hazards(walk);
     else if (walk->slack && !walk->is_unchecked)
         report_slack(walk);
@@ -69,6 +65,6 @@ void conclude_walk(RegisterWalk *walk) {
         return;
     g_auto(RegisterWalk) literal = walk_again(walk, GUESSES);
     drop_known(&literal, walk);
-    if (literal.hazards)
+    if (literal.found.hazards)
         report_flat_hazards(&literal);
 }

@@ -26,7 +26,7 @@ typedef struct Batch {
     JoinPoint joins[BATCH_JOINS];
 } Batch;
 
-typedef struct Flow {
+struct Flow {
     RegisterWalk walk; /* a copy, since the sweep reads it at every step */
     Scoreboard board;
     RegisterFilter filter; /* of those entries */
@@ -42,7 +42,8 @@ typedef struct Flow {
     unsigned late_queues;       /* those that hold more than results */
     unsigned
         watched_queues; /* those of replay, or else of scalar loads if their clauses are screened */
-} Flow;
+    bool is_blockwise; /* its caller follows the branches */
+};
 
 inline bool walk_operands(RegisterWalk *walk, uint32_t index, Operands *operands) {
     if (G_UNLIKELY(!walk->code->reader->read_operands(walk->code, index, operands))) {
@@ -146,7 +147,10 @@ static void arrive(Flow *flow, uint32_t instruction, uint32_t branch) {
 
 static void transfer_control(Flow *flow, uint32_t index, Effect effect) {
     uint32_t target = flow->walk.code->instructions[index].target;
-    if (effect <= EFFECT_INDIRECT && target != NO_INSTRUCTION)
+    bool stays = effect <= EFFECT_INDIRECT && target != NO_INSTRUCTION;
+    if (stays && flow->is_blockwise)
+        return;
+    if (stays)
         arrive(flow, target, index);
     else if (effect == EFFECT_INDIRECT)
         leave_function(&flow->walk, &flow->board, index);
@@ -285,6 +289,27 @@ static void carry_on_from_queue(Flow *flow) {
     }
 }
 
+Scoreboard *flow_restart(Flow *flow) {
+    flow->is_blockwise = true;
+    scoreboard_empty(&flow->board);
+    return &flow->board;
+}
+
+uint32_t flow_through(Flow *flow, const Block *block, bool makes_entries) {
+    uint32_t index = block->first;
+    while (index < block->end && (makes_entries || flow->board.count)) {
+        bool is_clear;
+        index = skip(flow, index, block->end, &is_clear);
+        if (index < block->end)
+            step(flow, index++, makes_entries, is_clear);
+    }
+    return index - block->first;
+}
+
+uint32_t flow_extend_path(Flow *flow, uint32_t branch, uint32_t path) {
+    return extend_path(flow, branch, path);
+}
+
 static void flow_clear(Flow *flow) {
     scoreboard_clear(&flow->board);
     for (Batch *batch = flow->batch, *earlier; batch; batch = earlier) {
@@ -311,13 +336,19 @@ void walk_function(RegisterWalk *walk) {
     sweep(&flow);
     while (flow.first_queued)
         carry_on_from_queue(&flow);
+    if (flow.walk.found.hazards) {
+        flow.walk.advises = false; /* the sweep has measured the waits */
+        confirm_hazards(&flow.walk, &flow);
+        flow.walk.advises = walk->advises;
+    }
     *walk = flow.walk;
 }
 
 void walk_clear(RegisterWalk *walk) {
     g_free(walk->taken);
     g_free(walk->replay_modes);
-    g_clear_pointer(&walk->hazards, g_hash_table_unref);
+    breaches_clear(&walk->found);
+    g_clear_pointer(&walk->suspects, g_hash_table_unref);
     g_clear_pointer(&walk->slack, g_hash_table_unref);
 }
 

@@ -4,7 +4,7 @@
 
 #include "rules/registers/scoreboard.h"
 #include "rules/rules.h"
-#include "target/function.h"
+#include "value/conditions.h"
 
 /* A branch that an entry took. `ScoreEntry.path` is the last of them, counted from 1; 0 is none. */
 typedef struct TakenBranch {
@@ -21,12 +21,24 @@ typedef enum Premise {
 
 /* An instruction that comes too early, with one of the entries that it breaks. */
 typedef struct Hazard {
+    uint32_t consumer;
     ScoreEntry entry;
     Use use;
     unsigned register_number;
     uint8_t counts[MAX_COUNTERS]; /* the weakest wait that ends all of them */
+    unsigned queues;              /* in which those count */
     unsigned premises;            /* bit n: it is no fault without Premise n */
+    Relations *relations;         /* what holds on its paths, or NULL */
+    char *when;                   /* the same in words, or NULL */
+    struct Hazard *leader;        /* the one whose wait mends it too, or itself */
+    GArray *uses;                 /* of a leader: the other instructions that it mends, or NULL */
 } Hazard;
+
+/* Both are NULL until there is a hazard, and both are by instruction. */
+typedef struct Breaches {
+    GHashTable *hazards;
+    GHashTable *menders; /* of one that comes too early only while another lacks its wait: that one */
+} Breaches;
 
 /* By counter: the highest count that would do for a wait, or NO_WAIT if no register needs it. */
 typedef struct Slack {
@@ -39,11 +51,18 @@ typedef struct RegisterWalk {
     const Code *code;
     uint8_t *banks;       /* by instruction, or NULL where none is set; not the walk's own */
     TakenBranch *taken;   /* NULL until there is one, as are these two: */
-    GHashTable *hazards;  /* by instruction */
+    GHashTable *suspects; /* the keys of the entries that the sweep saw broken */
     GHashTable *slack;    /* by wait */
+    Breaches found;
     unsigned used_queues; /* known once there is `slack` */
     bool advises, is_unchecked;
     bool are_clauses_clear; /* the sweep saw that no clause of scalar loads reads its results */
+
+    /* Only while hazards are confirmed. */
+    Breaches suspected;
+    GPtrArray *met;               /* the hazards of the block at hand */
+    const Conditions *conditions; /* where they have the vector registers too */
+    bool has_looped;              /* the entries may have gone round a loop */
 
     unsigned assumed, denied; /* bit n: it has met Premise n, and is to take that as false */
     unsigned known_switches;  /* bit n: it has switches[n] */
@@ -57,6 +76,21 @@ void walk_function(RegisterWalk *walk);
 void walk_clear(RegisterWalk *walk);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RegisterWalk, walk_clear)
 bool walk_operands(RegisterWalk *walk, uint32_t index, Operands *operands);
+
+/* The sweep's step, for one block at a time. The first gives an empty scoreboard to fill, and the
+ * second says how many instructions that was carried over. */
+typedef struct Flow Flow;
+Scoreboard *flow_restart(Flow *flow);
+uint32_t flow_through(Flow *flow, const Block *block, bool makes_entries);
+uint32_t flow_extend_path(Flow *flow, uint32_t branch, uint32_t path);
+
+/* confirm.c and harmless.c */
+void confirm_hazards(RegisterWalk *walk, Flow *flow);
+bool is_harmless(RegisterWalk *walk, const ScoreEntry *entry, uint32_t index,
+                 const Operands *operands, const Operand *operand);
+
+/* merging.c: a new array of the leaders. */
+GPtrArray *merge_hazards(RegisterWalk *walk);
 
 /* premises.c */
 Switch walk_switch(RegisterWalk *walk, FeatureId id, uint32_t index);
@@ -74,13 +108,20 @@ static inline const InstructionClass *walk_class(RegisterWalk *walk, uint32_t in
 /* replay_modes.c: sets `replay_modes`, or else the switch. */
 void find_replay_modes(RegisterWalk *walk);
 
-/* hazards.c. After a use that comes too early the entries are as if the missing wait were there, so
- * that one fault gives one finding. */
+/* hazards.c. After a use that comes too early the entries that the missing wait would retire
+ * are marked as mended, so that one fault gives one finding. */
 void judge_use(RegisterWalk *walk, Scoreboard *board, uint32_t index, const InstructionClass *class,
                const Operands *operands);
 void judge_issue(RegisterWalk *walk, Scoreboard *board, uint32_t index,
                  const InstructionClass *class);
 void judge_return(RegisterWalk *walk, const Scoreboard *board, uint32_t index);
+bool is_suspect(const RegisterWalk *walk, const ScoreEntry *entry);
+GPtrArray *sorted_hazards(const Breaches *breaches);
+void breaches_clear(Breaches *breaches);
+
+static inline bool has_hazard(const Breaches *breaches, uint32_t index) {
+    return breaches->hazards && g_hash_table_contains(breaches->hazards, GUINT_TO_POINTER(index));
+}
 
 /* The operand that an entry forbids, or NULL. One that is read comes before one that is written. */
 const Operand *entry_conflict(RegisterWalk *walk, const ScoreEntry *entry, uint32_t index,

@@ -1,0 +1,209 @@
+/* Keeps those of the sweep's hazards that lie on a feasible path. The suspect entries of each block
+ * are followed together by value/paths.h, with their scoreboard as the stage of a path.
+ *
+ *     if c: load v0      The sweep joins the arms, and suspects the use. Here the load's entry is
+ *     if c: wait         followed with c known, so it never skips the wait.
+ *     use v0
+ *
+ * The scalar registers refute most suspects, so only what they leave pays for the vector ones. */
+#include "rules/registers/walk.h"
+
+#include "value/paths.h"
+
+enum { SEED_STAGE = NO_STAGE - 1 };
+
+typedef struct Stage {
+    uint32_t count, has_looped;
+    ScoreEntry entries[];
+} Stage;
+
+/* A hazard, and a path on which it was met. */
+typedef struct Meeting {
+    Hazard *hazard;
+    const Arrival *arrival;
+} Meeting;
+
+typedef struct Confirmer {
+    RegisterWalk *walk;
+    Flow *flow;
+    const Cfg *cfg;
+    Budget *budget;
+    GPtrArray *stages;   /* of GBytes, each a Stage */
+    GHashTable *numbers; /* of those stages, from 1 */
+    GArray *meetings;
+} Confirmer;
+
+static uint32_t stage_of(Confirmer *confirmer, const Scoreboard *board, bool has_looped) {
+    Stage *stage = g_malloc0(sizeof *stage + board->count * sizeof(ScoreEntry));
+    stage->has_looped = has_looped;
+    for (const ScoreEntry *entry = board->items; entry < board->items + board->count; entry++) {
+        if (!is_suspect(confirmer->walk, entry))
+            continue;
+        ScoreEntry *own = &stage->entries[stage->count++]; /* the bytes between stay 0 */
+        own->key = entry->key;
+        own->producer = entry->producer;
+        own->age = entry->age;
+        own->finish_age = entry->finish_age;
+    }
+    size_t size = sizeof *stage + stage->count * sizeof(ScoreEntry);
+    g_autoptr(GBytes) bytes = g_bytes_new_take(stage, size);
+    budget_spend(confirmer->budget, size);
+    if (!stage->count)
+        return NO_STAGE;
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(confirmer->numbers, bytes));
+    if (number)
+        return number - 1;
+    g_ptr_array_add(confirmer->stages, g_bytes_ref(bytes));
+    g_hash_table_insert(confirmer->numbers, bytes, GUINT_TO_POINTER(confirmer->stages->len));
+    return confirmer->stages->len - 1;
+}
+
+static bool closes_loop(const Cfg *cfg, uint32_t block) {
+    for (Neighbours to = cfg_neighbours(cfg, block, FORWARD); to.first < to.end; to.first++)
+        if (*to.first != NO_BLOCK && cfg_retreats(cfg, block, *to.first))
+            return true;
+    return false;
+}
+
+/* The note of an arrival is its path, as a ScoreEntry has it. */
+static uint32_t carry(void *context, Arrival *arrival) {
+    Confirmer *confirmer = context;
+    RegisterWalk *walk = confirmer->walk;
+    const Block *block = &confirmer->cfg->blocks[arrival->block];
+    Scoreboard *board = flow_restart(confirmer->flow);
+    walk->has_looped = false;
+    if (arrival->from) {
+        const Stage *stage = g_bytes_get_data(confirmer->stages->pdata[arrival->stage], NULL);
+        uint32_t branch = confirmer->cfg->blocks[arrival->from->block].end - 1;
+        arrival->note = arrival->edge == EDGE_TAKEN
+                            ? flow_extend_path(confirmer->flow, branch, arrival->from->note)
+                            : arrival->from->note;
+        walk->has_looped = stage->has_looped;
+        for (uint32_t i = 0; i < stage->count; i++) {
+            ScoreEntry entry = stage->entries[i];
+            entry.path = arrival->note;
+            scoreboard_add(board, &entry);
+        }
+    } else if (!arrival->block) {
+        enter_function(board, walk->code);
+    }
+    budget_spend(confirmer->budget, 4 * (uint64_t)flow_through(confirmer->flow, block, !arrival->from));
+    for (unsigned i = 0; walk->conditions && i < walk->met->len; i++)
+        g_array_append_val(confirmer->meetings, ((Meeting){walk->met->pdata[i], arrival}));
+    g_ptr_array_set_size(walk->met, 0);
+    return board->count ? stage_of(confirmer, board,
+                                   walk->conditions && (walk->has_looped || closes_loop(confirmer->cfg, arrival->block)))
+                        : NO_STAGE;
+}
+
+/* What is said of a hazard must hold on all of its paths. */
+static void join_meetings(Confirmer *confirmer, const Conditions *conditions) {
+    for (unsigned i = 0; i < confirmer->meetings->len; i++) {
+        Meeting meeting = g_array_index(confirmer->meetings, Meeting, i);
+        const Relations *own = meeting.arrival->relations;
+        Relations both;
+        const Relations *known = meeting.hazard->relations ? meeting.hazard->relations : own;
+        memcpy(&both, known, relations_size(known));
+        relations_join(&conditions->domain, &both, own, false);
+        g_free(meeting.hazard->relations);
+        meeting.hazard->relations = g_memdup2(&both, relations_size(&both));
+    }
+    g_array_set_size(confirmer->meetings, 0);
+}
+
+static void describe_paths(RegisterWalk *walk, const Conditions *conditions, const Paths *paths) {
+    g_autoptr(GPtrArray) hazards = sorted_hazards(&walk->found);
+    for (unsigned i = 0; i < hazards->len; i++) {
+        Hazard *hazard = hazards->pdata[i];
+        uint32_t block = cfg_block_of(conditions->cfg, hazard->consumer);
+        if (hazard->relations && paths_usual(paths, block))
+            hazard->when = conditions_describe(conditions, hazard->relations, paths_usual(paths, block));
+    }
+}
+
+static void want_block(gpointer instruction, gpointer value, gpointer context) {
+    (void)value;
+    const Conditions *wanted = context;
+    ((bool *)wanted->is_wanted)[cfg_block_of(wanted->cfg, GPOINTER_TO_UINT(instruction))] = true;
+}
+
+/* Puts into the walk's `found` those of its `suspected` that it cannot refute. False if the budget
+ * ran out. */
+static bool confirm(RegisterWalk *walk, Flow *flow, Detail detail) {
+    const Cfg *cfg = facts_cfg(walk->facts);
+    Budget budget = budget_for(walk->code);
+    g_autofree bool *is_wanted = g_new0(bool, cfg->block_count);
+    g_hash_table_foreach(walk->suspected.hazards, want_block, &(Conditions){cfg, is_wanted, .values = NULL});
+    g_hash_table_foreach(walk->suspected.menders, want_block, &(Conditions){cfg, is_wanted, .values = NULL});
+    want_predecessors(cfg, is_wanted);
+    g_autoptr(Conditions) conditions =
+        conditions_new(walk->facts->function, cfg, detail, is_wanted, &budget);
+    g_autoptr(Paths) paths = paths_new(conditions);
+    g_autoptr(GPtrArray) stages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    g_autoptr(GArray) meetings = g_array_new(FALSE, FALSE, sizeof(Meeting));
+    Confirmer confirmer = {walk, flow, cfg, &budget, stages, numbers, meetings};
+    walk->conditions = detail == DETAIL_PATHS ? conditions : NULL;
+    for (uint32_t id = 0; id < cfg->block_count && budget_lasts(&budget); id++)
+        if (is_wanted[id] && paths_run(paths, id, SEED_STAGE, carry, &confirmer)) {
+            join_meetings(&confirmer, conditions);
+            g_hash_table_remove_all(numbers);
+            g_ptr_array_set_size(stages, 0);
+        }
+    walk->conditions = NULL;
+    bool is_done = budget_lasts(&budget);
+    if (is_done && walk->found.hazards)
+        describe_paths(walk, conditions, paths);
+    return is_done;
+}
+
+static bool is_confirmed(const Breaches *found, const Hazard *suspect) {
+    const Hazard *hazard = g_hash_table_lookup(found->hazards, GUINT_TO_POINTER(suspect->consumer));
+    return hazard && !memcmp(hazard->counts, suspect->counts, sizeof hazard->counts);
+}
+
+/* Each block's entries went alone, and so did not see the waits that others were given. The sweep
+ * did, and is right about them where all its waits stand. */
+static void restore_menders(Breaches *found, const Breaches *swept) {
+    g_autoptr(GPtrArray) suspects = sorted_hazards(swept), hazards = sorted_hazards(found);
+    for (unsigned i = 0; i < suspects->len; i++)
+        if (!is_confirmed(found, suspects->pdata[i]))
+            return;
+    for (unsigned i = 0; i < hazards->len; i++) {
+        gpointer consumer = GUINT_TO_POINTER(((Hazard *)hazards->pdata[i])->consumer);
+        if (!g_hash_table_contains(swept->hazards, consumer)) {
+            g_hash_table_insert(found->menders, consumer, NULL);
+            g_hash_table_remove(found->hazards, consumer);
+        }
+    }
+    GHashTableIter uses;
+    gpointer use, mender;
+    g_hash_table_iter_init(&uses, found->menders);
+    while (g_hash_table_iter_next(&uses, &use, NULL))
+        if (g_hash_table_lookup_extended(swept->menders, use, NULL, &mender))
+            g_hash_table_iter_replace(&uses, mender);
+}
+
+void confirm_hazards(RegisterWalk *walk, Flow *flow) {
+    static const Detail details[] = {DETAIL_SCALARS, DETAIL_PATHS};
+    g_autoptr(GPtrArray) met = walk->met = g_ptr_array_new();
+    Breaches swept = walk->found;
+    for (unsigned i = 0; i < G_N_ELEMENTS(details) && walk->found.hazards; i++) {
+        walk->suspected = walk->found;
+        walk->found = (Breaches){0};
+        if (!confirm(walk, flow, details[i])) {
+            breaches_clear(&walk->found);
+            walk->found = walk->suspected;
+            break;
+        }
+        if (i)
+            breaches_clear(&walk->suspected);
+    }
+    walk->suspected = (Breaches){0};
+    walk->met = NULL;
+    if (walk->found.hazards == swept.hazards)
+        return;
+    if (walk->found.hazards)
+        restore_menders(&walk->found, &swept);
+    breaches_clear(&swept);
+}

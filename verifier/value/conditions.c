@@ -1,0 +1,287 @@
+#include "value/conditions.h"
+
+#include "value/estimates.h"
+
+enum { MOST_COPIES = 16 };
+
+typedef struct SlicePhi {
+    uint32_t block, number; /* of a register that holds it as the block starts */
+    ValueId value;
+} SlicePhi;
+
+void want_predecessors(const Cfg *cfg, bool *is_wanted) {
+    g_autofree uint32_t *stack = g_new(uint32_t, cfg->block_count);
+    uint32_t depth = 0;
+    for (uint32_t id = 0; id < cfg->block_count; id++)
+        if (is_wanted[id])
+            stack[depth++] = id;
+    while (depth)
+        for (Neighbours from = cfg_predecessors(cfg, stack[--depth]); from.first < from.end;
+             from.first++)
+            if (!is_wanted[*from.first])
+                is_wanted[stack[depth++] = *from.first] = true;
+}
+
+static bool is_phi(const SsaValue *node) {
+    return node->operation == SSA_PHI || node->operation == SSA_LOOP_PHI;
+}
+
+/* Twice the place of a block in the order, and 1 more but for its phis of forward edges, which stay
+ * as they are round its loop. */
+static uint32_t birth_in(const Cfg *cfg, uint32_t block, bool is_inside) {
+    return 2 * (cfg->position[block] + 1) + is_inside;
+}
+
+static void find_births(const Conditions *conditions) {
+    const Values *values = conditions->values;
+    const Cfg *cfg = conditions->cfg;
+    Variable *variables = conditions->domain.variables;
+    uint32_t next = 0, current = 0;
+    for (ValueId id = 0; id < values->ssa.count; id++) {
+        for (const Boundary *boundary; next < cfg->reachable_count; next++) {
+            if ((boundary = values->boundaries[cfg->order[next]]) && boundary->first_value > id)
+                break;
+            current = boundary ? birth_in(cfg, cfg->order[next], true) : current;
+        }
+        const SsaValue *node = ssa_at(&values->ssa, id);
+        Variable *own = &variables[id];
+        own->family = ZERO_VALUE;
+        own->needed = own->birth = 0;
+        own->is_vague = id == UNKNOWN_VALUE;
+        if (is_phi(node))
+            own->birth = birth_in(cfg, node->number, node->operation == SSA_LOOP_PHI);
+        else if (node->operation == SSA_UNKNOWN || node->operation == SSA_LOAD ||
+                 node->operation == SSA_OPAQUE)
+            own->birth = current;
+        else
+            for (unsigned i = 0; i < SSA_INPUTS; i++) {
+                own->birth = MAX(own->birth, variables[node->inputs[i]].birth);
+                own->is_vague |= variables[node->inputs[i]].is_vague;
+            }
+    }
+}
+
+static ValueId find_family(Variable *variables, ValueId id) {
+    while (variables[id].family != id)
+        id = variables[id].family = variables[variables[id].family].family;
+    return id;
+}
+
+typedef struct Slicer {
+    Conditions *conditions;
+    GArray *members; /* of ValueId */
+} Slicer;
+
+/* Takes a value into the slice, and into the family of `user` unless that is ZERO_VALUE. */
+static void add_member(Slicer *slicer, ValueId id, ValueId user) {
+    const Domain *domain = &slicer->conditions->domain;
+    const SsaValue *node = ssa_at(domain->ssa, id);
+    Variable *variables = domain->variables;
+    if (node->operation == SSA_CONSTANT) {
+        variables[id].overall = numbers_of(range_exactly(node->number));
+        return;
+    }
+    if (!variables[id].family) {
+        variables[id].family = id;
+        variables[id].overall = numbers_of(RANGE_ANY);
+        g_array_append_val(slicer->members, id);
+    }
+    if (user && id != UNKNOWN_VALUE)
+        variables[find_family(variables, id)].family = find_family(variables, user);
+}
+
+static void add_phi(Slicer *slicer, ValueId id, uint32_t block) {
+    const Values *values = slicer->conditions->values;
+    SlicePhi phi = {block, 0, id};
+    while (phi.number < SCALAR_COUNT && values->boundaries[block]->entering[phi.number] != id)
+        phi.number++;
+    if (phi.number == SCALAR_COUNT)
+        return;
+    g_array_append_val(slicer->conditions->phis, phi);
+    for (Neighbours from = cfg_predecessors(values->cfg, block); from.first < from.end; from.first++)
+        if (values->boundaries[*from.first])
+            add_member(slicer, values->boundaries[*from.first]->leaving[phi.number], id);
+}
+
+static void add_thresholds(const Domain *domain, const SsaValue *comparison) {
+    for (unsigned i = 0; i < 2; i++) {
+        const SsaValue *other = ssa_at(domain->ssa, comparison->inputs[1 - i]);
+        Threshold threshold;
+        threshold.value = ssa_base(domain->ssa, comparison->inputs[i], &threshold.number);
+        threshold.number = other->number - threshold.number;
+        if (other->operation == SSA_CONSTANT && is_phi(ssa_at(domain->ssa, threshold.value)))
+            g_array_append_val(domain->thresholds, threshold);
+    }
+}
+
+static bool is_tested(const Conditions *conditions, uint32_t block) {
+    return conditions->values->boundaries[block] && conditions->values->conditions[block];
+}
+
+static void find_slice(Slicer *slicer) {
+    Conditions *conditions = slicer->conditions;
+    add_member(slicer, ZERO_VALUE, ZERO_VALUE);
+    for (uint32_t block = 0; block < conditions->cfg->block_count; block++)
+        if (is_tested(conditions, block))
+            add_member(slicer, conditions->values->conditions[block], ZERO_VALUE);
+    for (unsigned next = 0; next < slicer->members->len; next++) {
+        ValueId id = g_array_index(slicer->members, ValueId, next);
+        const SsaValue *node = ssa_at(conditions->domain.ssa, id);
+        for (unsigned i = 0; is_computed(node) && i < SSA_INPUTS; i++)
+            add_member(slicer, node->inputs[i], id);
+        if (is_phi(node))
+            add_phi(slicer, id, node->number);
+        if (node->operation >= SSA_EQUAL)
+            add_thresholds(&conditions->domain, node);
+    }
+}
+
+/* What a scalar takes from a lane is bounded by what the lanes can hold. The widening of those
+ * estimates takes counts not to wrap, so none that follows a loop is a proof. */
+static void bound_lanes(const Conditions *conditions, const GArray *members) {
+    const Ssa *ssa = conditions->domain.ssa;
+    g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(ValueId));
+    for (unsigned i = 0; i < members->len; i++)
+        if (ssa_at(ssa, g_array_index(members, ValueId, i))->operation == SSA_FIRST_LANE)
+            g_array_append_val(taken, g_array_index(members, ValueId, i));
+    if (!taken->len)
+        return;
+    const ValueId *ids = (const ValueId *)taken->data;
+    g_auto(Evaluator) evaluator = evaluator_new(ssa, work_group_of(conditions->values->function),
+                                                conditions->domain.budget, ids, taken->len);
+    for (const ValueId *id = ids; id < ids + taken->len; id++)
+        if (!evaluator.follows_loop[*id])
+            conditions->domain.variables[*id].overall =
+                numbers_of(estimate_range(&evaluator.overall[*id]));
+}
+
+static void describe_variables(const Conditions *conditions) {
+    static const Relations nothing;
+    Variable *variables = conditions->domain.variables;
+    for (ValueId id = 0; id < conditions->domain.ssa->count; id++)
+        if (variables[id].family) {
+            variables[id].family = find_family(variables, id);
+            variables[id].overall = relations_evaluate(&conditions->domain, &nothing, id);
+        }
+    for (uint32_t at = 0; at < conditions->cfg->reachable_count; at++)
+        if (is_tested(conditions, conditions->cfg->order[at]))
+            variables[variables[conditions->values->conditions[conditions->cfg->order[at]]].family]
+                .needed = at + 1;
+}
+
+static int compare_phis(gconstpointer first, gconstpointer second) {
+    const SlicePhi *a = first, *b = second;
+    return (a->block > b->block) - (a->block < b->block);
+}
+
+static void index_blocks(Conditions *conditions) {
+    const Cfg *cfg = conditions->cfg;
+    GArray *phis = conditions->phis;
+    g_array_sort(phis, compare_phis);
+    for (uint32_t block = 0, next = 0; block <= cfg->block_count; block++) {
+        while (next < phis->len && g_array_index(phis, SlicePhi, next).block < block)
+            next++;
+        conditions->first_phi[block] = next;
+    }
+    uint32_t *earliest = conditions->earliest;
+    for (uint32_t at = cfg->reachable_count, least = at; at-- > 0; earliest[at] = least) {
+        least = MIN(least, at);
+        for (Neighbours to = cfg_neighbours(cfg, cfg->order[at], FORWARD); to.first < to.end;
+             to.first++)
+            least = *to.first == NO_BLOCK ? least : MIN(least, cfg->position[*to.first]);
+    }
+    for (uint32_t at = 0; at < cfg->reachable_count; at++)
+        earliest[at] = earliest[earliest[at]];
+}
+
+/* A jump that was not followed may lead to any block, with any values. */
+static bool has_lost_jump(const Cfg *cfg) {
+    const Code *code = cfg->code;
+    for (const Block *block = cfg->blocks; block < cfg->blocks + cfg->block_count; block++)
+        if (leaves_function(code, block->end - 1) &&
+            (code->is_kernel ||
+             !code_reads_register(code, block->end - 1, REGISTER_SCALAR + code->isa->return_address)))
+            return true;
+    return cfg->unreadable != NO_INSTRUCTION;
+}
+
+Conditions *conditions_new(const Function *function, const Cfg *cfg, Detail detail,
+                           const bool *is_wanted, Budget *budget) {
+    Conditions *conditions = g_new(Conditions, 1);
+    Values *values = values_before(function, cfg, detail, is_wanted);
+    *conditions = (Conditions){cfg,
+                               is_wanted,
+                               values,
+                               {&values->ssa, g_new(Variable, values->ssa.count),
+                                g_array_new(FALSE, FALSE, sizeof(Threshold)), budget},
+                               .keeps_arguments = detail == DETAIL_PATHS,
+                               .is_blind = cfg->reachable_count < cfg->block_count && has_lost_jump(cfg),
+                               .phis = g_array_new(FALSE, FALSE, sizeof(SlicePhi)),
+                               .first_phi = g_new(uint32_t, cfg->block_count + 1),
+                               .earliest = g_new(uint32_t, cfg->block_count)};
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(ValueId));
+    find_births(conditions);
+    find_slice(&(Slicer){conditions, members});
+    bound_lanes(conditions, members);
+    describe_variables(conditions);
+    index_blocks(conditions);
+    return conditions;
+}
+
+void conditions_free(Conditions *conditions) {
+    values_free(conditions->values);
+    g_free(conditions->domain.variables);
+    g_array_unref(conditions->domain.thresholds);
+    g_array_unref(conditions->phis);
+    g_free(conditions->first_phi);
+    g_free(conditions->earliest);
+    g_free(conditions);
+}
+
+/* Arguments that are kept only to be named leave room for what is still to be tested. */
+static void forget_unneeded(const Conditions *conditions, Relations *state, uint32_t block) {
+    const Domain *domain = &conditions->domain;
+    uint32_t earliest = conditions->earliest[conditions->cfg->position[block]], count = 0;
+    bool has_room = conditions->keeps_arguments && state->count < MOST_RELATIONS / 2;
+    for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
+        if (domain->variables[relation_family(domain, fact)].needed > earliest ||
+            (has_room && !domain->variables[fact->x].birth && !domain->variables[fact->y].birth))
+            state->list[count++] = *fact;
+    state->count = count;
+}
+
+bool conditions_follow(const Conditions *conditions, Relations *state, uint32_t from, Edge edge) {
+    const Cfg *cfg = conditions->cfg;
+    const Boundary *boundary = conditions->values->boundaries[from];
+    uint32_t to = cfg->blocks[from].successors[edge];
+    if (!boundary || conditions->is_blind) {
+        state->count = 0;
+        return true;
+    }
+    EdgeCondition condition = cfg_edge_condition(cfg, from, edge);
+    if (condition.tested.count && !relations_assume(&conditions->domain, state,
+                                                    conditions->values->conditions[from],
+                                                    condition.is_set))
+        return false;
+    PhiCopy copies[MOST_COPIES];
+    unsigned count = MIN(conditions->first_phi[to + 1] - conditions->first_phi[to], MOST_COPIES);
+    bool retreats = cfg_retreats(cfg, from, to);
+    for (unsigned i = 0; i < count; i++) {
+        const SlicePhi *phi = &g_array_index(conditions->phis, SlicePhi, conditions->first_phi[to] + i);
+        copies[i] = (PhiCopy){phi->value, boundary->leaving[phi->number]};
+    }
+    if (count || retreats)
+        relations_copy(&conditions->domain, state, copies, count, birth_in(cfg, to, retreats));
+    forget_unneeded(conditions, state, to);
+    return true;
+}
+
+bool conditions_is_one_number(const Conditions *conditions, ValueId id, uint32_t block,
+                              bool may_have_looped) {
+    const Cfg *cfg = conditions->cfg;
+    const Variable *variable = &conditions->domain.variables[id];
+    if (variable->is_vague || conditions->is_blind || !cfg_reaches(cfg, block))
+        return false;
+    uint32_t earliest = cfg->order[conditions->earliest[cfg->position[block]]];
+    return !may_have_looped || variable->birth < birth_in(cfg, earliest, true);
+}

@@ -1,0 +1,93 @@
+/* A relational abstract domain: zones with congruences. A state is a short list of facts about SSA
+ * values, each of which bounds the difference of two of them and knows some of its bits. What is
+ * assumed of a value is pushed back to its inputs, and then every related fact is tried again.
+ *
+ *     i < n, and i is even        i - n <= -1
+ *     not (i + 1 < n)             (i + 1) - n >= 0, so it is 0, and n is odd
+ *
+ * A fact that does not fit is left out, which only makes the state allow more. */
+#ifndef FENCELINE_VALUE_RELATIONS_H
+#define FENCELINE_VALUE_RELATIONS_H
+
+#include "flow/budget.h"
+#include "value/transfer.h"
+
+enum { MOST_RELATIONS = 40 };
+enum { AS_UNSIGNED, AS_SIGNED, SIGNEDNESS_COUNT };
+
+/* A difference: its bounds as a whole number, and its bits modulo 2^32. */
+typedef struct Difference {
+    int64_t low[SIGNEDNESS_COUNT], high[SIGNEDNESS_COUNT];
+    uint32_t zeros, ones;
+} Difference;
+
+/* Of x - y. A fact about one value has ZERO_VALUE for y. */
+typedef struct Relation {
+    ValueId x, y;
+    bool is_unequal; /* it says only that the difference is not 0 */
+    Difference difference;
+} Relation;
+
+/* With a count of 0 it allows everything. Only relations_size bytes of it are ever touched. */
+typedef struct Relations {
+    uint32_t count;
+    Relation list[MOST_RELATIONS];
+} Relations;
+
+static inline size_t relations_size(const Relations *relations) {
+    return offsetof(Relations, list) + relations->count * sizeof(Relation);
+}
+
+/* What holds of a value on every path. */
+typedef struct Variable {
+    Numbers overall;
+    ValueId family;  /* facts about values of different families have no bearing on each other */
+    uint32_t birth;  /* grows with the place, in the order, of the last block that can change it */
+    uint32_t needed; /* of a family: 1 + the last such place at which it is tested */
+    bool is_vague;   /* it is made from UNKNOWN_VALUE, so it is not one number */
+} Variable;
+
+/* A number that a value is compared with, at which its bounds may stop as they widen. */
+typedef struct Threshold {
+    ValueId value;
+    uint32_t number;
+} Threshold;
+
+typedef struct Domain {
+    const Ssa *ssa;
+    Variable *variables; /* by value */
+    GArray *thresholds;
+    Budget *budget;
+} Domain;
+
+/* What an edge brings to a phi. */
+typedef struct PhiCopy {
+    ValueId phi, value;
+} PhiCopy;
+
+/* Whether the domain looks into a value. Any other is a variable. */
+static inline bool is_computed(const SsaValue *node) {
+    return node->operation >= SSA_ADD || node->operation == SSA_SELECT;
+}
+
+static inline ValueId relation_family(const Domain *domain, const Relation *fact) {
+    return domain->variables[fact->x].family | domain->variables[fact->y].family;
+}
+
+/* The numbers that a value can be. */
+Numbers relations_evaluate(const Domain *domain, const Relations *state, ValueId id);
+
+bool relations_imply(const Domain *domain, const Relations *state, const Relation *fact);
+
+/* Assumes that a value is 0, or that it is not. False if the state rules that out. */
+bool relations_assume(const Domain *domain, Relations *state, ValueId id, bool is_set);
+
+/* Makes all the copies at once, and forgets the values whose birth is `reborn` or later. */
+void relations_copy(const Domain *domain, Relations *state, const PhiCopy *copies, unsigned count,
+                    uint32_t reborn);
+
+/* Weakens `state` to allow all that `other` does, and says whether that changed it. A state cannot
+ * go on changing for ever where this `widens`. */
+bool relations_join(const Domain *domain, Relations *state, const Relations *other, bool widens);
+
+#endif
