@@ -52,7 +52,7 @@ ArgumentRegisters function_argument_registers(const Function *function) {
     Text text = bytes ? (Text){0} : listing_function(module->listing, function->index)->descriptor;
     ArgumentRegisters registers = {
         .first_preloaded_word =
-            bytes ? (bytes[PRELOAD_BYTE] | bytes[PRELOAD_BYTE + 1] << CHAR_BIT) >> PRELOAD_BITS
+            bytes ? (uint32_t)(bytes[PRELOAD_BYTE] | bytes[PRELOAD_BYTE + 1] << CHAR_BIT) >> PRELOAD_BITS
                   : directive_value(text, ".amdhsa_user_sgpr_kernarg_preload_offset")};
     for (unsigned i = 0; i < G_N_ELEMENTS(user_registers); i++) {
         registers.pointer = i == ARGUMENTS_PROPERTY ? registers.first_preloaded : registers.pointer;

@@ -157,14 +157,14 @@ static bool confirm(RegisterWalk *walk, Flow *flow, Detail detail) {
     return is_done;
 }
 
-static bool is_confirmed(const Breaches *found, const Hazard *suspect) {
+static bool is_confirmed(const Hazards *found, const Hazard *suspect) {
     const Hazard *hazard = g_hash_table_lookup(found->hazards, GUINT_TO_POINTER(suspect->consumer));
     return hazard && !memcmp(hazard->counts, suspect->counts, sizeof hazard->counts);
 }
 
 /* Each block's entries went alone, and so did not see the waits that others were given. The sweep
  * did, and is right about them where all its waits stand. */
-static void restore_menders(Breaches *found, const Breaches *swept) {
+static void restore_menders(Hazards *found, const Hazards *swept) {
     g_autoptr(GPtrArray) suspects = sorted_hazards(swept), hazards = sorted_hazards(found);
     for (unsigned i = 0; i < suspects->len; i++)
         if (!is_confirmed(found, suspects->pdata[i]))
@@ -187,23 +187,23 @@ static void restore_menders(Breaches *found, const Breaches *swept) {
 void confirm_hazards(RegisterWalk *walk, Flow *flow) {
     static const Detail details[] = {DETAIL_SCALARS, DETAIL_PATHS};
     g_autoptr(GPtrArray) met = walk->met = g_ptr_array_new();
-    Breaches swept = walk->found;
+    Hazards swept = walk->found;
     for (unsigned i = 0; i < G_N_ELEMENTS(details) && walk->found.hazards; i++) {
         walk->suspected = walk->found;
-        walk->found = (Breaches){0};
+        walk->found = (Hazards){0};
         if (!confirm(walk, flow, details[i])) {
-            breaches_clear(&walk->found);
+            hazards_clear(&walk->found);
             walk->found = walk->suspected;
             break;
         }
         if (i)
-            breaches_clear(&walk->suspected);
+            hazards_clear(&walk->suspected);
     }
-    walk->suspected = (Breaches){0};
+    walk->suspected = (Hazards){0};
     walk->met = NULL;
     if (walk->found.hazards == swept.hazards)
         return;
     if (walk->found.hazards)
         restore_menders(&walk->found, &swept);
-    breaches_clear(&swept);
+    hazards_clear(&swept);
 }

@@ -11,9 +11,9 @@ static void hazard_free(gpointer data) {
     g_free(hazard);
 }
 
-void breaches_clear(Breaches *breaches) {
-    g_clear_pointer(&breaches->hazards, g_hash_table_unref);
-    g_clear_pointer(&breaches->menders, g_hash_table_unref);
+void hazards_clear(Hazards *found) {
+    g_clear_pointer(&found->hazards, g_hash_table_unref);
+    g_clear_pointer(&found->menders, g_hash_table_unref);
 }
 
 static int compare_consumers(gconstpointer first, gconstpointer second) {
@@ -21,11 +21,11 @@ static int compare_consumers(gconstpointer first, gconstpointer second) {
     return (a > b) - (a < b);
 }
 
-GPtrArray *sorted_hazards(const Breaches *breaches) {
+GPtrArray *sorted_hazards(const Hazards *found) {
     GPtrArray *hazards = g_ptr_array_new();
     GHashTableIter all;
     gpointer hazard;
-    g_hash_table_iter_init(&all, breaches->hazards);
+    g_hash_table_iter_init(&all, found->hazards);
     while (g_hash_table_iter_next(&all, NULL, &hazard))
         g_ptr_array_add(hazards, hazard);
     g_ptr_array_sort(hazards, compare_consumers);
@@ -59,7 +59,7 @@ static void await(Hazard *hazard, const Isa *isa, const ScoreEntry *entry, unsig
 /* Gives the hazard at an instruction, or NULL where the entry makes none. */
 static Hazard *add_breach(RegisterWalk *walk, uint32_t index, const ScoreEntry *entry, Use use,
                           const Operand *operand) {
-    Breaches *found = &walk->found;
+    Hazards *found = &walk->found;
     if (!is_admitted(walk, index, entry))
         return NULL;
     if (entry->is_mended) {
@@ -67,7 +67,7 @@ static Hazard *add_breach(RegisterWalk *walk, uint32_t index, const ScoreEntry *
         return NULL;
     }
     if (!found->hazards)
-        *found = (Breaches){g_hash_table_new_full(NULL, NULL, NULL, hazard_free),
+        *found = (Hazards){g_hash_table_new_full(NULL, NULL, NULL, hazard_free),
                             g_hash_table_new(NULL, NULL)};
     Hazard *hazard = g_hash_table_lookup(found->hazards, GUINT_TO_POINTER(index));
     bool is_new = !hazard;

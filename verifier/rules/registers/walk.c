@@ -347,7 +347,7 @@ void walk_function(RegisterWalk *walk) {
 void walk_clear(RegisterWalk *walk) {
     g_free(walk->taken);
     g_free(walk->replay_modes);
-    breaches_clear(&walk->found);
+    hazards_clear(&walk->found);
     g_clear_pointer(&walk->suspects, g_hash_table_unref);
     g_clear_pointer(&walk->slack, g_hash_table_unref);
 }

@@ -35,10 +35,10 @@ typedef struct Hazard {
 } Hazard;
 
 /* Both are NULL until there is a hazard, and both are by instruction. */
-typedef struct Breaches {
+typedef struct Hazards {
     GHashTable *hazards;
     GHashTable *menders; /* of one that comes too early only while another lacks its wait: that one */
-} Breaches;
+} Hazards;
 
 /* By counter: the highest count that would do for a wait, or NO_WAIT if no register needs it. */
 typedef struct Slack {
@@ -53,13 +53,13 @@ typedef struct RegisterWalk {
     TakenBranch *taken;   /* NULL until there is one, as are these two: */
     GHashTable *suspects; /* the keys of the entries that the sweep saw broken */
     GHashTable *slack;    /* by wait */
-    Breaches found;
+    Hazards found;
     unsigned used_queues; /* known once there is `slack` */
     bool advises, is_unchecked;
     bool are_clauses_clear; /* the sweep saw that no clause of scalar loads reads its results */
 
     /* Only while hazards are confirmed. */
-    Breaches suspected;
+    Hazards suspected;
     GPtrArray *met;               /* the hazards of the block at hand */
     const Conditions *conditions; /* where they have the vector registers too */
     bool has_looped;              /* the entries may have gone round a loop */
@@ -116,11 +116,11 @@ void judge_issue(RegisterWalk *walk, Scoreboard *board, uint32_t index,
                  const InstructionClass *class);
 void judge_return(RegisterWalk *walk, const Scoreboard *board, uint32_t index);
 bool is_suspect(const RegisterWalk *walk, const ScoreEntry *entry);
-GPtrArray *sorted_hazards(const Breaches *breaches);
-void breaches_clear(Breaches *breaches);
+GPtrArray *sorted_hazards(const Hazards *found);
+void hazards_clear(Hazards *found);
 
-static inline bool has_hazard(const Breaches *breaches, uint32_t index) {
-    return breaches->hazards && g_hash_table_contains(breaches->hazards, GUINT_TO_POINTER(index));
+static inline bool has_hazard(const Hazards *found, uint32_t index) {
+    return found->hazards && g_hash_table_contains(found->hazards, GUINT_TO_POINTER(index));
 }
 
 /* The operand that an entry forbids, or NULL. One that is read comes before one that is written. */
