@@ -29,10 +29,16 @@ local function weaker_forms(line)
   return forms
 end
 
+-- The simulation takes every branch both ways and knows no lanes, so the verifier is told nothing of either.
+local function hide_conditions(body)
+  return (body:gsub("s_cbranch_%w+", "s_bcnt1_i32_b32 ttmp0, ttmp0\n\ts_cbranch_scc1")
+    :gsub("\n[^\n]*exec[^\n]*", "%0\n\ts_brev_b32 exec_lo, exec_lo"))
+end
+
 local function mutants_of(assembly)
   local mutants = {}
   for body in assembly:gmatch("\nrandom%d+:[^\n]*(.-)\n%s*%.section") do
-    local lines = split(body)
+    local lines = split(hide_conditions(body))
     table.insert(mutants, { lines = lines, change = "nothing" })
     for index, line in ipairs(lines) do
       for _, form in ipairs(line:find("^%s+s_wait%S*cnt") and weaker_forms(line) or {}) do

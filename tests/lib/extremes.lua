@@ -5,6 +5,7 @@ local extremes = {}
 extremes.TARGET = "gfx942"
 
 local USE, DRAIN = "v_mov_b32 v253, v0\n", "s_waitcnt vmcnt(0) lgkmcnt(0)\n"
+local TOSS = "s_bcnt1_i32_b32 s9, s9\n" -- leaves scc unknown
 local OWN_SLOT, BARRIER = "v_and_b32 v1, 0x3ff, v0\nv_lshlrev_b32 v1, 2, v1\n", "s_waitcnt lgkmcnt(0)\ns_barrier\n"
 local NEXT_SLOT = OWN_SLOT .. "v_xor_b32 v2, 0x100, v1\n"
 
@@ -45,7 +46,7 @@ end)
 shape("nested loops", one, function(count)
   return ".L1:\n" .. USE .. repeated(count - 1, function(index) return (".L%d:\ns_nop 0\n"):format(index + 1) end)
     .. load(0) .. repeated(count, function(index)
-      return ("s_cbranch_scc0 .L%d\ns_cbranch_vccz .Lover%d\n%s.Lover%d:\n")
+      return (TOSS .. "s_cbranch_scc0 .L%d\ns_cbranch_vccz .Lover%d\n%s.Lover%d:\n")
         :format(count + 1 - index, index, load(1 + index % 40), index)
     end)
 end)

@@ -37,7 +37,8 @@ Launch function_launch(const Function *function) {
                         (bytes[IDS_BYTE] >> IDS_SHIFT & IDS_MASK) + 1,
                         bytes[PRELOAD_BYTE] & PRELOAD_MASK};
     }
-    Text text = module->listing ? listing_function(module->listing, function->index)->descriptor : (Text){0};
+    Text text = module->listing ? listing_function(module->listing, function->index)->descriptor
+                                : (Text){0};
     if (!text.at)
         return (Launch){0};
     return (Launch){true, directive_value(text, ".amdhsa_group_segment_fixed_size"),
@@ -52,11 +53,13 @@ ArgumentRegisters function_argument_registers(const Function *function) {
     Text text = bytes ? (Text){0} : listing_function(module->listing, function->index)->descriptor;
     ArgumentRegisters registers = {
         .first_preloaded_word =
-            bytes ? (uint32_t)(bytes[PRELOAD_BYTE] | bytes[PRELOAD_BYTE + 1] << CHAR_BIT) >> PRELOAD_BITS
+            bytes ? (uint32_t)(bytes[PRELOAD_BYTE] | bytes[PRELOAD_BYTE + 1] << CHAR_BIT) >>
+                        PRELOAD_BITS
                   : directive_value(text, ".amdhsa_user_sgpr_kernarg_preload_offset")};
     for (unsigned i = 0; i < G_N_ELEMENTS(user_registers); i++) {
         registers.pointer = i == ARGUMENTS_PROPERTY ? registers.first_preloaded : registers.pointer;
-        if (bytes ? bytes[PROPERTIES_BYTE] >> i & 1 : directive_value(text, user_registers[i].directive))
+        if (bytes ? bytes[PROPERTIES_BYTE] >> i & 1
+                  : directive_value(text, user_registers[i].directive))
             registers.first_preloaded += user_registers[i].count;
     }
     return registers;

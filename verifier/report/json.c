@@ -32,8 +32,9 @@ static json_t *json_mended(const Finding *finding) {
     json_t *array = json_array();
     for (uint32_t i = 0; i < finding->mended_count; i++) {
         const Mended *place = &finding->mended[i];
-        json_array_append_new(array, json_pack("{sI}", place->line ? "line" : "address",
-                                               (json_int_t)(place->line ? place->line : place->address)));
+        json_array_append_new(array,
+                              json_pack("{sI}", place->line ? "line" : "address",
+                                        (json_int_t)(place->line ? place->line : place->address)));
     }
     return array;
 }

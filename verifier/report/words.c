@@ -84,7 +84,10 @@ static void append_mended(const Finding *finding, GString *text) {
     append_count(text, "  the same wait mends ", finding->mended_count, "more use");
     for (uint32_t i = 0; i < MIN(finding->mended_count, MOST_SHOWN); i++) {
         const Mended *place = &finding->mended[i];
-        g_string_append(text, i ? ", " : !place->line ? ", at " : finding->mended_count > 1 ? ", at lines " : ", at line ");
+        g_string_append(text, i                           ? ", "
+                              : !place->line              ? ", at "
+                              : finding->mended_count > 1 ? ", at lines "
+                                                          : ", at line ");
         g_string_append_printf(text, place->line ? "%" PRIu64 : "0x%" PRIx64,
                                place->line ? place->line : place->address);
     }

@@ -48,10 +48,10 @@ typedef struct GroupSize {
 enum { MOST_GROUP_THREADS = 1024 };
 
 typedef struct Launch {
-    bool is_described;           /* it has a descriptor; without one the rest is 0 */
-    uint32_t lds_bytes;          /* a launch may add more */
-    uint32_t dimensions;         /* how many work-item ids it is given */
-    uint32_t preloaded_words;    /* of its arguments, which start in scalar registers */
+    bool is_described;        /* it has a descriptor; without one the rest is 0 */
+    uint32_t lds_bytes;       /* a launch may add more */
+    uint32_t dimensions;      /* how many work-item ids it is given */
+    uint32_t preloaded_words; /* of its arguments, which start in scalar registers */
 } Launch;
 
 Launch function_launch(const Function *function);

@@ -46,7 +46,8 @@ static bool append_bounds(GString *text, Numbers n) {
     int64_t low = is_signed ? n.least : (int64_t)n.range.low;
     int64_t high = is_signed ? n.most : (int64_t)n.range.high;
     bool has_low = low > (is_signed ? INT32_MIN + 1 : 0) && low != (int64_t)n.range.ones;
-    bool has_high = high < (is_signed ? INT32_MAX : UINT32_MAX) - 1 && high != (int64_t)~n.range.zeros;
+    bool has_high =
+        high < (is_signed ? INT32_MAX : UINT32_MAX) - 1 && high != (int64_t)~n.range.zeros;
     if (low == high) {
         append_number(text, low);
         return true;
@@ -63,7 +64,8 @@ static bool append_bounds(GString *text, Numbers n) {
     if (has_low)
         append_number(g_string_append(text, known & 1 ? " and at least " : "at least "), low);
     if (has_high)
-        append_number(g_string_append(text, known & 1 || has_low ? " and at most " : "at most "), high);
+        append_number(g_string_append(text, known & 1 || has_low ? " and at most " : "at most "),
+                      high);
     return known & 1 || has_low || has_high;
 }
 

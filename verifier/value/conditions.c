@@ -98,7 +98,8 @@ static void add_phi(Slicer *slicer, ValueId id, uint32_t block) {
     if (phi.number == SCALAR_COUNT)
         return;
     g_array_append_val(slicer->conditions->phis, phi);
-    for (Neighbours from = cfg_predecessors(values->cfg, block); from.first < from.end; from.first++)
+    for (Neighbours from = cfg_predecessors(values->cfg, block); from.first < from.end;
+         from.first++)
         if (values->boundaries[*from.first])
             add_member(slicer, values->boundaries[*from.first]->leaving[phi.number], id);
 }
@@ -169,6 +170,21 @@ static void describe_variables(const Conditions *conditions) {
                 .needed = at + 1;
 }
 
+/* Code that asks whether any lane is active, when none can have been turned off, may be a part that
+ * was pasted into a kernel. It is taken at its word. */
+static void read_tests(Conditions *conditions) {
+    for (uint32_t block = 0; block < conditions->cfg->block_count; block++) {
+        conditions->tests[block] = (BranchTest){UNKNOWN_VALUE, false};
+        if (!conditions->values->boundaries[block])
+            continue;
+        EdgeCondition taken = cfg_edge_condition(conditions->cfg, block, EDGE_TAKEN);
+        ValueId value = conditions->values->conditions[block];
+        if (taken.tested.count && !(taken.tested.value == REGISTER_EXEC &&
+                                    conditions->domain.variables[value].overall.range.low))
+            conditions->tests[block] = (BranchTest){value, taken.is_set};
+    }
+}
+
 static int compare_phis(gconstpointer first, gconstpointer second) {
     const SlicePhi *a = first, *b = second;
     return (a->block > b->block) - (a->block < b->block);
@@ -199,8 +215,8 @@ static bool has_lost_jump(const Cfg *cfg) {
     const Code *code = cfg->code;
     for (const Block *block = cfg->blocks; block < cfg->blocks + cfg->block_count; block++)
         if (leaves_function(code, block->end - 1) &&
-            (code->is_kernel ||
-             !code_reads_register(code, block->end - 1, REGISTER_SCALAR + code->isa->return_address)))
+            (code->is_kernel || !code_reads_register(code, block->end - 1,
+                                                     REGISTER_SCALAR + code->isa->return_address)))
             return true;
     return cfg->unreadable != NO_INSTRUCTION;
 }
@@ -209,21 +225,24 @@ Conditions *conditions_new(const Function *function, const Cfg *cfg, Detail deta
                            const bool *is_wanted, Budget *budget) {
     Conditions *conditions = g_new(Conditions, 1);
     Values *values = values_before(function, cfg, detail, is_wanted);
-    *conditions = (Conditions){cfg,
-                               is_wanted,
-                               values,
-                               {&values->ssa, g_new(Variable, values->ssa.count),
-                                g_array_new(FALSE, FALSE, sizeof(Threshold)), budget},
-                               .keeps_arguments = detail == DETAIL_PATHS,
-                               .is_blind = cfg->reachable_count < cfg->block_count && has_lost_jump(cfg),
-                               .phis = g_array_new(FALSE, FALSE, sizeof(SlicePhi)),
-                               .first_phi = g_new(uint32_t, cfg->block_count + 1),
-                               .earliest = g_new(uint32_t, cfg->block_count)};
+    *conditions =
+        (Conditions){cfg,
+                     is_wanted,
+                     values,
+                     {&values->ssa, g_new(Variable, values->ssa.count),
+                      g_array_new(FALSE, FALSE, sizeof(Threshold)), budget},
+                     .keeps_arguments = detail == DETAIL_PATHS,
+                     .is_blind = cfg->reachable_count < cfg->block_count && has_lost_jump(cfg),
+                     .phis = g_array_new(FALSE, FALSE, sizeof(SlicePhi)),
+                     .first_phi = g_new(uint32_t, cfg->block_count + 1),
+                     .tests = g_new(BranchTest, cfg->block_count),
+                     .earliest = g_new(uint32_t, cfg->block_count)};
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(ValueId));
     find_births(conditions);
     find_slice(&(Slicer){conditions, members});
     bound_lanes(conditions, members);
     describe_variables(conditions);
+    read_tests(conditions);
     index_blocks(conditions);
     return conditions;
 }
@@ -235,6 +254,7 @@ void conditions_free(Conditions *conditions) {
     g_array_unref(conditions->phis);
     g_free(conditions->first_phi);
     g_free(conditions->earliest);
+    g_free(conditions->tests);
     g_free(conditions);
 }
 
@@ -258,16 +278,17 @@ bool conditions_follow(const Conditions *conditions, Relations *state, uint32_t 
         state->count = 0;
         return true;
     }
-    EdgeCondition condition = cfg_edge_condition(cfg, from, edge);
-    if (condition.tested.count && !relations_assume(&conditions->domain, state,
-                                                    conditions->values->conditions[from],
-                                                    condition.is_set))
+    BranchTest test = conditions->tests[from];
+    if (test.value != UNKNOWN_VALUE &&
+        !relations_assume(&conditions->domain, state, test.value,
+                          test.is_set_if_taken == (edge == EDGE_TAKEN)))
         return false;
     PhiCopy copies[MOST_COPIES];
     unsigned count = MIN(conditions->first_phi[to + 1] - conditions->first_phi[to], MOST_COPIES);
     bool retreats = cfg_retreats(cfg, from, to);
     for (unsigned i = 0; i < count; i++) {
-        const SlicePhi *phi = &g_array_index(conditions->phis, SlicePhi, conditions->first_phi[to] + i);
+        const SlicePhi *phi =
+            &g_array_index(conditions->phis, SlicePhi, conditions->first_phi[to] + i);
         copies[i] = (PhiCopy){phi->value, boundary->leaving[phi->number]};
     }
     if (count || retreats)

@@ -11,6 +11,12 @@
 #include "value/relations.h"
 #include "value/values.h"
 
+/* What a branch depends on; UNKNOWN_VALUE where either edge may be taken. */
+typedef struct BranchTest {
+    ValueId value;
+    bool is_set_if_taken;
+} BranchTest;
+
 typedef struct Conditions {
     const Cfg *cfg;
     const bool *is_wanted; /* the caller's */
@@ -18,6 +24,7 @@ typedef struct Conditions {
     Domain domain;
     bool keeps_arguments; /* even where no later branch asks for them */
     bool is_blind;        /* code that it has not seen may lead into the wanted blocks */
+    BranchTest *tests;    /* by block */
     GArray *phis;         /* of the slice, each with its register, by block */
     uint32_t *first_phi;  /* by block, and one more */
     uint32_t *earliest;   /* by place in the order: the first place that a path from it can reach */

@@ -54,13 +54,12 @@ static ValueId argument(Executor *executor, Operator operation, uint32_t place, 
     return make(executor, operation, place, pointer);
 }
 
-/* Only a kernel's first lane is sure to be active. */
+/* Only the first lane of a whole kernel is sure to be active. */
 static void doubt_exec(Executor *executor) {
-    const Code *code = &executor->function->code;
     ValueId *exec = &executor->registers[REGISTER_EXEC];
     for (unsigned half = 0; half < 2; half++)
         exec[half] = make(executor, SSA_ENTRY, REGISTER_EXEC + half, ZERO_VALUE);
-    if (code->is_kernel)
+    if (function_launch(executor->function).is_described)
         exec[0] = apply(executor, SSA_OR, exec[0], ONE_VALUE);
     executor->registers[REGISTER_ACTIVE] = lane_bit(executor, exec);
 }
@@ -209,7 +208,8 @@ static ValueId selection(Executor *executor, const Operand *result, const Source
     const Operand *condition = sources->list[SOURCE_C];
     ValueId a = read_source(executor, sources, SOURCE_A, part);
     ValueId b = read_source(executor, sources, SOURCE_B, part);
-    const Operand scc = {REGISTER_SCC, 1, OPERAND_READ, 0}, vcc = {REGISTER_VCC, 2, OPERAND_READ, 0};
+    const Operand scc = {REGISTER_SCC, 1, OPERAND_READ, 0},
+                  vcc = {REGISTER_VCC, 2, OPERAND_READ, 0};
     if (!operand_is_vector(result))
         return choose(executor, executor_read(executor, &scc, 0), a, b);
     ValueId mask[2];
@@ -337,14 +337,15 @@ static ValueId opaque_vector(Executor *executor, const Operands *operands, SsaVa
 }
 
 /* Sets the registers that are written but have no result. Says whether exec is written. */
-static bool write_others(Executor *executor, uint32_t index,
-                         const Operands *operands, const Results *results) {
+static bool write_others(Executor *executor, uint32_t index, const Operands *operands,
+                         const Results *results) {
     const Code *code = &executor->function->code;
     const InstructionClass *class = class_at(code, index);
-    bool writes_exec = false, loads = class->scalar && class->effect == EFFECT_LOAD &&
-        (executor->detail < DETAIL_PATHS || access_bytes_at(code, index) >= WORD);
-    bool follows_vectors =
-        executor->detail >= DETAIL_ALL && executor->detail != DETAIL_SCALARS && class->only_computes;
+    bool writes_exec = false,
+         loads = class->scalar && class->effect == EFFECT_LOAD &&
+                 (executor->detail < DETAIL_PATHS || access_bytes_at(code, index) >= WORD);
+    bool follows_vectors = executor->detail >= DETAIL_ALL && executor->detail != DETAIL_SCALARS &&
+                           class->only_computes;
     uint32_t offset = 0;
     ValueId pointer = ZERO_VALUE;
     if (loads && operands->count == 2 && !operands->offset_unknown && operands->list[1].count == 2)

@@ -42,7 +42,8 @@ static int compare_indices(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-void facts_list_mended(const Facts *facts, Finding *finding, uint32_t *instructions, uint32_t count) {
+void facts_list_mended(const Facts *facts, Finding *finding, uint32_t *instructions,
+                       uint32_t count) {
     qsort(instructions, count, sizeof *instructions, compare_indices);
     finding->mended = g_new(Mended, count);
     finding->mended_count = count;

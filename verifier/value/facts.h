@@ -48,7 +48,8 @@ GPtrArray *facts_conclude(Facts *facts);
 void facts_report(Facts *facts, uint32_t instruction, Finding *finding);
 
 /* Gives a finding the other instructions that its fix mends. It sorts them. */
-void facts_list_mended(const Facts *facts, Finding *finding, uint32_t *instructions, uint32_t count);
+void facts_list_mended(const Facts *facts, Finding *finding, uint32_t *instructions,
+                       uint32_t count);
 
 /* As facts_report, with that instruction alone as its excerpt. */
 static inline void facts_report_quoting(Facts *facts, uint32_t instruction, Finding *finding) {

@@ -64,7 +64,8 @@ static void arrive(Paths *paths, Arrivals *arrivals, Arrival next, const Relatio
     if (known) {
         Relations both;
         memcpy(&both, known->relations, relations_size(known->relations));
-        bool closes_cycle = next.from && cfg_retreats(conditions->cfg, next.from->block, next.block);
+        bool closes_cycle =
+            next.from && cfg_retreats(conditions->cfg, next.from->block, next.block);
         if (!relations_join(&conditions->domain, &both, relations,
                             closes_cycle && known->changes >= EXACT_CHANGES))
             return;
@@ -89,8 +90,8 @@ static void leave(Paths *paths, Arrivals *arrivals, const Arrival *arrival) {
         Relations relations;
         memcpy(&relations, arrival->relations, relations_size(arrival->relations));
         if (conditions_follow(conditions, &relations, arrival->block, edge))
-            arrive(paths, arrivals, (Arrival){to, arrival->next_stage, arrival, edge, .other = NULL},
-                   &relations);
+            arrive(paths, arrivals,
+                   (Arrival){to, arrival->next_stage, arrival, edge, .other = NULL}, &relations);
     }
 }
 

@@ -88,7 +88,8 @@ static void apply_relation(Deduction *deduction, Sides *sides, const Relation *f
 }
 
 static Sides compare(Deduction *deduction, ValueId a, ValueId b, unsigned depth) {
-    Sides sides = {a, b, evaluate(deduction, a, depth), evaluate(deduction, b, depth), .are_unequal = false};
+    Sides sides = {a, b, evaluate(deduction, a, depth), evaluate(deduction, b, depth),
+                   .are_unequal = false};
     sides.difference = difference_between(sides.of_a, sides.of_b);
     int32_t step;
     if (is_step_from(deduction, b, a, &step))
@@ -112,9 +113,10 @@ static Numbers compute(Deduction *deduction, const SsaValue *node, unsigned dept
         Sides sides = compare(deduction, inputs[0], inputs[1], depth);
         unsigned sign = node->operation == SSA_LESS_SIGNED;
         int64_t low = sides.difference.low[sign], high = sides.difference.high[sign];
-        return numbers_of(node->operation == SSA_EQUAL
-                              ? range_between(!low && !high && !sides.are_unequal, !sides.are_unequal)
-                              : range_between(high < 0 && low < 0, low < 0));
+        return numbers_of(
+            node->operation == SSA_EQUAL
+                ? range_between(!low && !high && !sides.are_unequal, !sides.are_unequal)
+                : range_between(high < 0 && low < 0, low < 0));
     }
     Numbers first = evaluate(deduction, inputs[0], depth);
     if (node->operation != SSA_SELECT)
@@ -160,7 +162,8 @@ static void relate(Deduction *deduction, const Sides *sides, Difference wanted, 
     deduction->is_impossible |= difference_is_empty(d);
     if (deduction->is_impossible)
         return;
-    bool is_a_fixed = is_constant(deduction, sides->a), is_b_fixed = is_constant(deduction, sides->b);
+    bool is_a_fixed = is_constant(deduction, sides->a),
+         is_b_fixed = is_constant(deduction, sides->b);
     if (!is_a_fixed)
         narrow(deduction, sides->a, difference_add(difference_of(sides->of_b), d), depth);
     if (!is_b_fixed)
@@ -275,7 +278,8 @@ static void narrow(Deduction *deduction, ValueId id, Difference wanted, unsigned
         return;
     push_back(deduction, id, numbers, depth);
     if (!is_computed(node_of(deduction, id)) ||
-        !difference_is_within(difference_of(evaluate(deduction, id, depth)), difference_of(numbers)))
+        !difference_is_within(difference_of(evaluate(deduction, id, depth)),
+                              difference_of(numbers)))
         learn(deduction, (Relation){id, ZERO_VALUE, false, difference_of(numbers)});
 }
 

@@ -16,7 +16,7 @@ typedef struct Builder {
     Values *values;
     Executor executor;
     const bool *is_wanted; /* by block, or NULL for all */
-    uint32_t block_count; /* those at the start of the order that are followed */
+    uint32_t block_count;  /* those at the start of the order that are followed */
     uint32_t read_count, read_capacity;
     Registers **at_start; /* by block; once it has run, kept only where an edge retreats to */
     bool **changes;       /* by such a block, by register */
@@ -227,7 +227,8 @@ static uint32_t prepare(Builder *builder) {
         site_count += block->end - block->first;
         for (Edge edge = 0; at < builder->block_count && edge < EDGE_COUNT; edge++) {
             uint32_t next = block->successors[edge];
-            if (next == NO_BLOCK || !is_wanted(builder, next) || !cfg_retreats(cfg, cfg->order[at], next))
+            if (next == NO_BLOCK || !is_wanted(builder, next) ||
+                !cfg_retreats(cfg, cfg->order[at], next))
                 continue;
             builder->last_latch = at;
             if (!builder->changes[next])
@@ -291,8 +292,9 @@ Values *values_new(const Function *function, const Cfg *cfg, Detail detail) {
 
 Values *values_given(const Function *function, const Cfg *cfg, const Binding *bindings,
                      unsigned count) {
-    return build(
-        cfg, (Executor){function, DETAIL_ALL, .bindings = bindings, .binding_count = count}, NULL, true);
+    return build(cfg,
+                 (Executor){function, DETAIL_ALL, .bindings = bindings, .binding_count = count},
+                 NULL, true);
 }
 
 Values *values_before(const Function *function, const Cfg *cfg, Detail detail,

@@ -87,13 +87,16 @@ static uint32_t carry(void *context, Arrival *arrival) {
     } else if (!arrival->block) {
         enter_function(board, walk->code);
     }
-    budget_spend(confirmer->budget, 4 * (uint64_t)flow_through(confirmer->flow, block, !arrival->from));
+    budget_spend(confirmer->budget,
+                 4 * (uint64_t)flow_through(confirmer->flow, block, !arrival->from));
     for (unsigned i = 0; walk->conditions && i < walk->met->len; i++)
         g_array_append_val(confirmer->meetings, ((Meeting){walk->met->pdata[i], arrival}));
     g_ptr_array_set_size(walk->met, 0);
-    return board->count ? stage_of(confirmer, board,
-                                   walk->conditions && (walk->has_looped || closes_loop(confirmer->cfg, arrival->block)))
-                        : NO_STAGE;
+    return board->count
+               ? stage_of(confirmer, board,
+                          walk->conditions &&
+                              (walk->has_looped || closes_loop(confirmer->cfg, arrival->block)))
+               : NO_STAGE;
 }
 
 /* What is said of a hazard must hold on all of its paths. */
@@ -117,7 +120,8 @@ static void describe_paths(RegisterWalk *walk, const Conditions *conditions, con
         Hazard *hazard = hazards->pdata[i];
         uint32_t block = cfg_block_of(conditions->cfg, hazard->consumer);
         if (hazard->relations && paths_usual(paths, block))
-            hazard->when = conditions_describe(conditions, hazard->relations, paths_usual(paths, block));
+            hazard->when =
+                conditions_describe(conditions, hazard->relations, paths_usual(paths, block));
     }
 }
 
@@ -133,8 +137,10 @@ static bool confirm(RegisterWalk *walk, Flow *flow, Detail detail) {
     const Cfg *cfg = facts_cfg(walk->facts);
     Budget budget = budget_for(walk->code);
     g_autofree bool *is_wanted = g_new0(bool, cfg->block_count);
-    g_hash_table_foreach(walk->suspected.hazards, want_block, &(Conditions){cfg, is_wanted, .values = NULL});
-    g_hash_table_foreach(walk->suspected.menders, want_block, &(Conditions){cfg, is_wanted, .values = NULL});
+    g_hash_table_foreach(walk->suspected.hazards, want_block,
+                         &(Conditions){cfg, is_wanted, .values = NULL});
+    g_hash_table_foreach(walk->suspected.menders, want_block,
+                         &(Conditions){cfg, is_wanted, .values = NULL});
     want_predecessors(cfg, is_wanted);
     g_autoptr(Conditions) conditions =
         conditions_new(walk->facts->function, cfg, detail, is_wanted, &budget);

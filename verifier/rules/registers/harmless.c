@@ -21,7 +21,8 @@ static bool loads_same_words(RegisterWalk *walk, const ScoreEntry *entry, Site p
         !walk_operands(walk, producer.index, &earlier) || earlier.count != 2 || later->count != 2 ||
         earlier.offset_unknown || later->offset_unknown)
         return false;
-    return values_reads(values, producer).first->value == values_reads(values, consumer).first->value &&
+    return values_reads(values, producer).first->value ==
+               values_reads(values, consumer).first->value &&
            access_bytes_at(walk->code, producer.index) >= WORD_BYTES &&
            access_bytes_at(walk->code, consumer.index) >= WORD_BYTES &&
            earlier.offsets[0] - entry->first * WORD_BYTES ==
@@ -48,5 +49,6 @@ bool is_harmless(RegisterWalk *walk, const ScoreEntry *entry, uint32_t index,
     ValueId filled = values_register(values, producer, REGISTER_ACTIVE);
     return keeps_to_active_lanes(class_at(walk->code, index), operands, operand) &&
            lasts(walk, filled, producer) &&
-           lanes_are_disjoint(&values->ssa, filled, values_register(values, consumer, REGISTER_ACTIVE));
+           lanes_are_disjoint(&values->ssa, filled,
+                              values_register(values, consumer, REGISTER_ACTIVE));
 }

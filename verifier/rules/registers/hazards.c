@@ -63,12 +63,13 @@ static Hazard *add_breach(RegisterWalk *walk, uint32_t index, const ScoreEntry *
     if (!is_admitted(walk, index, entry))
         return NULL;
     if (entry->is_mended) {
-        g_hash_table_insert(found->menders, GUINT_TO_POINTER(index), GUINT_TO_POINTER(entry->producer));
+        g_hash_table_insert(found->menders, GUINT_TO_POINTER(index),
+                            GUINT_TO_POINTER(entry->producer));
         return NULL;
     }
     if (!found->hazards)
         *found = (Hazards){g_hash_table_new_full(NULL, NULL, NULL, hazard_free),
-                            g_hash_table_new(NULL, NULL)};
+                           g_hash_table_new(NULL, NULL)};
     Hazard *hazard = g_hash_table_lookup(found->hazards, GUINT_TO_POINTER(index));
     bool is_new = !hazard;
     if (is_new) {
@@ -153,7 +154,8 @@ void judge_use(RegisterWalk *walk, Scoreboard *board, uint32_t index, const Inst
         if (!operand)
             continue;
         Use use = entry->is_result && operand->flags & OPERAND_READ ? USE_READ : USE_WRITE;
-        if (walk->conditions && !entry->is_mended && is_harmless(walk, entry, index, operands, operand))
+        if (walk->conditions && !entry->is_mended &&
+            is_harmless(walk, entry, index, operands, operand))
             continue;
         if (use == USE_READ || !keeps_order(walk, entry, index, class)) {
             Hazard *own = add_breach(walk, index, entry, use, operand);

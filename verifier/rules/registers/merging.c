@@ -4,7 +4,8 @@
  *     use v0, use v1                 first serves both, and leaves the last load in flight.
  *
  * A later use joins whenever that wait mends it. It makes the wait stronger only if it comes so
- * soon that little is lost by waiting early, and the author has put no wait of that counter between.
+ * soon that little is lost by waiting early, and the author has put no wait of that counter
+ * between.
  */
 #include "rules/registers/walk.h"
 
@@ -26,7 +27,8 @@ static void extend(RegisterWalk *walk, Stretch *stretch, uint32_t end) {
         FOR_EACH_BIT(queue, class->queues) {
             stretch->issued[queue]++;
         }
-        for (unsigned counter = 0; class->effect == EFFECT_WAIT && counter < MAX_COUNTERS; counter++)
+        for (unsigned counter = 0; class->effect == EFFECT_WAIT && counter < MAX_COUNTERS;
+             counter++)
             stretch->awaited |= (walk->code->instructions[stretch->end].counts[counter] != NO_WAIT)
                                 << counter;
         if (g_hash_table_contains(walk->found.menders, GUINT_TO_POINTER(stretch->end)))
@@ -69,14 +71,16 @@ GPtrArray *merge_hazards(RegisterWalk *walk) {
     for (unsigned i = 0; i < hazards->len; i++) {
         Hazard *hazard = hazards->pdata[i];
         Stretch *stretch = &open[walk->code->isa->queues[hazard->entry.queue].counter];
-        bool is_open = stretch->leader && stretch->leader->consumer >=
-                                              cfg->blocks[cfg_block_of(cfg, hazard->consumer)].first;
+        bool is_open =
+            stretch->leader &&
+            stretch->leader->consumer >= cfg->blocks[cfg_block_of(cfg, hazard->consumer)].first;
         if (is_open)
             extend(walk, stretch, hazard->consumer);
         if (is_open && take_in(walk->code->isa, stretch, hazard)) {
             add_use(hazard->leader = stretch->leader, hazard->consumer);
         } else {
-            *stretch = (Stretch){hazard->leader = hazard, hazard->consumer, hazard->consumer, .awaited = 0};
+            *stretch = (Stretch){hazard->leader = hazard, hazard->consumer, hazard->consumer,
+                                 .awaited = 0};
             g_ptr_array_add(leaders, hazard);
         }
     }

@@ -23,7 +23,8 @@ static void mark_vanished(RegisterWalk *walk, const RegisterWalk *other, bool on
     g_hash_table_iter_init(&hazards, walk->found.hazards);
     while (g_hash_table_iter_next(&hazards, &instruction, &value)) {
         Hazard *hazard = value;
-        if (!has_hazard(&other->found, GPOINTER_TO_UINT(instruction)) && !(only_unmarked && hazard->premises))
+        if (!has_hazard(&other->found, GPOINTER_TO_UINT(instruction)) &&
+            !(only_unmarked && hazard->premises))
             hazard->premises |= other->denied;
     }
 }

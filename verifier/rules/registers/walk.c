@@ -42,7 +42,7 @@ struct Flow {
     unsigned late_queues;       /* those that hold more than results */
     unsigned
         watched_queues; /* those of replay, or else of scalar loads if their clauses are screened */
-    bool is_blockwise; /* its caller follows the branches */
+    bool is_blockwise;  /* its caller follows the branches */
 };
 
 inline bool walk_operands(RegisterWalk *walk, uint32_t index, Operands *operands) {

@@ -37,7 +37,8 @@ typedef struct Hazard {
 /* Both are NULL until there is a hazard, and both are by instruction. */
 typedef struct Hazards {
     GHashTable *hazards;
-    GHashTable *menders; /* of one that comes too early only while another lacks its wait: that one */
+    GHashTable
+        *menders; /* of one that comes too early only while another lacks its wait: that one */
 } Hazards;
 
 /* By counter: the highest count that would do for a wait, or NO_WAIT if no register needs it. */
