@@ -10,7 +10,8 @@ local BELOW_LEAD = (1 << LEAD_SHIFT) - 1
 local WIDEST_SLOT_INDEX, TESTED_BYTES = 11, 8
 local LONGEST_PLAIN = 12
 -- The Finish of verifier/target/encoding.h.
-local FINISHES = lists.words "NONE LIST BITS VARIANT_AND_BITS WAIT WAIT_WITH_REGISTER BRANCH GET_PC TRANSFER CHOOSE"
+local FINISHES = lists.words [[NONE LIST BITS VARIANT_AND_BITS WAIT WAIT_WITH_REGISTER BRANCH GET_PC TRANSFER RARE
+  CHOOSE]]
 
 ---@param opcode integer
 ---@param class integer

@@ -139,7 +139,7 @@ end
 
 ---@param context RecordContext
 ---@param record Record
----@param operation? string
+---@param operation string
 ---@return string finish, integer detail
 local function finish_of(context, record, operation)
   local effect, immediate = record.class.effect, record.format.fields.simm16
@@ -150,6 +150,8 @@ local function finish_of(context, record, operation)
     return immediate and "BRANCH" or "LIST", context.pools:field(immediate)
   elseif effect == "indirect" or effect == "call" then
     return "TRANSFER", context.pools:field(immediate)
+  elseif record.class.traits.traps or operation:find "INDEX" then
+    return "RARE", 0
   end
   local layout = modifier_layout(context, record.format, record.class)
   local is_event = effect ~= "other" or #record.class.queues > 0

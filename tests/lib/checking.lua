@@ -47,4 +47,10 @@ function checking.both(target, body, expected, name, ...)
   return tap.is(from_text .. " / " .. from_object, expected .. " / " .. expected, name)
 end
 
+-- Two tests of a kernel. In {sound/weak} the twins differ: the first draws nothing, and the second `expected`.
+function checking.twins(target, name, expected, code, ...)
+  checking.both(target, checking.kernel(target, "k", (code:gsub("{(.-)/.-}", "%1"))), "", name, ...)
+  checking.both(target, checking.kernel(target, "k", (code:gsub("{.-/(.-)}", "%1"))), expected, name .. ": weakened", ...)
+end
+
 return checking

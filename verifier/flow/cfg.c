@@ -74,12 +74,35 @@ static void order_blocks(Cfg *cfg) {
         cfg->position[cfg->order[at]] = at;
 }
 
+/* A jump of a kernel that cannot be followed may land anywhere. */
+static bool may_land_anywhere(const Cfg *cfg) {
+    for (uint32_t at = 0; cfg->code->is_kernel && at < cfg->reachable_count; at++)
+        if (leaves_function(cfg->code, cfg->blocks[cfg->order[at]].end - 1))
+            return true;
+    return false;
+}
+
+/* The order holds each side entry, and then all that it is the first to reach. */
+static void mark_dead(Cfg *cfg) {
+    bool is_dead = false;
+    for (uint32_t at = cfg->reachable_count; at < cfg->block_count; at++) {
+        Block *block = &cfg->blocks[cfg->order[at]];
+        is_dead = block->is_side_entry ? code_aborts(cfg->code, block->first - 1) : is_dead;
+        block->is_dead = is_dead;
+    }
+    for (Block *block = cfg->blocks; block < cfg->blocks + cfg->block_count; block++)
+        for (Edge edge = 0; block->is_dead && edge < EDGE_COUNT; edge++)
+            if (block->successors[edge] != NO_BLOCK &&
+                !cfg->blocks[block->successors[edge]].is_dead)
+                block->successors[edge] = NO_BLOCK;
+}
+
 static void find_unreadable(Cfg *cfg) {
     for (const Block *block = cfg->blocks; block < cfg->blocks + cfg->block_count; block++) {
         Effect effect = class_at(cfg->code, block->end - 1)->effect;
         bool is_lost = (effect == EFFECT_JUMP || effect == EFFECT_BRANCH) &&
                        block->successors[EDGE_TAKEN] == NO_BLOCK;
-        if (effect == EFFECT_UNKNOWN || is_lost) {
+        if ((effect == EFFECT_UNKNOWN || is_lost) && !block->is_dead) {
             cfg->unreadable = block->end - 1;
             cfg->why_unreadable = !is_lost ? "an instruction is unknown, or needs the assembler"
                                   : cfg->code->why_lost
@@ -113,6 +136,8 @@ Cfg cfg_build(const Code *code) {
     for (uint32_t id = 0; id < cfg.block_count; id++)
         link_block(&cfg, id, block_at);
     order_blocks(&cfg);
+    if (code->has_traps && !may_land_anywhere(&cfg))
+        mark_dead(&cfg);
     find_unreadable(&cfg);
     return cfg;
 }

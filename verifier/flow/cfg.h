@@ -19,6 +19,7 @@ typedef struct Block {
     uint32_t first, end; /* instructions */
     uint32_t successors[EDGE_COUNT];
     bool is_side_entry;
+    bool is_dead; /* only an aborting trap leads to it; it has no edge to a block that can run */
 } Block;
 
 /* An instruction in one block. Where loops are unrolled, several blocks have the same one. */

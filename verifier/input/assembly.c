@@ -129,6 +129,8 @@ Code assembly_read_function(const Listing *listing, const ListedFunction *functi
     for (uint32_t i = 0; i < code.count; i++) {
         code.instructions[i] = (Instruction){.offset = statements[i].offset};
         read_instruction(&code, &code.instructions[i]);
+        if (encoding_opcodes[code.instructions[i].opcode].finish == FINISH_RARE)
+            code_note_rare(&code, &code.instructions[i]);
     }
     assembly_resolve_branches(listing, function, &code);
     return code;

@@ -14,6 +14,9 @@ Code assembly_read_function(const Listing *listing, const ListedFunction *functi
 void assembly_follow_jumps(const Listing *listing, const ListedFunction *function, Code *code,
                            Copies *copies);
 
+/* False where a disassembly shows an address at which no kernel can start. */
+bool assembly_may_start_kernel(const Code *code);
+
 /* The text of a record that this reader made. */
 Text assembly_statement(const Code *code, uint32_t index);
 

@@ -77,17 +77,25 @@ static uint32_t find_numbered(Labels *labels, Text name, uint32_t from) {
                : NO_INSTRUCTION;
 }
 
-/* llvm-objdump gives each instruction's address in a comment: "// 000000001A04: BF810000". */
-static uint64_t listed_address(const Code *code, uint32_t index) {
+/* llvm-objdump gives each instruction's address and words in a comment: "// 000000001A04:
+ * BF810000". This is the number at a place in that list, or UINT64_MAX. */
+static uint64_t listed_number(const Code *code, uint32_t index, unsigned place) {
     Text rest = {assembly_statement(code, index).end, (const char *)code->bytes + code->size};
-    uint64_t address = 0;
+    uint64_t number = 0;
     text_skip_blanks(&rest);
     if (!text_starts_with(rest, "//"))
         return UINT64_MAX;
     rest.at += 2;
-    for (Text digits = text_take_name(&rest); !text_is_empty(digits); digits.at++)
-        address = address * 16 + g_ascii_xdigit_value(*digits.at);
-    return address;
+    do {
+        text_skip_blanks(&rest);
+        if (!text_take_hexadecimal(&rest, &number) || (place && !text_take(&rest, ':')))
+            return UINT64_MAX;
+    } while (place--);
+    return number;
+}
+
+static uint64_t listed_address(const Code *code, uint32_t index) {
+    return listed_number(code, index, 0);
 }
 
 static uint32_t find_by_address(const Code *code, uint32_t from, int64_t bytes) {
@@ -161,6 +169,10 @@ static uint32_t find_label(Labels *labels, Text name, uint32_t from) {
                                                       : NO_INSTRUCTION;
 }
 
+static uint32_t find_by_words(Labels *labels, uint32_t index, int16_t words) {
+    return find_by_distance(labels, index, (words + 1) * (int64_t)WORD_BYTES);
+}
+
 static uint32_t find_target(Labels *labels, uint32_t index) {
     Text operand = assembly_statement(labels->code, index);
     text_take_name(&operand);
@@ -168,12 +180,15 @@ static uint32_t find_target(Labels *labels, uint32_t index) {
     operand.at = comma ? comma + 1 : operand.at;
     int64_t words;
     if (text_take_integer(&operand, &words))
-        return text_is_empty(operand)
-                   ? find_by_distance(labels, index, ((int16_t)words + 1) * (int64_t)WORD_BYTES)
-                   : NO_INSTRUCTION;
+        return text_is_empty(operand) ? find_by_words(labels, index, (int16_t)words)
+                                      : NO_INSTRUCTION;
     Text name = text_take_name(&operand);
-    return text_is_empty(name) || !text_is_empty(operand) ? NO_INSTRUCTION
-                                                          : find_label(labels, name, index);
+    if (text_is_empty(name) || !text_is_empty(operand))
+        return NO_INSTRUCTION;
+    /* Of two labels at one address, a disassembler may print one and branch to the other. */
+    uint32_t target = find_label(labels, name, index);
+    uint64_t word = target == NO_INSTRUCTION ? listed_number(labels->code, index, 1) : UINT64_MAX;
+    return word == UINT64_MAX ? target : find_by_words(labels, index, (int16_t)word);
 }
 
 void assembly_resolve_branches(const Listing *listing, const ListedFunction *function, Code *code) {
@@ -275,4 +290,10 @@ void assembly_follow_jumps(const Listing *listing, const ListedFunction *functio
                              listing_labels(listing, function)};
     if (count)
         follow_jumps(code, (Events){uses, uses + count}, &labels.reader, copies);
+}
+
+bool assembly_may_start_kernel(const Code *code) {
+    enum { KERNEL_ALIGNMENT = 256 };
+    uint64_t address = listed_address(code, 0);
+    return address == UINT64_MAX || address % KERNEL_ALIGNMENT == 0;
 }

@@ -3,14 +3,14 @@
 #include "base/lookup.h"
 #include "input/code_limits.h"
 
-enum { LOOSEST = 1, TIGHTEST = 3, MOST_EXPANSIONS = 8 };
+enum { LOOSEST = 1, TIGHTEST = 3 };
 
 typedef struct Definition {
     Text name, expression;
 } Definition;
 
 typedef struct Setting {
-    Text expression;
+    const char *place;
     int64_t value;
     bool is_constant;
 } Setting;
@@ -29,7 +29,6 @@ typedef struct Parser {
     unsigned depth;
     TakeLabel *take_label; /* may be NULL */
     void *context;
-    unsigned expansions; /* of symbols that are defined by labels */
 } Parser;
 
 static bool take_operation(Parser *parser, unsigned level, int64_t *value);
@@ -57,7 +56,7 @@ static GHashTable *evaluate_definitions(Symbols *symbols) {
     for (unsigned i = 0; i < symbols->definitions->len; i++) {
         Definition *definition = &g_array_index(symbols->definitions, Definition, i);
         Parser parser = {symbols, settings, .text = text_statement(definition->expression)};
-        Setting setting = {definition->expression, 0, false};
+        Setting setting = {definition->expression.end, 0, false};
         setting.is_constant =
             take_operation(&parser, LOOSEST, &setting.value) && text_is_empty(parser.text);
         GArray *list = g_hash_table_lookup(settings, &definition->name);
@@ -79,19 +78,12 @@ static bool take_symbol(Parser *parser, int64_t *value) {
         parser->settings = symbols->settings;
     }
     const GArray *list = g_hash_table_lookup(parser->settings, &name);
-    unsigned above = PARTITION_POINT(i, list ? list->len : 0,
-                                     g_array_index(list, Setting, i).expression.end < name.at);
+    unsigned above =
+        PARTITION_POINT(i, list ? list->len : 0, g_array_index(list, Setting, i).place < name.at);
     if (!above)
         return false;
-    const Setting *setting = &g_array_index(list, Setting, above - 1);
-    *value = setting->value;
-    if (setting->is_constant || !parser->take_label || ++parser->expansions > MOST_EXPANSIONS)
-        return setting->is_constant;
-    Text rest = parser->text;
-    parser->text = text_statement(setting->expression);
-    bool is_whole = take_operation(parser, LOOSEST, value) && text_is_empty(parser->text);
-    parser->text = rest;
-    return is_whole;
+    *value = g_array_index(list, Setting, above - 1).value;
+    return g_array_index(list, Setting, above - 1).is_constant;
 }
 
 static bool take_primary(Parser *parser, int64_t *value) {
@@ -193,7 +185,7 @@ bool take_expression(Symbols *symbols, Text *text, int64_t *value) {
 
 bool take_label_expression(Symbols *symbols, Text *text, TakeLabel *take_label, void *context,
                            int64_t *value) {
-    Parser parser = {symbols, NULL, *text, 0, take_label, context, 0};
+    Parser parser = {symbols, NULL, *text, 0, take_label, context};
     int64_t result;
     if (!take_operation(&parser, LOOSEST, &result))
         return false;

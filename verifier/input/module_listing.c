@@ -44,21 +44,60 @@ static bool falls_through(const Listing *listing, const ListedFunction *function
     return true;
 }
 
+enum { IS_READ = 1, MAY_LEAD_OUT = 2, KEEPS_CONVENTION = 4 };
+
+static unsigned ways_of(const Code *code) {
+    unsigned ways = IS_READ;
+    for (uint32_t i = 0; i < code->count; i++) {
+        Effect effect = class_at(code, i)->effect;
+        if (effect < EFFECT_JUMP || effect > EFFECT_CALL ||
+            code->instructions[i].target != NO_INSTRUCTION)
+            continue;
+        ways |= effect >= EFFECT_INDIRECT && code_names_return_address(code, i) ? KEEPS_CONVENTION
+                                                                                : MAY_LEAD_OUT;
+    }
+    return ways;
+}
+
+/* A disassembly does not name the target of a computed jump. So a label is taken for one if it can
+ * start neither a kernel nor a callee, and the code before it has a jump that may lead there.
+ * `ways` is that of `last`, or 0. */
+static bool is_jumped_to(const Listing *listing, const ListedFunction *last, unsigned *ways,
+                         ListedFunction next, const Processor *processor) {
+    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(Instruction));
+    ListedFunction start = {.first_statement = next.first_statement, .statement_count = 1};
+    Code code = assembly_read_function(listing, &start, processor, records);
+    if (assembly_may_start_kernel(&code))
+        return false;
+    code = assembly_read_function(listing, &next, processor, records);
+    if (ways_of(&code) & KEEPS_CONVENTION)
+        return false;
+    if (!*ways) {
+        code = assembly_read_function(listing, last, processor, records);
+        *ways = ways_of(&code);
+    }
+    return *ways == (IS_READ | MAY_LEAD_OUT);
+}
+
 /* A global label, or any label of a disassembly, looks like a function. It is none if code runs
  * into it. */
 static void join_fallthroughs(Module *module) {
     ListedFunction *functions = (ListedFunction *)(void *)module->listing->functions->data;
     size_t count = MIN(module->function_count, 1);
+    unsigned ways = 0;
     for (size_t i = 1; i < module->function_count; i++) {
         ListedFunction *last = &functions[count - 1];
         if (functions[i].may_continue && module->processors[i] &&
-            falls_through(module->listing, last, module->processors[i])) {
+            (falls_through(module->listing, last, module->processors[i]) ||
+             (module->listing->is_disassembly &&
+              is_jumped_to(module->listing, last, &ways, functions[i], module->processors[i])))) {
             last->statement_count += functions[i].statement_count;
             last->label_count += functions[i].label_count;
             last->ends_with_file = functions[i].ends_with_file;
         } else {
             module->processors[count] = module->processors[i];
             functions[count++] = functions[i];
+            ways = 0;
         }
     }
     module->function_count = count;

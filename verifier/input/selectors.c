@@ -1,5 +1,5 @@
-/* The first operands that select a place and that Operands leaves out: the target of an export,
- * and a field of a hardware register. */
+/* The operands that select a place and that Operands leaves out: the target of an export,
+ * the operands that an index applies to, and a field of a hardware register. */
 #include "input/module.h"
 
 #include "input/assembly.h"
@@ -45,6 +45,29 @@ bool export_has_target(const Function *function, uint32_t index, const StandIn *
         return text_starts_with(operands_text(&function->code, index), stand_in->target_prefix);
     unsigned target = word >> TARGET_SHIFT & TARGET_MASK;
     return target >= stand_in->first_target && target <= stand_in->last_target;
+}
+
+bool read_index_mode(const Function *function, uint32_t index, unsigned *mode) {
+    enum { MODE_MASK = 0xf, SECOND_SOURCE_SHIFT = 8 };
+    static const char *const names[] = {"SRC0", "SRC1", "SRC2", "DST"};
+    const Code *code = &function->code;
+    bool is_second =
+        encoding_opcodes[code->instructions[index].opcode].alu_operation == ALU_INDEXING_ON;
+    uint32_t word;
+    if (read_first_word(function, index, &word)) {
+        *mode = word >> (is_second ? SECOND_SOURCE_SHIFT : 0) & MODE_MASK;
+        return true;
+    }
+    Text rest = operands_text(code, index), token;
+    int64_t number = 0;
+    if ((is_second && !next_token(&rest, &token)) || !next_token(&rest, &token))
+        return false;
+    bool is_named = take_prefix(&token, "gpr_idx(");
+    for (unsigned bit = 0; is_named && bit < G_N_ELEMENTS(names); bit++)
+        number |= (text_find(token, names[bit]) != NULL) << bit;
+    bool is_read = is_named || token_integer(code->symbols, token, &number);
+    *mode = number & MODE_MASK;
+    return is_read;
 }
 
 static HardwareField unpack_field(uint32_t bits) {

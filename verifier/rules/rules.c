@@ -54,6 +54,13 @@ void check_readability(Facts *facts) {
         facts_report(facts, graph->unreadable, finding_unreadable(graph));
 }
 
+static void drop_dead_findings(Facts *facts) {
+    g_autoptr(GPtrArray) all = g_steal_pointer(&facts->findings);
+    for (unsigned i = 0; i < all->len; i++)
+        if (!facts_is_dead(facts, ((const Finding *)all->pdata[i])->record))
+            facts->findings = findings_add(facts->findings, g_steal_pointer(&all->pdata[i]));
+}
+
 void run_rules(Facts *facts, const bool skips[GROUP_COUNT]) {
     bool sequences = !skips[GROUP_SEQUENCES], lds = !skips[GROUP_LDS];
     if (facts->code->isa->dialect) {
@@ -75,4 +82,6 @@ void run_rules(Facts *facts, const bool skips[GROUP_COUNT]) {
         advise_on_waste(facts);
     if (facts->advice && lds && facts_has(facts, EFFECT_BARRIER))
         advise_on_barriers(facts);
+    if (facts->findings && facts->code->has_traps)
+        drop_dead_findings(facts);
 }

@@ -22,6 +22,13 @@ bool code_reads_register(const Code *code, uint32_t index, int32_t number) {
     return code->reader->read_operands(code, index, &operands) && operands_read(&operands, number);
 }
 
+bool code_names_return_address(const Code *code, uint32_t index) {
+    Operands operands;
+    return code->reader->read_operands(code, index, &operands) && operands.count &&
+           operands.list[0].count &&
+           operands.list[0].value == REGISTER_SCALAR + code->isa->return_address;
+}
+
 EdgeCondition code_branch_condition(const Code *code, uint32_t index) {
     Operands operands;
     if (class_at(code, index)->effect != EFFECT_BRANCH ||
@@ -38,6 +45,7 @@ EdgeCondition code_branch_condition(const Code *code, uint32_t index) {
 bool code_trap_aborts(const Code *code, uint32_t index) {
     enum { TRAP_ABORT = 2 }; /* from "Trap Handler ABI" in AMDGPUUsage */
     Operands operands;
-    return code->reader->read_operands(code, index, &operands) && operands.count &&
-           operands.list[0].value == TRAP_ABORT;
+    /* A kernel that preloads its arguments may begin with one, which new firmware skips. */
+    return (index || !code->is_kernel) && code->reader->read_operands(code, index, &operands) &&
+           operands.count && operands.list[0].value == TRAP_ABORT;
 }

@@ -35,7 +35,8 @@ struct Code {
     const Processor *processor;
     const Isa *isa;
     bool is_kernel;
-    bool wave64; /* decides how wide a lane mask is */
+    bool wave64;                  /* decides how wide a lane mask is */
+    bool has_traps, has_indexing; /* the second: m0 may be added to a register's number */
     Instruction *instructions;
     uint32_t count;
     Events events; /* where the reader has them anyway; else NULL */
@@ -71,6 +72,11 @@ static inline uint8_t access_bytes_at(const Code *code, uint32_t index) {
     return access_bytes_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
 }
 
+/* A reader calls this for each record of FINISH_RARE. */
+static inline void code_note_rare(Code *code, const Instruction *instruction) {
+    *(class_of(code->isa, instruction)->traps ? &code->has_traps : &code->has_indexing) = true;
+}
+
 /* A return or a tail call: an indirect jump that does not stay in the function. */
 static inline bool leaves_function(const Code *code, uint32_t index) {
     return class_at(code, index)->effect == EFFECT_INDIRECT &&
@@ -103,6 +109,9 @@ EdgeCondition code_branch_condition(const Code *code, uint32_t index);
 
 /* False too where its operands cannot be read. */
 bool code_reads_register(const Code *code, uint32_t index, int32_t number);
+
+/* Whether the first operand of a call or a return is that of the calling convention. */
+bool code_names_return_address(const Code *code, uint32_t index);
 
 /* A new string. */
 char *code_text(const Code *code, uint32_t index);

@@ -110,6 +110,7 @@ typedef enum Finish {
     FINISH_BRANCH,
     FINISH_GET_PC,
     FINISH_TRANSFER,
+    FINISH_RARE,  /* a trap, or a part of relative addressing */
     FINISH_CHOOSE /* in a slot only: the opcode or the length takes a closer look */
 } Finish;
 

@@ -44,12 +44,12 @@ GPtrArray *findings_add(GPtrArray *findings, Finding *finding) {
 
 static guint hash_finding(gconstpointer key) {
     const Finding *finding = key;
-    return g_str_hash(finding->message) + finding->origin;
+    return g_str_hash(finding->message) + finding->record;
 }
 
 static gboolean say_the_same(gconstpointer first, gconstpointer second) {
     const Finding *a = first, *b = second;
-    return a->origin == b->origin && a->rule == b->rule && a->severity == b->severity &&
+    return a->record == b->record && a->rule == b->rule && a->severity == b->severity &&
            !strcmp(a->message, b->message);
 }
 
@@ -62,10 +62,11 @@ GPtrArray *findings_merge_copies(GPtrArray *findings, const Code *code) {
     GPtrArray *kept = NULL;
     for (unsigned i = 0; i < all->len; i++) {
         Finding *finding = all->pdata[i];
+        finding->record = code->origins[finding->record];
         unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(seen, finding)) + 1;
         g_hash_table_insert(seen, finding, GUINT_TO_POINTER(count));
         bool is_advice = rules[finding->rule].severity == SEVERITY_NOTE && !finding->producer;
-        if (count == (is_advice ? copies[finding->origin] : 1)) {
+        if (count == (is_advice ? copies[finding->record] : 1)) {
             kept = findings_add(kept, finding);
             all->pdata[i] = NULL;
         }

@@ -100,6 +100,10 @@ static inline bool function_mode_is_assumed(const Function *function) {
 /* Whether an export's target is among those of the stand-in. */
 bool export_has_target(const Function *function, uint32_t index, const StandIn *stand_in);
 
+/* Of ALU_INDEXING_ON and ALU_SET_INDEX_MODE: a bit for each source, and then one for the result.
+ * False if it cannot be read. */
+bool read_index_mode(const Function *function, uint32_t index, unsigned *mode);
+
 /* Whether an instruction that names a hardware register may write the bit that holds the feature.
  * If so, sets `state` to the Switch that it leaves. */
 bool writes_feature_bit(const Function *function, uint32_t index, const Feature *feature,

@@ -81,9 +81,22 @@ typedef enum AluOperation {
     ALU_BRANCH_IF_SET,
     ALU_INDEXING_ON,
     ALU_INDEXING_OFF,
+    ALU_SET_INDEX,
+    ALU_SET_INDEX_MODE,
+    ALU_MOVE_FROM_INDEXED,
     ALU_MOVE_TO_INDEXED,
+    ALU_MOVE_BOTH_INDEXED,
+    ALU_MOVE_INDEXED_APART,
     ALU_NAMED
 } AluOperation;
+
+static inline bool alu_moves_by_index(AluOperation operation) {
+    return operation >= ALU_MOVE_FROM_INDEXED && operation <= ALU_MOVE_INDEXED_APART;
+}
+
+static inline bool alu_writes_by_index(AluOperation operation) {
+    return alu_moves_by_index(operation) && operation != ALU_MOVE_FROM_INDEXED;
+}
 
 /* Explicit operands in assembly order, then implicit ones. Left out are those that are `off`,
  * symbolic ones such as labels, and constants in an address, which count as offset.

@@ -406,12 +406,12 @@ static bool follow_indexing(Executor *executor, const Operands *operands) {
     AluOperation operation = operands->alu_operation;
     if (operation == ALU_INDEXING_ON || operation == ALU_INDEXING_OFF)
         *indexing = operation == ALU_INDEXING_ON ? ONE_VALUE : ZERO_VALUE;
-    if (*indexing == ZERO_VALUE && operation != ALU_MOVE_TO_INDEXED)
+    if (*indexing == ZERO_VALUE && !alu_writes_by_index(operation))
         return false;
     bool is_indexed = false;
     for (const Operand *operand = operands->list; operand < operands->list + operands->count;
          operand++) {
-        if (!operand_is_vector(operand) && operation != ALU_MOVE_TO_INDEXED)
+        if (!operand_is_vector(operand) && !alu_writes_by_index(operation))
             continue;
         is_indexed = true;
         if (operand->flags & OPERAND_WRITTEN)

@@ -18,7 +18,7 @@ void facts_report(Facts *facts, uint32_t instruction, Finding *finding) {
     finding->file = g_strdup(place.file ? place.file : function->file);
     finding->object = g_strdup(place.file ? place.file : function->object);
     finding->function = function_name(function);
-    finding->origin = code_origin(facts->code, instruction);
+    finding->record = instruction;
     finding->line = place.line;
     finding->address = place.address;
     finding->has_address = !place.line;

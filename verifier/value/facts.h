@@ -13,10 +13,11 @@ typedef struct Facts {
     unsigned effects;          /* bit n: some event has Effect n */
     uint32_t cache_operations; /* the same for the cache operations of its instruction set */
     bool writes_back;
-    bool copies;         /* some instruction copies to or from LDS */
-    GPtrArray *findings; /* NULL until there is one */
-    Cfg graph;           /* see facts_cfg */
-    Values *values;      /* see facts_values */
+    bool copies;             /* some instruction copies to or from LDS */
+    GPtrArray *findings;     /* NULL until there is one */
+    Cfg graph;               /* see facts_cfg */
+    Values *values;          /* see facts_values */
+    struct Indexes *indexes; /* while the register rules run on code that has indexing */
 } Facts;
 
 /* Built when a rule first asks, since most functions give most rules nothing to do. */
@@ -24,6 +25,13 @@ const Cfg *facts_cfg(Facts *facts);
 
 /* On that graph, in DETAIL_ALL. */
 const Values *facts_values(Facts *facts);
+
+/* Whether an instruction can be reached only through a trap that ends the wave. No rule reports
+ * such a one. */
+static inline bool facts_is_dead(Facts *facts, uint32_t index) {
+    return G_UNLIKELY(facts->code->has_traps) && index != NO_INSTRUCTION &&
+           facts_cfg(facts)->blocks[cfg_block_of(facts_cfg(facts), index)].is_dead;
+}
 
 static inline bool facts_has(const Facts *facts, Effect effect) {
     return facts->effects >> effect & 1;

@@ -127,7 +127,7 @@ Known tracker_step(Tracker *tracker, uint32_t index) {
     const Code *code = tracker->code;
     Operands operands;
     if (!code->reader->read_operands(code, index, &operands) ||
-        operands.alu_operation == ALU_MOVE_TO_INDEXED) {
+        (alu_writes_by_index(operands.alu_operation) && is_scalar(&operands.list[0]))) {
         memset(tracker->registers, 0, sizeof tracker->registers);
         return (Known){0};
     }

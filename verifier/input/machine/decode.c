@@ -237,12 +237,13 @@ static void forget_counts_of_register(const Code *code, Instruction *wait) {
         memset(wait->counts, NO_WAIT, sizeof wait->counts);
 }
 
-static void finish_other(Decoder *decoder, const Code *code, Finish finish,
-                         Instruction *instruction) {
+static void finish_other(Decoder *decoder, Code *code, Finish finish, Instruction *instruction) {
     Words words;
     load_words(code, instruction->offset, &words);
     if (finish == FINISH_BRANCH) {
         instruction->target = decoder_index_at(decoder, branch_destination(instruction, &words));
+    } else if (finish == FINISH_RARE) {
+        code_note_rare(code, instruction);
     } else if (finish == FINISH_VARIANT_AND_BITS) {
         instruction->opcode = choose_opcode(instruction->opcode, &words);
         if (may_have_bits(code, instruction))
@@ -253,7 +254,7 @@ static void finish_other(Decoder *decoder, const Code *code, Finish finish,
     }
 }
 
-static void finish_instructions(Decoder *decoder, const Code *code) {
+static void finish_instructions(Decoder *decoder, Code *code) {
     Instruction *instructions = decoder->instructions;
     for (const uint32_t *next = code->events.first, *end = code->events.end; next < end; next++) {
         Instruction *instruction = &instructions[*next];

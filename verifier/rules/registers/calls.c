@@ -1,18 +1,11 @@
 /* The calling convention: a callee awaits what its caller left, and leaves nothing itself. */
 #include "rules/registers/walk.h"
 
-static bool names_return_address(const Code *code, uint32_t index) {
-    Operands operands;
-    return code->reader->read_operands(code, index, &operands) && operands.count &&
-           operands.list[0].count &&
-           operands.list[0].value == REGISTER_SCALAR + code->isa->return_address;
-}
-
 /* Its own calls show it too, where it leaves by a tail call or through a copy of the address. */
 static bool follows_convention(const Code *code) {
     for (uint32_t index = code->count; !code->is_kernel && index-- > 0;)
         if ((leaves_function(code, index) || class_at(code, index)->effect == EFFECT_CALL) &&
-            names_return_address(code, index))
+            code_names_return_address(code, index))
             return true;
     return false;
 }
@@ -53,6 +46,6 @@ void leave_function(RegisterWalk *walk, const Scoreboard *board, uint32_t index)
     if (walk->code->is_kernel)
         report_unchecked(walk, index,
                          "a jump to a computed address is taken with registers still in use");
-    else if (names_return_address(walk->code, index))
+    else if (code_names_return_address(walk->code, index))
         judge_return(walk, board, index);
 }

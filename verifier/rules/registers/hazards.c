@@ -118,7 +118,8 @@ const Operand *entry_conflict(RegisterWalk *walk, const ScoreEntry *entry, uint3
     for (unsigned i = 0; i < operands->count; i++) {
         const Operand *operand = &operands->list[i];
         if (!operand->count || operand->value >= entry->first + entry->count ||
-            operand->value + operand->count <= entry->first)
+            operand->value + operand->count <= entry->first ||
+            facts_is_dead(walk->facts, entry->producer))
             continue;
         if (entry->is_result && operand->flags & OPERAND_READ &&
             halves_meet(walk, entry, index, operand))

@@ -52,6 +52,8 @@ inline bool walk_operands(RegisterWalk *walk, uint32_t index, Operands *operands
     }
     if (walk->banks)
         apply_banks(walk->banks[index], operands);
+    if (G_UNLIKELY(walk->code->has_indexing))
+        apply_index(walk->facts, index, operands);
     return true;
 }
 
@@ -207,6 +209,8 @@ static inline void step(Flow *flow, uint32_t index, bool makes_entries, bool is_
         scoreboard_end(board, class->ends, operands.wait_count);
     if (G_UNLIKELY(class->barred_in))
         judge_issue(walk, board, index, class);
+    if (!is_clear && G_UNLIKELY(walk->code->has_indexing))
+        judge_reach(walk->facts, board, index, &operands);
     if (!is_clear && board->count && may_conflict(board, &operands))
         judge_use(walk, board, index, class, &operands);
     if (class->queues & board->queues)
@@ -327,7 +331,7 @@ void walk_function(RegisterWalk *walk) {
     g_auto(Flow) flow = {.walk = *walk};
     const Isa *isa = walk->code->isa;
     flow.late_queues = isa->late_queues;
-    flow.shortcuts = walk->banks ? NULL : walk->code->reader->shortcuts;
+    flow.shortcuts = walk->banks || walk->code->has_indexing ? NULL : walk->code->reader->shortcuts;
     flow.walk.are_clauses_clear =
         flow.shortcuts && !isa->replay_queues && may_replay_scalars(&flow.walk);
     flow.watched_queues = flow.walk.are_clauses_clear ? isa->scalar_queues : isa->replay_queues;
@@ -354,6 +358,7 @@ void walk_clear(RegisterWalk *walk) {
 
 void check_registers(Facts *facts) {
     g_auto(RegisterWalk) walk = {.facts = facts, .code = facts->code, .advises = facts->advice};
+    facts->indexes = facts->code->has_indexing ? find_indexes(facts) : NULL;
     if (find_banks(&walk)) {
         walk_function(&walk);
         conclude_walk(&walk);
@@ -361,4 +366,6 @@ void check_registers(Facts *facts) {
         check_vccz(&walk);
     }
     g_free(walk.banks);
+    if (facts->indexes)
+        conclude_indexes(facts);
 }

@@ -136,6 +136,14 @@ void leave_function(RegisterWalk *walk, const Scoreboard *board, uint32_t index)
 bool find_banks(RegisterWalk *walk);
 void apply_banks(uint8_t banks, Operands *operands);
 
+/* indexes.c, for code that has indexing. The last frees what the first gave to Facts.indexes. */
+typedef struct Indexes Indexes;
+Indexes *find_indexes(Facts *facts);
+void apply_index(const Facts *facts, uint32_t instruction, Operands *operands);
+void judge_reach(const Facts *facts, const Scoreboard *board, uint32_t instruction,
+                 const Operands *operands);
+void conclude_indexes(Facts *facts);
+
 /* advice.c: takes note of what a wait is needed for, given some of the entries that reach it. */
 void measure_slack(RegisterWalk *walk, const Scoreboard *board, uint32_t wait);
 
