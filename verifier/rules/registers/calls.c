@@ -43,9 +43,12 @@ void enter_function(Scoreboard *board, const Code *code) {
 
 /* Any other way out of a function is a tail call, after which it is the callee that waits. */
 void leave_function(RegisterWalk *walk, const Scoreboard *board, uint32_t index) {
-    if (walk->code->is_kernel)
+    bool is_mended = true; /* by the waits that other findings offer */
+    for (uint32_t i = 0; i < board->count; i++)
+        is_mended &= board->items[i].is_mended;
+    if (walk->code->is_kernel && !is_mended)
         report_unchecked(walk, index,
                          "a jump to a computed address is taken with registers still in use");
-    else if (code_names_return_address(walk->code, index))
+    else if (!walk->code->is_kernel && code_names_return_address(walk->code, index))
         judge_return(walk, board, index);
 }
