@@ -283,6 +283,10 @@ bool conditions_follow(const Conditions *conditions, Relations *state, uint32_t 
         !relations_assume(&conditions->domain, state, test.value,
                           test.is_set_if_taken == (edge == EDGE_TAKEN)))
         return false;
+    if (!conditions->is_wanted[to]) {
+        state->count = 0;
+        return true;
+    }
     PhiCopy copies[MOST_COPIES];
     unsigned count = MIN(conditions->first_phi[to + 1] - conditions->first_phi[to], MOST_COPIES);
     bool retreats = cfg_retreats(cfg, from, to);

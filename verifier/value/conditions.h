@@ -40,7 +40,8 @@ Conditions *conditions_new(const Function *function, const Cfg *cfg, Detail deta
 void conditions_free(Conditions *conditions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conditions, conditions_free)
 
-/* Carries a state along an edge to a wanted block, and says whether it can be taken. */
+/* Carries a state along an edge, and says whether it can be taken. Nothing is known beyond the
+ * wanted blocks. */
 bool conditions_follow(const Conditions *conditions, Relations *state, uint32_t from, Edge edge);
 
 /* Whether a value that was read in a block is still the same number later on a path from there. */

@@ -274,7 +274,7 @@ static SsaValue all_inputs(Executor *executor, const Operands *operands) {
          operand++)
         for (unsigned part = 0; operand->flags & OPERAND_READ && part < operand->count; part++) {
             ValueId input = executor_read(executor, operand, part);
-            if (!operands->alu_operation && executor->detail >= DETAIL_ALL)
+            if (!operands->alu_operation && executor->detail == DETAIL_ALL)
                 input = register_value(executor, place_of(executor, operand, part));
             add_input(executor, &all, &count, input);
         }
@@ -344,8 +344,7 @@ static bool write_others(Executor *executor, uint32_t index, const Operands *ope
     bool writes_exec = false,
          loads = class->scalar && class->effect == EFFECT_LOAD &&
                  (executor->detail < DETAIL_PATHS || access_bytes_at(code, index) >= WORD);
-    bool follows_vectors = executor->detail >= DETAIL_ALL && executor->detail != DETAIL_SCALARS &&
-                           class->only_computes;
+    bool follows_vectors = executor->detail == DETAIL_ALL && class->only_computes;
     uint32_t offset = 0;
     ValueId pointer = ZERO_VALUE;
     if (loads && operands->count == 2 && !operands->offset_unknown && operands->list[1].count == 2)
@@ -372,7 +371,7 @@ static bool write_others(Executor *executor, uint32_t index, const Operands *ope
             if (pointer) {
                 value = argument(executor, SSA_ARGUMENT,
                                  offset + operands->offsets[0] + WORD * (place - first), pointer);
-            } else if (executor->detail == DETAIL_SCALARS) {
+            } else if (executor->detail >= DETAIL_PATHS) {
                 value = ssa_new(executor->ssa, (SsaValue){.operation = SSA_UNKNOWN});
             } else {
                 opaque = opaque.operation ? opaque : all_inputs(executor, operands);

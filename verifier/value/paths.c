@@ -5,6 +5,7 @@ enum { EXACT_CHANGES = 1, ARRIVAL_COST = 64 };
 
 /* The arrivals of one run. */
 typedef struct Arrivals {
+    const bool *is_followed; /* by block */
     Arrival **at_block;
     GPtrArray *all;
 } Arrivals;
@@ -85,7 +86,7 @@ static void leave(Paths *paths, Arrivals *arrivals, const Arrival *arrival) {
     const Conditions *conditions = paths->conditions;
     for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
         uint32_t to = conditions->cfg->blocks[arrival->block].successors[edge];
-        if (to == NO_BLOCK || !conditions->is_wanted[to])
+        if (to == NO_BLOCK || !arrivals->is_followed[to])
             continue;
         Relations relations;
         memcpy(&relations, arrival->relations, relations_size(arrival->relations));
@@ -114,8 +115,8 @@ static void arrival_free(gpointer arrival) {
     g_free(arrival);
 }
 
-static Arrivals arrivals_new(const Cfg *cfg) {
-    return (Arrivals){g_new0(Arrival *, cfg->block_count),
+static Arrivals arrivals_new(const Cfg *cfg, const bool *is_followed) {
+    return (Arrivals){is_followed, g_new0(Arrival *, cfg->block_count),
                       g_ptr_array_new_with_free_func(arrival_free)};
 }
 
@@ -126,9 +127,9 @@ static void arrivals_clear(Arrivals *arrivals) {
 
 static const Relations nothing_known;
 
-Paths *paths_new(const Conditions *conditions) {
+Paths *paths_new(const Conditions *conditions, const bool *is_followed) {
     Paths *paths = g_new(Paths, 1);
-    *paths = (Paths){conditions, arrivals_new(conditions->cfg), arrivals_new(conditions->cfg),
+    *paths = (Paths){conditions, arrivals_new(conditions->cfg, conditions->is_wanted), arrivals_new(conditions->cfg, is_followed ? is_followed : conditions->is_wanted),
                      g_ptr_array_new(), false};
     arrive(paths, &paths->usual, (Arrival){0}, &nothing_known);
     paths->is_sure = follow(paths, &paths->usual, NULL, NULL);
@@ -144,7 +145,7 @@ void paths_free(Paths *paths) {
 
 const Relations *paths_usual(const Paths *paths, uint32_t block) {
     const Arrival *arrival = paths->usual.at_block[block];
-    if (!paths->is_sure || !cfg_reaches(paths->conditions->cfg, block))
+    if (!paths->is_sure || !paths->conditions->is_wanted[block] || !cfg_reaches(paths->conditions->cfg, block))
         return &nothing_known;
     return arrival ? arrival->relations : NULL;
 }

@@ -32,8 +32,9 @@ typedef uint32_t Carrier(void *context, Arrival *arrival);
 
 typedef struct Paths Paths;
 
-/* Works out what holds at each wanted block whatever the stage. */
-Paths *paths_new(const Conditions *conditions);
+/* Works out what holds at each wanted block whatever the stage. Runs keep to the blocks that are
+ * followed, which may be more than those; with NULL they are the same. */
+Paths *paths_new(const Conditions *conditions, const bool *is_followed);
 void paths_free(Paths *paths);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Paths, paths_free)
 

@@ -5,7 +5,7 @@
 #include "value/induction.h"
 
 /* After this many passes, every register gets a phi at every loop. */
-enum { MOST_PASSES = 8 };
+enum { MOST_PASSES = 8, SHORT_LOOP_BLOCKS = 16 };
 
 typedef struct Registers {
     uint32_t count;
@@ -60,8 +60,9 @@ static void run_instruction(Builder *builder, uint32_t block, uint32_t index) {
     const InstructionClass *class = class_at(code, index);
     Operands read;
     const Operands *operands = code->reader->read_operands(code, index, &read) ? &read : NULL;
-    if (executor->detail != DETAIL_SCALARS &&
-        (executor->detail >= DETAIL_ALL || may_touch_lds(class) || class->scalar))
+    if (executor->detail == DETAIL_PATHS)
+        record(builder, class->scalar ? operands : NULL);
+    else if (executor->detail == DETAIL_ALL || (executor->detail == DETAIL_MEMORY && (may_touch_lds(class) || class->scalar)))
         record(builder, operands);
     if (class->effect == EFFECT_BRANCH) {
         EdgeCondition taken = code_branch_condition(code, index);
@@ -72,20 +73,24 @@ static void run_instruction(Builder *builder, uint32_t block, uint32_t index) {
     executor_step(executor, index, operands);
 }
 
-/* Passes over the many instructions that write no scalar. */
-static void run_scalars(Builder *builder, uint32_t id) {
+/* Passes over the many instructions that are seen to write no scalar. */
+static uint32_t next_scalar_write(const Builder *builder, uint32_t index, uint32_t end) {
     const Code *code = builder->values->cfg->code;
-    const Block *block = &builder->values->cfg->blocks[id];
     const Shortcuts *shortcuts = code->reader->shortcuts;
-    for (uint32_t i = block->first; i < block->end; i++) {
-        bool is_clear = false;
+    for (bool is_clear = false; index < end; index++) {
         if (shortcuts)
-            i = shortcuts->skip_clear(code, i, block->end, &builder->scalar_writes, &is_clear);
-        if (i == block->end || class_at(code, i)->effect == EFFECT_WAIT)
-            continue;
-        if (!is_clear || !is_access(class_at(code, i)))
-            run_instruction(builder, id, i);
+            index = shortcuts->skip_clear(code, index, end, &builder->scalar_writes, &is_clear);
+        if (index == end || (class_at(code, index)->effect != EFFECT_WAIT &&
+                             !(is_clear && is_access(class_at(code, index)))))
+            break;
     }
+    return index;
+}
+
+static void run_scalars(Builder *builder, uint32_t id) {
+    const Block *block = &builder->values->cfg->blocks[id];
+    for (uint32_t i = block->first; (i = next_scalar_write(builder, i, block->end)) < block->end; i++)
+        run_instruction(builder, id, i);
 }
 
 static void run_block(Builder *builder, uint32_t id) {
@@ -217,6 +222,23 @@ static void visit(Builder *builder, uint32_t id) {
     }
 }
 
+/* Saves a pass over all that comes before a short loop, by not guessing that a scalar which the loop
+ * writes keeps its value. */
+static void expect_changes(Builder *builder, uint32_t header, uint32_t latch) {
+    const Cfg *cfg = builder->values->cfg;
+    for (uint32_t at = cfg->position[header]; at <= cfg->position[latch]; at++) {
+        const Block *block = &cfg->blocks[cfg->order[at]];
+        Operands operands;
+        for (uint32_t i = block->first; (i = next_scalar_write(builder, i, block->end)) < block->end; i++)
+            if (cfg->code->reader->read_operands(cfg->code, i, &operands))
+                for (const Operand *own = operands.list; own < operands.list + operands.count; own++)
+                    if (own->flags & OPERAND_WRITTEN && own->value < REGISTER_VECTOR) {
+                        memset(&builder->changes[header][own->value], true, own->count);
+                        builder->changes[header][REGISTER_ACTIVE] |= own->value / 2 == REGISTER_EXEC / 2;
+                    }
+    }
+}
+
 /* Numbers the sites in the order in which they run, marks the headers, and counts the sites. */
 static uint32_t prepare(Builder *builder) {
     const Cfg *cfg = builder->values->cfg;
@@ -233,6 +255,8 @@ static uint32_t prepare(Builder *builder) {
             builder->last_latch = at;
             if (!builder->changes[next])
                 builder->changes[next] = g_new0(bool, REGISTER_COUNT);
+            if (builder->executor.detail == DETAIL_SCALARS && at - cfg->position[next] < SHORT_LOOP_BLOCKS)
+                expect_changes(builder, next, cfg->order[at]);
         }
     }
     return site_count;
@@ -261,10 +285,10 @@ static Values *build(const Cfg *cfg, Executor executor, const bool *is_wanted, b
                        .at_start = at_start,
                        .changes = changes,
                        .prunes = prunes};
-    values->site_count = prepare(&builder);
     if (executor.detail == DETAIL_SCALARS)
         memset(builder.scalar_writes.forbidden, OPERAND_WRITTEN, REGISTER_VECTOR);
-    else
+    values->site_count = prepare(&builder);
+    if (executor.detail != DETAIL_SCALARS)
         values->first_read = g_new(uint32_t, (size_t)values->site_count + 1);
     for (unsigned pass = 0; !pass || builder.guessed_wrong; pass++) {
         ssa_reset(&values->ssa);

@@ -38,7 +38,8 @@ typedef enum Detail {
     /* The reads of every instruction. A vector result that no table describes has its inputs, and
      * each unknown is a node of its own, so one ValueId is one value. */
     DETAIL_ALL,
-    /* For values_before. The same, but exec starts as it does in a wave that may not be full. */
+    /* For values_before. One ValueId is one value there too, but only scalar loads have the reads of
+     * their operands, and exec starts as it does in a wave that may not be full. */
     DETAIL_PATHS,
     DETAIL_SCALARS /* the same, but no reads, and whatever a vector instruction gives is unknown */
 } Detail;

@@ -5,7 +5,8 @@
  *     if c: wait         followed with c known, so it never skips the wait.
  *     use v0
  *
- * The scalar registers refute most suspects, so only what they leave pays for the vector ones. */
+ * The scalar registers, as far as the first suspect, refute most of them. Only what they leave pays
+ * for the vector registers and for the rest of the code. */
 #include "rules/registers/walk.h"
 
 #include "value/paths.h"
@@ -31,13 +32,14 @@ typedef struct Confirmer {
     GPtrArray *stages;   /* of GBytes, each a Stage */
     GHashTable *numbers; /* of those stages, from 1 */
     GArray *meetings;
+    uint32_t first_maker, makers_end; /* in the block of this run */
 } Confirmer;
 
 static uint32_t stage_of(Confirmer *confirmer, const Scoreboard *board, bool has_looped) {
     Stage *stage = g_malloc0(sizeof *stage + board->count * sizeof(ScoreEntry));
     stage->has_looped = has_looped;
     for (const ScoreEntry *entry = board->items; entry < board->items + board->count; entry++) {
-        if (!is_suspect(confirmer->walk, entry))
+        if (!(confirmer->walk->suspects[entry->first] >> entry->queue & 1))
             continue;
         ScoreEntry *own = &stage->entries[stage->count++]; /* the bytes between stay 0 */
         own->key = entry->key;
@@ -88,7 +90,7 @@ static uint32_t carry(void *context, Arrival *arrival) {
         enter_function(board, walk->code);
     }
     budget_spend(confirmer->budget,
-                 4 * (uint64_t)flow_through(confirmer->flow, block, !arrival->from));
+                 4 * (uint64_t)(arrival->from ? flow_through(confirmer->flow, block->first, 0, block->end) : flow_through(confirmer->flow, confirmer->first_maker, confirmer->makers_end, block->end)));
     for (unsigned i = 0; walk->conditions && i < walk->met->len; i++)
         g_array_append_val(confirmer->meetings, ((Meeting){walk->met->pdata[i], arrival}));
     g_ptr_array_set_size(walk->met, 0);
@@ -125,10 +127,42 @@ static void describe_paths(RegisterWalk *walk, const Conditions *conditions, con
     }
 }
 
-static void want_block(gpointer instruction, gpointer value, gpointer context) {
-    (void)value;
-    const Conditions *wanted = context;
-    ((bool *)wanted->is_wanted)[cfg_block_of(wanted->cfg, GPOINTER_TO_UINT(instruction))] = true;
+static bool makes_suspect(RegisterWalk *walk, uint32_t index) {
+    unsigned queues = walk_class(walk, index)->claims_in;
+    Operands operands;
+    if (!queues || !walk_operands(walk, index, &operands))
+        return false;
+    for (const Operand *operand = operands.list; operand < operands.list + operands.count; operand++)
+        if (operand->count && walk->suspects[operand->value] & queues &&
+            (operand->flags & OPERAND_WRITTEN || queues & walk->code->isa->late_queues))
+            return true;
+    return false;
+}
+
+/* Says whether a block makes a suspect entry. `left` is the events from that block on. */
+static bool find_makers(Confirmer *confirmer, const Block *block, Events *left) {
+    confirmer->first_maker = block->first || confirmer->walk->code->is_kernel ? NO_INSTRUCTION : 0;
+    confirmer->makers_end = 0;
+    for (; left->first < left->end && *left->first < block->end; left->first++)
+        if (*left->first >= block->first && makes_suspect(confirmer->walk, *left->first)) {
+            confirmer->first_maker = MIN(confirmer->first_maker, *left->first);
+            confirmer->makers_end = *left->first + 1;
+        }
+    return confirmer->first_maker != NO_INSTRUCTION;
+}
+
+/* Marks the blocks of the instructions in a table, and gives the first of those in the order. */
+static uint32_t mark_blocks(const Cfg *cfg, GHashTable *instructions, bool *marks) {
+    GHashTableIter all;
+    gpointer instruction;
+    uint32_t first = cfg->block_count - 1;
+    g_hash_table_iter_init(&all, instructions);
+    while (g_hash_table_iter_next(&all, &instruction, NULL)) {
+        uint32_t block = cfg_block_of(cfg, GPOINTER_TO_UINT(instruction));
+        marks[block] = true;
+        first = MIN(first, cfg->position[block]);
+    }
+    return cfg->order[first];
 }
 
 /* Puts into the walk's `found` those of its `suspected` that it cannot refute. False if the budget
@@ -136,22 +170,23 @@ static void want_block(gpointer instruction, gpointer value, gpointer context) {
 static bool confirm(RegisterWalk *walk, Flow *flow, Detail detail) {
     const Cfg *cfg = facts_cfg(walk->facts);
     Budget budget = budget_for(walk->code);
-    g_autofree bool *is_wanted = g_new0(bool, cfg->block_count);
-    g_hash_table_foreach(walk->suspected.hazards, want_block,
-                         &(Conditions){cfg, is_wanted, .values = NULL});
-    g_hash_table_foreach(walk->suspected.menders, want_block,
-                         &(Conditions){cfg, is_wanted, .values = NULL});
-    want_predecessors(cfg, is_wanted);
-    g_autoptr(Conditions) conditions =
-        conditions_new(walk->facts->function, cfg, detail, is_wanted, &budget);
-    g_autoptr(Paths) paths = paths_new(conditions);
+    g_autofree bool *is_followed = g_new0(bool, cfg->block_count);
+    g_autofree bool *is_early = g_new0(bool, cfg->block_count);
+    is_early[mark_blocks(cfg, walk->suspected.hazards, is_followed)] = true;
+    mark_blocks(cfg, walk->suspected.menders, is_followed);
+    want_predecessors(cfg, is_followed);
+    want_predecessors(cfg, is_early);
+    g_autoptr(Conditions) conditions = conditions_new(
+        walk->facts->function, cfg, detail, detail == DETAIL_SCALARS ? is_early : is_followed, &budget);
+    g_autoptr(Paths) paths = paths_new(conditions, is_followed);
     g_autoptr(GPtrArray) stages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     g_autoptr(GArray) meetings = g_array_new(FALSE, FALSE, sizeof(Meeting));
-    Confirmer confirmer = {walk, flow, cfg, &budget, stages, numbers, meetings};
+    Confirmer confirmer = {walk, flow, cfg, &budget, stages, numbers, meetings, 0, 0};
+    Events left = walk->facts->events;
     walk->conditions = detail == DETAIL_PATHS ? conditions : NULL;
     for (uint32_t id = 0; id < cfg->block_count && budget_lasts(&budget); id++)
-        if (is_wanted[id] && paths_run(paths, id, SEED_STAGE, carry, &confirmer)) {
+        if (is_followed[id] && find_makers(&confirmer, &cfg->blocks[id], &left) && paths_run(paths, id, SEED_STAGE, carry, &confirmer)) {
             join_meetings(&confirmer, conditions);
             g_hash_table_remove_all(numbers);
             g_ptr_array_set_size(stages, 0);

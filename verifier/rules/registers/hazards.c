@@ -32,21 +32,13 @@ GPtrArray *sorted_hazards(const Hazards *found) {
     return hazards;
 }
 
-static gpointer suspect_key(const ScoreEntry *entry) {
-    return GUINT_TO_POINTER((unsigned)entry->first * (MAX_QUEUES + 1) + entry->queue);
-}
-
-bool is_suspect(const RegisterWalk *walk, const ScoreEntry *entry) {
-    return g_hash_table_contains(walk->suspects, suspect_key(entry));
-}
-
 /* A later pass only narrows what an earlier one found. */
 static bool is_admitted(RegisterWalk *walk, uint32_t index, const ScoreEntry *entry) {
     if (walk->suspected.hazards)
         return has_hazard(&walk->suspected, index) ||
                g_hash_table_contains(walk->suspected.menders, GUINT_TO_POINTER(index));
-    walk->suspects = walk->suspects ? walk->suspects : g_hash_table_new(NULL, NULL);
-    g_hash_table_add(walk->suspects, suspect_key(entry));
+    walk->suspects = walk->suspects ? walk->suspects : g_new0(uint16_t, REGISTER_COUNT);
+    walk->suspects[entry->first] |= 1U << entry->queue;
     return true;
 }
 

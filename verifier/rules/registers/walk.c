@@ -299,15 +299,16 @@ Scoreboard *flow_restart(Flow *flow) {
     return &flow->board;
 }
 
-uint32_t flow_through(Flow *flow, const Block *block, bool makes_entries) {
-    uint32_t index = block->first;
-    while (index < block->end && (makes_entries || flow->board.count)) {
+uint32_t flow_through(Flow *flow, uint32_t first, uint32_t makers_end, uint32_t end) {
+    uint32_t index = first;
+    while (index < end && (index < makers_end || flow->board.count)) {
         bool is_clear;
-        index = skip(flow, index, block->end, &is_clear);
-        if (index < block->end)
-            step(flow, index++, makes_entries, is_clear);
+        index = skip(flow, index, end, &is_clear);
+        if (index < end)
+            step(flow, index, index < makers_end, is_clear);
+        index++;
     }
-    return index - block->first;
+    return index - first;
 }
 
 uint32_t flow_extend_path(Flow *flow, uint32_t branch, uint32_t path) {
@@ -352,7 +353,7 @@ void walk_clear(RegisterWalk *walk) {
     g_free(walk->taken);
     g_free(walk->replay_modes);
     hazards_clear(&walk->found);
-    g_clear_pointer(&walk->suspects, g_hash_table_unref);
+    g_free(walk->suspects);
     g_clear_pointer(&walk->slack, g_hash_table_unref);
 }
 

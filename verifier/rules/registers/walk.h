@@ -52,7 +52,7 @@ typedef struct RegisterWalk {
     const Code *code;
     uint8_t *banks;       /* by instruction, or NULL where none is set; not the walk's own */
     TakenBranch *taken;   /* NULL until there is one, as are these two: */
-    GHashTable *suspects; /* the keys of the entries that the sweep saw broken */
+    uint16_t *suspects; /* by first register: the queues of the entries that the sweep saw broken */
     GHashTable *slack;    /* by wait */
     Hazards found;
     unsigned used_queues; /* known once there is `slack` */
@@ -78,11 +78,11 @@ void walk_clear(RegisterWalk *walk);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RegisterWalk, walk_clear)
 bool walk_operands(RegisterWalk *walk, uint32_t index, Operands *operands);
 
-/* The sweep's step, for one block at a time. The first gives an empty scoreboard to fill, and the
- * second says how many instructions that was carried over. */
+/* The sweep's step, for one block at a time. The first gives an empty scoreboard to fill. The
+ * second carries that on, with new entries up to `makers_end`, and says how far. */
 typedef struct Flow Flow;
 Scoreboard *flow_restart(Flow *flow);
-uint32_t flow_through(Flow *flow, const Block *block, bool makes_entries);
+uint32_t flow_through(Flow *flow, uint32_t first, uint32_t makers_end, uint32_t end);
 uint32_t flow_extend_path(Flow *flow, uint32_t branch, uint32_t path);
 
 /* confirm.c and harmless.c */
@@ -116,7 +116,6 @@ void judge_use(RegisterWalk *walk, Scoreboard *board, uint32_t index, const Inst
 void judge_issue(RegisterWalk *walk, Scoreboard *board, uint32_t index,
                  const InstructionClass *class);
 void judge_return(RegisterWalk *walk, const Scoreboard *board, uint32_t index);
-bool is_suspect(const RegisterWalk *walk, const ScoreEntry *entry);
 GPtrArray *sorted_hazards(const Hazards *found);
 void hazards_clear(Hazards *found);
 
