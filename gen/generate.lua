@@ -19,7 +19,7 @@ local string_table = require "emit.string_table"
 
 overlay.open(arg[1]):print_notes()
 local built = model.load(arg[1])
-local sources = { ["catalog.c"] = catalog.source(built), ["rule_ids.h"] = catalog.rule_ids(built) }
+local sources = { ["catalog.c"] = catalog.source(built), ["row_ids.h"] = catalog.row_ids(built) }
 for _, family in ipairs(built.families) do
   sources["family_" .. c.identifier(family.name) .. ".c"] = emit_family.source(family, built)
 end

@@ -127,15 +127,26 @@ function catalog.source(built)
   })
 end
 
+---An enum of the rows of a table, such as RULE_MISSING_WAIT, which ends with their count.
+---@param type_name string
+---@param from Row[]
+---@param column string that names a row
+---@return string
+local function row_enum(type_name, from, column)
+  local ids = lists.map(lists.append(lists.pluck(from, column), { "count" }), function(name)
+    return ("    %s_%s"):format(column, c.identifier(name)):upper()
+  end)
+  return ("typedef enum %s {\n%s\n} %s;\n"):format(type_name, table.concat(ids, ",\n"), type_name)
+end
+
+---The names by which C asks for rows.
 ---@param built Model
 ---@return string
-function catalog.rule_ids(built)
-  local ids = lists.map(built.tables.rules, function(row)
-    return "    RULE_" .. c.identifier(row.rule):upper() .. ","
-  end)
-  return c.file("tables/rules/rules.csv", {
-    "#ifndef FENCELINE_RULE_IDS_H\n#define FENCELINE_RULE_IDS_H\n",
-    "typedef enum RuleId {", table.concat(ids, "\n"), "    RULE_COUNT\n} RuleId;\n\n#endif\n",
+function catalog.row_ids(built)
+  local loaded = built.tables
+  return c.file("tables/", {
+    "#ifndef FENCELINE_ROW_IDS_H\n#define FENCELINE_ROW_IDS_H\n", row_enum("RuleId", loaded.rules, "rule"),
+    row_enum("ScopeId", loaded.scopes, "scope"), row_enum("SpaceId", loaded.spaces, "space"), "#endif\n",
   })
 end
 

@@ -7,65 +7,97 @@ local names = {}
 
 local NUMBERS_PER_LINE = 32
 
----Each table, and its column of meanings.
-local TABLES = {
-  { "intrinsics", "does" }, { "pointers", "space" }, { "updates", "update" }, { "ir-names", "is" },
-  { "virtual/calls", "does" }, { "virtual/widths", "factor" },
-}
+---The tables of names that only an input supplies, and the column of meanings in each.
+local PATTERN_TABLES = { { "intrinsics", "does" }, { "ir-names", "is" }, { "virtual/calls", "does" } }
 
----A row's number: its meaning where that is one, and else its place. The update that can stand for any other is 1.
----@param row Row
----@param column string
----@return integer
-local function number_of(row, column)
-  if column == "update" then return lists.index_of(row.names, "cmpxchg") and 1 or row.index + 1 end
-  return math.type(row[column]) and row[column] or row.index
-end
+---In the order of LLVMAtomicRMWBinOp.
+local ATOMICRMW_OPERATIONS = lists.words "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin"
 
----The number of the first row that matches each mnemonic, or 0.
----@param name string of the array
+local MOST_ADDRESS_SPACES = 256
+
+local lua_patterns = {} ---@type table<string, string> by glob
+
+---The first row with a name that matches. A star stands for any text, and ? for one character.
 ---@param from Row[]
----@param column string
----@param mnemonics string[]
----@return string
-local function resolve(name, from, column, mnemonics)
-  local numbers = {}
-  for index = 1, #mnemonics + 2 do numbers[index] = 0 end
+---@param text string
+---@return Row?
+function names.first_match(from, text)
   for _, row in ipairs(from) do
-    for _, pattern in ipairs(lists.map(row.names, Rules.pattern)) do
-      for index, mnemonic in ipairs(mnemonics) do
-        if numbers[index + 1] == 0 and mnemonic:find(pattern) then numbers[index + 1] = number_of(row, column) end
-      end
+    for _, glob in ipairs(row.names) do
+      lua_patterns[glob] = lua_patterns[glob] or Rules.pattern(glob):gsub("%%%?", ".")
+      if text:find(lua_patterns[glob]) then return row end
     end
   end
-  return c.array("const uint8_t " .. name, numbers, NUMBERS_PER_LINE)
+end
+
+---An array with the number of the row that matches each text, or 0.
+---@param name string of the array
+---@param from Row[]
+---@param texts string[]
+---@param number_of fun(row: Row): integer
+---@return string
+local function resolve(name, from, texts, number_of)
+  return c.array("const uint8_t " .. name, lists.map(texts, function(text)
+    local row = names.first_match(from, text)
+    return row and number_of(row) or 0
+  end), NUMBERS_PER_LINE)
+end
+
+---The update that can stand for any other is 1.
+---@param row Row
+---@return integer
+local function update_number(row)
+  return lists.index_of(row.names, "cmpxchg") and 1 or row.index + 1
 end
 
 ---@param loaded Tables
 ---@param mnemonics string[] in the order of their numbers, from 1
 ---@return string
 function names.of_mnemonics(loaded, mnemonics)
-  return resolve("access_bytes_of_mnemonic", loaded["access-widths"], "bytes", mnemonics)
-    .. resolve("update_of_mnemonic", loaded.updates, "update", mnemonics)
+  local texts = lists.append(lists.append({ "" }, mnemonics), { "" })
+  return resolve("access_bytes_of_mnemonic", loaded["access-widths"], texts, function(row) return row.bytes end)
+    .. resolve("update_of_mnemonic", loaded.updates, texts, update_number)
 end
 
----The names that only an input supplies stay as patterns, one to a row.
+---@param loaded Tables
+---@return string
+local function spaces_by_number(loaded)
+  local own = lists.map(loaded.spaces, function(row) return { space = row.space, names = { tostring(row.number) } } end)
+  local numbers = {}
+  for number = 1, MOST_ADDRESS_SPACES do numbers[number] = tostring(number - 1) end
+  return resolve("space_of_number", lists.append(own, loaded.pointers), numbers, function(row)
+    return loaded.by_key.spaces[row.space].index
+  end)
+end
+
+---@param name string of the table
+---@param from Row[]
+---@param column string
+---@return string
+local function pattern_table(name, from, column)
+  local items = {}
+  for _, row in ipairs(from) do
+    for _, pattern in ipairs(row.names) do
+      items[#items + 1] = c.struct {
+        "pattern", c.string(pattern), "meaning", "MEANS_" .. c.identifier(row[column]):upper(),
+      } .. " " .. c.comment(row.source)
+    end
+  end
+  return c.array(("const NameRow %s_table"):format(c.identifier((name:gsub("/", "-")))), lists.append(items, { "{0}" }))
+end
+
 ---@param built Model
 ---@return string
 function names.source(built)
-  local parts = { '#include "ir/names.h"\n' }
-  for _, entry in ipairs(TABLES) do
-    local name, column = table.unpack(entry)
-    local items = {}
-    for _, row in ipairs(built.tables[name]) do
-      for _, pattern in ipairs(row.names) do
-        items[#items + 1] = c.struct {
-          "meaning", c.string(tostring(row[column])), "pattern", c.string(pattern), "number", number_of(row, column),
-        } .. " " .. c.comment(row.source)
-      end
-    end
-    items[#items + 1] = "{0}"
-    parts[#parts + 1] = c.array(("const NameRow %s_table"):format(c.identifier((name:gsub("/", "-")))), items)
+  local loaded = built.tables
+  local group_sizes = lists.find(loaded["ir-names"], function(row) return row.is == "group-sizes" end)
+  local parts = {
+    '#include "ir/names.h"\n',
+    ("const char group_sizes_attribute[] = %s;\n"):format(c.string(group_sizes and group_sizes.names[1] or "")),
+    resolve("update_of_atomicrmw", loaded.updates, ATOMICRMW_OPERATIONS, update_number), spaces_by_number(loaded),
+  }
+  for _, entry in ipairs(PATTERN_TABLES) do
+    parts[#parts + 1] = pattern_table(entry[1], loaded[entry[1]], entry[2])
   end
   return c.file("tables/", parts)
 end

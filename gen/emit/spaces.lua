@@ -8,6 +8,16 @@ local string_table = require "emit.string_table"
 
 local emit = {}
 
+---A space that no sequence speaks of counts as the one around it, or else as any memory.
+---@param loaded Tables
+---@param own Row
+---@return string
+local function sequenced_as(loaded, own)
+  local row = own
+  while row and not loaded.by_key.spaces[row.space] do row = loaded.by_key.all_spaces[row.within] end
+  return "SPACE_" .. c.identifier(row and row.space or own.writable and "generic" or "constant"):upper()
+end
+
 ---@param loaded Tables
 ---@return string[]
 local function space_structs(loaded)
@@ -15,6 +25,7 @@ local function space_structs(loaded)
     return {
       "name", c.string(row.space), "meaning", c.string(row.meaning),
       "within", rows.pointer(loaded, "all_spaces", row.within), "is_writable", row.writable,
+      "has_sequences", loaded.by_key.spaces[row.space] ~= nil, "sequenced_as", sequenced_as(loaded, row),
     }
   end)
 end

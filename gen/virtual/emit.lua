@@ -1,6 +1,7 @@
 -- The virtual instruction sets, as the same C types that the other families fill. See verifier/target/dialect.h.
 local c = require "emit.c"
 local emit_isa = require "emit.isa"
+local emit_names = require "emit.names"
 local forms = require "virtual.forms"
 local lists = require "support.lists"
 local rows = require "emit.rows"
@@ -138,6 +139,7 @@ local function words(loaded, isa)
     return c.struct {
       "text", c.string(word.text), "field", "QUALIFIES_" .. word.field:upper(), "bit", ("0x%x"):format(word.bit),
       "lacking", earlier_targets(loaded, word.since),
+      "factor", (emit_names.first_match(loaded["virtual/widths"], word.text) or {}).factor,
     }
   end), { "{0}" })
 end
@@ -278,7 +280,6 @@ function emit.source(built)
   local parts = {
     '#include "target/dialect.h"\n',
     'static const Mode only_mode = {.name = "default", .meaning = "The only mode."};',
-    ("const uint8_t generic_space = %d;"):format(loaded.by_key.spaces.generic.index - 1),
     c.array("static const InstructionClass classes", classes(loaded)),
     c.array("static const CacheOperation fences", fences(loaded)),
     c.array("static const Policy policies", policies(loaded)),

@@ -16,19 +16,9 @@ typedef GPtrArray *GraphJudge(const Target *target, const Probe *probe, const Cf
 GPtrArray *judge_readable(const Target *target, const Probe *probe, const Code *code,
                           GraphJudge *judge);
 
-/* What a probe's code is held to, in a form that can be put to older editions too. */
-typedef struct Demand Demand;
-struct Demand {
-    const Cfg *graph;
-    const Cell *cell;
-    uint32_t first, last; /* the instructions that an excerpt shows */
-    Breaches (*check)(const Demand *demand, const Profile *profile);
-    bool (*is_same_fault)(const Breach *first, const Breach *second);
-    const void *context; /* for `check` */
-};
-
-/* Adds a finding for each breach, which names the last edition that allowed it. */
-GPtrArray *findings_add_breaches(GPtrArray *findings, const Target *target, const Demand *demand,
-                                 const Breaches *breaches);
+/* Adds a finding for each breach of the obligation at the sites of the prover, which names the last
+ * edition that allowed it. Excerpts show the instructions from `first` to `last`. */
+GPtrArray *findings_add_breaches(GPtrArray *findings, const Prover *prover, const Cell *cell,
+                                 SequencePart part, uint32_t first, uint32_t last);
 
 #endif

@@ -21,7 +21,7 @@ static void add_probe(GArray *probes, const Cell *cell, const void *subject, uin
 static void list_ir(const Target *target, uint8_t level, GArray *probes) {
     for (const Cell *cell = cells; cell < cells + cells_count; cell++)
         if (sequence_of(target->profile, cell) &&
-            (cell->operation != OPERATION_FENCE || cell->space == generic_space))
+            (cell->operation != OPERATION_FENCE || cell->space == SPACE_GENERIC))
             add_probe(probes, cell, NULL, level);
 }
 
@@ -93,7 +93,7 @@ static void append_source(GString *text, const Target *target, const Probe *prob
         append_source_pointer(text, target, probe->cell->space, call_of(probe)->api->type);
         g_string_append_c(text, 'p');
     }
-    append_source_pointer(text, target, generic_space, "volatile int");
+    append_source_pointer(text, target, SPACE_GENERIC, "volatile int");
     g_string_append(text, "mark) {\n  int result = 0;\n  *mark = value;\n");
     if (is_barrier(probe))
         g_string_append_printf(text, "  %s;\n", ((const BarrierCall *)probe->subject)->statement);

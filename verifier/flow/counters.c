@@ -83,3 +83,41 @@ int in_flight_queue_in(const InFlight *in_flight, const Isa *isa, unsigned count
     }
     return -1;
 }
+
+Occupancy occupancy_unknown(const Isa *isa) {
+    Occupancy occupancy = {0};
+    for (unsigned counter = 0; counter < isa->counter_count; counter++)
+        occupancy.most[counter] = isa->counters[counter].maximum;
+    return occupancy;
+}
+
+/* The oldest of n operations has age n - 1. One scalar load can add more than one to its counter,
+ * so an unordered operation fills it. */
+bool occupancy_step(Occupancy *occupancy, const Code *code, uint32_t index) {
+    const Isa *isa = code->isa;
+    const InstructionClass *class = class_at(code, index);
+    bool stalls = false;
+    if (class->effect == EFFECT_CALL)
+        *occupancy = occupancy_unknown(isa);
+    FOR_EACH_BIT(i, class->effect == EFFECT_WAIT ? (1U << isa->queue_count) - 1 : class->queues) {
+        const Queue *queue = &isa->queues[i];
+        uint8_t *most = &occupancy->most[queue->counter],
+                full = isa->counters[queue->counter].maximum;
+        if (class->effect != EFFECT_WAIT)
+            *most = queue->ordered ? MIN(*most + 1, full) : full;
+        else
+            for (; *most && wait_retires(code->instructions[index].counts, queue, *most - 1);
+                 --*most)
+                stalls = true;
+    }
+    return stalls;
+}
+
+bool occupancy_merge(Occupancy *occupancy, const Occupancy *incoming) {
+    bool changed = false;
+    for (unsigned counter = 0; counter < MAX_COUNTERS; counter++) {
+        changed |= incoming->most[counter] > occupancy->most[counter];
+        occupancy->most[counter] = MAX(occupancy->most[counter], incoming->most[counter]);
+    }
+    return changed;
+}

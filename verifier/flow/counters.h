@@ -51,4 +51,18 @@ bool in_flight_merge_states(void *context, void *state, const void *incoming);
 /* A queue of this counter that may hold a tracked operation, or -1. */
 int in_flight_queue_in(const InFlight *in_flight, const Isa *isa, unsigned counter);
 
+/* The dual of InFlight: on any path, each counter holds at most so many operations. */
+typedef struct Occupancy {
+    uint8_t most[MAX_COUNTERS];
+} Occupancy;
+
+/* What another function, or an unknown path, may have left. */
+Occupancy occupancy_unknown(const Isa *isa);
+
+/* Carries it past one instruction, and says whether that is a wait that can stall. */
+bool occupancy_step(Occupancy *occupancy, const Code *code, uint32_t index);
+
+/* Says whether `occupancy` changed. */
+bool occupancy_merge(Occupancy *occupancy, const Occupancy *incoming);
+
 #endif

@@ -1,44 +1,19 @@
 /* Reads a load, a store or an update: as a node of its own, or as bytes of a segment. */
 #include "ir/cells.h"
 #include "ir/ir.h"
-#include "ir/names.h"
-#include "target/spaces.h"
-
-enum { WORD = 4 };
-
-static void grow(uint32_t *amount, uint32_t more) {
-    *amount = MIN(*amount + more, UNBOUNDED);
-}
-
-/* A space that no sequence speaks of counts as the one around it, or else as any memory. */
-static uint8_t sequenced_space(const char *name) {
-    const AddressSpace *own = address_space_named(name);
-    for (const AddressSpace *space = own; space; space = space->within)
-        if (g_str_equal(spaces[space_index(space->name)].name, space->name))
-            return space_index(space->name);
-    return space_index(own && !own->is_writable ? "constant" : "generic");
-}
 
 static void read_space(IrReader *reader, LLVMValueRef pointer, Intent *intent) {
-    unsigned number = llvm.GetPointerAddressSpace(llvm.TypeOf(pointer));
     if (reader->program->dialect) {
-        const char *name = ir_space_of(reader, pointer);
-        intent->cell.space = name ? sequenced_space(name) : space_index("private");
+        const AddressSpace *space = ir_space_of(reader, pointer);
+        intent->cell.space = space ? space->sequenced_as : SPACE_PRIVATE;
         return;
     }
-    for (intent->cell.space = 0; intent->cell.space < spaces_count; intent->cell.space++)
-        if (spaces[intent->cell.space].number == number)
-            return;
-    g_autofree char *spelled = g_strdup_printf("%u", number);
-    const char *like = name_meaning(pointers_table, spelled);
-    intent->cell.space = space_index(*like ? like : "private");
-    reader->routine->uses_buffers |= g_str_equal(like, "global");
-    if (!*like)
-        intent->problem = "the tables do not have its address space";
-}
-
-static bool is_in(const Intent *intent, const char *space) {
-    return g_str_equal(spaces[intent->cell.space].name, space);
+    unsigned number = llvm.GetPointerAddressSpace(llvm.TypeOf(pointer));
+    bool is_known = number < G_N_ELEMENTS(space_of_number) && space_of_number[number];
+    intent->cell.space = is_known ? space_of_number[number] - 1 : SPACE_PRIVATE;
+    intent->problem = is_known ? NULL : "the tables do not have its address space";
+    reader->routine->uses_buffers |=
+        intent->cell.space == SPACE_GLOBAL && number != spaces[SPACE_GLOBAL].number;
 }
 
 static bool is_undefined(LLVMValueRef value) {
@@ -46,34 +21,34 @@ static bool is_undefined(LLVMValueRef value) {
     return kind == LLVMUndefValueValueKind || kind == LLVMPoisonValueValueKind;
 }
 
-/* The bytes that must stay of a plain access, whatever is found to be dead or known. */
-static uint32_t bytes_that_stay(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
-                                const Intent *intent) {
-    bool stores = intent->cell.operation == OPERATION_STORE;
-    gpointer key = ir_spelling_key(pointer),
-             segment = GUINT_TO_POINTER(reader->routine->nodes->len);
+/* Whether a store repeats one of its segment, or a load an access since the last acquire. */
+static bool repeats(IrReader *reader, gpointer key, bool stores) {
+    gpointer segment = GUINT_TO_POINTER(reader->routine->nodes->len);
     gpointer seen_in = g_hash_table_lookup(reader->addresses, key);
     if (stores || !seen_in)
         g_hash_table_insert(reader->addresses, key,
                             stores ? segment : GUINT_TO_POINTER(UINT32_MAX));
-    if (stores ? seen_in == segment || is_undefined(llvm.GetOperand(access, 0))
-               : seen_in || !g_hash_table_contains(reader->needed, access))
-        return 0;
-    return intent->has_loose_width || (!stores && ir_is_narrowed(access)) ? 1 : intent->bytes;
+    return stores ? seen_in == segment : seen_in != NULL;
 }
 
-/* Without optimisation an access goes only if it is dead, or repeats one with no store between. */
-static uint32_t bytes_unoptimised(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
-                                  const Intent *intent) {
-    bool stores = intent->cell.operation == OPERATION_STORE;
-    gpointer key = ir_spelling_key(pointer);
-    gpointer stamp =
-        GSIZE_TO_POINTER((size_t)reader->routine->nodes->len << 32 | reader->store_count);
-    bool repeats = g_hash_table_lookup(reader->addresses, key) == stamp;
+/* Without optimisation, only an access with no store since the last counts as a repeat. */
+static bool repeats_unoptimised(IrReader *reader, gpointer key, bool stores) {
+    size_t stamp = (size_t)reader->routine->nodes->len << 32 | reader->store_count;
+    bool is_repeat = g_hash_table_lookup(reader->addresses, key) == GSIZE_TO_POINTER(stamp);
     reader->store_count += stores;
-    g_hash_table_insert(reader->addresses, key, GSIZE_TO_POINTER(GPOINTER_TO_SIZE(stamp) + stores));
-    if (repeats || (stores ? is_undefined(llvm.GetOperand(access, 0))
-                           : !g_hash_table_contains(reader->needed, access)))
+    g_hash_table_insert(reader->addresses, key, GSIZE_TO_POINTER(stamp + stores));
+    return is_repeat;
+}
+
+/* The bytes that must stay of a plain access, whatever is found to be dead or known. */
+static uint32_t bytes_that_stay(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
+                                const Intent *intent) {
+    bool stores = intent->cell.operation == OPERATION_STORE;
+    bool is_unoptimised = reader->is_unoptimised && !reader->program->dialect;
+    if ((is_unoptimised ? repeats_unoptimised : repeats)(reader, ir_spelling_key(pointer),
+                                                         stores) ||
+        (stores ? is_undefined(llvm.GetOperand(access, 0))
+                : !g_hash_table_contains(reader->needed, access)))
         return 0;
     return intent->has_loose_width || (!stores && ir_is_narrowed(access)) ? 1 : intent->bytes;
 }
@@ -90,13 +65,15 @@ static void read_virtual_plain(IrReader *reader, LLVMValueRef access, LLVMValueR
     PointerOrigin origin = ir_origin(reader, pointer);
     Measure measure = measure_of(intent->cell.operation == OPERATION_STORE, false);
     uint32_t least = bytes_that_stay(reader, access, pointer, intent);
-    bool floats = measure == MEASURE_LOADS && (is_in(intent, "constant") || origin.is_unaliased ||
-                                               llvm.GetMetadata(access, reader->invariant));
-    if (is_in(intent, "private"))
+    bool floats =
+        measure == MEASURE_LOADS && (intent->cell.space == SPACE_CONSTANT || origin.is_unaliased ||
+                                     llvm.GetMetadata(access, reader->invariant));
+    if (intent->cell.space == SPACE_PRIVATE)
         return;
-    grow(floats ? &reader->routine->floating_bytes : &segment->most[measure], most_bytes(intent));
+    amount_grow(floats ? &reader->routine->floating_bytes : &segment->most[measure],
+                most_bytes(intent));
     if (!floats && !origin.is_stack && !(origin.memories & MEMORY_PRIVATE))
-        grow(&segment->least[measure], least);
+        amount_grow(&segment->least[measure], least);
 }
 
 static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
@@ -104,46 +81,46 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
     Node *segment = ir_current_segment(reader);
     PointerOrigin origin = ir_origin(reader, pointer);
     bool stores = intent->cell.operation == OPERATION_STORE;
-    Measure measure = measure_of(stores, is_in(intent, "local"));
-    uint32_t least = (reader->is_unoptimised ? bytes_unoptimised
-                                             : bytes_that_stay)(reader, access, pointer, intent);
+    Measure measure = measure_of(stores, intent->cell.space == SPACE_LOCAL);
+    uint32_t least = bytes_that_stay(reader, access, pointer, intent);
     uint32_t most = most_bytes(intent);
-    bool stays_flat = reader->is_unoptimised && is_in(intent, "generic");
-    if (origin.memories & (MEMORY_LOCAL | MEMORY_PRIVATE) && !is_in(intent, "local") &&
+    bool stays_flat = reader->is_unoptimised && intent->cell.space == SPACE_GENERIC;
+    if (origin.memories & (MEMORY_LOCAL | MEMORY_PRIVATE) && intent->cell.space != SPACE_LOCAL &&
         !stays_flat) {
         /* A kernel's private array may be moved to LDS. */
         if (origin.memories & MEMORY_LOCAL || reader->is_kernel)
-            grow(&segment->most[measure_of(stores, true)], most);
+            amount_grow(&segment->most[measure_of(stores, true)], most);
         least = 0;
     }
     intent->least_bytes = !intent->cell.is_volatile ? least
                           : intent->has_loose_width ? 1
                                                     : intent->bytes;
-    if (is_in(intent, "private"))
+    if (intent->cell.space == SPACE_PRIVATE)
         return;
     intent->may_vanish = !stores && !g_hash_table_contains(reader->needed, access);
     segment->has_global |= origin.memories & MEMORY_GLOBAL;
-    grow(&segment->most[measure], most);
+    amount_grow(&segment->most[measure], most);
     if (measure == MEASURE_STORES && origin.is_unaliased && !origin.is_aliased)
-        grow(&segment->unaliased_stores, most);
-    bool is_constant = is_in(intent, "constant") || llvm.GetMetadata(access, reader->invariant);
+        amount_grow(&segment->unaliased_stores, most);
+    bool is_constant =
+        intent->cell.space == SPACE_CONSTANT || llvm.GetMetadata(access, reader->invariant);
     bool floats = measure == MEASURE_LOADS && (is_constant || origin.is_unaliased);
     bool may_be_scalar = measure == MEASURE_LOADS && !stays_flat &&
                          origin.memories & MEMORY_GLOBAL && (reader->is_kernel || is_constant) &&
                          !g_hash_table_contains(reader->divergent, pointer);
     if (floats)
-        grow(&reader->routine->floating_bytes, most);
+        amount_grow(&reader->routine->floating_bytes, most);
     intent->is_dispensable = may_be_scalar;
     if (may_be_scalar && !floats && !segment->uniform_bytes) {
         segment->file = ir_file_of(reader, access);
         segment->source_line = llvm.GetDebugLocLine(access);
     }
     if (may_be_scalar)
-        grow(floats ? &segment->constant_bytes : &segment->uniform_bytes, least);
+        amount_grow(floats ? &segment->constant_bytes : &segment->uniform_bytes, least);
     else
-        grow(&segment->least[measure], least);
+        amount_grow(&segment->least[measure], least);
     if (!stores && ir_use(reader, access) != USE_IN_BLOCK)
-        grow(&segment->sinking[measure], most);
+        amount_grow(&segment->sinking[measure], most);
 }
 
 static void read_ordered(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
@@ -152,23 +129,25 @@ static void read_ordered(IrReader *reader, LLVMValueRef access, LLVMValueRef poi
     bool stores = intent->cell.operation == OPERATION_STORE;
     PointerOrigin origin = ir_origin(reader, pointer);
     intent->narrows_to |= origin.memories;
-    if (reader->program->dialect && is_in(intent, "generic") &&
+    if (reader->program->dialect && intent->cell.space == SPACE_GENERIC &&
         (origin.is_stack || origin.memories & MEMORY_PRIVATE)) {
         intent->problem = "it may be in private memory, where a plain access serves";
         ir_current_segment(reader)->is_opaque = true;
     }
     /* An update may become a loop of compare-exchange, which starts with a load. */
     for (unsigned local = 0; updates && local < 2; local++)
-        if (local ? intent->narrows_to & MEMORY_LOCAL : !is_in(intent, "local"))
-            grow(&ir_current_segment(reader)->most[measure_of(false, local)],
-                 MAX(intent->bytes, WORD));
+        if (local ? intent->narrows_to & MEMORY_LOCAL : intent->cell.space != SPACE_LOCAL)
+            amount_grow(&ir_current_segment(reader)->most[measure_of(false, local)],
+                        MAX(intent->bytes, WORD));
     ir_current_segment(reader)->has_global |= updates && intent->narrows_to & MEMORY_GLOBAL;
     Node *node = ir_add_node(reader, NODE_ACCESS);
-    node->is_optional = is_in(intent, "generic") && intent->narrows_to & MEMORY_PRIVATE;
+    node->is_optional = intent->cell.space == SPACE_GENERIC && intent->narrows_to & MEMORY_PRIVATE;
     node->has_global = intent->narrows_to & MEMORY_GLOBAL;
-    Measure measure = updates ? MEASURE_UPDATES : measure_of(stores, is_in(intent, "local"));
-    bool is_sure = !node->is_optional && !intent->is_idempotent &&
-                   (updates || is_in(intent, "local") || !(intent->narrows_to & MEMORY_LOCAL));
+    Measure measure =
+        updates ? MEASURE_UPDATES : measure_of(stores, intent->cell.space == SPACE_LOCAL);
+    bool is_sure =
+        !node->is_optional && !intent->is_idempotent &&
+        (updates || intent->cell.space == SPACE_LOCAL || !(intent->narrows_to & MEMORY_LOCAL));
     node->most[measure] = updates ? 1 : intent->bytes;
     node->least[measure] = !is_sure ? 0 : intent->has_loose_width ? 1 : node->most[measure];
     ir_add_intent(reader, access, *intent);
@@ -176,16 +155,14 @@ static void read_ordered(IrReader *reader, LLVMValueRef access, LLVMValueRef poi
 }
 
 static void read_update(LLVMValueRef update, Intent *intent) {
-    static const char *const names[] = {"xchg", "add",  "sub",  "and",  "nand",
-                                        "or",   "xor",  "max",  "min",  "umax",
-                                        "umin", "fadd", "fsub", "fmax", "fmin"};
     LLVMAtomicRMWBinOp operation = llvm.GetAtomicRMWBinOp(update);
     int64_t operand;
     intent->update =
-        operation < G_N_ELEMENTS(names) ? name_number(updates_table, names[operation]) : UPDATE_ANY;
+        operation < G_N_ELEMENTS(update_of_atomicrmw) ? update_of_atomicrmw[operation] : UPDATE_ANY;
     /* With no flat form of it, the code asks at run time which memory a pointer is in. */
-    intent->narrows_to =
-        operation == LLVMAtomicRMWBinOpFAdd && is_in(intent, "generic") ? MEMORY_LOCAL : 0;
+    intent->narrows_to = operation == LLVMAtomicRMWBinOpFAdd && intent->cell.space == SPACE_GENERIC
+                             ? MEMORY_LOCAL
+                             : 0;
     if (!llvm_constant(llvm.GetOperand(update, 1), &operand))
         return;
     bool keeps_ones = operation == LLVMAtomicRMWBinOpAnd || operation == LLVMAtomicRMWBinOpUMin;
@@ -197,8 +174,7 @@ static void read_update(LLVMValueRef update, Intent *intent) {
 
 /* A wider pointer is a buffer's, which is moved in parts. */
 static bool has_known_width(const IrReader *reader, LLVMTypeRef pointer) {
-    return *llvm.GetDataLayoutStr(reader->module) &&
-           llvm.StoreSizeOfType(llvm.GetModuleDataLayout(reader->module), pointer) <= 2 * WORD;
+    return *llvm.GetDataLayoutStr(reader->module) && ir_size_of(reader, pointer) <= 2 * WORD;
 }
 
 void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) {
@@ -212,8 +188,7 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
                  .ordering = ir_ordering(compares ? llvm.GetCmpXchgSuccessOrdering(access)
                                                   : llvm.GetOrdering(access)),
                  .failure = compares ? ir_ordering(llvm.GetCmpXchgFailureOrdering(access)) : 0},
-        .bytes =
-            MIN(llvm.StoreSizeOfType(llvm.GetModuleDataLayout(reader->module), type), UNBOUNDED),
+        .bytes = MIN(ir_size_of(reader, type), UNBOUNDED),
         .update = compares ? UPDATE_COMPARE : UPDATE_ANY,
         .has_loose_width = (kind == LLVMPointerTypeKind && !has_known_width(reader, type)) ||
                            kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind};
@@ -229,17 +204,17 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
     cell->is_volatile = !cell->ordering && llvm.GetVolatile(access);
     cell->nontemporal = !cell->ordering && llvm.GetMetadata(access, reader->nontemporal);
     intent.is_reorderable = (cell->ordering <= ORDERING_UNORDERED && !cell->is_volatile) ||
-                            is_in(&intent, "private") || is_in(&intent, "constant");
+                            cell->space == SPACE_PRIVATE || cell->space == SPACE_CONSTANT;
     bool is_checked = cell->ordering || cell->is_volatile || cell->nontemporal;
     IrAccess listed = {pointer,
                        most_bytes(&intent),
                        is_checked ? reader->routine->intents->len : NO_INTENT,
                        reader->routine->nodes->len - 1,
                        cell_effect(cell),
-                       is_in(&intent, "generic") ? MEMORY_GLOBAL | MEMORY_LOCAL
-                       : is_in(&intent, "local") ? MEMORY_LOCAL
-                                                 : MEMORY_GLOBAL};
-    if (!is_in(&intent, "private"))
+                       cell->space == SPACE_GENERIC ? MEMORY_GLOBAL | MEMORY_LOCAL
+                       : cell->space == SPACE_LOCAL ? MEMORY_LOCAL
+                                                    : MEMORY_GLOBAL};
+    if (cell->space != SPACE_PRIVATE)
         g_array_append_val(reader->accesses, listed);
     if (!intent.is_reorderable) {
         read_ordered(reader, access, pointer, &intent);
@@ -250,7 +225,7 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
     else if (operation <= OPERATION_STORE)
         read_plain(reader, access, pointer, &intent);
     /* Some processors reach private memory through a flat instruction when the access is atomic. */
-    ir_current_segment(reader)->is_opaque |= cell->ordering && is_in(&intent, "private");
+    ir_current_segment(reader)->is_opaque |= cell->ordering && cell->space == SPACE_PRIVATE;
     if (is_checked)
         ir_add_intent(reader, access, intent);
 }

@@ -1,9 +1,8 @@
 /* What the IR says of the address of each access: the argument that it is derived from, and how
  * far from it the like accesses through that argument lie. */
 #include "ir/ir.h"
-#include "ir/names.h"
 
-enum { WORD = 4, MOST_STEPS_TO_ROOT = 32, MOST_OFFSET = 1 << 20, MOST_RETURNED_BYTES = 16 * WORD };
+enum { MOST_STEPS_TO_ROOT = 32, MOST_OFFSET = 1 << 20, MOST_RETURNED_BYTES = 16 * WORD };
 
 /* The stores through one argument; or its loads, and its updates, which may begin with one. */
 typedef struct Extent {
@@ -18,10 +17,6 @@ typedef struct Derivation {
     LLVMValueRef argument; /* or NULL */
 } Derivation;
 
-static uint64_t size_of(const IrReader *reader, LLVMTypeRef type) {
-    return llvm.StoreSizeOfType(llvm.GetModuleDataLayout(reader->module), type);
-}
-
 /* 0 unless it is a scalar of at most two words, whose size no target can change. */
 static unsigned scalar_bytes(const IrReader *reader, LLVMTypeRef type) {
     LLVMTypeKind kind = llvm.GetTypeKind(type);
@@ -29,18 +24,19 @@ static unsigned scalar_bytes(const IrReader *reader, LLVMTypeRef type) {
         (kind == LLVMPointerTypeKind && !*llvm.GetDataLayoutStr(reader->module) &&
          llvm.GetPointerAddressSpace(type) > 1))
         return 0;
-    uint64_t bytes = size_of(reader, type);
+    uint64_t bytes = ir_size_of(reader, type);
     return bytes <= 2 * WORD && !(bytes & (bytes - 1)) ? bytes : 0;
 }
 
 /* A large result is returned through a hidden first argument. */
 static bool has_known_arguments(const IrReader *reader) {
     if (reader->is_kernel)
-        return name_means(ir_names_table, llvm.GetTarget(reader->module), "natural-arguments");
+        return name_meaning(ir_names_table, llvm.GetTarget(reader->module)) ==
+               MEANS_NATURAL_ARGUMENTS;
     LLVMTypeRef result = llvm.GetReturnType(llvm.GlobalGetValueType(reader->function));
     return llvm.GetFunctionCallConv(reader->function) <= LLVMFastCallConv &&
            (llvm.GetTypeKind(result) == LLVMVoidTypeKind ||
-            size_of(reader, result) <= MOST_RETURNED_BYTES);
+            ir_size_of(reader, result) <= MOST_RETURNED_BYTES);
 }
 
 /* A kernel's arguments lie in memory, each aligned to its size, and a function's in registers. */
@@ -76,11 +72,9 @@ static bool is_constant_step(const IrReader *reader, LLVMValueRef pointer, int64
 
 static Derivation derive(const IrReader *reader, LLVMValueRef pointer) {
     Derivation found = {pointer, 0, NULL};
-    for (unsigned steps = 0; steps < MOST_STEPS_TO_ROOT; steps++) {
-        LLVMOpcode opcode = llvm_opcode(pointer);
+    for (unsigned steps = 0; steps < MOST_STEPS_TO_ROOT && ir_derives_pointer(llvm_opcode(pointer));
+         steps++) {
         int64_t step;
-        if (opcode != LLVMGetElementPtr && opcode != LLVMBitCast && opcode != LLVMAddrSpaceCast)
-            break;
         if (pointer == found.base && is_constant_step(reader, pointer, &step))
             found = (Derivation){llvm.GetOperand(pointer, 0), found.offset + step, NULL};
         pointer = llvm.GetOperand(pointer, 0);
@@ -89,7 +83,7 @@ static Derivation derive(const IrReader *reader, LLVMValueRef pointer) {
     return found;
 }
 
-/* Takes the constant constraints out of an index, and gives their sum. */
+/* Takes the constant terms out of an index, and gives their sum. */
 static int64_t strip_constants(LLVMValueRef *index) {
     int64_t sum = 0, term;
     for (unsigned steps = 0; *index && steps < MOST_STEPS_TO_ROOT; steps++) {
@@ -114,7 +108,7 @@ Location ir_location(const IrReader *reader, LLVMValueRef pointer) {
         LLVMOpcode opcode = llvm_opcode(pointer);
         if (opcode == LLVMGetElementPtr && llvm.GetNumOperands(pointer) == 2) {
             LLVMValueRef index = llvm.GetOperand(pointer, 1);
-            uint32_t stride = size_of(reader, llvm.GetGEPSourceElementType(pointer));
+            uint32_t stride = ir_size_of(reader, llvm.GetGEPSourceElementType(pointer));
             offset += strip_constants(&index) * stride;
             base += index ? (size_t)ir_spelling_key(index) * stride : 0;
         } else if (opcode != LLVMBitCast && opcode != LLVMAddrSpaceCast) {
@@ -153,20 +147,12 @@ static void extend(Extent *extent, const Derivation *derivation, uint32_t bytes)
     extent->end = MAX(extent->end, derivation->offset + bytes);
 }
 
-static void note_unlisted_accesses(const Routine *routine, Survey *survey) {
-    for (uint32_t i = 0; i < routine->nodes->len; i++)
-        for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
-            if (routine_node(routine, i)->is_opaque ||
-                routine_node(routine, i)->most[measure] == UNBOUNDED)
-                survey->strays[measures_stores(measure)] = MEMORY_GLOBAL | MEMORY_LOCAL;
-}
-
 /* Whether like accesses through two pointers have to be told apart. Those of one segment need not.
  */
-static bool has_lookalikes(const IrAccess *accesses, const IrAccess *end) {
+static bool has_lookalikes(const GArray *accesses) {
     const IrAccess *firsts[ACCESS_KINDS] = {0};
     unsigned apart = 0, varied = 0;
-    for (const IrAccess *access = accesses; access < end; access++) {
+    FOR_EACH(const IrAccess, access, accesses) {
         const IrAccess *first = firsts[access->effect] ? firsts[access->effect] : access;
         firsts[access->effect] = first;
         apart |= (access->intent != NO_INTENT || access->segment != first->segment)
@@ -209,13 +195,15 @@ static void forget_partial_addresses(Routine *routine, uint64_t (*known)[2]) {
 }
 
 void ir_find_addresses(IrReader *reader) {
-    const IrAccess *accesses = (const IrAccess *)reader->accesses->data;
-    const IrAccess *end = accesses + reader->accesses->len;
-    if (!has_lookalikes(accesses, end))
+    const GArray *accesses = reader->accesses;
+    Routine *routine = reader->routine;
+    if (!has_lookalikes(accesses))
         return;
     Survey survey = {0};
-    note_unlisted_accesses(reader->routine, &survey);
-    for (const IrAccess *access = accesses; access < end; access++) {
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
+        if (routine->totals.is_opaque || routine->totals.most[measure] == UNBOUNDED)
+            survey.strays[measures_stores(measure)] = MEMORY_GLOBAL | MEMORY_LOCAL;
+    FOR_EACH(const IrAccess, access, accesses) {
         Derivation derivation = derive(reader, access->pointer);
         int number = number_argument(reader, &survey, derivation.argument);
         bool stores = access->effect == EFFECT_STORE;
@@ -224,10 +212,9 @@ void ir_find_addresses(IrReader *reader) {
         else
             extend(&survey.extents[number][stores], &derivation, access->bytes);
     }
-    Routine *routine = reader->routine;
     g_autofree void *bytes_by_segment = g_malloc0_n(routine->nodes->len, sizeof(uint64_t[2]));
     uint64_t(*known)[2] = bytes_by_segment;
-    for (const IrAccess *access = accesses; access < end; access++) {
+    FOR_EACH(const IrAccess, access, accesses) {
         Address address = address_of(reader, &survey, access);
         Intent *intent =
             access->intent == NO_INTENT ? NULL : routine_intent(routine, access->intent);

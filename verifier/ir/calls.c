@@ -1,7 +1,6 @@
 /* Reads a call: of a barrier, another intrinsic, a library function or inline assembly. */
 #include "base/demangle.h"
 #include "ir/ir.h"
-#include "ir/names.h"
 
 static void allow_any_plain(IrReader *reader) {
     Node *segment = ir_current_segment(reader);
@@ -26,7 +25,7 @@ static void add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind) {
 /* Its code is in a library, so it can only be reported as unchecked. */
 static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef callee) {
     if (reader->program->dialect || !llvm.IsDeclaration(callee) ||
-        !g_str_equal(ir_intrinsic_does(reader, call), "library"))
+        ir_intrinsic_does(reader, call) != MEANS_LIBRARY)
         return;
     g_autofree char *name = demangle_symbol(llvm_name(callee));
     ir_add_intent(reader, call,
@@ -37,24 +36,24 @@ static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
 }
 
 static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
-    const char *does = ir_intrinsic_does(reader, call);
-    if (g_str_equal(does, "barrier")) {
+    NameMeaning does = ir_intrinsic_does(reader, call);
+    if (does == MEANS_BARRIER) {
         Node *signal = add_barrier_node(reader, NODE_SIGNAL);
         signal->is_implied = true;
         signal->intent = reader->routine->intents->len; /* that of the wait, which is next */
         ir_end_node(reader, false);
     }
-    if (g_str_equal(does, "barrier") || g_str_equal(does, "wait"))
+    if (does == MEANS_BARRIER || does == MEANS_WAIT)
         add_barrier(reader, call, NODE_BARRIER);
-    else if (g_str_equal(does, "signal"))
+    else if (does == MEANS_SIGNAL)
         add_barrier(reader, call, NODE_SIGNAL);
-    else if (g_str_equal(does, "copy"))
+    else if (does == MEANS_COPY)
         allow_any_plain(reader);
-    if (!g_str_has_suffix(does, "access"))
+    if (does != MEANS_ACCESS && does != MEANS_BUFFER_ACCESS)
         return;
     const char *name = llvm_name(llvm.GetCalledValue(call));
     Node *segment = ir_current_segment(reader);
-    reader->routine->uses_buffers |= g_str_equal(does, "buffer-access");
+    reader->routine->uses_buffers |= does == MEANS_BUFFER_ACCESS;
     if (strstr(name, "store"))
         segment->most[MEASURE_STORES] = UNBOUNDED;
     else if (strstr(name, "load"))
@@ -79,13 +78,13 @@ static void read_barrier_operands(LLVMValueRef call, Intent *intent) {
 /* Gives false for a call that virtual/calls.csv does not speak of. */
 static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef callee) {
     g_autofree char *folded = g_ascii_strdown(llvm_name(callee), -1); /* as the table is */
-    const char *does = name_meaning(virtual_calls_table, folded);
-    if (!*does || !llvm.IsDeclaration(callee))
+    NameMeaning does = name_meaning(virtual_calls_table, folded);
+    if (!does || !llvm.IsDeclaration(callee))
         return false;
     Intent intent = {.callee =
                          g_string_chunk_insert_const(reader->program->strings, llvm_name(callee))};
-    bool is_barrier = !g_str_equal(does, "unjudged");
-    if (g_str_equal(does, "barrier"))
+    bool is_barrier = does != MEANS_UNJUDGED;
+    if (does == MEANS_BARRIER)
         read_barrier_operands(call, &intent);
     else
         intent.problem = is_barrier ? "the memory that its arguments name is not judged"

@@ -1,19 +1,5 @@
 #include "ir/cells.h"
 
-uint8_t space_index(const char *name) {
-    unsigned index = 0;
-    while (index + 1 < spaces_count && !g_str_equal(spaces[index].name, name))
-        index++;
-    return index;
-}
-
-uint8_t scope_index(const char *name) {
-    unsigned index = 0;
-    while (index + 1 < scopes_count && !g_str_equal(scopes[index].name, name))
-        index++;
-    return index;
-}
-
 static gpointer key_of(const Cell *cell) {
     return GUINT_TO_POINTER(cell->operation | cell->ordering << 3 | cell->failure << 6 |
                             cell->one_as << 9 | cell->is_volatile << 10 | cell->nontemporal << 11 |
@@ -46,14 +32,14 @@ static void follow_instruction(Cell *cell, const InstructionClass *class) {
 const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_one_wave) {
     static GOnce once = G_ONCE_INIT;
     Cell cell = *asked;
-    if (is_one_wave && cell.ordering && cell.scope == scope_index("workgroup"))
-        cell.scope = scope_index("wavefront");
+    if (is_one_wave && cell.ordering && cell.scope == SCOPE_WORKGROUP)
+        cell.scope = SCOPE_WAVEFRONT;
     if (class)
         follow_instruction(&cell, class);
-    if (class && cell.space == generic_space && class->memories == MEMORY_LOCAL)
-        cell.space = space_index("local");
-    else if (class && cell.space == generic_space && !(class->memories & MEMORY_LOCAL))
-        cell.space = space_index("global");
+    if (class && cell.space == SPACE_GENERIC && class->memories == MEMORY_LOCAL)
+        cell.space = SPACE_LOCAL;
+    else if (class && cell.space == SPACE_GENERIC && !(class->memories & MEMORY_LOCAL))
+        cell.space = SPACE_GLOBAL;
     return g_hash_table_lookup(g_once(&once, index_cells, NULL), key_of(&cell));
 }
 
@@ -76,7 +62,7 @@ Effect cell_effect(const Cell *cell) {
 bool gathers_workgroup(const Code *code, uint32_t index) {
     const Instruction *barrier = &code->instructions[index];
     return class_at(code, index)->effect == EFFECT_BARRIER &&
-           barrier->qualifiers.meets >= scope_index("workgroup") &&
+           barrier->qualifiers.meets >= SCOPE_WORKGROUP &&
            (code->isa->dialect->format != DIALECT_PTX ||
             strength_ordering(barrier->bits) == ORDERING_ACQ_REL);
 }
@@ -84,7 +70,7 @@ bool gathers_workgroup(const Code *code, uint32_t index) {
 unsigned cell_ordered_measures(const Cell *cell) {
     const unsigned global = 1U << MEASURE_LOADS | 1U << MEASURE_STORES;
     const unsigned local = 1U << MEASURE_LOCAL_LOADS | 1U << MEASURE_LOCAL_STORES;
-    if ((cell->operation != OPERATION_FENCE && !cell->one_as) || cell->space == generic_space)
+    if ((cell->operation != OPERATION_FENCE && !cell->one_as) || cell->space == SPACE_GENERIC)
         return global | local;
-    return cell->space == space_index("local") ? local : global;
+    return cell->space == SPACE_LOCAL ? local : global;
 }

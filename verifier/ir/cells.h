@@ -5,10 +5,6 @@
 #include "ir/program.h"
 #include "target/dialect.h"
 
-/* Indices into `spaces` and `scopes`, of rows that the tables must have. */
-uint8_t space_index(const char *name);
-uint8_t scope_index(const char *name);
-
 /* The cell for an operation that became an instruction of `class`, which is NULL for a fence.
  * NULL when there is none. */
 const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_one_wave);

@@ -2,7 +2,6 @@
  */
 #include "ir/cells.h"
 #include "ir/ir.h"
-#include "ir/names.h"
 
 Node *ir_add_node(IrReader *reader, NodeKind kind) {
     Routine *routine = reader->routine;
@@ -72,7 +71,7 @@ static unsigned tagged_spaces(LLVMValueRef tags) {
     }
     g_autofree char *key = text_of(llvm.GetOperand(tags, 0));
     g_autofree char *value = text_of(llvm.GetOperand(tags, 1));
-    if (name_means(ir_names_table, key, "fence-tag"))
+    if (name_meaning(ir_names_table, key) == MEANS_FENCE_TAG)
         for (unsigned i = 0; i < spaces_count; i++)
             if (!g_strcmp0(value, spaces[i].fence_tag))
                 named |= 1U << i;
@@ -91,7 +90,7 @@ static void read_fence(IrReader *reader, LLVMValueRef fence) {
     Intent intent = {
         .cell = {.operation = OPERATION_FENCE,
                  .ordering = ir_ordering(llvm.GetOrdering(fence)),
-                 .space = __builtin_popcount(named) == 1 ? __builtin_ctz(named) : generic_space}};
+                 .space = __builtin_popcount(named) == 1 ? __builtin_ctz(named) : SPACE_GENERIC}};
     ir_read_scope(reader, fence, &intent);
     ir_add_node(reader, NODE_FENCE);
     ir_add_intent(reader, fence, intent);

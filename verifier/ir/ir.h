@@ -3,7 +3,9 @@
 #define FENCELINE_IR_IR_H
 
 #include "ir/llvm.h"
+#include "ir/names.h"
 #include "ir/program.h"
+#include "target/spaces.h"
 
 /* An access to memory that is not private. */
 typedef struct IrAccess {
@@ -62,9 +64,10 @@ const char *ir_file_of(const IrReader *reader, LLVMValueRef instruction);
 void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation);
 void ir_read_call(IrReader *reader, LLVMValueRef call);
 
-/* values.c. The first gives the name of a pointer's space, or NULL when the tables have none. */
-const char *ir_space_of(const IrReader *reader, LLVMValueRef pointer);
-const char *ir_intrinsic_does(IrReader *reader, LLVMValueRef call);
+/* values.c. The first gives NULL when the tables do not have the pointer's space. */
+const AddressSpace *ir_space_of(const IrReader *reader, LLVMValueRef pointer);
+bool ir_points_to(const IrReader *reader, LLVMValueRef pointer, SpaceId wanted);
+NameMeaning ir_intrinsic_does(IrReader *reader, LLVMValueRef call);
 void ir_note_divergence(IrReader *reader, LLVMValueRef instruction);
 
 /* Where a pointer comes from, as far as a compiler could tell. */
@@ -119,6 +122,15 @@ uint32_t ir_compare(LLVMIntPredicate predicate, uint32_t a, uint32_t b);
 GString *ir_tag(LLVMModuleRef module, GHashTable *tags);
 
 enum { UNTAGGED_LINE = 1 };
+
+static inline uint64_t ir_size_of(const IrReader *reader, LLVMTypeRef type) {
+    return llvm.StoreSizeOfType(llvm.GetModuleDataLayout(reader->module), type);
+}
+
+/* Whether it makes a pointer from its first operand. */
+static inline bool ir_derives_pointer(LLVMOpcode opcode) {
+    return opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
+}
 
 static inline uint32_t ir_block_number(const IrReader *reader, LLVMBasicBlockRef block) {
     return GPOINTER_TO_UINT(g_hash_table_lookup(reader->numbers, block)) - 1;

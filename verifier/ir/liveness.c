@@ -8,7 +8,7 @@ bool ir_has_effect(IrReader *reader, LLVMValueRef instruction) {
     case LLVMLoad:
         return llvm.GetVolatile(instruction) || llvm.GetOrdering(instruction);
     case LLVMStore:
-        return g_strcmp0(ir_space_of(reader, llvm.GetOperand(instruction, 1)), "private") != 0 ||
+        return !ir_points_to(reader, llvm.GetOperand(instruction, 1), SPACE_PRIVATE) ||
                llvm.GetVolatile(instruction) || reader->is_unoptimised;
     case LLVMCall:
         return llvm.GetTypeKind(llvm.TypeOf(instruction)) == LLVMVoidTypeKind ||

@@ -2,7 +2,7 @@
  */
 #include "ir/ir.h"
 
-enum { WORD = 4, WIDEST_MERGE = 16, MOST_BYTES = 128 };
+enum { WIDEST_MERGE = 16, MOST_BYTES = 128 };
 
 static gpointer word_key(const IrAccess *access, const Location *location, int64_t offset) {
     size_t key = (size_t)location->base * 0x9e3779b97f4a7c15U + access->effect;
@@ -25,20 +25,20 @@ static Intent *hint_of(const IrReader *reader, const IrAccess *access) {
 }
 
 void ir_find_mergeable(IrReader *reader) {
-    const IrAccess *accesses = (const IrAccess *)reader->accesses->data;
-    size_t count = reader->accesses->len, first = 0;
-    while (first < count && !hint_of(reader, &accesses[first]))
-        first++;
-    if (first == count)
+    bool has_hint = false;
+    FOR_EACH(const IrAccess, access, reader->accesses) {
+        has_hint |= hint_of(reader, access) != NULL;
+    }
+    if (!has_hint)
         return;
     g_autoptr(GHashTable) words = g_hash_table_new(NULL, NULL);
-    for (const IrAccess *access = accesses; access < accesses + count; access++) {
+    FOR_EACH(const IrAccess, access, reader->accesses) {
         Location location = ir_location(reader, access->pointer);
         for (int at = 0; access->intent == NO_INTENT && at < (int)MIN(access->bytes, MOST_BYTES);
              at++)
             g_hash_table_add(words, word_key(access, &location, location.offset + at));
     }
-    for (const IrAccess *access = accesses + first; access < accesses + count; access++) {
+    FOR_EACH(const IrAccess, access, reader->accesses) {
         Intent *intent = hint_of(reader, access);
         if (!intent)
             continue;

@@ -4,31 +4,51 @@
 
 #include "target/code.h"
 
+#include <fnmatch.h>
+
+/* The `does` column of intrinsics.csv and of virtual/calls.csv, and the `is` of ir-names.csv. */
+typedef enum NameMeaning {
+    MEANS_NOTHING,
+    MEANS_LANE_NUMBER,
+    MEANS_SAME_FOR_ALL,
+    MEANS_BARRIER,
+    MEANS_SIGNAL,
+    MEANS_WAIT,
+    MEANS_COPY,
+    MEANS_BUFFER_ACCESS,
+    MEANS_ACCESS,
+    MEANS_LIBRARY,
+    MEANS_FLAGGED_BARRIER,
+    MEANS_UNJUDGED,
+    MEANS_FENCE_TAG,
+    MEANS_GROUP_SIZES,
+    MEANS_FIRST_ID,
+    MEANS_NATURAL_ARGUMENTS
+} NameMeaning;
+
+/* Only names that an input makes up are left as patterns. The generator resolves the rest. */
 typedef struct NameRow {
-    const char *meaning, *pattern;
-    unsigned number; /* the meaning, where that is a width or an update */
+    const char *pattern;
+    NameMeaning meaning;
 } NameRow;
 
 /* Each ends with a row of NULL. */
-extern const NameRow intrinsics_table[], pointers_table[], updates_table[], ir_names_table[],
-    virtual_calls_table[], virtual_widths_table[];
+extern const NameRow intrinsics_table[], ir_names_table[], virtual_calls_table[];
+extern const char group_sizes_attribute[];
 
-/* The meaning in the first row that matches, or "". */
-const char *name_meaning(const NameRow *table, const char *name);
-
-/* The same as a number, or 0. */
-unsigned name_number(const NameRow *table, const char *name);
-
-/* Whether a row with this meaning matches. */
-bool name_means(const NameRow *table, const char *name, const char *meaning);
-
-/* The first name with this meaning, or "". */
-const char *name_for(const NameRow *table, const char *meaning);
+/* The meaning in the first row that matches. */
+static inline NameMeaning name_meaning(const NameRow *row, const char *name) {
+    while (row->pattern && fnmatch(row->pattern, name, FNM_NOESCAPE))
+        row++;
+    return row->meaning;
+}
 
 /* The other updates are numbered by their rows in updates.csv. */
 enum { UPDATE_ANY, UPDATE_COMPARE };
 
 extern const uint8_t access_bytes_of_mnemonic[], update_of_mnemonic[];
+extern const uint8_t update_of_atomicrmw[15]; /* by LLVMAtomicRMWBinOp, up to fmin */
+extern const uint8_t space_of_number[256];    /* on AMDGPU: 1 + a SpaceId, or 0 */
 
 /* The bytes that an access moves in each lane. */
 static inline uint8_t access_bytes_at(const Code *code, uint32_t index) {

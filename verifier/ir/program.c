@@ -1,7 +1,5 @@
 #include "ir/cells.h"
 #include "ir/ir.h"
-#include "ir/names.h"
-#include "target/dialect.h"
 #include "target/toolchain.h"
 
 #include <stdlib.h>
@@ -42,67 +40,56 @@ static void read_block(IrReader *reader, LLVMBasicBlockRef source,
     memcpy(ir_add_node(reader, NODE_SEGMENT)->sunk, sunk[routine->blocks->len - 1], sizeof *sunk);
     for (LLVMValueRef at = llvm.GetFirstInstruction(source); at; at = llvm.GetNextInstruction(at))
         ir_read_instruction(reader, at);
-    routine_node(routine, routine->nodes->len - 1)->ends_block = true;
+    Node *last = ir_current_segment(reader);
+    last->ends_block = true;
+    routine->dead_end_count += !block.successor_count && last->kind != NODE_RETURN;
     let_loads_sink(reader, &block, sunk);
-}
-
-static const Cell *cell_of(const Routine *routine, const Node *node) {
-    return node->intent == NO_INTENT ? NULL : &routine_intent(routine, node->intent)->cell;
 }
 
 /* Marks all that can follow a marked node. Twice over, so that a mark reaches the top of its loop.
  */
-static void spread(const Routine *routine, const bool *is_source, bool *follows) {
-    for (uint32_t turn = 0; turn < 2 * routine->nodes->len; turn++) {
-        uint32_t i = turn % routine->nodes->len;
-        const Node *node = routine_node(routine, i);
-        const RoutineBlock *block = routine_block(routine, node->block);
-        if (!follows[i] && !is_source[i])
-            continue;
-        if (!node->ends_block)
-            follows[i + 1] = true;
-        for (uint32_t k = 0; node->ends_block && k < block->successor_count; k++)
-            follows[routine_block(routine, routine_successor(routine, block, k))->first_node] =
-                true;
-    }
+static void spread(const Routine *routine, bool *is_marked) {
+    for (unsigned turn = 0; turn < 2; turn++)
+        for (uint32_t i = 0; i < routine->nodes->len; i++)
+            for (uint32_t k = 0, next;
+                 is_marked[i] && (next = node_successor(routine, i, k)) != NO_NODE; k++)
+                is_marked[next] = true;
+}
+
+/* Whether it is an acquire of a wider scope than this. */
+static bool acquires_beyond(const Intent *intent, ScopeId scope) {
+    return intent && cell_acquires(&intent->cell) && intent->cell.scope > scope;
 }
 
 /* Whether a work-item can release global memory that another pointer may read: what it has stored,
  * or has acquired from outside its work-group. */
 static bool publishes(const Routine *routine) {
-    uint32_t count = routine->nodes->len;
-    g_autofree bool *writes = g_new(bool, count), *is_written = g_new0(bool, count);
-    for (uint32_t i = 0; i < count; i++) {
+    g_autofree bool *is_written = g_new(bool, routine->nodes->len);
+    for (uint32_t i = 0; i < routine->nodes->len; i++) {
         const Node *node = routine_node(routine, i);
-        const Cell *cell = cell_of(routine, node);
-        if (node->kind == NODE_CALL)
-            return true;
-        writes[i] = node->is_opaque || node->most[MEASURE_STORES] > node->unaliased_stores ||
-                    (node->most[MEASURE_UPDATES] && node->has_global) ||
-                    (cell && cell_acquires(cell) && cell->scope > scope_index("workgroup"));
+        is_written[i] = node->most[MEASURE_STORES] > node->unaliased_stores ||
+                        (node->most[MEASURE_UPDATES] && node->has_global) ||
+                        acquires_beyond(node_intent(routine, node), SCOPE_WORKGROUP);
     }
-    spread(routine, writes, is_written);
-    for (uint32_t i = 0; i < count; i++) {
-        const Node *node = routine_node(routine, i);
-        const Cell *cell = cell_of(routine, node);
-        if ((writes[i] || is_written[i]) && (node->is_opaque || (cell && cell_releases(cell))))
+    spread(routine, is_written);
+    FOR_EACH(const Intent, intent, routine->intents) {
+        if (!intent->is_reorderable && is_written[intent->node] && cell_releases(&intent->cell))
             return true;
     }
-    return false;
+    return routine->totals.has_call || routine->totals.is_opaque;
 }
 
 /* A work-group runs one kernel, so an acquire within it brings only what that kernel publishes. */
 static void mark_acquired(Routine *routine) {
-    uint32_t count = routine->nodes->len;
-    uint8_t widest_idle = scope_index(publishes(routine) ? "wavefront" : "workgroup");
-    g_autofree bool *acquires = g_new(bool, count), *is_acquired = g_new0(bool, count);
-    for (uint32_t i = 0; i < count; i++) {
-        const Cell *cell = cell_of(routine, routine_node(routine, i));
-        acquires[i] = cell && cell_acquires(cell) && cell->scope > widest_idle &&
-                      cell_ordered_measures(cell) >> MEASURE_LOADS & 1;
+    ScopeId widest_idle = publishes(routine) ? SCOPE_WAVEFRONT : SCOPE_WORKGROUP;
+    g_autofree bool *is_acquired = g_new0(bool, routine->nodes->len);
+    FOR_EACH(const Intent, intent, routine->intents) {
+        is_acquired[intent->node] |= !intent->is_reorderable &&
+                                     acquires_beyond(intent, widest_idle) &&
+                                     cell_ordered_measures(&intent->cell) >> MEASURE_LOADS & 1;
     }
-    spread(routine, acquires, is_acquired);
-    for (uint32_t i = 0; i < count; i++)
+    spread(routine, is_acquired);
+    for (uint32_t i = 0; i < routine->nodes->len; i++)
         routine_node(routine, i)->is_acquired = is_acquired[i];
 }
 
@@ -117,7 +104,7 @@ static const char *attribute_of(const IrReader *reader, const char *name) {
 
 static Routine *routine_new(const IrReader *reader) {
     const char *name = llvm_name(reader->function);
-    const char *sizes = attribute_of(reader, name_for(ir_names_table, "group-sizes"));
+    const char *sizes = attribute_of(reader, group_sizes_attribute);
     const char *comma = sizes ? strchr(sizes, ',') : NULL;
     Routine routine = {/* A first byte of 1 asks that the name be taken as it is. */
                        .name = g_string_chunk_insert(reader->program->strings, name + (*name == 1)),
@@ -144,19 +131,13 @@ static void routine_free(gpointer data) {
 
 static void read_function(IrReader reader, LLVMValueRef function) {
     g_autoptr(GPtrArray) blocks = reader.blocks = g_ptr_array_new();
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) divergent = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) decided = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(IrAccess));
+    g_autoptr(GHashTable) numbers = reader.numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) divergent = reader.divergent = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) addresses = reader.addresses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) decided = reader.decided = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) needed = reader.needed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) accesses = reader.accesses = g_array_new(FALSE, FALSE, sizeof(IrAccess));
     unsigned convention = llvm.GetFunctionCallConv(function);
-    reader.numbers = numbers;
-    reader.divergent = divergent;
-    reader.addresses = addresses;
-    reader.decided = decided;
-    reader.needed = needed;
-    reader.accesses = accesses;
     reader.function = function;
     reader.is_kernel =
         convention == LLVMAMDGPUKERNELCallConv || convention == LLVMSPIRKERNELCallConv;
@@ -171,6 +152,9 @@ static void read_function(IrReader reader, LLVMValueRef function) {
         g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, NULL);
         routine_free(routine);
         return;
+    }
+    FOR_EACH(const Node, node, routine->nodes) {
+        totals_add(&routine->totals, node);
     }
     mark_acquired(routine);
     ir_choose_tests(&reader);

@@ -2,6 +2,7 @@
 #ifndef FENCELINE_IR_PROGRAM_H
 #define FENCELINE_IR_PROGRAM_H
 
+#include "base/arrays.h"
 #include "target/catalog.h"
 
 /* What is counted on both sides. Plain accesses are counted in bytes, since a compiler splits and
@@ -18,9 +19,13 @@ typedef enum Measure {
     MEASURE_COUNT
 } Measure;
 
-enum { UNBOUNDED = 1 << 28, MOST_TESTS = 128, MOST_TEST_INPUTS = 8, MOST_ARGUMENTS = 15 };
+enum { WORD = 4, UNBOUNDED = 1 << 28, MOST_TESTS = 128, MOST_TEST_INPUTS = 8, MOST_ARGUMENTS = 15 };
 
 typedef unsigned __int128 TestSet;
+
+static inline void amount_grow(uint32_t *amount, uint32_t more) {
+    *amount = MIN(*amount + more, UNBOUNDED);
+}
 
 static inline Measure measure_of(bool stores, bool is_local) {
     return (is_local ? MEASURE_LOCAL_LOADS : MEASURE_LOADS) + stores;
@@ -82,6 +87,7 @@ typedef struct Intent {
 } Intent;
 
 #define NO_INTENT UINT32_MAX
+#define NO_NODE UINT32_MAX
 
 typedef struct Node {
     uint8_t kind;
@@ -104,6 +110,25 @@ typedef struct Node {
     uint32_t unaliased_stores; /* the bytes of `most` that no other pointer can reach */
 } Node;
 
+/* What some nodes come to, taken together. */
+typedef struct NodeTotals {
+    uint32_t least[MEASURE_COUNT], most[MEASURE_COUNT];
+    bool is_opaque, has_global, has_fence, has_call;
+    bool may_load_scalars;
+} NodeTotals;
+
+static inline void totals_add(NodeTotals *totals, const Node *node) {
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        amount_grow(&totals->least[measure], node->least[measure]);
+        amount_grow(&totals->most[measure], node->most[measure]);
+    }
+    totals->is_opaque |= node->is_opaque;
+    totals->has_global |= node->has_global;
+    totals->has_fence |= node->kind == NODE_FENCE;
+    totals->has_call |= node->kind == NODE_CALL;
+    totals->may_load_scalars |= node->uniform_bytes || node->constant_bytes;
+}
+
 typedef struct RoutineBlock {
     uint32_t first_node, first_successor, successor_count;
     TestSet tests; /* bit n: it may run in test n */
@@ -121,12 +146,13 @@ typedef struct Routine {
     GArray *nodes, *intents;
     GArray *blocks;                     /* in reverse postorder */
     GArray *successors;                 /* numbers of blocks */
-    GArray *inputs;                     /* of TrialInput */
+    GArray *inputs;                     /* of TestInput */
     Argument arguments[MOST_ARGUMENTS]; /* the pointers that its accesses go through */
     uint32_t argument_count, test_count;
     uint32_t most_lanes;     /* in a work-group */
     uint32_t floating_bytes; /* of loads that may move anywhere, as nothing writes their memory */
-    uint32_t fork_count;
+    uint32_t fork_count, dead_end_count;
+    NodeTotals totals;
     bool uses_buffers, has_lines;
     bool has_dead_arms; /* they have no nodes, though a compiler may keep their code */
     bool calls_defined; /* it calls a function that the compiler could have inlined */
@@ -165,6 +191,21 @@ static inline RoutineBlock *routine_block(const Routine *routine, uint32_t index
 static inline uint32_t routine_successor(const Routine *routine, const RoutineBlock *block,
                                          uint32_t index) {
     return g_array_index(routine->successors, uint32_t, block->first_successor + index);
+}
+
+/* A node that can come straight after another, by its number from 0; or NO_NODE past the last. */
+static inline uint32_t node_successor(const Routine *routine, uint32_t node, uint32_t index) {
+    const RoutineBlock *block = routine_block(routine, routine_node(routine, node)->block);
+    if (!routine_node(routine, node)->ends_block)
+        return index ? NO_NODE : node + 1;
+    return index < block->successor_count
+               ? routine_block(routine, routine_successor(routine, block, index))->first_node
+               : NO_NODE;
+}
+
+/* NULL for a segment or a call. */
+static inline const Intent *node_intent(const Routine *routine, const Node *node) {
+    return node->intent == NO_INTENT ? NULL : routine_intent(routine, node->intent);
 }
 
 static inline bool ordering_acquires(Ordering ordering) {

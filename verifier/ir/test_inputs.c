@@ -4,9 +4,8 @@
  *     if (n == 7) A else B     n is drawn from 7, 8, 6 and others; 7 is kept for A and 8 for B.
  */
 #include "ir/ir.h"
-#include "ir/names.h"
 
-enum { BATCH = 64, MOST_BATCHES = 8, CHOICES_SIZE = 8, MOST_DEPTH = 32, WORD = 4 };
+enum { BATCH = 64, MOST_BATCHES = 8, CHOICES_SIZE = 8, MOST_DEPTH = 32 };
 
 typedef struct Samples {
     uint64_t known;
@@ -181,7 +180,7 @@ static const Samples *evaluate(Tester *tester, LLVMValueRef value, unsigned dept
         llvm.GetValueKind(value) == LLVMInstructionValueKind ? llvm_opcode(value) : 0;
     bool is_lane_number =
         opcode == LLVMCall && tester->reader->is_kernel &&
-        name_means(ir_names_table, llvm_name(llvm.GetCalledValue(value)), "first-id");
+        name_meaning(ir_names_table, llvm_name(llvm.GetCalledValue(value))) == MEANS_FIRST_ID;
     if (is_lane_number && tester->lane_number)
         return tester->lane_number;
     g_hash_table_insert(tester->samples, value, samples = g_new0(Samples, 1));

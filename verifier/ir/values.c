@@ -1,38 +1,41 @@
 /* What a compiler could work out about a value, and so what it may do to an access. */
-#include "ir/cells.h"
 #include "ir/ir.h"
-#include "ir/names.h"
-#include "target/spaces.h"
+#include "target/dialect.h"
 
 /* How many values one question may visit. It keeps the time linear. */
 enum { MOST_VISITS = 48 };
 
-const char *ir_space_of(const IrReader *reader, LLVMValueRef pointer) {
+const AddressSpace *ir_space_of(const IrReader *reader, LLVMValueRef pointer) {
     const Dialect *dialect = reader->program->dialect;
     const SpaceNumber *row =
         space_numbered(llvm.GetPointerAddressSpace(llvm.TypeOf(pointer)),
                        dialect ? dialect->architecture : amdgpu_architecture());
-    return row ? row->space->name : NULL;
+    return row ? row->space : NULL;
 }
 
-const char *ir_intrinsic_does(IrReader *reader, LLVMValueRef call) {
+bool ir_points_to(const IrReader *reader, LLVMValueRef pointer, SpaceId wanted) {
+    const AddressSpace *space = ir_space_of(reader, pointer);
+    return space && space->has_sequences && space->sequenced_as == wanted;
+}
+
+NameMeaning ir_intrinsic_does(IrReader *reader, LLVMValueRef call) {
     LLVMValueRef callee = llvm.GetCalledValue(call);
-    const char *does = g_hash_table_lookup(reader->intrinsics, callee);
-    if (!does) {
-        does = name_meaning(intrinsics_table, llvm_name(callee));
-        g_hash_table_insert(reader->intrinsics, callee, (gpointer)does);
+    gpointer does;
+    if (!g_hash_table_lookup_extended(reader->intrinsics, callee, NULL, &does)) {
+        does = GUINT_TO_POINTER(name_meaning(intrinsics_table, llvm_name(callee)));
+        g_hash_table_insert(reader->intrinsics, callee, does);
     }
-    return does;
+    return GPOINTER_TO_UINT(does);
 }
 
 void ir_note_divergence(IrReader *reader, LLVMValueRef instruction) {
     LLVMOpcode opcode = llvm.GetInstructionOpcode(instruction);
-    const char *does = opcode == LLVMCall ? ir_intrinsic_does(reader, instruction) : "";
+    NameMeaning does = opcode == LLVMCall ? ir_intrinsic_does(reader, instruction) : MEANS_NOTHING;
     bool diverges =
-        g_str_equal(does, "lane-number") || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg;
+        does == MEANS_LANE_NUMBER || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg;
     for (int i = llvm.GetNumOperands(instruction); !diverges && i--;)
         diverges = g_hash_table_contains(reader->divergent, llvm.GetOperand(instruction, i));
-    if (diverges && !g_str_equal(does, "same-for-all"))
+    if (diverges && does != MEANS_SAME_FOR_ALL)
         g_hash_table_add(reader->divergent, instruction);
 }
 
@@ -49,20 +52,18 @@ static void trace(const IrReader *reader, LLVMValueRef pointer, PointerOrigin *o
         return;
     LLVMOpcode opcode = llvm_opcode(pointer);
     bool is_argument = llvm.GetValueKind(pointer) == LLVMArgumentValueKind;
-    const char *space = ir_space_of(reader, pointer);
-    if (!g_strcmp0(space, "local"))
+    if (ir_points_to(reader, pointer, SPACE_LOCAL))
         origin->memories |= MEMORY_LOCAL;
-    else if (!g_strcmp0(space, "private"))
+    else if (ir_points_to(reader, pointer, SPACE_PRIVATE))
         origin->memories |= MEMORY_PRIVATE;
-    else if (g_strcmp0(space, "generic") != 0 ||
+    else if (!ir_points_to(reader, pointer, SPACE_GENERIC) ||
              (reader->is_kernel &&
               (is_argument || opcode == LLVMLoad || opcode == LLVMExtractValue)))
         origin->memories |= MEMORY_GLOBAL;
     origin->is_stack |=
         opcode == LLVMAlloca || (is_argument && has_attribute(reader->function, pointer, "byval"));
     bool is_unaliased = is_argument && has_attribute(reader->function, pointer, "noalias");
-    bool is_derived =
-        opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
+    bool is_derived = ir_derives_pointer(opcode);
     origin->is_unaliased |= is_unaliased;
     origin->is_aliased |= !is_unaliased && !is_derived && opcode != LLVMSelect && opcode != LLVMPHI;
     if (is_derived)

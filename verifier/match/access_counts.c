@@ -1,7 +1,6 @@
 #include "match/access_counts.h"
 
 #include "ir/cells.h"
-#include "ir/names.h"
 #include "sequence/obligations.h"
 
 /* A list of them is in topological order, with no back edge. */
@@ -50,49 +49,26 @@ AccessCounts *counts_of_routine(const Routine *routine) {
     g_autofree CountRange *own = g_new(CountRange, routine->nodes->len);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(DagEdge));
     for (uint32_t i = 0; i < routine->nodes->len; i++) {
-        const Node *node = routine_node(routine, i);
-        const RoutineBlock *block = routine_block(routine, node->block);
-        own[i] = range_of_node(node);
-        if (!node->ends_block)
-            add_edge(edges, i, i + 1);
-        for (uint32_t k = 0; node->ends_block && k < block->successor_count; k++) {
-            uint32_t next = routine_successor(routine, block, k);
-            if (next > node->block)
-                add_edge(edges, i, routine_block(routine, next)->first_node);
-        }
+        own[i] = range_of_node(routine_node(routine, i));
+        for (uint32_t k = 0, next; (next = node_successor(routine, i, k)) != NO_NODE; k++)
+            if (next > i)
+                add_edge(edges, i, next);
     }
     AccessCounts *counts = sum_paths(own, routine->nodes->len, edges);
     for (uint32_t i = 0; i < routine->nodes->len; i++)
         for (CountRange *sum = counts[i].on; sum < counts[i].on + SIDE_COUNT; sum++)
-            extend(&sum->most[COUNTED_LOADS], sum->most[COUNTED_LOADS], routine->floating_bytes);
+            amount_grow(&sum->most[COUNTED_LOADS], routine->floating_bytes);
     return counts;
 }
 
-/* 0 when no qualifier gives one. `known` holds the width of each mnemonic that has been seen. */
-static uint32_t width_of(const Code *code, uint32_t index, GHashTable *known) {
-    if (code->isa->dialect->format != DIALECT_PTX)
-        return 1;
-    g_autofree char *mnemonic = ptx_unguarded_text(code, index);
-    mnemonic[strcspn(mnemonic, " [{%")] = '\0';
-    gpointer found;
-    if (g_hash_table_lookup_extended(known, mnemonic, NULL, &found))
-        return GPOINTER_TO_UINT(found);
-    g_auto(GStrv) qualifiers = g_strsplit(mnemonic, ".", -1);
-    uint64_t bytes = 0;
-    for (char **qualifier = qualifiers; *qualifier; qualifier++) {
-        uint64_t factor = name_number(virtual_widths_table, *qualifier);
-        bytes = factor ? MIN(MAX(bytes, 1) * factor, UNBOUNDED) : bytes;
-    }
-    g_hash_table_insert(known, g_strdup(mnemonic), GUINT_TO_POINTER(bytes));
-    return bytes;
-}
-
-static CountRange range_of_instruction(const Code *code, uint32_t index, GHashTable *widths) {
+static CountRange range_of_instruction(const Code *code, uint32_t index) {
     Effect effect = class_at(code, index)->effect;
     CountRange range = {0};
     if (effect == EFFECT_LOAD || effect == EFFECT_STORE) {
         Counted counted = effect == EFFECT_LOAD ? COUNTED_LOADS : COUNTED_STORES;
-        range.least[counted] = width_of(code, index, widths);
+        range.least[counted] = code->isa->dialect->format == DIALECT_PTX
+                                   ? code->instructions[index].qualifiers.bytes
+                                   : 1;
         range.most[counted] = range.least[counted] ? range.least[counted] : UNBOUNDED;
     }
     range.least[COUNTED_BARRIERS] = range.most[COUNTED_BARRIERS] = gathers_workgroup(code, index);
@@ -102,12 +78,11 @@ static CountRange range_of_instruction(const Code *code, uint32_t index, GHashTa
 AccessCounts *counts_of_code(const Cfg *graph, const uint8_t *roles) {
     g_autofree CountRange *own = g_new0(CountRange, graph->code->count);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(DagEdge));
-    g_autoptr(GHashTable) widths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t rank = 0; rank < graph->reachable_count; rank++) {
         const Block *block = &graph->blocks[graph->order[rank]];
         for (uint32_t i = block->first; i < block->end; i++) {
             if (roles[i] != ROLE_UNSHARED)
-                own[i] = range_of_instruction(graph->code, i, widths);
+                own[i] = range_of_instruction(graph->code, i);
             if (i + 1 < block->end)
                 add_edge(edges, i, i + 1);
         }

@@ -1,6 +1,6 @@
 #include "match/addresses.h"
 
-enum { WORD = 4, MOST_SWEEPS = 8 };
+enum { MOST_SWEEPS = 8 };
 
 /* Bit n: it may depend on argument n. */
 typedef uint16_t Sources;

@@ -1,21 +1,19 @@
 /* What each node may take under the constraints of a match. */
-#include "ir/cells.h"
 #include "ir/names.h"
 #include "match/addresses.h"
 #include "match/product.h"
 
 static bool reaches_memory(const Intent *intent, const MachineEvent *event) {
-    bool is_local = intent->cell.space == space_index("local");
+    bool is_local = intent->cell.space == SPACE_LOCAL;
     if (event->memories == MEMORY_LOCAL)
         return is_local || intent->narrows_to & MEMORY_LOCAL;
     return !is_local;
 }
 
 static bool has_form(const MachineEvents *events, const Intent *intent, const MachineEvent *event) {
-    bool is_generic = intent->cell.space == generic_space;
-    bool is_flat = event->memories & MEMORY_GLOBAL && event->memories & MEMORY_LOCAL;
-    if (is_generic ? !is_flat && !intent->narrows_to && event->kind == EVENT_PLAIN
-                   : is_flat && events->has_global)
+    bool is_generic = intent->cell.space == SPACE_GENERIC;
+    if (is_generic ? !event->is_flat && !intent->narrows_to && event->kind == EVENT_PLAIN
+                   : event->is_flat && events->has_global)
         return false;
     bool is_whole = intent->cell.ordering && !intent->has_loose_width;
     if (is_whole && event->bytes != intent->bytes &&
@@ -49,7 +47,7 @@ static void let_sink(Node *segment) {
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
         uint32_t leaving = segment->ends_block ? segment->sinking[measure] : 0;
         segment->least[measure] -= MIN(segment->least[measure], leaving);
-        segment->most[measure] = MIN(segment->most[measure] + segment->sunk[measure], UNBOUNDED);
+        amount_grow(&segment->most[measure], segment->sunk[measure]);
         if (segment->sunk[measure])
             segment->addresses[measures_stores(measure)] = (Address){0};
         if (measure == MEASURE_LOADS)
@@ -93,11 +91,4 @@ Node *constrained_nodes(const Routine *routine, const Constraints *constraints) 
             memset(node->least, 0, sizeof node->least);
     }
     return nodes;
-}
-
-bool is_short_of(const Routine *routine, const MachineEvents *events, Measure measure) {
-    uint64_t least = 0;
-    for (uint32_t i = 0; i < routine->nodes->len; i++)
-        least += routine_node(routine, i)->least[measure];
-    return events->totals[measure] < least;
 }

@@ -4,7 +4,7 @@
 
 #include "flow/solver.h"
 
-enum { MOST_DEPTH = 256, WORD = 4 };
+enum { MOST_DEPTH = 256 };
 
 /* A number of 32 bits, or this. */
 typedef int64_t Sample;

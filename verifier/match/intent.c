@@ -47,11 +47,8 @@ static uint32_t *read_lines(const Function *function) {
 static GArray *find_scalar_loads(const Values *values, const Routine *routine) {
     const Cfg *cfg = values->cfg;
     GArray *loads = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    bool may_have_any = false;
-    for (uint32_t i = 0; i < routine->nodes->len; i++)
-        may_have_any |=
-            routine_node(routine, i)->uniform_bytes || routine_node(routine, i)->constant_bytes;
-    for (Site site = {0}; may_have_any && site.index < cfg->code->count; site.index++) {
+    for (Site site = {0}; routine->totals.may_load_scalars && site.index < cfg->code->count;
+         site.index++) {
         const InstructionClass *class = class_at(cfg->code, site.index);
         site.block += site.index == cfg->blocks[site.block].end;
         if (class->scalar && class->effect == EFFECT_LOAD && !values_loads_arguments(values, site))
@@ -106,26 +103,23 @@ static void assign_roles(Match *match) {
     g_autofree bool *is_taken = g_new0(bool, code->count);
     g_autofree bool *is_generic = g_new0(bool, code->count);
     for (uint32_t i = 0; i < code->count; i++)
-        match->roles[i] = class_at(code, i)->stack ? ROLE_UNSHARED : ROLE_OTHER;
-    for (uint32_t i = 0; i < match->product.pairings->len; i++) {
-        const NodePairing *pairing = product_pairing(&match->product, i);
+        match->prover.roles[i] = class_at(code, i)->stack ? ROLE_UNSHARED : ROLE_OTHER;
+    FOR_EACH(const NodePairing, pairing, match->product.pairings) {
         uint32_t site = pairing_site(match, pairing);
         if (!pairing->is_alive || !pairing_takes_event(match, pairing))
             continue;
         Role role = role_in(match, pairing);
         if (role == ROLE_OTHER && !match->routine->uses_buffers && code_is_frame_access(code, site))
             continue;
-        match->roles[site] = is_taken[site] ? MIN(match->roles[site], role) : role;
+        match->prover.roles[site] = is_taken[site] ? MIN(match->prover.roles[site], role) : role;
         bool is_first = !is_taken[site];
         is_taken[site] = true;
         is_generic[site] = is_generic_in(match, pairing) && (is_first || is_generic[site]);
     }
-    for (uint32_t i = 0; !match->events.has_global && i < code->count; i++) {
-        uint8_t memories = class_at(code, i)->memories;
-        if (memories & MEMORY_GLOBAL && memories & MEMORY_LOCAL && !is_generic[i])
+    for (uint32_t i = 0; !match->events.has_global && i < code->count; i++)
+        if (is_flat(class_at(code, i)) && !is_generic[i])
             code->instructions[i].class_id =
                 global_class_like(code->isa, code->instructions[i].class_id);
-    }
 }
 
 /* With no kernel in its file and no --mode, the function's own features give its mode. */
@@ -138,47 +132,34 @@ static const Mode *mode_of(const Function *function, const Routine *routine) {
     return function_mode(function);
 }
 
-/* Gives the findings of the present alignment, and leaves those of the facts as they were. */
-static GPtrArray *judge_alignment(Match *match, unsigned *errors) {
-    Facts *facts = match->facts;
-    GPtrArray *earlier = facts->findings;
-    GPtrArray *findings = facts->findings = g_ptr_array_new_with_free_func(finding_free);
+/* Reports on the present alignment, and gives the number of errors. */
+static unsigned judge_alignment(Match *match) {
+    const Facts *facts = match->reporter.facts;
     memcpy(match->code.instructions, facts->code->instructions,
            match->code.count * sizeof(Instruction));
-    memset(match->is_reported, false, match->routine->intents->len);
+    memset(match->reporter.is_reported, false, match->routine->intents->len);
     assign_roles(match);
     judge_reorderable(match);
     judge_ordered(match);
-    facts->findings = earlier;
-    for (unsigned i = 0; i < findings->len; i++)
-        *errors += ((Finding *)findings->pdata[i])->severity == SEVERITY_ERROR;
-    return findings;
+    unsigned errors = 0;
+    for (unsigned i = 0; facts->findings && i < facts->findings->len; i++)
+        errors += ((Finding *)facts->findings->pdata[i])->severity == SEVERITY_ERROR;
+    return errors;
 }
 
 /* A store that left its loop can be misread as loads that sank, and that alignment shows false
  * errors. So the errors must remain when one access is allowed to move instead. */
 static void judge_match(Match *match) {
-    unsigned errors = 0, errors_with_move = 0;
-    g_autoptr(GPtrArray) findings = judge_alignment(match, &errors);
-    g_autoptr(GPtrArray) with_move = errors && match->constraints.relaxation == RELAX_SUNK &&
-                                             !match->constraints.may_lose && match_allow_move(match)
-                                         ? judge_alignment(match, &errors_with_move)
-                                         : NULL;
-    GPtrArray **kept = with_move && errors_with_move < errors ? &with_move : &findings;
-    if (match->facts->findings)
-        g_ptr_array_extend_and_steal(match->facts->findings, g_steal_pointer(kept));
-    else if ((*kept)->len)
-        match->facts->findings = g_steal_pointer(kept);
-}
-
-static unsigned count_dead_ends(const Routine *routine) {
-    unsigned count = 0;
-    for (uint32_t i = 0; i < routine->nodes->len; i++) {
-        const Node *node = routine_node(routine, i);
-        count += node->ends_block && node->kind != NODE_RETURN &&
-                 !routine_block(routine, node->block)->successor_count;
+    GPtrArray **findings = &match->reporter.facts->findings;
+    unsigned errors = judge_alignment(match);
+    if (!errors || match->constraints.relaxation != RELAX_SUNK || match->constraints.may_lose ||
+        !match_allow_move(match))
+        return;
+    g_autoptr(GPtrArray) without_move = g_steal_pointer(findings);
+    if (judge_alignment(match) >= errors) {
+        g_ptr_array_unref(*findings);
+        *findings = g_steal_pointer(&without_move);
     }
-    return count;
 }
 
 /* Unless `unreachable` follows a trap, the compiler lays out the code as if it went on, and the IR
@@ -192,25 +173,25 @@ static Cfg graph_past_traps(Match *match) {
         inert++;
     for (const Block *next = graph->blocks + 1; next < graph->blocks + graph->block_count; next++)
         before_joins += !next->is_side_entry && code_aborts(code, next->first - 1);
-    bool passes_all = before_joins && before_joins > count_dead_ends(match->routine);
+    bool passes_all = before_joins && before_joins > match->routine->dead_end_count;
     for (const Block *next = graph->blocks + 1; next < graph->blocks + graph->block_count; next++)
         if ((passes_all || next->is_side_entry) && code_aborts(code, next->first - 1)) {
             code->instructions[next->first - 1].class_id = inert;
             passed++;
         }
     Cfg past_traps = passed ? cfg_build(code) : (Cfg){0};
-    past_traps.code = match->facts->code; /* in which they are traps still */
+    past_traps.code = match->reporter.facts->code; /* in which they are traps still */
     return past_traps;
 }
 
 static const char *match_and_judge(Match *match) {
-    const Function *function = match->facts->function;
+    const Function *function = match->reporter.facts->function;
     if (match->graph.unreadable != NO_INSTRUCTION)
-        return "the code of its function cannot be followed";
+        return CANNOT_BE_FOLLOWED;
     g_auto(Cfg) past_traps = graph_past_traps(match);
     g_autoptr(Values) own =
         past_traps.blocks ? values_new(function, &past_traps, DETAIL_ALL) : NULL;
-    const Values *values = own ? own : facts_values(match->facts);
+    const Values *values = own ? own : facts_values(match->reporter.facts);
     const Routine *routine = match->routine;
     bool knows_arguments = has_one_launch_pointer(&values->ssa);
     g_autofree uint32_t *lines = routine->has_lines ? read_lines(function) : NULL;
@@ -221,8 +202,8 @@ static const char *match_and_judge(Match *match) {
     match->graph.code = &match->code;
     match->events = events_build(values, routine, lines, tests, addresses);
     match->constraints.is_one_wave = match->routine->most_lanes <= (match->code.wave64 ? 64U : 32U);
-    match->constraints.splits_barriers = sequence_of(match->profile, &barriers->cell) &&
-                                         barrier_is_split(match->profile, &barriers->cell);
+    match->constraints.splits_barriers = sequence_of(match->prover.profile, &barriers->cell) &&
+                                         barrier_is_split(match->prover.profile, &barriers->cell);
     match->constraints.has_scalar_loads = match->scalar_loads->len;
     const char *problem = match_find(match);
     if (!problem)
@@ -234,14 +215,16 @@ static gpointer place_and_rule(const Finding *finding) {
     return GSIZE_TO_POINTER((finding->address + finding->line) * RULE_COUNT + finding->rule);
 }
 
-/* What is found both with and without the intent is said once, with it. */
-static void drop_repeats(GPtrArray *findings, unsigned earlier_count) {
+/* Puts the findings that need no intent first. What is found both ways is said once, with it. */
+static void merge_findings(Facts *facts, GPtrArray *earlier) {
+    GPtrArray *later = facts->findings ? facts->findings : g_ptr_array_new();
     g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
-    for (unsigned i = earlier_count; i < findings->len; i++)
-        g_hash_table_add(found, place_and_rule(findings->pdata[i]));
-    for (unsigned i = earlier_count; i--;)
-        if (g_hash_table_contains(found, place_and_rule(findings->pdata[i])))
-            g_ptr_array_remove_index_fast(findings, i);
+    for (unsigned i = 0; i < later->len; i++)
+        g_hash_table_add(found, place_and_rule(later->pdata[i]));
+    for (unsigned i = earlier->len; i--;)
+        if (g_hash_table_contains(found, place_and_rule(earlier->pdata[i])))
+            g_ptr_array_remove_index_fast(earlier, i);
+    g_ptr_array_extend_and_steal(facts->findings = earlier, later);
 }
 
 void check_intent(Facts *facts, Program *program) {
@@ -266,21 +249,20 @@ void check_intent(Facts *facts, Program *program) {
         g_memdup2(code->instructions, code->count * sizeof *instructions);
     g_autofree uint8_t *roles = g_new(uint8_t, code->count);
     g_autofree bool *is_reported = g_new0(bool, routine->intents->len);
-    Match match = {facts,
-                   routine,
-                   *code,
-                   *facts_cfg(facts),
-                   mode_of(function, routine),
-                   .roles = roles,
-                   .is_reported = is_reported};
+    Match match = {
+        routine,
+        {facts, routine, &match.prover, is_reported},
+        {&match.code, &match.graph, roles,
+         .profile = profile_of(code->processor, mode_of(function, routine), function->edition)},
+        .code = *code,
+        .graph = *facts_cfg(facts)};
     match.code.instructions = instructions;
-    match.profile = profile_of(code->processor, match.mode, function->edition);
-    unsigned earlier_count = facts->findings ? facts->findings->len : 0;
+    GPtrArray *earlier = g_steal_pointer(&facts->findings);
     const char *problem = match_and_judge(&match);
     for (uint32_t i = 0; problem && i < routine->intents->len; i++)
-        match_report_unchecked(&match, routine_intent(routine, i), 0, problem);
-    if (earlier_count)
-        drop_repeats(facts->findings, earlier_count);
+        report_unmatched(&match.reporter, routine_intent(routine, i), 0, problem);
+    if (earlier)
+        merge_findings(facts, earlier);
     product_clear(&match.product);
     g_free(match.events.list);
     g_clear_pointer(&match.scalar_loads, g_array_unref);
@@ -300,15 +282,15 @@ void program_conclude(const Program *program, Report *report) {
         g_autofree char *why =
             g_strconcat("the code has no such function", routine->processor ? " for " : NULL,
                         routine->processor, NULL);
-        GPtrArray *findings = g_ptr_array_new_with_free_func(finding_free);
-        for (uint32_t k = 0; k < routine->intents->len; k++) {
-            Finding *finding = finding_unmatched(routine, routine_intent(routine, k), why);
+        GPtrArray *findings = NULL;
+        FOR_EACH(const Intent, intent, routine->intents) {
+            Finding *finding = finding_unmatched(routine, intent, why);
             finding->file = g_strdup(program->name);
             finding->object = g_strdup(program->name);
             finding->function = g_strdup(routine->name);
             finding->architecture =
                 (program->dialect ? program->dialect->architecture : amdgpu_architecture())->name;
-            g_ptr_array_add(findings, finding);
+            findings = findings_add(findings, finding);
         }
         report->summary.operations += routine->intents->len;
         report_add_subject(report, NULL, routine->name, findings);

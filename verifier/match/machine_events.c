@@ -24,19 +24,14 @@ static MachineEvent *add_event(Builder *builder, EventKind kind, uint32_t index)
 /* Buffer instructions serve the stack, buffer pointers, and global memory where nothing else can.
  */
 static bool buffers_are_shared(const Code *code, const Routine *routine) {
-    bool wants_global = false;
-    for (uint32_t i = 0; i < routine->nodes->len; i++) {
-        const Node *node = routine_node(routine, i);
-        if (routine->uses_buffers || node->is_opaque)
-            return true;
-        wants_global |= node->has_global;
-    }
+    if (routine->uses_buffers || routine->totals.is_opaque)
+        return true;
     for (uint32_t i = 0; i < code->count; i++) {
         const InstructionClass *class = class_at(code, i);
         if (class->effect <= EFFECT_STORE && class->memories & MEMORY_GLOBAL && !class->stack)
             return false;
     }
-    return wants_global;
+    return routine->totals.has_global;
 }
 
 static void add_access(Builder *builder, uint32_t index) {
@@ -53,6 +48,7 @@ static void add_access(Builder *builder, uint32_t index) {
     event->amount = updates ? 1 : event->bytes;
     event->update = update_at(builder->code, index);
     event->memories = class->memories;
+    event->is_flat = is_flat(class);
     event->is_optional = class->stack;
 }
 
@@ -129,13 +125,6 @@ static void bypass_empty_events(MachineEvents *events) {
         }
 }
 
-static bool has_fence(const Routine *routine) {
-    for (uint32_t i = 0; i < routine->nodes->len; i++)
-        if (routine_node(routine, i)->kind == NODE_FENCE)
-            return true;
-    return false;
-}
-
 MachineEvents events_build(const Values *values, const Routine *routine, const uint32_t *lines,
                            const TestSet *tests, const Address *addresses) {
     const Cfg *graph = values->cfg;
@@ -177,8 +166,7 @@ MachineEvents events_build(const Values *values, const Routine *routine, const u
             (event->address.arguments || event->address.below || event->address.above);
         events.totals[event->measure] += event->amount;
     }
-    events.has_fences = has_fence(routine);
-    if (!events.has_fences)
+    if (!routine->totals.has_fence)
         bypass_empty_events(&events);
     return events;
 }

@@ -26,6 +26,7 @@ typedef struct MachineEvent {
     Address address;
     TestSet tests;
     uint8_t kind, measure, amount, bytes, update, memories;
+    bool is_flat;
     bool is_optional;               /* it may be private, and so have no node */
     uint32_t before[MEASURE_COUNT]; /* amounts at the events before it, in reverse postorder */
 } MachineEvent;
@@ -36,8 +37,14 @@ typedef struct MachineEvents {
     uint32_t totals[MEASURE_COUNT];
     uint32_t fork_count;
     bool has_global; /* an instruction that reaches global memory alone */
-    bool has_tests, has_lines, has_addresses, has_fences;
+    bool has_tests, has_lines, has_addresses;
 } MachineEvents;
+
+/* Whether the totals show that the code has less of a measure than the IR needs. */
+static inline bool is_short_of(const Routine *routine, const MachineEvents *events,
+                               Measure measure) {
+    return events->totals[measure] < routine->totals.least[measure];
+}
 
 /* `lines`, `tests` and `addresses` are by instruction, and each may be NULL. */
 MachineEvents events_build(const Values *values, const Routine *routine, const uint32_t *lines,

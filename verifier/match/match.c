@@ -3,37 +3,31 @@
  * and the next level finds one in which a load has sunk to its use. */
 #include "match/match.h"
 
-enum { MOST_PRUNING_ROUNDS = 8, NO_OWNER = -1, MANY_OWNERS = -2 };
+#include "ir/cells.h"
 
-bool pairing_takes_event(const Match *match, const NodePairing *pairing) {
-    return pairing_has_place(pairing) && pairing_node(match, pairing)->kind != NODE_FENCE;
-}
+enum { MOST_PRUNING_ROUNDS = 8, NO_OWNER = -1, MANY_OWNERS = -2 };
 
 static void note_owner(int64_t *owner, uint32_t candidate) {
     *owner = *owner == NO_OWNER || *owner == candidate ? (int64_t)candidate : MANY_OWNERS;
 }
 
-static uint64_t most_of(const Match *match, Measure measure) {
-    uint64_t most = 0;
-    for (uint32_t i = 0; i < match->routine->nodes->len; i++)
-        most += routine_node(match->routine, i)->most[measure];
-    return most;
+static bool totals_agree(const Match *match, Measure measure) {
+    return !is_short_of(match->routine, &match->events, measure) &&
+           match->events.totals[measure] <= match->routine->totals.most[measure];
 }
 
 /* Constraint propagation, as in a bipartite matching. Where the totals agree, nothing was merged or
  * repeated. Then an instruction that is an operation's only choice is nobody else's, and an
  * operation that is an instruction's only choice has no other. Gives the pairings that this cuts.
  */
-static void cut_rivals(Match *match, const bool *is_even, GPtrArray *cut) {
-    const Product *product = &match->product;
+static void cut_rivals(Match *match, GPtrArray *cut) {
     uint32_t node_count = match->routine->nodes->len, event_count = match->events.count;
     g_autofree int64_t *all = g_new(int64_t, 2 * (size_t)(node_count + event_count));
     int64_t *event_of = all, *node_of = event_of + node_count;
     int64_t *forced_event = node_of + event_count, *forced_node = forced_event + node_count;
     memset(all, NO_OWNER, 2 * (size_t)(node_count + event_count) * sizeof *all);
     for (unsigned pass = 0; pass < 3; pass++)
-        for (uint32_t i = 0; i < product->pairings->len; i++) {
-            NodePairing *pairing = product_pairing(product, i);
+        FOR_EACH(NodePairing, pairing, match->product.pairings) {
             const MachineEvent *event = &match->events.list[pairing->event];
             const Node *node = pairing_node(match, pairing);
             if (!pairing->is_alive || !pairing_takes_event(match, pairing))
@@ -43,7 +37,7 @@ static void cut_rivals(Match *match, const bool *is_even, GPtrArray *cut) {
             if (pass == 0) {
                 note_owner(&event_of[pairing->node], pairing->event);
                 note_owner(&node_of[pairing->event], pairing->node);
-            } else if (pass == 1 && is_single && is_even[event->measure]) {
+            } else if (pass == 1 && is_single && totals_agree(match, event->measure)) {
                 if (event_of[pairing->node] >= 0)
                     note_owner(&forced_node[pairing->event], pairing->node);
                 if (node_of[pairing->event] >= 0 && !event->is_optional)
@@ -59,13 +53,9 @@ static void cut_rivals(Match *match, const bool *is_even, GPtrArray *cut) {
 }
 
 static void prune(Match *match) {
-    bool is_even[MEASURE_COUNT];
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        is_even[measure] =
-            !match->is_short[measure] && match->events.totals[measure] <= most_of(match, measure);
     for (unsigned round = 0; round < MOST_PRUNING_ROUNDS; round++) {
         g_autoptr(GPtrArray) cut = g_ptr_array_new();
-        cut_rivals(match, is_even, cut);
+        cut_rivals(match, cut);
         if (cut->len && product_simulate(&match->product))
             continue;
         for (unsigned i = 0; i < cut->len; i++)
@@ -120,16 +110,12 @@ bool match_allow_move(Match *match) {
 
 const char *match_find(Match *match) {
     Constraints *constraints = &match->constraints;
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        match->is_short[measure] = is_short_of(match->routine, &match->events, measure);
-        match->lacks_some[measure] = match->events.totals[measure] < most_of(match, measure);
-    }
     constraints->by_address = match->events.has_addresses;
     constraints->by_line = match->events.has_lines;
     constraints->by_test = match->events.has_tests;
     constraints->by_form = true;
     /* A quick first try. It could miss the place of a fence, which no instruction pins down. */
-    constraints->keeps_to_tests = constraints->by_test && !match->events.has_fences;
+    constraints->keeps_to_tests = constraints->by_test && !match->routine->totals.has_fence;
     bool is_found = constraints->keeps_to_tests && try_constraints(match, RELAX_NONE, false);
     constraints->keeps_to_tests = false;
     while (!is_found && !try_each_relaxation(match)) {
@@ -146,4 +132,21 @@ const char *match_find(Match *match) {
     }
     prune(match);
     return NULL;
+}
+
+bool match_add_obligation(const Match *match, const Intent *intent, uint32_t site,
+                          GArray *obligations) {
+    bool is_fence = intent->cell.operation == OPERATION_FENCE;
+    const Cell *cell = cell_at(&intent->cell, is_fence ? NULL : class_at(&match->code, site),
+                               match->constraints.is_one_wave);
+    if (intent->problem || !cell || !sequence_of(match->prover.profile, cell))
+        return false;
+    Obligation obligation = {cell, site, AWAITS_ALL,
+                             .guards_local = cell_acquires(cell) && !cell->one_as};
+    if (is_fence && cell->ordering == ORDERING_ACQUIRE)
+        obligation.awaited = AWAITS_ATOMIC_READS;
+    else if (cell->operation == OPERATION_LOAD && cell->ordering == ORDERING_SEQ_CST)
+        obligation.awaited = AWAITS_SEQ_CST;
+    g_array_append_val(obligations, obligation);
+    return true;
 }

@@ -5,24 +5,25 @@
 #include "ir/names.h"
 #include "match/findings.h"
 #include "match/product.h"
-#include "sequence/obligations.h"
-#include "value/facts.h"
+
+/* The pairings of one node that are alive. */
+typedef struct Ranking {
+    const NodePairing *best, *worst; /* with the fewest faults and the most; NULL if it has none */
+    uint32_t choices;
+    bool is_blamed;
+} Ranking;
 
 typedef struct Match {
-    Facts *facts;
     const Routine *routine;
-    Code code; /* with each flat access that is known to be global as a global one */
+    Reporter reporter;
+    Prover prover; /* of the next two */
+    Code code;     /* with each flat access that is known to be global as a global one */
     Cfg graph;
-    const Mode *mode;
-    const Profile *profile;
     MachineEvents events;
     Constraints constraints;
     Product product;
-    bool is_short[MEASURE_COUNT];   /* the code has less than the IR needs */
-    bool lacks_some[MEASURE_COUNT]; /* or less than it allows */
-    uint8_t *roles;
     GArray *scalar_loads; /* the instructions that may be a load of the IR */
-    bool *is_reported;    /* by intent */
+    Ranking *rankings;    /* by node, while judge_ordered runs */
 } Match;
 
 /* match.c: aligns under the strictest constraints that allow it. Else gives why none does. */
@@ -31,8 +32,9 @@ const char *match_find(Match *match);
 /* Aligns again with one access free to move. False if that leaves no alignment. */
 bool match_allow_move(Match *match);
 
-/* Whether the pairing makes its event's instruction one of its node's. */
-bool pairing_takes_event(const Match *match, const NodePairing *pairing);
+/* Adds the obligation of an operation at an instruction. False if the tables have no sequence. */
+bool match_add_obligation(const Match *match, const Intent *intent, uint32_t site,
+                          GArray *obligations);
 
 static inline const Node *pairing_node(const Match *match, const NodePairing *pairing) {
     return routine_node(match->routine, pairing->node);
@@ -40,26 +42,33 @@ static inline const Node *pairing_node(const Match *match, const NodePairing *pa
 
 /* NULL for a segment or a call. */
 static inline const Intent *pairing_intent(const Match *match, const NodePairing *pairing) {
-    uint32_t intent = pairing_node(match, pairing)->intent;
-    return intent == NO_INTENT ? NULL : routine_intent(match->routine, intent);
+    return node_intent(match->routine, pairing_node(match, pairing));
 }
 
 static inline uint32_t pairing_site(const Match *match, const NodePairing *pairing) {
     return match->events.list[pairing->event].index;
 }
 
+/* Whether the pairing makes its event's instruction one of its node's. */
+static inline bool pairing_takes_event(const Match *match, const NodePairing *pairing) {
+    return pairing_has_place(pairing) && pairing_node(match, pairing)->kind != NODE_FENCE;
+}
+
 /* reorderable.c and verdict.c: judge the operations that move like plain accesses, and the rest. */
 void judge_reorderable(Match *match);
 void judge_ordered(Match *match);
 
-/* obligation.c: NULL when the tables have no sequence for it there. */
-const Cell *match_cell(const Match *match, const Intent *intent, uint32_t site);
-Obligation match_obligation(const Match *match, const Cell *cell, uint32_t site);
+/* verdict_faults.c: reports what is wrong with a pairing that no alignment avoids. */
+void verdict_blame(Match *match, const NodePairing *pairing);
 
-/* Each of these places a finding at an instruction, and counts the operation as reported. */
-void match_report(Match *match, const Intent *intent, uint32_t site, Finding *finding);
-void match_report_breaches(Match *match, const Intent *intent, const Obligation *obligation);
-void match_report_vanished(Match *match, const Intent *intent, uint32_t site);
-void match_report_unchecked(Match *match, const Intent *intent, uint32_t site, const char *why);
+/* verdict_doubts.c: reports what is left undecided, and the updates that became loads. `is_settled`
+ * says that an alignment is left with no fault but those that were blamed. */
+void verdict_doubt(Match *match, bool is_settled);
+
+/* Reports the pairing's operation as unchecked, at its instruction. */
+static inline void pairing_doubt(Match *match, const NodePairing *pairing, const char *why) {
+    report_unmatched(&match->reporter, pairing_intent(match, pairing), pairing_site(match, pairing),
+                     why);
+}
 
 #endif

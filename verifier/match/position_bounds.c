@@ -87,26 +87,16 @@ static Amounts *sum_blocks(const Routine *routine, const Node *nodes, bool forwa
 
 /* By how much merged or repeated blocks have changed each total, as a negative number. */
 static Amounts find_slack(const Routine *routine, const Node *nodes, const MachineEvents *events) {
-    Amounts slack = {0};
+    NodeTotals totals = {0};
+    for (uint32_t i = 0; i < routine->nodes->len; i++)
+        totals_add(&totals, &nodes[i]);
+    Amounts slack;
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        int64_t least = 0, most = 0, total = events->totals[measure];
-        for (uint32_t i = 0; i < routine->nodes->len; i++) {
-            least += nodes[i].least[measure];
-            most += nodes[i].most[measure];
-        }
-        slack.of[measure] = MIN(MIN(total - least, most - total), 0);
+        int64_t total = events->totals[measure];
+        slack.of[measure] =
+            MIN(MIN(total - totals.least[measure], totals.most[measure] - total), 0);
     }
     return slack;
-}
-
-static void mark_loops(const Routine *routine, const Node *nodes, PositionBounds *bounds) {
-    uint32_t header = UINT32_MAX;
-    for (uint32_t i = routine->nodes->len; i--;) {
-        const RoutineBlock *block = routine_block(routine, nodes[i].block);
-        for (uint32_t k = 0; nodes[i].ends_block && k < block->successor_count; k++)
-            header = MIN(header, routine_successor(routine, block, k));
-        bounds[i].is_in_loop = header <= nodes[i].block;
-    }
 }
 
 PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
@@ -116,7 +106,10 @@ PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
     g_autofree Amounts *after = sum_blocks(routine, nodes, true);
     Amounts slack = find_slack(routine, nodes, events);
     PositionBounds *bounds = g_new(PositionBounds, count);
-    for (uint32_t i = 0, k = count - 1; i < count; i++, k--) {
+    for (uint32_t i = 0, k = count - 1, header = NO_NODE; i < count; i++, k--) {
+        for (uint32_t n = 0, next; (next = node_successor(routine, k, n)) != NO_NODE; n++)
+            header = MIN(header, next);
+        bounds[k].is_in_loop = header <= k;
         for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
             bounds[i].before[measure] = before[nodes[i].block].of[measure] + slack.of[measure];
             bounds[k].after[measure] = after[nodes[k].block].of[measure] + slack.of[measure];
@@ -124,7 +117,6 @@ PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
         add_least(&before[nodes[i].block], &nodes[i]);
         add_least(&after[nodes[k].block], &nodes[k]);
     }
-    mark_loops(routine, nodes, bounds);
     return bounds;
 }
 

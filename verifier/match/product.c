@@ -17,7 +17,6 @@ typedef struct Explorer {
     const Constraints *constraints;
     Node *nodes; /* as the constraints have them */
     PositionBounds *bounds_by_node;
-    bool is_short[MEASURE_COUNT];
     Product product;
     uint32_t *slots, slot_mask; /* 1 + the number of a state, by its hash */
     GHashTable *pairings;
@@ -224,9 +223,8 @@ static void expand_segment(Explorer *explorer, ProductState state) {
 
 /* Moves the IR past a node, noting an access that has crossed it in a direction that it forbids. */
 static void finish_node(Explorer *explorer, ProductState state) {
-    const Node *node = &explorer->nodes[state.node++];
-    const Cell *cell =
-        node->intent == NO_INTENT ? NULL : &routine_intent(explorer->routine, node->intent)->cell;
+    const Intent *intent = node_intent(explorer->routine, &explorer->nodes[state.node++]);
+    const Cell *cell = intent ? &intent->cell : NULL;
     state.taken = 0;
     for (Measure measure = 0; cell && measure < PLAIN_MEASURES; measure++) {
         int32_t count = state.counts[measure];
@@ -260,7 +258,8 @@ static void take_event(Explorer *explorer, ProductState state) {
 static bool may_be_lost(const Explorer *explorer, const Node *node) {
     bool is_short = !explorer->constraints->by_form;
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        is_short |= node->most[measure] && explorer->is_short[measure];
+        is_short |=
+            node->most[measure] && is_short_of(explorer->routine, explorer->events, measure);
     return explorer->constraints->may_lose && node->intent != NO_INTENT && is_short;
 }
 
@@ -338,8 +337,6 @@ Product product_build(const Routine *routine, const MachineEvents *events,
     reserve_states(&explorer, capacity);
     uint64_t most =
         STATES_AT_LEAST + (uint64_t)STATES_PER_PART * (routine->nodes->len + events->count);
-    for (Measure measure = 0; constraints->may_lose && measure < MEASURE_COUNT; measure++)
-        explorer.is_short[measure] = is_short_of(routine, events, measure);
     number_state(&explorer, &(ProductState){0});
     for (; explorer.from < product->state_count && product->state_count <= most; explorer.from++)
         expand(&explorer, product->states[explorer.from]);

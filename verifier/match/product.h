@@ -14,6 +14,7 @@
 #define FENCELINE_MATCH_PRODUCT_H
 
 #include "match/machine_events.h"
+#include "sequence/obligations.h"
 
 #define NO_PAIRING UINT32_MAX
 
@@ -32,10 +33,14 @@ typedef struct NodePairing {
     uint32_t node, event;
     uint8_t move;
     uint8_t measure;  /* of the access that crossed */
-    uint8_t faults;   /* their weight, which the caller fills in */
     bool is_balanced; /* some path reaches it with no access out of its segment */
-    bool is_cut;      /* the caller rules it out */
     bool is_alive;    /* it is part of a complete alignment */
+
+    /* The caller fills in the rest. */
+    bool is_cut;                  /* it is ruled out */
+    bool was_alive;               /* before any was cut for its faults */
+    uint8_t faults;               /* their weight */
+    const Obligation *obligation; /* or NULL */
 } NodePairing;
 
 static inline bool pairing_has_place(const NodePairing *pairing) {
@@ -64,7 +69,7 @@ typedef struct Product {
     uint32_t state_count, edge_count;
     GArray *pairings;
     bool is_too_large;
-    uint32_t cause; /* after a failure: a pairing that was cut, and would have helped */
+    const NodePairing *cause; /* after a failure: a pairing that was cut, and would have helped */
 } Product;
 
 /* How far the plain accesses of the code may differ from those of the IR. */
@@ -113,8 +118,5 @@ bool product_simulate(Product *product);
 static inline NodePairing *product_pairing(const Product *product, uint32_t index) {
     return &g_array_index(product->pairings, NodePairing, index);
 }
-
-/* Whether the totals show that the code has less of a measure than the IR needs. */
-bool is_short_of(const Routine *routine, const MachineEvents *events, Measure measure);
 
 #endif

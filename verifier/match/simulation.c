@@ -10,7 +10,7 @@
 typedef struct StateInfo {
     uint32_t first_out, first_in; /* edges; each list ends where the next state's begins */
     uint32_t ways;                /* edges out that are still open */
-    uint32_t cause;
+    const NodePairing *cause;     /* or NULL */
     bool is_dead, is_marked;
 } StateInfo;
 
@@ -40,7 +40,6 @@ static void link_edges(Simulation *simulation) {
         infos[i].first_out = out;
         out += infos[i].ways;
         infos[i].first_in = in += infos[i].first_in;
-        infos[i].cause = NO_PAIRING;
     }
     for (uint32_t i = 0; i < edge_count; i++)
         simulation->incoming[--infos[simulation->edges[i].to].first_in] = i;
@@ -58,13 +57,11 @@ static bool is_likelier(const NodePairing *cause, const NodePairing *other) {
                                           : cause->node >= other->node;
 }
 
-static void close_way(Simulation *simulation, uint32_t state, uint32_t cause) {
+static void close_way(Simulation *simulation, uint32_t state, const NodePairing *cause) {
     StateInfo *info = &simulation->infos[state];
     if (info->is_dead)
         return;
-    if (cause != NO_PAIRING && (info->cause == NO_PAIRING ||
-                                is_likelier(product_pairing(simulation->product, cause),
-                                            product_pairing(simulation->product, info->cause))))
+    if (cause && (!info->cause || is_likelier(cause, info->cause)))
         info->cause = cause;
     if (simulation->states[state].is_at_branch || !--info->ways)
         kill_state(simulation, state);
@@ -138,8 +135,9 @@ bool product_simulate(Product *product) {
          edge++)
         if (is_cut(&simulation, edge))
             close_way(&simulation, edge->from,
-                      product_pairing(product, edge->pairing)->is_alive ? edge->pairing
-                                                                        : NO_PAIRING);
+                      product_pairing(product, edge->pairing)->is_alive
+                          ? product_pairing(product, edge->pairing)
+                          : NULL);
     do
         spread_deaths(&simulation);
     while (!infos[0].is_dead && kill_stuttering(&simulation));

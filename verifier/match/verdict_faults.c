@@ -1,5 +1,5 @@
 /* Puts a faulty pairing into words. */
-#include "match/verdict.h"
+#include "match/match.h"
 
 #define MAY_BE_DEAD "it has no code, but the compiler may have proved that it never runs"
 
@@ -18,31 +18,29 @@ static bool is_untried_fence(const Match *match, const Node *node) {
 }
 
 static void report_lost(Match *match, const NodePairing *pairing) {
-    const Intent *intent = pairing_intent(match, pairing);
-    uint32_t site = pairing_site(match, pairing);
     const Node *node = pairing_node(match, pairing);
     bool has_company =
         node[-1].least[MEASURE_STORES] || node[1].least[MEASURE_STORES] ||
         routine_block(match->routine, node->block)->first_node + 1 != pairing->node ||
         !node[1].ends_block;
     bool is_tried = routine_block(match->routine, node->block)->tests;
-    if (may_be_dead(match, node) && (!is_tried || (!has_company && !match->constraints.by_test))) {
-        match_report_unchecked(match, intent, site, MAY_BE_DEAD);
-        return;
-    }
-    match_report_vanished(match, intent, site);
+    if (may_be_dead(match, node) && (!is_tried || (!has_company && !match->constraints.by_test)))
+        pairing_doubt(match, pairing, MAY_BE_DEAD);
+    else
+        report_vanished(&match->reporter, pairing_intent(match, pairing),
+                        pairing_site(match, pairing));
 }
 
 /* Where the wait is gone too, the barrier is reported as a whole. */
-static void report_lost_signal(const Judge *judge, const NodePairing *pairing) {
-    Match *match = judge->match;
-    uint32_t wait = judge->rankings[pairing_intent(match, pairing)->node].best;
-    if (wait != NO_PAIRING && product_pairing(judge->product, wait)->move == MOVE_LOSE)
+static void report_lost_signal(Match *match, const NodePairing *pairing) {
+    const NodePairing *wait = match->rankings[pairing_intent(match, pairing)->node].best;
+    if (wait && wait->move == MOVE_LOSE)
         return;
     Finding *finding = finding_new(
         RULE_MISSING_ACCESS, "barrier has lost its signal: the wave waits, but never arrives");
     finding->cause = g_strdup("signal");
-    match_report(match, pairing_intent(match, pairing), pairing_site(match, pairing), finding);
+    report_intent(&match->reporter, pairing_intent(match, pairing), pairing_site(match, pairing),
+                  finding);
 }
 
 static void report_crossing(Match *match, const NodePairing *pairing) {
@@ -52,7 +50,7 @@ static void report_crossing(Match *match, const NodePairing *pairing) {
     uint32_t site = pairing_site(match, pairing), crossed = site;
     for (uint32_t at = pairing->event - !sank; at < events->count; at += sank ? 1 : -1)
         if (events->list[at].kind == EVENT_PLAIN && events->list[at].measure == pairing->measure &&
-            match->roles[events->list[at].index] == ROLE_OTHER) {
+            match->prover.roles[events->list[at].index] == ROLE_OTHER) {
             crossed = events->list[at].index;
             break;
         }
@@ -60,15 +58,13 @@ static void report_crossing(Match *match, const NodePairing *pairing) {
         finding_crossed(match->routine, intent, measures_stores(pairing->measure), sank);
     finding_set_excerpt(finding, &match->code, MIN(site, crossed), MAX(site, crossed), crossed,
                         NULL);
-    match_report(match, intent, crossed, finding);
+    report_intent(&match->reporter, intent, crossed, finding);
 }
 
 /* The segment's scalar load is the first from the preceding node on, or else the last before it. */
-static void report_scalar_load(const Judge *judge, const NodePairing *pairing) {
-    Match *match = judge->match;
-    uint32_t before = pairing->node ? judge->rankings[pairing->node - 1].best : NO_PAIRING;
-    uint32_t start = pairing_site(
-        match, before == NO_PAIRING ? pairing : product_pairing(judge->product, before));
+static void report_scalar_load(Match *match, const NodePairing *pairing) {
+    const NodePairing *before = pairing->node ? match->rankings[pairing->node - 1].best : NULL;
+    uint32_t start = pairing_site(match, before ? before : pairing);
     uint32_t found = NO_INSTRUCTION;
     for (unsigned i = 0; i < match->scalar_loads->len && (found == NO_INSTRUCTION || found < start);
          i++)
@@ -78,40 +74,36 @@ static void report_scalar_load(const Judge *judge, const NodePairing *pairing) {
                     "load after an acquire goes through the scalar cache, which may be stale; that "
                     "another thread writes those bytes is not proved");
     finding_set_excerpt(finding, &match->code, MIN(start, found), found, found, NULL);
-    match_report(match, NULL, found, finding);
+    report_intent(&match->reporter, NULL, found, finding);
     finding_set_source(finding, pairing_node(match, pairing)->file,
                        pairing_node(match, pairing)->source_line);
 }
 
 /* An access that crosses an instruction does so on every path. If the counts show a crossing on
  * only some paths, several accesses have moved, and an alignment allows for one. */
-static bool is_sound_on_some_path(const Judge *judge, const NodePairing *pairing) {
-    return pairing_node(judge->match, pairing)->kind == NODE_ACCESS &&
-           !product_pairing(judge->product, judge->rankings[pairing->node].best)->faults;
+static bool is_sound_on_some_path(const Match *match, const NodePairing *pairing) {
+    return pairing_node(match, pairing)->kind == NODE_ACCESS &&
+           !match->rankings[pairing->node].best->faults;
 }
 
-void verdict_blame(Judge *judge, uint32_t number) {
-    Match *match = judge->match;
-    const NodePairing *pairing = product_pairing(judge->product, number);
-    const Obligation *obligation = judge_obligation(judge, number);
-    judge->rankings[pairing->node].is_blamed = true;
+void verdict_blame(Match *match, const NodePairing *pairing) {
+    const Obligation *obligation = pairing->obligation;
+    match->rankings[pairing->node].is_blamed = true;
     if (pairing->move == MOVE_LOSE && pairing_node(match, pairing)->is_implied)
-        report_lost_signal(judge, pairing);
+        report_lost_signal(match, pairing);
     else if (pairing->move == MOVE_LOSE)
         report_lost(match, pairing);
     else if (pairing->move == MOVE_SCALAR)
-        report_scalar_load(judge, pairing);
-    else if (pairing->move != MOVE_MATCH && is_sound_on_some_path(judge, pairing))
-        match_report_unchecked(match, pairing_intent(match, pairing), pairing_site(match, pairing),
-                               "the plain accesses around it do not follow the IR");
+        report_scalar_load(match, pairing);
+    else if (pairing->move != MOVE_MATCH && is_sound_on_some_path(match, pairing))
+        pairing_doubt(match, pairing, DOES_NOT_FOLLOW);
     else if (pairing->move != MOVE_MATCH)
         report_crossing(match, pairing);
     else if (is_untried_fence(match, pairing_node(match, pairing)))
-        match_report_unchecked(match, pairing_intent(match, pairing), obligation->site,
-                               MAY_BE_DEAD);
+        pairing_doubt(match, pairing, MAY_BE_DEAD);
     else if (obligation->breaches)
-        match_report_breaches(match, pairing_intent(match, pairing), obligation);
+        report_breaches(&match->reporter, pairing_intent(match, pairing), obligation->cell,
+                        obligation);
     else
-        match_report_unchecked(match, pairing_intent(match, pairing), obligation->site,
-                               "its steps lie too far from it to be followed");
+        pairing_doubt(match, pairing, "its steps lie too far from it to be followed");
 }

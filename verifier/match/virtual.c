@@ -4,7 +4,6 @@
  * changed that order, an error needs more: that no instruction at all serves the operation. */
 #include "match/virtual.h"
 
-#include "match/findings.h"
 #include "match/intent.h"
 
 #define PLACE_UNKNOWN "its place among the accesses cannot be told"
@@ -14,14 +13,13 @@
 
 /* The obligations of one cell, at every instruction of its kind. */
 typedef struct Candidates {
-    Obligation *obligations;
-    unsigned count;
+    GArray *obligations;
     unsigned passed; /* obligations that can serve no later fence of straight code */
     bool any_serves;
 } Candidates;
 
 typedef struct Checker {
-    Facts *facts;
+    Reporter reporter;
     const VirtualLayout *layout;
     GHashTable *by_cell; /* of Candidates */
 } Checker;
@@ -33,41 +31,17 @@ static bool serves(const Obligation *obligation) {
 }
 
 /* A generic pointer may have been found to lead to one space. */
-static Obligation obligation_at(const Checker *checker, const Cell *cell, uint32_t site) {
-    const InstructionClass *class = class_at(checker->facts->code, site);
-    const Cell *own = is_access(class) ? cell_at(cell, class, false) : cell;
-    const Sequence *sequence = own ? sequence_of(checker->layout->profile, own) : NULL;
-    return (Obligation){.sequence =
-                            sequence ? sequence : sequence_of(checker->layout->profile, cell),
-                        .site = site};
-}
-
-/* Leaves each obligation with the breaches of its recommended sequence, unless an alternative
- * holds. */
-static void judge_alternatives(const Checker *checker, Obligation *obligations, unsigned count) {
-    const Cfg *graph = facts_cfg(checker->facts);
-    g_autofree Obligation *others = g_memdup2(obligations, count * sizeof *obligations);
-    obligations_judge(graph, checker->layout->roles, checker->layout->profile, obligations, count);
-    /* The spaces of one cell have equally many alternatives. */
-    while (count && others->sequence->alternative) {
-        for (unsigned i = 0; i < count; i++)
-            others[i] = (Obligation){
-                .sequence = sequence_alternative(checker->layout->profile, others[i].sequence),
-                .site = others[i].site};
-        obligations_judge(graph, checker->layout->roles, checker->layout->profile, others, count);
-        for (unsigned i = 0; i < count; i++) {
-            if (!others[i].breaches && !others[i].is_undecided)
-                g_clear_pointer(&obligations[i].breaches, g_free);
-            g_free(others[i].breaches);
-        }
-    }
+static void add_candidate(const Prover *prover, const Cell *cell, uint32_t site,
+                          GArray *obligations) {
+    const InstructionClass *class = class_at(prover->code, site);
+    const Cell *own = is_access(class) ? cell_at(cell, class, false) : NULL;
+    Obligation obligation = {own && sequence_of(prover->profile, own) ? own : cell, .site = site};
+    g_array_append_val(obligations, obligation);
 }
 
 static void candidates_free(gpointer data) {
     g_autofree Candidates *candidates = data;
-    for (unsigned i = 0; i < candidates->count; i++)
-        g_free(candidates->obligations[i].breaches);
-    g_free(candidates->obligations);
+    g_array_unref(candidates->obligations);
 }
 
 /* Its last obligation is on a plain access, if there is one. */
@@ -75,51 +49,39 @@ static Candidates *candidates_of(const Checker *checker, const Cell *cell) {
     Candidates *candidates = g_hash_table_lookup(checker->by_cell, cell);
     if (candidates)
         return candidates;
-    const GArray *sites = checker->layout->sites[cell_effect(cell)];
-    uint32_t plain = checker->layout->plain[cell_effect(cell)];
+    const VirtualLayout *layout = checker->layout;
+    Effect effect = cell_effect(cell);
     g_hash_table_insert(checker->by_cell, (gpointer)cell, candidates = g_new0(Candidates, 1));
-    candidates->count = sites->len + (plain != NO_INSTRUCTION);
-    candidates->obligations = g_new(Obligation, candidates->count);
-    for (unsigned i = 0; i < candidates->count; i++)
-        candidates->obligations[i] = obligation_at(
-            checker, cell, i < sites->len ? g_array_index(sites, uint32_t, i) : plain);
-    if (candidates->count)
-        judge_alternatives(checker, candidates->obligations, candidates->count);
-    for (unsigned i = 0; i < candidates->count; i++)
-        candidates->any_serves |= serves(&candidates->obligations[i]);
-    return candidates;
-}
-
-static void report(const Checker *checker, const Intent *intent, uint32_t site, Finding *finding) {
-    facts_report(checker->facts, site, finding);
-    finding_set_source(finding, intent->file, intent->source_line);
-}
-
-static void report_breaches(const Checker *checker, const Intent *intent,
-                            const Obligation *obligation) {
-    for (unsigned i = 0; obligation->breaches && i < obligation->breaches->count; i++) {
-        const Breach *breach = &obligation->breaches->list[i];
-        report(checker, intent, breach->due,
-               finding_from_obligation(checker->facts->code, checker->layout->profile,
-                                       layout_cell(checker->layout, intent), obligation, breach));
+    GArray *obligations = candidates->obligations = obligations_new();
+    FOR_EACH(const uint32_t, site, layout->sites[effect]) {
+        add_candidate(&layout->prover, cell, *site, obligations);
     }
+    if (layout->plain[effect] != NO_INSTRUCTION)
+        add_candidate(&layout->prover, cell, layout->plain[effect], obligations);
+    obligations_judge(&layout->prover, obligations);
+    FOR_EACH(const Obligation, obligation, obligations) {
+        candidates->any_serves |= serves(obligation);
+    }
+    return candidates;
 }
 
 /* Reports a fence of straight code that no instruction serves in its place. */
 static bool report_displaced(const Checker *checker, const Intent *intent, Candidates *candidates) {
     AllowedSpan placement = layout_position(checker->layout, intent)->placement;
-    while (candidates->passed < candidates->count &&
-           (candidates->obligations[candidates->passed].site < placement.first ||
-            !serves(&candidates->obligations[candidates->passed])))
-        candidates->passed++;
-    if (candidates->passed < candidates->count &&
-        candidates->obligations[candidates->passed].site < placement.end)
-        return false;
+    for (; candidates->passed < candidates->obligations->len; candidates->passed++) {
+        const Obligation *next =
+            &g_array_index(candidates->obligations, Obligation, candidates->passed);
+        if (next->site < placement.first || !serves(next))
+            continue;
+        if (next->site < placement.end)
+            return false;
+        break;
+    }
     Finding *finding =
         finding_new(RULE_MISSING_FENCE, "%s no longer lies between the accesses that it orders",
                     string_at(layout_cell(checker->layout, intent)->name));
-    report(checker, intent, placement.end == NO_INSTRUCTION ? placement.first : placement.end,
-           finding);
+    report_intent(&checker->reporter, intent,
+                  placement.end == NO_INSTRUCTION ? placement.first : placement.end, finding);
     return true;
 }
 
@@ -144,7 +106,7 @@ static const char *judge_crossings(const Checker *checker, const Intent *intent,
                 Finding *finding = finding_crossed(layout->routine, intent,
                                                    counted == COUNTED_STORES, from == SIDE_BEFORE);
                 finding_set_excerpt(finding, layout->code, 0, layout->code->count - 1, site, NULL);
-                report(checker, intent, site, finding);
+                report_intent(&checker->reporter, intent, site, finding);
                 return NULL;
             }
             if (crossing != CROSSING_NONE)
@@ -167,7 +129,7 @@ static const char *judge_barrier_operands(const Checker *checker, const Intent *
                     *due = barrier_operands_text(intent->barrier);
     Finding *finding = finding_new(RULE_MISSING_BARRIER, "%s stands where %s is due", given, due);
     finding_set_excerpt(finding, layout->code, site, site, site, NULL);
-    report(checker, intent, site, finding);
+    report_intent(&checker->reporter, intent, site, finding);
     return NULL;
 }
 
@@ -185,10 +147,10 @@ static const char *judge_barrier(const Checker *checker, const Intent *intent) {
         if (ordinal < sites->len ||
             !(layout->is_certain || (always_runs(layout, intent) && !sites->len)))
             return LIKE_OTHERS;
-        report(checker, intent, 0,
-               finding_new(RULE_MISSING_BARRIER,
-                           "a barrier has vanished: the IR has %u, and the code %u",
-                           layout->wanted[BARRIERS], sites->len));
+        report_intent(&checker->reporter, intent, 0,
+                      finding_new(RULE_MISSING_BARRIER,
+                                  "a barrier has vanished: the IR has %u, and the code %u",
+                                  layout->wanted[BARRIERS], sites->len));
         return NULL;
     }
     uint32_t site = g_array_index(sites, uint32_t, ordinal);
@@ -196,9 +158,9 @@ static const char *judge_barrier(const Checker *checker, const Intent *intent) {
         return intent->problem ? intent->problem : judge_barrier_operands(checker, intent, site);
     if (!layout->is_placed || !layout->is_certain)
         return PLACE_UNKNOWN;
-    report(checker, intent, site,
-           finding_new(RULE_MISSING_BARRIER,
-                       "barrier no longer lies between the accesses that it parts"));
+    report_intent(&checker->reporter, intent, site,
+                  finding_new(RULE_MISSING_BARRIER,
+                              "barrier no longer lies between the accesses that it parts"));
     return NULL;
 }
 
@@ -215,7 +177,8 @@ static const char *excuse(const VirtualLayout *layout, const Intent *intent,
     if (candidates->any_serves && !(is_paired && layout->routine->blocks->len == 1))
         return LIKE_OTHERS;
     bool has_some = layout->sites[effect]->len;
-    return !always_runs(layout, intent) && (!candidates->count || (!is_paired && has_some))
+    return !always_runs(layout, intent) &&
+                   (!candidates->obligations->len || (!is_paired && has_some))
                ? MAY_BE_DEAD
                : NULL;
 }
@@ -234,7 +197,7 @@ static const char *judge_reduction(const Checker *checker, const Intent *intent,
         RULE_MISSING_ACCESS,
         "the operation became a reduction, so the fence after it acquires nothing through it");
     finding_set_excerpt(finding, layout->code, site, site, site, NULL);
-    report(checker, intent, site, finding);
+    report_intent(&checker->reporter, intent, site, finding);
     return NULL;
 }
 
@@ -246,8 +209,11 @@ static const char *judge_atomic(const Checker *checker, const Intent *intent) {
     Candidates *candidates = candidates_of(checker, cell);
     bool is_fence = cell->operation == OPERATION_FENCE;
     bool is_paired = layout_pairs(layout, cell_effect(cell));
-    unsigned own = is_paired ? layout_position(layout, intent)->ordinal : candidates->count - 1;
-    const Obligation *obligation = candidates->count ? &candidates->obligations[own] : NULL;
+    unsigned own =
+        is_paired ? layout_position(layout, intent)->ordinal : candidates->obligations->len - 1;
+    const Obligation *obligation = candidates->obligations->len
+                                       ? &g_array_index(candidates->obligations, Obligation, own)
+                                       : NULL;
     bool is_served = is_paired && obligation && serves(obligation);
     if (is_fence && candidates->any_serves && (is_served || !is_paired) && layout->is_placed &&
         layout->is_certain && report_displaced(checker, intent, candidates))
@@ -256,9 +222,9 @@ static const char *judge_atomic(const Checker *checker, const Intent *intent) {
     if (why)
         return why;
     if (obligation)
-        report_breaches(checker, intent, obligation);
+        report_breaches(&checker->reporter, intent, cell, obligation);
     else
-        report(checker, intent, 0, finding_vanished(layout->routine, intent));
+        report_vanished(&checker->reporter, intent, 0);
     if (!is_served)
         return NULL;
     if (is_reduction(layout->code, obligation->site) &&
@@ -273,20 +239,19 @@ unsigned check_virtual(Facts *facts, const Routine *routine) {
     const Cfg *graph = facts_cfg(facts);
     g_auto(VirtualLayout) layout = layout_build(graph, routine, function_profile(facts->function));
     g_autoptr(GHashTable) by_cell = g_hash_table_new_full(NULL, NULL, NULL, candidates_free);
-    Checker checker = {facts, &layout, by_cell};
+    Checker checker = {{facts, routine, &layout.prover, NULL}, &layout, by_cell};
     unsigned operations = 0;
     for (uint32_t i = 0; i < routine->intents->len; i++) {
         const Intent *intent = routine_intent(routine, i);
         unsigned kind = layout.positions[i].kind;
         if (!intent->cell.ordering && !intent->callee)
             continue;
-        const char *why = graph->unreadable != NO_INSTRUCTION
-                              ? "the code of its function cannot be followed"
-                          : kind == KINDS    ? intent->problem
-                          : kind == BARRIERS ? judge_barrier(&checker, intent)
-                                             : judge_atomic(&checker, intent);
+        const char *why = graph->unreadable != NO_INSTRUCTION ? CANNOT_BE_FOLLOWED
+                          : kind == KINDS                     ? intent->problem
+                          : kind == BARRIERS                  ? judge_barrier(&checker, intent)
+                                                              : judge_atomic(&checker, intent);
         if (why)
-            report(&checker, intent, 0, finding_unmatched(routine, intent, why));
+            report_unmatched(&checker.reporter, intent, 0, why);
         operations++;
     }
     return operations;

@@ -4,7 +4,7 @@
 
 #include "ir/cells.h"
 #include "match/access_counts.h"
-#include "value/facts.h"
+#include "match/findings.h"
 
 /* The kinds are the effects up to a fence's, and then barriers. */
 enum { BARRIERS = EFFECT_CACHE + 1, KINDS };
@@ -25,8 +25,7 @@ typedef struct VirtualPosition {
 typedef struct VirtualLayout {
     const Code *code;
     const Routine *routine;
-    const Profile *profile;
-    uint8_t *roles;
+    Prover prover;
     GArray *sites[KINDS];   /* the instructions that state an ordering, in the order of the IR */
     uint32_t plain[KINDS];  /* one that states none, or NO_INSTRUCTION */
     unsigned wanted[KINDS]; /* how many the IR asks for */

@@ -11,7 +11,8 @@ static uint32_t constant_in(char *operand) {
 BarrierOperands barrier_operands_at(const Code *code, uint32_t site, const Intent *intent) {
     if (code->isa->dialect->format != DIALECT_PTX)
         return intent->barrier;
-    g_autofree char *text = ptx_unguarded_text(code, site);
+    g_autofree char *guarded = code_text(code, site);
+    const char *text = *guarded == '@' ? g_strchug(guarded + strcspn(guarded, " ")) : guarded;
     g_auto(GStrv) operands = g_strsplit(text + strcspn(text, " %"), ",", -1);
     /* One that reduces has its result before these two, and its predicate after them. */
     int first = intent->cell.returns, count = (int)g_strv_length(operands) - 2 * first;

@@ -17,7 +17,7 @@ static unsigned kind_of(const VirtualLayout *layout, const Intent *intent) {
 
 const Cell *layout_cell(const VirtualLayout *layout, const Intent *intent) {
     const Cell *cell = intent_cell(intent);
-    return cell && sequence_of(layout->profile, cell) ? cell : NULL;
+    return cell && sequence_of(layout->prover.profile, cell) ? cell : NULL;
 }
 
 static void find_sites(VirtualLayout *layout, const Cfg *graph) {
@@ -31,7 +31,7 @@ static void find_sites(VirtualLayout *layout, const Cfg *graph) {
             layout->is_straight &= effect != EFFECT_JUMP && effect != EFFECT_BRANCH;
             if (gathers_workgroup(code, i))
                 g_array_append_val(layout->sites[BARRIERS], i);
-            if (effect > EFFECT_CACHE || layout->roles[i] == ROLE_UNSHARED)
+            if (effect > EFFECT_CACHE || layout->prover.roles[i] == ROLE_UNSHARED)
                 continue;
             if (strength_ordering(code->instructions[i].bits))
                 g_array_append_val(layout->sites[effect], i);
@@ -51,7 +51,8 @@ static void number_operations(VirtualLayout *layout) {
         if (position->kind < KINDS)
             position->ordinal = layout->wanted[position->kind]++;
         if (cell)
-            layout->wanted[EFFECT_CACHE] += sequence_of(layout->profile, cell)->step_count - 1;
+            layout->wanted[EFFECT_CACHE] +=
+                sequence_of(layout->prover.profile, cell)->step_count - 1;
     }
 }
 
@@ -120,28 +121,24 @@ static void bound_placements(const VirtualLayout *layout, bool sets_end) {
 
 static bool can_be_foreseen(const VirtualLayout *layout) {
     const Routine *routine = layout->routine;
-    for (uint32_t i = 0; i < routine->nodes->len; i++)
-        if (routine_node(routine, i)->is_opaque)
-            return false;
     /* One that may move, or change its kind, could upset the pairing. */
     for (uint32_t i = 0; layout->is_placed && i < routine->intents->len; i++) {
         const Intent *intent = routine_intent(routine, i);
         if (layout->positions[i].kind < KINDS && (intent->is_reorderable || intent_is_wide(intent)))
             return false;
     }
-    return !routine->calls_defined;
+    return !routine->totals.is_opaque && !routine->calls_defined;
 }
 
 VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profile *profile) {
     VirtualLayout layout = {graph->code,
                             routine,
-                            profile,
-                            roles_new(graph->code),
+                            {graph->code, graph, roles_new(graph->code), .profile = profile},
                             .is_placed = true,
                             .is_straight = routine->blocks->len == 1,
                             .positions = g_new0(VirtualPosition, routine->intents->len),
                             .asked = counts_of_routine(routine)};
-    layout.found = counts_of_code(graph, layout.roles);
+    layout.found = counts_of_code(graph, layout.prover.roles);
     for (unsigned kind = 0; kind < KINDS; kind++) {
         layout.sites[kind] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         layout.plain[kind] = NO_INSTRUCTION;
@@ -165,7 +162,7 @@ VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profi
 void layout_clear(VirtualLayout *layout) {
     for (unsigned kind = 0; kind < KINDS; kind++)
         g_array_unref(layout->sites[kind]);
-    g_free(layout->roles);
+    g_free(layout->prover.roles);
     g_free(layout->positions);
     g_free(layout->asked);
     g_free(layout->found);

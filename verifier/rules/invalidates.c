@@ -3,7 +3,7 @@
 #include "rules/rules.h"
 
 #include "flow/lookahead.h"
-#include "sequence/breach.h"
+#include "sequence/editions.h"
 #include "sequence/resemblance.h"
 
 typedef struct Pair {
@@ -17,15 +17,11 @@ static bool serves_as(const Code *code, uint32_t index, unsigned wanted) {
     return operation && operation->satisfies >> wanted & 1;
 }
 
-/* Whatever a callee or a caller does next may be an access. */
 static Sighting sight_access(const void *context, uint32_t index) {
     const Pair *pair = context;
     if (serves_as(pair->code, index, pair->inner))
         return SIGHTING_STOP;
-    return reaches_global_memory(pair->code, index) || leaves_function(pair->code, index) ||
-                   class_at(pair->code, index)->effect == EFFECT_CALL
-               ? SIGHTING_FOUND
-               : SIGHTING_NONE;
+    return is_deadline(pair->code, NULL, index) ? SIGHTING_FOUND : SIGHTING_NONE;
 }
 
 /* The inner invalidate of a pair that is merely in the wrong order, or NO_INSTRUCTION. */

@@ -2,7 +2,6 @@
  * registers in flight, so each instruction answers for itself. */
 #include "rules/rules.h"
 
-#include "rules/storage_classes.h"
 #include "sequence/breach.h"
 #include "target/dialect.h"
 

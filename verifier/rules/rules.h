@@ -12,6 +12,7 @@ void check_readability(Facts *facts);
 
 void check_cache_bits(Facts *facts, uint32_t index);
 void check_qualifiers(Facts *facts);
+void check_storage_classes(Facts *facts);
 void check_writebacks(Facts *facts);
 void check_invalidates(Facts *facts);
 void check_registers(Facts *facts);

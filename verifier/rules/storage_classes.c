@@ -3,7 +3,7 @@
  *
  * A barrier for local memory alone often has unrelated accesses to one global buffer around it. So
  * outside local memory only what names no storage class at all is suspect. */
-#include "rules/storage_classes.h"
+#include "rules/rules.h"
 
 #include "flow/solver.h"
 #include "sequence/qualifiers.h"
@@ -40,9 +40,9 @@ static void suspect(const Pass *pass, uint32_t index, const char *memory, const 
         return;
     pass->is_suspect[index] = true;
     Finding *finding = finding_new(RULE_UNFENCED_STORAGE,
-                                   "%s does not order the %s that is used on both sides of it; %s",
-                                   instruction_noun(pass->facts->code, index), memory, unproved);
-    finding->severity = SEVERITY_WARNING;
+                                   "%s does not order the %s that is used on both sides of it; ",
+                                   instruction_noun(pass->facts->code, index), memory);
+    finding_doubt(finding, unproved);
     facts_report_quoting(pass->facts, index, finding);
 }
 

@@ -1,13 +1,12 @@
 /* Advice: waits, write-backs and invalidates that do nothing under any reading. */
 #include "rules/rules.h"
 
-#include "base/bits.h"
+#include "flow/counters.h"
 #include "flow/lookahead.h"
 #include "flow/solver.h"
-#include "sequence/breach.h"
 
 typedef struct State {
-    uint8_t most[MAX_COUNTERS]; /* that can be outstanding, on any path */
+    Occupancy counters;
     uint32_t fresh; /* bit n: on every path, nothing has given cache operation n more to do */
 } State;
 
@@ -17,41 +16,11 @@ typedef struct Adviser {
     uint32_t *next_use; /* by instruction: a later one that can see what the caches hold */
 } Adviser;
 
-/* What another function, or an unknown path, may have left. */
-static State unknown_state(const Isa *isa) {
-    State state = {0};
-    for (unsigned counter = 0; counter < isa->counter_count; counter++)
-        state.most[counter] = isa->counters[counter].maximum;
-    return state;
-}
-
 static uint32_t invalidates_of(const Isa *isa) {
     uint32_t invalidates = 0;
     for (unsigned i = 0; i < isa->cache_operation_count; i++)
         invalidates |= (uint32_t)isa->cache_operations[i].invalidates << i;
     return invalidates;
-}
-
-/* Says whether the wait can stall. */
-static bool apply_wait(State *state, const Isa *isa, const Instruction *wait) {
-    bool stalls = false;
-    for (const Queue *queue = isa->queues; queue < isa->queues + isa->queue_count; queue++) {
-        FOR_EACH_BIT(counter, queue->drained_by) {
-            stalls |= wait->counts[counter] < state->most[queue->counter];
-            state->most[queue->counter] = MIN(state->most[queue->counter], wait->counts[counter]);
-        }
-    }
-    return stalls;
-}
-
-/* One scalar load can add more than one to its counter, so an unordered operation fills it. */
-static void count_operation(State *state, const Isa *isa, const InstructionClass *class) {
-    FOR_EACH_BIT(i, class->queues) {
-        const Queue *queue = &isa->queues[i];
-        unsigned maximum = isa->counters[queue->counter].maximum;
-        state->most[queue->counter] =
-            queue->ordered ? MIN(state->most[queue->counter] + 1U, maximum) : maximum;
-    }
 }
 
 static void judge_cache_operation(Adviser *adviser, const State *state, uint32_t index) {
@@ -82,24 +51,20 @@ static void step_over(Adviser *adviser, State *state, uint32_t index, bool settl
     const Code *code = adviser->facts->code;
     const InstructionClass *class = class_at(code, index);
     const CacheOperation *operation = code_cache_operation(code, index);
-    if (class->effect == EFFECT_WAIT) {
-        if (apply_wait(state, code->isa, &code->instructions[index]))
-            state->fresh &=
-                ~invalidates_of(code->isa); /* an earlier one overtook what finished here */
-        else if (settled && names_a_counter(&code->instructions[index]))
+    if (occupancy_step(&state->counters, code, index)) {
+        state->fresh &= ~invalidates_of(code->isa); /* an earlier one overtook what finished here */
+    } else if (class->effect == EFFECT_WAIT) {
+        if (settled && names_a_counter(&code->instructions[index]))
             facts_report_quoting(
                 adviser->facts, index,
                 finding_new(RULE_NEEDLESS_WAIT, "nothing that this waits for can be outstanding"));
-    } else if (class->effect == EFFECT_CALL) {
-        *state = unknown_state(code->isa);
     } else if (operation) {
         if (settled)
             judge_cache_operation(adviser, state, index);
         state->fresh = operation->satisfies; /* another cache may now refill from this one */
-    } else if (class->memories || class->effect == EFFECT_BARRIER) {
+    } else if (class->memories || class->effect == EFFECT_BARRIER || class->effect == EFFECT_CALL) {
         state->fresh = 0;
     }
-    count_operation(state, code->isa, class);
 }
 
 static void transfer(void *context, void *state, const Block *block, bool settled) {
@@ -115,11 +80,7 @@ static bool merge(void *context, void *into, const void *from) {
     bool changed = state->fresh & ~incoming->fresh;
     (void)context;
     state->fresh &= incoming->fresh;
-    for (unsigned counter = 0; counter < MAX_COUNTERS; counter++) {
-        changed |= incoming->most[counter] > state->most[counter];
-        state->most[counter] = MAX(state->most[counter], incoming->most[counter]);
-    }
-    return changed;
+    return occupancy_merge(&state->counters, &incoming->counters) || changed;
 }
 
 /* Other waves share the caches, so a barrier or an LDS flag may hand them what was acquired. */
@@ -145,7 +106,8 @@ void advise_on_waste(Facts *facts) {
                         ->used_cache_operations;
         adviser.next_use = look_ahead(graph, sight_use, code);
     }
-    State unknown = unknown_state(code->isa), entry = code->is_kernel ? (State){0} : unknown;
+    State unknown = {occupancy_unknown(code->isa), 0},
+          entry = code->is_kernel ? (State){0} : unknown;
     solve(graph, &analysis, &entry, &unknown, &adviser);
     g_free(adviser.next_use);
 }

@@ -16,17 +16,27 @@ const char *instruction_noun(const Code *code, uint32_t index) {
     return nouns[effect] ? nouns[effect] : "instruction";
 }
 
+Finding *finding_overtaken(const Code *code, uint32_t due, uint32_t operation) {
+    return finding_new(RULE_WRITEBACK_NOT_AWAITED, "%s can overtake the %s before it",
+                       instruction_noun(code, due), instruction_noun(code, operation));
+}
+
+void finding_doubt(Finding *finding, const char *unproved) {
+    g_autofree char *message = finding->message;
+    finding->message = g_strconcat(message, unproved, NULL);
+    finding->severity = SEVERITY_WARNING;
+}
+
 static Finding *describe_wait(const Code *code, const Breach *breach) {
     const char *due = instruction_noun(code, breach->due);
     const char *counter = code->isa->counters[breach->step->counter].name;
     if (breach->culprit == NO_INSTRUCTION)
         return finding_new(breach->rule, "%s can overtake another function's accesses in %s", due,
                            counter);
-    const char *culprit = instruction_noun(code, breach->culprit);
     if (breach->rule == RULE_WRITEBACK_NOT_AWAITED)
-        return finding_new(breach->rule, "%s can overtake the %s before it", due, culprit);
+        return finding_overtaken(code, breach->due, breach->culprit);
     return finding_new(breach->rule, "%s can overtake an earlier %s that is still in %s", due,
-                       culprit, counter);
+                       instruction_noun(code, breach->culprit), counter);
 }
 
 static Finding *describe_bits(const Code *code, const Breach *breach) {
@@ -86,6 +96,8 @@ static char *cause_of(const Code *code, const Breach *breach, const char *messag
 Finding *finding_from_breach(const Code *code, const Breach *breach, uint32_t first,
                              uint32_t last) {
     Finding *finding = (code->isa->dialect ? describe_qualifiers : describe)(code, breach);
+    if (breach->step->is_provisional)
+        finding_doubt(finding, " (unproved: the source of this row was not read)");
     finding->step = breach->step;
     finding->table_row = string_at(breach->step->row);
     finding->instruction = code_text(code, breach->due);

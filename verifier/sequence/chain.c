@@ -30,21 +30,22 @@ Breach progress_check_wait(const Isa *isa, const Progress *progress, const Step 
     return (Breach){0};
 }
 
-static bool is_wait_in_gate(const Chain *chain, unsigned step, unsigned gate) {
-    return chain->steps[step]->action == ACTION_WAIT && chain->link_of[step] == gate;
+/* The next wait of a gate that is not met, from step `*from` on; or a breach with no step. */
+static Breach next_unmet_wait(const Isa *isa, const Chain *chain, const Progress *progress,
+                              unsigned gate, uint32_t due, unsigned *from) {
+    Breach breach = {0};
+    for (; *from < chain->step_count && !breach.step; ++*from)
+        if (chain->steps[*from]->action == ACTION_WAIT && chain->link_of[*from] == gate)
+            breach = progress_check_wait(isa, progress, chain->steps[*from], due);
+    return breach;
 }
 
 static void pass_gate(const Isa *isa, const Chain *chain, Progress *progress, uint32_t index) {
-    for (unsigned i = 0; i < chain->step_count; i++) {
-        Breach breach = is_wait_in_gate(chain, i, progress->done)
-                            ? progress_check_wait(isa, progress, chain->steps[i], index)
-                            : (Breach){0};
-        if (breach.step) {
-            progress->blocked = breach;
-            return;
-        }
-    }
-    progress->done++;
+    Breach breach = next_unmet_wait(isa, chain, progress, progress->done, index, &(unsigned){0});
+    if (breach.step)
+        progress->blocked = breach;
+    else
+        progress->done++;
 }
 
 /* Says whether it serves the chain. One that does not need not be awaited. */
@@ -113,23 +114,15 @@ void progress_check_deadline(const Isa *isa, const Chain *chain, const Progress 
                                                                    : RULE_MISSING_INVALIDATE;
         breaches_add(breaches, (Breach){rule, step, due, progress->misplaced});
     }
-    for (unsigned i = 0; i < chain->step_count; i++) {
-        Breach breach = is_wait_in_gate(chain, i, chain->length)
-                            ? progress_check_wait(isa, progress, chain->steps[i], due)
-                            : (Breach){0};
-        if (breach.step)
-            breaches_add(breaches, breach);
-    }
+    Breach breach;
+    for (unsigned from = 0;
+         (breach = next_unmet_wait(isa, chain, progress, chain->length, due, &from)).step;)
+        breaches_add(breaches, breach);
 }
 
 bool progress_is_complete(const Isa *isa, const Chain *chain, const Progress *progress) {
-    if (progress->done < chain->length)
-        return false;
-    for (unsigned i = 0; i < chain->step_count; i++)
-        if (is_wait_in_gate(chain, i, chain->length) &&
-            progress_check_wait(isa, progress, chain->steps[i], 0).step)
-            return false;
-    return true;
+    return progress->done == chain->length &&
+           !next_unmet_wait(isa, chain, progress, chain->length, 0, &(unsigned){0}).step;
 }
 
 bool progress_merge(void *context, void *state, const void *arriving) {

@@ -22,14 +22,6 @@ typedef struct Breaches {
     Breach list[MAX_STEPS]; /* at most one for each step */
 } Breaches;
 
-/* NULL stands for no breach. */
-static inline bool breaches_include(const Breaches *breaches, RuleId rule) {
-    for (unsigned i = 0; breaches && i < breaches->count; i++)
-        if (breaches->list[i].rule == rule)
-            return true;
-    return false;
-}
-
 /* Makes the list if it is NULL. */
 void breaches_add(Breaches **breaches, Breach breach);
 

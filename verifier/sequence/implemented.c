@@ -2,7 +2,6 @@
 
 #include "flow/solver.h"
 #include "sequence/obligations.h"
-#include "value/facts.h"
 
 /* How many instructions on either side can belong to a sequence. It keeps the time linear. */
 enum { REACH = 32 };
@@ -17,11 +16,6 @@ typedef struct Walker {
     ImplementedVisitor *visit;
     void *context;
 } Walker;
-
-static bool is_shared_access(const Walker *walker, uint32_t index) {
-    return class_at(walker->code, index)->memories & (MEMORY_GLOBAL | MEMORY_LOCAL) &&
-           walker->roles[index] != ROLE_UNSHARED;
-}
 
 static bool has_cache_operation(const Profile *profile, const Sequence *sequence) {
     for (unsigned i = 0; i < sequence->step_count; i++)
@@ -87,20 +81,13 @@ typedef struct Question {
 static GPtrArray *find_cells(const Walker *walker, const Question *question) {
     const Profile *profile = walker->profile;
     GPtrArray *kept = g_ptr_array_new();
-    uint8_t role = walker->roles[question->site];
-    for (const Cell *cell = cells; cell < cells + cells_count; cell++) {
-        if (!is_kind_of(walker, cell, question->index) || !is_candidate(profile, cell) ||
-            is_covered(profile, kept, cell))
-            continue;
-        walker->roles[question->site] = ROLE_SITE;
-        const Sequence *sequence = sequence_of(profile, cell);
-        while (sequence && !obligations_hold_in(walker->code, walker->roles, &question->window,
-                                                question->pending, profile, sequence))
-            sequence = sequence_alternative(profile, sequence);
-        if (sequence)
+    Prover prover = {walker->code,     NULL, walker->roles, profile, &question->window,
+                     question->pending};
+    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+        if (is_kind_of(walker, cell, question->index) && is_candidate(profile, cell) &&
+            !is_covered(profile, kept, cell) &&
+            obligation_holds(&prover, (Obligation){cell, .site = question->site}))
             keep_if_strongest(profile, kept, cell);
-        walker->roles[question->site] = role;
-    }
     return kept;
 }
 
@@ -152,10 +139,10 @@ static const GPtrArray *cells_implemented(const Walker *walker, const Question *
 static Block window_around(const Walker *walker, const Block *block, uint32_t index) {
     Block window = {.first = index, .end = index + 1};
     while (window.first > block->first && index - window.first < REACH &&
-           !is_shared_access(walker, window.first - 1))
+           !shared_memories(walker->code, walker->roles, window.first - 1))
         window.first--;
     while (window.end < block->end && window.end - index <= REACH &&
-           !reaches_global_memory(walker->code, window.end))
+           !(shared_memories(walker->code, NULL, window.end) & MEMORY_GLOBAL))
         window.end++;
     return window;
 }
@@ -180,7 +167,8 @@ static void transfer(void *context, void *state, const Block *block, bool settle
         if (class->memories || class->effect == EFFECT_CACHE) {
             Block window = window_around(walker, block, index);
             for (; stepped < window.first; stepped++)
-                in_flight_step(state, code, stepped, is_shared_access(walker, stepped));
+                in_flight_step(state, code, stepped,
+                               shared_memories(walker->code, walker->roles, stepped));
             if (class->memories || is_last_cache_operation(code, index, window))
                 implemented = cells_implemented(
                     walker,
@@ -189,7 +177,7 @@ static void transfer(void *context, void *state, const Block *block, bool settle
         walker->visit(index, implemented, walker->context);
     }
     for (; stepped < block->end; stepped++)
-        in_flight_step(state, code, stepped, is_shared_access(walker, stepped));
+        in_flight_step(state, code, stepped, shared_memories(walker->code, walker->roles, stepped));
 }
 
 void visit_implemented(const Code *code, const Profile *profile, ImplementedVisitor *visit,

@@ -10,37 +10,41 @@
  * of a sequence. The trailing one is followed from each site, only until it is met or due. */
 #include "sequence/obligations.h"
 
+#include "base/arrays.h"
 #include "flow/solver.h"
 #include "sequence/qualifiers.h"
-#include "target/dialect.h"
 
 #include <stdlib.h>
 
 /* How many instructions a trailing chain is followed for. It keeps the time linear. */
 enum { MOST_FOLLOWED = 4096 };
 
+/* Judges some obligations by one sequence. */
 typedef struct Checker {
+    const Prover *prover;
     const Code *code;
-    const uint8_t *roles;
     const Sequence *sequence;
+    bool is_alternative;
+    Obligation **next, **end; /* by site: the one being judged, and those to come */
+
     const Step *access; /* NULL for a fence */
     Chain leading, trailing;
     Awaited awaited;
-    Obligation *obligation; /* the one being judged */
-
-    const Cfg *graph;
-    Obligation **next, **end; /* those of this sequence that are yet to be judged, by site */
-    Solver *solver;           /* for the trailing chains; NULL until one leaves its block */
+    Breaches *breaches; /* of the one being judged */
+    Solver *solver;     /* for the trailing chains; NULL until one leaves its block */
     Budget budget;
     bool is_open; /* the trailing chain, at the end of the block last seen */
 } Checker;
 
-static void split_sequence(Checker *checker, const Profile *profile) {
+static void split_sequence(Checker *checker, SequencePart part) {
+    const Profile *profile = checker->prover->profile;
     for (unsigned i = 0; i < checker->sequence->step_count; i++) {
         const Step *step = sequence_step(profile, checker->sequence, i);
+        if (checker->access && part == PART_ARRIVING)
+            break;
         if (step->action == ACTION_ACCESS)
             checker->access = step;
-        else
+        else if (checker->access || part != PART_LEAVING)
             chain_append(checker->access ? &checker->trailing : &checker->leading, profile->isa,
                          step);
     }
@@ -48,60 +52,43 @@ static void split_sequence(Checker *checker, const Profile *profile) {
         checker->trailing = checker->leading;
 }
 
-static void report(Checker *checker, Breach breach) {
-    breaches_add(&checker->obligation->breaches, breach);
-}
-
 static void check_deadline(Checker *checker, const Chain *chain, const Progress *progress,
                            uint32_t due) {
-    progress_check_deadline(checker->code->isa, chain, progress, due,
-                            &checker->obligation->breaches);
+    progress_check_deadline(checker->code->isa, chain, progress, due, &checker->breaches);
 }
 
-static void check_access(Checker *checker, uint32_t index) {
+/* The rule that an instruction breaks as the access of the sequence, or RULE_COUNT. */
+static RuleId judge_access(const Checker *checker, uint32_t index) {
     const Isa *isa = checker->code->isa;
     const InstructionClass *class = class_at(checker->code, index);
-    uint8_t bits = checker->code->instructions[index].bits;
-    uint8_t memories = checker->sequence->memories;
-    if (isa->dialect) {
-        RuleId rule = judge_qualifiers(checker->code, index, checker->sequence, checker->access);
-        if (rule != RULE_COUNT)
-            report(checker, (Breach){rule, checker->access, index, index});
-        return;
-    }
-    if (!is_access(class)) /* a barrier, which has neither an address nor cache bits */
-        return;
-    if ((class->memories & memories) != memories || class->returns < checker->sequence->returns)
-        report(checker, (Breach){RULE_MISSING_ACCESS, checker->access, index, index});
-    else if (bits & isa->invalid_bit ||
-             !(isa_policy(isa, class->effect, bits)->satisfies >> checker->access->bits & 1))
-        report(checker, (Breach){RULE_WEAK_CACHE_BITS, checker->access, index, index});
-}
-
-static uint8_t shared_memories(const Checker *checker, uint32_t index) {
-    return checker->roles[index] == ROLE_UNSHARED
-               ? 0
-               : class_at(checker->code, index)->memories & (MEMORY_GLOBAL | MEMORY_LOCAL);
+    uint8_t bits = checker->code->instructions[index].bits, memories = checker->sequence->memories;
+    if (is_access(class) &&
+        ((class->memories & memories) != memories || class->returns < checker->sequence->returns))
+        return RULE_MISSING_ACCESS;
+    if (isa->dialect)
+        return judge_qualifiers(checker->code, index, checker->access);
+    if (!is_access(class)) /* a barrier, which has no cache bits */
+        return RULE_COUNT;
+    bool is_strong = isa_policy(isa, class->effect, bits)->satisfies >> checker->access->bits & 1;
+    return is_strong && !(bits & isa->invalid_bit) ? RULE_COUNT : RULE_WEAK_CACHE_BITS;
 }
 
 static void lead_over(const Checker *checker, Progress *progress, uint32_t index) {
     Effect effect = class_at(checker->code, index)->effect;
-    Role role = checker->roles[index];
+    Role role = checker->prover->roles[index];
     bool is_awaited = checker->awaited == AWAITS_SEQ_CST ? role == ROLE_SEQ_CST
                       : checker->awaited == AWAITS_ATOMIC_READS
                           ? role >= ROLE_ATOMIC && effect != EFFECT_STORE
                           : true;
-    bool is_shared = shared_memories(checker, index), is_call = effect == EFFECT_CALL;
+    bool is_shared = shared_memories(checker->code, checker->prover->roles, index),
+         is_call = effect == EFFECT_CALL;
     progress_advance(checker->code, &checker->leading, progress, index,
                      is_shared || is_call || (effect == EFFECT_BARRIER && role >= ROLE_ATOMIC),
                      (is_shared && is_awaited) || is_call);
 }
 
 static bool joins_counter(const Isa *isa, const InstructionClass *class, unsigned counter) {
-    for (unsigned queue = 0; queue < isa->queue_count; queue++)
-        if (class->queues >> queue & 1 && isa->queues[queue].counter == counter)
-            return true;
-    return false;
+    return in_flight_queue_in(&(InFlight){.queues = class->queues}, isa, counter) >= 0;
 }
 
 /* At a barrier or an LDS access no cache is read, so only the waits for accesses are due. LDS keeps
@@ -116,27 +103,26 @@ static void check_waits(Checker *checker, const Progress *progress, uint32_t due
             continue;
         Breach breach = progress_check_wait(isa, progress, step, due);
         if (breach.rule == RULE_MISSING_WAIT && breach.step)
-            report(checker, breach);
+            breaches_add(&checker->breaches, breach);
     }
 }
 
 /* Carries the trailing chain from `first` to `end`, and says whether it is still open there. */
 static bool trail_over(Checker *checker, Progress *progress, uint32_t first, uint32_t end) {
     const Code *code = checker->code;
+    const uint8_t *roles = checker->prover->roles;
+    const Obligation *obligation = *checker->next;
     for (uint32_t index = first; index < end; index++) {
         if (progress_is_complete(code->isa, &checker->trailing, progress))
             return false;
-        Role role = checker->roles[index];
-        uint8_t shared = shared_memories(checker, index);
-        bool is_the_access =
-            checker->access && (role == ROLE_SITE || index == checker->obligation->site);
-        if (!is_the_access && (shared & MEMORY_GLOBAL || leaves_function(code, index) ||
-                               class_at(code, index)->effect == EFFECT_CALL)) {
+        Role role = roles[index];
+        bool is_the_access = checker->access && (role == ROLE_SITE || index == obligation->site);
+        if (!is_the_access && is_deadline(code, roles, index)) {
             check_deadline(checker, &checker->trailing, progress, index);
             return false;
         }
-        if (!is_the_access &&
-            (role >= ROLE_ATOMIC || (shared && checker->obligation->guards_local)))
+        if (!is_the_access && (role >= ROLE_ATOMIC ||
+                               (obligation->guards_local && shared_memories(code, roles, index))))
             check_waits(checker, progress, index);
         progress_advance(code, &checker->trailing, progress, index, is_the_access, is_the_access);
     }
@@ -157,40 +143,46 @@ static bool is_still_open(void *context, void *state, uint32_t from, Edge edge) 
     return ((const Checker *)context)->is_open;
 }
 
-static void follow_trailing(Checker *checker, Progress progress, uint32_t first,
+/* Says whether it came to be met or due on every path. The end of a straight run is a deadline. */
+static bool follow_trailing(Checker *checker, Progress progress, uint32_t first,
                             const Block *block) {
     static const Analysis analysis = {sizeof(Progress), carry_trailing, progress_merge,
                                       .edge_transfer = is_still_open};
+    const Cfg *graph = checker->prover->graph;
     checker->is_open =
         trail_over(checker, &progress, first, MIN(block->end, first + MOST_FOLLOWED));
-    if (!checker->is_open)
-        return;
+    if (checker->is_open && !graph)
+        check_deadline(checker, &checker->trailing, &progress, block->end - 1);
+    if (!checker->is_open || !graph)
+        return true;
     if (!checker->solver)
-        checker->solver = solver_new(checker->graph, &analysis, checker);
+        checker->solver = solver_new(graph, &analysis, checker);
     checker->budget = (Budget){block->end - first, MOST_FOLLOWED};
     solver_reset(checker->solver);
-    solver_seed_after(checker->solver, block - checker->graph->blocks, &progress);
-    checker->obligation->is_undecided = !solver_run(checker->solver, &checker->budget);
-}
-
-/* Judges all of the obligation that lies up to its site, and gives where its trailing chain starts.
- */
-static uint32_t reach_site(Checker *checker, const Progress *leading, Progress *trailing) {
-    uint32_t site = checker->obligation->site;
-    *trailing = checker->access ? NO_PROGRESS : *leading;
-    if (!checker->access)
-        return site;
-    check_access(checker, site);
-    check_deadline(checker, &checker->leading, leading, site);
-    progress_advance(checker->code, &checker->trailing, trailing, site, true, true);
-    return site + 1;
+    solver_seed_after(checker->solver, block - graph->blocks, &progress);
+    return solver_run(checker->solver, &checker->budget);
 }
 
 static void judge_next(Checker *checker, const Progress *leading, const Block *block) {
-    Progress trailing;
-    checker->obligation = *checker->next++;
-    uint32_t first = reach_site(checker, leading, &trailing);
-    follow_trailing(checker, trailing, first, block);
+    Obligation *obligation = *checker->next;
+    uint32_t site = obligation->site;
+    Progress trailing = checker->access ? NO_PROGRESS : *leading;
+    if (checker->access) {
+        RuleId rule = judge_access(checker, site);
+        if (rule != RULE_COUNT)
+            breaches_add(&checker->breaches, (Breach){rule, checker->access, site, site});
+        check_deadline(checker, &checker->leading, leading, site);
+        progress_advance(checker->code, &checker->trailing, &trailing, site, true, true);
+    }
+    bool is_decided = follow_trailing(checker, trailing, site + (checker->access != NULL), block);
+    if (!checker->is_alternative) {
+        obligation->breaches = g_steal_pointer(&checker->breaches);
+        obligation->is_undecided = !is_decided;
+    } else if (is_decided && !checker->breaches) {
+        g_clear_pointer(&obligation->breaches, g_free);
+    }
+    g_clear_pointer(&checker->breaches, g_free);
+    checker->next++;
 }
 
 /* Settled blocks come in the order of their instructions, as the obligations do. */
@@ -198,20 +190,27 @@ static void transfer(void *context, void *state, const Block *block, bool settle
     Checker *checker = context;
     while (settled && checker->next < checker->end && (*checker->next)->site < block->first)
         checker->next++;
-    for (uint32_t index = block->first; index < block->end; index++) {
+    for (uint32_t index = block->first; index < block->end && checker->next < checker->end;
+         index++) {
         while (settled && checker->next < checker->end && (*checker->next)->site == index)
             judge_next(checker, state, block);
         lead_over(checker, state, index);
     }
 }
 
-static void judge_alike(Checker *checker, const Profile *profile) {
+static void judge_by_sequence(Checker *checker) {
     static const Analysis analysis = {sizeof(Progress), transfer, .join = progress_merge};
-    const Cfg *graph = checker->graph;
+    const Prover *prover = checker->prover;
+    const Cfg *graph = prover->graph;
     Progress entry = NO_PROGRESS;
-    split_sequence(checker, profile);
-    if (!graph->code->is_kernel)
-        in_flight_enter_function(&entry.accesses, profile->isa);
+    checker->awaited = (*checker->next)->awaited;
+    split_sequence(checker, (*checker->next)->part);
+    if (!graph) {
+        entry.accesses = *prover->outstanding;
+        return transfer(checker, &entry, prover->run, true);
+    }
+    if (!prover->code->is_kernel)
+        in_flight_enter_function(&entry.accesses, prover->profile->isa);
     if (checker->leading.step_count)
         solve(graph, &analysis, &entry, NULL, checker);
     while (!checker->leading.step_count && checker->next < checker->end)
@@ -219,66 +218,71 @@ static void judge_alike(Checker *checker, const Profile *profile) {
     g_clear_pointer(&checker->solver, solver_free);
 }
 
-static int compare_passes(const Obligation *a, const Obligation *b) {
-    return a->sequence != b->sequence ? (a->sequence > b->sequence ? 1 : -1)
-                                      : a->awaited - b->awaited;
+/* For obligations that differ only in their sites. */
+static void judge_alike(const Prover *prover, Obligation **first, Obligation **end) {
+    const Sequence *own = sequence_of(prover->profile, (*first)->cell);
+    for (const Sequence *sequence = own; sequence;
+         sequence = sequence_alternative(prover->profile, sequence))
+        judge_by_sequence(
+            &(Checker){prover, prover->code, sequence, sequence != own, first, .end = end});
 }
 
-static int compare_obligations(const void *first, const void *second) {
+/* Equal for obligations that one pass can serve. */
+static uint64_t pass_of(const Profile *profile, const Obligation *obligation) {
+    uint64_t sequence = sequence_of(profile, obligation->cell) - profile->sequences;
+    return sequence << 16 | obligation->part << 8 | obligation->awaited;
+}
+
+static int compare_obligations(const void *first, const void *second, void *profile) {
     const Obligation *a = *(Obligation *const *)first, *b = *(Obligation *const *)second;
-    return compare_passes(a, b) ? compare_passes(a, b) : (a->site > b->site) - (a->site < b->site);
+    uint64_t left = pass_of(profile, a) << 32 | a->site,
+             right = pass_of(profile, b) << 32 | b->site;
+    return (left > right) - (left < right);
 }
 
-void obligations_judge(const Cfg *graph, const uint8_t *roles, const Profile *profile,
-                       Obligation *obligations, size_t count) {
+void obligations_judge(const Prover *prover, GArray *obligations) {
+    const Profile *profile = prover->profile;
+    size_t count = obligations->len;
     g_autofree Obligation **sorted = g_new(Obligation *, count + 1);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = &obligations[i];
-    qsort(sorted, count, sizeof *sorted, compare_obligations);
+        sorted[i] = &g_array_index(obligations, Obligation, i);
+    qsort_r(sorted, count, sizeof *sorted, compare_obligations, (void *)profile);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && !compare_passes(sorted[first], sorted[end]))
+        while (end < count && pass_of(profile, sorted[first]) == pass_of(profile, sorted[end]))
             end++;
-        judge_alike(&(Checker){.code = graph->code,
-                               .roles = roles,
-                               .sequence = sorted[first]->sequence,
-                               .awaited = sorted[first]->awaited,
-                               .graph = graph,
-                               .next = sorted + first,
-                               .end = sorted + end},
-                    profile);
+        judge_alike(prover, sorted + first, sorted + end);
     }
 }
 
-Breaches obligations_check(const Cfg *graph, const uint8_t *roles, const Profile *profile,
-                           const Sequence *sequence) {
-    g_autoptr(GArray) obligations = g_array_new(FALSE, FALSE, sizeof(Obligation));
-    for (uint32_t i = 0; i < graph->code->count; i++)
-        if (roles[i] == ROLE_SITE)
-            g_array_append_val(obligations, ((Obligation){.sequence = sequence, .site = i}));
-    obligations_judge(graph, roles, profile, (Obligation *)obligations->data, obligations->len);
+static void obligation_clear(gpointer obligation) {
+    g_free(((Obligation *)obligation)->breaches);
+}
+
+GArray *obligations_new(void) {
+    GArray *obligations = g_array_new(FALSE, FALSE, sizeof(Obligation));
+    g_array_set_clear_func(obligations, obligation_clear);
+    return obligations;
+}
+
+Breaches obligation_breaches(const Prover *prover, Obligation obligation) {
+    g_autoptr(GArray) obligations = obligations_new();
+    uint32_t own_site = obligation.site;
+    obligation.breaches = NULL;
+    for (obligation.site = 0; obligation.site < prover->code->count; obligation.site++)
+        if (obligation.site == own_site || prover->roles[obligation.site] == ROLE_SITE)
+            g_array_append_val(obligations, obligation);
+    obligations_judge(prover, obligations);
     g_autofree Breaches *all = NULL;
-    for (unsigned i = 0; i < obligations->len; i++) {
-        g_autofree Breaches *breaches = g_array_index(obligations, Obligation, i).breaches;
-        for (unsigned k = 0; breaches && k < breaches->count; k++)
-            breaches_add(&all, breaches->list[k]);
+    FOR_EACH(const Obligation, judged, obligations) {
+        for (unsigned k = 0; judged->breaches && k < judged->breaches->count; k++)
+            breaches_add(&all, judged->breaches->list[k]);
     }
     return all ? *all : (Breaches){0};
 }
 
-bool obligations_hold_in(const Code *code, const uint8_t *roles, const Block *run,
-                         const InFlight *outstanding, const Profile *profile,
-                         const Sequence *sequence) {
-    Obligation obligation = {.sequence = sequence, .site = run->first};
-    Checker checker = {
-        .code = code, .roles = roles, .sequence = sequence, .obligation = &obligation};
-    Progress leading = NO_PROGRESS, trailing;
-    leading.accesses = *outstanding;
-    split_sequence(&checker, profile);
-    for (; roles[obligation.site] != ROLE_SITE; obligation.site++)
-        lead_over(&checker, &leading, obligation.site);
-    uint32_t first = reach_site(&checker, &leading, &trailing);
-    if (trail_over(&checker, &trailing, first, run->end))
-        check_deadline(&checker, &checker.trailing, &trailing, run->end - 1);
+bool obligation_holds(const Prover *prover, Obligation obligation) {
+    Obligation *list[] = {&obligation};
+    judge_alike(prover, list, list + 1);
     g_autofree Breaches *breaches = obligation.breaches;
     return !breaches;
 }

@@ -2,16 +2,11 @@
 
 #include "target/dialect.h"
 
-RuleId judge_qualifiers(const Code *code, uint32_t index, const Sequence *sequence,
-                        const Step *access) {
+RuleId judge_qualifiers(const Code *code, uint32_t index, const Step *access) {
     const Instruction *instruction = &code->instructions[index];
-    const InstructionClass *class = class_at(code, index);
-    if (is_access(class) && ((class->memories & sequence->memories) != sequence->memories ||
-                             class->returns < sequence->returns))
-        return RULE_MISSING_ACCESS;
     if (dialect_fault(code, index))
         return RULE_INVALID_QUALIFIERS;
-    if (class->effect == EFFECT_BARRIER &&
+    if (class_at(code, index)->effect == EFFECT_BARRIER &&
         instruction->qualifiers.meets != strength_scope(access->bits))
         return RULE_MISSING_ACCESS;
     if (!ordering_covers(strength_ordering(instruction->bits), strength_ordering(access->bits)) ||
@@ -52,7 +47,7 @@ static Finding *describe_strength(const Code *code, const Breach *breach) {
     return finding;
 }
 
-static Finding *describe(const Code *code, const Breach *breach) {
+Finding *describe_qualifiers(const Code *code, const Breach *breach) {
     const char *noun = instruction_noun(code, breach->due), *step = string_at(breach->step->text);
     if (breach->step->action == ACTION_CACHE)
         return finding_new(RULE_MISSING_FENCE, "no %s comes before this %s", step, noun);
@@ -72,17 +67,6 @@ static Finding *describe(const Code *code, const Breach *breach) {
                                              "nothing even with a fence after it");
         return finding_new(breach->rule, "the operation did not become %s", step);
     }
-}
-
-Finding *describe_qualifiers(const Code *code, const Breach *breach) {
-    Finding *finding = describe(code, breach);
-    if (breach->step->is_provisional) {
-        g_autofree char *message = finding->message;
-        finding->message =
-            g_strconcat(message, " (unproved: the source of this row was not read)", NULL);
-        finding->severity = SEVERITY_WARNING;
-    }
-    return finding;
 }
 
 Finding *note_unnamed_storage(const Code *code, uint32_t index) {

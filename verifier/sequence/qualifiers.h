@@ -4,9 +4,8 @@
 
 #include "sequence/breach.h"
 
-/* The rule that an instruction breaks as the access of a sequence, or RULE_COUNT. */
-RuleId judge_qualifiers(const Code *code, uint32_t index, const Sequence *sequence,
-                        const Step *access);
+/* The rule that its qualifiers break, or RULE_COUNT. */
+RuleId judge_qualifiers(const Code *code, uint32_t index, const Step *access);
 
 Finding *describe_qualifiers(const Code *code, const Breach *breach);
 

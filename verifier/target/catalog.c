@@ -32,19 +32,6 @@ const Profile *profile_of(const Processor *processor, const Mode *mode, const Ed
     return NULL;
 }
 
-const Edition *older_edition_where(const Processor *processor, const Profile *profile,
-                                   ProfileTest *passes, const void *context) {
-    const Mode *mode = &processor->family->modes[profile->mode];
-    for (unsigned older = profile->edition; older--;) {
-        profile = profile_of(processor, mode, &editions[older]);
-        if (!profile)
-            return NULL;
-        if (passes(profile, context))
-            return &editions[older];
-    }
-    return NULL;
-}
-
 const Sequence *sequence_of(const Profile *profile, const Cell *cell) {
     uint16_t index = cell->operation == OPERATION_BARRIER
                          ? profile->sequence_of_barrier[(const Barrier *)cell - barriers]

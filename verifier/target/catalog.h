@@ -3,7 +3,7 @@
 #define FENCELINE_TARGET_CATALOG_H
 
 #include "base/lookup.h"
-#include "rule_ids.h"
+#include "row_ids.h"
 #include "target/encoding.h"
 
 enum { MAX_STEPS = 20, MAX_CACHE_OPERATIONS = 32 };
@@ -205,13 +205,6 @@ bool edition_documents(const Edition *edition, const Processor *processor);
 
 /* NULL when the edition does not document the processor. */
 const Profile *profile_of(const Processor *processor, const Mode *mode, const Edition *edition);
-
-typedef bool ProfileTest(const Profile *profile, const void *context);
-
-/* Walks back from a profile's edition, in its mode, while the processor is documented. Gives the
- * first edition whose profile passes, or NULL. */
-const Edition *older_edition_where(const Processor *processor, const Profile *profile,
-                                   ProfileTest *passes, const void *context);
 
 /* NULL when the cell cannot occur. */
 const Sequence *sequence_of(const Profile *profile, const Cell *cell);

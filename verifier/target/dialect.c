@@ -16,11 +16,6 @@ const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsi
     return NULL;
 }
 
-char *ptx_unguarded_text(const Code *code, uint32_t index) {
-    g_autofree char *text = code_text(code, index);
-    return g_strchug(g_strdup(*text == '@' ? text + strcspn(text, " ") : text));
-}
-
 static const char *ordering_fault(Effect effect, Ordering ordering) {
     if (effect == EFFECT_LOAD && (ordering == ORDERING_RELEASE || ordering == ORDERING_ACQ_REL))
         return "cannot release";

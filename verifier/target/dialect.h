@@ -60,7 +60,8 @@ typedef struct Qualifier {
 typedef struct Word {
     const char *text;
     uint8_t field;
-    uint64_t bit; /* 0 if no form speaks of it */
+    uint8_t factor; /* from virtual/widths.csv, or 0 */
+    uint64_t bit;   /* 0 if no form speaks of it */
     uint64_t lacking;
 } Word;
 
@@ -113,7 +114,6 @@ typedef struct BarrierCall {
 extern const Processor virtual_processors[];
 extern const BarrierCall barrier_calls[];
 extern const unsigned virtual_processors_count, barrier_calls_count;
-extern const uint8_t generic_space;
 
 static inline Ordering strength_ordering(uint8_t bits) {
     return (bits & STRENGTH_MASK) >> 3;
@@ -146,9 +146,6 @@ const Architecture *space_map_architecture(const Processor *processor);
 
 /* The first qualifier that sets the field to this value, or NULL. */
 const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsigned value);
-
-/* A new string: the instruction from its mnemonic on, without its predicate. */
-char *ptx_unguarded_text(const Code *code, uint32_t index);
 
 /* Why no program may have this instruction, or NULL. */
 const char *dialect_fault(const Code *code, uint32_t index);

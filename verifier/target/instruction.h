@@ -26,6 +26,7 @@ typedef struct Instruction {
             uint8_t flaw;    /* why no program may have it, where its bits say so */
             uint8_t object;  /* 1 + the number of what its pointer leads into, or 0 */
             uint8_t origin;  /* the memories that this object may lie in */
+            uint8_t bytes;   /* that a load or a store of PTX moves, or 0 if no word says */
         } qualifiers;        /* in a virtual instruction set, beside its bits */
     };
 } Instruction;

@@ -176,6 +176,11 @@ static inline bool is_access(const InstructionClass *class) {
     return class->effect <= EFFECT_ATOMIC;
 }
 
+/* Whether only its address decides if it reaches LDS or global memory. */
+static inline bool is_flat(const InstructionClass *class) {
+    return class->memories & MEMORY_GLOBAL && class->memories & MEMORY_LOCAL;
+}
+
 /* Modifiers can change what an instruction is: an atomic that returns, a load that fills LDS. */
 static inline uint8_t class_with_bits(const Isa *isa, uint8_t class_id, uint8_t bits) {
     const InstructionClass *class = &isa->classes[class_id];

@@ -2,13 +2,15 @@
 #ifndef FENCELINE_TARGET_SPACES_H
 #define FENCELINE_TARGET_SPACES_H
 
-#include "target/isa.h"
+#include "target/catalog.h"
 #include "target/toolchain.h"
 
 typedef struct AddressSpace {
     const char *name, *meaning;
     const struct AddressSpace *within; /* or NULL */
     bool is_writable;
+    bool has_sequences;
+    uint8_t sequenced_as; /* the SpaceId whose sequences it takes */
 } AddressSpace;
 
 typedef struct SpaceNumber {

@@ -8,25 +8,14 @@
 #include "sequence/breach.h"
 #include "value/facts.h"
 
-enum { HALVES = 2, ARRIVING = 0, LEAVING = 1 };
-
-/* One barrier instruction, and the steps on its side of the sequence. */
-typedef struct Half {
-    Sequence sequence;
-    const Step *step;
-} Half;
-
-static Half half_of(const Profile *profile, const Cell *barrier, unsigned side) {
+/* The barrier instruction of one half. Where barriers are split, the wait follows the signal. */
+static const Step *step_of(const Profile *profile, const Cell *barrier, SequencePart part) {
     const Sequence *whole = sequence_of(profile, barrier);
-    unsigned first = 0, count = whole->step_count;
+    unsigned first = 0;
     while (sequence_step(profile, whole, first)->action != ACTION_ACCESS)
         first++;
-    unsigned at = first + (side == LEAVING && barrier_is_split(profile, barrier));
-    Half half = {*whole, sequence_step(profile, whole, at)};
-    half.sequence.step_count = side == ARRIVING ? at + 1 : count - at;
-    if (side == LEAVING)
-        memcpy(half.sequence.steps, whole->steps + at, (count - at) * sizeof *whole->steps);
-    return half;
+    return sequence_step(profile, whole,
+                         first + (part == PART_LEAVING && barrier_is_split(profile, barrier)));
 }
 
 /* Where barriers are numbered, only the one that the step names holds the work-group. */
@@ -43,22 +32,6 @@ static uint8_t memory_of(const Code *code, uint32_t index) {
     if (!is_access(class) || code_is_frame_access(code, index))
         return 0;
     return class->memories & MEMORY_GLOBAL ? MEMORY_GLOBAL : class->memories & MEMORY_LOCAL;
-}
-
-static Breaches check_half(const Demand *demand, const Profile *profile) {
-    const Code *code = demand->graph->code;
-    const unsigned *side = demand->context;
-    Half half = half_of(profile, demand->cell, *side);
-    g_autofree uint8_t *roles = g_new(uint8_t, code->count);
-    for (uint32_t i = 0; i < code->count; i++)
-        roles[i] = is_barrier_step(code, i, half.step)           ? ROLE_SITE
-                   : memory_of(code, i) & half.sequence.memories ? ROLE_OTHER
-                                                                 : ROLE_UNSHARED;
-    return obligations_check(demand->graph, roles, profile, &half.sequence);
-}
-
-static bool misses_same_step(const Breach *first, const Breach *second) {
-    return first->step->text == second->step->text;
 }
 
 /* The memories that were read, and written, on some path since the barrier got so far. */
@@ -137,8 +110,8 @@ static Finding *check_separation(const Cfg *graph, const Profile *profile, const
     const Code *code = graph->code;
     Separation separation = {code,
                              sequence_of(profile, barrier)->memories,
-                             half_of(profile, barrier, ARRIVING).step,
-                             half_of(profile, barrier, LEAVING).step,
+                             step_of(profile, barrier, PART_ARRIVING),
+                             step_of(profile, barrier, PART_LEAVING),
                              NO_INSTRUCTION,
                              false};
     solve(graph, &analysis, &(Unseparated){0}, NULL, &separation);
@@ -146,8 +119,8 @@ static Finding *check_separation(const Cfg *graph, const Profile *profile, const
         return missing_barrier(code,
                                separation.lacks_signal ? separation.arrival : separation.departure,
                                separation.racing);
-    for (unsigned side = 0; side < HALVES; side++) {
-        const Step *step = half_of(profile, barrier, side).step;
+    for (SequencePart part = PART_ARRIVING; part <= PART_LEAVING; part++) {
+        const Step *step = step_of(profile, barrier, part);
         if (!has_barrier_step(code, step))
             return missing_barrier(code, step, first_with(code, EFFECT_LOAD));
     }
@@ -158,12 +131,18 @@ static GPtrArray *check_barriers(const Target *target, const Cell *barrier, cons
     Finding *lost = check_separation(graph, target->profile, barrier);
     if (lost)
         return findings_add(NULL, lost);
+    const Code *code = graph->code;
+    uint8_t fenced = sequence_of(target->profile, barrier)->memories;
+    g_autofree uint8_t *roles = g_new(uint8_t, code->count);
+    Prover prover = {code, graph, roles, .profile = target->profile};
     GPtrArray *findings = NULL;
-    for (unsigned side = 0; side < HALVES; side++) {
-        Demand demand = {graph,      barrier,          0,    graph->code->count - 1,
-                         check_half, misses_same_step, &side};
-        Breaches breaches = check_half(&demand, target->profile);
-        findings = findings_add_breaches(findings, target, &demand, &breaches);
+    for (SequencePart part = PART_ARRIVING; part <= PART_LEAVING; part++) {
+        const Step *step = step_of(target->profile, barrier, part);
+        for (uint32_t i = 0; i < code->count; i++)
+            roles[i] = is_barrier_step(code, i, step) ? ROLE_SITE
+                       : memory_of(code, i) & fenced  ? ROLE_OTHER
+                                                      : ROLE_UNSHARED;
+        findings = findings_add_breaches(findings, &prover, barrier, part, 0, code->count - 1);
     }
     return findings;
 }

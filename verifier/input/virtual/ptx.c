@@ -128,8 +128,9 @@ static const Word *word_named(const Dialect *dialect, Text text) {
 static Instruction qualify(const Reader *reader, const Opname *mnemonic, Text word) {
     const Dialect *dialect = reader->dialect;
     unsigned values[QUALIFIES_OUTSIDE + 1] = {strength_ordering(mnemonic->bits),
-                                              strength_scope(mnemonic->bits), generic_space};
+                                              strength_scope(mnemonic->bits), SPACE_GENERIC};
     Phrase phrase = {reader->unit->processor, reader->version, mnemonic, 0, FLAW_NONE};
+    unsigned bytes = 0;
     while (!text_is_empty(word)) {
         Text part = take_part(&word);
         const Word *known = word_named(dialect, part);
@@ -140,15 +141,17 @@ static Instruction qualify(const Reader *reader, const Opname *mnemonic, Text wo
             return control(mnemonic->kind == KIND_OTHER ? KIND_OTHER : KIND_UNKNOWN,
                            NO_INSTRUCTION);
         phrase_add(&phrase, known);
+        bytes = known->factor ? MIN(MAX(bytes, 1) * known->factor, UINT8_MAX) : bytes;
         for (const Qualifier *next = dialect->qualifiers; next->word; next++)
             if (text_is(part, next->word))
                 values[next->field] =
                     next->field >= QUALIFIES_CACHE ? next - dialect->qualifiers + 1 : next->value;
     }
-    Instruction record = {
-        .class_id = class_of_kind(mnemonic->kind, values[QUALIFIES_SPACE]),
-        .bits = STRENGTH(values[QUALIFIES_ORDERING], values[QUALIFIES_SCOPE]),
-        .qualifiers = {.meets = values[QUALIFIES_SCOPE], .policy = values[QUALIFIES_CACHE]}};
+    Instruction record = {.class_id = class_of_kind(mnemonic->kind, values[QUALIFIES_SPACE]),
+                          .bits = STRENGTH(values[QUALIFIES_ORDERING], values[QUALIFIES_SCOPE]),
+                          .qualifiers = {.meets = values[QUALIFIES_SCOPE],
+                                         .policy = values[QUALIFIES_CACHE],
+                                         .bytes = bytes}};
     if (values[QUALIFIES_OUTSIDE] || mnemonic->kind == KIND_OTHER)
         record = (Instruction){.class_id = class_of_kind(KIND_OTHER, 0)};
     if (!values[QUALIFIES_OUTSIDE] || mnemonic->kind != KIND_OTHER)

@@ -104,7 +104,7 @@ static Instruction qualify(Reader *reader, const Opname *mnemonic,
     Phrase phrase = {reader->unit->processor, 0, mnemonic, 0, FLAW_NONE};
     if (!read_strength(reader, parsed, &phrase, &record))
         return (Instruction){.opcode = parsed->opcode};
-    unsigned space = generic_space;
+    unsigned space = SPACE_GENERIC;
     if (mnemonic->kind < KIND_FENCE) {
         uint32_t pointer = operand_of(parsed, SPV_OPERAND_TYPE_ID, 0);
         const Qualifier *storage_class = storage_class_of(reader, definition(reader, pointer));

@@ -51,7 +51,7 @@ void spirv_follow_value(const Reader *reader, const Computation *value) {
 }
 
 static uint8_t memories_in(const Reader *reader, const Qualifier *storage_class) {
-    uint8_t class = class_of_kind(KIND_LOAD, storage_class ? storage_class->value : generic_space);
+    uint8_t class = class_of_kind(KIND_LOAD, storage_class ? storage_class->value : SPACE_GENERIC);
     return reader->unit->processor->isa->classes[class].memories;
 }
 
