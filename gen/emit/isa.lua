@@ -51,6 +51,18 @@ local function claiming_queues(class)
   end)
 end
 
+---The class that a flat access has once it is known to be to global memory.
+---@param isa Isa
+---@param flat Class
+---@return integer?
+local function as_global(isa, flat)
+  if not (flat.memories.global and flat.memories["local"]) then return nil end
+  return (lists.find(isa.classes, function(class)
+    return emit_isa.memories(class.memories) == "MEMORY_GLOBAL" and class.effect == flat.effect
+      and class.traits.returns == flat.traits.returns
+  end) or flat).id
+end
+
 ---@param isa Isa
 ---@return string[]
 local function classes(isa)
@@ -66,7 +78,7 @@ local function classes(isa)
         "scalar", class.traits.scalar, "copies", class.traits.copies, "opaque", class.traits.opaque,
         "traps", class.traits.traps, "variant_bits", class.variant_bits,
         "variant", class.variant and isa.class_named[class.variant].id, "queues", mask(class.queues, id_of),
-        "claims_in", mask(claiming_queues(class), id_of),
+        "claims_in", mask(claiming_queues(class), id_of), "as_global", as_global(isa, class),
         "ends", ends, "only_computes", class.effect == "other" and #class.queues == 0 and ends == "0x0",
         "earlier_in", naming(isa.orders, "earlier", class), "later_in", naming(writes, "later", class),
         "barred_in", naming(issues, "later", class), "sets_windows", class.traits.windows,
@@ -233,12 +245,17 @@ function emit_isa.source(isa, loaded)
   local late = lists.filter(isa.queues, function(queue) return not lists.index_of(queue.claims, "result") end)
   local replayed = lists.filter(isa.queues, function(queue) return lists.index_of(queue.claims, "replay") end)
   lists.append(fields, { "late_queues", mask(late, id_of), "replay_queues", mask(replayed, id_of) })
-  local scalar = lists.filter(isa.queues, function(queue)
-    return lists.find(isa.classes, function(class)
-      return class.traits.scalar and class.effect == "load" and lists.index_of(class.queues, queue)
-    end)
-  end)
-  lists.append(fields, { "scalar_queues", mask(scalar, id_of) })
+  local function queues_joined_by(is_wanted)
+    return mask(lists.filter(isa.queues, function(queue)
+      return lists.find(isa.classes, function(class)
+        return is_wanted(class) and lists.index_of(class.queues, queue)
+      end)
+    end), id_of)
+  end
+  lists.append(fields, {
+    "scalar_queues", queues_joined_by(function(class) return class.traits.scalar and class.effect == "load" end),
+    "shared_queues", queues_joined_by(function(class) return class.memories.global or class.memories["local"] end),
+  })
   lists.append(fields, { "invalid_bit", isa.modifiers.invalid_bit, "marker", c.string(isa.marker) })
   lists.append(fields, { "packed_ids", isa.row.packed_ids, "flat_for_global", isa.row.flat_for_global })
   parts[#parts + 1] = ("const Isa %s = %s;\n"):format(emit_isa.symbol(isa), c.struct(fields))

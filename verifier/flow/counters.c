@@ -23,23 +23,15 @@ static void retire(InFlight *in_flight, const Isa *isa, const Instruction *wait)
     }
 }
 
-static unsigned shared_memory_queues(const Isa *isa) {
-    unsigned queues = 0;
-    for (unsigned i = 0; i < isa->class_count; i++)
-        if (isa->classes[i].memories & (MEMORY_GLOBAL | MEMORY_LOCAL))
-            queues |= isa->classes[i].queues;
-    return queues;
-}
-
 void in_flight_enter_function(InFlight *in_flight, const Isa *isa) {
-    FOR_EACH_BIT(queue, shared_memory_queues(isa)) {
+    FOR_EACH_BIT(queue, isa->shared_queues) {
         if (isa->queues[queue].pending_at_entry)
             track(in_flight, queue, NO_INSTRUCTION);
     }
 }
 
 static void return_from_call(InFlight *in_flight, const Isa *isa, bool track_callee) {
-    unsigned callee_queues = track_callee ? shared_memory_queues(isa) : 0;
+    unsigned callee_queues = track_callee ? isa->shared_queues : 0;
     for (unsigned queue = 0; queue < isa->queue_count; queue++) {
         const Queue *facts = &isa->queues[queue];
         if (facts->pending_after_call && callee_queues >> queue & 1)

@@ -119,7 +119,7 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
         amount_grow(floats ? &segment->constant_bytes : &segment->uniform_bytes, least);
     else
         amount_grow(&segment->least[measure], least);
-    if (!stores && ir_use(reader, access) != USE_IN_BLOCK)
+    if (!stores && !ir_is_used_in_block(reader, access))
         amount_grow(&segment->sinking[measure], most);
 }
 
@@ -150,8 +150,7 @@ static void read_ordered(IrReader *reader, LLVMValueRef access, LLVMValueRef poi
         (updates || intent->cell.space == SPACE_LOCAL || !(intent->narrows_to & MEMORY_LOCAL));
     node->most[measure] = updates ? 1 : intent->bytes;
     node->least[measure] = !is_sure ? 0 : intent->has_loose_width ? 1 : node->most[measure];
-    ir_add_intent(reader, access, *intent);
-    ir_end_node(reader, cell_acquires(&intent->cell));
+    ir_end_node(reader, access, intent, cell_acquires(&intent->cell));
 }
 
 static void read_update(LLVMValueRef update, Intent *intent) {

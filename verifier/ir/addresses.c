@@ -41,15 +41,15 @@ static bool has_known_arguments(const IrReader *reader) {
 
 /* A kernel's arguments lie in memory, each aligned to its size, and a function's in registers. */
 bool ir_locate_argument(const IrReader *reader, LLVMValueRef wanted, Argument *argument) {
-    uint32_t offset = 0, index = 0;
+    uint32_t offset = 0, index = 1;
     if (!has_known_arguments(reader))
         return false;
     for (LLVMValueRef at = llvm.GetFirstParam(reader->function);;
          at = llvm.GetNextParam(at), index++) {
         unsigned bytes = scalar_bytes(reader, llvm.TypeOf(at));
-        if (!bytes || llvm_argument_has(reader->function, index, "inreg") ||
-            llvm_argument_has(reader->function, index, "byref") ||
-            llvm_argument_has(reader->function, index, "byval"))
+        if (!bytes || llvm_has_attribute(reader->function, index, "inreg") ||
+            llvm_has_attribute(reader->function, index, "byref") ||
+            llvm_has_attribute(reader->function, index, "byval"))
             return false;
         unsigned alignment = reader->is_kernel ? bytes : WORD;
         offset = (offset + alignment - 1) / alignment * alignment;

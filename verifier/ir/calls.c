@@ -9,17 +9,14 @@ static void allow_any_plain(IrReader *reader) {
         segment->most[measure] = UNBOUNDED;
 }
 
-static Node *add_barrier_node(IrReader *reader, NodeKind kind) {
+/* An implied signal shares the intent of its wait, which is next. */
+static void add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind, bool is_implied) {
     Node *node = ir_add_node(reader, kind);
     Measure measure = kind == NODE_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
     node->least[measure] = node->most[measure] = 1;
-    return node;
-}
-
-static void add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind) {
-    add_barrier_node(reader, kind);
-    ir_add_intent(reader, call, (Intent){0});
-    ir_end_node(reader, true);
+    node->is_implied = is_implied;
+    node->intent = reader->routine->intents->len;
+    ir_end_node(reader, call, is_implied ? NULL : &(Intent){0}, !is_implied);
 }
 
 /* Its code is in a library, so it can only be reported as unchecked. */
@@ -37,17 +34,11 @@ static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
 
 static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
     NameMeaning does = ir_intrinsic_does(reader, call);
-    if (does == MEANS_BARRIER) {
-        Node *signal = add_barrier_node(reader, NODE_SIGNAL);
-        signal->is_implied = true;
-        signal->intent = reader->routine->intents->len; /* that of the wait, which is next */
-        ir_end_node(reader, false);
-    }
+    if (does == MEANS_BARRIER || does == MEANS_SIGNAL)
+        add_barrier(reader, call, NODE_SIGNAL, does == MEANS_BARRIER);
     if (does == MEANS_BARRIER || does == MEANS_WAIT)
-        add_barrier(reader, call, NODE_BARRIER);
-    else if (does == MEANS_SIGNAL)
-        add_barrier(reader, call, NODE_SIGNAL);
-    else if (does == MEANS_COPY)
+        add_barrier(reader, call, NODE_BARRIER, false);
+    if (does == MEANS_COPY)
         allow_any_plain(reader);
     if (does != MEANS_ACCESS && does != MEANS_BUFFER_ACCESS)
         return;
@@ -91,8 +82,7 @@ static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
                                     : "calls of this function are not judged";
     ir_current_segment(reader)->is_opaque |= !is_barrier;
     ir_add_node(reader, is_barrier ? NODE_BARRIER : NODE_CALL);
-    ir_add_intent(reader, call, intent);
-    ir_end_node(reader, true);
+    ir_end_node(reader, call, &intent, true);
     return true;
 }
 
@@ -114,6 +104,6 @@ void ir_read_call(IrReader *reader, LLVMValueRef call) {
         if (kind == LLVMFunctionValueKind)
             note_library_call(reader, call, callee);
         ir_add_node(reader, NODE_CALL);
-        ir_end_node(reader, true);
+        ir_end_node(reader, call, NULL, true);
     }
 }

@@ -44,8 +44,8 @@ Ordering ir_ordering(LLVMAtomicOrdering ordering) {
 
 void ir_read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *intent) {
     unsigned id = llvm.GetAtomicSyncScopeID(instruction);
-    for (unsigned i = 0; i < reader->scope_ids->len; i++)
-        if (g_array_index(reader->scope_ids, unsigned, i) == id) {
+    for (unsigned i = 0; i < 2 * SCOPE_COUNT; i++)
+        if (reader->scope_ids[i] == id) {
             intent->cell.scope = i / 2;
             intent->cell.one_as = i % 2;
             return;
@@ -78,7 +78,9 @@ static unsigned tagged_spaces(LLVMValueRef tags) {
     return named;
 }
 
-void ir_end_node(IrReader *reader, bool acquires) {
+void ir_end_node(IrReader *reader, LLVMValueRef instruction, const Intent *intent, bool acquires) {
+    if (intent)
+        ir_add_intent(reader, instruction, *intent);
     if (acquires)
         g_hash_table_remove_all(reader->addresses);
     ir_add_node(reader, NODE_SEGMENT);
@@ -93,8 +95,7 @@ static void read_fence(IrReader *reader, LLVMValueRef fence) {
                  .space = __builtin_popcount(named) == 1 ? __builtin_ctz(named) : SPACE_GENERIC}};
     ir_read_scope(reader, fence, &intent);
     ir_add_node(reader, NODE_FENCE);
-    ir_add_intent(reader, fence, intent);
-    ir_end_node(reader, cell_acquires(&intent.cell));
+    ir_end_node(reader, fence, &intent, cell_acquires(&intent.cell));
 }
 
 void ir_read_instruction(IrReader *reader, LLVMValueRef instruction) {

@@ -21,9 +21,9 @@ typedef struct IrAccess {
 typedef struct IrReader {
     Program *program;
     LLVMModuleRef module;
-    GArray *scope_ids;      /* two for each scope: its own, and that of its one-as form */
-    GHashTable *intrinsics; /* what each function does, by intrinsics.csv */
-    GHashTable *tags;       /* the line to give an instruction; NULL when not tagging */
+    const unsigned *scope_ids; /* two for each scope: its own, and that of its one-as form */
+    GHashTable *intrinsics;    /* what each function does, by intrinsics.csv */
+    GHashTable *tags;          /* the line to give an instruction; NULL when not tagging */
     unsigned nontemporal, invariant, relaxations; /* kinds of metadata */
 
     LLVMValueRef function;
@@ -49,11 +49,11 @@ void ir_read_instruction(IrReader *reader, LLVMValueRef instruction);
 Node *ir_add_node(IrReader *reader, NodeKind kind);
 Node *ir_current_segment(const IrReader *reader);
 
-/* Starts the segment that follows any other node. */
-void ir_end_node(IrReader *reader, bool acquires);
-
 /* The intent belongs to the last node. */
 void ir_add_intent(IrReader *reader, LLVMValueRef instruction, Intent intent);
+
+/* Gives the last node its intent, which may be NULL, and starts the segment that follows it. */
+void ir_end_node(IrReader *reader, LLVMValueRef instruction, const Intent *intent, bool acquires);
 void ir_read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *intent);
 Ordering ir_ordering(LLVMAtomicOrdering ordering);
 
@@ -83,10 +83,8 @@ PointerOrigin ir_origin(const IrReader *reader, LLVMValueRef pointer);
 /* Equal for values that are spelled alike. */
 gpointer ir_spelling_key(LLVMValueRef pointer);
 
-typedef enum IrUse { USE_NONE, USE_ELSEWHERE, USE_IN_BLOCK } IrUse;
-
-/* Where the result of an instruction comes to have an effect. */
-IrUse ir_use(IrReader *reader, LLVMValueRef instruction);
+/* Whether the result of an instruction comes to have an effect within its own block. */
+bool ir_is_used_in_block(IrReader *reader, LLVMValueRef instruction);
 
 /* Whether every user takes only a part of the value. */
 bool ir_is_narrowed(LLVMValueRef load);

@@ -98,15 +98,7 @@ LLVMValueRef llvm_case_value(LLVMValueRef instruction, unsigned successor) {
                                    : llvm.GetOperand(instruction, 2 * successor);
 }
 
-static bool has_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name) {
+bool llvm_has_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name) {
     return llvm.GetEnumAttributeAtIndex(function, index,
                                         llvm.GetEnumAttributeKindForName(name, strlen(name)));
-}
-
-bool llvm_function_has(LLVMValueRef function, const char *attribute) {
-    return has_attribute(function, LLVMAttributeFunctionIndex, attribute);
-}
-
-bool llvm_argument_has(LLVMValueRef function, unsigned argument, const char *attribute) {
-    return has_attribute(function, argument + 1, attribute);
 }

@@ -47,6 +47,9 @@ typedef struct Llvm {
 
 extern Llvm llvm;
 
+/* A literal and its length, as the C API takes them. */
+#define LLVM_TEXT(text) text, sizeof(text) - 1
+
 /* Reads and verifies IR or bitcode. Gives NULL and a new message that starts with `name`, or that
  * says what to install. Disposing of the module's context frees it. */
 LLVMModuleRef llvm_parse(const char *name, GBytes *bytes, char **problem);
@@ -65,7 +68,7 @@ bool llvm_constant(LLVMValueRef value, int64_t *number);
 /* The value that takes a switch to its successor number `successor`, from 1. */
 LLVMValueRef llvm_case_value(LLVMValueRef instruction, unsigned successor);
 
-bool llvm_function_has(LLVMValueRef function, const char *attribute);
-bool llvm_argument_has(LLVMValueRef function, unsigned argument, const char *attribute);
+/* Arguments count from 1. */
+bool llvm_has_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 
 #endif

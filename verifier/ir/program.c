@@ -141,7 +141,7 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     reader.function = function;
     reader.is_kernel =
         convention == LLVMAMDGPUKERNELCallConv || convention == LLVMSPIRKERNELCallConv;
-    reader.is_unoptimised = llvm_function_has(function, "optnone");
+    reader.is_unoptimised = llvm_has_attribute(function, LLVMAttributeFunctionIndex, "optnone");
     Routine *routine = reader.routine = routine_new(&reader);
     ir_order_blocks(&reader);
     ir_find_needed(&reader);
@@ -168,28 +168,21 @@ static void read_function(IrReader reader, LLVMValueRef function) {
 
 static void read_module(Program *program, LLVMModuleRef module, bool tag) {
     LLVMContextRef context = llvm.GetModuleContext(module);
-    g_autoptr(GArray) scope_ids = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    unsigned scope_ids[2 * SCOPE_COUNT];
     g_autoptr(GHashTable) intrinsics = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) tags = tag ? g_hash_table_new(NULL, NULL) : NULL;
-    for (unsigned i = 0; i < 2 * scopes_count; i++) {
+    for (unsigned i = 0; i < 2 * SCOPE_COUNT; i++) {
         const char *name = i % 2 ? scopes[i / 2].one_as_syncscope : scopes[i / 2].syncscope;
         const Qualifier *own = program->dialect && !(i % 2)
                                    ? dialect_qualifier(program->dialect, QUALIFIES_SCOPE, i / 2)
                                    : NULL;
         name = own && own->syncscope ? own->syncscope : name;
-        unsigned id = llvm.GetSyncScopeID(context, name ? name : "", name ? strlen(name) : 0);
-        g_array_append_val(scope_ids, id);
+        scope_ids[i] = llvm.GetSyncScopeID(context, name ? name : "", name ? strlen(name) : 0);
     }
-#define KIND(name) llvm.GetMDKindIDInContext(context, name, sizeof(name) - 1)
-    IrReader reader = {program,
-                       module,
-                       scope_ids,
-                       intrinsics,
-                       tags,
-                       KIND("nontemporal"),
-                       KIND("invariant.load"),
-                       .relaxations = KIND("mmra")};
-#undef KIND
+    IrReader reader = {program, module, scope_ids, intrinsics, .tags = tags};
+    reader.nontemporal = llvm.GetMDKindIDInContext(context, LLVM_TEXT("nontemporal"));
+    reader.invariant = llvm.GetMDKindIDInContext(context, LLVM_TEXT("invariant.load"));
+    reader.relaxations = llvm.GetMDKindIDInContext(context, LLVM_TEXT("mmra"));
     for (LLVMValueRef at = llvm.GetFirstFunction(module); at; at = llvm.GetNextFunction(at))
         if (!llvm.IsDeclaration(at) && llvm.GetLinkage(at) != LLVMAvailableExternallyLinkage)
             read_function(reader, at);

@@ -2,8 +2,6 @@
  * nothing else that it emits. */
 #include "ir/ir.h"
 
-#define TEXT(text) text, sizeof(text) - 1
-
 static void tag_function(LLVMValueRef function, LLVMContextRef context, LLVMMetadataRef scope,
                          GHashTable *tags) {
     llvm.SetSubprogram(function, scope);
@@ -21,22 +19,23 @@ static void tag_function(LLVMValueRef function, LLVMContextRef context, LLVMMeta
 GString *ir_tag(LLVMModuleRef module, GHashTable *tags) {
     LLVMContextRef context = llvm.GetModuleContext(module);
     llvm.StripModuleDebugInfo(module);
-    if (!llvm.GetModuleFlag(module, TEXT("Debug Info Version")))
-        llvm.AddModuleFlag(module, LLVMModuleFlagBehaviorWarning, TEXT("Debug Info Version"),
+    if (!llvm.GetModuleFlag(module, LLVM_TEXT("Debug Info Version")))
+        llvm.AddModuleFlag(module, LLVMModuleFlagBehaviorWarning, LLVM_TEXT("Debug Info Version"),
                            llvm.ValueAsMetadata(llvm.ConstInt(llvm.Int32TypeInContext(context),
                                                               llvm.DebugMetadataVersion(), false)));
     LLVMDIBuilderRef builder = llvm.CreateDIBuilder(module);
-    LLVMMetadataRef file = llvm.DIBuilderCreateFile(builder, TEXT("tags"), TEXT(""));
-    llvm.DIBuilderCreateCompileUnit(builder, LLVMDWARFSourceLanguageC, file, TEXT("fenceline"),
-                                    true, TEXT(""), 0, TEXT(""), LLVMDWARFEmissionLineTablesOnly, 0,
-                                    false, false, TEXT(""), TEXT(""));
+    LLVMMetadataRef file = llvm.DIBuilderCreateFile(builder, LLVM_TEXT("tags"), LLVM_TEXT(""));
+    llvm.DIBuilderCreateCompileUnit(builder, LLVMDWARFSourceLanguageC, file, LLVM_TEXT("fenceline"),
+                                    true, LLVM_TEXT(""), 0, LLVM_TEXT(""),
+                                    LLVMDWARFEmissionLineTablesOnly, 0, false, false, LLVM_TEXT(""),
+                                    LLVM_TEXT(""));
     LLVMMetadataRef type =
         llvm.DIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
     for (LLVMValueRef at = llvm.GetFirstFunction(module); at; at = llvm.GetNextFunction(at))
         if (!llvm.IsDeclaration(at))
             tag_function(at, context,
-                         llvm.DIBuilderCreateFunction(builder, file, TEXT("f"), TEXT(""), file,
-                                                      UNTAGGED_LINE, type, false, true,
+                         llvm.DIBuilderCreateFunction(builder, file, LLVM_TEXT("f"), LLVM_TEXT(""),
+                                                      file, UNTAGGED_LINE, type, false, true,
                                                       UNTAGGED_LINE, LLVMDIFlagZero, true),
                          tags);
     llvm.DIBuilderFinalize(builder);

@@ -40,10 +40,10 @@ void ir_note_divergence(IrReader *reader, LLVMValueRef instruction) {
 }
 
 static bool has_attribute(LLVMValueRef function, LLVMValueRef argument, const char *name) {
-    unsigned index = 0;
+    unsigned index = 1;
     for (LLVMValueRef at = llvm.GetFirstParam(function); at != argument; at = llvm.GetNextParam(at))
         index++;
-    return llvm_argument_has(function, index, name);
+    return llvm_has_attribute(function, index, name);
 }
 
 static void trace(const IrReader *reader, LLVMValueRef pointer, PointerOrigin *origin,
@@ -101,24 +101,19 @@ gpointer ir_spelling_key(LLVMValueRef pointer) {
     return GSIZE_TO_POINTER(hash_spelling(pointer, 4));
 }
 
-static IrUse find_use(IrReader *reader, LLVMValueRef value, LLVMBasicBlockRef block, int *visits) {
-    IrUse found = USE_NONE;
-    for (LLVMUseRef use = llvm.GetFirstUse(value); use && found != USE_IN_BLOCK;
+static bool find_use(IrReader *reader, LLVMValueRef value, int *visits) {
+    for (LLVMUseRef use = llvm.GetFirstUse(value); use && ++*visits <= MOST_VISITS;
          use = llvm.GetNextUse(use)) {
         LLVMValueRef user = llvm.GetUser(use);
-        if (++*visits > MOST_VISITS)
-            return USE_ELSEWHERE;
-        IrUse next =
-            ir_has_effect(reader, user) ? USE_IN_BLOCK : find_use(reader, user, block, visits);
-        if (next && llvm.GetInstructionParent(user) != block)
-            next = USE_ELSEWHERE;
-        found = MAX(found, next);
+        if (llvm.GetInstructionParent(user) == llvm.GetInstructionParent(value) &&
+            (ir_has_effect(reader, user) || find_use(reader, user, visits)))
+            return true;
     }
-    return found;
+    return false;
 }
 
-IrUse ir_use(IrReader *reader, LLVMValueRef instruction) {
-    return find_use(reader, instruction, llvm.GetInstructionParent(instruction), &(int){0});
+bool ir_is_used_in_block(IrReader *reader, LLVMValueRef instruction) {
+    return find_use(reader, instruction, &(int){0});
 }
 
 bool ir_is_narrowed(LLVMValueRef load) {

@@ -4,7 +4,6 @@
 #include "match/coverage.h"
 #include "match/match.h"
 #include "target/dialect.h"
-#include "target/toolchain.h"
 
 #include <stdlib.h>
 
@@ -70,15 +69,6 @@ static bool has_one_launch_pointer(const Ssa *ssa) {
     return true;
 }
 
-static uint8_t global_class_like(const Isa *isa, uint8_t flat) {
-    for (uint8_t i = 0; i < isa->class_count; i++)
-        if (isa->classes[i].memories == MEMORY_GLOBAL &&
-            isa->classes[i].effect == isa->classes[flat].effect &&
-            isa->classes[i].returns == isa->classes[flat].returns)
-            return i;
-    return flat;
-}
-
 static Role role_in(const Match *match, const NodePairing *pairing) {
     const Intent *intent = pairing_intent(match, pairing);
     NodeKind kind = pairing_node(match, pairing)->kind;
@@ -118,8 +108,7 @@ static void assign_roles(Match *match) {
     }
     for (uint32_t i = 0; !match->events.has_global && i < code->count; i++)
         if (is_flat(class_at(code, i)) && !is_generic[i])
-            code->instructions[i].class_id =
-                global_class_like(code->isa, code->instructions[i].class_id);
+            code->instructions[i].class_id = class_at(code, i)->as_global;
 }
 
 /* With no kernel in its file and no --mode, the function's own features give its mode. */

@@ -6,8 +6,8 @@ typedef struct Builder {
     const Values *values;
     const Code *code;
     const Routine *routine;
-    GArray *list;
     bool buffers_are_shared;
+    GArray *list;
     uint32_t fork_count;
 } Builder;
 
@@ -128,26 +128,22 @@ static void bypass_empty_events(MachineEvents *events) {
 MachineEvents events_build(const Values *values, const Routine *routine, const uint32_t *lines,
                            const TestSet *tests, const Address *addresses) {
     const Cfg *graph = values->cfg;
-    Builder builder = {
-        values,
-        graph->code,
-        routine,
-        g_array_sized_new(FALSE, FALSE, sizeof(MachineEvent), 3 * graph->block_count),
-        buffers_are_shared(graph->code, routine),
-        0};
-    g_autofree uint32_t *first_event = g_new(uint32_t, graph->block_count);
-    g_autofree uint32_t *last_event = g_new(uint32_t, graph->reachable_count);
+    GArray *list = g_array_sized_new(FALSE, FALSE, sizeof(MachineEvent), 3 * graph->block_count);
+    Builder builder = {values, graph->code, routine, buffers_are_shared(graph->code, routine), list,
+                       0};
+    g_autofree uint32_t *first_event =
+        g_new0(uint32_t, graph->reachable_count + 1); /* by position */
     for (uint32_t i = 0; i < graph->reachable_count; i++) {
-        first_event[graph->order[i]] = builder.list->len;
         add_block(&builder, graph->order[i]);
-        last_event[i] = builder.list->len - 1;
+        first_event[i + 1] = list->len;
     }
     for (uint32_t i = 0; i < graph->reachable_count; i++) {
-        uint32_t *next = event_at(&builder, last_event[i])->next, count = 0;
+        const uint32_t *successors = graph->blocks[graph->order[i]].successors;
+        uint32_t *next = event_at(&builder, first_event[i + 1] - 1)->next, count = 0;
         next[0] = NO_EVENT;
-        for (unsigned k = 0; k < 2; k++)
-            if (graph->blocks[graph->order[i]].successors[k] != NO_BLOCK)
-                next[count++] = first_event[graph->blocks[graph->order[i]].successors[k]];
+        for (Edge edge = 0; edge < EDGE_COUNT; edge++)
+            if (successors[edge] != NO_BLOCK)
+                next[count++] = first_event[graph->position[successors[edge]]];
         builder.fork_count += count == 2;
     }
     MachineEvents events = {.count = builder.list->len,

@@ -7,61 +7,57 @@
 
 enum { MOST_PRUNING_ROUNDS = 8, NO_OWNER = -1, MANY_OWNERS = -2 };
 
+/* Of a node, an event; of an event, a node. */
+typedef struct Partners {
+    int64_t only, forced; /* that it can have; that can have no other */
+} Partners;
+
 static void note_owner(int64_t *owner, uint32_t candidate) {
     *owner = *owner == NO_OWNER || *owner == candidate ? (int64_t)candidate : MANY_OWNERS;
 }
 
-static bool totals_agree(const Match *match, Measure measure) {
-    return !is_short_of(match->routine, &match->events, measure) &&
-           match->events.totals[measure] <= match->routine->totals.most[measure];
+static bool is_one_to_one(const Match *match, const NodePairing *pairing) {
+    const MachineEvent *event = &match->events.list[pairing->event];
+    const Node *node = pairing_node(match, pairing);
+    return node->kind != NODE_SEGMENT && node->least[event->measure] &&
+           node->most[event->measure] == event->amount &&
+           !is_short_of(match->routine, &match->events, event->measure) &&
+           match->events.totals[event->measure] <= match->routine->totals.most[event->measure];
 }
 
 /* Constraint propagation, as in a bipartite matching. Where the totals agree, nothing was merged or
  * repeated. Then an instruction that is an operation's only choice is nobody else's, and an
- * operation that is an instruction's only choice has no other. Gives the pairings that this cuts.
- */
-static void cut_rivals(Match *match, GPtrArray *cut) {
-    uint32_t node_count = match->routine->nodes->len, event_count = match->events.count;
-    g_autofree int64_t *all = g_new(int64_t, 2 * (size_t)(node_count + event_count));
-    int64_t *event_of = all, *node_of = event_of + node_count;
-    int64_t *forced_event = node_of + event_count, *forced_node = forced_event + node_count;
-    memset(all, NO_OWNER, 2 * (size_t)(node_count + event_count) * sizeof *all);
+ * operation that is an instruction's only choice has no other. Says whether that cuts any. */
+static bool cut_rivals(Match *match) {
+    uint32_t node_count = match->routine->nodes->len, count = node_count + match->events.count;
+    g_autofree Partners *all = memset(g_new(Partners, count), NO_OWNER, count * sizeof *all);
+    bool has_cut = false;
     for (unsigned pass = 0; pass < 3; pass++)
         FOR_EACH(NodePairing, pairing, match->product.pairings) {
-            const MachineEvent *event = &match->events.list[pairing->event];
-            const Node *node = pairing_node(match, pairing);
             if (!pairing->is_alive || !pairing_takes_event(match, pairing))
                 continue;
-            bool is_single = node->kind != NODE_SEGMENT && node->least[event->measure] &&
-                             node->most[event->measure] == event->amount;
+            Partners *of_node = &all[pairing->node], *of_event = &all[node_count + pairing->event];
             if (pass == 0) {
-                note_owner(&event_of[pairing->node], pairing->event);
-                note_owner(&node_of[pairing->event], pairing->node);
-            } else if (pass == 1 && is_single && totals_agree(match, event->measure)) {
-                if (event_of[pairing->node] >= 0)
-                    note_owner(&forced_node[pairing->event], pairing->node);
-                if (node_of[pairing->event] >= 0 && !event->is_optional)
-                    note_owner(&forced_event[pairing->node], pairing->event);
-            } else if (pass == 2 && ((forced_node[pairing->event] >= 0 &&
-                                      forced_node[pairing->event] != pairing->node) ||
-                                     (forced_event[pairing->node] >= 0 &&
-                                      forced_event[pairing->node] != pairing->event))) {
-                pairing->is_cut = true;
-                g_ptr_array_add(cut, pairing);
+                note_owner(&of_node->only, pairing->event);
+                note_owner(&of_event->only, pairing->node);
+            } else if (pass == 1 && is_one_to_one(match, pairing)) {
+                if (of_node->only >= 0)
+                    note_owner(&of_event->forced, pairing->node);
+                if (of_event->only >= 0 && !match->events.list[pairing->event].is_optional)
+                    note_owner(&of_node->forced, pairing->event);
+            } else if (pass == 2 && ((of_event->forced >= 0 && of_event->forced != pairing->node) ||
+                                     (of_node->forced >= 0 && of_node->forced != pairing->event))) {
+                has_cut = pairing->is_cut = true;
             }
         }
+    return has_cut;
 }
 
+/* A cut that leaves no alignment changes nothing, as the pairings then stay alive. */
 static void prune(Match *match) {
-    for (unsigned round = 0; round < MOST_PRUNING_ROUNDS; round++) {
-        g_autoptr(GPtrArray) cut = g_ptr_array_new();
-        cut_rivals(match, cut);
-        if (cut->len && product_simulate(&match->product))
-            continue;
-        for (unsigned i = 0; i < cut->len; i++)
-            ((NodePairing *)cut->pdata[i])->is_cut = false;
-        return;
-    }
+    for (unsigned round = 0; round < MOST_PRUNING_ROUNDS; round++)
+        if (!cut_rivals(match) || !product_simulate(&match->product))
+            return;
 }
 
 /* The position bounds only save time and doubt, and a repeated block can fall outside them. */

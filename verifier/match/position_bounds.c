@@ -2,10 +2,6 @@
 
 enum { WIDEST_ACCESS = 16 };
 
-typedef struct Amounts {
-    int64_t of[MEASURE_COUNT];
-} Amounts;
-
 /* The blocks without their back edges, in one direction: each has edges only to lower numbers. */
 typedef struct Dag {
     uint32_t count;
@@ -61,8 +57,8 @@ static void sum_below(const Dag *dag) {
     }
 }
 
-/* A new array by block: the amounts in all that leads to it, or with `forward` that it leads to. */
-static Amounts *sum_blocks(const Routine *routine, const Node *nodes, bool forward) {
+/* A new array by block: `slack` and all that leads to it, or with `forward` that it leads to. */
+static Amounts *sum_blocks(const Routine *routine, const Node *nodes, Amounts slack, bool forward) {
     uint32_t count = routine->blocks->len;
     g_autofree uint32_t *first = g_new0(uint32_t, count);
     g_autofree struct Link *edges = g_new0(struct Link, routine->successors->len);
@@ -80,8 +76,10 @@ static Amounts *sum_blocks(const Routine *routine, const Node *nodes, bool forwa
         }
     sum_below(&(Dag){count, first, edges, weights, below});
     Amounts *sums = g_new(Amounts, count);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         sums[i] = below[forward ? count - 1 - i : i];
+        add(&sums[i], &slack);
+    }
     return sums;
 }
 
@@ -102,18 +100,16 @@ static Amounts find_slack(const Routine *routine, const Node *nodes, const Machi
 PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
                                     const MachineEvents *events) {
     uint32_t count = routine->nodes->len;
-    g_autofree Amounts *before = sum_blocks(routine, nodes, false);
-    g_autofree Amounts *after = sum_blocks(routine, nodes, true);
     Amounts slack = find_slack(routine, nodes, events);
+    g_autofree Amounts *before = sum_blocks(routine, nodes, slack, false);
+    g_autofree Amounts *after = sum_blocks(routine, nodes, slack, true);
     PositionBounds *bounds = g_new(PositionBounds, count);
     for (uint32_t i = 0, k = count - 1, header = NO_NODE; i < count; i++, k--) {
         for (uint32_t n = 0, next; (next = node_successor(routine, k, n)) != NO_NODE; n++)
             header = MIN(header, next);
         bounds[k].is_in_loop = header <= k;
-        for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-            bounds[i].before[measure] = before[nodes[i].block].of[measure] + slack.of[measure];
-            bounds[k].after[measure] = after[nodes[k].block].of[measure] + slack.of[measure];
-        }
+        bounds[i].before = before[nodes[i].block];
+        bounds[k].after = after[nodes[k].block];
         add_least(&before[nodes[i].block], &nodes[i]);
         add_least(&after[nodes[k].block], &nodes[k]);
     }
@@ -126,7 +122,7 @@ static int64_t amount_of(unsigned accesses, Measure measure) {
 
 bool bounds_are_ahead(const PositionBounds *bounds, const MachineEvent *event, unsigned slack) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        if (event->before[measure] + amount_of(slack, measure) < bounds->before[measure])
+        if (event->before[measure] + amount_of(slack, measure) < bounds->before.of[measure])
             return true;
     return false;
 }
@@ -135,7 +131,7 @@ bool bounds_are_behind(const PositionBounds *bounds, const MachineEvents *events
                        const MachineEvent *event, unsigned slack) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
         if (events->totals[measure] - event->before[measure] + amount_of(slack, measure) <
-            bounds->after[measure])
+            bounds->after.of[measure])
             return true;
     return false;
 }

@@ -9,8 +9,13 @@
 
 #include "match/machine_events.h"
 
+typedef struct Amounts {
+    int64_t of[MEASURE_COUNT];
+} Amounts;
+
+/* All zero rules nothing out. */
 typedef struct PositionBounds {
-    int64_t before[MEASURE_COUNT], after[MEASURE_COUNT]; /* neither counts the node itself */
+    Amounts before, after; /* neither counts the node itself */
     bool is_in_loop;
 } PositionBounds;
 

@@ -16,7 +16,7 @@ typedef struct Explorer {
     const MachineEvents *events;
     const Constraints *constraints;
     Node *nodes; /* as the constraints have them */
-    PositionBounds *bounds_by_node;
+    PositionBounds *bounds;
     Product product;
     uint32_t *slots, slot_mask; /* 1 + the number of a state, by its hash */
     GHashTable *pairings;
@@ -97,20 +97,18 @@ static bool share_a_test(const Explorer *explorer, const Node *node, const Machi
 
 static bool is_in_bounds(const Explorer *explorer, const ProductState *state, unsigned slack) {
     const MachineEvent *event = &explorer->events->list[state->event];
-    const PositionBounds *bounds =
-        explorer->bounds_by_node ? &explorer->bounds_by_node[state->node] : NULL;
+    const PositionBounds *bounds = &explorer->bounds[state->node];
     slack += constraints_allow_moves(explorer->constraints) ? 2 : explorer->constraints->may_lose;
-    return !bounds || !(bounds_are_ahead(bounds, event, slack) ||
-                        bounds_are_behind(bounds, explorer->events, event, slack));
+    return !bounds_are_ahead(bounds, event, slack) &&
+           !bounds_are_behind(bounds, explorer->events, event, slack);
 }
 
 /* Lets the code move on while the IR stays. */
 static void skip_event(Explorer *explorer, ProductState state) {
     const MachineEvent *event = &explorer->events->list[state.event];
-    const PositionBounds *bounds =
-        explorer->bounds_by_node ? &explorer->bounds_by_node[state.node] : NULL;
+    const PositionBounds *bounds = &explorer->bounds[state.node];
     if ((event->kind != EVENT_EMPTY && !event->is_optional) ||
-        (bounds && !bounds->is_in_loop && bounds_are_behind(bounds, explorer->events, event, LAG)))
+        (!bounds->is_in_loop && bounds_are_behind(bounds, explorer->events, event, LAG)))
         return;
     if (explorer->constraints->keeps_to_tests &&
         !share_a_test(explorer, &explorer->nodes[state.node], event))
@@ -210,9 +208,8 @@ static void expand_segment(Explorer *explorer, ProductState state) {
     const Node *segment = &explorer->nodes[state.node];
     /* The IR may not leave a block while the code is far short of it. Else code that skips an arm
      * would stay at one event, and be paired with every later node in quadratic time. */
-    bool lags = segment->ends_block && explorer->bounds_by_node &&
-                bounds_are_ahead(&explorer->bounds_by_node[state.node],
-                                 &explorer->events->list[state.event], LAG);
+    bool lags = segment->ends_block && bounds_are_ahead(&explorer->bounds[state.node],
+                                                        &explorer->events->list[state.event], LAG);
     if (!lags)
         end_segment(explorer, state);
     if (!lags && takes_nothing(segment) && !constraints_allow_moves(explorer->constraints))
@@ -320,19 +317,14 @@ static void expand(Explorer *explorer, ProductState state) {
 Product product_build(const Routine *routine, const MachineEvents *events,
                       const Constraints *constraints) {
     g_autofree Node *nodes = constrained_nodes(routine, constraints);
-    g_autofree PositionBounds *bounds_by_node =
-        constraints->by_position ? position_bounds_new(routine, nodes, events) : NULL;
+    g_autofree PositionBounds *bounds = constraints->by_position
+                                            ? position_bounds_new(routine, nodes, events)
+                                            : g_new0(PositionBounds, routine->nodes->len);
     g_autoptr(GHashTable) pairings = g_hash_table_new(NULL, NULL);
     uint32_t capacity = 2U << g_bit_storage(routine->nodes->len + events->count);
-    Explorer explorer = {routine,
-                         events,
-                         constraints,
-                         nodes,
-                         bounds_by_node,
-                         .pairings = pairings,
-                         .edge_capacity = capacity};
+    Explorer explorer = {routine, events, constraints, nodes, bounds, .pairings = pairings};
     Product *product = &explorer.product;
-    product->edges = g_new(ProductEdge, capacity);
+    product->edges = g_new(ProductEdge, explorer.edge_capacity = capacity);
     product->pairings = g_array_new(FALSE, FALSE, sizeof(NodePairing));
     reserve_states(&explorer, capacity);
     uint64_t most =

@@ -16,9 +16,7 @@ typedef struct StateInfo {
 
 typedef struct Simulation {
     const Product *product;
-    const ProductState *states;
     const ProductEdge *edges;
-    uint32_t count;
     StateInfo *infos;
     uint32_t *incoming; /* numbers of edges, by `to` */
     uint32_t *stack, depth;
@@ -36,7 +34,7 @@ static void link_edges(Simulation *simulation) {
         infos[simulation->edges[i].from].ways++;
         infos[simulation->edges[i].to].first_in++;
     }
-    for (uint32_t i = 0, out = 0, in = 0; i <= simulation->count; i++) {
+    for (uint32_t i = 0, out = 0, in = 0; i <= simulation->product->state_count; i++) {
         infos[i].first_out = out;
         out += infos[i].ways;
         infos[i].first_in = in += infos[i].first_in;
@@ -63,7 +61,7 @@ static void close_way(Simulation *simulation, uint32_t state, const NodePairing 
         return;
     if (cause && (!info->cause || is_likelier(cause, info->cause)))
         info->cause = cause;
-    if (simulation->states[state].is_at_branch || !--info->ways)
+    if (simulation->product->states[state].is_at_branch || !--info->ways)
         kill_state(simulation, state);
 }
 
@@ -87,8 +85,8 @@ static void mark(Simulation *simulation, uint32_t state) {
 
 /* Kills the states that lead to no end of a block, and says whether there were any. */
 static bool kill_stuttering(Simulation *simulation) {
-    for (uint32_t i = 0; i < simulation->count; i++)
-        if (simulation->states[i].is_at_branch)
+    for (uint32_t i = 0; i < simulation->product->state_count; i++)
+        if (simulation->product->states[i].is_at_branch)
             mark(simulation, i);
     while (simulation->depth) {
         const StateInfo *info = &simulation->infos[simulation->stack[--simulation->depth]];
@@ -96,7 +94,7 @@ static bool kill_stuttering(Simulation *simulation) {
             if (!is_cut(simulation, &simulation->edges[simulation->incoming[i]]))
                 mark(simulation, simulation->edges[simulation->incoming[i]].from);
     }
-    for (uint32_t i = 0; i < simulation->count; i++) {
+    for (uint32_t i = 0; i < simulation->product->state_count; i++) {
         if (!simulation->infos[i].is_dead && !simulation->infos[i].is_marked)
             kill_state(simulation, i);
         simulation->infos[i].is_marked = false;
@@ -125,19 +123,17 @@ bool product_simulate(Product *product) {
     g_autofree StateInfo *infos = g_new0(StateInfo, count + 1);
     g_autofree uint32_t *incoming = g_new(uint32_t, product->edge_count + 1);
     g_autofree uint32_t *stack = g_new(uint32_t, count);
-    Simulation simulation = {product, product->states, product->edges, count,
-                             infos,   incoming,        stack,          0};
+    Simulation simulation = {product, product->edges, infos, incoming, stack, 0};
     link_edges(&simulation);
     for (uint32_t i = 0; i < count; i++)
-        if (!infos[i].ways && !simulation.states[i].is_at_branch)
+        if (!infos[i].ways && !product->states[i].is_at_branch)
             kill_state(&simulation, i);
-    for (const ProductEdge *edge = simulation.edges; edge < simulation.edges + product->edge_count;
+    for (const ProductEdge *edge = product->edges; edge < product->edges + product->edge_count;
          edge++)
-        if (is_cut(&simulation, edge))
-            close_way(&simulation, edge->from,
-                      product_pairing(product, edge->pairing)->is_alive
-                          ? product_pairing(product, edge->pairing)
-                          : NULL);
+        if (is_cut(&simulation, edge)) {
+            const NodePairing *cut = product_pairing(product, edge->pairing);
+            close_way(&simulation, edge->from, cut->is_alive ? cut : NULL);
+        }
     do
         spread_deaths(&simulation);
     while (!infos[0].is_dead && kill_stuttering(&simulation));

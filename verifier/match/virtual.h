@@ -30,9 +30,8 @@ typedef struct VirtualLayout {
     uint32_t plain[KINDS];  /* one that states none, or NO_INSTRUCTION */
     unsigned wanted[KINDS]; /* how many the IR asks for */
     bool has_loop, has_call, has_acquire;
-    bool is_placed;   /* every access and barrier has its instruction, so the placements hold */
-    bool is_straight; /* neither side has a branch */
-    bool is_certain;  /* straight code, with nothing in it that cannot be foreseen */
+    bool is_placed;  /* every access and barrier has its instruction, so the placements hold */
+    bool is_certain; /* neither side has a branch, or anything that cannot be foreseen */
     VirtualPosition *positions;  /* by intent */
     AccessCounts *asked, *found; /* by node, and by instruction */
 } VirtualLayout;

@@ -28,7 +28,7 @@ static void find_sites(VirtualLayout *layout, const Cfg *graph) {
         for (uint32_t i = block->first; i < block->end; i++) {
             Effect effect = class_at(code, i)->effect;
             layout->has_call |= effect == EFFECT_CALL;
-            layout->is_straight &= effect != EFFECT_JUMP && effect != EFFECT_BRANCH;
+            layout->is_certain &= effect != EFFECT_JUMP && effect != EFFECT_BRANCH;
             if (gathers_workgroup(code, i))
                 g_array_append_val(layout->sites[BARRIERS], i);
             if (effect > EFFECT_CACHE || layout->prover.roles[i] == ROLE_UNSHARED)
@@ -135,7 +135,7 @@ VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profi
                             routine,
                             {graph->code, graph, roles_new(graph->code), .profile = profile},
                             .is_placed = true,
-                            .is_straight = routine->blocks->len == 1,
+                            .is_certain = routine->blocks->len == 1,
                             .positions = g_new0(VirtualPosition, routine->intents->len),
                             .asked = counts_of_routine(routine)};
     layout.found = counts_of_code(graph, layout.prover.roles);
@@ -151,7 +151,7 @@ VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profi
         if (routine->fork_count && layout_pairs(&layout, kind))
             exchange_misfits(&layout, kind);
     }
-    layout.is_certain = layout.is_straight && can_be_foreseen(&layout);
+    layout.is_certain &= can_be_foreseen(&layout);
     if (layout.is_placed) {
         bound_placements(&layout, false);
         bound_placements(&layout, true);

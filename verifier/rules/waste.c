@@ -16,13 +16,6 @@ typedef struct Adviser {
     uint32_t *next_use; /* by instruction: a later one that can see what the caches hold */
 } Adviser;
 
-static uint32_t invalidates_of(const Isa *isa) {
-    uint32_t invalidates = 0;
-    for (unsigned i = 0; i < isa->cache_operation_count; i++)
-        invalidates |= (uint32_t)isa->cache_operations[i].invalidates << i;
-    return invalidates;
-}
-
 static void judge_cache_operation(Adviser *adviser, const State *state, uint32_t index) {
     const Code *code = adviser->facts->code;
     const CacheOperation *operation = code_cache_operation(code, index);
@@ -52,7 +45,9 @@ static void step_over(Adviser *adviser, State *state, uint32_t index, bool settl
     const InstructionClass *class = class_at(code, index);
     const CacheOperation *operation = code_cache_operation(code, index);
     if (occupancy_step(&state->counters, code, index)) {
-        state->fresh &= ~invalidates_of(code->isa); /* an earlier one overtook what finished here */
+        FOR_EACH_BIT(id, state->fresh) { /* an earlier invalidate overtook what finished here */
+            state->fresh &= ~((uint32_t)code->isa->cache_operations[id].invalidates << id);
+        }
     } else if (class->effect == EFFECT_WAIT) {
         if (settled && names_a_counter(&code->instructions[index]))
             facts_report_quoting(
@@ -97,17 +92,15 @@ void advise_on_waste(Facts *facts) {
     const Code *code = facts->code;
     const Cfg *graph = facts_cfg(facts);
     const Family *family = code->processor->family;
-    Adviser adviser = {facts, 0, NULL};
-    if (facts_has(facts, EFFECT_CACHE)) {
-        for (unsigned mode = 0; mode < family->mode_count; mode++)
-            if (function_possible_modes(facts->function) >> mode & 1)
-                adviser.useful |=
-                    profile_of(code->processor, &family->modes[mode], facts->function->edition)
-                        ->used_cache_operations;
-        adviser.next_use = look_ahead(graph, sight_use, code);
+    bool has_any = facts_has(facts, EFFECT_CACHE);
+    g_autofree uint32_t *next_use = has_any ? look_ahead(graph, sight_use, code) : NULL;
+    Adviser adviser = {facts, 0, next_use};
+    FOR_EACH_BIT(mode, has_any ? function_possible_modes(facts->function) : 0) {
+        adviser.useful |=
+            profile_of(code->processor, &family->modes[mode], facts->function->edition)
+                ->used_cache_operations;
     }
     State unknown = {occupancy_unknown(code->isa), 0},
           entry = code->is_kernel ? (State){0} : unknown;
     solve(graph, &analysis, &entry, &unknown, &adviser);
-    g_free(adviser.next_use);
 }

@@ -9,9 +9,7 @@ enum { REACH = 32 };
 enum { MOST_ANSWERS = 1 << 14 };
 
 typedef struct Walker {
-    const Code *code;
-    const Profile *profile;
-    uint8_t *roles;
+    Prover prover;
     GString *key;
     ImplementedVisitor *visit;
     void *context;
@@ -58,53 +56,46 @@ static bool is_covered(const Profile *profile, const GPtrArray *kept, const Cell
 }
 
 /* An instruction stands for the one space that it is made for. */
-static bool is_kind_of(const Walker *walker, const Cell *cell, uint32_t index) {
-    const InstructionClass *class = class_at(walker->code, index);
+static bool is_kind_of(const Prover *prover, const Cell *cell, uint32_t index) {
+    const InstructionClass *class = class_at(prover->code, index);
     if (!is_access(class))
         return cell->operation == OPERATION_FENCE && !spaces[cell->space].fence_tag;
     static const Operation operations[] = {OPERATION_LOAD, OPERATION_STORE, OPERATION_ATOMICRMW};
-    uint8_t memories = walker->roles[index] == ROLE_UNSHARED ? MEMORY_PRIVATE : class->memories;
+    uint8_t memories = prover->roles[index] == ROLE_UNSHARED ? MEMORY_PRIVATE : class->memories;
     if (cell->operation != operations[class->effect] || cell->returns != class->returns)
         return false;
-    const Sequence *sequence = sequence_of(walker->profile, cell);
+    const Sequence *sequence = sequence_of(prover->profile, cell);
     return sequence && (sequence->memories == memories ||
                         (sequence->memories == MEMORY_GLOBAL && memories & MEMORY_GLOBAL));
 }
 
-/* The instruction `index`, as the access or the fence of a sequence that stands at `site`. */
-typedef struct Question {
-    uint32_t index, site;
-    Block window;
-    const InFlight *pending; /* at the window's start */
-} Question;
-
-static GPtrArray *find_cells(const Walker *walker, const Question *question) {
-    const Profile *profile = walker->profile;
+/* The cells of which the instruction `index` is the access or the fence, standing at `site`. */
+static GPtrArray *find_cells(const Prover *prover, uint32_t index, uint32_t site) {
+    const Profile *profile = prover->profile;
     GPtrArray *kept = g_ptr_array_new();
-    Prover prover = {walker->code,     NULL, walker->roles, profile, &question->window,
-                     question->pending};
     for (const Cell *cell = cells; cell < cells + cells_count; cell++)
-        if (is_kind_of(walker, cell, question->index) && is_candidate(profile, cell) &&
+        if (is_kind_of(prover, cell, index) && is_candidate(profile, cell) &&
             !is_covered(profile, kept, cell) &&
-            obligation_holds(&prover, (Obligation){cell, .site = question->site}))
+            obligation_holds(prover, (Obligation){cell, .site = site}))
             keep_if_strongest(profile, kept, cell);
     return kept;
 }
 
 /* Spells out all that the answer depends on, and nothing that tells one place from another. */
-static void spell_question(const Walker *walker, const Question *question, GString *key) {
-    const Code *code = walker->code;
-    g_string_append_len(g_string_truncate(key, 0), (const char *)&walker->profile,
-                        sizeof walker->profile);
+static void spell_question(const Prover *prover, uint32_t index, uint32_t site, GString *key) {
+    const Code *code = prover->code;
+    g_string_append_len(g_string_truncate(key, 0), (const char *)&prover->profile,
+                        sizeof prover->profile);
     for (unsigned queue = 0; queue < code->isa->queue_count; queue++)
-        g_string_append_c(
-            key, question->pending->queues >> queue & 1 ? question->pending->age[queue] : NO_WAIT);
-    for (uint32_t i = question->window.first; i < question->window.end; i++) {
+        g_string_append_c(key, prover->outstanding->queues >> queue & 1
+                                   ? prover->outstanding->age[queue]
+                                   : NO_WAIT);
+    for (uint32_t i = prover->run->first; i < prover->run->end; i++) {
         const InstructionClass *class = class_at(code, i);
         Instruction record = code->instructions[i];
-        if (class->only_computes && i != question->site)
+        if (class->only_computes && i != site)
             continue;
-        record.offset = walker->roles[i] << 2 | (i == question->site) << 1 | (i == question->index);
+        record.offset = prover->roles[i] << 2 | (i == site) << 1 | (i == index);
         record.opcode = code->isa->dialect ? record.opcode : 0;
         if (class->effect >= EFFECT_JUMP && class->effect <= EFFECT_CALL)
             record.target = record.target == NO_INSTRUCTION;
@@ -117,32 +108,32 @@ static void free_key(gpointer key) {
 }
 
 /* Compiled code has the same few surroundings again and again, so each thread keeps its answers. */
-static const GPtrArray *cells_implemented(const Walker *walker, const Question *question) {
+static const GPtrArray *cells_implemented(const Prover *prover, uint32_t index, uint32_t site,
+                                          GString *key) {
     static GPrivate own = G_PRIVATE_INIT((GDestroyNotify)g_hash_table_unref);
     if (!g_private_get(&own))
         g_private_set(&own,
                       g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
                                             free_key, (GDestroyNotify)g_ptr_array_unref));
     GHashTable *answers = g_private_get(&own);
-    GString *key = walker->key;
-    spell_question(walker, question, key);
+    spell_question(prover, index, site, key);
     GPtrArray *answer = g_hash_table_lookup(answers, key);
     if (answer)
         return answer;
     if (g_hash_table_size(answers) == MOST_ANSWERS)
         g_hash_table_remove_all(answers);
-    answer = find_cells(walker, question);
+    answer = find_cells(prover, index, site);
     g_hash_table_insert(answers, g_string_new_len(key->str, (gssize)key->len), answer);
     return answer;
 }
 
-static Block window_around(const Walker *walker, const Block *block, uint32_t index) {
+static Block window_around(const Prover *prover, const Block *block, uint32_t index) {
     Block window = {.first = index, .end = index + 1};
     while (window.first > block->first && index - window.first < REACH &&
-           !shared_memories(walker->code, walker->roles, window.first - 1))
+           !shared_memories(prover->code, prover->roles, window.first - 1))
         window.first--;
     while (window.end < block->end && window.end - index <= REACH &&
-           !(shared_memories(walker->code, NULL, window.end) & MEMORY_GLOBAL))
+           !(shared_memories(prover->code, NULL, window.end) & MEMORY_GLOBAL))
         window.end++;
     return window;
 }
@@ -156,7 +147,8 @@ static bool is_last_cache_operation(const Code *code, uint32_t index, Block wind
 
 static void transfer(void *context, void *state, const Block *block, bool settled) {
     Walker *walker = context;
-    const Code *code = walker->code;
+    Prover *prover = &walker->prover;
+    const Code *code = prover->code;
     uint32_t stepped = block->first; /* `state` is what is outstanding before this instruction */
     for (uint32_t index = block->first; settled && index < block->end; index++) {
         const InstructionClass *class = class_at(code, index);
@@ -165,19 +157,20 @@ static void transfer(void *context, void *state, const Block *block, bool settle
         static const GPtrArray none;
         const GPtrArray *implemented = &none;
         if (class->memories || class->effect == EFFECT_CACHE) {
-            Block window = window_around(walker, block, index);
+            Block window = window_around(prover, block, index);
             for (; stepped < window.first; stepped++)
                 in_flight_step(state, code, stepped,
-                               shared_memories(walker->code, walker->roles, stepped));
+                               shared_memories(prover->code, prover->roles, stepped));
+            prover->run = &window;
+            prover->outstanding = state;
             if (class->memories || is_last_cache_operation(code, index, window))
                 implemented = cells_implemented(
-                    walker,
-                    &(Question){index, class->memories ? index : window.first, window, state});
+                    prover, index, class->memories ? index : window.first, walker->key);
         }
         walker->visit(index, implemented, walker->context);
     }
     for (; stepped < block->end; stepped++)
-        in_flight_step(state, code, stepped, shared_memories(walker->code, walker->roles, stepped));
+        in_flight_step(state, code, stepped, shared_memories(prover->code, prover->roles, stepped));
 }
 
 void visit_implemented(const Code *code, const Profile *profile, ImplementedVisitor *visit,
@@ -189,5 +182,5 @@ void visit_implemented(const Code *code, const Profile *profile, ImplementedVisi
     InFlight nothing = {0}, inherited = {0};
     in_flight_enter_function(&inherited, code->isa);
     solve(&graph, &analysis, code->is_kernel ? &nothing : &inherited, &inherited,
-          &(Walker){code, profile, roles, key, visit, context});
+          &(Walker){{code, NULL, roles, .profile = profile}, key, visit, context});
 }

@@ -52,11 +52,6 @@ static void split_sequence(Checker *checker, SequencePart part) {
         checker->trailing = checker->leading;
 }
 
-static void check_deadline(Checker *checker, const Chain *chain, const Progress *progress,
-                           uint32_t due) {
-    progress_check_deadline(checker->code->isa, chain, progress, due, &checker->breaches);
-}
-
 /* The rule that an instruction breaks as the access of the sequence, or RULE_COUNT. */
 static RuleId judge_access(const Checker *checker, uint32_t index) {
     const Isa *isa = checker->code->isa;
@@ -118,7 +113,8 @@ static bool trail_over(Checker *checker, Progress *progress, uint32_t first, uin
         Role role = roles[index];
         bool is_the_access = checker->access && (role == ROLE_SITE || index == obligation->site);
         if (!is_the_access && is_deadline(code, roles, index)) {
-            check_deadline(checker, &checker->trailing, progress, index);
+            progress_check_deadline(checker->code->isa, &checker->trailing, progress, index,
+                                    &checker->breaches);
             return false;
         }
         if (!is_the_access && (role >= ROLE_ATOMIC ||
@@ -152,7 +148,8 @@ static bool follow_trailing(Checker *checker, Progress progress, uint32_t first,
     checker->is_open =
         trail_over(checker, &progress, first, MIN(block->end, first + MOST_FOLLOWED));
     if (checker->is_open && !graph)
-        check_deadline(checker, &checker->trailing, &progress, block->end - 1);
+        progress_check_deadline(checker->code->isa, &checker->trailing, &progress, block->end - 1,
+                                &checker->breaches);
     if (!checker->is_open || !graph)
         return true;
     if (!checker->solver)
@@ -171,7 +168,8 @@ static void judge_next(Checker *checker, const Progress *leading, const Block *b
         RuleId rule = judge_access(checker, site);
         if (rule != RULE_COUNT)
             breaches_add(&checker->breaches, (Breach){rule, checker->access, site, site});
-        check_deadline(checker, &checker->leading, leading, site);
+        progress_check_deadline(checker->code->isa, &checker->leading, leading, site,
+                                &checker->breaches);
         progress_advance(checker->code, &checker->trailing, &trailing, site, true, true);
     }
     bool is_decided = follow_trailing(checker, trailing, site + (checker->access != NULL), block);

@@ -44,6 +44,7 @@ typedef struct InstructionClass {
     bool opaque;          /* it has effects that no table describes */
     uint8_t variant_bits; /* any of these modifier bits turns it into the class `variant` */
     uint8_t variant;
+    uint8_t as_global;           /* of a flat access: its class where it cannot reach LDS */
     uint16_t queues;             /* the queues that it joins */
     uint16_t claims_in;          /* those of them in which it may claim registers */
     uint16_t ends;               /* the queues whose claims it ends */
@@ -162,6 +163,7 @@ typedef struct Isa {
     uint16_t late_queues,
         replay_queues;      /* those that claim no result, and those with CLAIM_REPLAY */
     uint16_t scalar_queues; /* those in which scalar loads count */
+    uint16_t shared_queues; /* and accesses to global memory or LDS */
     bool has_windows;
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
     uint8_t cache_operation_count, stand_in_count;
