@@ -36,6 +36,51 @@ local function wording_structs(loaded)
   end)
 end
 
+-- The pieces of barrier-wordings.csv that a statement makes before its block, if it has one, and after it.
+local PIECES = {
+  write = { "value write" }, read = { "read" }, ["if"] = { "condition branch", "join" },
+  loop = { "loop", "condition repeat" }, barrier = { "barrier" },
+}
+local FOR_SPACES = lists.set(lists.words "pointers write read use")
+
+---@param pieces string[]
+---@param names string
+---@param at integer the statement's place in its program
+local function add_pieces(pieces, names, at)
+  for name in names:gmatch "%S+" do
+    pieces[#pieces + 1] = name == "barrier" and "{.kind = PIECE_BARRIER}" or ("{%s, offsetof(Wording, %s), %d}")
+      :format(FOR_SPACES[name] and "PIECE_FOR_SPACES" or "PIECE_ONCE", name, at - 1)
+  end
+end
+
+---What a block reads is used at its end.
+---@param pieces string[]
+---@param program string[]
+---@param at integer where the block starts
+---@return integer at past its end
+local function add_block(pieces, program, at)
+  local uses = {}
+  while program[at] and program[at] ~= "end" do
+    local before, after = table.unpack(PIECES[program[at]])
+    add_pieces(pieces, before, at)
+    add_pieces(uses, program[at] == "read" and "use" or "", at)
+    local following = after and add_block(pieces, program, at + 1) or at + 1
+    add_pieces(pieces, after or "", at)
+    at = following
+  end
+  lists.append(pieces, uses)
+  return at + 1
+end
+
+---@param program string[]
+---@return string
+local function pieces_of(program)
+  local pieces = {}
+  add_pieces(pieces, "pointers", 1)
+  add_block(pieces, program, 1)
+  return ("(const Piece[]){%s, {0}}"):format(table.concat(pieces, ", "))
+end
+
 ---@param loaded Tables
 ---@return string[]
 local function lowering_structs(loaded)
@@ -78,7 +123,7 @@ function barriers.source(built)
       })
     end)),
     c.array("static const BarrierShape barrier_shapes", rows.structs(loaded["barrier-shapes"], function(row)
-      return { "name", c.string(row.shape), "program", c.string(table.concat(row.program, " ")) }
+      return { "name", c.string(row.shape), "pieces", pieces_of(row.program) }
     end)),
     rows.counted_array("Lowering", "lowerings", lowering_structs(loaded)),
     c.array("const SideEffect elimination_effects",

@@ -1,6 +1,6 @@
 /* Assembly and listings. A first line that names a processor stands for --target. */
 #include "drive.h"
-#include "input/assembler_source.h"
+#include "input/assembler.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* Running one would take all the time, and test LLVM. Source is still made ready for it. */

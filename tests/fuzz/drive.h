@@ -3,7 +3,6 @@
 #ifndef FENCELINE_FUZZ_DRIVE_H
 #define FENCELINE_FUZZ_DRIVE_H
 
-#include "api/checks.h"
 #include "api/survey.h"
 #include "input/container/walk.h"
 #include "report/explain.h"

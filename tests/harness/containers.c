@@ -1,7 +1,7 @@
 /* Prints what the container layer finds, one tab-separated record a line.
  * usage: containers [--functions | --details] PATH...
  * --details adds the source line and the relocation of every word, asked for from two threads. */
-#include "base/demangle.h"
+#include "base/printable.h"
 #include "input/container/code_object.h"
 
 #include <inttypes.h>

@@ -40,23 +40,20 @@ static char *key_of_file(const Input *input, Platform platform) {
     return g_strdup_printf("file %d:%s", platform, input->member);
 }
 
-static void note_provided(Accounts *accounts, const Outcome *outcome) {
-    const char *key = outcome->input->provides;
+void accounts_add(Accounts *accounts, Outcome outcome) {
+    const char *key = outcome.input->provides;
+    g_array_append_val(accounts->outcomes, outcome);
+    if (outcome.fate == FATE_NO_GPU_CODE || outcome.fate == FATE_UNREAD)
+        return;
     if (key) {
         g_hash_table_add(accounts->provided, g_strdup(key));
         g_hash_table_add(accounts->provided, g_strndup(key, strcspn(key, ":") + 1));
     }
-    if (outcome->processor) {
-        char *stem = key_of_file(outcome->input, platform_of(outcome->processor));
+    if (outcome.processor) {
+        char *stem = key_of_file(outcome.input, platform_of(outcome.processor));
         drop_suffix(stem);
         g_hash_table_add(accounts->provided, stem);
     }
-}
-
-void accounts_add(Accounts *accounts, Outcome outcome) {
-    g_array_append_val(accounts->outcomes, outcome);
-    if (outcome.fate != FATE_NO_GPU_CODE && outcome.fate != FATE_UNREAD)
-        note_provided(accounts, &outcome);
 }
 
 /* A compiler leaves its stages side by side: k.bc and k.s, or k.ptx and k.sm_90.cubin. */
@@ -120,30 +117,18 @@ static void keep_last_fate(GHashTable *best, gconstpointer key, Outcome *outcome
 
 static void refuse_idle_operand(const Outcome *best, Report *report) {
     const char *path = strcmp(best->input->operand, "-") ? best->input->operand : best->input->file;
-    g_autofree char *message =
-        best->fate == FATE_NO_GPU_CODE
-            ? g_strdup_printf("%s: holds no AMDGPU code", path)
-            : g_strdup_printf("%s: --target selects none of the code%s%s", path,
-                              best->processor ? ", which is for processors such as " : "",
-                              best->processor ? best->processor->name : "");
-    report_add_refusal(report, message);
-}
-
-static void refuse_idle_targets(const Accounts *accounts, Report *report) {
-    for (unsigned i = 0; i < accounts->targets->len; i++) {
-        const char *name = ((const Processor *)accounts->targets->pdata[i])->name;
-        g_autofree char *message = g_strdup_printf("--target %s: no input has code for it", name);
-        if (!g_ptr_array_find(report->targets, name, NULL))
-            report_add_refusal(report, message);
-    }
+    if (best->fate == FATE_NO_GPU_CODE)
+        report_add_refusal(report, "%s: holds no AMDGPU code", path);
+    else
+        report_add_refusal(report, "%s: --target selects none of the code%s%s", path,
+                           best->processor ? ", which is for processors such as " : "",
+                           best->processor ? best->processor->name : "");
 }
 
 void accounts_close(Accounts *accounts, Report *report) {
     g_autoptr(GHashTable) by_file = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) by_operand = g_hash_table_new(NULL, NULL);
-    Outcome *outcomes = (Outcome *)(void *)accounts->outcomes->data;
-    for (unsigned i = 0; i < accounts->outcomes->len; i++) {
-        Outcome *outcome = &outcomes[i];
+    FOR_EACH(Outcome, outcome, accounts->outcomes) {
         if (outcome->fate == FATE_UNREAD)
             settle_unread(accounts, outcome, report);
         keep_last_fate(by_file, outcome->input->member, outcome);
@@ -152,8 +137,7 @@ void accounts_close(Accounts *accounts, Report *report) {
             strcmp(outcome->input->member, outcome->input->file) != 0)
             report_add_input(report, outcome->input->file);
     }
-    for (unsigned i = 0; i < accounts->outcomes->len; i++) {
-        const Outcome *outcome = &outcomes[i];
+    FOR_EACH(const Outcome, outcome, accounts->outcomes) {
         const Input *input = outcome->input;
         const Outcome *operand = g_hash_table_lookup(by_operand, input->operand);
         if (outcome->fate > FATE_UNSELECTED)
@@ -165,8 +149,10 @@ void accounts_close(Accounts *accounts, Report *report) {
             report_add_passed_over(report, input->member, outcome->reason);
     }
     /* Where all was refused, that says enough. Code with no operand was compiled for its target. */
-    if (report->summary.code_objects && !g_hash_table_contains(by_operand, NULL))
-        refuse_idle_targets(accounts, report);
+    FOR_EACH(const Processor, target, accounts->targets)
+        if (report->summary.code_objects && !g_hash_table_contains(by_operand, NULL) &&
+            !g_ptr_array_find(report->targets, target->name, NULL))
+            report_add_refusal(report, "--target %s: no input has code for it", target->name);
     g_array_unref(accounts->outcomes);
     g_hash_table_unref(accounts->provided);
     g_free(accounts);

@@ -3,18 +3,19 @@
 #include "api/accounts.h"
 #include "base/pipeline.h"
 #include "base/progress.h"
+#include "match/intent.h"
+#include "rules/rules.h"
 
 #include <inttypes.h>
 
 /* A larger module is opened at once and shared out by function. A smaller one is one job. */
 enum { JOB_BYTES = 1 << 19, JOBS_PER_THREAD = 16 };
 
-/* One line of a job's result: a function or a refusal. */
+/* A function, as the report is to have it. */
 typedef struct Entry {
     const Processor *processor;
     char *name;
     GPtrArray *findings;
-    char *refusal;
 } Entry;
 
 typedef struct Run {
@@ -31,6 +32,7 @@ typedef struct Job {
     size_t first, end;
 
     GArray *entries, *outcomes;
+    GPtrArray *refusals;
     GString *text;
     Summary counts;
 } Job;
@@ -47,11 +49,6 @@ static Workspace *own_workspace(void) {
     return g_private_get(&key);
 }
 
-static void add_refusal(Job *job, const Input *input, const char *separator, const char *cause) {
-    Entry entry = {.refusal = g_strconcat(input->name, separator, cause, NULL)};
-    g_array_append_val(job->entries, entry);
-}
-
 static void visit_functions(Job *job, Module *module, size_t first, size_t end) {
     const Survey *survey = job->run->survey;
     Workspace *workspace = own_workspace();
@@ -59,7 +56,7 @@ static void visit_functions(Job *job, Module *module, size_t first, size_t end) 
     for (size_t index = first; index < end; index++) {
         Function function = module_read_function(module, index, workspace);
         if (function.damage)
-            add_refusal(job, module->input, "", function.damage);
+            g_ptr_array_add(job->refusals, g_strconcat(module->input->name, function.damage, NULL));
         g_free(function.damage);
         if (!function.code.count)
             continue;
@@ -84,7 +81,7 @@ static void add_outcome(Job *job, const Input *input, Fate fate, const char *rea
 }
 
 static void refuse_input(Job *job, const Input *input, const char *separator, const char *cause) {
-    add_refusal(job, input, separator, cause);
+    g_ptr_array_add(job->refusals, g_strconcat(input->name, separator, cause, NULL));
     add_outcome(job, input, FATE_REFUSED, NULL, NULL);
 }
 
@@ -151,9 +148,8 @@ static void visit_whole_input(Input *input, void *context) {
     }
 }
 
-static void work(gpointer data, gpointer context) {
+static void work(gpointer data, gpointer context G_GNUC_UNUSED) {
     Job *job = data;
-    (void)context;
     if (job->input)
         visit_whole_input(job->input, job);
     else if (job->module)
@@ -162,23 +158,18 @@ static void work(gpointer data, gpointer context) {
     g_clear_pointer(&job->module, module_unref);
 }
 
-static void report_entry(Report *report, const Entry *entry) {
-    if (entry->refusal) {
-        progress_clear();
-        report_add_refusal(report, entry->refusal);
-    } else {
-        report_add_subject(report, entry->processor->name, entry->name, entry->findings);
-    }
-    g_free(entry->name);
-    g_free(entry->refusal);
-}
-
 static void finish(gpointer data, gpointer context) {
     g_autofree Job *job = data;
     Run *run = context;
     Summary *summary = &run->report->summary;
-    for (unsigned i = 0; i < job->entries->len; i++)
-        report_entry(run->report, &g_array_index(job->entries, Entry, i));
+    FOR_EACH(const char, refusal, job->refusals) {
+        progress_clear();
+        report_add_refusal(run->report, "%s", refusal);
+    }
+    FOR_EACH(const Entry, entry, job->entries) {
+        report_add_subject(run->report, entry->processor->name, entry->name, entry->findings);
+        g_free(entry->name);
+    }
     summary->code_objects += job->counts.code_objects;
     summary->functions += job->counts.functions;
     summary->instructions += job->counts.instructions;
@@ -191,16 +182,16 @@ static void finish(gpointer data, gpointer context) {
                       summary->code_objects, summary->functions,
                       run->report->tally.findings[SEVERITY_ERROR]);
     g_array_unref(job->entries);
+    g_ptr_array_unref(job->refusals);
     g_array_unref(job->outcomes);
     g_string_free(job->text, TRUE);
 }
 
 static Job *job_new(const Run *run) {
-    Job *job = g_new0(Job, 1);
-    job->run = run;
-    job->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    job->outcomes = g_array_new(FALSE, FALSE, sizeof(Outcome));
-    job->text = g_string_new(NULL);
+    Job *job = g_new(Job, 1);
+    *job = (Job){run, .entries = g_array_new(FALSE, FALSE, sizeof(Entry)),
+                 .outcomes = g_array_new(FALSE, FALSE, sizeof(Outcome)),
+                 .refusals = g_ptr_array_new_with_free_func(g_free), .text = g_string_new(NULL)};
     return job;
 }
 
@@ -238,4 +229,18 @@ void survey_run(const Survey *survey, const char *const *paths, size_t count, Re
     pipeline_end(run.pipeline);
     progress_clear();
     accounts_close(run.accounts, report);
+}
+
+GPtrArray *inspect_function(const Function *function, const Checks *checks) {
+    Facts facts = {.function = function, .code = &function->code, .advice = checks->advice};
+    run_rules(&facts, checks->skips);
+    if (checks->program)
+        check_intent(&facts, checks->program);
+    return facts_conclude(&facts);
+}
+
+GPtrArray *inspect_readability(const Function *function) {
+    Facts facts = {.function = function, .code = &function->code};
+    check_readability(&facts);
+    return facts_conclude(&facts);
 }

@@ -3,6 +3,8 @@
 #define FENCELINE_API_SURVEY_H
 
 #include "input/module.h"
+#include "ir/program.h"
+#include "target/function.h"
 #include "target/report.h"
 
 typedef struct Survey {
@@ -18,5 +20,19 @@ typedef struct Survey {
 
 /* A refused input goes to standard error and to the report, and the others are still visited. */
 void survey_run(const Survey *survey, const char *const *paths, size_t count, Report *report);
+
+/* Checking one function. */
+
+typedef struct Checks {
+    bool advice;
+    Program *program; /* the intent, or NULL */
+    bool skips[GROUP_COUNT];
+} Checks;
+
+/* An array of Finding in the order of the code, or NULL. */
+GPtrArray *inspect_function(const Function *function, const Checks *checks);
+
+/* The same for one rule alone: that every instruction can be followed. */
+GPtrArray *inspect_readability(const Function *function);
 
 #endif

@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <glib.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,7 +21,8 @@ static _Atomic int lifeline = -1; /* the janitor starts work when this pipe clos
 static int start_error;
 static atomic_bool is_ending;
 
-sigset_t hold_interrupts(void) {
+/* Holds back Ctrl-C and its like on this thread. Gives the mask to go back to. */
+static sigset_t hold_interrupts(void) {
     static const int interrupts[] = {INTERRUPTS};
     sigset_t held, before;
     sigemptyset(&held);
@@ -139,4 +139,15 @@ int janitor_reap(pid_t child) {
     replace_slot(child, 0);
     waitpid(child, &status, 0);
     return status;
+}
+
+bool file_replace(const char *path, const char *text, size_t size, GError **error) {
+    sigset_t mask = hold_interrupts();
+    struct stat old;
+    bool existed = !stat(path, &old);
+    bool is_written = g_file_set_contents(path, text, (gssize)size, error);
+    if (is_written && existed)
+        chmod(path, old.st_mode & ACCESSPERMS);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return is_written;
 }

@@ -3,8 +3,10 @@
 #ifndef FENCELINE_BASE_JANITOR_H
 #define FENCELINE_BASE_JANITOR_H
 
+#include <glib.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 
 enum { MAX_JOBS = 1024 };
 
@@ -20,7 +22,8 @@ int janitor_reap(pid_t child);
 /* Cleans up now, for a caller that is about to end the process. Safe in a signal handler. */
 void janitor_finish(void);
 
-/* Holds back Ctrl-C and its like on this thread. Gives the mask to go back to. */
-sigset_t hold_interrupts(void);
+/* As g_file_set_contents, but Ctrl-C waits until the temporary file is gone. For use while no other
+ * thread runs. */
+bool file_replace(const char *path, const char *text, size_t size, GError **error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef FENCELINE_BASE_LOOKUP_H
 #define FENCELINE_BASE_LOOKUP_H
 
-#include <glib.h>
+#include "base/arrays.h"
 
 /* The names of an array whose elements are strings, or structs that begin with one. */
 typedef struct NameList {

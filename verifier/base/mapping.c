@@ -1,9 +1,12 @@
 #include "base/mapping.h"
 
 #include "base/failure.h"
+#include "base/printable.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct Mapping {
     GList link;
@@ -46,10 +49,11 @@ static void unmap(gpointer data) {
     g_free(mapping);
 }
 
-GBytes *map_file(int descriptor, const char *name, GError **error) {
-    GMappedFile *file = g_mapped_file_new_from_fd(descriptor, FALSE, error);
+GBytes *map_file(int descriptor, const char *name, char **problem) {
+    g_autoptr(GError) error = NULL;
+    GMappedFile *file = g_mapped_file_new_from_fd(descriptor, FALSE, &error);
     if (!file)
-        return NULL;
+        return fail_with(problem, "%s", error->message);
     Mapping *mapping = g_new0(Mapping, 1);
     *mapping = (Mapping){{.data = mapping}, file, .name = g_strdup(name)};
     fstat(descriptor, &mapping->status);
@@ -58,4 +62,17 @@ GBytes *map_file(int descriptor, const char *name, GError **error) {
     g_mutex_unlock(&lock);
     return g_bytes_new_with_free_func(g_mapped_file_get_contents(file),
                                       g_mapped_file_get_length(file), unmap, mapping);
+}
+
+GString *read_rest(int descriptor, size_t most) {
+    GString *all = g_string_new(NULL);
+    char block[1 << 16];
+    ssize_t size = 0;
+    while (all->len <= most && (size = read(descriptor, block, sizeof block)) > 0)
+        g_string_append_len(all, block, size);
+    int error = size < 0 ? errno : all->len > most ? EFBIG : 0;
+    if (error)
+        g_string_free(g_steal_pointer(&all), TRUE);
+    errno = error;
+    return all;
 }

@@ -1,6 +1,7 @@
 #include "base/printable.h"
 
 #include <inttypes.h>
+#include <libiberty/demangle.h>
 
 void append_printable(GString *text, const char *raw) {
     const char *plain = raw;
@@ -36,6 +37,18 @@ void write_markup(FILE *out, const char *format, ...) {
     fputs(markup, out);
 }
 
+void *fail_with(char **problem, const char *format, ...) {
+    if (!*problem)
+        *problem = FORMATTED(format);
+    return NULL;
+}
+
 void append_count(GString *text, const char *before, uint64_t count, const char *noun) {
     g_string_append_printf(text, "%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
+}
+
+/* Not __cxa_demangle: that of GCC 12 knows neither _Float16 nor bfloat16. */
+char *demangle_symbol(const char *name) {
+    char *demangled = cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI);
+    return demangled ? demangled : g_strdup(name);
 }

@@ -1,6 +1,6 @@
 #include "base/progress.h"
+#include "base/printable.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 enum { MICROSECONDS_BETWEEN_LINES = 100000 };
@@ -16,10 +16,7 @@ void progress_show(const char *format, ...) {
     next_time = now + MICROSECONDS_BETWEEN_LINES;
     if (!isatty(STDERR_FILENO))
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *line = FORMATTED(format);
     fprintf(stderr, "\r%-*s", width_shown, line);
     width_shown = MAX(width_shown, (int)strlen(line));
 }

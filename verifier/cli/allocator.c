@@ -5,7 +5,6 @@
 
 #include <dlfcn.h>
 #include <glib.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -39,16 +38,11 @@ static void *checked(void *block, size_t size) {
 }
 
 /* The function of this name in the C library, or in an allocator that was preloaded. */
-static void *find_next(void *_Atomic *known, const char *name) {
-    if (G_UNLIKELY(!atomic_load(known)))
-        atomic_store(known, dlsym(RTLD_NEXT, name));
-    return atomic_load(known);
-}
-
-static void *_Atomic next_malloc, *_Atomic next_calloc, *_Atomic next_realloc;
-static void *_Atomic next_aligned_alloc, *_Atomic next_posix_memalign;
-
-#define NEXT(name) ((__typeof__(&(name)))find_next(&next_##name, #name))
+#define NEXT(name)                                                                                 \
+    ({                                                                                             \
+        static __typeof__(&(name)) _Atomic next;                                                   \
+        G_LIKELY(next) ? next : (next = dlsym(RTLD_NEXT, #name));                                  \
+    })
 
 void *malloc(size_t size) {
     return checked(NEXT(malloc)(size), size);

@@ -1,7 +1,6 @@
 /* `fenceline check` and `fenceline explain`, which read the same inputs. */
-#include "api/checks.h"
 #include "api/survey.h"
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/reporting.h"
 #include "conform/compile.h"
 #include "match/intent.h"
@@ -69,10 +68,10 @@ static void move_to_source(gpointer data, gpointer source) {
     finding->line = finding->source_line;
 }
 
-static GPtrArray *check_function(const Function *function, GString *text, void *context) {
+static GPtrArray *check_function(const Function *function, GString *text G_GNUC_UNUSED,
+                                 void *context) {
     const Checking *checking = context;
     GPtrArray *findings = inspect_function(function, &checking->checks);
-    (void)text;
     if (findings && checking->source)
         g_ptr_array_foreach(findings, move_to_source, (gpointer)checking->source);
     return findings;
@@ -84,7 +83,7 @@ static void check_compiled(const Options *options, const Compilation *compilatio
     g_autoptr(GBytes) assembly = NULL;
     g_autoptr(Program) program = compile_program(compilation, path, &assembly, &problem);
     if (!program) {
-        report_add_refusal(report, problem);
+        report_add_refusal(report, "%s", problem);
         return;
     }
     g_autofree char *name =
@@ -104,7 +103,7 @@ static void check_compiled(const Options *options, const Compilation *compilatio
 static void check_sources(const Options *options, Report *report) {
     enum { USUAL_TIME_LIMIT = 600 };
     int file_count = options->operand_count - options->after_dashes;
-    char *problem;
+    char *problem = NULL;
     if (options->ir)
         refuse("give --ir or --compiler, not both: --compiler gets the IR itself");
     if (options->include_folders->len || options->definitions->len)
@@ -114,7 +113,7 @@ static void check_sources(const Options *options, Report *report) {
     Compilation compilation = {
         .language = options->language ? require_language(options->language) : NULL,
         .flags = options->operands + file_count,
-        .time_limit = options->has_timeout ? options->timeout : USUAL_TIME_LIMIT};
+        .time_limit = options->timeout ? options->timeout : USUAL_TIME_LIMIT};
     if (options->mode)
         require_known_mode(options);
     g_autoptr(Compiler) compiler =
@@ -136,7 +135,7 @@ static void check_sources(const Options *options, Report *report) {
 
 static void check_files(const Options *options, Report *report) {
     char *problem = NULL;
-    if (options->language || options->has_timeout)
+    if (options->language || options->timeout)
         refuse("check takes --language and --timeout only with --compiler");
     g_autoptr(Program) program = options->ir ? program_read_file(options->ir, &problem) : NULL;
     if (problem)
@@ -160,7 +159,7 @@ static int run_check(const Options *options, FILE *out) {
 }
 
 const Command check_command = {
-    "check", "ACEILMTWdijo" REPORTING_LETTERS,
+    "check",
     "usage: fenceline check [OPTION...] FILE|DIR|- ...\n"
     "       fenceline check --compiler CMD --target T [OPTION...] SOURCE... [-- FLAG...]\n"
     "\n"
@@ -226,7 +225,7 @@ static int run_explain(const Options *options, FILE *out) {
 }
 
 const Command explain_command = {
-    "explain", "EFGHMTdijo",
+    "explain",
     "usage: fenceline explain [OPTION...] FILE|DIR|- ...\n"
     "\n"
     "Lists the memory instructions of each function, with the cache policy that their bits select\n"

@@ -1,73 +1,55 @@
 #include "conform/conform.h"
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/reporting.h"
 #include "cli/targets.h"
 #include "conform/folder.h"
 
-enum { SECONDS_TO_START = 60 };
+enum { USUAL_TIME_LIMIT = 5, SECONDS_TO_START = 60 };
 
 static ConformSettings settings_of(const Options *options) {
     return (ConformSettings){.program = options->program,
                              .pattern = options->probe,
                              .jobs = options->jobs,
-                             .time_limit = options->timeout};
+                             .time_limit = options->timeout ? options->timeout : USUAL_TIME_LIMIT};
 }
 
-/* One of the compilers to test. */
-typedef struct CompilerRun {
-    Options options; /* which name only this one */
-    Compiler *compiler;
-    GArray *targets;
-} CompilerRun;
-
-static void compiler_run_clear(gpointer data) {
-    CompilerRun *each = data;
-    compiler_free(each->compiler);
-    g_array_unref(each->targets);
-}
-
-static CompilerRun compiler_run_prepare(const Options *options, const char *command) {
+static ConformSettings prepare_compiler(Options options, const char *command) {
     char *problem = NULL;
-    CompilerRun each = {
-        *options, compiler_open(command, MAX(options->timeout, SECONDS_TO_START), &problem), NULL};
-    if (!each.compiler)
+    ConformSettings settings = settings_of(&options);
+    options.compiler = command;
+    if (!(settings.compiler =
+              compiler_open(command, MAX(options.timeout, SECONDS_TO_START), &problem)))
         refuse("%s", problem);
-    each.options.compiler = command;
-    each.targets = targets_chosen(&each.options, each.compiler);
-    return each;
+    settings.targets = targets_chosen(&options, settings.compiler);
+    return settings;
 }
 
-static void test_compiler(const CompilerRun *each, Report *report) {
-    const Options *options = &each->options;
-    ConformSettings settings = settings_of(options);
-    settings.compiler = each->compiler;
-    settings.targets = each->targets;
+/* Takes the compiler and the targets. */
+static void test_compiler(const Options *options, const char *command,
+                          const ConformSettings *settings, Report *report) {
     uint64_t earlier_probes = report->tally.probes;
-    report_add_candidate(report, options->compiler, each->compiler->words[0],
-                         each->compiler->version);
-    conform_run(&settings, report);
-    if (report->tally.probes > earlier_probes)
-        return;
-    g_autofree char *why = why_no_probes(options, each->compiler);
-    if (options->compilers->len == 1)
+    report_add_candidate(report, command, settings->compiler->words[0],
+                         settings->compiler->version);
+    conform_run(settings, report);
+    g_autofree char *why = why_no_probes(options, settings->compiler);
+    if (report->tally.probes == earlier_probes && options->compilers->len == 1)
         refuse("%s", why);
-    g_autofree char *message = g_strconcat(options->compiler, ": ", why, NULL);
-    report_add_refusal(report, message);
+    if (report->tally.probes == earlier_probes)
+        report_add_refusal(report, "%s: %s", command, why);
+    compiler_free(settings->compiler);
+    g_array_unref(settings->targets);
 }
 
 static int run_compilers(const Options *options, FILE *out) {
     /* A crashing LLVM tool would spend longer on its stack trace than on the probe. */
     g_setenv("LLVM_DISABLE_SYMBOLIZATION", "1", FALSE);
     g_autoptr(Report) report = reporting_start(options, options->edition, RUNS_CONFORM);
-    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(CompilerRun));
-    g_array_set_clear_func(runs, compiler_run_clear);
+    g_autofree ConformSettings *runs = g_new(ConformSettings, options->compilers->len);
     /* A mistake in the last command shows before the first compiler has had its minutes. */
-    for (unsigned i = 0; i < options->compilers->len; i++) {
-        CompilerRun each = compiler_run_prepare(options, options->compilers->pdata[i]);
-        g_array_append_val(runs, each);
-    }
-    for (unsigned i = 0; i < runs->len; i++)
-        test_compiler(&g_array_index(runs, CompilerRun, i), report);
+    for (unsigned i = 0; i < options->compilers->len; i++)
+        runs[i] = prepare_compiler(*options, options->compilers->pdata[i]);
+    for (unsigned i = 0; i < options->compilers->len; i++)
+        test_compiler(options, options->compilers->pdata[i], &runs[i], report);
     return reporting_finish(options, report, out);
 }
 
@@ -102,7 +84,7 @@ static int run(const Options *options, FILE *out) {
 }
 
 const Command conform_command = {
-    "conform", "ACDELMPSTWjo" REPORTING_LETTERS,
+    "conform",
     "usage: fenceline conform --compiler CMD [OPTION...]\n"
     "       fenceline conform --from DIR [OPTION...]\n"
     "\n"

@@ -1,6 +1,6 @@
 /* `fenceline diff`: what changes between two editions or two targets. */
-#include "cli/commands.h"
-#include "report/changes.h"
+#include "cli/options.h"
+#include "report/answers.h"
 #include "target/dialect.h"
 
 static void require_amdgpu(const Processor *processor) {
@@ -98,7 +98,7 @@ static int run(const Options *options, FILE *out) {
 }
 
 const Command diff_command = {
-    "diff", "EFMTo*",
+    "diff",
     "usage: fenceline diff EDITION EDITION [--target T[,T...]] [OPTION...]\n"
     "       fenceline diff TARGET TARGET [--edition E] [OPTION...]\n"
     "\n"

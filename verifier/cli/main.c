@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/output.h"
 #include "cli/policy.h"
 #include "target/version.h"
@@ -23,8 +23,7 @@ static const char USAGE[] =
     "Exit status: 1 if there is an error or a warning; else 2 if anything was refused or left\n"
     "unchecked; else 0.\n";
 
-static int print_version(const Options *options, FILE *out) {
-    (void)options;
+static int print_version(const Options *options G_GNUC_UNUSED, FILE *out) {
     fputs("fenceline " VERSION "\neditions:", out);
     for (unsigned i = 0; i < editions_count; i++)
         fprintf(out, " %s", editions[i].name);
@@ -32,15 +31,14 @@ static int print_version(const Options *options, FILE *out) {
     return 0;
 }
 
-static int print_usage(const Options *options, FILE *out) {
-    (void)options;
+static int print_usage(const Options *options G_GNUC_UNUSED, FILE *out) {
     fputs(USAGE, out);
     return 0;
 }
 
 static const Command *find_command(const char *name) {
-    static const Command version = {"--version", "", USAGE, false, print_version};
-    static const Command help = {"--help", "", USAGE, true, print_usage};
+    static const Command version = {"--version", USAGE, false, print_version};
+    static const Command help = {"--help", USAGE, true, print_usage};
     for (unsigned i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
         if (!strcmp(name, COMMANDS[i]->name))
             return COMMANDS[i];
@@ -58,11 +56,10 @@ int main(int argc, char **argv) {
         return STATUS_REFUSED;
     }
     const Command *command = find_command(argv[1]);
-    Options options = options_parse(command, argv[0], argc - 1, argv + 1);
+    const Options *options = options_parse(command, argv[0], argc - 1, argv + 1);
     Output output;
-    output_open(&output, options.output, options.operands);
-    int status = command->run(&options, output.stream);
+    output_open(&output, options->output, options->operands);
+    int status = command->run(options, output.stream);
     output_close(&output);
-    options_clear(&options);
     return status;
 }

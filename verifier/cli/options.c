@@ -8,45 +8,55 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-enum { DEFAULT_TIMEOUT = 5, MAX_TIMEOUT = 86400 };
+enum { MAX_TIMEOUT = 86400 };
 
-static const struct option LONG_OPTIONS[] = {
-    {"accept-unchecked", no_argument, NULL, OPTION_ACCEPT_UNCHECKED},
-    {"baseline", required_argument, NULL, OPTION_BASELINE},
-    {"write-baseline", optional_argument, NULL, OPTION_WRITE_BASELINE},
-    {"advice", no_argument, NULL, OPTION_ADVICE},
-    {"compiler", required_argument, NULL, OPTION_COMPILER},
-    {"dump", required_argument, NULL, OPTION_DUMP},
-    {"function", required_argument, NULL, OPTION_FUNCTION},
-    {"edition", required_argument, NULL, OPTION_EDITION},
-    {"fail-on", required_argument, NULL, OPTION_FAIL_ON},
-    {"only", required_argument, NULL, OPTION_ONLY},
-    {"skip", required_argument, NULL, OPTION_SKIP},
-    {"format", required_argument, NULL, OPTION_FORMAT},
-    {"from", required_argument, NULL, OPTION_FROM},
-    {"out", required_argument, NULL, OPTION_OUT},
-    {"ir", required_argument, NULL, OPTION_IR},
-    {"language", required_argument, NULL, OPTION_LANGUAGE},
-    {"mode", required_argument, NULL, OPTION_MODE},
-    {"probe", required_argument, NULL, OPTION_PROBE},
-    {"suite", required_argument, NULL, OPTION_SUITE},
-    {"target", required_argument, NULL, OPTION_TARGET},
-    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
-    {"define", required_argument, NULL, OPTION_DEFINE},
-    {"include-dir", required_argument, NULL, OPTION_INCLUDE},
-    {"help", no_argument, NULL, OPTION_HELP},
-    {"jobs", required_argument, NULL, OPTION_JOBS},
-    {"output", required_argument, NULL, OPTION_OUTPUT},
-    {0}};
+static Options options;
+static GPtrArray *target_lists; /* read once the edition is known */
+
+/* Where it has none of the last four, `set_option` knows it by name. */
+typedef struct Option {
+    const char *name;
+    const char *commands; /* that take it; NULL for all */
+    char letter;
+    bool *flag;
+    const char **last, **once; /* its value, where it may be given again and where not */
+    GPtrArray **each;
+} Option;
+
+static const Option OPTIONS[] = {
+    {"accept-unchecked", "check conform", .flag = &options.accepts_unchecked},
+    {"advice", "check conform", .flag = &options.advice},
+    {"baseline", "check conform", .once = &options.baseline},
+    {"compiler", .commands = "check conform"},
+    {"define", "check explain", 'D', .each = &options.definitions},
+    {"dump", .commands = "explain"},
+    {"edition", .commands = "check conform diff explain probes show"},
+    {"fail-on", .commands = "check conform"},
+    {"format", .commands = "check conform diff explain show"},
+    {"from", "conform", .last = &options.folder},
+    {"function", "explain", .once = &options.function},
+    {"help", .letter = 'h', .flag = &(bool){false}},
+    {"include-dir", "check explain", 'I', .each = &options.include_folders},
+    {"ir", "check", .once = &options.ir},
+    {"jobs", "check conform explain", .letter = 'j'},
+    {"language", "check conform probes", .last = &options.language},
+    {"mode", "check conform diff explain probes show", .last = &options.mode},
+    {"only", .commands = "check conform"},
+    {"out", "probes", .last = &options.folder},
+    {"output", "check conform diff explain probes show", .letter = 'o'},
+    {"probe", "conform probes", .last = &options.probe},
+    {"skip", .commands = "check conform"},
+    {"suite", "conform probes", .last = &options.suite},
+    {"target", "check conform diff explain probes", .each = &target_lists},
+    {"timeout", .commands = "check conform"},
+    {"write-baseline", "check conform", .once = &options.new_baseline}};
+
+/* What getopt_long gives for the first, by its long name. */
+enum { FIRST_CODE = UCHAR_MAX + 1 };
 
 void refuse(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autoptr(GString) line = g_string_new(NULL);
-    append_printable(line, message);
-    fprintf(stderr, "fenceline: %s\n", line->str);
+    g_autofree char *message = FORMATTED(format), *line = printable(message);
+    fprintf(stderr, "fenceline: %s\n", line);
     exit(STATUS_REFUSED);
 }
 
@@ -114,120 +124,69 @@ static void add_names(GPtrArray *names, const char *list) {
         g_ptr_array_add(names, *word);
 }
 
-static void add_targets(Options *options, const char *list, const Edition *edition) {
+static void add_targets(const char *list, const Edition *edition) {
     g_auto(GStrv) names = split_list(list);
     for (char **name = names; *name; name++) {
         if (!g_ascii_strcasecmp(*name, "all")) {
-            options->all_targets = true;
+            options.all_targets = true;
             continue;
         }
         if (architecture_named(*name) && !processor_named(*name)) {
-            options->architectures |= architecture_bit(architecture_named(*name));
+            options.architectures |= architecture_bit(architecture_named(*name));
             continue;
         }
         const Processor *processor = require_processor(*name, edition);
-        if (!g_ptr_array_find(options->targets, processor, NULL))
-            g_ptr_array_add(options->targets, (gpointer)processor);
+        if (!g_ptr_array_find(options.targets, processor, NULL))
+            g_ptr_array_add(options.targets, (gpointer)processor);
     }
 }
 
-static void add_dumped(Options *options, const char *list) {
+static void add_dumped(const char *list) {
     g_auto(GStrv) names = split_list(list);
     for (char **name = names; *name; name++)
-        options->dumped |=
+        options.dumped |=
             1U << require_choice("--dump", *name, NAMES(dump_part_names, DUMP_PART_COUNT));
 }
 
-static const char *option_name(int letter) {
-    const struct option *option = LONG_OPTIONS;
-    while (option->val != letter)
-        option++;
-    return option->name;
-}
-
-static void set_once(const char **member, int letter, const char *value) {
-    if (*member)
-        refuse("--%s may be given once", option_name(letter));
-    *member = value;
-}
-
-static void set_option(Options *options, int letter, const char *value) {
-    switch (letter) {
-    case OPTION_ADVICE:
-        options->advice = true;
-        break;
-    case OPTION_COMPILER:
-        if (!g_ptr_array_find_with_equal_func(options->compilers, value, g_str_equal, NULL))
-            g_ptr_array_add(options->compilers, (gpointer)value);
-        options->compiler = options->compilers->pdata[0];
-        break;
-    case OPTION_BASELINE:
-        set_once(&options->baseline, letter, value);
-        break;
-    case OPTION_WRITE_BASELINE:
-        set_once(&options->new_baseline, letter, value);
-        break;
-    case OPTION_ACCEPT_UNCHECKED:
-        options->accepts_unchecked = true;
-        break;
-    case OPTION_EDITION:
-        options->edition = require_edition(value);
-        break;
-    case OPTION_DUMP:
-        add_dumped(options, value);
-        break;
-    case OPTION_FUNCTION:
-        set_once(&options->function, letter, value);
-        break;
-    case OPTION_FORMAT:
-        options->format = require_choice("format", value, NAMES(format_names, FORMAT_COUNT));
-        break;
-    case OPTION_FAIL_ON:
-        options->tolerates_warnings =
+static void set_option(const char *name, const char *value) {
+    if (g_str_equal(name, "compiler") &&
+        !g_ptr_array_find_with_equal_func(options.compilers, value, g_str_equal, NULL)) {
+        g_ptr_array_add(options.compilers, (gpointer)value);
+        options.compiler = options.compilers->pdata[0];
+    } else if (g_str_equal(name, "define") &&
+               !g_regex_match_simple("^[A-Za-z_.$][\\w.$]*($|[=(])", value, 0, 0)) {
+        refuse("-D takes NAME or NAME=VALUE, not '%s'", value);
+    } else if (g_str_equal(name, "dump")) {
+        add_dumped(value);
+    } else if (g_str_equal(name, "edition")) {
+        options.edition = require_edition(value);
+    } else if (g_str_equal(name, "fail-on")) {
+        options.tolerates_warnings =
             require_choice("--fail-on", value, NAMES(severity_names, SEVERITY_NOTE)) ==
             SEVERITY_ERROR;
-        break;
-    case OPTION_ONLY:
-    case OPTION_SKIP:
-        add_names(letter == OPTION_ONLY ? options->only : options->skip, value);
-        break;
-    case OPTION_IR:
-        set_once(&options->ir, letter, value);
-        break;
-    case OPTION_MODE:
-        options->mode = value;
-        break;
-    case OPTION_PROBE:
-        options->probe = value;
-        break;
-    case OPTION_SUITE:
-        options->suite = value;
-        break;
-    case OPTION_FROM:
-    case OPTION_OUT:
-        options->folder = value;
-        break;
-    case OPTION_LANGUAGE:
-        options->language = value;
-        break;
-    case OPTION_TIMEOUT:
-        options->timeout = require_number("--timeout", value, MAX_TIMEOUT);
-        options->has_timeout = true;
-        break;
-    case OPTION_DEFINE:
-        if (!g_regex_match_simple("^[A-Za-z_.$][\\w.$]*($|[=(])", value, 0, 0))
-            refuse("-D takes NAME or NAME=VALUE, not '%s'", value);
-        g_ptr_array_add(options->definitions, (gpointer)value);
-        break;
-    case OPTION_INCLUDE:
-        g_ptr_array_add(options->include_folders, (gpointer)value);
-        break;
-    case OPTION_JOBS:
-        options->jobs = require_number("-j", value, MAX_JOBS);
-        break;
-    default:
-        options->output = strcmp(value, "-") ? value : NULL;
+    } else if (g_str_equal(name, "format")) {
+        options.format = require_choice("format", value, NAMES(format_names, FORMAT_COUNT));
+    } else if (g_str_equal(name, "jobs")) {
+        options.jobs = require_number("-j", value, MAX_JOBS);
+    } else if (g_str_equal(name, "only") || g_str_equal(name, "skip")) {
+        add_names(g_str_equal(name, "only") ? options.only : options.skip, value);
+    } else if (g_str_equal(name, "output")) {
+        options.output = strcmp(value, "-") ? value : NULL;
+    } else if (g_str_equal(name, "timeout")) {
+        options.timeout = require_number("--timeout", value, MAX_TIMEOUT);
     }
+}
+
+static void take_option(const Option *option, const char *value) {
+    if (option->once && *option->once)
+        refuse("--%s may be given once", option->name);
+    if (option->flag)
+        *option->flag = true;
+    else if (option->each)
+        g_ptr_array_add(*option->each, (gpointer)value);
+    else if (option->once || option->last)
+        *(option->once ? option->once : option->last) = value;
+    set_option(option->name, value);
 }
 
 /* Beside --baseline FILE the option may stand alone, and then an input may follow it. */
@@ -250,60 +209,57 @@ void require_text_or_json(const Options *options, const char *command) {
         refuse("%s prints text or json", command);
 }
 
-void options_clear(Options *options) {
-    g_ptr_array_unref(options->compilers);
-    g_ptr_array_unref(options->targets);
-    g_ptr_array_unref(options->include_folders);
-    g_ptr_array_unref(options->definitions);
-    g_ptr_array_unref(options->only);
-    g_ptr_array_unref(options->skip);
+/* NULL after the last. */
+static const Option *next_option(const Command *command, int argc, char **argv) {
+    struct option names[G_N_ELEMENTS(OPTIONS) + 1] = {0};
+    for (unsigned i = 0; i < G_N_ELEMENTS(OPTIONS); i++) {
+        int takes =
+            OPTIONS[i].once == &options.new_baseline ? optional_argument : required_argument;
+        names[i] = (struct option){OPTIONS[i].name, OPTIONS[i].flag ? no_argument : takes, NULL,
+                                   FIRST_CODE + (int)i};
+    }
+    int code = getopt_long(argc, argv, ":hj:o:D:I:", names, NULL);
+    if (code == ':')
+        refuse("%s needs a value", argv[optind - 1]);
+    if (code == '?')
+        refuse("unknown option '%s'; try 'fenceline %s --help'",
+               optopt && optopt < FIRST_CODE ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1],
+               command->name);
+    for (int i = 0; i < (int)G_N_ELEMENTS(OPTIONS); i++)
+        if (code == names[i].val || code == OPTIONS[i].letter)
+            return &OPTIONS[i];
+    return NULL;
 }
 
-/* -I and -D are spelt as for a compiler, though those letters stand for other options here. */
-static int next_option(int argc, char **argv) {
-    int long_index = -1, letter = getopt_long(argc, argv, ":hj:o:D:I:", LONG_OPTIONS, &long_index);
-    return long_index < 0 && (letter == 'D' || letter == 'I') ? g_ascii_tolower(letter) : letter;
-}
-
-Options options_parse(const Command *command, const char *program, int argc, char **argv) {
-    Options options = {.program = program,
-                       .compilers = g_ptr_array_new(),
-                       .targets = g_ptr_array_new(),
-                       .include_folders = g_ptr_array_new(),
-                       .definitions = g_ptr_array_new(),
-                       .only = g_ptr_array_new_with_free_func(g_free),
-                       .skip = g_ptr_array_new_with_free_func(g_free),
-                       .edition = newest_edition(),
-                       .jobs = MIN(g_get_num_processors(), MAX_JOBS),
-                       .timeout = DEFAULT_TIMEOUT};
-    g_autoptr(GPtrArray) target_lists = g_ptr_array_new(); /* read once the edition is known */
+const Options *options_parse(const Command *command, const char *program, int argc, char **argv) {
+    options = (Options){.program = program,
+                        .compilers = g_ptr_array_new(),
+                        .targets = g_ptr_array_new(),
+                        .include_folders = g_ptr_array_new(),
+                        .definitions = g_ptr_array_new(),
+                        .only = g_ptr_array_new(),
+                        .skip = g_ptr_array_new(),
+                        .edition = newest_edition(),
+                        .jobs = MIN(g_get_num_processors(), MAX_JOBS)};
+    target_lists = g_ptr_array_new();
     for (int i = argc; --i;)
         options.after_dashes = strcmp(argv[i], "--") ? options.after_dashes : argc - 1 - i;
-    for (int letter; (letter = next_option(argc, argv)) != -1;) {
-        if (letter == OPTION_HELP && (fputs(command->usage, stdout) < 0 || fflush(stdout)))
+    for (const Option *option; (option = next_option(command, argc, argv));) {
+        if (option->letter == 'h' && (fputs(command->usage, stdout) < 0 || fflush(stdout)))
             refuse("standard output: cannot be written: %s", g_strerror(errno));
-        if (letter == OPTION_HELP)
+        if (option->letter == 'h')
             exit(0);
-        if (letter == ':')
-            refuse("%s needs a value", argv[optind - 1]);
-        if (letter == '?')
-            refuse("unknown option '%s'; try 'fenceline %s --help'",
-                   optopt ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1], command->name);
-        if (!strchr(command->letters, letter))
-            refuse("%s takes no --%s", command->name, option_name(letter));
-        if (letter == OPTION_TARGET)
-            g_ptr_array_add(target_lists, optarg);
-        else if (letter == OPTION_WRITE_BASELINE)
-            set_option(&options, letter, new_baseline_name(command, argc, argv));
-        else
-            set_option(&options, letter, optarg);
+        if (!strstr(option->commands, command->name))
+            refuse("%s takes no --%s", command->name, option->name);
+        take_option(option, option->once == &options.new_baseline
+                                ? new_baseline_name(command, argc, argv)
+                                : optarg);
     }
     if (options.new_baseline && !*options.new_baseline &&
         !(options.new_baseline = options.baseline))
         refuse("--write-baseline needs the name of a file, or --baseline FILE beside it");
-    for (unsigned i = 0; i < target_lists->len; i++)
-        add_targets(&options, target_lists->pdata[i],
-                    strchr(command->letters, OPTION_ANY_EDITION) ? NULL : options.edition);
+    FOR_EACH(const char, list, target_lists) /* diff takes a processor of any edition */
+        add_targets(list, command == &diff_command ? NULL : options.edition);
     if (options.all_targets)
         g_ptr_array_set_size(options.targets, 0);
     for (unsigned i = 0; options.all_targets && i < processors_count; i++)
@@ -313,5 +269,5 @@ Options options_parse(const Command *command, const char *program, int argc, cha
     options.operand_count = argc - optind;
     if (options.operand_count && !command->takes_operands)
         refuse("%s takes no argument such as '%s'", command->name, *options.operands);
-    return options;
+    return &options;
 }

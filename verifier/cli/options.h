@@ -7,37 +7,6 @@
 
 enum { STATUS_REFUSED = 2 };
 
-/* A command lists the options that it takes by these letters. */
-typedef enum OptionLetter {
-    OPTION_ADVICE = 'A',
-    OPTION_ANY_EDITION = '*', /* no option: --target may name a processor of any edition */
-    OPTION_BASELINE = 'B',
-    OPTION_COMPILER = 'C',
-    OPTION_FROM = 'D',
-    OPTION_EDITION = 'E',
-    OPTION_FORMAT = 'F',
-    OPTION_DUMP = 'G',
-    OPTION_FUNCTION = 'H',
-    OPTION_IR = 'I',
-    OPTION_LANGUAGE = 'L',
-    OPTION_MODE = 'M',
-    OPTION_WRITE_BASELINE = 'N',
-    OPTION_OUT = 'O',
-    OPTION_PROBE = 'P',
-    OPTION_SUITE = 'S',
-    OPTION_TARGET = 'T',
-    OPTION_ACCEPT_UNCHECKED = 'U',
-    OPTION_TIMEOUT = 'W',
-    OPTION_DEFINE = 'd',
-    OPTION_FAIL_ON = 'f',
-    OPTION_HELP = 'h',
-    OPTION_INCLUDE = 'i',
-    OPTION_JOBS = 'j',
-    OPTION_ONLY = 'n',
-    OPTION_OUTPUT = 'o',
-    OPTION_SKIP = 's'
-} OptionLetter;
-
 typedef struct Options {
     const char *program;
     GPtrArray *compilers; /* each command once */
@@ -52,26 +21,25 @@ typedef struct Options {
     GPtrArray *include_folders, *definitions;
     GPtrArray *only, *skip; /* the names of rules and groups */
     uint32_t architectures; /* those that --target names, as bits */
-    bool all_targets, advice, has_timeout, accepts_unchecked, tolerates_warnings;
+    bool all_targets, advice, accepts_unchecked, tolerates_warnings;
     const Edition *edition;
     Format format;
     unsigned jobs;
-    double timeout;
+    double timeout; /* 0 unless it is given */
     char **operands;
     int operand_count;
     int after_dashes; /* how many of them follow -- */
 } Options;
 
 typedef struct Command {
-    const char *name, *letters, *usage;
+    const char *name, *usage;
     bool takes_operands;
     int (*run)(const Options *options, FILE *out);
 } Command;
 
-/* `argv[0]` is the command's name. Exits after --help, and on a mistake. */
-Options options_parse(const Command *command, const char *program, int argc, char **argv);
-
-void options_clear(Options *options);
+/* `argv[0]` is the command's name. Exits after --help, and on a mistake. The options last as long
+ * as the process. */
+const Options *options_parse(const Command *command, const char *program, int argc, char **argv);
 
 /* Prints a message and exits with STATUS_REFUSED. */
 _Noreturn void refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -85,5 +53,8 @@ const Processor *require_processor(const char *name, const Edition *edition);
 const Mode *require_mode(const Processor *processor, const char *name);
 const Language *require_language(const char *name);
 unsigned require_choice(const char *what, const char *given, NameList names);
+
+extern const Command check_command, conform_command, diff_command, explain_command, probes_command,
+    show_command;
 
 #endif

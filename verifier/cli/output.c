@@ -1,6 +1,6 @@
 #include "cli/output.h"
 
-#include "base/files.h"
+#include "base/janitor.h"
 #include "cli/options.h"
 #include "input/container/input.h"
 

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/targets.h"
 #include "conform/folder.h"
 #include "conform/suite.h"
@@ -15,7 +15,7 @@ static int print_module(const Options *options, FILE *out) {
         chosen = probes_of(target, options->probe);
     }
     if (!chosen || !chosen->len)
-        refuse_no_probes(options);
+        refuse("%s", why_no_probes(options, NULL));
     g_autoptr(GString) module =
         target->suite->write(target, (Probe *)(void *)chosen->data, chosen->len);
     fputs(module->str, out);
@@ -33,7 +33,7 @@ static int write_folder(const Options *options, FILE *out) {
     if (problem)
         refuse("%s", problem);
     if (!count)
-        refuse_no_probes(&own);
+        refuse("%s", why_no_probes(&own, NULL));
     fprintf(out,
             "%u probes. Run one of the folder's compile-*.sh, then: fenceline conform --from DIR\n",
             count);
@@ -45,7 +45,7 @@ static int run(const Options *options, FILE *out) {
 }
 
 const Command probes_command = {
-    "probes", "ELMOPSTo",
+    "probes",
     "usage: fenceline probes --target T [OPTION...] [-o FILE]\n"
     "       fenceline probes --out DIR [--target T[,T]] [OPTION...]\n"
     "\n"

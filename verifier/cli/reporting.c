@@ -1,7 +1,7 @@
 #include "cli/reporting.h"
 
+#include "base/mapping.h"
 #include "cli/output.h"
-#include "cli/rules.h"
 #include "report/baseline.h"
 #include "report/writers.h"
 
@@ -13,16 +13,14 @@
 enum { MOST_BASELINE_MEBIBYTES = 256 };
 
 static GString *read_whole(const char *path) {
-    FILE *file = fopen(path, "re");
-    GString *text = g_string_new(NULL);
-    char block[1 << 16];
-    for (size_t size; file && (size = fread(block, 1, sizeof block, file));)
-        if (g_string_append_len(text, block, (gssize)size)->len >> 20 >= MOST_BASELINE_MEBIBYTES)
-            refuse("%s: a baseline must be smaller than %d MiB", path, MOST_BASELINE_MEBIBYTES);
-    if (!file || ferror(file))
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    GString *text = file < 0 ? NULL : read_rest(file, (MOST_BASELINE_MEBIBYTES << 20) - 1);
+    if (!text && errno == EFBIG)
+        refuse("%s: a baseline must be smaller than %d MiB", path, MOST_BASELINE_MEBIBYTES);
+    if (!text)
         refuse("%s: cannot be read: %s%s", path, g_strerror(errno),
                errno == ENOENT ? "; --write-baseline makes a baseline" : "");
-    fclose(file);
+    close(file);
     return text;
 }
 
@@ -86,10 +84,8 @@ static int lock_folder_of(const char *path) {
 /* What an incomplete run did not see would be lost from the file, or be missing in it. */
 static void write_baseline(const char *path, Report *report, BaselineScope scope) {
     if (report->refusals->len || !report->summary.functions) {
-        g_autofree char *message =
-            g_strdup_printf("%s: not written, since %s", path,
-                            report->refusals->len ? "an input was refused" : NOTHING_CHECKED);
-        report_add_refusal(report, message);
+        report_add_refusal(report, "%s: not written, since %s", path,
+                           report->refusals->len ? "an input was refused" : NOTHING_CHECKED);
         return;
     }
     Output output;

@@ -4,7 +4,6 @@
 
 #include "cli/options.h"
 
-#define REPORTING_LETTERS "BFNUfns"
 #define REPORTING_OPTIONS                                                                          \
     "  --format F        text, tap, json, sarif, junit or html\n"                                  \
     "  --fail-on S       warning, the default, or error: the least that fails the run\n"           \
@@ -25,5 +24,8 @@ void reporting_spare_inputs(const Options *options, const Report *report);
 
 /* Gives the exit status. */
 int reporting_finish(const Options *options, Report *report, FILE *out);
+
+/* rules.c: what --only and --skip leave on. Exits on a mistake. */
+RuleSelection rules_chosen(const Options *options, unsigned places);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/rules.h"
+#include "cli/reporting.h"
 
 /* Marks the rules that a name stands for. Gives the rule, or RULE_COUNT for a group. */
 static RuleId mark_rules(const char *name, bool marks[RULE_COUNT]) {

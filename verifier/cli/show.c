@@ -1,8 +1,8 @@
 /* `fenceline show`: the sequences of the cells that some words select. */
 #include "cli/show.h"
-#include "cli/commands.h"
+#include "cli/options.h"
 #include "conform/probe.h"
-#include "report/sequence.h"
+#include "report/answers.h"
 
 enum { ANY = -1 };
 
@@ -79,12 +79,6 @@ static bool is_selected(const Selection *selection, const Cell *cell) {
            cell->nontemporal >= selection->nontemporal && cell->returns >= selection->returns;
 }
 
-static void select_cells(const Selection *selection, GPtrArray *selected) {
-    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
-        if (is_selected(selection, cell))
-            g_ptr_array_add(selected, (gpointer)cell);
-}
-
 static _Noreturn void refuse_word(const char *word) {
     GString *known = g_string_new(NULL);
     const NameList axes[] = {NAMES(operation_names, OPERATION_COUNT),
@@ -119,8 +113,9 @@ static int run(const Options *options, FILE *out) {
             refuse_word(options->operands[i]);
     const Mode *only_mode = selection.mode ? require_mode(processor, selection.mode) : NULL;
 
-    if (!selected->len)
-        select_cells(&selection, selected);
+    for (unsigned i = 0, count = selected->len ? 0 : cells_count; i < count; i++)
+        if (is_selected(&selection, &cells[i]))
+            g_ptr_array_add(selected, (gpointer)&cells[i]);
     SequenceQuery query = {processor, only_mode, options->edition, selected};
     if (!(options->format == FORMAT_JSON ? sequences_write_json : sequences_write_text)(&query,
                                                                                         out)) {
@@ -131,7 +126,7 @@ static int run(const Options *options, FILE *out) {
 }
 
 const Command show_command = {
-    "show", "EFMo",
+    "show",
     "usage: fenceline show TARGET [OPERATION [ORDERING [SCOPE [SPACE]]]] [OPTION...]\n"
     "       fenceline show SPACE [LANGUAGE...] [TARGET...] [OPTION...]\n"
     "\n"

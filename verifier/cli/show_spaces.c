@@ -1,6 +1,6 @@
 #include "cli/show.h"
 
-#include "report/spaces.h"
+#include "report/answers.h"
 #include "target/dialect.h"
 
 static bool is_among(const char *word, const char *choices) {

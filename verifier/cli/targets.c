@@ -78,12 +78,9 @@ static uint32_t chosen_architectures(const Options *options, const Suite *suite)
 /* A suite that spans architectures takes a virtual processor for its architecture. */
 static uint32_t remove_virtual(GPtrArray *chosen) {
     uint32_t whole = 0;
-    for (unsigned i = chosen->len; i-- > 0;) {
-        const Processor *processor = chosen->pdata[i];
-        if (!dialect_of(processor))
-            continue;
-        whole |= architecture_bit(space_map_architecture(g_ptr_array_remove_index(chosen, i)));
-    }
+    for (unsigned i = chosen->len; i-- > 0;)
+        if (dialect_of(chosen->pdata[i]))
+            whole |= architecture_bit(space_map_architecture(g_ptr_array_remove_index(chosen, i)));
     return whole;
 }
 
@@ -164,9 +161,4 @@ char *why_no_probes(const Options *options, const Compiler *compiler) {
     if (compiler)
         g_string_append_printf(text, ", among those that %s takes", compiler->kind->name);
     return g_string_free(text, FALSE);
-}
-
-void refuse_no_probes(const Options *options) {
-    g_autofree char *why = why_no_probes(options, NULL);
-    refuse("%s", why);
 }

@@ -12,8 +12,7 @@ GArray *targets_chosen(const Options *options, const Compiler *compiler);
 /* Whether the options leave a target in, as they narrow a folder of probes. Exits on a mistake. */
 bool target_is_chosen(const Options *options, const Target *target);
 
-/* Why the selection holds no probe: as a new string, and with no compiler as a refusal. */
+/* A new string: why the selection holds no probe. `compiler` may be NULL. */
 char *why_no_probes(const Options *options, const Compiler *compiler);
-_Noreturn void refuse_no_probes(const Options *options);
 
 #endif

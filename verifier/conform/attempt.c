@@ -43,7 +43,8 @@ void attempt_judge_code(const Attempt *attempt, ProbeOutcome *outcome, Code *cod
     outcome->is_settled = outcome->is_judged = true;
 }
 
-static void judge_listing(const Attempt *attempt, const Listing *listing) {
+static void judge_listing(const Attempt *attempt, const char *text, size_t size) {
+    g_autoptr(Listing) listing = listing_read(text, size);
     g_autoptr(GArray) buffer = g_array_new(FALSE, FALSE, sizeof(Instruction));
     for (unsigned i = 0; i < listing->functions->len; i++) {
         const ListedFunction *function = listing_function(listing, i);
@@ -77,23 +78,23 @@ static void judge_unit(const Attempt *attempt, const char *bytes, size_t size) {
                         NULL);
 }
 
-void attempt_judge_text(const Attempt *attempt, const char *text, size_t size) {
+static void judge_other(const Attempt *attempt, const char *text) {
     const Target *target = attempt->target;
-    if (dialect_of(target->processor)) {
-        judge_unit(attempt, text, size);
-        return;
-    }
-    if (probe_wants_assembly(attempt->probes)) {
-        g_autoptr(Listing) listing = listing_read(text, size);
-        judge_listing(attempt, listing);
-        return;
-    }
     for (unsigned i = 0; i < attempt->count; i++) {
         ProbeOutcome *outcome = attempt->open[i];
         outcome->findings =
             target->suite->judge_text(target, &outcome->probe, outcome->symbol, text);
         outcome->is_settled = outcome->is_judged = true;
     }
+}
+
+void attempt_judge_text(const Attempt *attempt, const char *text, size_t size) {
+    if (dialect_of(attempt->target->processor))
+        judge_unit(attempt, text, size);
+    else if (probe_wants_assembly(attempt->probes))
+        judge_listing(attempt, text, size);
+    else
+        judge_other(attempt, text);
 }
 
 char *attempt_stray_error(const Attempt *attempt, const char *messages) {

@@ -49,4 +49,20 @@ void batch_run(Batch *batch, Driver *driver);
 char *driver_try_target(Driver *driver, const Target *target, const Probe *example,
                         bool *is_refusal);
 
+/* features.c: two probes of each feature, tried before the batches so that those of a feature that
+ * the compiler lacks need not be isolated one by one. A feature is a scope, or one kind of
+ * operation on one address space. */
+typedef struct Witnesses {
+    Batch *batch;
+    GHashTable *first, *last; /* from a feature to a ProbeOutcome */
+} Witnesses;
+
+Witnesses witnesses_try(Driver *driver, const Target *target, const Probe *probes, unsigned count);
+void witnesses_clear(Witnesses *witnesses);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Witnesses, witnesses_clear)
+
+/* As driver_try_target, for a cell. A feature is lacking when the compiler declines both its
+ * witnesses, or crashes on both. */
+char *witnesses_find_lack(const Witnesses *witnesses, const Cell *cell, bool *is_refusal);
+
 #endif

@@ -1,5 +1,6 @@
 #include "conform/compile.h"
 
+#include "base/printable.h"
 #include "conform/suite.h"
 
 /* The products of compiler-steps.csv. */
@@ -53,20 +54,17 @@ static GBytes *run(const Compilation *compilation, const Language *language, con
     compiler.flags = flags;
     g_clear_pointer(problem, g_free);
     if (!compiler_input(compiler.kind, language, target.architecture, PROGRAMS.name) ||
-        !compiler_next_step(compiler.kind, product, NULL)) {
-        *problem = g_strdup_printf("%s: check cannot make %s compile %s", path, compiler.kind->name,
-                                   language->title);
-        return NULL;
-    }
+        !compiler_next_step(compiler.kind, product, NULL))
+        return fail_with(problem, "%s: check cannot make %s compile %s", path, compiler.kind->name,
+                         language->title);
     g_auto(Process) process =
         compiler_run(&compiler, &target, &probe, input, compilation->time_limit);
     if (process_succeeded(&process))
         return g_bytes_new(process.output->str, process.output->len);
     g_autofree char *ending = process_describe_ending(&process),
                     *error = process_first_error(&process);
-    *problem = g_strdup_printf("%s: %s %s for %s: %.400s", path, compiler.words[0], ending,
-                               compilation->processor->name, error);
-    return NULL;
+    return fail_with(problem, "%s: %s %s for %s: %.400s", path, compiler.words[0], ending,
+                     compilation->processor->name, error);
 }
 
 /* The flags that still mean something once the source is IR. */
@@ -93,10 +91,8 @@ static GBytes *get_ir(const Compilation *compilation, const Language *language, 
 Program *compile_program(const Compilation *compilation, const char *path, GBytes **assembly,
                          char **problem) {
     const Language *language = compilation->language ? compilation->language : language_of(path);
-    if (!language) {
-        *problem = g_strdup_printf("%s: its extension names no language; give --language", path);
-        return NULL;
-    }
+    if (!language)
+        return fail_with(problem, "%s: its extension names no language; give --language", path);
     g_autoptr(GBytes) ir = get_ir(compilation, language, path, problem);
     g_autoptr(Program) program = ir ? program_read(path, ir, true, problem) : NULL;
     if (!program)

@@ -1,5 +1,6 @@
 #include "conform/compiler.h"
 
+#include "base/printable.h"
 #include "conform/suite.h"
 
 #include <errno.h>
@@ -90,8 +91,7 @@ static char *ask(Compiler *compiler, const char *command, double time_limit, cha
     if (process.ending == ENDING_EXITED)
         return g_strconcat(process.output->str, "\n", process.errors->str, NULL);
     g_autofree char *line = command_line(argv), *ending = process_describe_ending(&process);
-    *problem = g_strdup_printf("%s: %s", line, ending);
-    return NULL;
+    return fail_with(problem, "%s: %s", line, ending);
 }
 
 static void recognise(Compiler *compiler, const char *version) {
@@ -114,9 +114,8 @@ static bool find_helper(Compiler *compiler, double time_limit, char **problem) {
     compiler->helper = line_around(answer, answer);
     if (g_file_test(compiler->helper, G_FILE_TEST_IS_EXECUTABLE))
         return true;
-    *problem = g_strdup_printf("%s has no GPU compiler installed: it cannot find '%.200s'",
-                               compiler->words[0], compiler->helper);
-    return false;
+    return fail_with(problem, "%s has no GPU compiler installed: it cannot find '%.200s'",
+                     compiler->words[0], compiler->helper);
 }
 
 Compiler *compiler_open(const char *command, double time_limit, char **problem) {
@@ -124,20 +123,18 @@ Compiler *compiler_open(const char *command, double time_limit, char **problem) 
     g_autoptr(GError) error = NULL;
     if (g_file_test(command, G_FILE_TEST_IS_REGULAR) && strchr(command, '/')) {
         compiler->words = g_strsplit(command, "\n", 1); /* a path, whatever spaces it holds */
-    } else if (!g_shell_parse_argv(command, NULL, &compiler->words, &error)) {
-        *problem = g_strdup_printf("--compiler '%s': %s", command, error->message);
-        return NULL;
-    }
+    } else if (!g_shell_parse_argv(command, NULL, &compiler->words, &error))
+        return fail_with(problem, "--compiler '%s': %s", command, error->message);
     g_autofree char *version = ask(compiler, "{compiler} --version", time_limit, problem);
     if (!version)
         return NULL;
     recognise(compiler, version);
     if (!compiler->kind) {
         g_autofree char *first_line = line_around(version, g_strchug(version));
-        *problem = g_strdup_printf("%s: not a kind of compiler that fenceline can drive; its "
-                                   "--version says '%.200s'",
-                                   command, first_line);
-        return NULL;
+        return fail_with(problem,
+                         "%s: not a kind of compiler that fenceline can drive; its "
+                         "--version says '%.200s'",
+                         command, first_line);
     }
     const char *list_targets = compiler->kind->list_targets;
     if (compiler->kind->helper && !find_helper(compiler, time_limit, problem))

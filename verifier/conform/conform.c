@@ -2,9 +2,9 @@
 
 #include "base/pipeline.h"
 #include "base/progress.h"
-#include "conform/features.h"
+#include "conform/batch.h"
 #include "conform/folder.h"
-#include "conform/probe_ir.h"
+#include "conform/source.h"
 #include "conform/suite.h"
 
 #include <inttypes.h>
@@ -109,21 +109,19 @@ static void add_probe(Batch *batch, Probe probe, const char *obstacle, bool is_r
         outcome->findings = findings_add(NULL, finding_new(RULE_COMPILER_CRASH, "%s", obstacle));
 }
 
-static void add_batches(Run *run, Pipeline *pipeline, const Target *target, const GArray *probes) {
-    if (!probes->len)
-        return;
-    const Probe *next = (const Probe *)(void *)probes->data, *end = next + probes->len;
+static void add_batches(Run *run, Pipeline *pipeline, const Target *target, const Probe *next,
+                        const Probe *end) {
     bool is_refusal = false;
     g_autofree char *obstacle = driver_try_target(&run->driver, target, next, &is_refusal);
-    g_autoptr(GHashTable) lacking =
-        obstacle ? NULL : features_find_lacking(&run->driver, target, probes);
+    g_auto(Witnesses) witnesses =
+        witnesses_try(&run->driver, target, next, obstacle ? 0 : end - next);
     while (next < end) {
         Batch *batch = batch_new(target);
         for (const Probe *first = next;
              next < end && batch->count < BATCH_SIZE && probes_go_together(first, next); next++) {
-            const Lack *lack = obstacle ? NULL : features_lack_of(lacking, next->cell);
-            add_probe(batch, *next, lack ? lack->reason : obstacle,
-                      lack ? lack->is_refusal : is_refusal);
+            g_autofree char *lack =
+                obstacle ? NULL : witnesses_find_lack(&witnesses, next->cell, &is_refusal);
+            add_probe(batch, *next, lack ? lack : obstacle, is_refusal);
         }
         pipeline_add(pipeline, batch);
     }
@@ -131,24 +129,20 @@ static void add_batches(Run *run, Pipeline *pipeline, const Target *target, cons
 
 static void add_batches_by_need(Run *run, Pipeline *pipeline, const Target *target,
                                 const GArray *probes) {
-    const char *(*need_of)(const Probe *) = target->suite->need_of;
-    g_autoptr(GArray) alike = g_array_new(FALSE, FALSE, sizeof(Probe));
-    for (unsigned i = 0; i < probes->len; i++) {
-        const Probe *probe = &g_array_index(probes, Probe, i);
-        g_array_append_vals(alike, probe, 1);
-        if (i + 1 == probes->len || (need_of && g_strcmp0(need_of(probe), need_of(probe + 1)))) {
-            add_batches(run, pipeline, target, alike);
-            g_array_set_size(alike, 0);
+    const Probe *list = (const Probe *)(void *)probes->data;
+    for (unsigned first = 0, end = 1; end <= probes->len; end++)
+        if (end == probes->len || !probes_need_alike(target->suite, &list[first], &list[end])) {
+            add_batches(run, pipeline, target, &list[first], &list[end]);
+            first = end;
         }
-    }
 }
 
 static GArray *probes_to_run(const ConformSettings *settings, const Target *target) {
     GArray *probes = probes_of(target, settings->pattern);
     unsigned kept = 0;
-    for (unsigned i = 0; i < probes->len; i++)
-        if (compiler_kind_takes(settings->compiler->kind, target, &g_array_index(probes, Probe, i)))
-            g_array_index(probes, Probe, kept++) = g_array_index(probes, Probe, i);
+    FOR_EACH(const Probe, probe, probes)
+        if (compiler_kind_takes(settings->compiler->kind, target, probe))
+            g_array_index(probes, Probe, kept++) = *probe;
     return g_array_set_size(probes, kept);
 }
 
@@ -176,13 +170,12 @@ void conform_folder(const ConformSettings *settings, const GPtrArray *files, Rep
         run.total += ((const FolderFile *)files->pdata[i])->probes->len;
     Pipeline *pipeline =
         pipeline_new(settings->jobs, settings->jobs * BATCHES_PER_JOB, work, finish, &run);
-    for (unsigned i = 0; i < files->len; i++) {
-        const FolderFile *file = files->pdata[i];
+    FOR_EACH(const FolderFile, file, files) {
         Batch *batch = batch_new(&file->target);
         batch->stem = file->stem;
-        for (unsigned k = 0; k < file->probes->len; k++)
-            batch_add(batch, g_array_index(file->probes, Probe, k))->is_hidden = !probe_matches(
-                &file->target, &g_array_index(file->probes, Probe, k), settings->pattern);
+        FOR_EACH(const Probe, probe, file->probes)
+            batch_add(batch, *probe)->is_hidden =
+                !probe_matches(&file->target, probe, settings->pattern);
         pipeline_add(pipeline, batch);
     }
     pipeline_end(pipeline);

@@ -6,10 +6,10 @@
 #include "target/report.h"
 
 typedef struct ConformSettings {
-    const Compiler *compiler; /* NULL for a folder */
-    const char *program;      /* how the user calls fenceline, for reproducers */
-    const GArray *targets;    /* of Target; probes that the compiler does not take are left out */
-    const char *pattern;      /* for the symbols of the probes, or NULL */
+    Compiler *compiler;  /* NULL for a folder */
+    const char *program; /* how the user calls fenceline, for reproducers */
+    GArray *targets;     /* of Target; probes that the compiler does not take are left out */
+    const char *pattern; /* for the symbols of the probes, or NULL */
     unsigned jobs;
     double time_limit;
 } ConformSettings;

@@ -1,14 +1,9 @@
-#include "conform/features.h"
+#include "conform/batch.h"
 
+#include "conform/source.h"
 #include "target/finding.h"
 
-#include "conform/probe_ir.h"
-
 enum { FEATURES_PER_CELL = 2 };
-
-typedef struct Witnesses {
-    ProbeOutcome *first, *last;
-} Witnesses;
 
 /* Never NULL, and different for every feature. */
 static gpointer feature_of(const Cell *cell, unsigned which) {
@@ -26,22 +21,19 @@ static ProbeOutcome *add_witness(Batch *batch, Probe probe) {
 }
 
 /* Walks the probes that go with the first one way, and takes the first with each feature. */
-static void choose_witnesses(GHashTable *by_feature, Batch *batch, const GArray *probes,
-                             bool backwards) {
-    const Probe *list = (const Probe *)(void *)probes->data;
-    for (unsigned i = 0; i < probes->len * FEATURES_PER_CELL && batch->count < BATCH_SIZE; i++) {
+static GHashTable *choose_witnesses(Batch *batch, const Probe *probes, unsigned count,
+                                    bool backwards) {
+    GHashTable *by_feature = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < count * FEATURES_PER_CELL && batch->count < BATCH_SIZE; i++) {
         unsigned position = i / FEATURES_PER_CELL;
-        Probe probe = list[backwards ? probes->len - 1 - position : position];
-        if (!probe.cell || !probes_go_together(&probe, list))
+        Probe probe = probes[backwards ? count - 1 - position : position];
+        if (!probe.cell || !probes_go_together(&probe, probes))
             continue;
         gpointer feature = feature_of(probe.cell, i % FEATURES_PER_CELL);
-        Witnesses *witnesses = g_hash_table_lookup(by_feature, feature);
-        if (!witnesses)
-            g_hash_table_insert(by_feature, feature, witnesses = g_new0(Witnesses, 1));
-        ProbeOutcome **witness = backwards ? &witnesses->last : &witnesses->first;
-        if (!*witness)
-            *witness = add_witness(batch, probe);
+        if (!g_hash_table_contains(by_feature, feature))
+            g_hash_table_insert(by_feature, feature, add_witness(batch, probe));
     }
+    return by_feature;
 }
 
 static const char *crash_message(const ProbeOutcome *outcome) {
@@ -49,46 +41,31 @@ static const char *crash_message(const ProbeOutcome *outcome) {
     return finding && finding->rule == RULE_COMPILER_CRASH ? finding->message : NULL;
 }
 
-static void add_lack(GHashTable *lacking, gpointer feature, bool is_refusal, const char *preface,
-                     const char *reason) {
-    size_t size = strlen(preface) + strlen(reason) + 1;
-    Lack *lack = g_malloc(sizeof *lack + size);
-    lack->is_refusal = is_refusal;
-    g_snprintf(lack->reason, size, "%s%s", preface, reason);
-    g_hash_table_insert(lacking, feature, lack);
-}
-
-GHashTable *features_find_lacking(Driver *driver, const Target *target, const GArray *probes) {
-    GHashTable *lacking = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+Witnesses witnesses_try(Driver *driver, const Target *target, const Probe *probes, unsigned count) {
     /* A front end names all that it declines in one run, and what it lacks is a spelling. */
-    if (probes->len <= BATCH_SIZE || !is_llvm_ir(target->language))
-        return lacking;
-    g_autoptr(GHashTable) by_feature = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Batch *batch = batch_new(target);
-    choose_witnesses(by_feature, batch, probes, false);
-    choose_witnesses(by_feature, batch, probes, true);
-    batch_run(batch, driver);
-
-    GHashTableIter next;
-    gpointer feature, value;
-    for (g_hash_table_iter_init(&next, by_feature);
-         g_hash_table_iter_next(&next, &feature, &value);) {
-        const Witnesses *witnesses = value;
-        if (!witnesses->first || !witnesses->last)
-            continue;
-        const char *first = crash_message(witnesses->first), *last = crash_message(witnesses->last);
-        if (witnesses->first->unsupported && witnesses->last->unsupported)
-            add_lack(lacking, feature, true, "", witnesses->first->unsupported);
-        else if (first && last && witnesses->first != witnesses->last)
-            add_lack(lacking, feature, false, "not tried, since on others of its kind ", first);
-    }
-    batch_free(batch);
-    return lacking;
+    count = count > BATCH_SIZE && is_llvm_ir(target->language) ? count : 0;
+    Witnesses witnesses = {.batch = batch_new(target)};
+    witnesses.first = choose_witnesses(witnesses.batch, probes, count, false);
+    witnesses.last = choose_witnesses(witnesses.batch, probes, count, true);
+    batch_run(witnesses.batch, driver);
+    return witnesses;
 }
 
-const Lack *features_lack_of(GHashTable *lacking, const Cell *cell) {
-    if (!cell)
-        return NULL;
-    const Lack *lack = g_hash_table_lookup(lacking, feature_of(cell, 1));
-    return lack ? lack : g_hash_table_lookup(lacking, feature_of(cell, 0));
+void witnesses_clear(Witnesses *witnesses) {
+    batch_free(witnesses->batch);
+    g_hash_table_unref(witnesses->first);
+    g_hash_table_unref(witnesses->last);
+}
+
+char *witnesses_find_lack(const Witnesses *witnesses, const Cell *cell, bool *is_refusal) {
+    for (unsigned which = FEATURES_PER_CELL; cell && which-- > 0;) {
+        const ProbeOutcome *first = g_hash_table_lookup(witnesses->first, feature_of(cell, which));
+        const ProbeOutcome *last = g_hash_table_lookup(witnesses->last, feature_of(cell, which));
+        if ((*is_refusal = first && last && first->unsupported && last->unsupported))
+            return g_strdup(first->unsupported);
+        if (first && last && first != last && crash_message(first) && crash_message(last))
+            return g_strconcat("not tried, since on others of its kind ", crash_message(first),
+                               NULL);
+    }
+    return NULL;
 }

@@ -1,3 +1,4 @@
+#include "base/printable.h"
 #include "conform/attempt.h"
 #include "conform/folder.h"
 #include "conform/suite.h"
@@ -8,13 +9,6 @@ typedef struct OutputVisitor {
     ModuleSettings settings;
     char *problem; /* the first one */
 } OutputVisitor;
-
-static void note_problem(OutputVisitor *visitor, char *problem) {
-    if (visitor->problem)
-        g_free(problem);
-    else
-        visitor->problem = problem;
-}
 
 /* Code of another mode would draw false alarms, and one kernel tells for the whole file. */
 static const Mode *mode_of(Module *module, Workspace *workspace) {
@@ -31,8 +25,7 @@ static void judge_module(OutputVisitor *visitor, Module *module) {
     g_auto(Workspace) workspace = {0};
     const Mode *mode = mode_of(module, &workspace), *due = visitor->attempt->target->mode;
     if (mode && mode != due) {
-        note_problem(visitor, g_strdup_printf("was compiled for %s mode, not for %s", mode->name,
-                                              due->name));
+        fail_with(&visitor->problem, "was compiled for %s mode, not for %s", mode->name, due->name);
         return;
     }
     for (size_t i = 0; i < module->function_count; i++) {
@@ -65,7 +58,7 @@ static void visit_input(Input *input, void *context) {
         return;
     }
     if (input->kind != INPUT_TEXT && input->kind != INPUT_CODE_OBJECT) {
-        note_problem(visitor, g_strconcat("cannot be read: ", input->problem, NULL));
+        fail_with(&visitor->problem, "cannot be read: %s", input->problem ? input->problem : "");
         return;
     }
     if (input->kind == INPUT_TEXT && judge_wrapped(visitor->attempt, input->bytes))
@@ -77,11 +70,10 @@ static void visit_input(Input *input, void *context) {
         judge_module(visitor, module);
         module_unref(module);
     } else if (failure.unselected) {
-        note_problem(visitor,
-                     g_strdup_printf("was compiled for %s, not for %s", failure.unselected->name,
-                                     visitor->attempt->target->processor->name));
+        fail_with(&visitor->problem, "was compiled for %s, not for %s", failure.unselected->name,
+                  visitor->attempt->target->processor->name);
     } else if (refusal) {
-        note_problem(visitor, g_strconcat("cannot be read", refusal, NULL));
+        fail_with(&visitor->problem, "cannot be read%s", refusal);
     }
 }
 

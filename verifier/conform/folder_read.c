@@ -25,10 +25,8 @@ static const Probe *find_probe(Known *known, const Target *target, const char *s
         known_clear(known);
         *known = (Known){*target, probes_of(target, NULL),
                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-        for (unsigned i = 0; i < known->probes->len; i++) {
-            Probe *probe = &g_array_index(known->probes, Probe, i);
+        FOR_EACH(Probe, probe, known->probes)
             g_hash_table_insert(known->by_symbol, probe_symbol(target, probe), probe);
-        }
     }
     return g_hash_table_lookup(known->by_symbol, symbol);
 }
@@ -73,8 +71,8 @@ static char *read_entry(FolderFile *file, const json_t *entry, const char *path,
         return g_strdup_printf("'%s' is not the name of a file of probes", source);
     if (!json_array_size(symbols) || json_array_size(symbols) > BATCH_SIZE)
         return g_strdup_printf("it must list from 1 to %d probes", BATCH_SIZE);
-    g_autofree char *stem = g_strndup(source, strrchr(source, '.') - source);
-    file->stem = g_strconcat(path, g_str_has_suffix(path, "/") ? "" : "/", stem, NULL);
+    file->stem = g_strdup_printf("%s%s%.*s", path, g_str_has_suffix(path, "/") ? "" : "/",
+                                 (int)(strrchr(source, '.') - source), source);
     for (size_t i = 0; i < json_array_size(symbols); i++) {
         const char *symbol = json_string_value(json_array_get(symbols, i));
         const Probe *probe = symbol ? find_probe(known, &file->target, symbol) : NULL;

@@ -3,7 +3,7 @@
 #include "conform/suite.h"
 #include "target/version.h"
 
-#include "base/files.h"
+#include "base/janitor.h"
 #include <jansson.h>
 
 #include <errno.h>
@@ -103,8 +103,7 @@ static void add_file(Writer *writer, const Target *target, const Probe *probes, 
 /* Nobody is there to isolate a probe that the compiler declines, so a file keeps to one scope and
  * one space. What a compiler lacks then costs few other probes. */
 static bool share_a_file(const Suite *suite, const Probe *first, const Probe *second) {
-    return probes_go_together(first, second) &&
-           (!suite->need_of || !g_strcmp0(suite->need_of(first), suite->need_of(second))) &&
+    return probes_go_together(first, second) && probes_need_alike(suite, first, second) &&
            (!first->cell || !second->cell ||
             (first->cell->scope == second->cell->scope &&
              first->cell->space == second->cell->space &&
@@ -148,19 +147,15 @@ static void write_scripts(Writer *writer) {
     }
 }
 
-/* Outputs of an earlier run would be taken for those of this one. */
-static char *prepare(const char *path) {
-    g_autoptr(GDir) existing = g_mkdir_with_parents(path, 0777) ? NULL : g_dir_open(path, 0, NULL);
-    if (!existing)
-        return g_strdup_printf("%s: cannot be written: %s", path, g_strerror(errno));
-    return g_dir_read_name(existing)
-               ? g_strdup_printf("%s: is not empty; give a new or an empty folder", path)
-               : NULL;
-}
-
 unsigned folder_write(const char *path, const GArray *targets, const char *pattern,
                       char **problem) {
-    if ((*problem = prepare(path)))
+    /* Outputs of an earlier run would be taken for those of this one. */
+    g_autoptr(GDir) existing = g_mkdir_with_parents(path, 0777) ? NULL : g_dir_open(path, 0, NULL);
+    *problem = !existing ? g_strdup_printf("%s: cannot be written: %s", path, g_strerror(errno))
+               : g_dir_read_name(existing)
+                   ? g_strdup_printf("%s: is not empty; give a new or an empty folder", path)
+                   : NULL;
+    if (*problem)
         return 0;
     g_autofree GString **scripts = g_new0(GString *, compilers_count);
     g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);

@@ -24,12 +24,21 @@ GArray *probes_of(const Target *target, const char *pattern) {
     GArray *probes = g_array_new(FALSE, FALSE, sizeof(Probe));
     target->suite->list(target, probes);
     unsigned kept = 0;
-    for (unsigned i = 0; i < probes->len; i++)
-        if (probe_matches(target, &g_array_index(probes, Probe, i), pattern))
-            g_array_index(probes, Probe, kept++) = g_array_index(probes, Probe, i);
+    FOR_EACH(const Probe, probe, probes)
+        if (probe_matches(target, probe, pattern))
+            g_array_index(probes, Probe, kept++) = *probe;
     return g_array_set_size(probes, kept);
 }
 
 bool probes_go_together(const Probe *first, const Probe *second) {
     return first->level == second->level && g_str_equal(first->product, second->product);
+}
+
+const Suite *const suites[] = {&sequences_suite, &address_spaces_suite, &barriers_suite, NULL};
+
+const Suite *suite_named(const char *name) {
+    const Suite *const *suite = suites;
+    while (*suite && g_ascii_strcasecmp((*suite)->name, name))
+        suite++;
+    return *suite;
 }

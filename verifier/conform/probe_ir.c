@@ -5,7 +5,8 @@
  * The markers have side effects, which keeps accesses on their side of them; a memory clobber
  * would add nothing and doubles llc's time. Pointers are typed: LLVM 14 and older need that, and
  * newer ones still read it. */
-#include "conform/probe_ir.h"
+#include "conform/source.h"
+#include "ir/names.h"
 
 #define SHARED_OPERANDS "{i32 addrspace(1)*, i32 addrspace(3)*, i32, float}"
 
@@ -17,6 +18,17 @@ static void append_order(GString *ir, const Cell *cell, const char *syncscope) {
     g_string_append_printf(ir, " %s", ordering_names[cell->ordering]);
     if (cell->failure != ORDERING_NONE)
         g_string_append_printf(ir, " %s", ordering_names[cell->failure]);
+}
+
+/* Under every key of ir-names.csv, the oldest first, since each release ignores all but its own. */
+static void append_fence_tags(GString *ir, const char *tag) {
+    gssize start = (gssize)g_string_append(ir, ", !mmra !{")->len;
+    for (const NameRow *row = ir_names_table; row->pattern; row++) {
+        g_autofree char *pair = g_strdup_printf("!{!\"%s\", !\"%s\"}%s", row->pattern, tag,
+                                                ir->len > (gsize)start ? ", " : "");
+        g_string_insert(ir, start, row->meaning == MEANS_FENCE_TAG ? pair : "");
+    }
+    g_string_append_c(ir, '}');
 }
 
 void append_ir_operation(GString *ir, const Cell *cell, const char *pointer,
@@ -43,10 +55,8 @@ void append_ir_operation(GString *ir, const Cell *cell, const char *pointer,
     append_order(ir, cell, syncscope);
     if (cell->operation != OPERATION_FENCE)
         g_string_append(ir, cell->nontemporal ? ", align 4, !nontemporal !{i32 1}" : ", align 4");
-    else if (spaces[cell->space].fence_tag) /* each release ignores the other spelling */
-        g_string_append_printf(
-            ir, ", !mmra !{!{!\"amdgpu-as\", !\"%s\"}, !{!\"amdgpu-synchronize-as\", !\"%s\"}}",
-            spaces[cell->space].fence_tag, spaces[cell->space].fence_tag);
+    else if (spaces[cell->space].fence_tag)
+        append_fence_tags(ir, spaces[cell->space].fence_tag);
     g_string_append(ir, cell->operation == OPERATION_CMPXCHG
                             ? "\n  %result = extractvalue {i32, i1} %pair, 0\n"
                             : "\n");

@@ -1,9 +1,8 @@
 /* Pointers arrive as arguments: a function's are divergent, so no access turns scalar, and GCC
  * takes every pointer for a global one in a function that is given none. The markers clobber
  * memory, so the optimiser moves no access across them and deletes none. */
-#include "conform/probe_source.h"
-
 #include "conform/source.h"
+
 #include "target/spaces.h"
 
 /* A new string, or NULL when the language has no documented way to point into the space. */
@@ -45,8 +44,17 @@ void append_source_statement(GString *text, const Probe *probe) {
 
 void append_source_pointer(GString *text, const Target *target, unsigned space, const char *type) {
     g_autofree char *qualifier = qualifier_for(target, &spaces[space]);
-    g_string_append_printf(text, ", %s%s%s *", qualifier ? qualifier : "",
-                           qualifier && *qualifier ? " " : "", type);
+    g_string_append_printf(text, ", %s%s%s *", SPACED(qualifier), type);
+}
+
+void append_source_heading(GString *text, const Target *target, const Probe *probe,
+                           const char *symbol) {
+    g_string_append_printf(text, "%s%svoid %s(int value", SPACED(target->language->function),
+                           symbol);
+    if (probe->cell->operation < OPERATION_FENCE) {
+        append_source_pointer(text, target, probe->cell->space, call_of(probe)->api->type);
+        g_string_append_c(text, 'p');
+    }
 }
 
 /* Appends a line for each of the spaces, with its name wherever the line has an @. */
@@ -65,14 +73,9 @@ static void append_marker(GString *text, const Target *target, int number) {
 
 static void append_probe(GString *text, const Target *target, const Probe *probe,
                          const char *symbol) {
-    const AtomicApi *api = call_of(probe)->api;
-    unsigned reachable = reachable_spaces(target, api), loaded = probe->is_loaded ? reachable : 0;
-    source_start_function(text, target->language);
-    g_string_append_printf(text, "void %s(int value", symbol);
-    if (probe->cell->operation != OPERATION_FENCE) {
-        append_source_pointer(text, target, probe->cell->space, api->type);
-        g_string_append_c(text, 'p');
-    }
+    unsigned reachable = reachable_spaces(target, call_of(probe)->api),
+             loaded = probe->is_loaded ? reachable : 0;
+    append_source_heading(text, target, probe, symbol);
     for (unsigned space = 0; space < spaces_count; space++)
         if (reachable >> space & 1) {
             append_source_pointer(text, target, space, "int");
@@ -96,10 +99,7 @@ static void append_probe(GString *text, const Target *target, const Probe *probe
 
 GString *probes_as_source(const Target *target, const Probe *probes, size_t count) {
     GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++) {
-        const char *header = call_of(&probes[i])->api->header;
-        if (header && !strstr(text->str, header))
-            g_string_append_printf(text, "%s\n", header);
-    }
+    for (size_t i = 0; i < count; i++)
+        source_require(text, call_of(&probes[i])->api->header);
     return source_file(text, target, probes, count, append_probe);
 }

@@ -1,7 +1,6 @@
 /* The sequences suite: probes for every cell, in LLVM IR and in each source language. */
 #include "conform/judge.h"
-#include "conform/probe_ir.h"
-#include "conform/probe_source.h"
+#include "conform/source.h"
 #include "conform/suite.h"
 
 static const uint8_t LEVELS[] = {2, 0};

@@ -5,8 +5,9 @@ static void append_if(GString *text, const char *words, char after) {
         g_string_append_c(g_string_append(text, words), after);
 }
 
-void source_start_function(GString *text, const Language *language) {
-    append_if(text, language->function, ' ');
+void source_require(GString *text, const char *line) {
+    if (line && !strstr(text->str, line))
+        append_if(text, line, '\n');
 }
 
 GString *source_file(GString *text, const Target *target, const Probe *probes, size_t count,

@@ -1,4 +1,4 @@
-/* The frame of probes in the languages of the C family. */
+/* Writing probes: in the languages of the C family, and in LLVM IR. */
 #ifndef FENCELINE_CONFORM_SOURCE_H
 #define FENCELINE_CONFORM_SOURCE_H
 
@@ -14,10 +14,44 @@ typedef void SourceWriter(GString *text, const Target *target, const Probe *prob
 GString *source_file(GString *text, const Target *target, const Probe *probes, size_t count,
                      SourceWriter *write);
 
-/* Appends what comes before the return type of a function that the device compiler is to emit. */
-void source_start_function(GString *text, const Language *language);
+/* Appends a line that a probe needs, such as an #include, unless it is NULL or there already. */
+void source_require(GString *text, const char *line);
+
+/* For "%s%s": words that may be NULL or empty, and a space after any. */
+#define SPACED(words) (words) ? (words) : "", (words) && *(words) ? " " : ""
 
 /* A new string. `values` is NULL, or pairs of a placeholder and its text or NULL, up to a NULL. */
 char *source_fill(const char *text, const char *const *values);
+
+/* probe_source.c: the sequences suite in source languages. Each probe has a SourceCell as its
+ * subject. */
+
+static inline const AtomicCall *call_of(const Probe *probe) {
+    return &atomic_calls[((const SourceCell *)probe->subject)->call];
+}
+
+GString *probes_as_source(const Target *target, const Probe *probes, size_t count);
+
+/* The probe's call, on p, value and result. */
+void append_source_statement(GString *text, const Probe *probe);
+
+/* Up to the parameters value and p, the second of which a fence or a barrier lacks. */
+void append_source_heading(GString *text, const Target *target, const Probe *probe,
+                           const char *symbol);
+
+/* A comma, and the type of a parameter that points into the space. */
+void append_source_pointer(GString *text, const Target *target, unsigned space, const char *type);
+
+/* probe_ir.c: the same as LLVM IR. */
+
+static inline bool is_llvm_ir(const Language *language) {
+    return g_str_equal(language->name, "llvm-ir");
+}
+
+/* On %p and %value, into %result. `pointer` is the type of %p, and `syncscope` may be NULL. */
+void append_ir_operation(GString *ir, const Cell *cell, const char *pointer, const char *syncscope);
+
+/* With no probes, the module holds one empty kernel. */
+GString *probes_as_ir(const Target *target, const Probe *probes, size_t count);
 
 #endif

@@ -1,8 +1,8 @@
 /* Judges the probes of the address-spaces suite. A departure from the tables is an error where a
  * document rules, and otherwise a note that says that none does. */
-#include "conform/probe_ir.h"
+#include "conform/judge.h"
+#include "conform/source.h"
 #include "conform/space_probes.h"
-#include "sequence/breach.h"
 
 #include <inttypes.h>
 
@@ -247,8 +247,15 @@ GPtrArray *space_judge_text(const Target *target, const Probe *probe, const char
     return g_str_equal(probe->product, PRODUCT_IR) ? judge_ir(&at) : judge_messages(&at);
 }
 
-static GPtrArray *wrong_instruction(const Probe *probe, const SpaceReach *reach, Finding *finding,
+/* Takes `instruction`. It and its class are NULL where the access is gone. */
+static GPtrArray *wrong_instruction(const Target *target, const Probe *probe, const char *class,
                                     char *instruction) {
+    const AddressSpace *space = space_probe_number(target, probe)->space;
+    const SpaceReach *reach = space_reach(space, target->profile->isa);
+    Finding *finding =
+        finding_new(RULE_WRONG_SPACE_INSTRUCTION, "%s %s memory became %s%s",
+                    probe->question == ASK_LOAD ? "a load from" : "a store to", space->name,
+                    class ? "a " : "no instruction that reaches it", class ? class : "");
     finding->probe_shape[0] = space_probe_question(probe);
     finding->table_row = string_at(reach->row);
     finding->expected = g_strdup(string_at(reach->class_names));
@@ -260,13 +267,9 @@ static GPtrArray *wrong_instruction(const Probe *probe, const SpaceReach *reach,
 }
 
 /* The probe has one access, so every access in its code must be a permitted one. */
-GPtrArray *space_judge_code(const Target *target, const Probe *probe, const Code *code) {
-    g_auto(Cfg) graph = cfg_build(code);
-    if (graph.unreadable != NO_INSTRUCTION)
-        return findings_add(NULL, finding_unreadable(&graph));
-    const AddressSpace *space = space_probe_number(target, probe)->space;
-    const SpaceReach *reach = space_reach(space, code->isa);
-    const char *noun = probe->question == ASK_LOAD ? "a load from" : "a store to";
+static GPtrArray *judge_accesses(const Target *target, const Probe *probe, const Cfg *graph) {
+    const Code *code = graph->code;
+    const SpaceReach *reach = space_reach(space_probe_number(target, probe)->space, code->isa);
     Effect opposite = probe->question == ASK_LOAD ? EFFECT_STORE : EFFECT_LOAD;
     bool is_performed = false;
     for (uint32_t i = 0; i < code->count; i++) {
@@ -275,17 +278,11 @@ GPtrArray *space_judge_code(const Target *target, const Probe *probe, const Code
         bool is_permitted = reach->classes[id / 64] >> id % 64 & 1;
         is_performed |= is_permitted && class->effect != opposite;
         if (is_access(class) && !is_permitted && !code_is_frame_access(code, i))
-            return wrong_instruction(probe, reach,
-                                     finding_new(RULE_WRONG_SPACE_INSTRUCTION,
-                                                 "%s %s memory became a %s", noun, space->name,
-                                                 class->name),
-                                     code_text(code, i));
+            return wrong_instruction(target, probe, class->name, code_text(code, i));
     }
-    return is_performed ? NULL
-                        : wrong_instruction(probe, reach,
-                                            finding_new(RULE_WRONG_SPACE_INSTRUCTION,
-                                                        "%s %s memory became no instruction that "
-                                                        "reaches it",
-                                                        noun, space->name),
-                                            NULL);
+    return is_performed ? NULL : wrong_instruction(target, probe, NULL, NULL);
+}
+
+GPtrArray *space_judge_code(const Target *target, const Probe *probe, const Code *code) {
+    return judge_readable(target, probe, code, judge_accesses);
 }

@@ -1,24 +1,23 @@
 #include "conform/space_probes.h"
 
-#include "conform/probe_ir.h"
 #include "conform/source.h"
 
 enum { LEVEL = 2, MOST_INTEGER_BITS = 64 };
 
-/* In the source, Q and R stand for the two qualifiers, F for the symbol, and D for what the
+/* In the source, {Q} and {R} stand for the two qualifiers, {F} for the symbol, and {D} for what the
  * language puts before a function. */
 static const struct {
     const char *name, *product, *source;
 } QUESTIONS[ASK_COUNT] = {
-    [ASK_NUMBER] = {"number", PRODUCT_IR, "Dvoid F(Qint *p) {}"},
-    [ASK_SIZE] = {"size", PRODUCT_IR, "Dint F(void) { return sizeof(Qint *); }"},
-    [ASK_NULL] = {"null", PRODUCT_IR, "Dlong F(void) { Qint *p = 0; return (long)p; }"},
-    [ASK_SPELL] = {"spell", PRODUCT_MESSAGES, "Dvoid F(Qint *p) {}"},
-    [ASK_ASSIGN] = {"assign", PRODUCT_MESSAGES, "Dvoid F(Qint *p) { Rint *q = p; }"},
-    [ASK_CAST] = {"cast", PRODUCT_MESSAGES, "Dvoid F(Qint *p) { Rint *q = (Rint *)p; }"},
-    [ASK_WRITE] = {"write", PRODUCT_MESSAGES, "Dvoid F(Qint *p) { *p = 1; }"},
-    [ASK_LOAD] = {"load", PRODUCT_ASSEMBLY, "Dint F(Qint *p) { return *p; }"},
-    [ASK_STORE] = {"store", PRODUCT_ASSEMBLY, "Dvoid F(Qint *p, int value) { *p = value; }"}};
+    [ASK_NUMBER] = {"number", PRODUCT_IR, "{D}void {F}({Q}int *p) {}"},
+    [ASK_SIZE] = {"size", PRODUCT_IR, "{D}int {F}(void) { return sizeof({Q}int *); }"},
+    [ASK_NULL] = {"null", PRODUCT_IR, "{D}long {F}(void) { {Q}int *p = 0; return (long)p; }"},
+    [ASK_SPELL] = {"spell", PRODUCT_MESSAGES, "{D}void {F}({Q}int *p) {}"},
+    [ASK_ASSIGN] = {"assign", PRODUCT_MESSAGES, "{D}void {F}({Q}int *p) { {R}int *q = p; }"},
+    [ASK_CAST] = {"cast", PRODUCT_MESSAGES, "{D}void {F}({Q}int *p) { {R}int *q = ({R}int *)p; }"},
+    [ASK_WRITE] = {"write", PRODUCT_MESSAGES, "{D}void {F}({Q}int *p) { *p = 1; }"},
+    [ASK_LOAD] = {"load", PRODUCT_ASSEMBLY, "{D}int {F}({Q}int *p) { return *p; }"},
+    [ASK_STORE] = {"store", PRODUCT_ASSEMBLY, "{D}void {F}({Q}int *p, int value) { *p = value; }"}};
 
 static NotationUse use_of(const Placement *placement) {
     return placement->spelling ? placement_spelling(placement)->notation->use : USE_QUALIFIER;
@@ -140,9 +139,10 @@ static void append_ir(GString *text, const Probe *probe, const char *symbol) {
                                symbol, pointer, pointer);
 }
 
-static void append_qualifier(GString *text, const Placement *placement) {
-    g_autofree char *qualifier = placement_source(placement);
-    g_string_append_printf(text, "%s%s", qualifier, *qualifier ? " " : "");
+/* A new string, which is empty for NULL. */
+static char *qualifier_of(const Placement *placement) {
+    g_autofree char *qualifier = placement ? placement_source(placement) : NULL;
+    return g_strdup_printf("%s%s", SPACED(qualifier));
 }
 
 void space_probe_append(GString *text, const Target *target, const Probe *probe,
@@ -153,18 +153,13 @@ void space_probe_append(GString *text, const Target *target, const Probe *probe,
     }
     /* A variable is given a user, which must convert its address to an unqualified pointer. */
     bool is_variable = use_of(probe->subject) == USE_VARIABLE;
-    const char *pattern = is_variable ? "Qint F; Dint *F_user(void) { return &F; }"
+    const char *pattern = is_variable ? "{Q}int {F}; {D}int *{F}_user(void) { return &{F}; }"
                                       : QUESTIONS[probe->question].source;
-    for (const char *at = pattern; *at; at++)
-        if (*at == 'Q' || *at == 'R')
-            append_qualifier(text, *at == 'Q' ? probe->subject : probe->other);
-        else if (*at == 'F')
-            g_string_append(text, symbol);
-        else if (*at == 'D')
-            source_start_function(text, target->language);
-        else
-            g_string_append_c(text, *at);
-    g_string_append_c(text, '\n');
+    g_autofree char *own = qualifier_of(probe->subject), *other = qualifier_of(probe->other);
+    g_autofree char *start = g_strdup_printf("%s%s", SPACED(target->language->function));
+    g_autofree char *line = source_fill(
+        pattern, (const char *[]){"{Q}", own, "{R}", other, "{F}", symbol, "{D}", start, NULL});
+    g_string_append_printf(text, "%s\n", line);
 }
 
 static GString *write_probes(const Target *target, const Probe *probes, size_t count) {

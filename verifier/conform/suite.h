@@ -1,7 +1,7 @@
 /* A suite says which probes there are, writes them and judges what comes back. Driving the
  * compiler, batches, isolation, reproducers and folders of probes are the same for all suites.
  *
- * To add one, define a Suite and list it in suite.c. */
+ * To add one, define a Suite and list it in probe.c. */
 #ifndef FENCELINE_CONFORM_SUITE_H
 #define FENCELINE_CONFORM_SUITE_H
 
@@ -44,6 +44,10 @@ struct Suite {
     GPtrArray *(*judge_text)(const Target *target, const Probe *probe, const char *symbol,
                              const char *output);
 };
+
+static inline bool probes_need_alike(const Suite *suite, const Probe *first, const Probe *second) {
+    return !suite->need_of || !g_strcmp0(suite->need_of(first), suite->need_of(second));
+}
 
 #define OUTPUT_LACKS_PROBE "the compiler's output lacks the probe"
 

@@ -1,11 +1,8 @@
 /* The sequences and barriers suites for virtual instruction sets. Inline assembly is not portable
  * to them, so a probe's operation lies between two volatile stores: its first and its last. */
 #include "conform/judge.h"
-#include "conform/probe_ir.h"
-#include "conform/probe_source.h"
 #include "conform/source.h"
 #include "conform/suite.h"
-#include "target/dialect.h"
 #include "target/spaces.h"
 
 static bool is_barrier(const Probe *probe) {
@@ -17,19 +14,13 @@ static void add_probe(GArray *probes, const Cell *cell, const void *subject, uin
     g_array_append_val(probes, probe);
 }
 
-/* Only AMDGPU's IR can narrow a fence to one space. */
-static void list_ir(const Target *target, uint8_t level, GArray *probes) {
-    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
-        if (sequence_of(target->profile, cell) &&
-            (cell->operation != OPERATION_FENCE || cell->space == SPACE_GENERIC))
-            add_probe(probes, cell, NULL, level);
-}
-
 static void list_sequences(const Target *target, GArray *probes) {
-    if (is_llvm_ir(target->language)) {
-        list_ir(target, 2, probes);
-        list_ir(target, 0, probes);
-    }
+    /* Only AMDGPU's IR can narrow a fence to one space. */
+    for (int level = 2; is_llvm_ir(target->language) && level >= 0; level -= 2)
+        for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+            if (sequence_of(target->profile, cell) &&
+                (cell->operation != OPERATION_FENCE || cell->space == SPACE_GENERIC))
+                add_probe(probes, cell, NULL, level);
     for (const SourceCell *next = source_cells; next < source_cells + source_cells_count; next++)
         if (api_serves(atomic_calls[next->call].api, target) &&
             sequence_of(target->profile, &cells[next->cell]))
@@ -87,12 +78,7 @@ static void append_ir(GString *ir, const Target *target, const Probe *probe) {
 
 static void append_source(GString *text, const Target *target, const Probe *probe,
                           const char *symbol) {
-    source_start_function(text, target->language);
-    g_string_append_printf(text, "void %s(int value", symbol);
-    if (probe->cell->operation < OPERATION_FENCE) {
-        append_source_pointer(text, target, probe->cell->space, call_of(probe)->api->type);
-        g_string_append_c(text, 'p');
-    }
+    append_source_heading(text, target, probe, symbol);
     append_source_pointer(text, target, SPACE_GENERIC, "volatile int");
     g_string_append(text, "mark) {\n  int result = 0;\n  *mark = value;\n");
     if (is_barrier(probe))
@@ -106,13 +92,11 @@ static GString *write_probes(const Target *target, const Probe *probes, size_t c
     GString *text = g_string_new(NULL);
     if (is_llvm_ir(target->language) && target->stands_alone)
         g_string_append_printf(text, "target triple = \"%s\"\n", target_triple(target));
-    for (const Probe *probe = probes; probe < probes + count; probe++) {
-        const char *line = is_barrier(probe) ? ((const BarrierCall *)probe->subject)->declaration
-                           : probe->subject  ? call_of(probe)->api->header
-                                             : NULL;
-        if (line && !strstr(text->str, line))
-            g_string_append_printf(text, "%s\n", line);
-    }
+    for (const Probe *probe = probes; probe < probes + count; probe++)
+        if (probe->subject)
+            source_require(text, is_barrier(probe)
+                                     ? ((const BarrierCall *)probe->subject)->declaration
+                                     : call_of(probe)->api->header);
     if (!is_llvm_ir(target->language))
         return source_file(text, target, probes, count, append_source);
     g_string_append(text, count ? "" : "define void @empty() {\n  ret void\n}\n");
@@ -134,9 +118,8 @@ static const Suite virtual_barriers = {.name = "barriers",
                                        .judge_code = judge_probe};
 
 const Suite *suite_for(const Suite *suite, const Processor *processor) {
-    if (!dialect_of(processor))
-        return suite;
-    return suite == &sequences_suite  ? &virtual_sequences
-           : suite == &barriers_suite ? &virtual_barriers
-                                      : suite;
+    return !dialect_of(processor)      ? suite
+           : suite == &sequences_suite ? &virtual_sequences
+           : suite == &barriers_suite  ? &virtual_barriers
+                                       : suite;
 }

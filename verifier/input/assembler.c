@@ -1,5 +1,6 @@
 #include "input/assembler.h"
 
+#include "base/printable.h"
 #include "base/process.h"
 #include "input/assembly_lines.h"
 #include "input/code_limits.h"
@@ -13,9 +14,11 @@
 /* Release 16 is known to take the marks, and 14 not to. */
 enum { OLDEST_RELEASE = 16, NEWEST_RELEASE = 40, LINES_PER_SECOND = 10000, QUOTED = 200 };
 
-static char *find_program(const char *name) {
+/* Interned, or NULL. */
+static const char *find_program(const char *name) {
     g_autofree char *path = g_find_program_in_path(name);
-    return path ? g_canonicalize_filename(path, NULL) : NULL;
+    g_autofree char *whole = path ? g_canonicalize_filename(path, NULL) : NULL;
+    return g_intern_string(whole);
 }
 
 static bool is_clang(const char *path) {
@@ -23,36 +26,21 @@ static bool is_clang(const char *path) {
 }
 
 /* Debian puts the release in the name. A bare name, as in ROCm or conda, is asked for it. */
-static char *find_newest(const char *program, unsigned *release) {
-    char *path = NULL;
+static const char *find_newest(const char *program, unsigned *release) {
+    const char *path = NULL, *bare = find_program(program);
     for (*release = NEWEST_RELEASE; *release >= OLDEST_RELEASE; --*release) {
         g_autofree char *name = g_strdup_printf("%s-%u", program, *release);
         if ((path = find_program(name)))
             break;
     }
-    g_autofree char *bare = find_program(program);
     if (!bare)
         return path;
     g_auto(Process) asked =
-        process_run((char *[]){bare, "--version", NULL}, NULL, ASSEMBLER_SECONDS);
+        process_run((char *[]){(char *)bare, "--version", NULL}, NULL, ASSEMBLER_SECONDS);
     const char *version = strstr(asked.output->str, "version ");
     unsigned bare_release = version ? strtoul(version + strlen("version "), NULL, 10) : 0;
-    if (bare_release <= *release)
-        return path;
-    g_free(path);
-    *release = bare_release;
-    return g_steal_pointer(&bare);
-}
-
-static const char *newest_clang(unsigned *release) {
-    static gsize is_known;
-    static char *path;
-    static unsigned its_release;
-    if (g_once_init_enter(&is_known)) {
-        path = find_newest("clang", &its_release);
-        g_once_init_leave(&is_known, true);
-    }
-    *release = its_release;
+    path = bare_release > *release ? bare : path;
+    *release = MAX(*release, bare_release);
     return path;
 }
 
@@ -61,34 +49,34 @@ static const char *chosen_program(void) {
     return chosen && *chosen ? chosen : NULL;
 }
 
-/* NULL if there is none. */
-static const char *the_assembler(void) {
+/* Each is NULL if there is none. */
+typedef struct Tools {
+    const char *assembler, *preprocessor;
+} Tools;
+
+static const Tools *the_tools(void) {
     static gsize is_known;
-    static const char *path;
+    static Tools tools;
     if (g_once_init_enter(&is_known)) {
-        unsigned release = 0, clang_release = 0;
-        g_autofree char *found =
+        unsigned release = UINT_MAX, clang_release = 0;
+        const char *found =
             chosen_program() ? find_program(chosen_program()) : find_newest("llvm-mc", &release);
-        const char *clang = chosen_program() ? NULL : newest_clang(&clang_release);
-        path = clang && clang_release > release ? clang : g_intern_string(found);
+        bool suffices = chosen_program() && (!found || is_clang(found));
+        const char *clang = suffices ? found : find_newest("clang", &clang_release);
+        tools = (Tools){clang && clang_release > release ? clang : found, clang};
         g_once_init_leave(&is_known, true);
     }
-    return path;
+    return &tools;
 }
 
-static const char *the_preprocessor(void) {
-    unsigned release;
-    const char *assembler = the_assembler();
-    return !assembler || is_clang(assembler) ? assembler : newest_clang(&release);
-}
-
-static char *describe_absence(const char *need, const char *programs) {
-    if (chosen_program() && !the_assembler())
-        return g_strdup_printf(": it needs %s, and " CHOICE " names no program: %s", need,
-                               chosen_program());
-    return g_strdup_printf(": it needs %s, and none is installed: install %s of LLVM %d or later, "
-                           "or give its path in " CHOICE,
-                           need, programs, OLDEST_RELEASE);
+static GBytes *refuse_absence(const char *need, const char *programs, char **refusal) {
+    if (chosen_program() && !the_tools()->assembler)
+        return fail_with(refusal, ": it needs %s, and " CHOICE " names no program: %s", need,
+                         chosen_program());
+    return fail_with(refusal,
+                     ": it needs %s, and none is installed: install %s of LLVM %d or later, "
+                     "or give its path in " CHOICE,
+                     need, programs, OLDEST_RELEASE);
 }
 
 bool definition_is_text(const char *definition) {
@@ -98,22 +86,15 @@ bool definition_is_text(const char *definition) {
     return strchr(definition, '(') || !text_take_integer(&value, &number) || !text_is_empty(value);
 }
 
-G_GNUC_PRINTF(2, 3) static void add_word(GPtrArray *words, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    g_ptr_array_add(words, g_strdup_vprintf(format, values));
-    va_end(values);
+G_GNUC_PRINTF(2, 3) static void add_word(GStrvBuilder *words, const char *format, ...) {
+    g_autofree char *word = FORMATTED(format);
+    g_strv_builder_add(words, word);
 }
 
-static void add_words(GPtrArray *words, const char *const *more) {
-    for (; *more; more++)
-        g_ptr_array_add(words, g_strdup(*more));
-}
-
-#define ADD_WORDS(words, ...) add_words(words, (const char *[]){__VA_ARGS__, NULL})
+#define ADD_WORDS(words, ...) g_strv_builder_add_many(words, __VA_ARGS__, NULL)
 
 /* The child starts in the input's folder. */
-static void add_include_folders(GPtrArray *words, const Includes *includes) {
+static void add_include_folders(GStrvBuilder *words, const Includes *includes) {
     const GPtrArray *folders = includes->folder ? includes->more_folders : NULL;
     for (unsigned i = 0; folders && i < folders->len; i++) {
         g_autofree char *path = g_canonicalize_filename(folders->pdata[i], NULL);
@@ -121,14 +102,13 @@ static void add_include_folders(GPtrArray *words, const Includes *includes) {
     }
 }
 
-static Process run(const Assembling *assembling, GPtrArray *words, const GString *text,
+static Process run(const Assembling *assembling, GStrvBuilder *words, const GString *text,
                    unsigned line_count) {
     const char *folder = assembling->includes->folder;
     unsigned seconds = ASSEMBLER_SECONDS + line_count / LINES_PER_SECOND;
-    g_ptr_array_add(words, NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
     return process_run_confined(
-        (char **)words->pdata, text,
-        &(Confinement){folder, seconds, (size_t)ASSEMBLER_MIB << 20, !folder});
+        argv, text, &(Confinement){folder, seconds, (size_t)ASSEMBLER_MIB << 20, !folder});
 }
 
 /* The place in "FILE:LINE:COLUMN: ...". With no source, the file is as the preprocessor saw it. */
@@ -187,22 +167,19 @@ static GBytes *take_output(const Assembling *assembling, const MarkedSource *sou
     const char *program = strrchr(path, '/') + 1, *errors = process->errors->str;
     g_autofree char *ending = process_describe_ending(process);
     if (strstr(errors, "is not a recognized processor") || strstr(errors, "unknown target CPU"))
-        *refusal =
-            g_strdup_printf(": %s does not know %s; name a newer assembler in " CHOICE, program,
-                            assembling->processor ? assembling->processor->name : "it");
+        fail_with(refusal, ": %s does not know %s; name a newer assembler in " CHOICE, program,
+                  assembling->processor ? assembling->processor->name : "it");
     else if (strstr(errors, "unknown relocation name\n.reloc ., R_AMDGPU_NONE"))
-        *refusal =
-            g_strdup_printf(": %s is too old; it takes LLVM %d or later", program, OLDEST_RELEASE);
+        fail_with(refusal, ": %s is too old; it takes LLVM %d or later", program, OLDEST_RELEASE);
     else if (process_succeeded(process))
         return g_bytes_new(process->output->str, process->output->len);
     else if (strstr(errors, "out of memory") || strstr(errors, "bad_alloc"))
-        *refusal =
-            g_strdup_printf(": %s needs more than %d MiB of memory for it", program, ASSEMBLER_MIB);
+        fail_with(refusal, ": %s needs more than %d MiB of memory for it", program, ASSEMBLER_MIB);
     else if (count_errors(process))
         *refusal = describe_error(assembling, source, program, process);
     else
-        *refusal = g_strdup_printf(": %s %s%s%.*s", program, ending, *errors ? ": " : "",
-                                   (int)MIN(strcspn(errors, "\n"), QUOTED), errors);
+        fail_with(refusal, ": %s %s%s%.*s", program, ending, *errors ? ": " : "",
+                  (int)MIN(strcspn(errors, "\n"), QUOTED), errors);
     return NULL;
 }
 
@@ -229,12 +206,10 @@ static GString *preprocessor_input(Text text) {
 }
 
 GBytes *assembler_preprocess(const Assembling *assembling, Text text, char **refusal) {
-    const char *clang = the_preprocessor();
-    if (!clang) {
-        *refusal = describe_absence("an assembler with the C preprocessor", "clang");
-        return NULL;
-    }
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    const char *clang = the_tools()->preprocessor;
+    if (!clang)
+        return refuse_absence("an assembler with the C preprocessor", "clang", refusal);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     ADD_WORDS(words, clang, "-cc1", "-E", "-w", "-x", "assembler-with-cpp", "-triple", USUAL_TRIPLE,
               "-");
     if (assembling->processor)
@@ -253,9 +228,9 @@ typedef struct Variant {
 } Variant;
 
 /* A target id must agree with the options in its triple, its processor and its features. */
-static void add_target(GPtrArray *words, const Assembling *assembling, Variant variant) {
+static void add_target(GStrvBuilder *words, const Assembling *assembling, Variant variant) {
     const char *id = assembling->target_id, *name = id ? strstr(id, "-gfx") : NULL;
-    bool for_clang = is_clang(words->pdata[0]);
+    bool for_clang = is_clang(the_tools()->assembler);
     const char *feature = for_clang ? "-target-feature" : "-mattr";
     ADD_WORDS(words, for_clang ? "-target-cpu" : "-mcpu", assembling->processor->name, "-triple");
     if (name && strstr(id, "amdhsa"))
@@ -277,15 +252,14 @@ static void add_target(GPtrArray *words, const Assembling *assembling, Variant v
 }
 
 static Process assemble(const Assembling *assembling, const MarkedSource *source, Variant variant) {
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    ADD_WORDS(words, the_assembler());
-    if (is_clang(the_assembler()))
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    ADD_WORDS(words, the_tools()->assembler);
+    if (is_clang(the_tools()->assembler))
         ADD_WORDS(words, "-cc1as", "-mllvm");
     ADD_WORDS(words, "-disable-symbolication", "-filetype", "obj", "-o", "-", "-");
     add_target(words, assembling, variant);
     add_include_folders(words, assembling->includes);
-    for (unsigned i = 0; assembling->definitions && i < assembling->definitions->len; i++) {
-        const char *definition = assembling->definitions->pdata[i];
+    FOR_EACH(const char, definition, assembling->definitions) {
         if (definition_is_text(definition))
             continue;
         ADD_WORDS(words, "--defsym");
@@ -306,10 +280,8 @@ static bool try_variant(const Assembling *assembling, const MarkedSource *source
 
 GBytes *assembler_assemble(const Assembling *assembling, const MarkedSource *source,
                            char **refusal) {
-    if (!the_assembler()) {
-        *refusal = describe_absence("an assembler", "llvm-mc or clang");
-        return NULL;
-    }
+    if (!the_tools()->assembler)
+        return refuse_absence("an assembler", "llvm-mc or clang", refusal);
     const Encoding *encoding = assembling->processor->encoding;
     Variant variant = {0};
     g_auto(Process) best = assemble(assembling, source, variant);
@@ -317,5 +289,5 @@ GBytes *assembler_assemble(const Assembling *assembling, const MarkedSource *sou
         variant.is_wave64 = try_variant(assembling, source, (Variant){.is_wave64 = true}, &best);
     if (!assembling->target_id && strstr(best.errors->str, "xnack_mask does not match"))
         try_variant(assembling, source, (Variant){variant.is_wave64, true}, &best);
-    return take_output(assembling, source, the_assembler(), &best, refusal);
+    return take_output(assembling, source, the_tools()->assembler, &best, refusal);
 }

@@ -1,4 +1,4 @@
-#include "input/assembler_source.h"
+#include "input/assembler.h"
 
 #include "input/assembly.h"
 #include "input/assembly_lines.h"
@@ -73,11 +73,9 @@ static const char *hold_file(Marker *marker, Text name, const char **why) {
     if (!path)
         return NULL;
     SourceFile file = {g_intern_string(path), .is_in_macro = marker->macro_depth > 0};
-    for (unsigned i = 0; i < files->len; i++) {
-        const SourceFile *known = files->pdata[i];
+    FOR_EACH(const SourceFile, known, files)
         if (known->path == file.path && known->is_in_macro == file.is_in_macro)
             return known->name;
-    }
     *why = "it is past the limit of " G_STRINGIFY(MOST_INCLUDES) " included files";
     if (files->len > MOST_INCLUDES)
         return NULL;
@@ -245,11 +243,9 @@ static Origin origin_numbered(const MarkedSource *source, uint32_t number) {
 }
 
 Origin marked_source_origin(const MarkedSource *source, const char *name, uint32_t line) {
-    for (unsigned i = 0; i < source->files->len; i++) {
-        const SourceFile *file = source->files->pdata[i];
+    FOR_EACH(const SourceFile, file, source->files)
         if (!strcmp(file->name, name) && line)
             return origin_numbered(source, file->first_origin + MIN(line, file->line_count) - 1);
-    }
     return (Origin){0};
 }
 

@@ -11,12 +11,8 @@ enum { TEXT_SAMPLE = 4096 };
 Includes includes_of(const Input *input, const ModuleSettings *settings) {
     bool is_file = g_file_test(input->file, G_FILE_TEST_IS_REGULAR) &&
                    !g_str_has_prefix(input->file, "/dev/std");
-    char *folder = input->depth ? NULL : g_path_get_dirname(is_file ? input->file : ".");
-    return (Includes){folder, settings->include_folders};
-}
-
-void includes_clear(Includes *includes) {
-    g_free(includes->folder);
+    g_autofree char *folder = input->depth ? NULL : g_path_get_dirname(is_file ? input->file : ".");
+    return (Includes){g_intern_string(folder), settings->include_folders};
 }
 
 char *path_from(const char *folder, const char *name) {

@@ -1,7 +1,5 @@
 #include "input/assembly_lines.h"
 
-#include "input/listing_pasted.h"
-
 bool directive_opens_block(Text name) {
     static const char *const blocks[] = {".amdhsa_kernel",           ".amdgpu_metadata",
                                          ".amdgpu_pal_metadata",     ".amd_kernel_code_t",
@@ -35,13 +33,6 @@ Text source_printed_label(Text line) {
     return *name.at != '.' && text_find(name, "(") && text_find(name, ")") ? name : (Text){0};
 }
 
-static bool is_plain_words(Text text) {
-    for (const char *at = text.at; at < text.end; at++)
-        if (!g_ascii_islower(*at) && !strchr(" \t,.'-", *at))
-            return false;
-    return true;
-}
-
 bool source_needs_preprocessor(Text line) {
     static const char *const openers[] = {"define", "include", "if", "ifdef", "ifndef", NULL};
     Text rest = text_statement((Text){line.at + 1, line.end});
@@ -53,7 +44,8 @@ bool source_needs_preprocessor(Text line) {
         return text_is_any_of(word, openers);
     if (text_is(word, "include"))
         return text_starts_with(rest, "\"") || text_starts_with(rest, "<");
-    return text_is(word, "define") && !is_plain_words(rest) && !g_ascii_isdigit(*rest.at);
+    return text_is(word, "define") && past_any_of(rest, G_CSET_a_2_z " \t,.'-") < rest.end &&
+           !g_ascii_isdigit(*rest.at);
 }
 
 Text source_included_name(const SourceLine *line) {

@@ -45,4 +45,11 @@ unsigned directive_data_size(Text name);
  * "0000000000001000 f:" of an old disassembler. Empty for any other line. */
 Text source_printed_label(Text line);
 
+/* listing_pasted.c: a new reference to the same lines, less colours, no-break spaces, timestamps
+ * and line numbers. */
+GBytes *without_decoration(GBytes *bytes);
+
+/* Such as "$ llvm-objdump -d k.o" and "me@host:~$". */
+bool is_shell_prompt(Text line);
+
 #endif

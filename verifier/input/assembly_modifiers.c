@@ -90,10 +90,6 @@ static bool may_be_operand(const InstructionClass *class, char before, unsigned 
     return !before || before == ',';
 }
 
-static bool is_one_of(char character, const char *set) {
-    return character && strchr(set, character);
-}
-
 /* Passes over what brackets enclose. */
 static const char *past_brackets(Text text) {
     for (int depth = 0; text.at < text.end; text.at++)
@@ -114,7 +110,7 @@ static Text find_unknown(const Code *code, const InstructionClass *class, Text r
         }
         Text word = text_take_name(&rest), after = rest;
         if (!g_ascii_isalpha(*word.at) || is_numbered_register(word) ||
-            (before && strchr(":+-*/%&|^<>~!@", before)))
+            is_one_of(before, ":+-*/%&|^<>~!@"))
             continue;
         if (!text_starts_with(rest, "::") && text_take(&after, ':') &&
             !text_starts_with(after, ":")) {

@@ -1,4 +1,4 @@
-#include "input/assembly_symbols.h"
+#include "input/assembly_values.h"
 
 #include "base/lookup.h"
 #include "input/code_limits.h"
@@ -51,8 +51,7 @@ void symbols_define(Symbols *symbols, Text name, Text expression) {
 static GHashTable *evaluate_definitions(Symbols *symbols) {
     GHashTable *settings =
         g_hash_table_new_full(text_hash, text_equal, NULL, (GDestroyNotify)g_array_unref);
-    for (unsigned i = 0; i < symbols->definitions->len; i++) {
-        Definition *definition = &g_array_index(symbols->definitions, Definition, i);
+    FOR_EACH(Definition, definition, symbols->definitions) {
         Parser parser = {symbols, settings, text_statement(definition->expression), 0};
         Setting setting = {definition->expression.end, 0, false};
         setting.is_constant =

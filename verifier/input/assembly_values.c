@@ -1,5 +1,7 @@
 #include "input/assembly_values.h"
 
+#define OPERATORS "+-*/%<>&^"
+
 enum { LONGEST_NUMBER = 80, MOST_REGISTERS = 32 };
 
 static const char *skip_blanks(const char *at, const char *end) {
@@ -8,24 +10,20 @@ static const char *skip_blanks(const char *at, const char *end) {
     return rest.at;
 }
 
-static bool is_operator(char character) {
-    return character && strchr("+-*/%<>&^", character);
-}
-
 /* Commas between operands are optional, so a blank ends one unless an operator bridges it. */
 static bool bridges_blank(const char *blank, const char *end) {
     const char *next = skip_blanks(blank, end);
     if (next == end || *next == ',')
         return false;
-    bool binary = is_operator(*next) && (*next != '-' || skip_blanks(next + 1, end) > next + 1);
+    bool binary =
+        is_one_of(*next, OPERATORS) && (*next != '-' || skip_blanks(next + 1, end) > next + 1);
     binary |= *next == '|' && skip_blanks(next + 1, end) > next + 1;
     bool lone_colon = *next == ':' && (next + 1 == end || next[1] != ':');
-    return binary || lone_colon || is_operator(blank[-1]) || blank[-1] == ':';
+    return binary || lone_colon || is_one_of(blank[-1], OPERATORS ":");
 }
 
 static bool follows_operand(Text before) {
-    while (!text_is_empty(before) && g_ascii_isspace(before.end[-1]))
-        before.end--;
+    before = text_trimmed(before);
     return !text_is_empty(before) && !strchr("-(", before.end[-1]);
 }
 
@@ -56,20 +54,6 @@ bool next_token(Text *rest, Text *token) {
     }
     rest->at = token->end = at;
     return token->at < at;
-}
-
-bool take_prefix(Text *token, const char *prefix) {
-    const char *at = token->at;
-    for (; *prefix; prefix++, at++)
-        if (at == token->end || (g_ascii_isupper(*at) ? *at - 'A' + 'a' : *at) != *prefix)
-            return false;
-    token->at = at;
-    return true;
-}
-
-static void trim_end(Text *token) {
-    while (token->at < token->end && g_ascii_isspace(token->end[-1]))
-        token->end--;
 }
 
 static bool take_suffix(Text *token, char suffix) {
@@ -194,8 +178,7 @@ static bool unwrap(Text *token) {
     inner.at = skip_blanks(inner.at, inner.end);
     if (!wrapped || inner.at == inner.end)
         return false;
-    trim_end(&inner);
-    *token = inner;
+    *token = text_trimmed(inner);
     return true;
 }
 

@@ -1,9 +1,22 @@
-/* The syntax of operands in assembly. */
+/* The syntax of operands in assembly, with constant expressions and the symbols that `.set` and `=`
+ * give values. */
 #ifndef FENCELINE_INPUT_ASSEMBLY_VALUES_H
 #define FENCELINE_INPUT_ASSEMBLY_VALUES_H
 
-#include "input/assembly_symbols.h"
+#include "input/text.h"
 #include "target/encoding.h"
+
+typedef struct Symbols Symbols;
+
+Symbols *symbols_new(void);
+void symbols_free(Symbols *symbols);
+
+/* Definitions come in the order of the text, and before any expression is taken. */
+void symbols_define(Symbols *symbols, Text name, Text expression);
+
+/* Takes the longest expression at the front of `text`, which lies in the same text as the
+ * definitions: a symbol has the value that it was last given above. False if it is no constant. */
+bool take_expression(Symbols *symbols, Text *text, int64_t *value);
 
 typedef enum ValueKind {
     VALUE_REGISTER,
@@ -22,9 +35,6 @@ typedef struct Value {
 
 /* Takes the next operand or modifier off the front of `rest`. */
 bool next_token(Text *rest, Text *token);
-
-/* Whether the token begins with `prefix`, in any letter case; if so it loses it. */
-bool take_prefix(Text *token, const char *prefix);
 
 /* A whole number, or a constant expression. */
 bool token_integer(Symbols *symbols, Text token, int64_t *value);

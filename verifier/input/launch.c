@@ -1,35 +1,25 @@
 /* What a kernel's descriptor and metadata say of the work-groups that run it. */
-#include "input/module.h"
+#include "input/module_form.h"
 
 #include "input/yaml_metadata.h"
 
-/* From "Kernel Descriptor" in AMDGPUUsage. */
-enum { IDS_BYTE = 53, IDS_SHIFT = 3, IDS_MASK = 3, PRELOAD_BYTE = 58, PRELOAD_MASK = 0x7f };
-
 /* 0 where the directive is missing, as for the assembler, or is not a plain number. */
-static uint32_t directive_value(Text descriptor, const char *directive) {
+static uint32_t field_of(const Function *function, const char *directive, unsigned bit,
+                         unsigned width) {
     int64_t value = 0;
-    descriptor_setting(descriptor, directive, &value);
+    descriptor_field(function->module, function->index, directive, bit, width, &value);
     return value;
 }
 
+/* The bits are from "Kernel Descriptor" in AMDGPUUsage. */
 Launch function_launch(const Function *function) {
     const Module *module = function->module;
-    if (module->listing) {
-        Text text = listing_function(module->listing, function->index)->descriptor;
-        if (!text.at)
-            return (Launch){0};
-        return (Launch){true, directive_value(text, ".amdhsa_group_segment_fixed_size"),
-                        directive_value(text, ".amdhsa_system_vgpr_workitem_id") + 1,
-                        directive_value(text, ".amdhsa_user_sgpr_kernarg_preload_length")};
-    }
-    const uint8_t *bytes = module->object->functions[function->index].descriptor;
-    uint32_t lds_bytes;
-    if (!bytes)
+    if (module->listing ? !listing_function(module->listing, function->index)->descriptor.at
+                        : !module->object->functions[function->index].descriptor)
         return (Launch){0};
-    memcpy(&lds_bytes, bytes, sizeof lds_bytes);
-    return (Launch){true, GUINT32_FROM_LE(lds_bytes), (bytes[IDS_BYTE] >> IDS_SHIFT & IDS_MASK) + 1,
-                    bytes[PRELOAD_BYTE] & PRELOAD_MASK};
+    return (Launch){true, field_of(function, ".amdhsa_group_segment_fixed_size", 0, 32),
+                    field_of(function, ".amdhsa_system_vgpr_workitem_id", 427, 2) + 1,
+                    field_of(function, ".amdhsa_user_sgpr_kernarg_preload_length", 464, 7)};
 }
 
 bool function_can_have_lds(const Function *function) {

@@ -1,11 +1,10 @@
 /* One pass over the lines: labels, statements, and the directives that say what they belong to. */
 #include "input/listing.h"
 
+#include "base/printable.h"
 #include "input/assembly.h"
 #include "input/assembly_lines.h"
 #include "input/code_limits.h"
-#include "input/listing_pasted.h"
-#include "input/listing_units.h"
 #include "target/encoding.h"
 
 typedef struct Scanner {
@@ -20,21 +19,23 @@ typedef struct Scanner {
     uint32_t stray_line;      /* of the first instruction outside code, or 0 */
 } Scanner;
 
-static void refuse(Scanner *scanner, char *cause) {
-    if (scanner->listing->refusal) {
-        g_free(cause);
-        return;
-    }
-    scanner->listing->refusal = cause;
-    scanner->listing->refusal_line = listing_input_line(scanner->listing, scanner->line);
+static void refuse(Scanner *scanner, const char *cause) {
+    if (!scanner->listing->refusal)
+        scanner->listing->refusal_line = listing_input_line(scanner->listing, scanner->line);
+    fail_with(&scanner->listing->refusal, "%s", cause);
+}
+
+/* The same where nothing more can be read. */
+static void stop_reading(Scanner *scanner, const char *cause) {
+    refuse(scanner, cause);
+    scanner->rest.at = scanner->rest.end;
 }
 
 static void leave_to_assembler(Scanner *scanner) {
     Listing *listing = scanner->listing;
     listing->needs_assembler = !listing->refusal && !listing->is_disassembly;
-    refuse(scanner,
-           g_strdup("a macro, a condition or an include cannot be read here: assemble it first"));
-    scanner->rest.at = scanner->rest.end;
+    stop_reading(scanner,
+                 "a macro, a condition or an include cannot be read here: assemble it first");
 }
 
 /* Gives the text up to `closing`, and goes on after that line. */
@@ -42,7 +43,9 @@ static Text skip_block(Scanner *scanner, const char *closing,
                        const char *(*find)(Text text, const char *part)) {
     const char *end = find(scanner->rest, closing);
     if (!end) {
-        refuse(scanner, g_strdup_printf("the file ends before '%s'; it may be cut off", closing));
+        g_autofree char *cause =
+            g_strdup_printf("the file ends before '%s'; it may be cut off", closing);
+        stop_reading(scanner, cause);
         scanner->rest.at = scanner->rest.end;
         return scanner->rest;
     }
@@ -186,16 +189,14 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
         Text symbol = take_declared_name(&operands);
         bool is_typed = text_is(name, ".type") && text_find(operands, "function");
         scanner->in_typed_function |= is_typed;
-        if (is_typed)
-            unit_declare_function(&scanner->unit, symbol, (Text){0});
-        else if (!text_is(name, ".type"))
-            unit_declare_symbol(&scanner->unit, symbol);
+        if (is_typed || !text_is(name, ".type"))
+            unit_declare(&scanner->unit, symbol)->is_function |= is_typed;
     } else if (text_is(name, ".size")) {
         scanner->in_typed_function = false;
     } else if (text_is(name, ".amdhsa_kernel")) {
-        unit_declare_function(
-            &scanner->unit, take_declared_name(&operands),
-            skip_block(scanner, ".end_amdhsa_kernel", text_find_outside_comments));
+        Declaration *kernel = unit_declare(&scanner->unit, take_declared_name(&operands));
+        kernel->is_function = true;
+        kernel->descriptor = skip_block(scanner, ".end_amdhsa_kernel", text_find_outside_comments);
     } else if (text_is(name, ".amdgcn_target") || text_is(name, ".amd_amdgpu_isa")) {
         if (!text_is_empty(scanner->unit.processor) && text_is(name, ".amdgcn_target"))
             finish_unit(scanner);
@@ -241,10 +242,9 @@ static void scan_hash_line(Scanner *scanner, Text line) {
 
 /* Nothing, or an address and a space. */
 static bool may_precede_listed_label(Text text) {
-    const char *at = text.at;
-    while (at < text.end && g_ascii_isxdigit(*at))
-        at++;
-    return text_is_empty(text) || (at - text.at >= 8 && at + 1 == text.end && *at == ' ');
+    uint64_t address;
+    return text_is_empty(text) ||
+           (text_take_hexadecimal(&text, &address) >= 8 && text_is(text, " "));
 }
 
 /* It starts with a file's name, which may look like anything. Most lines are told by their end. */
@@ -271,7 +271,7 @@ static bool scan_disassembly_line(Scanner *scanner, Text line) {
     if (close && may_precede_listed_label((Text){line.at, open})) {
         Text name = {open + 1, close};
         add_label(scanner, name);
-        unit_declare_symbol(&scanner->unit, name);
+        unit_declare(&scanner->unit, name);
     } else if (text_starts_with(line, "Disassembly of section ")) {
         bool is_data = false;
         for (unsigned i = 0; i < G_N_ELEMENTS(data_sections) && !text_find(line, ".text"); i++)
@@ -294,8 +294,7 @@ static Text extend_line(Scanner *scanner, Text line, uint32_t *extra_lines) {
          (open = text_find_block_comment((Text){from, line.end}));) {
         const char *close = text_find((Text){open + 2, scanner->rest.end}, "*/");
         if (!close) {
-            refuse(scanner, g_strdup("a comment is never closed"));
-            scanner->rest.at = scanner->rest.end;
+            stop_reading(scanner, "a comment is never closed");
             return (Text){line.at, line.at};
         }
         if (close >= line.end) {
@@ -311,11 +310,11 @@ static Text extend_line(Scanner *scanner, Text line, uint32_t *extra_lines) {
 static void refuse_past_limits(Scanner *scanner, Text statement) {
     int depth = 0;
     if (text_length(statement) > MOST_LINE_MIB << 20)
-        refuse(scanner, g_strdup(PAST_LINE));
+        refuse(scanner, PAST_LINE);
     for (const char *at = statement.at; at < statement.end && depth <= MOST_NESTING; at++)
         depth += (*at == '(') - (*at == ')');
     if (depth > MOST_NESTING)
-        refuse(scanner, g_strdup("parentheses " PAST_NESTING));
+        refuse(scanner, "parentheses " PAST_NESTING);
 }
 
 /* A disassembly prints every symbol alike. One that is an instruction's only operand is a label. */
@@ -332,7 +331,7 @@ static void scan_instruction(Scanner *scanner, const char *start, Text operands)
     text_skip_blanks(&operands);
     if (!text_is_empty(name) && !g_ascii_isdigit(*name.at) &&
         (text_is_empty(operands) || *operands.at == '/'))
-        unit_declare_branch_target(&scanner->unit, name);
+        unit_declare(&scanner->unit, name)->is_branch_target = true;
 }
 
 /* With directives filtered out, only its name or the compiler's "; @name" shows a function. */
@@ -340,7 +339,7 @@ static void scan_label(Scanner *scanner, Text name, Text rest) {
     add_label(scanner, name);
     if (text_starts_with(name, "_Z") ||
         (text_take(&rest, ';') && text_take(&rest, '@') && !text_starts_with(name, ".")))
-        unit_declare_symbol(&scanner->unit, name);
+        unit_declare(&scanner->unit, name);
 }
 
 static bool scan_printed_label(Scanner *scanner, Text line) {
@@ -349,12 +348,8 @@ static bool scan_printed_label(Scanner *scanner, Text line) {
     if (text_is_empty(name))
         return false;
     add_label(scanner, name);
-    if (name.at > line.at) { /* after an address */
-        scanner->listing->is_disassembly = true;
-        unit_declare_symbol(&scanner->unit, name);
-    } else {
-        unit_declare_function(&scanner->unit, name, (Text){0});
-    }
+    scanner->listing->is_disassembly |= name.at > line.at; /* after an address */
+    unit_declare(&scanner->unit, name)->is_function |= name.at == line.at;
     return true;
 }
 
@@ -397,13 +392,12 @@ Listing *listing_of_bytes(GBytes *bytes, GArray *input_lines) {
     listing->labels = g_array_new(FALSE, FALSE, sizeof(Label));
     listing->functions = g_array_new(FALSE, FALSE, sizeof(ListedFunction));
     listing->symbols = symbols_new();
-    Scanner scanner = {.listing = listing, .rest = listing->text, .line = 1, .in_code = true};
-    unit_init(&scanner.unit);
+    g_autoptr(GHashTable) declared = g_hash_table_new_full(text_hash, text_equal, g_free, NULL);
+    Scanner scanner = {
+        listing, {.declared = declared}, .rest = listing->text, .line = 1, .in_code = true};
 
-    if (text_length(listing->text) > UINT32_MAX) {
-        refuse(&scanner, g_strdup("assembly text is limited to 4 GiB"));
-        scanner.rest.at = scanner.rest.end;
-    }
+    if (text_length(listing->text) > UINT32_MAX)
+        stop_reading(&scanner, "assembly text is limited to 4 GiB");
     while (!text_is_empty(scanner.rest)) {
         uint32_t extra_lines = 0;
         Text line = text_take_line(&scanner.rest);
@@ -416,11 +410,10 @@ Listing *listing_of_bytes(GBytes *bytes, GArray *input_lines) {
         scanner.line += 1 + extra_lines;
     }
     finish_unit(&scanner);
-    unit_clear(&scanner.unit);
     /* A disassembler may be asked to print data as instructions. */
     if ((scanner.line = scanner.stray_line) &&
         !(listing->is_disassembly && listing->functions->len))
-        refuse(&scanner, g_strdup(STRAY_INSTRUCTION));
+        refuse(&scanner, STRAY_INSTRUCTION);
     if (scanner.in_typed_function && listing->functions->len)
         g_array_index(listing->functions, ListedFunction, listing->functions->len - 1)
             .ends_with_file = true;

@@ -2,7 +2,7 @@
 #ifndef FENCELINE_INPUT_LISTING_H
 #define FENCELINE_INPUT_LISTING_H
 
-#include "input/assembly_symbols.h"
+#include "input/assembly_values.h"
 #include "target/catalog.h"
 
 /* It follows a file's name. */
@@ -68,11 +68,11 @@ static inline uint32_t listing_input_line(const Listing *listing, uint32_t line)
     return lines ? g_array_index(lines, uint32_t, MIN(line, lines->len) - 1) : line;
 }
 
-static inline uint32_t listing_line(const Listing *listing, const ListedFunction *function,
-                                    uint32_t instruction) {
-    uint32_t statement = function->first_statement + instruction;
-    return listing_input_line(listing,
-                              g_array_index(listing->statements, Statement, statement).line);
+/* From where a statement starts to the end of the text. */
+static inline Text listing_text_from(const Listing *listing, uint32_t statement) {
+    return (Text){listing->text.at +
+                      g_array_index(listing->statements, Statement, statement).offset,
+                  listing->text.end};
 }
 
 /* The name in a target id such as "amdgcn-amd-amdhsa--gfx90a:xnack-"; empty if there is none. */
@@ -85,5 +85,28 @@ bool descriptor_setting(Text descriptor, const char *directive, int64_t *value);
 
 /* The mode that a function's kernel descriptor selects, or NULL when there is no descriptor. */
 const Mode *listing_mode(const ListedFunction *function, const Family *family);
+
+/* listing_units.c cuts one translation unit of a listing into functions. A declaration may follow
+ * its label. */
+
+typedef struct ListedUnit {
+    Text processor, metadata;
+    bool is_wave64;
+    GHashTable *declared; /* of Declaration */
+    uint32_t first_statement, first_label;
+} ListedUnit;
+
+/* Its name starts a function, unless the code before runs into it. */
+typedef struct Declaration {
+    Text name;
+    Text descriptor;       /* of a kernel */
+    bool is_function;      /* whatever comes before */
+    bool is_branch_target; /* so it starts none, however else it is declared */
+} Declaration;
+
+Declaration *unit_declare(ListedUnit *unit, Text name);
+
+/* Adds the functions scanned since the last call to the listing, and starts a new unit. */
+void unit_finish(ListedUnit *unit, Listing *listing);
 
 #endif

@@ -35,12 +35,9 @@ static void append_instruction(GString *text, Text line) {
 
 /* 0 unless it is "(then repeated 3 times)". */
 static int64_t repeats_in(Text line) {
-    static const char opening[] = "(then repeated ";
     int64_t count;
-    if (!text_starts_with(line, opening))
-        return 0;
-    line.at += strlen(opening);
-    return text_take_integer(&line, &count) && count > 0 && count <= MOST_REPEATS ? count : 0;
+    bool is_stated = take_prefix(&line, "(then repeated ") && text_take_integer(&line, &count);
+    return is_stated && count > 0 && count <= MOST_REPEATS ? count : 0;
 }
 
 static bool starts_shader(Text line, Text rest) {

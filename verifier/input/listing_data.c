@@ -1,4 +1,5 @@
 /* Instructions that assembly gives as numbers, with `.long` and its like. */
+#include "base/bits.h"
 #include "input/assembly.h"
 #include "input/assembly_lines.h"
 #include "input/listing_transcripts.h"
@@ -31,11 +32,6 @@ static void copy_up_to(Copier *copier, const char *end) {
         copier->line++;
     }
     copier->copied = end;
-}
-
-static Text statement_at(const Listing *listing, uint32_t index) {
-    uint32_t offset = g_array_index(listing->statements, Statement, index).offset;
-    return text_statement((Text){listing->text.at + offset, listing->text.end});
 }
 
 static void append_value(GByteArray *bytes, int64_t value, unsigned size) {
@@ -82,18 +78,18 @@ static void replace_run(Copier *copier, uint32_t first, Code *code) {
         machine_decode(&copier->decoder, code) != DECODE_WHOLE)
         return;
     for (uint32_t i = 0, next = 0; i < copier->starts->len; i++) {
-        Text statement = statement_at(copier->listing, first + i);
+        Text statement = text_statement(listing_text_from(copier->listing, first + i));
         copy_up_to(copier, statement.at);
         size_t end = i + 1 < copier->starts->len ? g_array_index(copier->starts, uint32_t, i + 1)
                                                  : code->size;
         for (; next < code->count && code->instructions[next].offset < end; next++) {
             code->reader->append_text(code, next, g_string_append_c(text, '\t'));
             g_string_append(text, " ;");
-            for (unsigned at = 0; at < machine_length(code, next); at += WORD_BYTES) {
-                uint32_t word;
-                memcpy(&word, code->bytes + code->instructions[next].offset + at, sizeof word);
-                g_string_append_printf(text, " %08x", GUINT32_FROM_LE(word));
-            }
+            for (unsigned at = 0; at < machine_length(code, next); at += WORD_BYTES)
+                g_string_append_printf(
+                    text, " %08x",
+                    (unsigned)number_at(code->bytes + code->instructions[next].offset + at,
+                                        WORD_BYTES));
             end_line(copier);
         }
         g_string_append_c(text, '\t');
@@ -118,7 +114,8 @@ static void copy_function(Copier *copier, const ListedFunction *function,
         g_array_set_size(copier->starts, 0);
         for (next = first; next < stop; next++) {
             uint32_t start = copier->bytes->len;
-            if (!append_data(listing->symbols, statement_at(listing, next), copier->bytes)) {
+            if (!append_data(listing->symbols, text_statement(listing_text_from(listing, next)),
+                             copier->bytes)) {
                 g_byte_array_set_size(copier->bytes, start);
                 break;
             }

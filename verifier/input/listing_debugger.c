@@ -33,12 +33,9 @@ static Text skip_encoding(Text text) {
 }
 
 static bool read_row(Text line, Row *row) {
-    line.at += text_starts_with(line, "=>") ? 2 : 0;
+    take_prefix(&line, "=>");
     line = text_trimmed(line);
-    if (!text_starts_with(line, "0x"))
-        return false;
-    line.at += 2;
-    if (!text_take_hexadecimal(&line, &row->address))
+    if (!take_prefix(&line, "0x") || !text_take_hexadecimal(&line, &row->address))
         return false;
     row->function = (Text){line.at, line.at};
     const char *close = text_find(line, ">:");
@@ -81,8 +78,7 @@ static void finish_block(Block *block, uint32_t last_line, bool is_whole) {
     if (block->has_gpu_code) {
         g_array_sort(block->rows, compare_rows);
         transcript_open_function(transcript, block->name, block->first_line);
-        for (unsigned i = 0; i < block->rows->len; i++) {
-            const Row *row = &g_array_index(block->rows, Row, i);
+        FOR_EACH(const Row, row, block->rows) {
             append_instruction(g_string_append_c(transcript->text, '\t'), row);
             g_string_append_printf(transcript->text, " // %012" PRIX64 ":", row->address);
             transcript_end_line(transcript, row->line);
@@ -113,7 +109,6 @@ static void add_row(Block *block, const Row *row) {
 }
 
 bool transcribe_debugger(Text text, Transcript *transcript) {
-    static const char dump[] = "Dump of assembler code ", of_function[] = "for function ";
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
     Block block = {transcript, .rows = rows, .name = text_of("")};
     uint32_t number = 0;
@@ -122,12 +117,10 @@ bool transcribe_debugger(Text text, Transcript *transcript) {
         Row row = {.line = ++number};
         if (read_row(line, &row)) {
             add_row(&block, &row);
-        } else if (text_starts_with(line, dump)) {
+        } else if (take_prefix(&line, "Dump of assembler code ")) {
             finish_block(&block, number - 1, true);
-            line.at += strlen(dump);
-            if (text_starts_with(line, of_function))
-                block.name =
-                    (Text){line.at + strlen(of_function), line.end - text_ends_with(line, ":")};
+            if (take_prefix(&line, "for function "))
+                block.name = (Text){line.at, line.end - text_ends_with(line, ":")};
             block.is_dump = true;
             block.first_line = number;
         } else if (rows->len && is_gpu_mnemonic(text_take_name(&rest))) { /* someone put it there */

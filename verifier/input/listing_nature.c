@@ -1,4 +1,5 @@
-#include "input/listing_nature.h"
+/* Tells AMDGPU assembly from text that only mentions or quotes it. */
+#include "input/assembly_includes.h"
 
 #include "input/assembly.h"
 #include "input/assembly_lines.h"
@@ -48,11 +49,10 @@ bool text_quotes_code(Text text) {
     return false;
 }
 
-static bool has_any_of(Text text, const char *characters) {
-    for (; !text_is_empty(text); text.at++)
-        if (*text.at && strchr(characters, *text.at))
-            return true;
-    return false;
+static bool has_any_of(Text text, const char *set) {
+    while (!text_is_empty(text) && !is_one_of(*text.at, set))
+        text.at++;
+    return !text_is_empty(text);
 }
 
 static bool names_target(const SourceLine *line) {
@@ -307,37 +307,27 @@ Nature text_nature(Text text, const Includes *includes) {
     return nature_with_files(text, includes, files);
 }
 
-/* The paths that `path` includes, at any depth, if it makes code. */
-static GHashTable *included_by(const char *path, const Includes *includes) {
+/* Interned. */
+static const char *absolute(const char *path) {
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    return g_intern_string(whole);
+}
+
+/* Adds the paths that `path` includes, at any depth, if it makes code. A file that comes to include
+ * itself vouches for none, or two could excuse each other. */
+static void add_included(GHashTable *all, const char *path, const Includes *includes) {
     g_autoptr(GBytes) bytes = read_included_file(path);
     g_autoptr(GHashTable) files = files_new();
-    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Text text = bytes ? text_of_file(bytes) : text_of("");
     if ((!text_find(text, "include") && !text_find(text, "INCLUDE")) ||
         nature_with_files(text, includes, files) < NATURE_PART)
-        return paths;
-    GHashTableIter next;
-    g_hash_table_iter_init(&next, files);
-    for (gpointer included; g_hash_table_iter_next(&next, &included, NULL);)
-        g_hash_table_add(paths, g_canonicalize_filename(included, NULL));
-    return paths;
-}
-
-/* A file that comes to include itself vouches for none, or two could excuse each other. */
-static GHashTable *included_in_folder(const Includes *includes) {
-    GHashTable *all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GDir) folder = g_dir_open(includes->folder, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *path = path_from(includes->folder, name);
-        g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-        g_autoptr(GHashTable) paths = included_by(path, includes);
-        GHashTableIter next;
-        g_hash_table_iter_init(&next, paths);
-        for (gpointer included; !g_hash_table_contains(paths, absolute) &&
-                                g_hash_table_iter_next(&next, &included, NULL);)
-            g_hash_table_add(all, g_strdup(included));
-    }
-    return all;
+        return;
+    g_autofree const char **paths = (const char **)g_hash_table_get_keys_as_array(files, NULL);
+    for (const char **next = paths; *next; next++)
+        if ((*next = absolute(*next)) == absolute(path))
+            return;
+    for (const char **next = paths; *next; next++)
+        g_hash_table_add(all, (gpointer)*next);
 }
 
 bool is_included_by_neighbour(const Input *input, const Includes *includes) {
@@ -346,10 +336,15 @@ bool is_included_by_neighbour(const Input *input, const Includes *includes) {
     if (!includes->folder)
         return false;
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
-    if (!by_folder)
-        by_folder = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!g_hash_table_contains(by_folder, includes->folder))
-        g_hash_table_insert(by_folder, g_strdup(includes->folder), included_in_folder(includes));
-    g_autofree char *path = g_canonicalize_filename(input->file, NULL);
-    return g_hash_table_contains(g_hash_table_lookup(by_folder, includes->folder), path);
+    by_folder = by_folder ? by_folder : g_hash_table_new(NULL, NULL);
+    GHashTable *all = g_hash_table_lookup(by_folder, includes->folder);
+    g_autoptr(GDir) folder = all ? NULL : g_dir_open(includes->folder, 0, NULL);
+    if (!all)
+        g_hash_table_insert(by_folder, (gpointer)includes->folder,
+                            all = g_hash_table_new(NULL, NULL));
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = path_from(includes->folder, name);
+        add_included(all, path, includes);
+    }
+    return g_hash_table_contains(all, absolute(input->file));
 }

@@ -1,13 +1,8 @@
-#include "input/listing_pasted.h"
+/* Takes off what a terminal, a web page or a log adds to the lines of a listing. */
+#include "input/assembly_lines.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define COLOUR "\x1b["
-
-static const char *past_any_of(Text text, const char *characters) {
-    while (!text_is_empty(text) && *text.at && strchr(characters, *text.at))
-        text.at++;
-    return text.at;
-}
 
 /* "2027-01-02T10:00:00.5Z ", "[10:00:00] ", or the "    12<tab>" of cat -n. */
 static size_t margin_length(Text line) {
@@ -29,14 +24,11 @@ static size_t margin_length(Text line) {
 
 static void append_plain(GString *plain, Text line) {
     while (!text_is_empty(line)) {
-        if (text_starts_with(line, COLOUR)) {
-            line.at = past_any_of((Text){line.at + strlen(COLOUR), line.end}, "0123456789;?");
+        if (take_prefix(&line, COLOUR)) {
+            line.at = past_any_of(line, "0123456789;?");
             line.at += !text_is_empty(line);
-        } else if (text_starts_with(line, NO_BREAK_SPACE)) {
-            g_string_append_c(plain, ' ');
-            line.at += strlen(NO_BREAK_SPACE);
         } else {
-            g_string_append_c(plain, *line.at++);
+            g_string_append_c(plain, take_prefix(&line, NO_BREAK_SPACE) ? ' ' : *line.at++);
         }
     }
 }

@@ -72,8 +72,7 @@ bool transcribe_rga_csv(Text text, Transcript *transcript) {
     for (uint32_t number = 2; !text_is_empty(text); number++, transcript->line_count++) {
         Text row = text_trimmed(text_take_line(&text));
         GString *line = g_string_append_c(transcript->text, '\t');
-        if (text_starts_with(row, "0x")) {
-            row.at += strlen("0x");
+        if (take_prefix(&row, "0x")) {
             Text address = take_field(&row);
             if (has_source_lines)
                 take_field(&row);

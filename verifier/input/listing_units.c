@@ -1,19 +1,6 @@
-#include "input/listing_units.h"
+#include "input/listing.h"
 
-typedef struct Declaration {
-    Text name, descriptor;
-    bool is_function, is_branch_target;
-} Declaration;
-
-void unit_init(ListedUnit *unit) {
-    *unit = (ListedUnit){.declared = g_hash_table_new_full(text_hash, text_equal, g_free, NULL)};
-}
-
-void unit_clear(ListedUnit *unit) {
-    g_hash_table_unref(unit->declared);
-}
-
-static Declaration *declare(ListedUnit *unit, Text name) {
+Declaration *unit_declare(ListedUnit *unit, Text name) {
     Declaration *declaration = g_hash_table_lookup(unit->declared, &name);
     if (!declaration) {
         declaration = g_new0(Declaration, 1);
@@ -23,33 +10,19 @@ static Declaration *declare(ListedUnit *unit, Text name) {
     return declaration;
 }
 
-void unit_declare_function(ListedUnit *unit, Text name, Text descriptor) {
-    Declaration *declaration = declare(unit, name);
-    declaration->is_function = true;
-    if (descriptor.at)
-        declaration->descriptor = descriptor;
-}
-
-void unit_declare_symbol(ListedUnit *unit, Text name) {
-    declare(unit, name);
-}
-
-void unit_declare_branch_target(ListedUnit *unit, Text name) {
-    declare(unit, name)->is_branch_target = true;
-}
-
-static void close_function(Listing *listing, ListedFunction *function, uint32_t end_statement,
-                           uint32_t end_label) {
+static void close_function(const ListedUnit *unit, Listing *listing, ListedFunction *function,
+                           uint32_t end_statement, uint32_t end_label) {
     function->statement_count = end_statement - function->first_statement;
     function->label_count = end_label - function->first_label;
+    function->processor = unit->processor;
+    function->metadata = unit->metadata;
+    function->is_wave64 = unit->is_wave64;
     if (function->statement_count)
         g_array_append_vals(listing->functions, function, 1);
 }
 
 void unit_finish(ListedUnit *unit, Listing *listing) {
-    unsigned first_function = listing->functions->len;
-    ListedFunction function = {.processor = unit->processor,
-                               .first_statement = unit->first_statement,
+    ListedFunction function = {.first_statement = unit->first_statement,
                                .first_label = unit->first_label};
     for (uint32_t i = unit->first_label; i < listing->labels->len; i++) {
         const Label *label = &g_array_index(listing->labels, Label, i);
@@ -57,11 +30,9 @@ void unit_finish(ListedUnit *unit, Listing *listing) {
         declaration = declaration && !declaration->is_branch_target ? declaration : NULL;
         bool at_start = label->statement == function.first_statement;
         if (declaration && !at_start) {
-            close_function(listing, &function, label->statement, i);
-            function = (ListedFunction){.processor = unit->processor,
-                                        .first_statement = label->statement,
-                                        .first_label = i,
-                                        .may_continue = true};
+            close_function(unit, listing, &function, label->statement, i);
+            function = (ListedFunction){
+                .first_statement = label->statement, .first_label = i, .may_continue = true};
         } else if (!at_start) {
             continue;
         }
@@ -72,14 +43,8 @@ void unit_finish(ListedUnit *unit, Listing *listing) {
             function.descriptor = declaration ? declaration->descriptor : (Text){0};
         }
     }
-    close_function(listing, &function, listing->statements->len, listing->labels->len);
+    close_function(unit, listing, &function, listing->statements->len, listing->labels->len);
     g_hash_table_remove_all(unit->declared);
-    for (unsigned i = first_function; i < listing->functions->len; i++) {
-        g_array_index(listing->functions, ListedFunction, i).metadata = unit->metadata;
-        g_array_index(listing->functions, ListedFunction, i).is_wave64 = unit->is_wave64;
-    }
-    unit->is_wave64 = false;
-    unit->processor = unit->metadata = (Text){0};
-    unit->first_statement = listing->statements->len;
-    unit->first_label = listing->labels->len;
+    *unit =
+        (ListedUnit){.declared = unit->declared, listing->statements->len, listing->labels->len};
 }

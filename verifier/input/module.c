@@ -1,18 +1,19 @@
+#include "base/bits.h"
 #include "base/failure.h"
 #include "input/module_form.h"
 
 const Processor *module_admit(const ModuleSettings *settings, const Processor *processor,
                               ModuleFailure *failure) {
     if (settings->targets->len &&
-        !g_ptr_array_find((GPtrArray *)settings->targets, processor, NULL))
+        !g_ptr_array_find((GPtrArray *)settings->targets, processor, NULL)) {
         failure->unselected = processor;
-    else if (!edition_documents(settings->edition, processor))
-        failure->refusal = g_strdup_printf(": edition %s does not document %s; --edition %s does",
-                                           settings->edition->name, processor->name,
-                                           editions[processor->last_edition].name);
-    else
+        return NULL;
+    }
+    if (edition_documents(settings->edition, processor))
         return processor;
-    return NULL;
+    return fail_with(&failure->refusal, ": edition %s does not document %s; --edition %s does",
+                     settings->edition->name, processor->name,
+                     editions[processor->last_edition].name);
 }
 
 Module *module_open(Input *input, const ModuleSettings *settings, ModuleFailure *failure) {
@@ -89,4 +90,16 @@ char *function_name(const Function *function) {
 
 Place function_place(const Function *function, uint32_t instruction) {
     return function->module->form->place(function, instruction);
+}
+
+bool descriptor_field(const Module *module, size_t index, const char *directive, unsigned bit,
+                      unsigned width, int64_t *value) {
+    if (module->listing)
+        return descriptor_setting(listing_function(module->listing, index)->descriptor, directive,
+                                  value);
+    const uint8_t *bytes = module->object->functions[index].descriptor;
+    if (bytes)
+        *value = (int64_t)(number_at(bytes + bit / 8, (bit % 8 + width + 7) / 8) >> bit % 8 &
+                           ((UINT64_C(1) << width) - 1));
+    return bytes;
 }

@@ -1,10 +1,9 @@
 /* Source that needs the assembler, as a module: the object made of it, with the source's lines. */
-#include "base/lookup.h"
 #include "input/assembler.h"
+#include "input/assembly_includes.h"
 #include "input/assembly_lines.h"
 #include "input/code_limits.h"
-#include "input/listing_nature.h"
-#include "input/module_text.h"
+#include "input/module_form.h"
 
 static size_t size_of(const Module *module, size_t index) {
     return object_form.function_size(module, index);
@@ -85,8 +84,7 @@ static bool choose_target(Assembling *assembling, const MarkedSource *source,
                           const ModuleSettings *settings, ModuleFailure *failure) {
     const char *chosen = NULL;
     bool names_several = false;
-    for (unsigned i = 0; i < source->targets->len; i++) {
-        const char *id = source->targets->pdata[i];
+    FOR_EACH(const char, id, source->targets) {
         if (strchr(id, '\\')) /* a macro computes it */
             continue;
         names_several |= chosen && named_processor(id) != named_processor(chosen);
@@ -94,10 +92,9 @@ static bool choose_target(Assembling *assembling, const MarkedSource *source,
                         named_processor(id) == only_target(settings)))
             chosen = id;
     }
-    if (names_several && !only_target(settings)) {
-        failure->refusal = g_strdup(": the text names several processors; give one --target");
-        return false;
-    }
+    if (names_several && !only_target(settings))
+        return fail_with(&failure->refusal,
+                         ": the text names several processors; give one --target");
     assembling->target_id = chosen;
     assembling->processor =
         listed_processor(settings, processor_in_target(text_of(chosen ? chosen : "")), failure);
@@ -121,23 +118,18 @@ static bool open_object(Module *module, const Assembling *assembling, const Mark
         return false;
     g_autoptr(Input) made = input_of_text(module->input->name, bytes);
     g_autofree char *problem = NULL;
-    if (!(module->object = code_object_open(made, &problem))) {
-        failure->refusal = g_strconcat(": in the object that the assembler made: ", problem, NULL);
-        return false;
-    }
+    if (!(module->object = code_object_open(made, &problem)))
+        return fail_with(&failure->refusal, ": in the object that the assembler made: %s", problem);
     Origin stray = {0};
     module->marks = marked_source_read_marks(source, bytes, &stray);
-    if (stray.line) {
-        failure->refusal = g_strdup_printf("%s%s:%u: " STRAY_INSTRUCTION, stray.file ? ": " : "",
-                                           stray.file ? stray.file : "", stray.line);
-        return false;
-    }
+    if (stray.line)
+        return fail_with(&failure->refusal, "%s%s:%u: " STRAY_INSTRUCTION, stray.file ? ": " : "",
+                         stray.file ? stray.file : "", stray.line);
     if (!module->object->function_count && source->has_instructions) {
         if (module->input->named || text_nature(text_of_file(module->input->bytes),
                                                 assembling->includes) != NATURE_DEFINITIONS)
-            failure->refusal =
-                g_strdup(": none of its instructions was assembled; a condition may need -D");
-        return false;
+            return fail_with(&failure->refusal,
+                             ": none of its instructions was assembled; a condition may need -D");
     }
     module->processor = assembling->processor;
     module->function_count = module->object->function_count;
@@ -148,11 +140,9 @@ static bool open_object(Module *module, const Assembling *assembling, const Mark
 bool open_assembled(Module *module, ModuleFailure *failure) {
     const ModuleSettings *settings = module->settings;
     Text text = text_of_file(module->input->bytes);
-    if (text_length(text) > MOST_SOURCE_MIB << 20) {
-        failure->refusal = g_strdup(": it needs an assembler, and is " PAST_SOURCE);
-        return false;
-    }
-    g_auto(Includes) includes = includes_of(module->input, settings);
+    if (text_length(text) > MOST_SOURCE_MIB << 20)
+        return fail_with(&failure->refusal, ": it needs an assembler, and is " PAST_SOURCE);
+    Includes includes = includes_of(module->input, settings);
     Assembling assembling = {module->input, &includes, .definitions = settings->definitions};
     g_autoptr(GBytes) preprocessed = NULL;
     if (needs_preprocessor(text, settings->definitions)) {
@@ -161,10 +151,8 @@ bool open_assembled(Module *module, ModuleFailure *failure) {
         text = text_of_file(preprocessed);
     }
     g_auto(MarkedSource) source = marked_source_new(text, &includes, preprocessed != NULL);
-    if (source.problem) {
-        failure->refusal = g_strconcat(": ", source.problem, NULL);
-        return false;
-    }
+    if (source.problem)
+        return fail_with(&failure->refusal, ": %s", source.problem);
     return choose_target(&assembling, &source, settings, failure) &&
            open_object(module, &assembling, &source, failure);
 }

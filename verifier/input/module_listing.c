@@ -1,18 +1,12 @@
 /* AMDGPU assembly, or a disassembly, as a module. */
 #include "input/assembly.h"
+#include "input/assembly_includes.h"
+#include "input/assembly_lines.h"
 #include "input/code_limits.h"
-#include "input/listing_nature.h"
-#include "input/listing_pasted.h"
 #include "input/listing_transcripts.h"
-#include "input/module_text.h"
+#include "input/module_form.h"
 
 enum { LEAST_LISTED_SHARE = 4, BYTES_PER_STATEMENT = 64 };
-
-static Text statement_mnemonic(const Listing *listing, uint32_t index) {
-    Text rest = {listing->text.at + g_array_index(listing->statements, Statement, index).offset,
-                 listing->text.end};
-    return text_take_name(&rest);
-}
 
 const Processor *listed_processor(const ModuleSettings *settings, Text name,
                                   ModuleFailure *failure) {
@@ -22,10 +16,10 @@ const Processor *listed_processor(const ModuleSettings *settings, Text name,
     const Processor *processor = text_is_empty(name) ? NULL : processor_named(copy);
     if (processor && !dialect_of(processor))
         return module_admit(settings, processor, failure);
-    failure->refusal = text_is_empty(name)
-                           ? g_strdup(": the text does not name its processor; give one --target")
-                           : g_strdup_printf(": unknown processor %s", copy);
-    return NULL;
+    if (text_is_empty(name))
+        return fail_with(&failure->refusal,
+                         ": the text does not name its processor; give one --target");
+    return fail_with(&failure->refusal, ": unknown processor %s", copy);
 }
 
 /* Computations after a function's last jump are padding, unless a label makes them reachable. */
@@ -36,7 +30,8 @@ static bool falls_through(const Listing *listing, const ListedFunction *function
     for (uint32_t i = function->first_statement + function->statement_count;
          i-- > MAX(function->first_statement, last_label);) {
         Instruction instruction = {0};
-        assembly_look_up_mnemonic(processor, statement_mnemonic(listing, i), &instruction);
+        Text rest = listing_text_from(listing, i);
+        assembly_look_up_mnemonic(processor, text_take_name(&rest), &instruction);
         Effect effect = class_of(processor->isa, &instruction)->effect;
         if (effect != EFFECT_OTHER)
             return !ends_path(effect);
@@ -86,7 +81,7 @@ static Listing *read_other_listing(const Input *input, Text text) {
 /* A part is checked with the file that includes it. */
 static bool is_worth_reading(const Module *module, Text text, ModuleFailure *failure) {
     const Input *input = module->input;
-    g_auto(Includes) includes = includes_of(input, module->settings);
+    Includes includes = includes_of(input, module->settings);
     Nature nature = text_nature(text, &includes);
     if (nature == NATURE_DEFINITIONS && input->named)
         failure->refusal =
@@ -127,11 +122,9 @@ static bool needs_assembler(const Module *module) {
 
 static bool choose_processors(Module *module, ModuleFailure *failure) {
     const Listing *listing = module->listing;
-    if (listing->refusal) {
-        failure->refusal = g_strdup_printf(
-            ":%u: %s", listing->refusal_line + module->input->first_line - 1, listing->refusal);
-        return false;
-    }
+    if (listing->refusal)
+        return fail_with(&failure->refusal, ":%u: %s",
+                         listing->refusal_line + module->input->first_line - 1, listing->refusal);
     module->function_count = listing->functions->len;
     g_free(module->processors);
     module->processors = g_new0(const Processor *, module->function_count);
@@ -158,15 +151,12 @@ static bool open_listing(Module *module, ModuleFailure *failure) {
     size_t size;
     const char *text = g_bytes_get_data(module->input->bytes, &size);
     if (size > 1 && (uint8_t)*text >= 0xfe &&
-        (memmem(text, size, "a\0m\0d\0g\0c\0n", 11) ||
-         memmem(text, size, "e\0n\0d\0p\0g\0m", 11))) {
-        failure->refusal = g_strdup(": the text is UTF-16; save it as UTF-8");
-        return false;
-    }
+        (memmem(text, size, "a\0m\0d\0g\0c\0n", 11) || memmem(text, size, "e\0n\0d\0p\0g\0m", 11)))
+        return fail_with(&failure->refusal, ": the text is UTF-16; save it as UTF-8");
     if (size > 1 && !memchr(text, '\n', size) && memchr(text, '\r', size - 1)) {
         if (module->input->named || memmem(text, size, ".amdgcn_target", strlen(".amdgcn_target")))
-            failure->refusal = g_strdup(":1: its lines end in CR alone; save it with LF or CRLF");
-        return false;
+            return fail_with(&failure->refusal,
+                             ":1: its lines end in CR alone; save it with LF or CRLF");
     }
     if (!(module->listing = read_text(module, failure)))
         return false;
@@ -216,7 +206,9 @@ static char *name_of(const Function *function) {
 
 static Place place_of(const Function *function, uint32_t instruction) {
     const Listing *listing = function->module->listing;
-    uint32_t line = listing_line(listing, listing_function(listing, function->index), instruction);
+    uint32_t statement = listing_function(listing, function->index)->first_statement + instruction;
+    uint32_t line =
+        listing_input_line(listing, g_array_index(listing->statements, Statement, statement).line);
     return (Place){.line = line + function->module->input->first_line - 1};
 }
 

@@ -1,6 +1,6 @@
 /* The execution mode of a function: only a kernel's descriptor states one, so it flows down calls.
  * So do the features that a descriptor turns on. */
-#include "input/target_features.h"
+#include "input/module_form.h"
 
 #include "input/assembly.h"
 
@@ -40,9 +40,13 @@ static unsigned stated_modes(const Module *module, size_t index) {
 
 static unsigned stated_bits(const Module *module, size_t index) {
     unsigned modes = stated_modes(module, index);
-    bool separates = modes && descriptor_has_feature(module, index,
-                                                     processor_feature(processor_of(module, index),
-                                                                       FEATURE_SEPARATE_SAMPLES));
+    const Feature *feature =
+        modes ? processor_feature(processor_of(module, index), FEATURE_SEPARATE_SAMPLES) : NULL;
+    int64_t value;
+    bool separates =
+        feature && feature->directive &&
+        descriptor_field(module, index, feature->directive, feature->descriptor_bit, 1, &value) &&
+        value == feature->value;
     return modes | (separates ? SEPARATE_SAMPLES : 0);
 }
 
@@ -57,8 +61,7 @@ static void follow_transfers(CallGraph *graph, size_t caller) {
     const CodeObject *object = graph->module->object;
     const CodeFunction *from = &object->functions[caller];
     const GArray *transfers = graph->workspace.decoder.transfers;
-    for (unsigned i = 0; transfers && i < transfers->len; i++) {
-        const Transfer *transfer = &g_array_index(transfers, Transfer, i);
+    FOR_EACH(const Transfer, transfer, transfers) {
         CodeTarget target = {0};
         if (!code_object_relocation(object, from, transfer->literal, transfer->base, &target) &&
             !transfer->through_table)
@@ -118,28 +121,28 @@ bool function_separates_samples(const Function *function) {
     return (bits ? bits : inherited_bits(function)) & SEPARATE_SAMPLES;
 }
 
-unsigned function_modes(const Function *function) {
-    Module *module = function->module;
+/* 0 where neither a descriptor, a caller nor --mode tells. */
+static unsigned known_modes(const Function *function) {
+    const Module *module = function->module;
     const Family *family = function->code.processor->family;
     unsigned modes = family->mode_count > 1 ? stated_modes(module, function->index) : 1;
-    if (modes)
+    if (modes || (modes = inherited_bits(function) & MODE_BITS))
         return modes;
-    if (inherited_bits(function))
-        return inherited_bits(function) & MODE_BITS;
     const Mode *given = module->settings->mode ? mode_named(family, module->settings->mode) : NULL;
-    return given ? 1U << (given - family->modes) : 1;
+    return given ? 1U << (given - family->modes) : 0;
+}
+
+unsigned function_modes(const Function *function) {
+    unsigned modes = known_modes(function);
+    return modes ? modes : 1;
 }
 
 unsigned function_possible_modes(const Function *function) {
-    unsigned modes = function_modes(function);
-    const Module *module = function->module;
-    const Family *family = function->code.processor->family;
-    if (family->mode_count == 1 || stated_modes(module, function->index) ||
-        inherited_bits(function) ||
-        (module->settings->mode && mode_named(family, module->settings->mode)))
+    unsigned modes = known_modes(function),
+             all = (1U << function->code.processor->family->mode_count) - 1;
+    if (modes)
         return modes;
-    unsigned all = (1U << family->mode_count) - 1;
-    return module->kernel_modes & all ? module->kernel_modes & all : all;
+    return function->module->kernel_modes & all ? function->module->kernel_modes & all : all;
 }
 
 const Mode *function_mode(const Function *function) {

@@ -25,9 +25,9 @@ static bool open_object(Module *module, ModuleFailure *failure) {
     }
     if (module->object->is_debug_only) {
         if (module->input->named)
-            failure->refusal = g_strdup(": holds only debug information: check the file that it "
-                                        "was split from");
-        return false;
+            return fail_with(&failure->refusal,
+                             ": holds only debug information: check the file that it "
+                             "was split from");
     }
     module->function_count = module->object->function_count;
     for (const Processor *next = processors; next < processors + processors_count; next++)
@@ -35,9 +35,8 @@ static bool open_object(Module *module, ModuleFailure *failure) {
             return (module->processor = module_admit(module->settings, next, failure));
     g_autofree char *id = code_object_target_id(module->object);
     failure->lacks_target = true;
-    failure->refusal = g_strdup_printf(": unknown processor %s%s(ELF machine 0x%x)", id ? id : "",
-                                       id ? " " : "", module->object->machine);
-    return false;
+    return fail_with(&failure->refusal, ": unknown processor %s%s(ELF machine 0x%x)", id ? id : "",
+                     id ? " " : "", module->object->machine);
 }
 
 static size_t size_of(const Module *module, size_t index) {
@@ -60,9 +59,7 @@ static void decode_function(Function *function, Workspace *workspace) {
                             .wave64 = machine_is_wave64(module->processor, listed->descriptor),
                             .bytes = listed->bytes,
                             .size = listed->size};
-    DecodeResult result = listed->size > (size_t)MOST_CODE_MIB << 20
-                              ? DECODE_TOO_LARGE
-                              : machine_decode(decoder, &function->code);
+    DecodeResult result = machine_decode(decoder, &function->code);
     /* Zeros that were taken for padding may be the end of the last instruction. */
     while (result == DECODE_TRUNCATED &&
            function->code.size + WORD_BYTES <= listed->size + listed->padding) {

@@ -16,8 +16,7 @@ static size_t size_of(const Module *module, size_t index) {
     return unit_function(module->unit, index)->count * sizeof(Instruction);
 }
 
-static void take_function(Function *function, Workspace *workspace) {
-    (void)workspace;
+static void take_function(Function *function, Workspace *workspace G_GNUC_UNUSED) {
     function->code = unit_code(function->module->unit, function->index);
 }
 

@@ -2,6 +2,7 @@
  * and a field of a hardware register. */
 #include "input/module.h"
 
+#include "base/bits.h"
 #include "input/assembly.h"
 #include "input/assembly_values.h"
 
@@ -26,8 +27,7 @@ static bool read_first_word(const Function *function, uint32_t index, uint32_t *
     enum { DIGITS = 8 };
     const Code *code = &function->code;
     if (!function->module->listing) {
-        memcpy(word, code->bytes + code->instructions[index].offset, sizeof *word);
-        *word = GUINT32_FROM_LE(*word);
+        *word = number_at(code->bytes + code->instructions[index].offset, sizeof *word);
         return true;
     }
     Text operands = operands_text(code, index);

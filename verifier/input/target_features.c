@@ -1,4 +1,5 @@
-#include "input/target_features.h"
+#include "base/bits.h"
+#include "input/module_form.h"
 
 #include <elf.h>
 
@@ -7,9 +8,7 @@ enum { FIRST_VERSION_WITH_ANY = 4, FLAG_MASK = 3, FLAG_OFF = 2, FLAG_ON = 3 };
 
 static Switch from_elf_flags(const Module *module, const Feature *feature) {
     const uint8_t *header = g_bytes_get_data(module->object->input->bytes, NULL);
-    uint32_t flags;
-    memcpy(&flags, header + offsetof(Elf64_Ehdr, e_flags), sizeof flags);
-    flags = GUINT32_FROM_LE(flags);
+    uint32_t flags = number_at(header + offsetof(Elf64_Ehdr, e_flags), sizeof flags);
     if (module->object->version < FIRST_VERSION_WITH_ANY) /* the bit stands for "any" too */
         return flags >> feature->elf_bit & 1 ? feature->unstated : SWITCH_OFF;
     unsigned stated = flags >> feature->elf_position & FLAG_MASK;
@@ -26,20 +25,6 @@ static Switch from_target_id(const Listing *listing, Text processor, const Featu
             return is_on ? SWITCH_ON : SWITCH_OFF;
     }
     return feature->unstated;
-}
-
-bool descriptor_has_feature(const Module *module, size_t index, const Feature *feature) {
-    if (!feature->directive)
-        return false;
-    if (module->listing) {
-        int64_t value;
-        return descriptor_setting(listing_function(module->listing, index)->descriptor,
-                                  feature->directive, &value) &&
-               value == feature->value;
-    }
-    const uint8_t *descriptor = module->object->functions[index].descriptor;
-    unsigned bit = feature->descriptor_bit;
-    return descriptor && (descriptor[bit / 8] >> bit % 8 & 1) == feature->value;
 }
 
 Switch function_feature(const Function *function, FeatureId id) {

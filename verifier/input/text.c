@@ -1,20 +1,21 @@
 #include "input/text.h"
 
-const uint8_t text_character_kinds[256] = {['\t'] = CHARACTER_BLANK,
-                                           ['\n'] = CHARACTER_BLANK | CHARACTER_ENDS_STATEMENT,
-                                           ['\v' ... '\r'] = CHARACTER_BLANK,
-                                           [' '] = CHARACTER_BLANK,
-                                           ['"'] = CHARACTER_ENDS_STATEMENT, /* or only its scan */
-                                           [';'] = CHARACTER_ENDS_STATEMENT,
-                                           ['/'] =
-                                               CHARACTER_ENDS_STATEMENT, /* if another follows */
-                                           ['$'] = CHARACTER_NAME,
-                                           ['.'] = CHARACTER_NAME,
-                                           ['_'] = CHARACTER_NAME,
-                                           ['0' ... '9'] = CHARACTER_NAME,
-                                           ['A' ... 'Z'] = CHARACTER_NAME,
-                                           ['a' ... 'z'] = CHARACTER_NAME,
-                                           [0x80 ... 0xff] = CHARACTER_NAME};
+const uint8_t text_character_kinds[256] = {
+    ['\t'] = CHARACTER_BLANK,
+    ['\n'] = CHARACTER_BLANK | CHARACTER_ENDS_STATEMENT,
+    ['\v' ... '\r'] = CHARACTER_BLANK,
+    [' '] = CHARACTER_BLANK,
+    ['"'] = CHARACTER_ENDS_STATEMENT, /* or only its scan */
+    [';'] = CHARACTER_ENDS_STATEMENT,
+    ['/'] = CHARACTER_ENDS_STATEMENT, /* if another follows */
+    ['$'] = CHARACTER_NAME,
+    ['.'] = CHARACTER_NAME,
+    ['_'] = CHARACTER_NAME,
+    ['0' ... '9'] = CHARACTER_NAME,
+    ['A' ... 'Z'] = CHARACTER_NAME,
+    ['a' ... 'z'] = CHARACTER_NAME,
+    [0x80 ... 0xff] = CHARACTER_NAME,
+};
 
 bool text_skip_comment(Text *text) {
     if (text_length(*text) < 2 || text->at[1] != '*')
@@ -51,8 +52,7 @@ const char *text_find_outside_comments(Text text, const char *part) {
     const char *found = text_find(text, part);
     while (found && (text.at = find_comment_mark((Text){text.at, found})) < found) {
         if (*text.at != '/' || text_starts_with(text, "//")) {
-            const char *newline = memchr(text.at, '\n', text_length(text));
-            text.at = newline ? newline : text.end;
+            text.at = text_take_line(&(Text){text.at, text.end}).end;
         } else if (!text_skip_comment(&text)) {
             text.at++;
         }
@@ -133,7 +133,7 @@ Text text_of_file(GBytes *bytes) {
     size_t size;
     const char *start = g_bytes_get_data(bytes, &size);
     Text text = size ? (Text){start, start + size - !start[size - 1]} : text_of("");
-    text.at += text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    take_prefix(&text, BYTE_ORDER_MARK);
     return text;
 }
 

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct Text {
     const char *at, *end;
 } Text;
@@ -46,6 +48,23 @@ static inline char *text_copy(Text text) {
 static inline bool text_ends_with(Text text, const char *suffix) {
     return text_length(text) >= strlen(suffix) &&
            text_starts_with((Text){text.end - strlen(suffix), text.end}, suffix);
+}
+
+/* Whether the text begins with `prefix`, in any letter case; if so it loses it. */
+static inline bool take_prefix(Text *text, const char *prefix) {
+    bool is_there = text_starts_with(*text, prefix);
+    text->at += is_there ? strlen(prefix) : 0;
+    return is_there;
+}
+
+static inline bool is_one_of(char character, const char *set) {
+    return character && strchr(set, character);
+}
+
+static inline const char *past_any_of(Text text, const char *set) {
+    while (!text_is_empty(text) && is_one_of(*text.at, set))
+        text.at++;
+    return text.at;
 }
 
 /* The list ends with NULL. */

@@ -1,5 +1,5 @@
 /* Reads a call: of a barrier, another intrinsic, a library function or inline assembly. */
-#include "base/demangle.h"
+#include "base/printable.h"
 #include "ir/ir.h"
 
 static void allow_any_plain(IrReader *reader) {

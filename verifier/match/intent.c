@@ -262,7 +262,7 @@ void program_conclude(const Program *program, Report *report) {
     if (!program->has_paired && report->summary.functions) {
         g_autofree char *message = g_strdup_printf(
             "%s: nothing paired: none of its functions is in the code", program->name);
-        report_add_refusal(report, message);
+        report_add_refusal(report, "%s", message);
     }
     for (unsigned i = 0; i < program->routines->len; i++) {
         const Routine *routine = program->routines->pdata[i];

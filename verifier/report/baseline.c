@@ -32,7 +32,8 @@ void baseline_free(Baseline *baseline) {
     g_free(baseline);
 }
 
-BaselineEntry *baseline_find(const Baseline *baseline, const char *const fields[KEY_FIELD_COUNT]) {
+static BaselineEntry *baseline_find(const Baseline *baseline,
+                                    const char *const fields[KEY_FIELD_COUNT]) {
     g_autofree char *key = identity_key(fields);
     return g_hash_table_lookup(baseline->by_key, key);
 }
@@ -136,19 +137,16 @@ static bool is_empty_or(const char *field, const char *value) {
 static void mark_function(GHashTable *by_function, const char *function, const Square *square,
                           bool is_tried) {
     const GPtrArray *entries = g_hash_table_lookup(by_function, function);
-    for (unsigned i = 0; entries && i < entries->len; i++) {
-        BaselineEntry *entry = entries->pdata[i];
+    FOR_EACH(BaselineEntry, entry, entries)
         if (is_empty_or(entry->fields[KEY_TARGET], square->target) &&
             is_empty_or(entry->fields[KEY_COMPILER],
                         square->candidate ? square->candidate->command : NULL))
             entry->is_tried = is_tried;
-    }
 }
 
 /* conform has tried the probes that a compiler got through. */
 static void mark_probes(const Report *report, GHashTable *by_function) {
-    for (unsigned i = 0; i < report->subjects->len; i++) {
-        const Subject *subject = &g_array_index(report->subjects, Subject, i);
+    FOR_EACH(const Subject, subject, report->subjects) {
         bool is_unchecked = subject->finding_count &&
                             subject_finding(report, subject, 0)->severity == SEVERITY_UNCHECKED;
         if (!subject->skipped && !is_unchecked)
@@ -161,14 +159,12 @@ static void mark_probes(const Report *report, GHashTable *by_function) {
 static void mark_code(const Report *report, BaselineScope scope, GHashTable *by_function) {
     if (!report->summary.functions || report->refusals->len)
         return;
-    for (unsigned i = 0; i < report->baseline->entries->len; i++) {
-        BaselineEntry *entry = report->baseline->entries->pdata[i];
+    FOR_EACH(BaselineEntry, entry, report->baseline->entries) {
         entry->is_tried = !scope.selects_targets;
         for (unsigned k = 0; k < report->targets->len; k++)
             entry->is_tried |= is_empty_or(entry->fields[KEY_TARGET], report->targets->pdata[k]);
     }
-    for (unsigned i = 0; i < report->findings->len; i++) {
-        const Finding *finding = report->findings->pdata[i];
+    FOR_EACH(const Finding, finding, report->findings) {
         g_autofree char *name =
             finding->severity == SEVERITY_UNCHECKED ? stable_symbol(finding->function) : NULL;
         if (name)
@@ -190,17 +186,14 @@ static void mark_tried(const Report *report, BaselineScope scope) {
         mark_probes(report, by_function);
     else
         mark_code(report, scope, by_function);
-    for (unsigned i = 0; i < entries->len; i++) {
-        BaselineEntry *entry = entries->pdata[i];
+    FOR_EACH(BaselineEntry, entry, entries)
         entry->is_tried = entry->found >= entry->count ||
                           (entry->is_tried && covers(scope, entry->fields[KEY_SEVERITY]) &&
                            !is_rule_off(report, entry->fields[KEY_RULE]));
-    }
 }
 
 void baseline_protect_since(Baseline *baseline, const Baseline *earlier) {
-    for (unsigned i = 0; i < baseline->entries->len; i++) {
-        BaselineEntry *entry = baseline->entries->pdata[i];
+    FOR_EACH(BaselineEntry, entry, baseline->entries) {
         const BaselineEntry *before = baseline_find(earlier, entry->fields);
         entry->guarded = !before || before->count < entry->count ? entry->count : 0;
     }
@@ -223,8 +216,7 @@ void baseline_update(const Report *report, BaselineScope scope) {
     Baseline *baseline = report->baseline;
     g_autofree Match *matches = match_findings(report, scope);
     mark_tried(report, scope);
-    for (unsigned i = 0; i < baseline->entries->len; i++) {
-        BaselineEntry *entry = baseline->entries->pdata[i];
+    FOR_EACH(BaselineEntry, entry, baseline->entries) {
         uint64_t kept = MAX(entry->is_tried ? entry->guarded : entry->count, entry->found);
         baseline->removed += entry->count - kept;
         entry->count = kept - entry->found;
@@ -249,13 +241,11 @@ void baseline_apply(Report *report, BaselineScope scope) {
         else
             finding->known_alike = matches[i].entry ? matches[i].entry->count : 0;
     }
-    for (unsigned i = 0; i < baseline->entries->len; i++) {
-        BaselineEntry *entry = baseline->entries->pdata[i];
+    FOR_EACH(BaselineEntry, entry, baseline->entries)
         if (!entry->is_tried || entry->found < entry->guarded)
             baseline->untried++;
         else if (entry->found < entry->count)
             g_ptr_array_add(baseline->stale, entry);
-    }
 }
 
 char *baseline_describe(const Baseline *baseline) {
@@ -276,7 +266,7 @@ char *baseline_describe(const Baseline *baseline) {
     return g_string_free(text, FALSE);
 }
 
-char *baseline_describe_stale(const Baseline *baseline, const BaselineEntry *entry) {
+static char *describe_stale(const Baseline *baseline, const BaselineEntry *entry) {
     const char *const *fields = entry->fields;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s:%u: stale: %s in %s%s%s no longer fires", baseline->name, entry->line,
@@ -291,6 +281,6 @@ char *baseline_describe_stale(const Baseline *baseline, const BaselineEntry *ent
 GPtrArray *baseline_stale_lines(const Baseline *baseline) {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     for (unsigned i = 0; baseline && i < baseline->stale->len; i++)
-        g_ptr_array_add(lines, baseline_describe_stale(baseline, baseline->stale->pdata[i]));
+        g_ptr_array_add(lines, describe_stale(baseline, baseline->stale->pdata[i]));
     return lines;
 }

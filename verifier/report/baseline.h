@@ -2,7 +2,39 @@
 #ifndef FENCELINE_REPORT_BASELINE_H
 #define FENCELINE_REPORT_BASELINE_H
 
-#include "report/identity.h"
+#include "target/report.h"
+
+/* The formats of a baseline's entries. */
+typedef enum IdentityFormat { IDENTITY_1, IDENTITY_2, IDENTITY_COUNT } IdentityFormat;
+
+extern const char *const format_versions[IDENTITY_COUNT];
+
+/* What tells one known finding from another. None of it changes when code only moves. */
+typedef enum KeyField {
+    KEY_TARGET,
+    KEY_RULE,
+    KEY_SEVERITY,
+    KEY_FUNCTION,
+    KEY_INSTRUCTION,
+    KEY_EXPECTED,
+    KEY_ACTUAL,
+    KEY_PRODUCER,
+    KEY_COUNTER,
+    KEY_COMPILER, /* empty for any */
+    KEY_VERSION,  /* of the format: 1 has neither producer nor counter, and takes any */
+    KEY_FIELD_COUNT
+} KeyField;
+
+extern const char *const key_field_names[KEY_FIELD_COUNT];
+
+/* The fields of a finding, printable. */
+GStrv identity_of(const Finding *finding, IdentityFormat format);
+
+/* A new string, which is equal for equal fields. */
+char *identity_key(const char *const fields[KEY_FIELD_COUNT]);
+
+/* A new string: a symbol, printable, less the parts that a rebuild may change. */
+char *stable_symbol(const char *symbol);
 
 #define ACCEPTED_BY_BASELINE "accepted by the baseline"
 
@@ -41,9 +73,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Baseline, baseline_free)
 /* The entry with these fields, which is added with a count of 0 if there is none. */
 BaselineEntry *baseline_entry(Baseline *baseline, const char *const fields[KEY_FIELD_COUNT]);
 
-/* The entry with these fields, or NULL. */
-BaselineEntry *baseline_find(const Baseline *baseline, const char *const fields[KEY_FIELD_COUNT]);
-
 /* Gives NULL and a new message, which names the line, when the text will not do. */
 Baseline *baseline_parse(const char *name, const char *text, size_t size, char **problem);
 void baseline_write(const Baseline *baseline, FILE *out);
@@ -57,9 +86,8 @@ void baseline_update(const Report *report, BaselineScope scope);
 /* Accepts the report's known findings, and works out `stale` and `untried`. */
 void baseline_apply(Report *report, BaselineScope scope);
 
-/* New strings of one line. */
+/* A new string of one line. */
 char *baseline_describe(const Baseline *baseline);
-char *baseline_describe_stale(const Baseline *baseline, const BaselineEntry *entry);
 
 /* An array that holds the description of each stale entry. `baseline` may be NULL. */
 GPtrArray *baseline_stale_lines(const Baseline *baseline);

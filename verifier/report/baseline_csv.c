@@ -31,10 +31,7 @@ struct Reader {
 };
 
 static void G_GNUC_PRINTF(2, 3) complain(Reader *reader, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *cause = FORMATTED(format);
     if (!reader->problem)
         reader->problem =
             g_strdup_printf("%s:%u: %s", reader->baseline->name, reader->row_line, cause);
@@ -309,18 +306,15 @@ void baseline_write(const Baseline *baseline, FILE *out) {
     for (unsigned i = 0; i < baseline->title->len; i++)
         fprintf(out, "%s\n", (char *)baseline->title->pdata[i]);
     unsigned field_count = KEY_COMPILER;
-    for (unsigned i = 0; i < entries->len; i++) {
-        const BaselineEntry *entry = entries->pdata[i];
+    FOR_EACH(const BaselineEntry, entry, entries)
         field_count = entry->count && *entry->fields[KEY_COMPILER] ? KEY_COMPILER + 1 : field_count;
-    }
     fputs(column_name(KEY_VERSION), out);
     for (unsigned field = 0; field < field_count; field++)
         write_cell(key_field_names[field], out);
     write_cell(column_name(COLUMN_COUNT), out);
     for (unsigned i = 0; i < note_columns->len; i++)
         write_cell(note_columns->pdata[i], out);
-    for (unsigned i = 0; i < entries->len; i++) {
-        const BaselineEntry *entry = entries->pdata[i];
+    FOR_EACH(const BaselineEntry, entry, entries) {
         if (!entry->count)
             continue;
         fprintf(out, "\n%s", entry->fields[KEY_VERSION]);

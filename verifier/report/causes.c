@@ -1,7 +1,7 @@
 #include "report/causes.h"
 
-#include "base/demangle.h"
-#include "report/words.h"
+#include "base/printable.h"
+#include "report/writers.h"
 
 enum { FACET_COUNT = 9 };
 
@@ -97,8 +97,7 @@ void cause_append_reach(const GPtrArray *cause, unsigned most, GString *text) {
 GPtrArray *report_causes(const Report *report) {
     GPtrArray *causes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < report->findings->len; i++) {
-        Finding *finding = report->findings->pdata[i];
+    FOR_EACH(Finding, finding, report->findings) {
         if (report->hides_notes && finding->severity == SEVERITY_NOTE)
             continue;
         char *key =
@@ -112,4 +111,25 @@ GPtrArray *report_causes(const Report *report) {
         g_ptr_array_add(cause, finding);
     }
     return causes;
+}
+
+/* A target that only a later compiler has goes after the one that it follows there. */
+GPtrArray *matrix_rows(const Report *report) {
+    GPtrArray *rows = g_ptr_array_new();
+    unsigned next = 0;
+    FOR_EACH(const Square, square, report->squares) {
+        if (!g_ptr_array_find(rows, square->target, &next))
+            g_ptr_array_insert(rows, (int)next, (gpointer)square->target);
+        next++;
+    }
+    return rows;
+}
+
+int matrix_find(const Report *report, const Candidate *candidate, const char *target) {
+    for (unsigned i = 0; i < report->squares->len; i++) {
+        const Square *square = report->squares->pdata[i];
+        if (square->candidate == candidate && square->target == target)
+            return (int)i;
+    }
+    return -1;
 }

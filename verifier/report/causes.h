@@ -1,4 +1,4 @@
-/* Findings as people read them: one for each cause, and then how far that cause reaches. */
+/* Findings as people read them: one for each cause, with how far that reaches, and in a matrix. */
 #ifndef FENCELINE_REPORT_CAUSES_H
 #define FENCELINE_REPORT_CAUSES_H
 
@@ -14,5 +14,17 @@ static inline const Finding *cause_example(const GPtrArray *cause) {
 
 /* Appends lines that say which other probes show the cause, or up to `most` other places. */
 void cause_append_reach(const GPtrArray *cause, unsigned most, GString *text);
+
+/* The squares of a report, with a row for each target and a column for each compiler. */
+
+/* The names of the targets, which are lent. One is NULL if some code has no known target. */
+GPtrArray *matrix_rows(const Report *report);
+
+/* The index among the report's squares, or -1 where that compiler was not tried on that target. */
+int matrix_find(const Report *report, const Candidate *candidate, const char *target);
+
+static inline const char *matrix_row_name(const char *target) {
+    return target ? target : "no target";
+}
 
 #endif

@@ -1,22 +1,16 @@
-#include "report/changes.h"
+#include "report/answers.h"
 
 #include "report/json.h"
 
-typedef enum Axis {
-    AXIS_OPERATION,
-    AXIS_ORDERING,
-    AXIS_SCOPE,
-    AXIS_SPACE,
-    AXIS_MODE,
-    AXIS_COUNT
-} Axis;
+/* The operation, the ordering, the scope, the space and the mode. */
+enum { AXIS_MODE = 4, AXIS_COUNT };
 
 static const ChangedCell *changed_at(const Cause *cause, unsigned index) {
     return &g_array_index(cause->cells, ChangedCell, index);
 }
 
 /* NULL when the axis does not apply to the cell. */
-static const char *value_on(const ChangedCell *changed, Axis axis) {
+static const char *value_on(const ChangedCell *changed, unsigned axis) {
     const Cell *cell = changed->cell;
     const DiffSide *side = &changed->sides[1];
     const char *const values[AXIS_COUNT] = {
@@ -29,7 +23,7 @@ static const char *value_on(const ChangedCell *changed, Axis axis) {
 
 /* The values that the cells take on each axis, such as "load/fence acquire agent/system". */
 static void write_axes(const Cause *cause, FILE *out) {
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+    for (unsigned axis = 0; axis < AXIS_COUNT; axis++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
         for (unsigned i = 0; i < cause->cells->len; i++) {
             const char *value = value_on(changed_at(cause, i), axis);
@@ -88,10 +82,7 @@ void changes_write_text(const Changes *changes, FILE *out) {
 }
 
 static json_t *json_processors(const GPtrArray *list) {
-    json_t *names = json_array();
-    for (unsigned i = 0; i < list->len; i++)
-        json_array_append_new(names, json_text(((const Processor *)list->pdata[i])->name));
-    return names;
+    return JSON_LIST(i, list->len, json_text(((const Processor *)list->pdata[i])->name));
 }
 
 static json_t *json_side(const DiffSide *side, const Cell *cell) {
@@ -99,9 +90,7 @@ static json_t *json_side(const DiffSide *side, const Cell *cell) {
     const Sequence *sequence = sequence_of(profile, cell);
     if (!sequence)
         return json_null();
-    json_t *steps = json_array();
-    for (unsigned i = 0; i < sequence->step_count; i++)
-        json_array_append_new(steps,
+    json_t *steps = JSON_LIST(i, sequence->step_count,
                               json_text(string_at(sequence_step(profile, sequence, i)->text)));
     return json_pack("{ss ss so ss?}", "target", side->processor->name, "mode", side->mode->name,
                      "steps", steps, "table_row", string_at(sequence->row));
@@ -122,13 +111,10 @@ static json_t *json_cause(const Cause *cause) {
 }
 
 void changes_write_json(const Changes *changes, FILE *out) {
-    json_t *causes = json_array();
-    for (unsigned i = 0; i < changes->causes->len; i++)
-        json_array_append_new(causes, json_cause(changes->causes->pdata[i]));
-    json_auto_t *whole =
-        json_pack("{si ss ss so so so}", "schema", JSON_SCHEMA, "from", changes->names[0], "to",
-                  changes->names[1], "removed_targets", json_processors(changes->only_in[0]),
-                  "added_targets", json_processors(changes->only_in[1]), "changes", causes);
-    json_dumpf(whole, out, 0);
-    fputc('\n', out);
+    json_t *causes = JSON_LIST(i, changes->causes->len, json_cause(changes->causes->pdata[i]));
+    json_write(json_pack("{si ss ss so so so}", "schema", JSON_SCHEMA, "from", changes->names[0],
+                         "to", changes->names[1], "removed_targets",
+                         json_processors(changes->only_in[0]), "added_targets",
+                         json_processors(changes->only_in[1]), "changes", causes),
+               0, out);
 }

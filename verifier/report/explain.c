@@ -1,6 +1,6 @@
 #include "report/explain.h"
 
-#include "base/demangle.h"
+#include "base/printable.h"
 
 #include "base/append.h"
 #include "report/json.h"
@@ -58,10 +58,9 @@ static void append_instruction(uint32_t index, const GPtrArray *implemented, voi
     GString *text = explainer->text;
     Place place = function_place(explainer->function, index);
     g_autofree char *instruction = code_text(code, index);
-    if (place.line || !place.address)
-        append_number(text, place.line, 10, PLACE_WIDTH);
-    else
-        append_number(text, place.address, 16, PLACE_WIDTH);
+    bool has_address = !place.line && place.address;
+    append_number(text, has_address ? place.address : place.line, has_address ? 16 : 10,
+                  PLACE_WIDTH);
     append_printable(g_string_append(text, "  "), instruction);
     if (place.source_file) {
         append_printable(g_string_append(text, "  ; "), place.source_file);
@@ -93,9 +92,7 @@ static void add_instruction(uint32_t index, const GPtrArray *implemented, void *
     const Code *code = &explainer->function->code;
     Place place = function_place(explainer->function, index);
     g_autofree char *instruction = code_text(code, index);
-    json_t *names = json_array();
-    for (unsigned i = 0; i < implemented->len; i++)
-        json_array_append_new(names,
+    json_t *names = JSON_LIST(i, implemented->len,
                               json_string(string_at(((const Cell *)implemented->pdata[i])->name)));
     json_array_append_new(explainer->instructions,
                           json_pack("{sI so ss? so}", place.line ? "line" : "address",

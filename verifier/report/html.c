@@ -1,12 +1,11 @@
 /* The report as one page with no script: a matrix whose squares open to their causes. */
 #include "report/baseline.h"
 #include "report/causes.h"
-#include "report/html_style.h"
-#include "report/matrix.h"
-#include "report/words.h"
 #include "report/writers.h"
 
 enum { MOST_PLACES = 200 };
+
+extern const char html_style[]; /* from gen/emit/style.lua */
 
 static const char *const GRADE_CLASSES[] = {"error",   "warning",     "unchecked", "accepted",
                                             "warning", "unsupported", "pass"};
@@ -107,8 +106,7 @@ static void write_square(const Report *report, unsigned index, const GPtrArray *
                 first->severity == ORDER[rank % SEVERITY_COUNT])
                 write_cause(causes->pdata[i], out);
         }
-    for (unsigned i = 0; i < square->unsupported->len; i++) {
-        const Unsupported *entry = &g_array_index(square->unsupported, Unsupported, i);
+    FOR_EACH(const Unsupported, entry, square->unsupported) {
         append_count(g_string_truncate(counts, 0), "", entry->probes, "probe");
         write_markup(out, "<p><b class=\"unsupported\">unsupported</b> %s: %s</p>\n", counts->str,
                      entry->reason);
@@ -153,11 +151,9 @@ static void write_matrix(const Report *report, const GPtrArray *causes, FILE *ou
     const GPtrArray *candidates = report->candidates;
     g_autoptr(GPtrArray) rows = matrix_rows(report);
     fputs("<nav><table><thead><tr><th scope=\"col\">target</th>", out);
-    for (unsigned i = 0; i < candidates->len; i++) {
-        const Candidate *candidate = candidates->pdata[i];
+    FOR_EACH(const Candidate, candidate, candidates)
         write_markup(out, "<th scope=\"col\">%s <small>%s</small></th>", candidate->command,
                      candidate->version);
-    }
     fprintf(out, "%s</tr></thead><tbody>\n", candidates->len ? "" : "<th scope=\"col\">code</th>");
     for (unsigned row = 0; row < rows->len; row++) {
         write_markup(out, "<tr><th scope=\"row\">%s</th>", matrix_row_name(rows->pdata[row]));
@@ -193,7 +189,7 @@ static void write_head(const Report *report, FILE *out) {
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<title>fenceline %s: %s</title>\n<style>\n%s</style></head><body>\n",
-            command, BY_STATUS[status].word, HTML_STYLE);
+            command, BY_STATUS[status].word, html_style);
     write_markup(out, "<h1>fenceline %s <b class=\"%s\">%s</b></h1>\n<p>%s:<br>%s%s.</p>\n",
                  command, BY_STATUS[status].class, BY_STATUS[status].word, scope->str, counts->str,
                  report->summary.functions ? "" : "; " NOTHING_CHECKED);

@@ -1,6 +1,7 @@
-#include "report/identity.h"
+/* What a finding is known by from one build to the next. */
+#include "report/baseline.h"
 
-#include "base/demangle.h"
+#include "base/printable.h"
 
 const char *const key_field_names[] = {"target",      "rule",     "severity", "function",
                                        "instruction", "expected", "actual",   "producer",

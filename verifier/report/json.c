@@ -2,7 +2,6 @@
 #include "report/json.h"
 
 #include "report/baseline.h"
-#include "report/words.h"
 #include "report/writers.h"
 
 json_t *json_text(const char *raw) {
@@ -21,11 +20,14 @@ json_t *json_cell(const Cell *cell, const Mode *mode) {
                      cell->nontemporal, "returns", cell->returns, "mode", mode->name);
 }
 
-static json_t *json_texts(const GPtrArray *texts) {
-    json_t *array = json_array();
-    for (unsigned i = 0; texts && i < texts->len; i++)
-        json_array_append_new(array, json_text(texts->pdata[i]));
-    return array;
+json_t *json_texts(const GPtrArray *texts) {
+    return JSON_LIST(i, texts ? texts->len : 0, json_text(texts->pdata[i]));
+}
+
+void json_write(json_t *document, size_t flags, FILE *out) {
+    json_dumpf(document, out, flags);
+    fputc('\n', out);
+    json_decref(document);
 }
 
 json_t *json_finding(const Finding *finding) {
@@ -92,33 +94,27 @@ static json_t *json_summary(const Report *report) {
 static json_t *json_candidate(const Report *report, const Candidate *candidate) {
     Tally tally = candidate_tally(report, candidate);
     json_t *targets = json_object();
-    for (unsigned i = 0; i < report->squares->len; i++) {
-        const Square *square = report->squares->pdata[i];
+    FOR_EACH(const Square, square, report->squares)
         if (square->candidate == candidate)
             json_object_set_new(targets, square->target, json_tally(&square->tally));
-    }
     return json_pack("{ss ss so so}", "compiler", candidate->command, "version", candidate->version,
                      "summary", json_tally(&tally), "targets", targets);
 }
 
 static json_t *json_unsupported(const Report *report) {
     json_t *array = json_array();
-    for (unsigned i = 0; i < report->squares->len; i++) {
-        const Square *square = report->squares->pdata[i];
-        for (unsigned k = 0; k < square->unsupported->len; k++) {
-            const Unsupported *entry = &g_array_index(square->unsupported, Unsupported, k);
+    FOR_EACH(const Square, square, report->squares) {
+        FOR_EACH(const Unsupported, entry, square->unsupported)
             json_array_append_new(
                 array, json_pack("{ss ss ss sI}", "compiler", square->candidate->command, "target",
                                  square->target, "reason", entry->reason, "probes", entry->probes));
-        }
     }
     return array;
 }
 
 static json_t *json_baseline(const Baseline *baseline) {
     json_t *stale = json_array();
-    for (unsigned i = 0; i < baseline->stale->len; i++) {
-        const BaselineEntry *entry = baseline->stale->pdata[i];
+    FOR_EACH(const BaselineEntry, entry, baseline->stale) {
         json_t *object = json_pack("{sI sI sI}", "line", (json_int_t)entry->line, "count",
                                    entry->count, "found", entry->found);
         for (unsigned field = 0; field < KEY_FIELD_COUNT; field++)
@@ -131,19 +127,16 @@ static json_t *json_baseline(const Baseline *baseline) {
 
 static json_t *json_passed_over(const Report *report) {
     json_t *array = json_array();
-    for (unsigned i = 0; i < report->passed_over->len; i++) {
-        const PassedOver *entry = &g_array_index(report->passed_over, PassedOver, i);
+    FOR_EACH(const PassedOver, entry, report->passed_over)
         json_array_append_new(
             array, json_pack("{so ss}", "file", json_text(entry->file), "reason", entry->reason));
-    }
     return array;
 }
 
 static json_t *json_not_run(const Report *report) {
     g_autoptr(GArray) omissions = selection_omissions(&report->selection, report->targets);
     json_t *array = json_array();
-    for (unsigned i = 0; i < omissions->len; i++) {
-        const Omission *omission = &g_array_index(omissions, Omission, i);
+    FOR_EACH(const Omission, omission, omissions)
         for (RuleId rule = 0; rule < RULE_COUNT; rule++)
             if (omission->has_rule[rule])
                 json_array_append_new(array,
@@ -151,16 +144,13 @@ static json_t *json_not_run(const Report *report) {
                                                 group_names[rules[rule].group], "reason",
                                                 omission->targets->len ? "target" : "off",
                                                 "targets", json_texts(omission->targets)));
-    }
     return array;
 }
 
 json_t *json_head(const Report *report) {
     const GPtrArray *candidates = report->candidates;
     const Candidate *only = candidates->len == 1 ? candidates->pdata[0] : NULL;
-    json_t *compilers = json_array();
-    for (unsigned i = 0; i < candidates->len; i++)
-        json_array_append_new(compilers, json_candidate(report, candidates->pdata[i]));
+    json_t *compilers = JSON_LIST(i, candidates->len, json_candidate(report, candidates->pdata[i]));
     return json_pack("{si ss ss? so so so so so so so so?}", "schema", JSON_SCHEMA, "edition",
                      report->edition->name, "compiler", only ? only->version : NULL, "targets",
                      json_texts(report->targets), "summary", json_summary(report), "compilers",
@@ -173,8 +163,7 @@ json_t *json_head(const Report *report) {
 static void write_findings(const Report *report, const char *key, bool are_accepted, FILE *out) {
     const char *separator = "\n  ";
     fprintf(out, ",\n \"%s\": [", key);
-    for (unsigned i = 0; i < report->findings->len; i++) {
-        const Finding *finding = report->findings->pdata[i];
+    FOR_EACH(const Finding, finding, report->findings) {
         if (finding->is_accepted != are_accepted)
             continue;
         json_auto_t *object = json_finding(finding);

@@ -7,6 +7,21 @@
 
 #include <jansson.h>
 
+/* A new array of `element` for each `index` below `count`, less those that are NULL. */
+#define JSON_LIST(index, count, element)                                                           \
+    ({                                                                                             \
+        json_t *list_ = json_array();                                                              \
+        for (unsigned(index) = 0; (index) < (count); (index)++)                                    \
+            json_array_append_new(list_, element);                                                 \
+        list_;                                                                                     \
+    })
+
+/* Writes a document as a line, and frees it. */
+void json_write(json_t *document, size_t flags, FILE *out);
+
+/* An array of the strings in `texts`, which may be NULL. */
+json_t *json_texts(const GPtrArray *texts);
+
 /* A string, whatever bytes it holds; null for NULL. */
 json_t *json_text(const char *raw);
 

@@ -1,7 +1,6 @@
 /* The report as JUnit XML: a suite for each square, and a case for each subject. */
 #include "report/baseline.h"
-#include "report/matrix.h"
-#include "report/words.h"
+#include "report/causes.h"
 #include "report/writers.h"
 
 typedef struct Counts {
@@ -17,8 +16,7 @@ static const char *const ELEMENTS[GRADE_PASS + 1] = {[GRADE_ERROR] = "failure",
 /* Of one square, or with NULL of all. */
 static Counts count_subjects(const Report *report, const Square *square) {
     Counts counts = {0};
-    for (unsigned i = 0; i < report->subjects->len; i++) {
-        const Subject *subject = &g_array_index(report->subjects, Subject, i);
+    FOR_EACH(const Subject, subject, report->subjects) {
         if (square && subject->square != square)
             continue;
         Grade grade = subject_grade(report, subject);
@@ -78,11 +76,9 @@ static void write_square(const Report *report, const Square *square, FILE *out) 
     g_autofree char *name = g_strconcat(square->candidate ? square->candidate->command : "check",
                                         " ", matrix_row_name(square->target), NULL);
     open_suite(name, count_subjects(report, square), out);
-    for (unsigned i = 0; i < report->subjects->len; i++) {
-        const Subject *subject = &g_array_index(report->subjects, Subject, i);
+    FOR_EACH(const Subject, subject, report->subjects)
         if (subject->square == square)
             write_subject(report, subject, name, out);
-    }
     fputs(" </testsuite>\n", out);
 }
 

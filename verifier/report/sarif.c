@@ -1,10 +1,8 @@
 /* The report as a SARIF 2.1.0 log of one run. Numbers in comments are sections of that standard. */
-#include "base/demangle.h"
+#include "base/printable.h"
 #include "report/baseline.h"
 #include "report/json.h"
-#include "report/words.h"
 #include "report/writers.h"
-#include "target/version.h"
 
 #define SCHEMA                                                                                     \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

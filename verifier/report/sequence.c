@@ -1,4 +1,4 @@
-#include "report/sequence.h"
+#include "report/answers.h"
 
 #include "report/json.h"
 
@@ -140,9 +140,7 @@ bool sequences_write_json(const SequenceQuery *query, FILE *out) {
     json_auto_t *whole =
         json_pack("{si ss ss so}", "schema", JSON_SCHEMA, "target", query->processor->name,
                   "edition", query->edition->name, "sequences", list);
-    if (json_array_size(list)) {
-        json_dumpf(whole, out, 0);
-        fputc('\n', out);
-    }
+    if (json_array_size(list))
+        json_write(json_incref(whole), 0, out);
     return json_array_size(list);
 }

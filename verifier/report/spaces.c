@@ -1,8 +1,7 @@
 /* Each reading is built once, as JSON, and the text is printed from that. */
-#include "report/spaces.h"
+#include "report/answers.h"
 
 #include "report/json.h"
-#include "target/report.h"
 
 static json_t *list_spellings(const SpaceQuery *query, const AddressSpace *space) {
     json_t *found = json_object();
@@ -56,32 +55,25 @@ static json_t *list_numbers(const SpaceQuery *query, const AddressSpace *space) 
 static json_t *describe_reading(const SpaceQuery *query, const AddressSpace *space) {
     const GPtrArray *readers = query->readers[space - all_spaces];
     const SpaceReach *reach = query->processor ? space_reach(space, query->processor->isa) : NULL;
-    json_t *who = json_array();
-    for (unsigned i = 0; i < readers->len; i++)
-        json_array_append_new(who, json_text(readers->pdata[i]));
     return json_pack("{ss so ss? sb so so so ss*}", "space", space->name, "meaning",
                      json_text(space->meaning), "within",
                      space->within ? space->within->name : NULL, "writable", space->is_writable,
-                     "read_as", who, "spellings", list_spellings(query, space), "numbers",
-                     list_numbers(query, space), "instructions",
+                     "read_as", json_texts(readers), "spellings", list_spellings(query, space),
+                     "numbers", list_numbers(query, space), "instructions",
                      reach              ? string_at(reach->class_names)
                      : query->processor ? ""
                                         : NULL);
 }
 
 static json_t *list_readings(const SpaceQuery *query) {
-    json_t *readings = json_array();
-    for (unsigned i = 0; i < all_spaces_count; i++)
-        if (query->readers[i])
-            json_array_append_new(readings, describe_reading(query, &all_spaces[i]));
-    return readings;
+    return JSON_LIST(i, all_spaces_count,
+                     query->readers[i] ? describe_reading(query, &all_spaces[i]) : NULL);
 }
 
 void spaces_write_json(const SpaceQuery *query, FILE *out) {
-    json_auto_t *answer = json_pack("{si so so}", "schema", JSON_SCHEMA, "word",
-                                    json_text(query->word), "readings", list_readings(query));
-    json_dumpf(answer, out, JSON_INDENT(1));
-    fputc('\n', out);
+    json_write(json_pack("{si so so}", "schema", JSON_SCHEMA, "word", json_text(query->word),
+                         "readings", list_readings(query)),
+               JSON_INDENT(1), out);
 }
 
 static const char *text_at(const json_t *object, const char *key) {

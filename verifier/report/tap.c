@@ -1,6 +1,5 @@
 /* The report as TAP: one test for each subject, with its findings as comments. */
 #include "report/baseline.h"
-#include "report/words.h"
 #include "report/writers.h"
 
 /* An unescaped # in a description would start a directive. */

@@ -1,8 +1,6 @@
 /* The report for a terminal or a log. */
 #include "report/baseline.h"
 #include "report/causes.h"
-#include "report/matrix.h"
-#include "report/words.h"
 #include "report/writers.h"
 
 #include <unistd.h>
@@ -32,8 +30,7 @@ static unsigned write_causes(const GPtrArray *causes, const Candidate *candidate
 }
 
 static void write_unsupported(const Report *report, const Candidate *candidate, FILE *out) {
-    for (unsigned i = 0; i < report->squares->len; i++) {
-        const Square *square = report->squares->pdata[i];
+    FOR_EACH(const Square, square, report->squares) {
         for (unsigned k = 0; square->candidate == candidate && k < square->unsupported->len; k++) {
             const Unsupported *entry = &g_array_index(square->unsupported, Unsupported, k);
             g_autoptr(GString) text = g_string_new(square->target);
@@ -74,8 +71,7 @@ static void write_matrix(const Report *report, FILE *out) {
     g_autofree GString **lines = g_new(GString *, rows->len + 1);
     for (unsigned line = 0; line <= rows->len; line++)
         lines[line] = g_string_new(line ? rows->pdata[line - 1] : "");
-    for (unsigned column = 0; column < report->candidates->len; column++) {
-        const Candidate *candidate = report->candidates->pdata[column];
+    FOR_EACH(const Candidate, candidate, report->candidates) {
         start_column(lines, rows->len + 1);
         g_string_append(lines[0], candidate->command);
         for (unsigned row = 0; row < rows->len; row++) {
@@ -95,11 +91,9 @@ static void write_matrix(const Report *report, FILE *out) {
 }
 
 static void write_baseline(const Baseline *baseline, FILE *out) {
-    const GPtrArray *stale = baseline->stale;
-    for (unsigned i = 0; i < MIN(stale->len, MOST_STALE_ENTRIES); i++) {
-        g_autofree char *line = baseline_describe_stale(baseline, stale->pdata[i]);
-        fprintf(out, "%s\n", line);
-    }
+    g_autoptr(GPtrArray) stale = baseline_stale_lines(baseline);
+    for (unsigned i = 0; i < MIN(stale->len, MOST_STALE_ENTRIES); i++)
+        fprintf(out, "%s\n", (char *)stale->pdata[i]);
     if (stale->len > MOST_STALE_ENTRIES)
         fprintf(out, "and %u more, which --format json lists\n", stale->len - MOST_STALE_ENTRIES);
     g_autofree char *totals = baseline_describe(baseline);

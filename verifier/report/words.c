@@ -1,6 +1,6 @@
-#include "report/words.h"
+#include "report/writers.h"
 
-#include "base/demangle.h"
+#include "base/printable.h"
 
 #include <inttypes.h>
 
@@ -125,26 +125,19 @@ void tally_append_counts(const Tally *tally, GString *text) {
 }
 
 void tally_append_grade(const Report *report, const Tally *tally, GString *text) {
-    switch (tally_grade(report, tally)) {
-    case GRADE_ERROR:
+    Grade grade = tally_grade(report, tally);
+    if (grade == GRADE_ERROR)
         append_count(text, "", tally->findings[SEVERITY_ERROR], "error");
-        break;
-    case GRADE_UNCHECKED:
-        g_string_append_printf(text, "%" PRIu64 " unchecked", tally->findings[SEVERITY_UNCHECKED]);
-        break;
-    case GRADE_ACCEPTED:
-        g_string_append_printf(text, "%" PRIu64 " accepted", tally->accepted);
-        break;
-    case GRADE_WARNING:
-    case GRADE_TOLERATED:
+    else if (grade == GRADE_WARNING || grade == GRADE_TOLERATED)
         append_count(text, "", tally->findings[SEVERITY_WARNING], "warning");
-        break;
-    case GRADE_UNSUPPORTED:
+    else if (grade == GRADE_UNCHECKED)
+        g_string_append_printf(text, "%" PRIu64 " unchecked", tally->findings[SEVERITY_UNCHECKED]);
+    else if (grade == GRADE_ACCEPTED)
+        g_string_append_printf(text, "%" PRIu64 " accepted", tally->accepted);
+    else if (grade == GRADE_UNSUPPORTED)
         g_string_append(text, "unsupported");
-        break;
-    case GRADE_PASS:
+    else
         g_string_append(text, tally->probes ? "conforms" : "no fault found");
-    }
 }
 
 void report_append_scope(const Report *report, GString *text) {

@@ -22,8 +22,17 @@ typedef struct BarrierForm {
     bool is_split;
 } BarrierForm;
 
+typedef enum PieceKind { PIECE_END, PIECE_ONCE, PIECE_FOR_SPACES, PIECE_BARRIER } PieceKind;
+
+typedef struct Piece {
+    PieceKind kind;
+    unsigned wording;   /* the offset of its text in a Wording */
+    unsigned statement; /* its {n} */
+} Piece;
+
 typedef struct BarrierShape {
-    const char *name, *program;
+    const char *name;
+    const Piece *pieces; /* of a function's body, in order, up to a PIECE_END */
 } BarrierShape;
 
 /* A barrier on its way down to machine code. */

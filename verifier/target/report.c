@@ -139,7 +139,8 @@ void report_add_unsupported(Report *report, const char *target, const char *name
     g_array_append_val(square->unsupported, first);
 }
 
-void report_add_refusal(Report *report, const char *message) {
+void report_add_refusal(Report *report, const char *format, ...) {
+    g_autofree char *message = FORMATTED(format);
     char *line = printable(message);
     fprintf(stderr, "fenceline: %s\n", line);
     g_ptr_array_add(report->refusals, line);

@@ -89,7 +89,7 @@ void report_add_unsupported(Report *report, const char *target, const char *name
                             const char *reason);
 
 /* Also prints the message on standard error. */
-void report_add_refusal(Report *report, const char *message);
+void report_add_refusal(Report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void report_add_passed_over(Report *report, const char *file, const char *reason);
 void report_add_input(Report *report, const char *path);

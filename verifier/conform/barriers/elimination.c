@@ -101,12 +101,11 @@ static Finding *describe(const Elimination *subject, unsigned left) {
     return finding;
 }
 
-GPtrArray *elimination_judge(const Target *target, const Probe *probe, const char *symbol,
-                             const char *output) {
+GPtrArray *elimination_judge(const Target *target G_GNUC_UNUSED, const Probe *probe,
+                             const char *symbol, const char *output) {
     const Elimination *subject = probe->subject;
     g_autofree char *heading = g_strdup_printf("@%s(", symbol);
     g_autofree char *tag = g_strdup_printf("fenceline.probe = \"%s\"", symbol);
-    (void)target;
     if (!strstr(output, heading))
         return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, OUTPUT_LACKS_PROBE));
     unsigned left = 0;

@@ -68,10 +68,9 @@ static void follow_accesses(void *context, void *state, const Block *block, bool
     }
 }
 
-static bool join_accesses(void *context, void *state, const void *incoming) {
+static bool join_accesses(void *context G_GNUC_UNUSED, void *state, const void *incoming) {
     Unseparated *accesses = state, before = *accesses;
     const Unseparated *other = incoming;
-    (void)context;
     for (unsigned writes = 0; writes < 2; writes++) {
         accesses->unsignalled[writes] |= other->unsignalled[writes];
         accesses->unawaited[writes] |= other->unawaited[writes];

@@ -1,16 +1,6 @@
 /* Writes a shape of barrier-shapes.csv in the words of barrier-wordings.csv. */
 #include "conform/barriers/parts.h"
 
-typedef struct Writer {
-    GString *source;
-    const Wording *wording;
-    const Probe *probe;
-    const char *attribute;
-    uint32_t spaces; /* bit n: `spaces[n]` is accessed */
-    char **program;
-    unsigned next; /* word of the program */
-} Writer;
-
 static bool is_accessed(const Profile *profile, const Space *space) {
     for (const Cell *cell = cells; space->fence_tag && cell < cells + cells_count; cell++)
         if (cell->operation == OPERATION_ATOMICRMW && &spaces[cell->space] == space)
@@ -18,24 +8,13 @@ static bool is_accessed(const Profile *profile, const Space *space) {
     return false;
 }
 
-static void append_piece(GString *source, const char *piece, unsigned statement,
+static void append_piece(GString *source, const Wording *wording, const Piece *piece,
                          const Space *space) {
     char n[12], number[4];
-    g_snprintf(n, sizeof n, "%u", statement);
+    g_snprintf(n, sizeof n, "%u", piece->statement);
     g_snprintf(number, sizeof number, "%u", space->number);
-    append_filled(source, piece,
+    append_filled(source, G_STRUCT_MEMBER(const char *, wording, piece->wording),
                   (const char *[]){"{n}", n, "{space}", space->name, "{number}", number, NULL});
-}
-
-static void append_once(const Writer *writer, const char *piece, unsigned statement) {
-    append_piece(writer->source, piece, statement, spaces);
-}
-
-static void append_for_spaces(const Writer *writer, GString *source, const char *piece,
-                              unsigned statement) {
-    for (unsigned i = 0; i < spaces_count; i++)
-        if (writer->spaces >> i & 1)
-            append_piece(source, piece, statement, &spaces[i]);
 }
 
 /* A new string. */
@@ -50,61 +29,27 @@ static char *fence_text(const Wording *wording, const Cell *barrier, const char 
     return g_strchomp(g_string_free(text, FALSE));
 }
 
-static void append_barrier(const Writer *writer) {
-    const Wording *wording = writer->wording;
-    const Lowering *lowering = writer->probe->subject;
-    g_autofree char *release = fence_text(wording, writer->probe->cell, wording->release);
-    g_autofree char *acquire = fence_text(wording, writer->probe->cell, wording->acquire);
-    append_filled(writer->source, lowering->form->text,
-                  (const char *[]){"{release}", release, "{acquire}", acquire, NULL});
-}
-
-static void append_block(Writer *writer);
-
-static void append_statement(Writer *writer, unsigned statement, GString *uses) {
-    const Wording *wording = writer->wording;
-    const char *word = writer->program[statement];
-    if (g_str_equal(word, "write")) {
-        append_once(writer, wording->value, statement);
-        append_for_spaces(writer, writer->source, wording->write, statement);
-    } else if (g_str_equal(word, "read")) {
-        append_for_spaces(writer, writer->source, wording->read, statement);
-        append_for_spaces(writer, uses, wording->use, statement);
-    } else if (g_str_equal(word, "if")) {
-        append_once(writer, wording->condition, statement);
-        append_once(writer, wording->branch, statement);
-        append_block(writer);
-        append_once(writer, wording->join, statement);
-    } else if (g_str_equal(word, "loop")) {
-        append_once(writer, wording->loop, statement);
-        append_block(writer);
-        append_once(writer, wording->condition, statement);
-        append_once(writer, wording->repeat, statement);
-    } else {
-        append_barrier(writer);
+/* Bit n of `accessed` stands for `spaces[n]`. */
+static void append_function(GString *source, const Target *target, const Probe *probe,
+                            const char *symbol, const Piece *piece, uint32_t accessed) {
+    const BarrierForm *form = ((const Lowering *)probe->subject)->form;
+    const Wording *wording = form->wording;
+    g_autofree char *attribute =
+        target->mode->attribute ? g_strdup_printf(" \"%s\"", target->mode->attribute) : NULL;
+    g_autofree char *release = fence_text(wording, probe->cell, wording->release);
+    g_autofree char *acquire = fence_text(wording, probe->cell, wording->acquire);
+    append_filled(source, probe->is_kernel ? wording->kernel : wording->function,
+                  (const char *[]){"{symbol}", symbol, "{attribute}", attribute, NULL});
+    for (; piece->kind != PIECE_END; piece++) {
+        if (piece->kind == PIECE_BARRIER)
+            append_filled(source, form->text,
+                          (const char *[]){"{release}", release, "{acquire}", acquire, NULL});
+        for (unsigned i = 0; i < spaces_count; i++)
+            if (piece->kind == PIECE_FOR_SPACES ? accessed >> i & 1
+                                                : piece->kind == PIECE_ONCE && !i)
+                append_piece(source, wording, piece, &spaces[i]);
     }
-}
-
-static void append_block(Writer *writer) {
-    g_autoptr(GString) uses = g_string_new(NULL);
-    while (writer->program[writer->next]) {
-        unsigned statement = writer->next++;
-        if (g_str_equal(writer->program[statement], "end"))
-            break;
-        append_statement(writer, statement, uses);
-    }
-    g_string_append(writer->source, uses->str);
-}
-
-static void append_function(Writer writer, const char *symbol, const char *program) {
-    const Wording *wording = writer.wording;
-    g_auto(GStrv) words = g_strsplit(program, " ", -1);
-    writer.program = words;
-    append_filled(writer.source, writer.probe->is_kernel ? wording->kernel : wording->function,
-                  (const char *[]){"{symbol}", symbol, "{attribute}", writer.attribute, NULL});
-    append_for_spaces(&writer, writer.source, wording->pointers, 0);
-    append_block(&writer);
-    append_filled(writer.source, wording->finish, NULL);
+    append_filled(source, wording->finish, NULL);
 }
 
 static void append_declarations(GString *source, const Probe *probes, size_t count) {
@@ -121,30 +66,25 @@ static void append_declarations(GString *source, const Probe *probes, size_t cou
 /* With no probes the module is one kernel that holds the first one's barrier and nothing else. */
 GString *lowering_write(const Target *target, const Probe *probes, size_t count) {
     const Wording *wording = ((const Lowering *)probes->subject)->form->wording;
-    g_autofree char *attribute =
-        target->mode->attribute ? g_strdup_printf(" \"%s\"", target->mode->attribute) : NULL;
-    Writer writer = {
-        .source = g_string_new(NULL), .wording = wording, .probe = probes, .attribute = attribute};
+    GString *source = g_string_new(NULL);
     const char level[] = {(char)('0' + probes->level), '\0'};
-    append_filled(writer.source, wording->opening,
+    append_filled(source, wording->opening,
                   (const char *[]){"{level}", level, "{processor}", target->processor->name,
                                    "{feature}", target->mode->feature, NULL});
-    if (!count) {
-        Probe kernel = *probes;
-        kernel.is_kernel = true;
-        Writer bare = writer;
-        bare.probe = &kernel;
-        append_function(bare, "empty", "barrier");
-    }
+    if (!count)
+        append_function(source, target, &(Probe){probes->cell, probes->subject, .is_kernel = true},
+                        "empty", (Piece[]){{.kind = PIECE_BARRIER}, {0}}, 0);
+    uint32_t accessed = 0;
     for (unsigned i = 0; i < spaces_count; i++)
-        writer.spaces |= (uint32_t)is_accessed(target->profile, &spaces[i]) << i;
-    for (; writer.probe < probes + count; writer.probe++) {
-        g_autofree char *symbol = probe_symbol(target, writer.probe);
-        append_function(writer, symbol, ((const Lowering *)writer.probe->subject)->shape->program);
+        accessed |= (uint32_t)is_accessed(target->profile, &spaces[i]) << i;
+    for (const Probe *probe = probes; probe < probes + count; probe++) {
+        g_autofree char *symbol = probe_symbol(target, probe);
+        append_function(source, target, probe, symbol,
+                        ((const Lowering *)probe->subject)->shape->pieces, accessed);
     }
-    append_declarations(writer.source, probes, MAX(count, 1));
-    append_filled(writer.source, wording->closing, NULL);
-    return writer.source;
+    append_declarations(source, probes, MAX(count, 1));
+    append_filled(source, wording->closing, NULL);
+    return source;
 }
 
 /* MLIR prints the assembly as one string, with \\ for a backslash and \XX for other bytes. */

@@ -1,7 +1,6 @@
 /* The barriers suite: each barrier in each form and shape, and each case of elimination. */
 #include "conform/barriers/parts.h"
 
-#include "conform/probe_ir.h"
 #include "conform/source.h"
 
 void append_filled(GString *source, const char *text, const char *const *values) {

@@ -58,11 +58,6 @@ static void walk_thin_member(Walk *walk, const Input *archive, uint64_t at, cons
         walk_path(walk, path, false);
 }
 
-static void walk_stored_member(Walk *walk, const Input *archive, Member member) {
-    g_autoptr(Input) part = input_member(archive, member.offset, member.size, member.name);
-    walk_member(walk, part);
-}
-
 void walk_archive(Walk *walk, const Input *archive) {
     Span span = span_of(archive), names = {0};
     bool is_thin = span_has(span, 0, THIN_ARCHIVE_MAGIC);
@@ -92,7 +87,8 @@ void walk_archive(Walk *walk, const Input *archive) {
         } else if (is_thin) {
             walk_thin_member(walk, archive, at, member.name);
         } else if (!g_str_has_prefix(member.name, "__.SYMDEF")) { /* BSD's symbol index */
-            walk_stored_member(walk, archive, member);
+            g_autoptr(Input) part = input_member(archive, member.offset, member.size, member.name);
+            walk_member(walk, part);
         }
         awaits_data &= !span_has(span, at, "data.tar");
         g_free(member.name);

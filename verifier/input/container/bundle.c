@@ -9,18 +9,15 @@ enum { MAX_ID = 1024, BUNDLE_COUNT = 24, BUNDLE_HEADER = 32, BUNDLE_ENTRY = 24 }
 
 static size_t walk_plain_bundle(Walk *walk, const Input *rest) {
     Span span = span_of(rest);
-    if (span.size < BUNDLE_HEADER) {
-        walk_refuse(walk, rest, 0, "the header of the bundle is cut off");
-        return 0;
-    }
+    if (span.size < BUNDLE_HEADER)
+        return walk_refuse(walk, rest, 0, "the header of the bundle is cut off");
     size_t at = BUNDLE_HEADER, end = at;
     bool is_whole = true;
     for (uint64_t left = field_at(span, BUNDLE_COUNT); left > 0; left--) {
         uint64_t length = span_holds(span, at, BUNDLE_ENTRY) ? field_at(span, at + 16) : 0;
-        if (!length || length > MAX_ID || !span_holds(span, at + BUNDLE_ENTRY, length)) {
-            walk_refuse(walk, rest, at, "the bundle's list of entries is damaged or cut off");
-            return 0;
-        }
+        if (!length || length > MAX_ID || !span_holds(span, at + BUNDLE_ENTRY, length))
+            return walk_refuse(walk, rest, at,
+                               "the bundle's list of entries is damaged or cut off");
         if (!walk_spend(walk, rest, BUNDLE_ENTRY + length))
             return 0;
         uint64_t offset = field_at(span, at), size = field_at(span, at + 8);

@@ -1,5 +1,4 @@
 /* Opening a code object, and following calls in it. */
-#include "base/lookup.h"
 #include "input/container/image.h"
 
 /* From "Header" in AMDGPUUsage. The ABI version counts from 0 for code object v2. */
@@ -35,11 +34,6 @@ static bool read_header(Image *image) {
     return read_runtime(image);
 }
 
-static bool read_code(Image *image) {
-    return (!image->object.is_relocatable || image_read_relocations(image)) &&
-           image_find_functions(image);
-}
-
 CodeObject *code_object_open(Input *input, char **problem) {
     Image *image = g_new0(Image, 1);
     CodeObject *object = &image->object;
@@ -52,7 +46,8 @@ CodeObject *code_object_open(Input *input, char **problem) {
     image->names = g_string_chunk_new(1024);
     g_mutex_init(&image->lock);
     if (!elf_file_open(&image->file, input) || !read_header(image) || !image_read_layout(image) ||
-        !(object->is_debug_only || read_code(image))) {
+        (!object->is_debug_only && ((object->is_relocatable && !image_read_relocations(image)) ||
+                                    !image_find_functions(image)))) {
         *problem = g_steal_pointer(&image->file.problem);
         code_object_close(object);
         return NULL;

@@ -130,13 +130,12 @@ void input_expand(const Input *compressed, InputVisitor *visit, void *context) {
 bool walk_packed(Walk *walk, Input *part, Packing packing) {
     part->packing = packing;
     bool is_huge = packing.unpacked_size > (uint64_t)MAX_UNPACKED_GIB << 30;
-    if (is_huge || is_past_ratio(packing.unpacked_size, span_of(part).size)) {
-        walk_refuse(walk, part, 0,
-                    "the compressed %s would unpack to %" PRIu64 " bytes, past the limit of %d %s",
-                    noun_of(part), packing.unpacked_size, is_huge ? MAX_UNPACKED_GIB : MAX_RATIO,
-                    is_huge ? "GiB" : "times its size");
-        return false;
-    }
+    if (is_huge || is_past_ratio(packing.unpacked_size, span_of(part).size))
+        return walk_refuse(
+            walk, part, 0,
+            "the compressed %s would unpack to %" PRIu64 " bytes, past the limit of %d %s",
+            noun_of(part), packing.unpacked_size, is_huge ? MAX_UNPACKED_GIB : MAX_RATIO,
+            is_huge ? "GiB" : "times its size");
     if (part->expanded)
         walk_refuse(walk, part, 0, "a compressed %s lies inside another", noun_of(part));
     else
@@ -152,11 +151,9 @@ size_t walk_compressed_bundle(Walk *walk, const Input *rest) {
     if (!problem && !size)
         size = packing.header + stream_size(&packing, (Span){span.data + packing.header,
                                                              span.size - packing.header});
-    if (problem || size <= packing.header || size > span.size) {
-        walk_refuse(walk, rest, 0, "the compressed bundle %s",
-                    problem ? problem : "is damaged or cut off");
-        return 0;
-    }
+    if (problem || size <= packing.header || size > span.size)
+        return walk_refuse(walk, rest, 0, "the compressed bundle %s",
+                           problem ? problem : "is damaged or cut off");
     g_autoptr(Input) compressed = input_part(rest, 0, size, NULL);
     return walk_packed(walk, compressed, packing) ? size : 0;
 }

@@ -19,12 +19,10 @@ void walk_report(Walk *walk, const Input *input, InputKind kind, const char *pro
     walk_yield(walk, report, kind);
 }
 
-void walk_refuse(Walk *walk, const Input *input, uint64_t offset, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *problem = input_describe_damage(input, offset, format, values);
-    va_end(values);
+size_t walk_refuse(Walk *walk, const Input *input, uint64_t offset, const char *format, ...) {
+    g_autofree char *problem = input_describe_damage(input, offset, FORMATTED(format));
     walk_report(walk, input, INPUT_REFUSED, problem);
+    return 0;
 }
 
 bool walk_spend(Walk *walk, const Input *input, uint64_t bytes) {

@@ -7,11 +7,8 @@ static void start_libelf(void) {
 }
 
 bool elf_file_refuse(ElfFile *file, uint64_t offset, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
     if (!file->problem)
-        file->problem = input_describe_damage(file->input, offset, format, values);
-    va_end(values);
+        file->problem = input_describe_damage(file->input, offset, FORMATTED(format));
     return false;
 }
 

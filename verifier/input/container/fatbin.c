@@ -45,23 +45,18 @@ static bool has_known_header(Span span) {
  * where there is none. */
 size_t walk_fatbin(Walk *walk, const Input *rest) {
     Span span = span_of(rest);
-    if (span.size < HEADER || !span_holds(span, HEADER, field_at(span, SIZE))) {
-        walk_refuse(walk, rest, 0, "the CUDA fat binary is cut off");
-        return 0;
-    }
-    if (!has_known_header(span)) {
-        walk_refuse(walk, rest, VERSION, "this version of CUDA's fat binaries is not known");
-        return 0;
-    }
+    if (span.size < HEADER || !span_holds(span, HEADER, field_at(span, SIZE)))
+        return walk_refuse(walk, rest, 0, "the CUDA fat binary is cut off");
+    if (!has_known_header(span))
+        return walk_refuse(walk, rest, VERSION, "this version of CUDA's fat binaries is not known");
     Span fatbin = {span.data, HEADER + field_at(span, SIZE)};
     size_t other = 0;
     bool has_ptx = false;
     for (size_t at = HEADER; at < fatbin.size;
          at = data_of(fatbin, at) + field_at(fatbin, at + DATA_SIZE)) {
-        if (!holds_entry(fatbin, at)) {
-            walk_refuse(walk, rest, at, "an entry of the CUDA fat binary is damaged or cut off");
-            return 0;
-        }
+        if (!holds_entry(fatbin, at))
+            return walk_refuse(walk, rest, at,
+                               "an entry of the CUDA fat binary is damaged or cut off");
         has_ptx |= kind_at(fatbin, at) == KIND_PTX;
         if (kind_at(fatbin, at) == KIND_PTX)
             walk_fatbin_entry(walk, rest, at);

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_STREAM_GIB = 4, STREAM_BLOCK = 1 << 16 };
+enum { MAX_STREAM_GIB = 4 };
 
 /* A named file waits for its own turn, even if a directory before it holds it too. */
 typedef enum FileState { FILE_NEW, FILE_AWAITED, FILE_READ } FileState;
@@ -38,45 +38,29 @@ static void report_path(Walk *walk, const char *path, bool named, InputKind kind
     walk_report(walk, input, kind, problem);
 }
 
-static GBytes *read_stream(int descriptor, GError **error) {
-    g_autoptr(GString) all = g_string_new(NULL);
-    char block[STREAM_BLOCK];
-    while (all->len <= (uint64_t)MAX_STREAM_GIB << 30) {
-        ssize_t size = read(descriptor, block, sizeof block);
-        if (size == 0)
-            return g_string_free_to_bytes(g_steal_pointer(&all));
-        if (size < 0) {
-            g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_IO, g_strerror(errno));
-            return NULL;
-        }
-        g_string_append_len(all, block, size);
-    }
-    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
-                "is past the limit of %d GiB for a pipe: save it as a file", MAX_STREAM_GIB);
-    return NULL;
-}
-
-static GBytes *read_descriptor(int descriptor, const char *path, GError **error) {
+static GBytes *read_descriptor(int descriptor, const char *path, char **problem) {
     struct stat status;
     bool is_known = fstat(descriptor, &status) == 0;
-    if (is_known && (S_ISBLK(status.st_mode) || S_ISCHR(status.st_mode)) && !isatty(descriptor)) {
-        g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "is a device, not a file");
-        return NULL;
-    }
+    if (is_known && (S_ISBLK(status.st_mode) || S_ISCHR(status.st_mode)) && !isatty(descriptor))
+        return fail_with(problem, "is a device, not a file");
     /* Standard input may be a file of which a part has been read already. */
-    if (!is_known || !S_ISREG(status.st_mode) || lseek(descriptor, 0, SEEK_CUR) != 0)
-        return read_stream(descriptor, error);
-    return map_file(descriptor, path, error);
+    if (is_known && S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == 0)
+        return map_file(descriptor, path, problem);
+    GString *all = read_rest(descriptor, (size_t)MAX_STREAM_GIB << 30);
+    if (!all && errno == EFBIG)
+        return fail_with(problem, "is past the limit of %d GiB for a pipe: save it as a file",
+                         MAX_STREAM_GIB);
+    return all ? g_string_free_to_bytes(all) : fail_with(problem, "%s", g_strerror(errno));
 }
 
 static void walk_descriptor(Walk *walk, int descriptor, const char *path, bool named) {
-    g_autoptr(GError) error = NULL;
+    g_autofree char *problem = NULL;
     memory_note_input(path);
-    g_autoptr(Input) input = input_new(path, named, read_descriptor(descriptor, path, &error));
+    g_autoptr(Input) input = input_new(path, named, read_descriptor(descriptor, path, &problem));
     walk->file_size = g_bytes_get_size(input->bytes);
     walk->unpacked = 0;
-    if (error)
-        walk_report(walk, input, INPUT_REFUSED, error->message);
+    if (problem)
+        walk_report(walk, input, INPUT_REFUSED, problem);
     else
         walk_whole(walk, input);
 }

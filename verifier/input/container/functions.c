@@ -271,11 +271,9 @@ DEFINE_COMPARISON(compare_regions, Region, offset)
 static GArray *code_regions(const Image *image) {
     GArray *all = image->sections->len ? image->sections : image->segments;
     GArray *code = g_array_new(FALSE, FALSE, sizeof(Region));
-    for (guint index = 0; index < all->len; index++) {
-        const Region *region = &g_array_index(all, Region, index);
+    FOR_EACH(const Region, region, all)
         if (region->is_code && region->size)
             g_array_append_val(code, *region);
-    }
     g_array_sort(code, compare_regions);
     return code;
 }
@@ -289,8 +287,7 @@ bool image_find_functions(Image *image) {
     g_autoptr(GArray) regions = code_regions(image);
     Sweep sweep = {.image = image, .next = &g_array_index(marks, Mark, 0)};
     sweep.end = sweep.next + marks->len;
-    for (guint index = 0; index < regions->len; index++) {
-        const Region *region = &g_array_index(regions, Region, index);
+    FOR_EACH(const Region, region, regions) {
         if (region->offset < sweep.covered)
             return elf_file_refuse(file, region->offset, "two sections of code overlap");
         if (offset_before(&sweep, sweep.next, region->offset) < region->offset)

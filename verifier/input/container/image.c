@@ -2,11 +2,9 @@
 #include "input/container/image.h"
 
 static const Region *segment_at(const Image *image, uint64_t address) {
-    for (guint index = 0; index < image->segments->len; index++) {
-        const Region *segment = &g_array_index(image->segments, Region, index);
+    FOR_EACH(const Region, segment, image->segments)
         if (address - segment->address < segment->size)
             return segment;
-    }
     return NULL;
 }
 

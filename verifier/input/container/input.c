@@ -90,10 +90,9 @@ void input_unref(Input *input) {
     g_atomic_rc_box_release_full(input, input_clear);
 }
 
-char *input_describe_damage(const Input *input, uint64_t offset, const char *format,
-                            va_list values) {
-    g_autofree char *cause = g_strdup_vprintf(format, values);
+char *input_describe_damage(const Input *input, uint64_t offset, char *cause) {
     g_autofree char *readable = g_utf8_make_valid(cause, -1);
+    g_free(cause);
     return g_strdup_printf("offset 0x%" PRIx64 "%s: %s", input->offset + offset,
                            input->unpacked ? " of the decompressed data" : "", readable);
 }

@@ -34,12 +34,10 @@ static void visit_notes(Elf_Data *notes, MapVisitor *visit, void *context) {
 
 static void visit_metadata(Image *image, MapVisitor *visit, void *context) {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&image->lock);
-    for (guint index = 0; index < image->notes->len; index++) {
-        const Region *notes = &g_array_index(image->notes, Region, index);
+    FOR_EACH(const Region, notes, image->notes)
         visit_notes(
             elf_getdata_rawchunk(image->file.elf, (int64_t)notes->offset, notes->size, ELF_T_NHDR),
             visit, context);
-    }
 }
 
 typedef struct StringSearch {

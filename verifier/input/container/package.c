@@ -34,10 +34,8 @@ static bool walk_package_entry(Walk *walk, const Input *rest, Span package, uint
     bool has_entry = span_holds(package, entry, ENTRY);
     uint64_t image = has_entry ? field_at(package, entry + IMAGE) : 0;
     uint64_t size = has_entry ? field_at(package, entry + IMAGE_SIZE) : 0;
-    if (!has_entry || (size && (image < HEADER || !span_holds(package, image, size)))) {
-        walk_refuse(walk, rest, ENTRIES, "the image lies outside the offload package");
-        return false;
-    }
+    if (!has_entry || (size && (image < HEADER || !span_holds(package, image, size))))
+        return walk_refuse(walk, rest, ENTRIES, "the image lies outside the offload package");
     g_autofree char *triple = string_of(package, entry, "triple");
     g_autofree char *processor = string_of(package, entry, "arch");
     g_autofree char *id = g_strconcat(triple, *processor ? "--" : "", processor, NULL);
@@ -48,16 +46,12 @@ static bool walk_package_entry(Walk *walk, const Input *rest, Span package, uint
 
 size_t walk_package(Walk *walk, const Input *rest) {
     Span span = span_of(rest);
-    if (span.size < HEADER || field_at(span, SIZE) > span.size || field_at(span, SIZE) < HEADER) {
-        walk_refuse(walk, rest, 0, "the offload package is cut off");
-        return 0;
-    }
+    if (span.size < HEADER || field_at(span, SIZE) > span.size || field_at(span, SIZE) < HEADER)
+        return walk_refuse(walk, rest, 0, "the offload package is cut off");
     uint64_t version = version_of(span);
-    if (version == 0 || version > NEWEST_VERSION) {
-        walk_refuse(walk, rest, VERSION, "offload package version %" PRIu64 " is not known",
-                    version);
-        return 0;
-    }
+    if (version == 0 || version > NEWEST_VERSION)
+        return walk_refuse(walk, rest, VERSION, "offload package version %" PRIu64 " is not known",
+                           version);
     Span package = {span.data, field_at(span, SIZE)};
     uint64_t left = version == 1 ? 1 : field_at(span, ENTRY_COUNT);
     for (uint64_t entry = field_at(span, ENTRIES); left > 0; left--, entry += ENTRY)

@@ -27,8 +27,7 @@ static void relocate_section(const Image *image, Elf_Data *entries, Elf_Data *co
     if (!contents || !contents->d_buf ||
         !read_relocation_section(entries, (Span){contents->d_buf, contents->d_size}, relocations))
         return;
-    for (guint index = 0; index < relocations->len; index++) {
-        const Relocation *relocation = &g_array_index(relocations, Relocation, index);
+    FOR_EACH(const Relocation, relocation, relocations) {
         Symbol symbol;
         if (!image_symbol(image, relocation->symbol, &symbol) || !symbol.region)
             continue;

@@ -2,9 +2,10 @@
 #ifndef FENCELINE_CONTAINER_WALK_H
 #define FENCELINE_CONTAINER_WALK_H
 
+#include "base/bits.h"
+#include "base/lookup.h"
+#include "base/printable.h"
 #include "input/container/input.h"
-
-#include <string.h>
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define COMPRESSED_MAGIC "CCOB"
@@ -55,13 +56,6 @@ static inline bool span_has(Span span, uint64_t offset, const char *text) {
     return span_holds(span, offset, length) && memcmp(span.data + offset, text, length) == 0;
 }
 
-/* A little-endian number of up to 8 bytes, at any alignment. */
-static inline uint64_t number_at(const uint8_t *data, size_t size) {
-    uint64_t value = 0;
-    memcpy(&value, data, size);
-    return GUINT64_FROM_LE(value);
-}
-
 static inline uint64_t field_at(Span span, uint64_t offset) {
     return number_at(span.data + offset, sizeof(uint64_t));
 }
@@ -75,12 +69,13 @@ Input *input_member(const Input *archive, uint64_t offset, uint64_t size, const 
 Input *input_entry(const Input *container, uint64_t offset, uint64_t size, const char *id);
 /* Gives a part that no visitor has seen the data that it decompressed to, which it takes. */
 void input_set_unpacked(Input *part, uint8_t *data, size_t size);
-char *input_describe_damage(const Input *input, uint64_t offset, const char *format, va_list values)
-    G_GNUC_PRINTF(3, 0);
+/* Takes `cause`. */
+char *input_describe_damage(const Input *input, uint64_t offset, char *cause);
 
 /* content.c */
 void walk_report(Walk *walk, const Input *input, InputKind kind, const char *problem);
-void walk_refuse(Walk *walk, const Input *input, uint64_t offset, const char *format, ...)
+/* Gives 0, for a reader to return. */
+size_t walk_refuse(Walk *walk, const Input *input, uint64_t offset, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 void walk_yield(Walk *walk, Input *input, InputKind kind);
 /* Takes bytes from the budget. Once it says false, the file is refused and given up. */

@@ -1,5 +1,6 @@
 /* The hot path. One pass finds lengths and opcodes, and a second finishes the few records that have
  * bits, counts or a target, so that the first has almost no branch to mispredict. */
+#include "input/code_limits.h"
 #include "input/machine/words.h"
 
 #define GOLDEN_RATIO 0x9e3779b1U
@@ -211,8 +212,7 @@ static inline bool may_have_bits(const Code *code, const Instruction *instructio
 }
 
 static inline void read_wait(Decoder *decoder, const Code *code, Instruction *wait) {
-    uint32_t word;
-    memcpy(&word, code->bytes + wait->offset, sizeof word);
+    uint32_t word = word_at(code->bytes + wait->offset);
     KnownWait *known = &decoder->waits[word * GOLDEN_RATIO >> (32 - KNOWN_WAIT_BITS)];
     if (G_UNLIKELY(known->word != word || known->isa != code->isa)) {
         Words words;
@@ -279,7 +279,7 @@ bool machine_is_wave64(const Processor *processor, const uint8_t *descriptor) {
 DecodeResult machine_decode(Decoder *decoder, Code *code) {
     static const Shortcuts shortcuts = {machine_skip_clear, machine_results};
     static const CodeReader reader = {machine_operands, machine_print, &shortcuts};
-    bool too_large = code->size > MOST_FUNCTION_BYTES;
+    bool too_large = code->size > (size_t)MOST_CODE_MIB << 20;
     prepare(decoder, too_large ? 0 : code->size);
     code->isa = code->processor->isa;
     code->reader = &reader;

@@ -4,8 +4,6 @@
 
 #include "target/code.h"
 
-#define MOST_FUNCTION_BYTES ((size_t)1 << 30)
-
 /* A call or a tail call whose destination the code spells out. Offsets count from the function's
  * start. In a relocatable object the distance is still to be filled in at `literal`. */
 typedef struct Transfer {
@@ -20,7 +18,7 @@ typedef enum DecodeResult {
     DECODE_WHOLE,
     DECODE_UNKNOWN,   /* some records are of class 0, the first at `fault` */
     DECODE_TRUNCATED, /* the instruction at `fault` is cut off, and has no record */
-    DECODE_TOO_LARGE  /* longer than MOST_FUNCTION_BYTES; there are no records */
+    DECODE_TOO_LARGE  /* longer than MOST_CODE_MIB; there are no records */
 } DecodeResult;
 
 /* Code has few different waits, so each is unpacked once. */

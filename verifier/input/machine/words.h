@@ -2,9 +2,8 @@
 #ifndef FENCELINE_MACHINE_WORDS_H
 #define FENCELINE_MACHINE_WORDS_H
 
+#include "base/bits.h"
 #include "input/machine/machine.h"
-
-#include <string.h>
 
 typedef struct Words {
     uint32_t at[MOST_WORDS + 1]; /* a power of two is quicker to copy */
@@ -23,16 +22,12 @@ static inline void load_words(const Code *code, size_t offset, Words *words) {
 }
 
 static inline uint32_t word_at(const uint8_t *bytes) {
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return GUINT32_FROM_LE(word);
+    return number_at(bytes, sizeof(uint32_t));
 }
 
 /* The first two words. */
 static inline uint64_t head_at(const uint8_t *bytes) {
-    uint64_t head;
-    memcpy(&head, bytes, sizeof head);
-    return GUINT64_FROM_LE(head);
+    return number_at(bytes, sizeof(uint64_t));
 }
 
 static inline uint32_t piece_value(const BitPiece *piece, const Words *words) {

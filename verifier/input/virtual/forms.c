@@ -1,4 +1,4 @@
-#include "input/virtual/forms.h"
+#include "input/virtual/unit.h"
 
 static bool is_lacking(const Phrase *phrase, uint64_t targets) {
     return targets >> (phrase->processor - virtual_processors) & 1;

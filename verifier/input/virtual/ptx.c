@@ -1,6 +1,5 @@
 /* The PTX reader. A predicate becomes a branch over the instruction, where that changes a path. */
 #include "input/code_limits.h"
-#include "input/virtual/forms.h"
 #include "input/virtual/unit.h"
 
 /* A label, or a branch that has yet to find its label. */
@@ -14,23 +13,18 @@ typedef struct Brace {
     unsigned labels, branches;
 } Brace;
 
-typedef struct Entry {
-    Text word;
-    const Opname *mnemonic;
-} Entry;
-
 /* An instruction's name with all its qualifiers, and the record that it makes. */
 typedef struct Spelled {
     Text word;
+    Kind kind;
     Instruction record;
 } Spelled;
 
 typedef struct Reader {
     Unit *unit;
     const Dialect *dialect;
-    GHashTable *mnemonics; /* of Entry */
-    GHashTable *spelled;   /* of Spelled */
-    unsigned version;      /* in tenths */
+    GHashTable *spelled; /* of Spelled */
+    unsigned version;    /* in tenths */
     Text rest;
     LineCounter lines;
     uint32_t first;
@@ -74,13 +68,8 @@ static void skip_statement(Text *text) {
     skip_tokens_past(text, ';');
 }
 
-static Text without_mark(Text text) {
-    text.at += text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
-    return text;
-}
-
-bool is_ptx(Text bytes) {
-    Text rest = without_mark(bytes);
+bool is_ptx(Text rest) {
+    take_prefix(&rest, BYTE_ORDER_MARK);
     return text_is(take_token(&rest), ".version") && !text_is_empty(take_token(&rest)) &&
            text_is(take_token(&rest), ".target");
 }
@@ -160,15 +149,22 @@ static Instruction qualify(const Reader *reader, const Opname *mnemonic, Text wo
 }
 
 /* A file spells few instructions, and each of them often. */
-static Instruction qualify_once(const Reader *reader, const Opname *mnemonic, Text whole,
-                                Text qualifiers) {
-    Spelled *known = g_hash_table_lookup(reader->spelled, &whole);
-    if (!known) {
-        known = g_new(Spelled, 1);
-        *known = (Spelled){whole, qualify(reader, mnemonic, qualifiers)};
-        g_hash_table_add(reader->spelled, known);
-    }
-    return known->record;
+static const Spelled *look_up(const Reader *reader, Text word) {
+    Spelled *known = g_hash_table_lookup(reader->spelled, &word);
+    if (known)
+        return known;
+    Text qualifiers = word, root = take_part(&qualifiers);
+    const Opname *mnemonic = reader->dialect->mnemonics;
+    while (mnemonic->word && !text_is(root, mnemonic->word))
+        mnemonic++;
+    Kind kind = mnemonic->word ? mnemonic->kind : KIND_UNKNOWN;
+    bool is_qualified = mnemonic->word && (kind <= KIND_BARRIER || mnemonic->form_count);
+    known = g_new(Spelled, 1);
+    *known = (Spelled){word, kind,
+                       is_qualified ? qualify(reader, mnemonic, qualifiers)
+                                    : control(kind, NO_INSTRUCTION)};
+    g_hash_table_add(reader->spelled, known);
+    return known;
 }
 
 static void add_branch(Reader *reader, const char *place, Kind kind, Text label) {
@@ -202,19 +198,15 @@ static void read_instruction(Reader *reader, const char *start, Text word) {
     Text *rest = &reader->rest;
     while (rest->at < rest->end && (*rest->at == ':' || character_is(*rest->at, CHARACTER_NAME)))
         word.end = ++rest->at;
-    Text root = take_part(&word);
-    const Entry *entry = g_hash_table_lookup(reader->mnemonics, &root);
-    Kind kind = entry ? entry->mnemonic->kind : KIND_UNKNOWN;
+    const Spelled *spelled = look_up(reader, word);
+    Kind kind = spelled->kind;
     bool is_guarded = *start == '@';
     if (kind != KIND_JUMP && is_guarded && kind >= KIND_FENCE && kind != KIND_OTHER)
         add_record(reader, start, control(KIND_BRANCH, next_record(reader) + 2));
     if (kind == KIND_JUMP)
         add_branch(reader, start, is_guarded ? KIND_BRANCH : KIND_JUMP, take_label(rest));
     else
-        add_record(reader, start,
-                   entry && (kind <= KIND_BARRIER || entry->mnemonic->form_count)
-                       ? qualify_once(reader, entry->mnemonic, (Text){root.at, word.end}, word)
-                       : control(kind, NO_INSTRUCTION));
+        add_record(reader, start, spelled->record);
     skip_statement(rest);
     if (rest->at - start > MOST_LINE_MIB << 20)
         refuse(reader, start, (Text){start, start}, PAST_LINE);
@@ -321,20 +313,6 @@ static void append_text(const Code *code, uint32_t index, GString *text) {
             g_string_append_c(text, ' ');
 }
 
-static guint hash_any_case(gconstpointer word) {
-    guint hash = 0;
-    for (Text rest = *(const Text *)word; !text_is_empty(rest); rest.at++)
-        hash = hash * 33 + (*rest.at | ('a' ^ 'A'));
-    return hash;
-}
-
-static gboolean equal_in_any_case(gconstpointer first, gconstpointer second) {
-    const Text *a = first, *b = second;
-    return text_length(*a) == text_length(*b) &&
-           (!memcmp(a->at, b->at, text_length(*a)) ||
-            !g_ascii_strncasecmp(a->at, b->at, text_length(*a)));
-}
-
 /* In tenths. The minor number has one digit. */
 static unsigned version_in(Text text) {
     unsigned tenths = 0;
@@ -362,28 +340,22 @@ static bool read_target(Reader *reader) {
 void ptx_read(Unit *unit) {
     static const CodeReader code_reader = {.read_operands = unit_read_operands,
                                            .append_text = append_text};
-    g_autoptr(GHashTable) mnemonics =
-        g_hash_table_new_full(hash_any_case, equal_in_any_case, g_free, NULL);
     g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GArray) braces = g_array_new(FALSE, FALSE, sizeof(Brace));
     g_autoptr(GHashTable) spelled = g_hash_table_new_full(text_hash, text_equal, g_free, NULL);
     Reader reader = {.unit = unit,
-                     .mnemonics = mnemonics,
                      .spelled = spelled,
-                     .rest = without_mark(unit->bytes),
+                     .rest = unit->bytes,
                      .lines = {unit->bytes.at, 1},
                      .labels = labels,
                      .branches = branches,
                      .braces = braces};
     unit->reader = &code_reader;
     unit->lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    take_prefix(&reader.rest, BYTE_ORDER_MARK);
     if (!read_target(&reader))
         return;
-    for (const Opname *next = reader.dialect->mnemonics; next->word; next++) {
-        Entry entry = {{next->word, next->word + strlen(next->word)}, next};
-        g_hash_table_add(mnemonics, g_memdup2(&entry, sizeof entry));
-    }
     while (peek(&reader.rest)) {
         Text token = take_token(&reader.rest);
         if (text_is(token, ".entry") || text_is(token, ".func"))

@@ -1,10 +1,7 @@
 /* The SPIR-V reader, on SPIRV-Tools' parser. Scopes and orderings are the ids of constants. */
 #include "input/code_limits.h"
-#include "input/virtual/forms.h"
 #include "input/virtual/spirv_reader.h"
-
-#include <spirv-tools/libspirv.h>
-#include <spirv/unified1/spirv.h>
+#include "input/virtual/unit.h"
 
 enum { ORDERING_BITS = 0x1f, OTHER_STORAGE_BITS = SpvMemorySemanticsImageMemoryMask };
 
@@ -36,19 +33,6 @@ static uint32_t operand_of(const spv_parsed_instruction_t *parsed, spv_operand_t
         if (parsed->operands[i].type == type && !nth--)
             return parsed->words[parsed->operands[i].offset];
     return 0;
-}
-
-static void follow_value(const Reader *reader, const spv_parsed_instruction_t *parsed) {
-    Computation value = {parsed->opcode, parsed->result_id, parsed->opcode, {0}, 0};
-    for (unsigned i = 0; i < parsed->num_operands; i++) {
-        spv_operand_type_t type = parsed->operands[i].type;
-        uint32_t word = parsed->words[parsed->operands[i].offset];
-        if (type == SPV_OPERAND_TYPE_ID && value.source_count < MOST_SOURCES)
-            value.sources[value.source_count++] = word;
-        else if (type != SPV_OPERAND_TYPE_RESULT_ID)
-            value.literals = hash_more(value.literals, word);
-    }
-    spirv_follow_value(reader, &value);
 }
 
 /* Adds an operand's word to the phrase, and gives its value. */
@@ -219,7 +203,7 @@ static spv_result_t visit(void *context, const spv_parsed_instruction_t *parsed)
     if (parsed->type_id)
         definition(reader, parsed->result_id)->type = parsed->type_id;
     if (reader->function && parsed->result_id)
-        follow_value(reader, parsed);
+        spirv_follow_value(reader, parsed);
     if (!reader->function)
         read_declaration(reader, parsed);
     else if (parsed->opcode == SpvOpFunctionEnd)

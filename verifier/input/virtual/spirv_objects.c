@@ -1,26 +1,31 @@
 /* Which variable or argument each SPIR-V access leads into, by value numbering of its pointer. */
 #include "input/virtual/spirv_reader.h"
 
-#include <spirv/unified1/spirv.h>
-
 static uint64_t value_number(const Reader *reader, uint32_t id) {
     uint64_t number = definition(reader, id)->number;
     return number ? number : id;
 }
 
-static void number_value(const Reader *reader, const Computation *value) {
-    if (value->opcode == SpvOpVariable || value->opcode == SpvOpFunctionParameter ||
-        value->opcode == SpvOpPhi)
+/* By FNV-1a on its operands, with the number of each id in its place. */
+static void number_value(const Reader *reader, const spv_parsed_instruction_t *parsed) {
+    if (parsed->opcode == SpvOpVariable || parsed->opcode == SpvOpFunctionParameter ||
+        parsed->opcode == SpvOpPhi)
         return;
-    uint64_t hash = value->literals;
-    for (unsigned i = 0; i < value->source_count; i++)
-        hash = hash_more(hash, value_number(reader, value->sources[i]));
-    definition(reader, value->result)->number = hash;
+    uint64_t hash = parsed->opcode;
+    for (const spv_parsed_operand_t *at = parsed->operands;
+         at < parsed->operands + parsed->num_operands; at++) {
+        uint32_t word = parsed->words[at->offset];
+        if (at->type != SPV_OPERAND_TYPE_RESULT_ID)
+            hash = (hash ^ (at->type == SPV_OPERAND_TYPE_ID ? value_number(reader, word) : word)) *
+                   UINT64_C(0x100000001b3);
+    }
+    definition(reader, parsed->result_id)->number = hash;
 }
 
 /* A pointer that is loaded counts as the variable that held it, as unoptimised code has them. */
-static void follow_pointer(const Reader *reader, const Computation *value) {
-    switch (value->opcode) {
+void spirv_follow_value(const Reader *reader, const spv_parsed_instruction_t *parsed) {
+    number_value(reader, parsed);
+    switch (parsed->opcode) {
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
     case SpvOpPtrAccessChain:
@@ -35,19 +40,16 @@ static void follow_pointer(const Reader *reader, const Computation *value) {
     default:
         return;
     }
-    uint32_t from = value->sources[0];
+    uint32_t from = parsed->words[3]; /* after the type and the result */
     const Definition *source = definition(reader, from);
-    Definition *result = definition(reader, value->result);
+    Definition *result = definition(reader, parsed->result_id);
     result->base = source->base ? source->base : from;
-    result->is_loaded = source->is_loaded || value->opcode == SpvOpLoad;
+    result->is_loaded = source->is_loaded || parsed->opcode == SpvOpLoad;
     result->is_indexed = source->is_indexed;
-    for (unsigned i = 1; i < value->source_count; i++)
-        result->is_indexed |= !definition(reader, value->sources[i])->has_value;
-}
-
-void spirv_follow_value(const Reader *reader, const Computation *value) {
-    number_value(reader, value);
-    follow_pointer(reader, value);
+    for (unsigned i = 3; i < parsed->num_operands; i++)
+        result->is_indexed |=
+            parsed->operands[i].type == SPV_OPERAND_TYPE_ID &&
+            !definition(reader, parsed->words[parsed->operands[i].offset])->has_value;
 }
 
 static uint8_t memories_in(const Reader *reader, const Qualifier *storage_class) {

@@ -4,6 +4,11 @@
 
 #include "input/virtual/unit.h"
 
+/* SPIRV-Tools' header defines this variable in each file that includes it. */
+#pragma weak kDefaultMaxIdBound
+#include <spirv-tools/libspirv.h>
+#include <spirv/unified1/spirv.h>
+
 /* What is known of one id. */
 typedef struct Definition {
     const char *name;
@@ -54,24 +59,8 @@ static inline const Qualifier *storage_class_of(const Reader *reader, const Defi
     return type->has_value ? numbered(reader, QUALIFIES_SPACE, type->value) : NULL;
 }
 
-enum { MOST_SOURCES = 16 };
-
-/* An instruction with a result. SPIRV-Tools' header defines a variable, so one file alone has it.
- */
-typedef struct Computation {
-    uint32_t opcode, result;
-    uint64_t literals; /* a hash of the operands that are not among the sources */
-    uint32_t sources[MOST_SOURCES];
-    unsigned source_count;
-} Computation;
-
-/* A step of FNV-1a, on words. */
-static inline uint64_t hash_more(uint64_t hash, uint64_t word) {
-    return (hash ^ word) * UINT64_C(0x100000001b3);
-}
-
 /* spirv_objects.c: for each instruction of a function, for each access, and at its end. */
-void spirv_follow_value(const Reader *reader, const Computation *value);
+void spirv_follow_value(const Reader *reader, const spv_parsed_instruction_t *parsed);
 void spirv_note_object(Reader *reader, uint32_t id, Instruction *record);
 void spirv_settle_objects(Reader *reader);
 

@@ -37,9 +37,8 @@ Code unit_code(const Unit *unit, size_t index) {
                   .size = text_length(unit->bytes)};
 }
 
-bool unit_read_operands(const Code *code, uint32_t index, Operands *operands) {
-    (void)code;
-    (void)index;
+bool unit_read_operands(const Code *code G_GNUC_UNUSED, uint32_t index G_GNUC_UNUSED,
+                        Operands *operands) {
     operands->count = 0;
     return true;
 }

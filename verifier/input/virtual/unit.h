@@ -36,12 +36,27 @@ static inline Instruction *unit_record(const Unit *unit, size_t index) {
 Code unit_code(const Unit *unit, size_t index);
 
 /* The parts of the readers. */
-bool is_ptx(Text bytes);
+bool is_ptx(Text rest);
 bool is_spirv(Text bytes);
 void ptx_read(Unit *unit);
 void spirv_read(Unit *unit);
 
 /* No rule reads the registers of a virtual instruction, so this gives none. */
 bool unit_read_operands(const Code *code, uint32_t index, Operands *operands);
+
+/* forms.c holds the qualifiers of one instruction to the rows of virtual/forms.csv. */
+
+typedef struct Phrase {
+    const Processor *processor;
+    unsigned version; /* of the file, in tenths */
+    const Opname *mnemonic;
+    uint64_t words;
+    Flaw flaw; /* one that a single word has shown */
+} Phrase;
+
+void phrase_add(Phrase *phrase, const Word *word);
+
+/* Gives the record its flaw, if the phrase fits no form. */
+void phrase_mark(const Phrase *phrase, Instruction *record);
 
 #endif
