@@ -138,9 +138,9 @@ for seed, case in ipairs {
     result = tap.fenceline_json("check", "--ir", ir, tap.write(code, with_every_wait(ir, case[1])))
     tap.is(faults_of(result, tap.read(code)), "", "and none once llc keeps its own waits")
   end
-  local summary, share = result.json.summary, case[2] == "-O0" and 99 or 98
-  tap.ok(summary.operations > 400 and summary.unchecked * 100 <= summary.operations * (100 - share),
-    ("and %d%% is decided"):format(share), summary.unchecked .. "/" .. summary.operations)
+  local summary = result.json.summary
+  tap.ok(summary.operations > 400 and summary.unchecked * 100 <= summary.operations,
+    "and 99% is decided", summary.unchecked .. "/" .. summary.operations)
   local text, planted = kernels.plant(tap.read(code))
   local faulty = tap.fenceline_json("check", "--ir", ir, tap.write(code, text))
   local found, doubted = functions_with(faulty, "error"), functions_with(faulty, "unchecked")
@@ -148,13 +148,7 @@ for seed, case in ipairs {
   local missed = lists.filter(names, function(kernel) return not found[kernel] end)
   tap.ok(#names > 30, "most of them take a fault", #names)
   -- An atomic that vanishes from one of two like arms cannot be told from a merge of the two.
-  -- Nor can a lost hint be told from one that went in a merge with a plain access.
-  local function is_excused(kernel)
-    local doubts_hint = lists.find(faulty.json.findings, function(finding)
-      return finding["function"] == kernel and finding.message:find("nontemporal: it cannot be told")
-    end)
-    return doubted[kernel] and (planted[kernel]:find("^vanished") or planted[kernel]:find("^bits") and doubts_hint)
-  end
+  local function is_excused(kernel) return doubted[kernel] and planted[kernel]:find("^vanished") end
   tap.ok(#missed == 0 or #missed == 1 and is_excused(missed[1]),
     "each fault is found, but for at most one that is unchecked", table.concat(missed, " "))
 end

@@ -134,8 +134,7 @@ static void read_ordered(IrReader *reader, LLVMValueRef access, LLVMValueRef poi
         intent->problem = "it may be in private memory, where a plain access serves";
         ir_current_segment(reader)->is_opaque = true;
     }
-    /* An update may become a loop of compare-exchange, which starts with a load. */
-    for (unsigned local = 0; updates && local < 2; local++)
+    for (unsigned local = 0; ir_may_load_first(intent) && local < 2; local++)
         if (local ? intent->narrows_to & MEMORY_LOCAL : intent->cell.space != SPACE_LOCAL)
             amount_grow(&ir_current_segment(reader)->most[measure_of(false, local)],
                         MAX(intent->bytes, WORD));

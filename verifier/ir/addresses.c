@@ -218,10 +218,10 @@ void ir_find_addresses(IrReader *reader) {
         Address address = address_of(reader, &survey, access);
         Intent *intent =
             access->intent == NO_INTENT ? NULL : routine_intent(routine, access->intent);
-        bool stores = access->effect == EFFECT_STORE, updates = access->effect == EFFECT_ATOMIC;
+        bool stores = access->effect == EFFECT_STORE;
         if (intent)
             intent->address = address;
-        if (!address.arguments || (intent && !intent->is_reorderable && !updates))
+        if (!address.arguments || (intent && !intent->is_reorderable && !ir_may_load_first(intent)))
             continue;
         widen(&routine_node(routine, access->segment)->addresses[stores], address, access->bytes);
         known[access->segment][stores] += access->bytes;

@@ -121,6 +121,13 @@ GString *ir_tag(LLVMModuleRef module, GHashTable *tags);
 
 enum { UNTAGGED_LINE = 1 };
 
+/* An update may become a loop of compare-exchange, which starts with a load. A compare-exchange
+ * needs no loop, unless it is of a part of a word. */
+static inline bool ir_may_load_first(const Intent *intent) {
+    return intent->cell.operation == OPERATION_ATOMICRMW ||
+           (intent->cell.operation == OPERATION_CMPXCHG && intent->bytes < WORD);
+}
+
 static inline uint64_t ir_size_of(const IrReader *reader, LLVMTypeRef type) {
     return llvm.StoreSizeOfType(llvm.GetModuleDataLayout(reader->module), type);
 }

@@ -141,8 +141,7 @@ static unsigned judge_alignment(Match *match) {
 static void judge_match(Match *match) {
     GPtrArray **findings = &match->reporter.facts->findings;
     unsigned errors = judge_alignment(match);
-    if (!errors || match->constraints.relaxation != RELAX_SUNK || match->constraints.may_lose ||
-        !match_allow_move(match))
+    if (!errors || !match_allow_move(match))
         return;
     g_autoptr(GPtrArray) without_move = g_steal_pointer(findings);
     if (judge_alignment(match) >= errors) {

@@ -78,18 +78,31 @@ static bool try_constraints(Match *match, Relaxation relaxation, bool may_lose) 
     return false;
 }
 
+/* Where moves within LDS explain the code, the global accesses are held to their segments. */
+static bool try_relaxation(Match *match, Relaxation relaxation) {
+    Constraints *constraints = &match->constraints;
+    const uint32_t *most = match->routine->totals.most;
+    constraints->relaxation = relaxation;
+    constraints->moves_in_lds = constraints_allow_moves(constraints) &&
+                                (most[MEASURE_LOCAL_LOADS] || most[MEASURE_LOCAL_STORES]);
+    if (constraints->moves_in_lds && try_constraints(match, relaxation, false))
+        return true;
+    constraints->moves_in_lds = false;
+    return try_constraints(match, relaxation, false);
+}
+
 static bool try_each_relaxation(Match *match) {
     /* A merged instruction bears the line of only one of its operations. */
     bool may_lose = !match->constraints.by_line;
     match->constraints.by_address = match->events.has_addresses;
     for (Relaxation relaxation = 0; match->constraints.by_address && relaxation < RELAX_LOADS;
          relaxation++)
-        if (try_constraints(match, relaxation, false))
+        if (try_relaxation(match, relaxation))
             return true;
     match->constraints.by_address = false;
     for (Relaxation relaxation = 0; relaxation < RELAX_ANY; relaxation++)
         if ((relaxation != RELAX_FLOATING || match->routine->floating_bytes) &&
-            try_constraints(match, relaxation, false))
+            try_relaxation(match, relaxation))
             return true;
     return (may_lose && (try_constraints(match, RELAX_NONE, true) ||
                          try_constraints(match, RELAX_SUNK, true))) ||
@@ -98,7 +111,12 @@ static bool try_each_relaxation(Match *match) {
 }
 
 bool match_allow_move(Match *match) {
-    if (!try_constraints(match, RELAX_MOVED, false))
+    Constraints *constraints = &match->constraints;
+    if (constraints->may_lose ||
+        (constraints->relaxation != RELAX_SUNK && !constraints->moves_in_lds))
+        return false;
+    constraints->moves_in_lds = false;
+    if (!try_constraints(match, MAX(constraints->relaxation, RELAX_MOVED), false))
         return false;
     prune(match);
     return true;

@@ -29,7 +29,7 @@ typedef struct Match {
 /* match.c: aligns under the strictest constraints that allow it. Else gives why none does. */
 const char *match_find(Match *match);
 
-/* Aligns again with one access free to move. False if that leaves no alignment. */
+/* Aligns again with any one access free to move, if only some were. False if it does not. */
 bool match_allow_move(Match *match);
 
 /* Adds the obligation of an operation at an instruction. False if the tables have no sequence. */

@@ -121,6 +121,11 @@ static void skip_event(Explorer *explorer, ProductState state) {
     }
 }
 
+static bool may_move(const Constraints *constraints, Measure measure) {
+    return constraints_allow_moves(constraints) &&
+           (!constraints->moves_in_lds || measure >= MEASURE_LOCAL_LOADS);
+}
+
 static bool takes_nothing(const Node *segment) {
     return !segment->is_opaque &&
            !(segment->most[0] | segment->most[1] | segment->most[2] | segment->most[3]);
@@ -136,7 +141,7 @@ static void take_in_segment(Explorer *explorer, ProductState state) {
     const Node *segment = &explorer->nodes[state.node];
     const MachineEvent *event = &explorer->events->list[state.event];
     bool is_plain = event->kind == EVENT_PLAIN,
-         may_move = constraints_allow_moves(explorer->constraints);
+         is_free = may_move(explorer->constraints, event->measure);
     if (event->kind == EVENT_EMPTY || event->kind >= EVENT_LEAVE ||
         (!is_plain && !segment->is_opaque) || !is_in_bounds(explorer, &state, 0) ||
         !share_a_test(explorer, segment, event))
@@ -151,13 +156,13 @@ static void take_in_segment(Explorer *explorer, ProductState state) {
                 return;
             state.mismatched = (int16_t)(state.mismatched + event->bytes);
             state.mismatched_measure = event->measure;
-            if (!may_move || state.mismatched > MOST_MOVED)
+            if (!is_free || state.mismatched > MOST_MOVED)
                 return;
         }
         *count += event->bytes;
         if (most == UNBOUNDED)
             *count = MIN(*count, enough);
-        else if (*count > most + (may_move ? MOST_MOVED : 0))
+        else if (*count > most + (is_free ? MOST_MOVED : 0))
             return;
         for (Measure other = 0; *count > most && other < PLAIN_MEASURES; other++)
             if (other != event->measure && state.counts[other] > (int32_t)segment->most[other])
@@ -193,7 +198,7 @@ static void end_segment(Explorer *explorer, ProductState state) {
                 most = segment->is_opaque ? UNBOUNDED : (int32_t)segment->most[measure];
         *count -= CLAMP(*count, (int32_t)segment->least[measure], most);
         owed += *count != 0;
-        if (*count < -MOST_MOVED)
+        if (*count < (may_move(explorer->constraints, measure) ? -MOST_MOVED : 0))
             return;
     }
     settle_mismatched(&state);

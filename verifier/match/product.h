@@ -89,6 +89,7 @@ typedef struct Constraints {
     bool by_line, by_test, by_form, by_position; /* what else narrows the match */
     bool by_address;     /* an access at a foreign address counts as one that moved */
     bool keeps_to_tests; /* even between instructions, which misses paths that no test takes */
+    bool moves_in_lds;   /* only accesses to LDS may move, so the global ones stay certain */
     bool may_lose;       /* one operation on each path */
     bool splits_barriers;
     bool is_one_wave, has_scalar_loads;
