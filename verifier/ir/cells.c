@@ -43,10 +43,11 @@ const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_on
     return g_hash_table_lookup(g_once(&once, index_cells, NULL), key_of(&cell));
 }
 
-const Cell *intent_cell(const Intent *intent) {
+const Cell *intent_cell(const Intent *intent, const Profile *profile) {
     Cell asked = intent->cell;
     asked.returns = asked.operation == OPERATION_CMPXCHG;
-    return intent->problem || intent->callee ? NULL : cell_at(&asked, NULL, false);
+    const Cell *cell = intent->problem || intent->callee ? NULL : cell_at(&asked, NULL, false);
+    return cell && (!profile || sequence_of(profile, cell)) ? cell : NULL;
 }
 
 Effect cell_effect(const Cell *cell) {

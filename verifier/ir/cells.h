@@ -9,8 +9,9 @@
  * NULL when there is none. */
 const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_one_wave);
 
-/* The cell before any instruction is known. NULL when there is none. */
-const Cell *intent_cell(const Intent *intent);
+/* The cell before any instruction is known. NULL when there is none, or a profile is given that
+ * has no sequence for it. */
+const Cell *intent_cell(const Intent *intent, const Profile *profile);
 
 /* What performs the operation. To the engine a fence is a cache operation. */
 Effect cell_effect(const Cell *cell);

@@ -1,4 +1,5 @@
 /* What each node may take under the constraints of a match. */
+#include "ir/cells.h"
 #include "ir/names.h"
 #include "match/addresses.h"
 #include "match/product.h"
@@ -12,31 +13,27 @@ static bool reaches_memory(const Intent *intent, const MachineEvent *event) {
 
 static bool has_form(const MachineEvents *events, const Intent *intent, const MachineEvent *event) {
     bool is_generic = intent->cell.space == SPACE_GENERIC;
-    if (is_generic ? !event->is_flat && !intent->narrows_to && event->kind == EVENT_PLAIN
+    if (is_generic ? !event->is_flat && !intent->narrows_to && event->is_plain
                    : event->is_flat && events->has_global)
         return false;
     bool is_whole = intent->cell.ordering && !intent->has_loose_width;
     if (is_whole && event->bytes != intent->bytes &&
-        !(event->kind == EVENT_UPDATE && event->bytes == sizeof(uint32_t) &&
+        !(event->effect == EFFECT_ATOMIC && event->bytes == sizeof(uint32_t) &&
           intent->bytes < event->bytes))
         return false;
-    return event->kind != EVENT_UPDATE || !intent->update || event->update <= UPDATE_COMPARE ||
+    return event->effect != EFFECT_ATOMIC || !intent->update || event->update <= UPDATE_COMPARE ||
            event->update == intent->update || intent->is_idempotent;
 }
 
 bool node_can_take(const Routine *routine, const MachineEvents *events,
                    const Constraints *constraints, const Node *node, const MachineEvent *event) {
     if (node->kind == NODE_CALL)
-        return event->kind == EVENT_CALL || event->kind == EVENT_LEAVE;
+        return event->effect == EFFECT_CALL || event->effect == EFFECT_INDIRECT;
     if (node->kind != NODE_ACCESS)
-        return event->kind == (node->kind == NODE_SIGNAL ? EVENT_SIGNAL : EVENT_BARRIER);
+        return event->effect == (node->kind == NODE_SIGNAL ? EFFECT_SIGNAL : EFFECT_BARRIER);
     const Intent *intent = routine_intent(routine, node->intent);
-    Operation operation = intent->cell.operation;
-    bool is_kind = event->kind == EVENT_UPDATE  ? operation >= OPERATION_ATOMICRMW
-                   : event->kind != EVENT_PLAIN ? false
-                   : measures_stores(event->measure)
-                       ? operation == OPERATION_STORE
-                       : operation == OPERATION_LOAD || intent->is_idempotent;
+    bool is_kind = event->effect == cell_effect(&intent->cell) ||
+                   (event->effect == EFFECT_LOAD && intent->is_idempotent);
     return is_kind && reaches_memory(intent, event) &&
            address_may_be(&intent->address, &event->address) &&
            (!constraints->by_form || has_form(events, intent, event)) &&

@@ -13,7 +13,7 @@ const char *intent_name(const Routine *routine, const Intent *intent) {
         return operation_names[OPERATION_BARRIER];
     if (intent->callee)
         return intent->callee;
-    const Cell *cell = intent_cell(intent);
+    const Cell *cell = intent_cell(intent, NULL);
     return cell ? string_at(cell->name) : operation_names[intent->cell.operation];
 }
 

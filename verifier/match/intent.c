@@ -75,7 +75,8 @@ static Role role_in(const Match *match, const NodePairing *pairing) {
     if (kind == NODE_SIGNAL || kind == NODE_BARRIER)
         return ROLE_ATOMIC;
     if (!intent || !intent->cell.ordering)
-        return match->events.list[pairing->event].kind == EVENT_UPDATE ? ROLE_ATOMIC : ROLE_OTHER;
+        return match->events.list[pairing->event].effect == EFFECT_ATOMIC ? ROLE_ATOMIC
+                                                                          : ROLE_OTHER;
     return intent->cell.ordering == ORDERING_SEQ_CST ? ROLE_SEQ_CST : ROLE_ATOMIC;
 }
 

@@ -15,8 +15,8 @@ static MachineEvent *event_at(const Builder *builder, uint32_t index) {
     return &g_array_index(builder->list, MachineEvent, index);
 }
 
-static MachineEvent *add_event(Builder *builder, EventKind kind, uint32_t index) {
-    MachineEvent event = {index, {builder->list->len + 1, NO_EVENT}, .kind = kind};
+static MachineEvent *add_event(Builder *builder, Effect effect, uint32_t index) {
+    MachineEvent event = {index, {builder->list->len + 1, NO_EVENT}, .effect = effect};
     g_array_append_val(builder->list, event);
     return event_at(builder, builder->list->len - 1);
 }
@@ -39,17 +39,31 @@ static void add_access(Builder *builder, uint32_t index) {
     if (!(class->memories & (MEMORY_GLOBAL | MEMORY_LOCAL)) ||
         (class->stack && !builder->buffers_are_shared))
         return;
-    bool updates = class->effect == EFFECT_ATOMIC;
-    MachineEvent *event = add_event(builder, updates ? EVENT_UPDATE : EVENT_PLAIN, index);
+    MachineEvent *event = add_event(builder, class->effect, index);
+    event->is_plain = class->effect != EFFECT_ATOMIC;
     event->measure =
-        updates ? MEASURE_UPDATES
-                : measure_of(class->effect == EFFECT_STORE, class->memories == MEMORY_LOCAL);
+        event->is_plain ? measure_of(class->effect == EFFECT_STORE, class->memories == MEMORY_LOCAL)
+                        : MEASURE_UPDATES;
     event->bytes = access_bytes_at(builder->code, index);
-    event->amount = updates ? 1 : event->bytes;
+    event->amount = event->is_plain ? event->bytes : 1;
     event->update = update_at(builder->code, index);
     event->memories = class->memories;
     event->is_flat = is_flat(class);
     event->is_optional = class->stack;
+}
+
+static void add_instruction(Builder *builder, uint32_t index) {
+    Effect effect = class_at(builder->code, index)->effect;
+    bool is_exit = effect == EFFECT_END || leaves_function(builder->code, index);
+    bool meets = effect == EFFECT_SIGNAL || effect == EFFECT_BARRIER;
+    if (effect <= EFFECT_ATOMIC)
+        add_access(builder, index);
+    if (!is_exit && !meets && effect != EFFECT_CALL)
+        return;
+    MachineEvent *event = add_event(builder, effect, index);
+    event->is_exit = is_exit;
+    event->measure = effect == EFFECT_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
+    event->amount = meets;
 }
 
 /* The lanes with which an instruction starts; `previous` for a wait, which reads nothing. */
@@ -74,16 +88,12 @@ static uint32_t last_access(const Code *code, const Block *block) {
 /* A short arm has no branch around it, and runs with no lane when it is not taken. So from where
  * the mask is narrowed, a path may also skip to where it next changes. */
 static void add_block(Builder *builder, uint32_t id) {
-    static const EventKind kinds[EFFECT_UNKNOWN + 1] = {[EFFECT_SIGNAL] = EVENT_SIGNAL,
-                                                        [EFFECT_BARRIER] = EVENT_BARRIER,
-                                                        [EFFECT_CALL] = EVENT_CALL,
-                                                        [EFFECT_END] = EVENT_END};
     const Code *code = builder->code;
     const Block *block = &builder->values->cfg->blocks[id];
     ValueId active = ONE_VALUE;
     uint32_t writer = NO_INSTRUCTION; /* the last instruction that could have changed the mask */
     uint32_t skipping = NO_EVENT, depth = 0, accesses_end = last_access(code, block);
-    add_event(builder, EVENT_EMPTY, block->first);
+    add_event(builder, EFFECT_OTHER, block->first);
     for (uint32_t index = block->first; index < block->end; index++) {
         const InstructionClass *class = class_at(code, index);
         ValueId before = active;
@@ -96,21 +106,14 @@ static void add_block(Builder *builder, uint32_t id) {
             builder->fork_count += narrows && !depth;
             depth = narrows ? depth + 1 : depth - (depth > 0);
             skipping = depth ? builder->list->len : NO_EVENT;
-            add_event(builder, EVENT_EMPTY, writer);
+            add_event(builder, EFFECT_OTHER, writer);
         }
         writer = class->effect == EFFECT_WAIT ? writer : index;
-        if (is_access(class)) {
-            add_access(builder, index);
-        } else if (kinds[class->effect] || leaves_function(code, index)) {
-            MachineEvent *event = add_event(
-                builder, kinds[class->effect] ? kinds[class->effect] : EVENT_LEAVE, index);
-            event->measure = event->kind == EVENT_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
-            event->amount = event->kind == EVENT_SIGNAL || event->kind == EVENT_BARRIER;
-        }
+        add_instruction(builder, index);
     }
     if (skipping != NO_EVENT)
         event_at(builder, skipping)->next[1] = builder->list->len;
-    add_event(builder, EVENT_EMPTY, block->end - 1);
+    add_event(builder, EFFECT_OTHER, block->end - 1);
 }
 
 /* Where a path with no choice leads. A fence can stand at any event, so it needs them all. */
@@ -119,7 +122,7 @@ static void bypass_empty_events(MachineEvents *events) {
         for (unsigned k = 0; k < 2; k++) {
             uint32_t *next = &events->list[i].next[k];
             const MachineEvent *to = *next == NO_EVENT ? NULL : &events->list[*next];
-            if (to && *next > i && to->kind == EVENT_EMPTY && to->next[0] != NO_EVENT &&
+            if (to && *next > i && to->effect == EFFECT_OTHER && to->next[0] != NO_EVENT &&
                 to->next[0] > *next && (to->next[1] == NO_EVENT || to->next[1] == to->next[0]))
                 *next = to->next[0];
         }
@@ -157,9 +160,8 @@ MachineEvents events_build(const Values *values, const Routine *routine, const u
         event->address = addresses ? addresses[event->index] : (Address){0};
         memcpy(event->before, events.totals, sizeof events.totals);
         events.has_global |= event->memories == MEMORY_GLOBAL;
-        events.has_addresses |=
-            event->kind == EVENT_PLAIN &&
-            (event->address.arguments || event->address.below || event->address.above);
+        events.has_addresses |= event->is_plain && (event->address.arguments ||
+                                                    event->address.below || event->address.above);
         events.totals[event->measure] += event->amount;
     }
     if (!routine->totals.has_fence)

@@ -8,26 +8,18 @@
 
 #define NO_EVENT UINT32_MAX
 
-typedef enum EventKind {
-    EVENT_EMPTY, /* no instruction of note: paths part or meet here */
-    EVENT_PLAIN, /* a load or a store, which may be atomic for all that it shows */
-    EVENT_UPDATE,
-    EVENT_SIGNAL,
-    EVENT_BARRIER,
-    EVENT_CALL,
-    EVENT_LEAVE, /* a return or a tail call */
-    EVENT_END
-} EventKind;
-
 typedef struct MachineEvent {
     uint32_t index; /* of its instruction */
     uint32_t next[2];
     uint32_t line;
     Address address;
     TestSet tests;
-    uint8_t kind, measure, amount, bytes, update, memories;
+    uint8_t effect; /* EFFECT_OTHER for no instruction of note, where paths part or meet */
+    uint8_t measure, amount, bytes, update, memories;
     bool is_flat;
-    bool is_optional;               /* it may be private, and so have no node */
+    bool is_plain;    /* a load or a store, which may be atomic for all that it shows */
+    bool is_exit;     /* a return, a tail call or the end */
+    bool is_optional; /* it may be private, and so have no node */
     uint32_t before[MEASURE_COUNT]; /* amounts at the events before it, in reverse postorder */
 } MachineEvent;
 

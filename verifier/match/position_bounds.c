@@ -57,30 +57,33 @@ static void sum_below(const Dag *dag) {
     }
 }
 
-/* A new array by block: `slack` and all that leads to it, or with `forward` that it leads to. */
-static Amounts *sum_blocks(const Routine *routine, const Node *nodes, Amounts slack, bool forward) {
-    uint32_t count = routine->blocks->len;
+/* Sets one side of each node's bounds: `slack`, and all that leads to it or that it leads to. */
+static void bound_side(const Routine *routine, const Node *nodes, Amounts slack, bool is_after,
+                       PositionBounds *bounds) {
+    uint32_t count = routine->blocks->len, last = count - 1, node_count = routine->nodes->len;
     g_autofree uint32_t *first = g_new0(uint32_t, count);
     g_autofree struct Link *edges = g_new0(struct Link, routine->successors->len);
     g_autofree Amounts *weights = g_new0(Amounts, count), *below = g_new0(Amounts, count);
-    for (uint32_t i = 0; i < routine->nodes->len; i++)
-        add_least(&weights[forward ? count - 1 - nodes[i].block : nodes[i].block], &nodes[i]);
+    for (const Node *node = nodes; node < nodes + node_count; node++)
+        add_least(&weights[is_after ? last - node->block : node->block], node);
     for (uint32_t from = 0, edge_count = 0; from < count; from++)
         for (uint32_t k = 0; k < routine_block(routine, from)->successor_count; k++) {
             uint32_t to = routine_successor(routine, routine_block(routine, from), k);
-            uint32_t *list = &first[forward ? count - 1 - from : to];
+            uint32_t *list = &first[is_after ? last - from : to];
             if (to <= from)
                 continue;
-            edges[edge_count] = (struct Link){forward ? count - 1 - to : from, *list};
+            edges[edge_count] = (struct Link){is_after ? last - to : from, *list};
             *list = ++edge_count;
         }
     sum_below(&(Dag){count, first, edges, weights, below});
-    Amounts *sums = g_new(Amounts, count);
-    for (uint32_t i = 0; i < count; i++) {
-        sums[i] = below[forward ? count - 1 - i : i];
-        add(&sums[i], &slack);
+    for (uint32_t k = 0; k < node_count; k++) {
+        uint32_t i = is_after ? node_count - 1 - k : k;
+        Amounts *so_far = &below[is_after ? last - nodes[i].block : nodes[i].block];
+        Amounts *own = is_after ? &bounds[i].after : &bounds[i].before;
+        *own = slack;
+        add(own, so_far);
+        add_least(so_far, &nodes[i]);
     }
-    return sums;
 }
 
 /* By how much merged or repeated blocks have changed each total, as a negative number. */
@@ -99,19 +102,14 @@ static Amounts find_slack(const Routine *routine, const Node *nodes, const Machi
 
 PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
                                     const MachineEvents *events) {
-    uint32_t count = routine->nodes->len;
+    PositionBounds *bounds = g_new(PositionBounds, routine->nodes->len);
     Amounts slack = find_slack(routine, nodes, events);
-    g_autofree Amounts *before = sum_blocks(routine, nodes, slack, false);
-    g_autofree Amounts *after = sum_blocks(routine, nodes, slack, true);
-    PositionBounds *bounds = g_new(PositionBounds, count);
-    for (uint32_t i = 0, k = count - 1, header = NO_NODE; i < count; i++, k--) {
-        for (uint32_t n = 0, next; (next = node_successor(routine, k, n)) != NO_NODE; n++)
+    bound_side(routine, nodes, slack, false, bounds);
+    bound_side(routine, nodes, slack, true, bounds);
+    for (uint32_t i = routine->nodes->len, header = NO_NODE; i--;) {
+        for (uint32_t k = 0, next; (next = node_successor(routine, i, k)) != NO_NODE; k++)
             header = MIN(header, next);
-        bounds[k].is_in_loop = header <= k;
-        bounds[i].before = before[nodes[i].block];
-        bounds[k].after = after[nodes[k].block];
-        add_least(&before[nodes[i].block], &nodes[i]);
-        add_least(&after[nodes[k].block], &nodes[k]);
+        bounds[i].is_in_loop = header <= i;
     }
     return bounds;
 }

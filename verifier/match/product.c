@@ -107,7 +107,7 @@ static bool is_in_bounds(const Explorer *explorer, const ProductState *state, un
 static void skip_event(Explorer *explorer, ProductState state) {
     const MachineEvent *event = &explorer->events->list[state.event];
     const PositionBounds *bounds = &explorer->bounds[state.node];
-    if ((event->kind != EVENT_EMPTY && !event->is_optional) ||
+    if ((event->effect != EFFECT_OTHER && !event->is_optional) ||
         (!bounds->is_in_loop && bounds_are_behind(bounds, explorer->events, event, LAG)))
         return;
     if (explorer->constraints->keeps_to_tests &&
@@ -140,13 +140,12 @@ static bool has_foreign_address(const Explorer *explorer, const Node *segment,
 static void take_in_segment(Explorer *explorer, ProductState state) {
     const Node *segment = &explorer->nodes[state.node];
     const MachineEvent *event = &explorer->events->list[state.event];
-    bool is_plain = event->kind == EVENT_PLAIN,
-         is_free = may_move(explorer->constraints, event->measure);
-    if (event->kind == EVENT_EMPTY || event->kind >= EVENT_LEAVE ||
-        (!is_plain && !segment->is_opaque) || !is_in_bounds(explorer, &state, 0) ||
+    bool is_free = may_move(explorer->constraints, event->measure);
+    if (event->effect == EFFECT_OTHER || event->is_exit ||
+        (!event->is_plain && !segment->is_opaque) || !is_in_bounds(explorer, &state, 0) ||
         !share_a_test(explorer, segment, event))
         return;
-    if (is_plain) {
+    if (event->is_plain) {
         int32_t *count = &state.counts[event->measure];
         int32_t most = segment->is_opaque ? UNBOUNDED : (int32_t)segment->most[event->measure];
         int32_t enough = segment->least[event->measure] +
@@ -247,7 +246,7 @@ static void take_event(Explorer *explorer, ProductState state) {
         node->kind == NODE_ACCESS ? routine_intent(explorer->routine, node->intent) : NULL;
     state.may_loop = false;
     /* A tail call is the return too. */
-    state.event = event->kind == EVENT_LEAVE ? state.event : event->next[0];
+    state.event = event->effect == EFFECT_INDIRECT ? state.event : event->next[0];
     bool has_more = intent && intent->cell.is_volatile &&
                     state.taken + event->bytes < MIN(intent->bytes, UINT8_MAX);
     if (!has_more || intent->has_loose_width || !explorer->constraints->by_form)
@@ -311,7 +310,7 @@ static void expand(Explorer *explorer, ProductState state) {
         expand_segment(explorer, state);
     } else if (node->kind != NODE_RETURN) {
         expand_operation(explorer, state);
-    } else if (explorer->events->list[state.event].kind < EVENT_LEAVE) {
+    } else if (!explorer->events->list[state.event].is_exit) {
         skip_event(explorer, state);
     } else if (has_no_moves(&state)) {
         state.is_at_branch = true; /* with no arm to follow, so it is alive */

@@ -133,11 +133,11 @@ static void judge_group(Match *match, const AccessGroup *group, Tally tally, uns
 
 /* An atomic on private memory is a plain access, or none, except where it takes a flat one. */
 static bool asks_nothing(Match *match, const Intent *intent) {
-    const Cell *cell = intent_cell(intent);
-    const Sequence *sequence = cell ? sequence_of(match->prover.profile, cell) : NULL;
-    if (!sequence)
+    const Cell *cell = intent_cell(intent, match->prover.profile);
+    if (!cell)
         report_unmatched(&match->reporter, intent, 0, why_no_sequence(intent));
-    return !sequence || (intent->cell.ordering && sequence->memories == MEMORY_PRIVATE);
+    return !cell ||
+           (cell->ordering && sequence_of(match->prover.profile, cell)->memories == MEMORY_PRIVATE);
 }
 
 /* A new array by instruction. It also lists in `taken` the instructions of each group's segment. */
@@ -169,7 +169,7 @@ static unsigned find_stray_hints(const Match *match, const Takers *takers) {
     unsigned measures = 0;
     for (const MachineEvent *event = match->events.list;
          event < match->events.list + match->events.count; event++)
-        if (event->kind != EVENT_EMPTY && takers[event->index].is_plain &&
+        if (event->effect != EFFECT_OTHER && takers[event->index].is_plain &&
             !takers[event->index].is_marked && match->code.instructions[event->index].bits)
             measures |= 1U << event->measure;
     return measures;

@@ -79,7 +79,7 @@ void verdict_doubt(Match *match, bool is_settled) {
             takers[best->event] = intent;
         }
         if (intent->is_idempotent && best->move == MOVE_MATCH &&
-            match->events.list[best->event].kind == EVENT_PLAIN)
+            match->events.list[best->event].is_plain)
             warn_of_load(match, intent, pairing_site(match, best));
     }
 }

@@ -49,7 +49,7 @@ static void report_crossing(Match *match, const NodePairing *pairing) {
     bool sank = pairing->move == MOVE_SINK;
     uint32_t site = pairing_site(match, pairing), crossed = site;
     for (uint32_t at = pairing->event - !sank; at < events->count; at += sank ? 1 : -1)
-        if (events->list[at].kind == EVENT_PLAIN && events->list[at].measure == pairing->measure &&
+        if (events->list[at].is_plain && events->list[at].measure == pairing->measure &&
             match->prover.roles[events->list[at].index] == ROLE_OTHER) {
             crossed = events->list[at].index;
             break;

@@ -79,7 +79,7 @@ static bool report_displaced(const Checker *checker, const Intent *intent, Candi
     }
     Finding *finding =
         finding_new(RULE_MISSING_FENCE, "%s no longer lies between the accesses that it orders",
-                    string_at(layout_cell(checker->layout, intent)->name));
+                    intent_name(checker->layout->routine, intent));
     report_intent(&checker->reporter, intent,
                   placement.end == NO_INSTRUCTION ? placement.first : placement.end, finding);
     return true;
@@ -203,7 +203,7 @@ static const char *judge_reduction(const Checker *checker, const Intent *intent,
 
 static const char *judge_atomic(const Checker *checker, const Intent *intent) {
     const VirtualLayout *layout = checker->layout;
-    const Cell *cell = layout_cell(layout, intent);
+    const Cell *cell = intent_cell(intent, layout->prover.profile);
     if (!cell)
         return why_no_sequence(intent);
     Candidates *candidates = candidates_of(checker, cell);

@@ -41,9 +41,6 @@ VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profi
 void layout_clear(VirtualLayout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VirtualLayout, layout_clear)
 
-/* NULL when the tables have no sequence for it. */
-const Cell *layout_cell(const VirtualLayout *layout, const Intent *intent);
-
 static inline const VirtualPosition *layout_position(const VirtualLayout *layout,
                                                      const Intent *intent) {
     return &layout->positions[intent - routine_intent(layout->routine, 0)];

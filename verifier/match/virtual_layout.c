@@ -15,11 +15,6 @@ static unsigned kind_of(const VirtualLayout *layout, const Intent *intent) {
     return is_ordered ? cell_effect(&intent->cell) : KINDS;
 }
 
-const Cell *layout_cell(const VirtualLayout *layout, const Intent *intent) {
-    const Cell *cell = intent_cell(intent);
-    return cell && sequence_of(layout->prover.profile, cell) ? cell : NULL;
-}
-
 static void find_sites(VirtualLayout *layout, const Cfg *graph) {
     const Code *code = graph->code;
     for (uint32_t k = 0; k < graph->block_count; k++) {
@@ -45,7 +40,7 @@ static void find_sites(VirtualLayout *layout, const Cfg *graph) {
 static void number_operations(VirtualLayout *layout) {
     for (uint32_t i = 0; i < layout->routine->intents->len; i++) {
         const Intent *intent = routine_intent(layout->routine, i);
-        const Cell *cell = layout_cell(layout, intent);
+        const Cell *cell = intent_cell(intent, layout->prover.profile);
         VirtualPosition *position = &layout->positions[i];
         position->kind = kind_of(layout, intent);
         if (position->kind < KINDS)

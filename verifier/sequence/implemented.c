@@ -103,27 +103,24 @@ static void spell_question(const Prover *prover, uint32_t index, uint32_t site, 
     }
 }
 
-static void free_key(gpointer key) {
-    g_string_free(key, TRUE);
-}
-
 /* Compiled code has the same few surroundings again and again, so each thread keeps its answers. */
 static const GPtrArray *cells_implemented(const Prover *prover, uint32_t index, uint32_t site,
                                           GString *key) {
     static GPrivate own = G_PRIVATE_INIT((GDestroyNotify)g_hash_table_unref);
     if (!g_private_get(&own))
-        g_private_set(&own,
-                      g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
-                                            free_key, (GDestroyNotify)g_ptr_array_unref));
+        g_private_set(&own, g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                  (GDestroyNotify)g_bytes_unref,
+                                                  (GDestroyNotify)g_ptr_array_unref));
     GHashTable *answers = g_private_get(&own);
     spell_question(prover, index, site, key);
-    GPtrArray *answer = g_hash_table_lookup(answers, key);
+    g_autoptr(GBytes) question = g_bytes_new(key->str, key->len);
+    GPtrArray *answer = g_hash_table_lookup(answers, question);
     if (answer)
         return answer;
     if (g_hash_table_size(answers) == MOST_ANSWERS)
         g_hash_table_remove_all(answers);
     answer = find_cells(prover, index, site);
-    g_hash_table_insert(answers, g_string_new_len(key->str, (gssize)key->len), answer);
+    g_hash_table_insert(answers, g_steal_pointer(&question), answer);
     return answer;
 }
 

@@ -29,7 +29,6 @@ typedef struct Checker {
 
     const Step *access; /* NULL for a fence */
     Chain leading, trailing;
-    Awaited awaited;
     Breaches *breaches; /* of the one being judged */
     Solver *solver;     /* for the trailing chains; NULL until one leaves its block */
     Budget budget;
@@ -71,8 +70,9 @@ static RuleId judge_access(const Checker *checker, uint32_t index) {
 static void lead_over(const Checker *checker, Progress *progress, uint32_t index) {
     Effect effect = class_at(checker->code, index)->effect;
     Role role = checker->prover->roles[index];
-    bool is_awaited = checker->awaited == AWAITS_SEQ_CST ? role == ROLE_SEQ_CST
-                      : checker->awaited == AWAITS_ATOMIC_READS
+    Awaited awaited = checker->end[-1]->awaited;
+    bool is_awaited = awaited == AWAITS_SEQ_CST ? role == ROLE_SEQ_CST
+                      : awaited == AWAITS_ATOMIC_READS
                           ? role >= ROLE_ATOMIC && effect != EFFECT_STORE
                           : true;
     bool is_shared = shared_memories(checker->code, checker->prover->roles, index),
@@ -201,7 +201,6 @@ static void judge_by_sequence(Checker *checker) {
     const Prover *prover = checker->prover;
     const Cfg *graph = prover->graph;
     Progress entry = NO_PROGRESS;
-    checker->awaited = (*checker->next)->awaited;
     split_sequence(checker, (*checker->next)->part);
     if (!graph) {
         entry.accesses = *prover->outstanding;
