@@ -1,6 +1,5 @@
 #include "value/values.h"
 
-#include "value/estimates.h"
 #include "value/execute.h"
 #include "value/induction.h"
 
@@ -274,22 +273,37 @@ bool values_loads_arguments(const Values *values, Site site) {
            reads.first[2].operand != reads.first->operand; /* not a buffer resource */
 }
 
+/* A new array by value. Only constants and phis hold state, and bits alone need no widening. */
+static KnownBits *find_known_bits(const Ssa *ssa) {
+    KnownBits *known = g_new(KnownBits, ssa->count);
+    memset(known, UINT8_MAX, ssa->count * sizeof *known);
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (ValueId id = 0; id < ssa->count; id++) {
+            const SsaValue *node = ssa_at(ssa, id);
+            KnownBits a = known[node->inputs[0]], b = known[node->inputs[1]], own = {0};
+            if (node->operation == SSA_CONSTANT)
+                own = (KnownBits){~node->number, node->number};
+            else if (node->operation == SSA_PHI || node->operation == SSA_LOOP_PHI)
+                own = (KnownBits){a.zeros & b.zeros, a.ones & b.ones};
+            has_changed |= own.zeros != known[id].zeros || own.ones != known[id].ones;
+            known[id] = own;
+        }
+    }
+    return known;
+}
+
 KnownBits *state_bits(const Function *function, const Cfg *cfg, unsigned number) {
     g_autoptr(Values) values = values_new(function, cfg, DETAIL_STATE);
-    Budget budget = budget_for(cfg->code);
-    g_auto(Evaluator) evaluator =
-        evaluator_new(&values->ssa, (WorkGroup){.threads = 1, .wave = 1}, &budget, NULL, 0);
-    KnownBits *bits = g_new(KnownBits, cfg->code->count), known = {0};
+    g_autofree KnownBits *known = find_known_bits(&values->ssa);
+    KnownBits *bits = g_new(KnownBits, cfg->code->count);
     for (uint32_t id = 0; id < cfg->block_count; id++)
         for (Site site = {id, cfg->blocks[id].first}; site.index < cfg->blocks[id].end;
              site.index++) {
             Reads reads = values_reads(values, site);
-            if (reads.first < reads.end) {
-                Range range =
-                    estimate_range(&evaluator.overall[values_register(values, site, number)]);
-                known = (KnownBits){range.zeros, range.ones};
-            }
-            bits[site.index] = known;
+            bits[site.index] = reads.first < reads.end
+                                   ? known[values_register(values, site, number)]
+                                   : bits[site.index - 1];
         }
     return bits;
 }

@@ -4,6 +4,8 @@
  * waits do all its work before anything can tell the difference. */
 #include "rules/registers/walk.h"
 
+#include "flow/search.h"
+
 enum { MOST_STEPS = 256 };
 
 /* Follows what one counter of a wait retires. The path of each entry holds the count that it needs
@@ -14,6 +16,7 @@ typedef struct Look {
     unsigned steps;
     unsigned highest; /* count that would do; 0 ends the look */
     bool passes_access;
+    GPtrArray *boards; /* what is left of that in each block of a path, by its note */
 } Look;
 
 /* Stands for the operations that the wait retires, whether or not they hold a register. */
@@ -69,27 +72,32 @@ static void look_at(Look *look, Scoreboard *retired, uint32_t index) {
     scoreboard_pass(retired, code->isa, class);
 }
 
-/* Each branch takes a step, so the depth is bounded too. */
-static void look_from(Look *look, const Scoreboard *start,
-                      uint32_t index) { // NOLINT(misc-no-recursion)
+static void board_free(gpointer board) {
+    scoreboard_clear(board);
+    g_free(board);
+}
+
+static Course look_on(void *context, Path *path) {
+    Look *look = context;
     const Code *code = look->walk->code;
-    g_auto(Scoreboard) retired = {0};
-    scoreboard_copy(&retired, start);
-    for (; retired.count && look->highest && index < code->count; index++) {
-        Effect effect = class_at(code, index)->effect;
-        if (effect == EFFECT_END)
-            return;
-        if (++look->steps > MOST_STEPS)
-            look->highest = 0;
-        else if (effect != EFFECT_WAIT)
-            look_at(look, &retired, index);
-        else if (index != look->wait)
-            scoreboard_wait(&retired, code->isa, code->instructions[index].counts);
-        if (effect == EFFECT_JUMP || effect == EFFECT_BRANCH)
-            look_from(look, &retired, code->instructions[index].target);
-        if (effect == EFFECT_JUMP)
-            return;
+    uint32_t index = path->site.index;
+    Scoreboard *retired = look->boards->pdata[path->note];
+    if (index == look->walk->facts->graph.blocks[path->site.block].first) {
+        path->note = look->boards->len;
+        g_ptr_array_add(look->boards, g_new0(Scoreboard, 1));
+        scoreboard_copy(look->boards->pdata[path->note], retired);
+        retired = look->boards->pdata[path->note];
     }
+    Effect effect = class_at(code, index)->effect;
+    if (effect == EFFECT_END)
+        return PATH_ENDS;
+    if (++look->steps > MOST_STEPS)
+        look->highest = 0;
+    else if (effect != EFFECT_WAIT)
+        look_at(look, retired, index);
+    else if (index != look->wait)
+        scoreboard_wait(retired, code->isa, code->instructions[index].counts);
+    return !look->highest ? SEARCH_ENDS : retired->count ? PATH_GOES_ON : PATH_ENDS;
 }
 
 /* Scalar loads lie outside the memory model, and their entries speak for them. */
@@ -123,19 +131,25 @@ void measure_slack(RegisterWalk *walk, const Scoreboard *board, uint32_t wait) {
         uint8_t counts[MAX_COUNTERS];
         memset(counts, NO_WAIT, sizeof counts);
         counts[counter] = walk->code->instructions[wait].counts[counter];
-        g_auto(Scoreboard) retired = {0};
+        if (counts[counter] == NO_WAIT || !slack->counts[counter])
+            continue;
+        g_autoptr(GPtrArray) boards = g_ptr_array_new_with_free_func(board_free);
+        Scoreboard *retired = g_new0(Scoreboard, 1);
+        g_ptr_array_add(boards, retired);
         for (uint32_t i = 0; i < board->count; i++) {
             ScoreEntry entry = board->items[i];
             entry.path =
                 entry.finish_queue == NO_QUEUE ? entry.age : MIN(entry.age, entry.finish_age);
             if (entry_is_retired_by(&entry, isa, counts))
-                scoreboard_add(&retired, &entry);
+                scoreboard_add(retired, &entry);
         }
-        if (!retired.count)
+        if (!retired->count)
             continue;
-        add_witnesses(&retired, isa, counter, counts[counter], used_queues);
-        Look look = {walk, wait, .highest = slack->counts[counter]};
-        look_from(&look, &retired, wait + 1);
+        add_witnesses(retired, isa, counter, counts[counter], used_queues);
+        Look look = {walk, wait, .highest = slack->counts[counter], .boards = boards};
+        g_auto(Search) search = {.cfg = facts_cfg(walk->facts)};
+        search_run(&search, FORWARD, (Path){.site = {cfg_block_of(search.cfg, wait), wait + 1}},
+                   look_on, &look);
         slack->counts[counter] = look.highest;
         slack->passes_access[counter] |= look.passes_access;
     }

@@ -9,6 +9,26 @@ static bool assume(RegisterWalk *walk, Premise premise) {
     return !(walk->denied >> premise & 1);
 }
 
+/* A bit of a hardware register chooses multi-group replay. LLVM sets it as each kernel starts, and
+ * builds every function for that. */
+static void find_replay_modes(RegisterWalk *walk) {
+    const Function *function = walk->facts->function;
+    const Feature *feature = processor_feature(walk->code->processor, FEATURE_MULTI_GROUP);
+    uint8_t *entry = &walk->switches[FEATURE_MULTI_GROUP], written;
+    if (!feature->register_names)
+        return;
+    *entry = walk->code->is_kernel ? *entry : SWITCH_ON;
+    for (uint32_t i = 0; i < walk->code->count && !walk->replay_modes; i++) {
+        if (!class_at(walk->code, i)->names_hardware_register ||
+            !writes_feature_bit(function, i, feature, &written) || written == *entry)
+            continue;
+        if (i)
+            walk->replay_modes = state_bits(function, facts_cfg(walk->facts), REGISTER_MODE);
+        else
+            *entry = written;
+    }
+}
+
 Switch walk_switch(RegisterWalk *walk, FeatureId id, uint32_t index) {
     if (!(walk->known_switches >> id & 1)) {
         walk->known_switches |= 1U << id;
@@ -16,8 +36,13 @@ Switch walk_switch(RegisterWalk *walk, FeatureId id, uint32_t index) {
         if (id == FEATURE_MULTI_GROUP)
             find_replay_modes(walk);
     }
-    return id == FEATURE_MULTI_GROUP && walk->replay_modes ? walk->replay_modes[index]
-                                                           : walk->switches[id];
+    if (id != FEATURE_MULTI_GROUP || !walk->replay_modes)
+        return walk->switches[id];
+    unsigned modes = ~walk->replay_modes[index].zeros; /* what is on along one path counts as on */
+    modes |= modes & MODE_AS_ENTERED ? 1U << walk->switches[id] : 0;
+    return modes >> SWITCH_ON & 1       ? SWITCH_ON
+           : modes >> SWITCH_EITHER & 1 ? SWITCH_EITHER
+                                        : SWITCH_OFF;
 }
 
 bool walk_has(RegisterWalk *walk, FeatureId id, uint32_t index) {

@@ -50,7 +50,7 @@ inline bool walk_operands(RegisterWalk *walk, uint32_t index, Operands *operands
         return false;
     }
     if (walk->banks)
-        apply_banks(walk->banks[index], operands);
+        apply_banks(walk->banks[index].ones, operands);
     return true;
 }
 

@@ -37,7 +37,7 @@ typedef struct Slack {
 typedef struct RegisterWalk {
     Facts *facts;
     const Code *code;
-    uint8_t *banks;       /* by instruction, or NULL where none is set; not the walk's own */
+    KnownBits *banks;     /* by instruction, or NULL where none is set; not the walk's own */
     TakenBranch *taken;   /* NULL until there is one, as are these two: */
     GHashTable *hazards;  /* by instruction */
     GHashTable *slack;    /* by wait */
@@ -48,7 +48,7 @@ typedef struct RegisterWalk {
     unsigned assumed, denied; /* bit n: it has met Premise n, and is to take that as false */
     unsigned known_switches;  /* bit n: it has switches[n] */
     uint8_t switches[FEATURE_COUNT];
-    uint8_t *replay_modes;            /* a Switch by instruction, or NULL where it never changes */
+    KnownBits *replay_modes;          /* by instruction, or NULL where it never changes */
     uint8_t stand_ins[UINT8_MAX + 1]; /* by class, once known to hold for the whole function */
 } RegisterWalk;
 
@@ -70,9 +70,6 @@ static inline const InstructionClass *walk_class(RegisterWalk *walk, uint32_t in
            : walk->stand_ins[own]                ? &classes[walk->stand_ins[own]]
                                                  : find_stand_in(walk, index);
 }
-
-/* replay_modes.c: sets `replay_modes`, or else the switch. */
-void find_replay_modes(RegisterWalk *walk);
 
 /* hazards.c. After a use that comes too early the entries are as if the missing wait were there, so
  * that one fault gives one finding. */
