@@ -23,23 +23,15 @@ static void retire(InFlight *in_flight, const Isa *isa, const Instruction *wait)
     }
 }
 
-static unsigned shared_memory_queues(const Isa *isa) {
-    unsigned queues = 0;
-    for (unsigned i = 0; i < isa->class_count; i++)
-        if (isa->classes[i].memories & (MEMORY_GLOBAL | MEMORY_LOCAL))
-            queues |= isa->classes[i].queues;
-    return queues;
-}
-
 void in_flight_enter_function(InFlight *in_flight, const Isa *isa) {
-    FOR_EACH_BIT(queue, shared_memory_queues(isa)) {
+    FOR_EACH_BIT(queue, isa->shared_queues) {
         if (isa->queues[queue].pending_at_entry)
             track(in_flight, queue, NO_INSTRUCTION);
     }
 }
 
 static void return_from_call(InFlight *in_flight, const Isa *isa, bool track_callee) {
-    unsigned callee_queues = track_callee ? shared_memory_queues(isa) : 0;
+    unsigned callee_queues = track_callee ? isa->shared_queues : 0;
     for (unsigned queue = 0; queue < isa->queue_count; queue++) {
         const Queue *facts = &isa->queues[queue];
         if (facts->pending_after_call && callee_queues >> queue & 1)
@@ -82,4 +74,42 @@ int in_flight_queue_in(const InFlight *in_flight, const Isa *isa, unsigned count
             return (int)queue;
     }
     return -1;
+}
+
+Occupancy occupancy_unknown(const Isa *isa) {
+    Occupancy occupancy = {0};
+    for (unsigned counter = 0; counter < isa->counter_count; counter++)
+        occupancy.most[counter] = isa->counters[counter].maximum;
+    return occupancy;
+}
+
+/* The oldest of n operations has age n - 1. One scalar load can add more than one to its counter,
+ * so an unordered operation fills it. */
+bool occupancy_step(Occupancy *occupancy, const Code *code, uint32_t index) {
+    const Isa *isa = code->isa;
+    const InstructionClass *class = class_at(code, index);
+    bool stalls = false;
+    if (class->effect == EFFECT_CALL)
+        *occupancy = occupancy_unknown(isa);
+    FOR_EACH_BIT(i, class->effect == EFFECT_WAIT ? (1U << isa->queue_count) - 1 : class->queues) {
+        const Queue *queue = &isa->queues[i];
+        uint8_t *most = &occupancy->most[queue->counter],
+                full = isa->counters[queue->counter].maximum;
+        if (class->effect != EFFECT_WAIT)
+            *most = queue->ordered ? MIN(*most + 1, full) : full;
+        else
+            for (; *most && wait_retires(code->instructions[index].counts, queue, *most - 1);
+                 --*most)
+                stalls = true;
+    }
+    return stalls;
+}
+
+bool occupancy_merge(Occupancy *occupancy, const Occupancy *incoming) {
+    bool changed = false;
+    for (unsigned counter = 0; counter < MAX_COUNTERS; counter++) {
+        changed |= incoming->most[counter] > occupancy->most[counter];
+        occupancy->most[counter] = MAX(occupancy->most[counter], incoming->most[counter]);
+    }
+    return changed;
 }

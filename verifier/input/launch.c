@@ -1,66 +1,46 @@
 /* What a kernel's descriptor and metadata say of the work-groups that run it. */
-#include "input/module.h"
+#include "input/module_form.h"
 
 #include "input/yaml_metadata.h"
 
-/* From "Kernel Descriptor" in AMDGPUUsage. */
-enum { IDS_BYTE = 53, IDS_SHIFT = 3, IDS_MASK = 3, PRELOAD_BYTE = 58, PRELOAD_MASK = 0x7f };
-enum { PROPERTIES_BYTE = 56, PRELOAD_BITS = 7, ARGUMENTS_PROPERTY = 3 };
-
-/* The scalar registers that a kernel may ask for, in order. Each has a bit of that byte. */
-static const struct {
-    const char *directive;
-    uint8_t count;
-} user_registers[] = {{".amdhsa_user_sgpr_private_segment_buffer", 4},
-                      {".amdhsa_user_sgpr_dispatch_ptr", 2},
-                      {".amdhsa_user_sgpr_queue_ptr", 2},
-                      {".amdhsa_user_sgpr_kernarg_segment_ptr", 2},
-                      {".amdhsa_user_sgpr_dispatch_id", 2},
-                      {".amdhsa_user_sgpr_flat_scratch_init", 2},
-                      {".amdhsa_user_sgpr_private_segment_size", 1}};
-
 /* 0 where the directive is missing, as for the assembler, or is not a plain number. */
-static uint32_t directive_value(Text descriptor, const char *directive) {
+static uint32_t field_of(const Function *function, const char *directive, unsigned bit,
+                         unsigned width) {
     int64_t value = 0;
-    descriptor_setting(descriptor, directive, &value);
+    descriptor_field(function->module, function->index, directive, bit, width, &value);
     return value;
 }
 
+/* The bits are from "Kernel Descriptor" in AMDGPUUsage. */
 Launch function_launch(const Function *function) {
     const Module *module = function->module;
-    const uint8_t *bytes =
-        module->listing ? NULL : module->object->functions[function->index].descriptor;
-    uint32_t lds_bytes;
-    if (bytes) {
-        memcpy(&lds_bytes, bytes, sizeof lds_bytes);
-        return (Launch){true, GUINT32_FROM_LE(lds_bytes),
-                        (bytes[IDS_BYTE] >> IDS_SHIFT & IDS_MASK) + 1,
-                        bytes[PRELOAD_BYTE] & PRELOAD_MASK};
-    }
-    Text text = module->listing ? listing_function(module->listing, function->index)->descriptor
-                                : (Text){0};
-    if (!text.at)
+    if (module->listing ? !listing_function(module->listing, function->index)->descriptor.at
+                        : !module->object->functions[function->index].descriptor)
         return (Launch){0};
-    return (Launch){true, directive_value(text, ".amdhsa_group_segment_fixed_size"),
-                    directive_value(text, ".amdhsa_system_vgpr_workitem_id") + 1,
-                    directive_value(text, ".amdhsa_user_sgpr_kernarg_preload_length")};
+    return (Launch){true, field_of(function, ".amdhsa_group_segment_fixed_size", 0, 32),
+                    field_of(function, ".amdhsa_system_vgpr_workitem_id", 427, 2) + 1,
+                    field_of(function, ".amdhsa_user_sgpr_kernarg_preload_length", 464, 7)};
 }
 
 ArgumentRegisters function_argument_registers(const Function *function) {
-    const Module *module = function->module;
-    const uint8_t *bytes =
-        module->listing ? NULL : module->object->functions[function->index].descriptor;
-    Text text = bytes ? (Text){0} : listing_function(module->listing, function->index)->descriptor;
+    enum { FIRST_BIT = 448, POINTER = 3 };
+    static const struct {
+        const char *directive;
+        uint8_t count;
+    } optional[] = {{".amdhsa_user_sgpr_private_segment_buffer", 4},
+                    {".amdhsa_user_sgpr_dispatch_ptr", 2},
+                    {".amdhsa_user_sgpr_queue_ptr", 2},
+                    {".amdhsa_user_sgpr_kernarg_segment_ptr", 2},
+                    {".amdhsa_user_sgpr_dispatch_id", 2},
+                    {".amdhsa_user_sgpr_flat_scratch_init", 2},
+                    {".amdhsa_user_sgpr_private_segment_size", 1}};
     ArgumentRegisters registers = {
         .first_preloaded_word =
-            bytes ? (uint32_t)(bytes[PRELOAD_BYTE] | bytes[PRELOAD_BYTE + 1] << CHAR_BIT) >>
-                        PRELOAD_BITS
-                  : directive_value(text, ".amdhsa_user_sgpr_kernarg_preload_offset")};
-    for (unsigned i = 0; i < G_N_ELEMENTS(user_registers); i++) {
-        registers.pointer = i == ARGUMENTS_PROPERTY ? registers.first_preloaded : registers.pointer;
-        if (bytes ? bytes[PROPERTIES_BYTE] >> i & 1
-                  : directive_value(text, user_registers[i].directive))
-            registers.first_preloaded += user_registers[i].count;
+            field_of(function, ".amdhsa_user_sgpr_kernarg_preload_offset", 471, 9)};
+    for (unsigned i = 0; i < G_N_ELEMENTS(optional); i++) {
+        registers.pointer = i == POINTER ? registers.first_preloaded : registers.pointer;
+        if (field_of(function, optional[i].directive, FIRST_BIT + i, 1))
+            registers.first_preloaded += optional[i].count;
     }
     return registers;
 }

@@ -1,7 +1,6 @@
 /* Reads a call: of a barrier, another intrinsic, a library function or inline assembly. */
-#include "base/demangle.h"
+#include "base/printable.h"
 #include "ir/ir.h"
-#include "ir/names.h"
 
 static void allow_any_plain(IrReader *reader) {
     Node *segment = ir_current_segment(reader);
@@ -10,23 +9,20 @@ static void allow_any_plain(IrReader *reader) {
         segment->most[measure] = UNBOUNDED;
 }
 
-static Node *add_barrier_node(IrReader *reader, NodeKind kind) {
+/* An implied signal shares the intent of its wait, which is next. */
+static void add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind, bool is_implied) {
     Node *node = ir_add_node(reader, kind);
     Measure measure = kind == NODE_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
     node->least[measure] = node->most[measure] = 1;
-    return node;
-}
-
-static void add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind) {
-    add_barrier_node(reader, kind);
-    ir_add_intent(reader, call, (Intent){0});
-    ir_end_node(reader, true);
+    node->is_implied = is_implied;
+    node->intent = reader->routine->intents->len;
+    ir_end_node(reader, call, is_implied ? NULL : &(Intent){0}, !is_implied);
 }
 
 /* Its code is in a library, so it can only be reported as unchecked. */
 static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef callee) {
     if (reader->program->dialect || !llvm.IsDeclaration(callee) ||
-        !g_str_equal(ir_intrinsic_does(reader, call), "library"))
+        ir_intrinsic_does(reader, call) != MEANS_LIBRARY)
         return;
     g_autofree char *name = demangle_symbol(llvm_name(callee));
     ir_add_intent(reader, call,
@@ -37,24 +33,18 @@ static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
 }
 
 static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
-    const char *does = ir_intrinsic_does(reader, call);
-    if (g_str_equal(does, "barrier")) {
-        Node *signal = add_barrier_node(reader, NODE_SIGNAL);
-        signal->is_implied = true;
-        signal->intent = reader->routine->intents->len; /* that of the wait, which is next */
-        ir_end_node(reader, false);
-    }
-    if (g_str_equal(does, "barrier") || g_str_equal(does, "wait"))
-        add_barrier(reader, call, NODE_BARRIER);
-    else if (g_str_equal(does, "signal"))
-        add_barrier(reader, call, NODE_SIGNAL);
-    else if (g_str_equal(does, "copy"))
+    NameMeaning does = ir_intrinsic_does(reader, call);
+    if (does == MEANS_BARRIER || does == MEANS_SIGNAL)
+        add_barrier(reader, call, NODE_SIGNAL, does == MEANS_BARRIER);
+    if (does == MEANS_BARRIER || does == MEANS_WAIT)
+        add_barrier(reader, call, NODE_BARRIER, false);
+    if (does == MEANS_COPY)
         allow_any_plain(reader);
-    if (!g_str_has_suffix(does, "access"))
+    if (does != MEANS_ACCESS && does != MEANS_BUFFER_ACCESS)
         return;
     const char *name = llvm_name(llvm.GetCalledValue(call));
     Node *segment = ir_current_segment(reader);
-    reader->routine->uses_buffers |= g_str_equal(does, "buffer-access");
+    reader->routine->uses_buffers |= does == MEANS_BUFFER_ACCESS;
     if (strstr(name, "store"))
         segment->most[MEASURE_STORES] = UNBOUNDED;
     else if (strstr(name, "load"))
@@ -79,21 +69,20 @@ static void read_barrier_operands(LLVMValueRef call, Intent *intent) {
 /* Gives false for a call that virtual/calls.csv does not speak of. */
 static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef callee) {
     g_autofree char *folded = g_ascii_strdown(llvm_name(callee), -1); /* as the table is */
-    const char *does = name_meaning(virtual_calls_table, folded);
-    if (!*does || !llvm.IsDeclaration(callee))
+    NameMeaning does = name_meaning(virtual_calls_table, folded);
+    if (!does || !llvm.IsDeclaration(callee))
         return false;
     Intent intent = {.callee =
                          g_string_chunk_insert_const(reader->program->strings, llvm_name(callee))};
-    bool is_barrier = !g_str_equal(does, "unjudged");
-    if (g_str_equal(does, "barrier"))
+    bool is_barrier = does != MEANS_UNJUDGED;
+    if (does == MEANS_BARRIER)
         read_barrier_operands(call, &intent);
     else
         intent.problem = is_barrier ? "the memory that its arguments name is not judged"
                                     : "calls of this function are not judged";
     ir_current_segment(reader)->is_opaque |= !is_barrier;
     ir_add_node(reader, is_barrier ? NODE_BARRIER : NODE_CALL);
-    ir_add_intent(reader, call, intent);
-    ir_end_node(reader, true);
+    ir_end_node(reader, call, &intent, true);
     return true;
 }
 
@@ -115,6 +104,6 @@ void ir_read_call(IrReader *reader, LLVMValueRef call) {
         if (kind == LLVMFunctionValueKind)
             note_library_call(reader, call, callee);
         ir_add_node(reader, NODE_CALL);
-        ir_end_node(reader, true);
+        ir_end_node(reader, call, NULL, true);
     }
 }

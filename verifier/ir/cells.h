@@ -5,16 +5,13 @@
 #include "ir/program.h"
 #include "target/dialect.h"
 
-/* Indices into `spaces` and `scopes`, of rows that the tables must have. */
-uint8_t space_index(const char *name);
-uint8_t scope_index(const char *name);
-
 /* The cell for an operation that became an instruction of `class`, which is NULL for a fence.
  * NULL when there is none. */
 const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_one_wave);
 
-/* The cell before any instruction is known. NULL when there is none. */
-const Cell *intent_cell(const Intent *intent);
+/* The cell before any instruction is known. NULL when there is none, or a profile is given that
+ * has no sequence for it. */
+const Cell *intent_cell(const Intent *intent, const Profile *profile);
 
 /* What performs the operation. To the engine a fence is a cache operation. */
 Effect cell_effect(const Cell *cell);

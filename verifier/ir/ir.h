@@ -3,7 +3,9 @@
 #define FENCELINE_IR_IR_H
 
 #include "ir/llvm.h"
+#include "ir/names.h"
 #include "ir/program.h"
+#include "target/spaces.h"
 
 /* An access to memory that is not private. */
 typedef struct IrAccess {
@@ -19,9 +21,9 @@ typedef struct IrAccess {
 typedef struct IrReader {
     Program *program;
     LLVMModuleRef module;
-    GArray *scope_ids;      /* two for each scope: its own, and that of its one-as form */
-    GHashTable *intrinsics; /* what each function does, by intrinsics.csv */
-    GHashTable *tags;       /* the line to give an instruction; NULL when not tagging */
+    const unsigned *scope_ids; /* two for each scope: its own, and that of its one-as form */
+    GHashTable *intrinsics;    /* what each function does, by intrinsics.csv */
+    GHashTable *tags;          /* the line to give an instruction; NULL when not tagging */
     unsigned nontemporal, invariant, relaxations; /* kinds of metadata */
 
     LLVMValueRef function;
@@ -47,11 +49,11 @@ void ir_read_instruction(IrReader *reader, LLVMValueRef instruction);
 Node *ir_add_node(IrReader *reader, NodeKind kind);
 Node *ir_current_segment(const IrReader *reader);
 
-/* Starts the segment that follows any other node. */
-void ir_end_node(IrReader *reader, bool acquires);
-
 /* The intent belongs to the last node. */
 void ir_add_intent(IrReader *reader, LLVMValueRef instruction, Intent intent);
+
+/* Gives the last node its intent, which may be NULL, and starts the segment that follows it. */
+void ir_end_node(IrReader *reader, LLVMValueRef instruction, const Intent *intent, bool acquires);
 void ir_read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *intent);
 Ordering ir_ordering(LLVMAtomicOrdering ordering);
 
@@ -62,9 +64,10 @@ const char *ir_file_of(const IrReader *reader, LLVMValueRef instruction);
 void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation);
 void ir_read_call(IrReader *reader, LLVMValueRef call);
 
-/* values.c. The first gives the name of a pointer's space, or NULL when the tables have none. */
-const char *ir_space_of(const IrReader *reader, LLVMValueRef pointer);
-const char *ir_intrinsic_does(IrReader *reader, LLVMValueRef call);
+/* values.c. The first gives NULL when the tables do not have the pointer's space. */
+const AddressSpace *ir_space_of(const IrReader *reader, LLVMValueRef pointer);
+bool ir_points_to(const IrReader *reader, LLVMValueRef pointer, SpaceId wanted);
+NameMeaning ir_intrinsic_does(IrReader *reader, LLVMValueRef call);
 void ir_note_divergence(IrReader *reader, LLVMValueRef instruction);
 
 /* Where a pointer comes from, as far as a compiler could tell. */
@@ -80,10 +83,8 @@ PointerOrigin ir_origin(const IrReader *reader, LLVMValueRef pointer);
 /* Equal for values that are spelled alike. */
 gpointer ir_spelling_key(LLVMValueRef pointer);
 
-typedef enum IrUse { USE_NONE, USE_ELSEWHERE, USE_IN_BLOCK } IrUse;
-
-/* Where the result of an instruction comes to have an effect. */
-IrUse ir_use(IrReader *reader, LLVMValueRef instruction);
+/* Whether the result of an instruction comes to have an effect within its own block. */
+bool ir_is_used_in_block(IrReader *reader, LLVMValueRef instruction);
 
 /* Whether every user takes only a part of the value. */
 bool ir_is_narrowed(LLVMValueRef load);
@@ -119,6 +120,22 @@ uint32_t ir_compare(LLVMIntPredicate predicate, uint32_t a, uint32_t b);
 GString *ir_tag(LLVMModuleRef module, GHashTable *tags);
 
 enum { UNTAGGED_LINE = 1 };
+
+/* An update may become a loop of compare-exchange, which starts with a load. A compare-exchange
+ * needs no loop, unless it is of a part of a word. */
+static inline bool ir_may_load_first(const Intent *intent) {
+    return intent->cell.operation == OPERATION_ATOMICRMW ||
+           (intent->cell.operation == OPERATION_CMPXCHG && intent->bytes < WORD);
+}
+
+static inline uint64_t ir_size_of(const IrReader *reader, LLVMTypeRef type) {
+    return llvm.StoreSizeOfType(llvm.GetModuleDataLayout(reader->module), type);
+}
+
+/* Whether it makes a pointer from its first operand. */
+static inline bool ir_derives_pointer(LLVMOpcode opcode) {
+    return opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
+}
 
 static inline uint32_t ir_block_number(const IrReader *reader, LLVMBasicBlockRef block) {
     return GPOINTER_TO_UINT(g_hash_table_lookup(reader->numbers, block)) - 1;

@@ -3,75 +3,61 @@
  * and the next level finds one in which a load has sunk to its use. */
 #include "match/match.h"
 
+#include "ir/cells.h"
+
 enum { MOST_PRUNING_ROUNDS = 8, NO_OWNER = -1, MANY_OWNERS = -2 };
 
-bool pairing_takes_event(const Match *match, const NodePairing *pairing) {
-    return pairing_has_place(pairing) && pairing_node(match, pairing)->kind != NODE_FENCE;
-}
+/* Of a node, an event; of an event, a node. */
+typedef struct Partners {
+    int64_t only, forced; /* that it can have; that can have no other */
+} Partners;
 
 static void note_owner(int64_t *owner, uint32_t candidate) {
     *owner = *owner == NO_OWNER || *owner == candidate ? (int64_t)candidate : MANY_OWNERS;
 }
 
-static uint64_t most_of(const Match *match, Measure measure) {
-    uint64_t most = 0;
-    for (uint32_t i = 0; i < match->routine->nodes->len; i++)
-        most += routine_node(match->routine, i)->most[measure];
-    return most;
+static bool is_one_to_one(const Match *match, const NodePairing *pairing) {
+    const MachineEvent *event = &match->events.list[pairing->event];
+    const Node *node = pairing_node(match, pairing);
+    return node->kind != NODE_SEGMENT && node->least[event->measure] &&
+           node->most[event->measure] == event->amount &&
+           !is_short_of(match->routine, &match->events, event->measure) &&
+           match->events.totals[event->measure] <= match->routine->totals.most[event->measure];
 }
 
 /* Constraint propagation, as in a bipartite matching. Where the totals agree, nothing was merged or
  * repeated. Then an instruction that is an operation's only choice is nobody else's, and an
- * operation that is an instruction's only choice has no other. Gives the pairings that this cuts.
- */
-static void cut_rivals(Match *match, const bool *is_even, GPtrArray *cut) {
-    const Product *product = &match->product;
-    uint32_t node_count = match->routine->nodes->len, event_count = match->events.count;
-    g_autofree int64_t *all = g_new(int64_t, 2 * (size_t)(node_count + event_count));
-    int64_t *event_of = all, *node_of = event_of + node_count;
-    int64_t *forced_event = node_of + event_count, *forced_node = forced_event + node_count;
-    memset(all, NO_OWNER, 2 * (size_t)(node_count + event_count) * sizeof *all);
+ * operation that is an instruction's only choice has no other. Says whether that cuts any. */
+static bool cut_rivals(Match *match) {
+    uint32_t node_count = match->routine->nodes->len, count = node_count + match->events.count;
+    g_autofree Partners *all = memset(g_new(Partners, count), NO_OWNER, count * sizeof *all);
+    bool has_cut = false;
     for (unsigned pass = 0; pass < 3; pass++)
-        for (uint32_t i = 0; i < product->pairings->len; i++) {
-            NodePairing *pairing = product_pairing(product, i);
-            const MachineEvent *event = &match->events.list[pairing->event];
-            const Node *node = pairing_node(match, pairing);
+        FOR_EACH(NodePairing, pairing, match->product.pairings) {
             if (!pairing->is_alive || !pairing_takes_event(match, pairing))
                 continue;
-            bool is_single = node->kind != NODE_SEGMENT && node->least[event->measure] &&
-                             node->most[event->measure] == event->amount;
+            Partners *of_node = &all[pairing->node], *of_event = &all[node_count + pairing->event];
             if (pass == 0) {
-                note_owner(&event_of[pairing->node], pairing->event);
-                note_owner(&node_of[pairing->event], pairing->node);
-            } else if (pass == 1 && is_single && is_even[event->measure]) {
-                if (event_of[pairing->node] >= 0)
-                    note_owner(&forced_node[pairing->event], pairing->node);
-                if (node_of[pairing->event] >= 0 && !event->is_optional)
-                    note_owner(&forced_event[pairing->node], pairing->event);
-            } else if (pass == 2 && ((forced_node[pairing->event] >= 0 &&
-                                      forced_node[pairing->event] != pairing->node) ||
-                                     (forced_event[pairing->node] >= 0 &&
-                                      forced_event[pairing->node] != pairing->event))) {
-                pairing->is_cut = true;
-                g_ptr_array_add(cut, pairing);
+                note_owner(&of_node->only, pairing->event);
+                note_owner(&of_event->only, pairing->node);
+            } else if (pass == 1 && is_one_to_one(match, pairing)) {
+                if (of_node->only >= 0)
+                    note_owner(&of_event->forced, pairing->node);
+                if (of_event->only >= 0 && !match->events.list[pairing->event].is_optional)
+                    note_owner(&of_node->forced, pairing->event);
+            } else if (pass == 2 && ((of_event->forced >= 0 && of_event->forced != pairing->node) ||
+                                     (of_node->forced >= 0 && of_node->forced != pairing->event))) {
+                has_cut = pairing->is_cut = true;
             }
         }
+    return has_cut;
 }
 
+/* A cut that leaves no alignment changes nothing, as the pairings then stay alive. */
 static void prune(Match *match) {
-    bool is_even[MEASURE_COUNT];
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        is_even[measure] =
-            !match->is_short[measure] && match->events.totals[measure] <= most_of(match, measure);
-    for (unsigned round = 0; round < MOST_PRUNING_ROUNDS; round++) {
-        g_autoptr(GPtrArray) cut = g_ptr_array_new();
-        cut_rivals(match, is_even, cut);
-        if (cut->len && product_simulate(&match->product))
-            continue;
-        for (unsigned i = 0; i < cut->len; i++)
-            ((NodePairing *)cut->pdata[i])->is_cut = false;
-        return;
-    }
+    for (unsigned round = 0; round < MOST_PRUNING_ROUNDS; round++)
+        if (!cut_rivals(match) || !product_simulate(&match->product))
+            return;
 }
 
 /* The position bounds only save time and doubt, and a repeated block can fall outside them. */
@@ -92,18 +78,31 @@ static bool try_constraints(Match *match, Relaxation relaxation, bool may_lose) 
     return false;
 }
 
+/* Where moves within LDS explain the code, the global accesses are held to their segments. */
+static bool try_relaxation(Match *match, Relaxation relaxation) {
+    Constraints *constraints = &match->constraints;
+    const uint32_t *most = match->routine->totals.most;
+    constraints->relaxation = relaxation;
+    constraints->moves_in_lds = constraints_allow_moves(constraints) &&
+                                (most[MEASURE_LOCAL_LOADS] || most[MEASURE_LOCAL_STORES]);
+    if (constraints->moves_in_lds && try_constraints(match, relaxation, false))
+        return true;
+    constraints->moves_in_lds = false;
+    return try_constraints(match, relaxation, false);
+}
+
 static bool try_each_relaxation(Match *match) {
     /* A merged instruction bears the line of only one of its operations. */
     bool may_lose = !match->constraints.by_line;
     match->constraints.by_address = match->events.has_addresses;
     for (Relaxation relaxation = 0; match->constraints.by_address && relaxation < RELAX_LOADS;
          relaxation++)
-        if (try_constraints(match, relaxation, false))
+        if (try_relaxation(match, relaxation))
             return true;
     match->constraints.by_address = false;
     for (Relaxation relaxation = 0; relaxation < RELAX_ANY; relaxation++)
         if ((relaxation != RELAX_FLOATING || match->routine->floating_bytes) &&
-            try_constraints(match, relaxation, false))
+            try_relaxation(match, relaxation))
             return true;
     return (may_lose && (try_constraints(match, RELAX_NONE, true) ||
                          try_constraints(match, RELAX_SUNK, true))) ||
@@ -112,7 +111,12 @@ static bool try_each_relaxation(Match *match) {
 }
 
 bool match_allow_move(Match *match) {
-    if (!try_constraints(match, RELAX_MOVED, false))
+    Constraints *constraints = &match->constraints;
+    if (constraints->may_lose ||
+        (constraints->relaxation != RELAX_SUNK && !constraints->moves_in_lds))
+        return false;
+    constraints->moves_in_lds = false;
+    if (!try_constraints(match, MAX(constraints->relaxation, RELAX_MOVED), false))
         return false;
     prune(match);
     return true;
@@ -120,16 +124,12 @@ bool match_allow_move(Match *match) {
 
 const char *match_find(Match *match) {
     Constraints *constraints = &match->constraints;
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        match->is_short[measure] = is_short_of(match->routine, &match->events, measure);
-        match->lacks_some[measure] = match->events.totals[measure] < most_of(match, measure);
-    }
     constraints->by_address = match->events.has_addresses;
     constraints->by_line = match->events.has_lines;
     constraints->by_test = match->events.has_tests;
     constraints->by_form = true;
     /* A quick first try. It could miss the place of a fence, which no instruction pins down. */
-    constraints->keeps_to_tests = constraints->by_test && !match->events.has_fences;
+    constraints->keeps_to_tests = constraints->by_test && !match->routine->totals.has_fence;
     bool is_found = constraints->keeps_to_tests && try_constraints(match, RELAX_NONE, false);
     constraints->keeps_to_tests = false;
     while (!is_found && !try_each_relaxation(match)) {
@@ -146,4 +146,21 @@ const char *match_find(Match *match) {
     }
     prune(match);
     return NULL;
+}
+
+bool match_add_obligation(const Match *match, const Intent *intent, uint32_t site,
+                          GArray *obligations) {
+    bool is_fence = intent->cell.operation == OPERATION_FENCE;
+    const Cell *cell = cell_at(&intent->cell, is_fence ? NULL : class_at(&match->code, site),
+                               match->constraints.is_one_wave);
+    if (intent->problem || !cell || !sequence_of(match->prover.profile, cell))
+        return false;
+    Obligation obligation = {cell, site, AWAITS_ALL,
+                             .guards_local = cell_acquires(cell) && !cell->one_as};
+    if (is_fence && cell->ordering == ORDERING_ACQUIRE)
+        obligation.awaited = AWAITS_ATOMIC_READS;
+    else if (cell->operation == OPERATION_LOAD && cell->ordering == ORDERING_SEQ_CST)
+        obligation.awaited = AWAITS_SEQ_CST;
+    g_array_append_val(obligations, obligation);
+    return true;
 }

@@ -2,10 +2,6 @@
 
 enum { WIDEST_ACCESS = 16 };
 
-typedef struct Amounts {
-    int64_t of[MEASURE_COUNT];
-} Amounts;
-
 /* The blocks without their back edges, in one direction: each has edges only to lower numbers. */
 typedef struct Dag {
     uint32_t count;
@@ -61,70 +57,60 @@ static void sum_below(const Dag *dag) {
     }
 }
 
-/* A new array by block: the amounts in all that leads to it, or with `forward` that it leads to. */
-static Amounts *sum_blocks(const Routine *routine, const Node *nodes, bool forward) {
-    uint32_t count = routine->blocks->len;
+/* Sets one side of each node's bounds: `slack`, and all that leads to it or that it leads to. */
+static void bound_side(const Routine *routine, const Node *nodes, Amounts slack, bool is_after,
+                       PositionBounds *bounds) {
+    uint32_t count = routine->blocks->len, last = count - 1, node_count = routine->nodes->len;
     g_autofree uint32_t *first = g_new0(uint32_t, count);
     g_autofree struct Link *edges = g_new0(struct Link, routine->successors->len);
     g_autofree Amounts *weights = g_new0(Amounts, count), *below = g_new0(Amounts, count);
-    for (uint32_t i = 0; i < routine->nodes->len; i++)
-        add_least(&weights[forward ? count - 1 - nodes[i].block : nodes[i].block], &nodes[i]);
+    for (const Node *node = nodes; node < nodes + node_count; node++)
+        add_least(&weights[is_after ? last - node->block : node->block], node);
     for (uint32_t from = 0, edge_count = 0; from < count; from++)
         for (uint32_t k = 0; k < routine_block(routine, from)->successor_count; k++) {
             uint32_t to = routine_successor(routine, routine_block(routine, from), k);
-            uint32_t *list = &first[forward ? count - 1 - from : to];
+            uint32_t *list = &first[is_after ? last - from : to];
             if (to <= from)
                 continue;
-            edges[edge_count] = (struct Link){forward ? count - 1 - to : from, *list};
+            edges[edge_count] = (struct Link){is_after ? last - to : from, *list};
             *list = ++edge_count;
         }
     sum_below(&(Dag){count, first, edges, weights, below});
-    Amounts *sums = g_new(Amounts, count);
-    for (uint32_t i = 0; i < count; i++)
-        sums[i] = below[forward ? count - 1 - i : i];
-    return sums;
+    for (uint32_t k = 0; k < node_count; k++) {
+        uint32_t i = is_after ? node_count - 1 - k : k;
+        Amounts *so_far = &below[is_after ? last - nodes[i].block : nodes[i].block];
+        Amounts *own = is_after ? &bounds[i].after : &bounds[i].before;
+        *own = slack;
+        add(own, so_far);
+        add_least(so_far, &nodes[i]);
+    }
 }
 
 /* By how much merged or repeated blocks have changed each total, as a negative number. */
 static Amounts find_slack(const Routine *routine, const Node *nodes, const MachineEvents *events) {
-    Amounts slack = {0};
+    NodeTotals totals = {0};
+    for (uint32_t i = 0; i < routine->nodes->len; i++)
+        totals_add(&totals, &nodes[i]);
+    Amounts slack;
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        int64_t least = 0, most = 0, total = events->totals[measure];
-        for (uint32_t i = 0; i < routine->nodes->len; i++) {
-            least += nodes[i].least[measure];
-            most += nodes[i].most[measure];
-        }
-        slack.of[measure] = MIN(MIN(total - least, most - total), 0);
+        int64_t total = events->totals[measure];
+        slack.of[measure] =
+            MIN(MIN(total - totals.least[measure], totals.most[measure] - total), 0);
     }
     return slack;
 }
 
-static void mark_loops(const Routine *routine, const Node *nodes, PositionBounds *bounds) {
-    uint32_t header = UINT32_MAX;
-    for (uint32_t i = routine->nodes->len; i--;) {
-        const RoutineBlock *block = routine_block(routine, nodes[i].block);
-        for (uint32_t k = 0; nodes[i].ends_block && k < block->successor_count; k++)
-            header = MIN(header, routine_successor(routine, block, k));
-        bounds[i].is_in_loop = header <= nodes[i].block;
-    }
-}
-
 PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
                                     const MachineEvents *events) {
-    uint32_t count = routine->nodes->len;
-    g_autofree Amounts *before = sum_blocks(routine, nodes, false);
-    g_autofree Amounts *after = sum_blocks(routine, nodes, true);
+    PositionBounds *bounds = g_new(PositionBounds, routine->nodes->len);
     Amounts slack = find_slack(routine, nodes, events);
-    PositionBounds *bounds = g_new(PositionBounds, count);
-    for (uint32_t i = 0, k = count - 1; i < count; i++, k--) {
-        for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-            bounds[i].before[measure] = before[nodes[i].block].of[measure] + slack.of[measure];
-            bounds[k].after[measure] = after[nodes[k].block].of[measure] + slack.of[measure];
-        }
-        add_least(&before[nodes[i].block], &nodes[i]);
-        add_least(&after[nodes[k].block], &nodes[k]);
+    bound_side(routine, nodes, slack, false, bounds);
+    bound_side(routine, nodes, slack, true, bounds);
+    for (uint32_t i = routine->nodes->len, header = NO_NODE; i--;) {
+        for (uint32_t k = 0, next; (next = node_successor(routine, i, k)) != NO_NODE; k++)
+            header = MIN(header, next);
+        bounds[i].is_in_loop = header <= i;
     }
-    mark_loops(routine, nodes, bounds);
     return bounds;
 }
 
@@ -134,7 +120,7 @@ static int64_t amount_of(unsigned accesses, Measure measure) {
 
 bool bounds_are_ahead(const PositionBounds *bounds, const MachineEvent *event, unsigned slack) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        if (event->before[measure] + amount_of(slack, measure) < bounds->before[measure])
+        if (event->before[measure] + amount_of(slack, measure) < bounds->before.of[measure])
             return true;
     return false;
 }
@@ -143,7 +129,7 @@ bool bounds_are_behind(const PositionBounds *bounds, const MachineEvents *events
                        const MachineEvent *event, unsigned slack) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
         if (events->totals[measure] - event->before[measure] + amount_of(slack, measure) <
-            bounds->after[measure])
+            bounds->after.of[measure])
             return true;
     return false;
 }

@@ -16,8 +16,7 @@ typedef struct Explorer {
     const MachineEvents *events;
     const Constraints *constraints;
     Node *nodes; /* as the constraints have them */
-    PositionBounds *bounds_by_node;
-    bool is_short[MEASURE_COUNT];
+    PositionBounds *bounds;
     Product product;
     uint32_t *slots, slot_mask; /* 1 + the number of a state, by its hash */
     GHashTable *pairings;
@@ -98,20 +97,18 @@ static bool share_a_test(const Explorer *explorer, const Node *node, const Machi
 
 static bool is_in_bounds(const Explorer *explorer, const ProductState *state, unsigned slack) {
     const MachineEvent *event = &explorer->events->list[state->event];
-    const PositionBounds *bounds =
-        explorer->bounds_by_node ? &explorer->bounds_by_node[state->node] : NULL;
+    const PositionBounds *bounds = &explorer->bounds[state->node];
     slack += constraints_allow_moves(explorer->constraints) ? 2 : explorer->constraints->may_lose;
-    return !bounds || !(bounds_are_ahead(bounds, event, slack) ||
-                        bounds_are_behind(bounds, explorer->events, event, slack));
+    return !bounds_are_ahead(bounds, event, slack) &&
+           !bounds_are_behind(bounds, explorer->events, event, slack);
 }
 
 /* Lets the code move on while the IR stays. */
 static void skip_event(Explorer *explorer, ProductState state) {
     const MachineEvent *event = &explorer->events->list[state.event];
-    const PositionBounds *bounds =
-        explorer->bounds_by_node ? &explorer->bounds_by_node[state.node] : NULL;
-    if ((event->kind != EVENT_EMPTY && !event->is_optional) ||
-        (bounds && !bounds->is_in_loop && bounds_are_behind(bounds, explorer->events, event, LAG)))
+    const PositionBounds *bounds = &explorer->bounds[state.node];
+    if ((event->effect != EFFECT_OTHER && !event->is_optional) ||
+        (!bounds->is_in_loop && bounds_are_behind(bounds, explorer->events, event, LAG)))
         return;
     if (explorer->constraints->keeps_to_tests &&
         !share_a_test(explorer, &explorer->nodes[state.node], event))
@@ -122,6 +119,11 @@ static void skip_event(Explorer *explorer, ProductState state) {
         if (state.event > from || state.may_loop || !explorer->constraints->by_form)
             add_edge(explorer, state, MOVE_ON, 0);
     }
+}
+
+static bool may_move(const Constraints *constraints, Measure measure) {
+    return constraints_allow_moves(constraints) &&
+           (!constraints->moves_in_lds || measure >= MEASURE_LOCAL_LOADS);
 }
 
 static bool takes_nothing(const Node *segment) {
@@ -138,13 +140,12 @@ static bool has_foreign_address(const Explorer *explorer, const Node *segment,
 static void take_in_segment(Explorer *explorer, ProductState state) {
     const Node *segment = &explorer->nodes[state.node];
     const MachineEvent *event = &explorer->events->list[state.event];
-    bool is_plain = event->kind == EVENT_PLAIN,
-         may_move = constraints_allow_moves(explorer->constraints);
-    if (event->kind == EVENT_EMPTY || event->kind >= EVENT_LEAVE ||
-        (!is_plain && !segment->is_opaque) || !is_in_bounds(explorer, &state, 0) ||
+    bool is_free = may_move(explorer->constraints, event->measure);
+    if (event->effect == EFFECT_OTHER || event->is_exit ||
+        (!event->is_plain && !segment->is_opaque) || !is_in_bounds(explorer, &state, 0) ||
         !share_a_test(explorer, segment, event))
         return;
-    if (is_plain) {
+    if (event->is_plain) {
         int32_t *count = &state.counts[event->measure];
         int32_t most = segment->is_opaque ? UNBOUNDED : (int32_t)segment->most[event->measure];
         int32_t enough = segment->least[event->measure] +
@@ -154,13 +155,13 @@ static void take_in_segment(Explorer *explorer, ProductState state) {
                 return;
             state.mismatched = (int16_t)(state.mismatched + event->bytes);
             state.mismatched_measure = event->measure;
-            if (!may_move || state.mismatched > MOST_MOVED)
+            if (!is_free || state.mismatched > MOST_MOVED)
                 return;
         }
         *count += event->bytes;
         if (most == UNBOUNDED)
             *count = MIN(*count, enough);
-        else if (*count > most + (may_move ? MOST_MOVED : 0))
+        else if (*count > most + (is_free ? MOST_MOVED : 0))
             return;
         for (Measure other = 0; *count > most && other < PLAIN_MEASURES; other++)
             if (other != event->measure && state.counts[other] > (int32_t)segment->most[other])
@@ -196,7 +197,7 @@ static void end_segment(Explorer *explorer, ProductState state) {
                 most = segment->is_opaque ? UNBOUNDED : (int32_t)segment->most[measure];
         *count -= CLAMP(*count, (int32_t)segment->least[measure], most);
         owed += *count != 0;
-        if (*count < -MOST_MOVED)
+        if (*count < (may_move(explorer->constraints, measure) ? -MOST_MOVED : 0))
             return;
     }
     settle_mismatched(&state);
@@ -211,9 +212,8 @@ static void expand_segment(Explorer *explorer, ProductState state) {
     const Node *segment = &explorer->nodes[state.node];
     /* The IR may not leave a block while the code is far short of it. Else code that skips an arm
      * would stay at one event, and be paired with every later node in quadratic time. */
-    bool lags = segment->ends_block && explorer->bounds_by_node &&
-                bounds_are_ahead(&explorer->bounds_by_node[state.node],
-                                 &explorer->events->list[state.event], LAG);
+    bool lags = segment->ends_block && bounds_are_ahead(&explorer->bounds[state.node],
+                                                        &explorer->events->list[state.event], LAG);
     if (!lags)
         end_segment(explorer, state);
     if (!lags && takes_nothing(segment) && !constraints_allow_moves(explorer->constraints))
@@ -224,9 +224,8 @@ static void expand_segment(Explorer *explorer, ProductState state) {
 
 /* Moves the IR past a node, noting an access that has crossed it in a direction that it forbids. */
 static void finish_node(Explorer *explorer, ProductState state) {
-    const Node *node = &explorer->nodes[state.node++];
-    const Cell *cell =
-        node->intent == NO_INTENT ? NULL : &routine_intent(explorer->routine, node->intent)->cell;
+    const Intent *intent = node_intent(explorer->routine, &explorer->nodes[state.node++]);
+    const Cell *cell = intent ? &intent->cell : NULL;
     state.taken = 0;
     for (Measure measure = 0; cell && measure < PLAIN_MEASURES; measure++) {
         int32_t count = state.counts[measure];
@@ -247,7 +246,7 @@ static void take_event(Explorer *explorer, ProductState state) {
         node->kind == NODE_ACCESS ? routine_intent(explorer->routine, node->intent) : NULL;
     state.may_loop = false;
     /* A tail call is the return too. */
-    state.event = event->kind == EVENT_LEAVE ? state.event : event->next[0];
+    state.event = event->effect == EFFECT_INDIRECT ? state.event : event->next[0];
     bool has_more = intent && intent->cell.is_volatile &&
                     state.taken + event->bytes < MIN(intent->bytes, UINT8_MAX);
     if (!has_more || intent->has_loose_width || !explorer->constraints->by_form)
@@ -260,7 +259,8 @@ static void take_event(Explorer *explorer, ProductState state) {
 static bool may_be_lost(const Explorer *explorer, const Node *node) {
     bool is_short = !explorer->constraints->by_form;
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        is_short |= node->most[measure] && explorer->is_short[measure];
+        is_short |=
+            node->most[measure] && is_short_of(explorer->routine, explorer->events, measure);
     return explorer->constraints->may_lose && node->intent != NO_INTENT && is_short;
 }
 
@@ -310,7 +310,7 @@ static void expand(Explorer *explorer, ProductState state) {
         expand_segment(explorer, state);
     } else if (node->kind != NODE_RETURN) {
         expand_operation(explorer, state);
-    } else if (explorer->events->list[state.event].kind < EVENT_LEAVE) {
+    } else if (!explorer->events->list[state.event].is_exit) {
         skip_event(explorer, state);
     } else if (has_no_moves(&state)) {
         state.is_at_branch = true; /* with no arm to follow, so it is alive */
@@ -321,25 +321,18 @@ static void expand(Explorer *explorer, ProductState state) {
 Product product_build(const Routine *routine, const MachineEvents *events,
                       const Constraints *constraints) {
     g_autofree Node *nodes = constrained_nodes(routine, constraints);
-    g_autofree PositionBounds *bounds_by_node =
-        constraints->by_position ? position_bounds_new(routine, nodes, events) : NULL;
+    g_autofree PositionBounds *bounds = constraints->by_position
+                                            ? position_bounds_new(routine, nodes, events)
+                                            : g_new0(PositionBounds, routine->nodes->len);
     g_autoptr(GHashTable) pairings = g_hash_table_new(NULL, NULL);
     uint32_t capacity = 2U << g_bit_storage(routine->nodes->len + events->count);
-    Explorer explorer = {routine,
-                         events,
-                         constraints,
-                         nodes,
-                         bounds_by_node,
-                         .pairings = pairings,
-                         .edge_capacity = capacity};
+    Explorer explorer = {routine, events, constraints, nodes, bounds, .pairings = pairings};
     Product *product = &explorer.product;
-    product->edges = g_new(ProductEdge, capacity);
+    product->edges = g_new(ProductEdge, explorer.edge_capacity = capacity);
     product->pairings = g_array_new(FALSE, FALSE, sizeof(NodePairing));
     reserve_states(&explorer, capacity);
     uint64_t most =
         STATES_AT_LEAST + (uint64_t)STATES_PER_PART * (routine->nodes->len + events->count);
-    for (Measure measure = 0; constraints->may_lose && measure < MEASURE_COUNT; measure++)
-        explorer.is_short[measure] = is_short_of(routine, events, measure);
     number_state(&explorer, &(ProductState){0});
     for (; explorer.from < product->state_count && product->state_count <= most; explorer.from++)
         expand(&explorer, product->states[explorer.from]);

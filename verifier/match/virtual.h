@@ -4,7 +4,7 @@
 
 #include "ir/cells.h"
 #include "match/access_counts.h"
-#include "value/facts.h"
+#include "match/findings.h"
 
 /* The kinds are the effects up to a fence's, and then barriers. */
 enum { BARRIERS = EFFECT_CACHE + 1, KINDS };
@@ -25,15 +25,13 @@ typedef struct VirtualPosition {
 typedef struct VirtualLayout {
     const Code *code;
     const Routine *routine;
-    const Profile *profile;
-    uint8_t *roles;
+    Prover prover;
     GArray *sites[KINDS];   /* the instructions that state an ordering, in the order of the IR */
     uint32_t plain[KINDS];  /* one that states none, or NO_INSTRUCTION */
     unsigned wanted[KINDS]; /* how many the IR asks for */
     bool has_loop, has_call, has_acquire;
-    bool is_placed;   /* every access and barrier has its instruction, so the placements hold */
-    bool is_straight; /* neither side has a branch */
-    bool is_certain;  /* straight code, with nothing in it that cannot be foreseen */
+    bool is_placed;  /* every access and barrier has its instruction, so the placements hold */
+    bool is_certain; /* neither side has a branch, or anything that cannot be foreseen */
     VirtualPosition *positions;  /* by intent */
     AccessCounts *asked, *found; /* by node, and by instruction */
 } VirtualLayout;
@@ -42,9 +40,6 @@ typedef struct VirtualLayout {
 VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profile *profile);
 void layout_clear(VirtualLayout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VirtualLayout, layout_clear)
-
-/* NULL when the tables have no sequence for it. */
-const Cell *layout_cell(const VirtualLayout *layout, const Intent *intent);
 
 static inline const VirtualPosition *layout_position(const VirtualLayout *layout,
                                                      const Intent *intent) {

@@ -15,11 +15,6 @@ static unsigned kind_of(const VirtualLayout *layout, const Intent *intent) {
     return is_ordered ? cell_effect(&intent->cell) : KINDS;
 }
 
-const Cell *layout_cell(const VirtualLayout *layout, const Intent *intent) {
-    const Cell *cell = intent_cell(intent);
-    return cell && sequence_of(layout->profile, cell) ? cell : NULL;
-}
-
 static void find_sites(VirtualLayout *layout, const Cfg *graph) {
     const Code *code = graph->code;
     for (uint32_t k = 0; k < graph->block_count; k++) {
@@ -28,10 +23,10 @@ static void find_sites(VirtualLayout *layout, const Cfg *graph) {
         for (uint32_t i = block->first; i < block->end; i++) {
             Effect effect = class_at(code, i)->effect;
             layout->has_call |= effect == EFFECT_CALL;
-            layout->is_straight &= effect != EFFECT_JUMP && effect != EFFECT_BRANCH;
+            layout->is_certain &= effect != EFFECT_JUMP && effect != EFFECT_BRANCH;
             if (gathers_workgroup(code, i))
                 g_array_append_val(layout->sites[BARRIERS], i);
-            if (effect > EFFECT_CACHE || layout->roles[i] == ROLE_UNSHARED)
+            if (effect > EFFECT_CACHE || layout->prover.roles[i] == ROLE_UNSHARED)
                 continue;
             if (strength_ordering(code->instructions[i].bits))
                 g_array_append_val(layout->sites[effect], i);
@@ -45,13 +40,14 @@ static void find_sites(VirtualLayout *layout, const Cfg *graph) {
 static void number_operations(VirtualLayout *layout) {
     for (uint32_t i = 0; i < layout->routine->intents->len; i++) {
         const Intent *intent = routine_intent(layout->routine, i);
-        const Cell *cell = layout_cell(layout, intent);
+        const Cell *cell = intent_cell(intent, layout->prover.profile);
         VirtualPosition *position = &layout->positions[i];
         position->kind = kind_of(layout, intent);
         if (position->kind < KINDS)
             position->ordinal = layout->wanted[position->kind]++;
         if (cell)
-            layout->wanted[EFFECT_CACHE] += sequence_of(layout->profile, cell)->step_count - 1;
+            layout->wanted[EFFECT_CACHE] +=
+                sequence_of(layout->prover.profile, cell)->step_count - 1;
     }
 }
 
@@ -120,28 +116,24 @@ static void bound_placements(const VirtualLayout *layout, bool sets_end) {
 
 static bool can_be_foreseen(const VirtualLayout *layout) {
     const Routine *routine = layout->routine;
-    for (uint32_t i = 0; i < routine->nodes->len; i++)
-        if (routine_node(routine, i)->is_opaque)
-            return false;
     /* One that may move, or change its kind, could upset the pairing. */
     for (uint32_t i = 0; layout->is_placed && i < routine->intents->len; i++) {
         const Intent *intent = routine_intent(routine, i);
         if (layout->positions[i].kind < KINDS && (intent->is_reorderable || intent_is_wide(intent)))
             return false;
     }
-    return !routine->calls_defined;
+    return !routine->totals.is_opaque && !routine->calls_defined;
 }
 
 VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profile *profile) {
     VirtualLayout layout = {graph->code,
                             routine,
-                            profile,
-                            roles_new(graph->code),
+                            {graph->code, graph, roles_new(graph->code), .profile = profile},
                             .is_placed = true,
-                            .is_straight = routine->blocks->len == 1,
+                            .is_certain = routine->blocks->len == 1,
                             .positions = g_new0(VirtualPosition, routine->intents->len),
                             .asked = counts_of_routine(routine)};
-    layout.found = counts_of_code(graph, layout.roles);
+    layout.found = counts_of_code(graph, layout.prover.roles);
     for (unsigned kind = 0; kind < KINDS; kind++) {
         layout.sites[kind] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
         layout.plain[kind] = NO_INSTRUCTION;
@@ -154,7 +146,7 @@ VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profi
         if (routine->fork_count && layout_pairs(&layout, kind))
             exchange_misfits(&layout, kind);
     }
-    layout.is_certain = layout.is_straight && can_be_foreseen(&layout);
+    layout.is_certain &= can_be_foreseen(&layout);
     if (layout.is_placed) {
         bound_placements(&layout, false);
         bound_placements(&layout, true);
@@ -165,7 +157,7 @@ VirtualLayout layout_build(const Cfg *graph, const Routine *routine, const Profi
 void layout_clear(VirtualLayout *layout) {
     for (unsigned kind = 0; kind < KINDS; kind++)
         g_array_unref(layout->sites[kind]);
-    g_free(layout->roles);
+    g_free(layout->prover.roles);
     g_free(layout->positions);
     g_free(layout->asked);
     g_free(layout->found);

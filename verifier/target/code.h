@@ -65,9 +65,9 @@ static inline const InstructionClass *class_at(const Code *code, uint32_t index)
     return class_of(code->isa, &code->instructions[index]);
 }
 
-/* From access-widths.csv. */
 extern const uint8_t access_bytes_of_mnemonic[];
 
+/* The bytes that an access moves in each lane. */
 static inline uint8_t access_bytes_at(const Code *code, uint32_t index) {
     return access_bytes_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
 }

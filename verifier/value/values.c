@@ -1,6 +1,5 @@
 #include "value/values.h"
 
-#include "value/estimates.h"
 #include "value/execute.h"
 #include "value/induction.h"
 
@@ -62,7 +61,8 @@ static void run_instruction(Builder *builder, uint32_t block, uint32_t index) {
     const Operands *operands = code->reader->read_operands(code, index, &read) ? &read : NULL;
     if (executor->detail == DETAIL_PATHS)
         record(builder, class->scalar ? operands : NULL);
-    else if (executor->detail == DETAIL_ALL || (executor->detail == DETAIL_MEMORY && (may_touch_lds(class) || class->scalar)))
+    else if (executor->detail == DETAIL_ALL ||
+             (executor->detail == DETAIL_MEMORY && (may_touch_lds(class) || class->scalar)))
         record(builder, operands);
     if (class->effect == EFFECT_BRANCH) {
         EdgeCondition taken = code_branch_condition(code, index);
@@ -89,7 +89,8 @@ static uint32_t next_scalar_write(const Builder *builder, uint32_t index, uint32
 
 static void run_scalars(Builder *builder, uint32_t id) {
     const Block *block = &builder->values->cfg->blocks[id];
-    for (uint32_t i = block->first; (i = next_scalar_write(builder, i, block->end)) < block->end; i++)
+    for (uint32_t i = block->first; (i = next_scalar_write(builder, i, block->end)) < block->end;
+         i++)
         run_instruction(builder, id, i);
 }
 
@@ -222,19 +223,22 @@ static void visit(Builder *builder, uint32_t id) {
     }
 }
 
-/* Saves a pass over all that comes before a short loop, by not guessing that a scalar which the loop
- * writes keeps its value. */
+/* Saves a pass over all that comes before a short loop, by not guessing that a scalar which the
+ * loop writes keeps its value. */
 static void expect_changes(Builder *builder, uint32_t header, uint32_t latch) {
     const Cfg *cfg = builder->values->cfg;
     for (uint32_t at = cfg->position[header]; at <= cfg->position[latch]; at++) {
         const Block *block = &cfg->blocks[cfg->order[at]];
         Operands operands;
-        for (uint32_t i = block->first; (i = next_scalar_write(builder, i, block->end)) < block->end; i++)
+        for (uint32_t i = block->first;
+             (i = next_scalar_write(builder, i, block->end)) < block->end; i++)
             if (cfg->code->reader->read_operands(cfg->code, i, &operands))
-                for (const Operand *own = operands.list; own < operands.list + operands.count; own++)
+                for (const Operand *own = operands.list; own < operands.list + operands.count;
+                     own++)
                     if (own->flags & OPERAND_WRITTEN && own->value < REGISTER_VECTOR) {
                         memset(&builder->changes[header][own->value], true, own->count);
-                        builder->changes[header][REGISTER_ACTIVE] |= own->value / 2 == REGISTER_EXEC / 2;
+                        builder->changes[header][REGISTER_ACTIVE] |=
+                            own->value / 2 == REGISTER_EXEC / 2;
                     }
     }
 }
@@ -255,7 +259,8 @@ static uint32_t prepare(Builder *builder) {
             builder->last_latch = at;
             if (!builder->changes[next])
                 builder->changes[next] = g_new0(bool, REGISTER_COUNT);
-            if (builder->executor.detail == DETAIL_SCALARS && at - cfg->position[next] < SHORT_LOOP_BLOCKS)
+            if (builder->executor.detail == DETAIL_SCALARS &&
+                at - cfg->position[next] < SHORT_LOOP_BLOCKS)
                 expect_changes(builder, next, cfg->order[at]);
         }
     }
@@ -354,22 +359,37 @@ bool values_loads_arguments(const Values *values, Site site) {
            reads.first[2].operand != reads.first->operand; /* not a buffer resource */
 }
 
+/* A new array by value. Only constants and phis hold state, and bits alone need no widening. */
+static KnownBits *find_known_bits(const Ssa *ssa) {
+    KnownBits *known = g_new(KnownBits, ssa->count);
+    memset(known, UINT8_MAX, ssa->count * sizeof *known);
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (ValueId id = 0; id < ssa->count; id++) {
+            const SsaValue *node = ssa_at(ssa, id);
+            KnownBits a = known[node->inputs[0]], b = known[node->inputs[1]], own = {0};
+            if (node->operation == SSA_CONSTANT)
+                own = (KnownBits){~node->number, node->number};
+            else if (node->operation == SSA_PHI || node->operation == SSA_LOOP_PHI)
+                own = (KnownBits){a.zeros & b.zeros, a.ones & b.ones};
+            has_changed |= own.zeros != known[id].zeros || own.ones != known[id].ones;
+            known[id] = own;
+        }
+    }
+    return known;
+}
+
 KnownBits *state_bits(const Function *function, const Cfg *cfg, unsigned number) {
     g_autoptr(Values) values = values_new(function, cfg, DETAIL_STATE);
-    Budget budget = budget_for(cfg->code);
-    g_auto(Evaluator) evaluator =
-        evaluator_new(&values->ssa, (WorkGroup){.threads = 1, .wave = 1}, &budget, NULL, 0);
-    KnownBits *bits = g_new(KnownBits, cfg->code->count), known = {0};
+    g_autofree KnownBits *known = find_known_bits(&values->ssa);
+    KnownBits *bits = g_new(KnownBits, cfg->code->count);
     for (uint32_t id = 0; id < cfg->block_count; id++)
         for (Site site = {id, cfg->blocks[id].first}; site.index < cfg->blocks[id].end;
              site.index++) {
             Reads reads = values_reads(values, site);
-            if (reads.first < reads.end) {
-                Range range =
-                    estimate_range(&evaluator.overall[values_register(values, site, number)]);
-                known = (KnownBits){range.zeros, range.ones};
-            }
-            bits[site.index] = known;
+            bits[site.index] = reads.first < reads.end
+                                   ? known[values_register(values, site, number)]
+                                   : bits[site.index - 1];
         }
     return bits;
 }

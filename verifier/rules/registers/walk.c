@@ -51,7 +51,7 @@ inline bool walk_operands(RegisterWalk *walk, uint32_t index, Operands *operands
         return false;
     }
     if (walk->banks)
-        apply_banks(walk->banks[index], operands);
+        apply_banks(walk->banks[index].ones, operands);
     if (G_UNLIKELY(walk->code->has_indexing))
         apply_index(walk->facts, index, operands);
     return true;
