@@ -13,6 +13,9 @@ local PATTERN_TABLES = { { "intrinsics", "does" }, { "ir-names", "is" }, { "virt
 ---In the order of LLVMAtomicRMWBinOp.
 local ATOMICRMW_OPERATIONS = lists.words "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin"
 
+---The SccResult of verifier/target/alu.h.
+local SCC_RESULTS = { carry = 1, borrow = 2, nonzero = 3 }
+
 local MOST_ADDRESS_SPACES = 256
 
 local lua_patterns = {} ---@type table<string, string> by glob
@@ -57,6 +60,7 @@ function names.of_mnemonics(loaded, mnemonics)
   local texts = lists.append(lists.append({ "" }, mnemonics), { "" })
   return resolve("access_bytes_of_mnemonic", loaded["access-widths"], texts, function(row) return row.bytes end)
     .. resolve("update_of_mnemonic", loaded.updates, texts, update_number)
+    .. resolve("scc_of_mnemonic", loaded["scc-results"], texts, function(row) return SCC_RESULTS[row.scc] end)
 end
 
 ---@param loaded Tables

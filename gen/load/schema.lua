@@ -194,6 +194,7 @@ schema.tables = {
   },
   pointers = { { "space", "word", refers = "spaces" }, { "names", "words" } },
   ["access-widths"] = { { "bytes", "integer" }, { "names", "words" } },
+  ["scc-results"] = { { "scc", "word", among = { "carry", "borrow", "nonzero" } }, { "names", "words" } },
   updates = { { "update", "word" }, { "names", "words" } },
   ["rule-examples"] = {
     { "rule", "word", refers = "rules" }, { "judge", "word", among = { "check", "probe", "ir", "prose" } },

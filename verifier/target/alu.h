@@ -16,7 +16,7 @@ typedef enum Operator {
     SSA_UNKNOWN,  /* anything, and not the same in every thread */
     SSA_ARGUMENT, /* the word `number` bytes into what a kernel is launched with */
     SSA_LOAD,     /* what any other scalar load reads, from an address made of its inputs */
-    SSA_OPAQUE,   /* an unknown function of its inputs; each is new */
+    SSA_OPAQUE,   /* an unknown function of its inputs; each is new, unless `number` names it */
     SSA_PHI,      /* one of two inputs, where paths join at block `number` */
     /* At block `number`: the value on entry to a loop, or the one that comes round. */
     SSA_LOOP_PHI,
@@ -101,6 +101,10 @@ typedef struct AluFormula {
     bool is_bitwise; /* it serves for each register of an operand */
 } AluFormula;
 
+/* From scc-results.csv. */
+typedef enum SccResult { SCC_OTHER, SCC_CARRY, SCC_BORROW, SCC_NONZERO } SccResult;
+
+extern const uint8_t scc_of_mnemonic[];
 extern const FormulaStep formula_steps[];
 extern const AluFormula alu_formulas[]; /* by AluOperation; `count` is 0 where it has none */
 

@@ -50,8 +50,7 @@ static void find_births(const Conditions *conditions) {
         own->is_vague = id == UNKNOWN_VALUE;
         if (is_phi(node))
             own->birth = birth_in(cfg, node->number, node->operation == SSA_LOOP_PHI);
-        else if (node->operation == SSA_UNKNOWN || node->operation == SSA_LOAD ||
-                 node->operation == SSA_OPAQUE)
+        else if (node->operation == SSA_UNKNOWN)
             own->birth = current;
         else
             for (unsigned i = 0; i < SSA_INPUTS; i++) {

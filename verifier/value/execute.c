@@ -15,7 +15,7 @@ enum { CALLEE_IDS = REGISTER_VECTOR + 31 };
 /* One instruction, or one half of a dual one. */
 typedef struct Sources {
     const Operand *list[MOST_SOURCES];
-    uint8_t truth_table;
+    uint8_t truth_table, scc; /* an SccResult */
 } Sources;
 
 /* The halves of a dual instruction read before either writes. */
@@ -218,14 +218,13 @@ static ValueId selection(Executor *executor, const Operand *result, const Source
     return choose(executor, lane_bit(executor, mask), b, a);
 }
 
-/* Where paths are followed, a repeated or opposite test must be seen to give the same mask. */
-static ValueId mask_of(Executor *executor, unsigned part, ValueId truth) {
-    const SsaValue *node = ssa_at(executor->ssa, truth);
-    if (executor->detail < DETAIL_PATHS || truth <= ONE_VALUE)
-        return make(executor, SSA_MASK, part, truth);
-    if (node->operation == SSA_XOR && node->inputs[1] == ONE_VALUE)
-        return apply(executor, SSA_XOR, mask_of(executor, part, node->inputs[0]), ALL_ONES_VALUE);
-    return ssa_shared(executor->ssa, (SsaValue){SSA_MASK, part, {truth}});
+static ValueId scc_result(Executor *executor, const AluFormula *formula, const Sources *sources) {
+    ValueId result = run_formula(executor, formula, sources, 0, false);
+    ValueId a = read_source(executor, sources, SOURCE_A, 0);
+    if (sources->scc == SCC_BORROW)
+        return apply(executor, SSA_LESS, a, read_source(executor, sources, SOURCE_B, 0));
+    return sources->scc == SCC_CARRY ? apply(executor, SSA_LESS, result, a)
+                                     : apply(executor, SSA_LESS, ZERO_VALUE, result);
 }
 
 /* One register of one operand that an instruction writes. `first` is the first such operand. */
@@ -237,7 +236,10 @@ static ValueId compute(Executor *executor, AluOperation operation, const Sources
         ValueId truth = run_formula(executor, formula, sources, 0, false);
         return result->value == REGISTER_SCC
                    ? truth
-                   : apply(executor, SSA_AND, mask_of(executor, part, truth), exec);
+                   : apply(executor, SSA_AND,
+                           executor->detail >= DETAIL_PATHS ? shared_mask(executor, part, truth)
+                                                            : make(executor, SSA_MASK, part, truth),
+                           exec);
     }
     if (result->value == REGISTER_SCC && first->count && formula->is_bitwise) {
         ValueId bits = run_formula(executor, formula, sources, 0, false);
@@ -246,6 +248,8 @@ static ValueId compute(Executor *executor, AluOperation operation, const Sources
             bits = apply(executor, SSA_OR, bits, run_formula(executor, formula, sources, 1, false));
         return apply(executor, SSA_LESS, ZERO_VALUE, bits);
     }
+    if (result->value == REGISTER_SCC && sources->scc)
+        return scc_result(executor, formula, sources);
     if (formula->kind == FORMULA_EXEC && result == first)
         return exec;
     if (result != first && formula->kind != FORMULA_EXEC)
@@ -281,9 +285,8 @@ static SsaValue all_inputs(Executor *executor, const Operands *operands) {
     return all;
 }
 
-static void compute_half(Executor *executor, AluOperation operation, uint8_t truth_table,
+static void compute_half(Executor *executor, AluOperation operation, Sources sources,
                          const Operand *begin, const Operand *end, Results *results) {
-    Sources sources = {.truth_table = truth_table};
     const Operand *first = NULL;
     unsigned source_count = 0;
     for (const Operand *operand = begin; operand < end; operand++)
@@ -301,6 +304,8 @@ static void compute_half(Executor *executor, AluOperation operation, uint8_t tru
             if (operand_is_vector(operand)) {
                 ValueId old = register_value(executor, place_of(executor, operand, part));
                 value = choose(executor, executor->registers[REGISTER_ACTIVE], value, old);
+            } else if (executor->detail == DETAIL_PATHS) {
+                value = without_first_lane(executor, value);
             }
             results->list[results->count].place = place_of(executor, operand, part);
             results->list[results->count++].value = value;
@@ -372,7 +377,12 @@ static bool write_others(Executor *executor, uint32_t index, const Operands *ope
                 value = argument(executor, SSA_ARGUMENT,
                                  offset + operands->offsets[0] + WORD * (place - first), pointer);
             } else if (executor->detail >= DETAIL_PATHS) {
-                value = ssa_new(executor->ssa, (SsaValue){.operation = SSA_UNKNOWN});
+                value = executor->detail == DETAIL_PATHS
+                            ? repeatable_test(executor, index, operands, place)
+                            : UNKNOWN_VALUE;
+                value = value == UNKNOWN_VALUE
+                            ? ssa_new(executor->ssa, (SsaValue){.operation = SSA_UNKNOWN})
+                            : value;
             } else {
                 opaque = opaque.operation ? opaque : all_inputs(executor, operands);
                 opaque.operation = class->scalar ? SSA_LOAD : SSA_OPAQUE;
@@ -450,15 +460,17 @@ void executor_step(Executor *executor, uint32_t index, const Operands *operands)
     }
     const Operand *list = operands->list, *end = list + operands->count;
     const Operand *middle = operands->second_half ? list + operands->second_half : end;
+    unsigned mnemonic = encoding_opcodes[executor->function->code.instructions[index].opcode].name;
+    Sources sources = {.truth_table = operands->truth_table,
+                       .scc = executor->detail >= DETAIL_PATHS ? scc_of_mnemonic[mnemonic]
+                                                               : SCC_OTHER};
     Results results;
     results.count = 0;
     bool is_followed = executor->detail != DETAIL_SCALARS || !names_vector(operands);
     if (!follow_indexing(executor, operands) && operands->alu_operation && is_followed)
-        compute_half(executor, operands->alu_operation, operands->truth_table, list, middle,
-                     &results);
+        compute_half(executor, operands->alu_operation, sources, list, middle, &results);
     if (operands->second_operation && is_followed)
-        compute_half(executor, operands->second_operation, operands->truth_table, middle, end,
-                     &results);
+        compute_half(executor, operands->second_operation, sources, middle, end, &results);
     bool writes_exec = write_others(executor, index, operands, &results);
     for (unsigned i = 0; i < results.count; i++)
         set_register(executor, results.list[i].place, results.list[i].value);

@@ -12,6 +12,7 @@ typedef struct Executor {
     Ssa *ssa;
     ValueId *registers;
     uint32_t register_count; /* those from here on are unknown, and are not kept up */
+    GHashTable *texts;       /* of the tests that no table describes; NULL until there is one */
 } Executor;
 
 /* Sets every register as it is where the function is entered. */
@@ -29,5 +30,12 @@ ValueId executor_any_bit(Executor *executor, const Operand *operand);
 /* The pointer that a kernel was started with, if `base` is one plus an offset; else ZERO_VALUE.
  * Where arguments are preloaded only their own pointer counts, since another may be one of them. */
 ValueId launch_pointer(const Function *function, const Ssa *ssa, ValueId base, uint32_t *offset);
+
+/* uniform.c, for DETAIL_PATHS: half of the mask of a test; a value, or the scalar that it takes
+ * from a lane; and one result of a test that no table describes, or else UNKNOWN_VALUE. */
+ValueId shared_mask(Executor *executor, unsigned half, ValueId truth);
+ValueId without_first_lane(const Executor *executor, ValueId id);
+ValueId repeatable_test(Executor *executor, uint32_t index, const Operands *operands,
+                        uint32_t place);
 
 #endif

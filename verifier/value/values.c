@@ -309,6 +309,7 @@ static Values *build(const Cfg *cfg, Executor executor, const bool *is_wanted, b
         values->first_read[values->site_count] = builder.read_count;
     for (uint32_t id = 0; id < cfg->block_count; id++)
         g_free(changes[id]);
+    g_clear_pointer(&builder.executor.texts, g_hash_table_unref);
     return values;
 }
 

@@ -185,12 +185,15 @@ void report_clause(RegisterWalk *walk, uint32_t first, uint32_t load, unsigned r
 
 void report_lone_load(RegisterWalk *walk, uint32_t load, unsigned register_number,
                       Severity severity) {
+    if (severity == SEVERITY_NOTE && !walk->advises)
+        return;
     g_autofree char *name = spell_register(register_number);
-    Finding *finding = finding_new(RULE_REPLAY_HAZARD,
-                                   "this load overwrites its own address in %s, which a replay "
-                                   "reads again if the load spans two pages; its alignment is not "
-                                   "known to rule that out",
-                                   name);
+    Finding *finding =
+        finding_new(RULE_REPLAY_HAZARD,
+                    "this load overwrites its own address in %s, which a replay "
+                    "reads again if the bytes span two pages; their alignment is not "
+                    "known to rule that out",
+                    name);
     finding->severity = severity;
     finding->producer = class_at(walk->code, load)->name;
     finding->cause = g_strdup("alone");

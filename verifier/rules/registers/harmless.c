@@ -30,10 +30,13 @@ static bool loads_same_words(RegisterWalk *walk, const ScoreEntry *entry, Site p
 }
 
 /* Whether an instruction touches only the active lanes of an operand. One that no table describes
- * may read other lanes, and a matrix instruction writes all lanes of its several registers. */
+ * may read other lanes, and a matrix instruction writes all lanes of its several registers. One
+ * that picks a lane for a scalar takes lane 0 where none is active. */
 static bool keeps_to_active_lanes(const InstructionClass *class, const Operands *operands,
                                   const Operand *operand) {
-    return operands->alu_operation || is_access(class) ||
+    bool picks_lane = alu_formulas[operands->alu_operation].kind == FORMULA_D &&
+                      operands->list[0].value < REGISTER_VECTOR;
+    return (operands->alu_operation && !picks_lane) || is_access(class) ||
            (!(operand->flags & OPERAND_READ) && operand->count == 1);
 }
 

@@ -62,8 +62,7 @@ static void judge_lone_load(RegisterWalk *walk, uint32_t index, const Operands *
         return;
     bool is_likely = walk_switch(walk, FEATURE_WIDE_REPLAY, index) == SWITCH_ON &&
                      may_span_pages(walk, index, operands, bytes, number);
-    if (is_likely || walk->advises)
-        report_lone_load(walk, index, number, is_likely ? SEVERITY_WARNING : SEVERITY_NOTE);
+    report_lone_load(walk, index, number, is_likely ? SEVERITY_WARNING : SEVERITY_NOTE);
 }
 
 /* Gives a register that the load overwrites and that the clause has read, or -1. */
@@ -78,6 +77,21 @@ static int32_t add_load(Clause *clause, uint32_t index, const Operands *operands
     return -1;
 }
 
+/* Whether a clause reads no more than one wide load could, through one pointer, and only its last
+ * load overwrites that. */
+static bool is_like_one_load(const Code *code, const Clause *clause, uint32_t index,
+                             const Operands *last) {
+    enum { WIDEST_LOAD = 64 };
+    bool is_like = index + 1 == clause->end && last->count == 2;
+    for (uint32_t i = clause->first; is_like && i < clause->end; i++) {
+        Operands operands;
+        is_like = code->reader->read_operands(code, i, &operands) && operands.count == 2 &&
+                  !operands.offset_unknown && operands.list[1].value == last->list[1].value &&
+                  ABS((int64_t)operands.offsets[0] - last->offsets[0]) < WIDEST_LOAD;
+    }
+    return is_like;
+}
+
 /* One finding will do, since the clause has to be broken up in any case. */
 static void judge_clause(RegisterWalk *walk, Clause *clause) {
     const Code *code = walk->code;
@@ -90,6 +104,9 @@ static void judge_clause(RegisterWalk *walk, Clause *clause) {
             continue;
         if (clause->end - clause->first == 1)
             judge_lone_load(walk, index, &operands, number);
+        else if (walk_switch(walk, FEATURE_XNACK, index) == SWITCH_EITHER &&
+                 is_like_one_load(code, clause, index, &operands))
+            report_lone_load(walk, index, number, SEVERITY_NOTE);
         else if (!has_hazard(&walk->found, index))
             report_clause(walk, clause->first, index, number);
         return;
