@@ -15,6 +15,8 @@ math.randomseed(tonumber(os.getenv("SEED") or 1))
 
 local GAPS = { lds_medley = "barriers under two tests of the wave's id are not paired" }
 
+local endings = {}
+
 local function judge(style)
   local tally, processors, written = soundness.tally(), lists.sorted_keys(pipelines.TARGETS), {}
   local processor = style:find("^lds") and math.random(2) == 1 and "gfx942" or processors[math.random(#processors)]
@@ -24,6 +26,7 @@ local function judge(style)
   objects.disassemble(object, object.kernels)
   soundness.judge(object, lists.map(object.kernels, function(kernel, number)
     kernel.traces, kernel.groups = inputs.enumerate(kernel, written[number].assignments, written[number].waves)
+    lists.append(endings, lists.pluck(kernel.traces, "ended"))
     return soundness.mutants(kernel, 2)
   end), tally)
   return tally, processor
@@ -43,4 +46,6 @@ for _, style in ipairs(os.getenv("STYLES") and lists.words(os.getenv("STYLES")) 
     tap.is(table.concat(tally.dropped, "\n"), "", name)
   end
 end
+local lost = lists.filter(endings, function(ending) return ending ~= "the end" and ending ~= "a long loop" end)
+tap.ok(#lost < #endings / 100, "the simulator follows nearly every run", table.concat(lists.unique(lost), ", "))
 tap.done()

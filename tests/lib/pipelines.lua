@@ -64,7 +64,8 @@ function Writer:use(register) self:emit(one_in(3) and "v_mov_b32 v%d, 0" or "v_x
 function Writer:address_of(label, pair)
   local low, here, distance = tonumber(pair:match("%d+")), self:label(), "s9"
   self:emit("s_getpc_b64 %s | %s:", pair, here)
-  if one_in(2) then
+  -- Only this form serves both ways, and one routine may lie before or after another.
+  if one_in(2) or self.depth > 0 then
     self:emit("s_add_u32 s%d, s%d, (%s-%s)&4294967295", low, low, label, here)
     return self:emit("s_addc_u32 s%d, s%d, (%s-%s)>>32", low + 1, low + 1, label, here)
   end

@@ -17,7 +17,7 @@ instructions.BOTH = BOTH
 
 -- Gives { register, count }, { integer } or { float }. One with a sign or another modifier is `modified`.
 local function read_operand(word)
-  local number = tonumber(word)
+  local number = tonumber(word:match("^lit%((.*)%)$") or word)
   if number then return { [math.type(number)] = number, word = word } end
   local bare = word:gsub("^%-", ""):gsub("^%l+%((.*)%)$", "%1"):gsub("|", "")
   local name, half = bare:match("^(.*)%.([lh])$")
