@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 enum { MOST_PHRASES = 3, MOST_DEPTH = 8, WORD_SIZE = 4, NO_OFFSET = -1 };
+enum { FAR = 1 << 30 }; /* a bound past this only says that some sum does not wrap */
 
 /* Of the word of the arguments that a value is. */
 static int64_t offset_of(const Conditions *conditions, ValueId id) {
@@ -45,9 +46,8 @@ static bool append_bounds(GString *text, Numbers n) {
     bool is_signed = (int64_t)n.most - n.least < (int64_t)n.range.high - n.range.low;
     int64_t low = is_signed ? n.least : (int64_t)n.range.low;
     int64_t high = is_signed ? n.most : (int64_t)n.range.high;
-    bool has_low = low > (is_signed ? INT32_MIN + 1 : 0) && low != (int64_t)n.range.ones;
-    bool has_high =
-        high < (is_signed ? INT32_MAX : UINT32_MAX) - 1 && high != (int64_t)~n.range.zeros;
+    bool has_low = low > (is_signed ? -FAR : 0) && low != (int64_t)n.range.ones;
+    bool has_high = high < FAR;
     if (low == high) {
         append_number(text, low);
         return true;
@@ -56,8 +56,6 @@ static bool append_bounds(GString *text, Numbers n) {
         g_string_append(text, "not 0");
         return true;
     }
-    if (!low && high < INT32_MAX && !(high & (high + 1)))
-        has_high = true;
     uint32_t known = n.range.zeros | n.range.ones;
     if (known & 1)
         g_string_append(text, n.range.ones & 1 ? "odd" : "even");

@@ -107,6 +107,24 @@ static Sides compare(Deduction *deduction, ValueId a, ValueId b, unsigned depth)
     return sides;
 }
 
+/* A value that lies a little way past an aligned one shares its higher bits, as a count that is
+ * rounded up does with the index that ended its loop. */
+static void borrow_bits(Deduction *deduction, ValueId id, Numbers *numbers) {
+    const Relations *state = deduction->state;
+    for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
+        for (unsigned swaps = 0; swaps < 2 && fact->y && !fact->is_unequal; swaps++) {
+            int32_t step;
+            if (!is_step_from(deduction, swaps ? fact->y : fact->x, id, &step))
+                continue;
+            Difference d = swaps ? difference_negate(fact->difference) : fact->difference;
+            unsigned sign = d.high[AS_SIGNED] - d.low[AS_SIGNED] < d.high[0] - d.low[0];
+            Range other = evaluate(deduction, swaps ? fact->x : fact->y, 1).range;
+            Range sum = range_add(range_add(other, range_exactly(d.low[sign] + step)),
+                                  range_between(0, MIN(d.high[sign] - d.low[sign], UINT32_MAX)));
+            deduction->is_impossible |= !numbers_narrow(numbers, difference_of(numbers_of(sum)));
+        }
+}
+
 static Numbers compute(Deduction *deduction, const SsaValue *node, unsigned depth) {
     const ValueId *inputs = node->inputs;
     if (node->operation >= SSA_EQUAL) {
@@ -119,6 +137,8 @@ static Numbers compute(Deduction *deduction, const SsaValue *node, unsigned dept
                 : range_between(high < 0 && low < 0, low < 0));
     }
     Numbers first = evaluate(deduction, inputs[0], depth);
+    if (depth > 1 && node->operation >= SSA_SHIFT_RIGHT && node->operation <= SSA_AND)
+        borrow_bits(deduction, inputs[0], &first);
     if (node->operation != SSA_SELECT)
         return operator_apply(node->operation, first, evaluate(deduction, inputs[1], depth));
     if (first.range.low || !first.range.high)

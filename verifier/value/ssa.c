@@ -182,6 +182,8 @@ ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, 
     }
     if (operation == SSA_ADD)
         gather_constants(ssa, &first, &second);
+    else if (operation == SSA_AND && ssa->names_unknowns && ssa->list[first].operation == SSA_CONSTANT && ssa->list[second].operation != SSA_CONSTANT)
+        return ssa_binary(ssa, operation, second, first);
     const SsaValue *a = &ssa->list[first], *b = &ssa->list[second];
     if (operation >= SSA_ADD && a->operation == SSA_CONSTANT && b->operation == SSA_CONSTANT)
         return ssa_constant(ssa, operator_fold(operation, a->number, b->number));
