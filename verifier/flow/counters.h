@@ -11,11 +11,15 @@
 #include "base/bits.h"
 #include "target/code.h"
 
+static inline unsigned queue_capacity(const Isa *isa, unsigned queue) {
+    return isa->counters[isa->queues[queue].counter].maximum;
+}
+
 /* Makes an operation older, as another joins the queues `joined`. Says whether that fills the
  * counter, which holds the new one back until this one is done. */
 static inline bool queue_ages(const Isa *isa, unsigned joined, unsigned queue, uint8_t *age) {
     return joined >> queue & 1 && isa->queues[queue].ordered &&
-           ++*age >= isa->counters[isa->queues[queue].counter].maximum;
+           ++*age >= queue_capacity(isa, queue);
 }
 
 static inline bool wait_retires(const uint8_t counts[MAX_COUNTERS], const Queue *queue,

@@ -49,6 +49,11 @@ static inline unsigned filter_place_of(unsigned number) {
     return number < REGISTER_ACCUMULATOR ? number : number - REGISTER_ACCUMULATOR + REGISTER_VECTOR;
 }
 
+/* The bits for uses of this very register, which sit above those that an accumulator shares. */
+static inline unsigned filter_own_uses(unsigned number, unsigned uses) {
+    return uses << (number < REGISTER_ACCUMULATOR ? 2 : 4);
+}
+
 static inline bool is_scalar_state(unsigned number) {
     return number >= REGISTER_VCC && number < REGISTER_VECTOR;
 }
@@ -58,6 +63,7 @@ static inline bool is_scalar_state(unsigned number) {
 static inline bool register_filter_set(RegisterFilter *filter, unsigned first, unsigned count,
                                        unsigned uses, bool forbids) {
     unsigned place = filter_place_of(first);
+    uses |= filter_own_uses(first, uses);
     if (G_LIKELY(count <= FILTER_RUN && !is_scalar_state(first))) {
         uint64_t old = filter_run_at(filter, place), run = filter_run_of(uses, count);
         filter_set_run(filter, place, forbids ? old | run : old & ~run);
@@ -73,10 +79,12 @@ static inline bool register_filter_set(RegisterFilter *filter, unsigned first, u
 /* Not 0 if the operand may be forbidden. */
 static inline uint64_t register_filter_doubts(const RegisterFilter *filter,
                                               const Operand *operand) {
-    if (G_UNLIKELY(operand->count > FILTER_RUN))
-        return 1;
-    return filter_run_at(filter, operand->count ? filter_place_of(operand->value) : 0) &
-           filter_run_of(operand->flags & FILTER_USES, operand->count);
+    unsigned place = operand->count ? filter_place_of(operand->value) : 0, left = operand->count;
+    unsigned uses = filter_own_uses(operand->value, operand->flags & FILTER_USES);
+    uint64_t doubts = 0;
+    for (; G_UNLIKELY(left > FILTER_RUN); left -= FILTER_RUN, place += FILTER_RUN)
+        doubts |= filter_run_at(filter, place) & filter_run_of(uses, FILTER_RUN);
+    return doubts | (filter_run_at(filter, place) & filter_run_of(uses, left));
 }
 
 #endif

@@ -77,7 +77,7 @@ static void add_member(Slicer *slicer, ValueId id, ValueId user) {
     const SsaValue *node = ssa_at(domain->ssa, id);
     Variable *variables = domain->variables;
     if (node->operation == SSA_CONSTANT) {
-        variables[id].overall = numbers_of(range_exactly(node->number));
+        domain_describe(domain, id);
         return;
     }
     if (!variables[id].family) {
@@ -156,12 +156,11 @@ static void bound_lanes(const Conditions *conditions, const GArray *members) {
 }
 
 static void describe_variables(const Conditions *conditions) {
-    static const Relations nothing;
     Variable *variables = conditions->domain.variables;
     for (ValueId id = 0; id < conditions->domain.ssa->count; id++)
         if (variables[id].family) {
             variables[id].family = find_family(variables, id);
-            variables[id].overall = relations_evaluate(&conditions->domain, &nothing, id);
+            domain_describe(&conditions->domain, id);
         }
     for (uint32_t at = 0; at < conditions->cfg->reachable_count; at++)
         if (is_tested(conditions, conditions->cfg->order[at]))

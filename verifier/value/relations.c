@@ -6,11 +6,19 @@ enum { MOST_DEPTH = 8, MOST_ROUNDS = 3, STEP_COST = 4 };
 typedef struct Deduction {
     const Domain *domain;
     Relations *state;
-    bool is_impossible, has_learnt;
+    bool is_impossible;
+    uint32_t known, news; /* the leaves of all the facts, and of those just learnt */
 } Deduction;
 
+static uint32_t leaves_of(const Domain *domain, const Relation *fact) {
+    return domain->variables[fact->x].leaves | domain->variables[fact->y].leaves;
+}
+
 static Deduction reading(const Domain *domain, const Relations *state) {
-    return (Deduction){domain, (Relations *)state, false, false};
+    Deduction deduction = {domain, (Relations *)state, .known = 0};
+    for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
+        deduction.known |= leaves_of(domain, fact);
+    return deduction;
 }
 
 static const SsaValue *node_of(const Deduction *deduction, ValueId id) {
@@ -40,23 +48,16 @@ static void learn(Deduction *deduction, Relation fact) {
         known->difference = difference_meet(known->difference, fact.difference);
     else
         state->list[state->count++] = fact;
-    deduction->has_learnt = true;
+    deduction->news |= leaves_of(deduction->domain, &fact);
+    deduction->known |= deduction->news;
 }
 
-/* Says whether two values are the same but for a constant, and gives what `to` has more. A constant
- * is such a one as ZERO_VALUE. */
-static bool is_step_from(const Deduction *deduction, ValueId from, ValueId to, int32_t *step) {
-    ValueId bases[] = {from, to};
-    uint32_t offsets[2];
-    for (unsigned i = 0; i < 2; i++) {
-        const SsaValue *node = node_of(deduction, bases[i]);
-        offsets[i] = node->number;
-        bases[i] = node->operation == SSA_CONSTANT
-                       ? ZERO_VALUE
-                       : ssa_base(deduction->domain->ssa, bases[i], &offsets[i]);
-    }
-    *step = (int32_t)(offsets[1] - offsets[0]);
-    return bases[0] == bases[1] && !deduction->domain->variables[from].is_vague;
+/* Says whether two values are the same but for a constant, and gives what `to` has more. */
+static inline bool is_step_from(const Deduction *deduction, ValueId from, ValueId to,
+                                int32_t *step) {
+    const Variable *a = &deduction->domain->variables[from], *b = &deduction->domain->variables[to];
+    *step = (int32_t)(b->offset - a->offset);
+    return a->base == b->base && !a->is_vague;
 }
 
 static Numbers evaluate(Deduction *deduction, ValueId id, unsigned depth);
@@ -95,8 +96,10 @@ static Sides compare(Deduction *deduction, ValueId a, ValueId b, unsigned depth)
     if (is_step_from(deduction, b, a, &step))
         sides.difference = difference_meet(sides.difference, difference_of_step(sides.of_b, step));
     const Relations *state = deduction->state;
+    const Variable *variables = deduction->domain->variables;
+    uint32_t leaves = variables[a].leaves | variables[b].leaves;
     for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
-        if (fact->y || fact->is_unequal) {
+        if ((fact->y || fact->is_unequal) && leaves_of(deduction->domain, fact) == leaves) {
             apply_relation(deduction, &sides, fact, false);
             apply_relation(deduction, &sides, fact, true);
         }
@@ -149,8 +152,10 @@ static Numbers compute(Deduction *deduction, const SsaValue *node, unsigned dept
 
 static Numbers evaluate(Deduction *deduction, ValueId id, unsigned depth) {
     const SsaValue *node = node_of(deduction, id);
-    Numbers numbers = deduction->domain->variables[id].overall;
-    if (range_is_exact(numbers.range) || !budget_spend(deduction->domain->budget, STEP_COST))
+    const Variable *variable = &deduction->domain->variables[id];
+    Numbers numbers = variable->overall;
+    if (!(variable->leaves & deduction->known) || range_is_exact(numbers.range) ||
+        !budget_spend(deduction->domain->budget, STEP_COST))
         return numbers;
     const Relation *fact = find(deduction->state, id, ZERO_VALUE, false);
     if (fact)
@@ -164,6 +169,23 @@ static Numbers evaluate(Deduction *deduction, ValueId id, unsigned depth) {
 Numbers relations_evaluate(const Domain *domain, const Relations *state, ValueId id) {
     Deduction deduction = reading(domain, state);
     return evaluate(&deduction, id, MOST_DEPTH);
+}
+
+void domain_describe(const Domain *domain, ValueId id) {
+    static const Relations nothing;
+    Deduction deduction = reading(domain, &nothing);
+    const SsaValue *node = ssa_at(domain->ssa, id);
+    Variable *own = &domain->variables[id];
+    if (node->operation == SSA_CONSTANT) {
+        *own = (Variable){numbers_of(range_exactly(node->number)), .offset = node->number};
+        return;
+    }
+    own->base = ssa_base(domain->ssa, id, &own->offset);
+    own->leaves = is_computed(node) ? 0 : 1U << (id * 0x9e3779b9U >> 27);
+    for (unsigned i = 0; is_computed(node) && i < SSA_INPUTS; i++)
+        own->leaves |= domain->variables[node->inputs[i]].leaves;
+    if (is_computed(node))
+        own->overall = compute(&deduction, node, 0);
 }
 
 static void narrow(Deduction *deduction, ValueId id, Difference wanted, unsigned depth);
@@ -316,14 +338,16 @@ static void try_again(Deduction *deduction, Relation fact) {
 }
 
 bool relations_assume(const Domain *domain, Relations *state, ValueId id, bool is_set) {
-    Deduction deduction = {domain, state, false, false};
+    Deduction deduction = reading(domain, state);
     uint32_t count = state->count;
     narrow_to(&deduction, id, is_set ? range_between(1, UINT32_MAX) : range_exactly(0), MOST_DEPTH);
-    for (unsigned round = 0; round < MOST_ROUNDS && deduction.has_learnt; round++) {
-        deduction.has_learnt = false;
-        for (uint32_t i = 0; i < count && !deduction.is_impossible; i++)
-            if (relation_family(domain, &state->list[i]) == domain->variables[id].family)
-                try_again(&deduction, state->list[i]);
+    for (unsigned round = 0; round < MOST_ROUNDS && deduction.news; round++) {
+        uint32_t news = deduction.news;
+        deduction.news = 0;
+        for (const Relation *fact = state->list;
+             fact < state->list + count && !deduction.is_impossible; fact++)
+            if (leaves_of(domain, fact) & news)
+                try_again(&deduction, *fact);
         count = state->count;
     }
     return !deduction.is_impossible;
@@ -364,7 +388,7 @@ void relations_copy(const Domain *domain, Relations *state, const PhiCopy *copie
                     uint32_t reborn) {
     Relations next;
     next.count = 0;
-    Deduction before = reading(domain, state), after = {domain, &next, false, false};
+    Deduction before = reading(domain, state), after = reading(domain, &next);
     for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
         if (outlives(domain, fact->x, reborn) && outlives(domain, fact->y, reborn))
             next.list[next.count++] = *fact;

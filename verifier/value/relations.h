@@ -41,6 +41,9 @@ static inline size_t relations_size(const Relations *relations) {
 /* What holds of a value on every path. */
 typedef struct Variable {
     Numbers overall;
+    ValueId base; /* it is this plus `offset`; ZERO_VALUE for a constant */
+    uint32_t offset;
+    uint32_t leaves; /* a bit for each variable that it is made from, which several may share */
     ValueId family;  /* facts about values of different families have no bearing on each other */
     uint32_t birth;  /* grows with the place, in the order, of the last block that can change it */
     uint32_t needed; /* of a family: 1 + the last such place at which it is tested */
@@ -73,6 +76,9 @@ static inline bool is_computed(const SsaValue *node) {
 static inline ValueId relation_family(const Domain *domain, const Relation *fact) {
     return domain->variables[fact->x].family | domain->variables[fact->y].family;
 }
+
+/* Fills in a variable from those of its inputs. One with none keeps its `overall`. */
+void domain_describe(const Domain *domain, ValueId id);
 
 /* The numbers that a value can be. */
 Numbers relations_evaluate(const Domain *domain, const Relations *state, ValueId id);

@@ -36,7 +36,7 @@ ValueId without_first_lane(const Executor *executor, ValueId id) {
                : id;
 }
 
-/* A test is known by its text, which has the modifiers that its operands lack. */
+/* A test of scalars is known by its text, which has the modifiers that its operands lack. */
 ValueId repeatable_test(Executor *executor, uint32_t index, const Operands *operands,
                         uint32_t place) {
     const Code *code = &executor->function->code;
@@ -46,6 +46,9 @@ ValueId repeatable_test(Executor *executor, uint32_t index, const Operands *oper
     if (!class_at(code, index)->only_computes || operands->alu_operation ||
         !(writes_mask || (place == REGISTER_SCC && !(result->flags & OPERAND_WRITTEN))))
         return UNKNOWN_VALUE;
+    for (const Operand *operand = result; operand < result + operands->count; operand++)
+        if (operand->count && operand->value >= REGISTER_VECTOR)
+            return UNKNOWN_VALUE;
     if (!executor->texts)
         executor->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     char *text = code_text(code, index);

@@ -52,13 +52,28 @@ static bool sets_state(const InstructionClass *class) {
     return class->sets_windows || class->names_hardware_register;
 }
 
+/* Whether an instruction's one result is a vector of which nothing is known. If so, it is listed.
+ */
+static bool only_clobbers(const Code *code, uint32_t index, Operands *operands) {
+    if (!code->reader->shortcuts ||
+        encoding_opcodes[code->instructions[index].opcode].alu_operation)
+        return false;
+    code->reader->shortcuts->read_results(code, index, operands);
+    return operands->count == 1 && operands->list[0].count &&
+           operands->list[0].value >= REGISTER_VECTOR;
+}
+
 static void run_instruction(Builder *builder, uint32_t block, uint32_t index) {
     Values *values = builder->values;
     Executor *executor = &builder->executor;
     const Code *code = values->cfg->code;
     const InstructionClass *class = class_at(code, index);
     Operands read;
-    const Operands *operands = code->reader->read_operands(code, index, &read) ? &read : NULL;
+    const Operands *operands =
+        (executor->detail == DETAIL_PATHS && only_clobbers(code, index, &read)) ||
+                code->reader->read_operands(code, index, &read)
+            ? &read
+            : NULL;
     if (executor->detail == DETAIL_PATHS)
         record(builder, class->scalar ? operands : NULL);
     else if (executor->detail == DETAIL_ALL ||

@@ -90,7 +90,10 @@ static uint32_t carry(void *context, Arrival *arrival) {
         enter_function(board, walk->code);
     }
     budget_spend(confirmer->budget,
-                 4 * (uint64_t)(arrival->from ? flow_through(confirmer->flow, block->first, 0, block->end) : flow_through(confirmer->flow, confirmer->first_maker, confirmer->makers_end, block->end)));
+                 4 * (uint64_t)(arrival->from
+                                    ? flow_through(confirmer->flow, block->first, 0, block->end)
+                                    : flow_through(confirmer->flow, confirmer->first_maker,
+                                                   confirmer->makers_end, block->end)));
     for (unsigned i = 0; walk->conditions && i < walk->met->len; i++)
         g_array_append_val(confirmer->meetings, ((Meeting){walk->met->pdata[i], arrival}));
     g_ptr_array_set_size(walk->met, 0);
@@ -132,7 +135,8 @@ static bool makes_suspect(RegisterWalk *walk, uint32_t index) {
     Operands operands;
     if (!queues || !walk_operands(walk, index, &operands))
         return false;
-    for (const Operand *operand = operands.list; operand < operands.list + operands.count; operand++)
+    for (const Operand *operand = operands.list; operand < operands.list + operands.count;
+         operand++)
         if (operand->count && walk->suspects[operand->value] & queues &&
             (operand->flags & OPERAND_WRITTEN || queues & walk->code->isa->late_queues))
             return true;
@@ -176,8 +180,9 @@ static bool confirm(RegisterWalk *walk, Flow *flow, Detail detail) {
     mark_blocks(cfg, walk->suspected.menders, is_followed);
     want_predecessors(cfg, is_followed);
     want_predecessors(cfg, is_early);
-    g_autoptr(Conditions) conditions = conditions_new(
-        walk->facts->function, cfg, detail, detail == DETAIL_SCALARS ? is_early : is_followed, &budget);
+    g_autoptr(Conditions) conditions =
+        conditions_new(walk->facts->function, cfg, detail,
+                       detail == DETAIL_SCALARS ? is_early : is_followed, &budget);
     g_autoptr(Paths) paths = paths_new(conditions, is_followed);
     g_autoptr(GPtrArray) stages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
@@ -186,7 +191,8 @@ static bool confirm(RegisterWalk *walk, Flow *flow, Detail detail) {
     Events left = walk->facts->events;
     walk->conditions = detail == DETAIL_PATHS ? conditions : NULL;
     for (uint32_t id = 0; id < cfg->block_count && budget_lasts(&budget); id++)
-        if (is_followed[id] && find_makers(&confirmer, &cfg->blocks[id], &left) && paths_run(paths, id, SEED_STAGE, carry, &confirmer)) {
+        if (is_followed[id] && find_makers(&confirmer, &cfg->blocks[id], &left) &&
+            paths_run(paths, id, SEED_STAGE, carry, &confirmer)) {
             join_meetings(&confirmer, conditions);
             g_hash_table_remove_all(numbers);
             g_ptr_array_set_size(stages, 0);
@@ -225,11 +231,20 @@ static void restore_menders(Hazards *found, const Hazards *swept) {
             g_hash_table_iter_replace(&uses, mender);
 }
 
+/* No condition comes between the two, so the first pass would seldom be of use. */
+static gboolean is_within_block(gpointer consumer, gpointer value, gpointer cfg) {
+    const ScoreEntry *entry = &((const Hazard *)value)->entry;
+    return !entry->path && entry->producer != NO_INSTRUCTION &&
+           cfg_block_of(cfg, entry->producer) == cfg_block_of(cfg, GPOINTER_TO_UINT(consumer));
+}
+
 void confirm_hazards(RegisterWalk *walk, Flow *flow) {
     static const Detail details[] = {DETAIL_SCALARS, DETAIL_PATHS};
     g_autoptr(GPtrArray) met = walk->met = g_ptr_array_new();
     Hazards swept = walk->found;
-    for (unsigned i = 0; i < G_N_ELEMENTS(details) && walk->found.hazards; i++) {
+    unsigned first =
+        !!g_hash_table_find(swept.hazards, is_within_block, (gpointer)facts_cfg(walk->facts));
+    for (unsigned i = first; i < G_N_ELEMENTS(details) && walk->found.hazards; i++) {
         walk->suspected = walk->found;
         walk->found = (Hazards){0};
         if (!confirm(walk, flow, details[i])) {
@@ -237,7 +252,7 @@ void confirm_hazards(RegisterWalk *walk, Flow *flow) {
             walk->found = walk->suspected;
             break;
         }
-        if (i)
+        if (i > first)
             hazards_clear(&walk->suspected);
     }
     walk->suspected = (Hazards){0};

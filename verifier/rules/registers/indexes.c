@@ -228,7 +228,7 @@ static void note_reach(const Indexes *indexes, Index *index, const Scoreboard *b
     int32_t end = MIN(base + index->most[position > 0] + operand->count, end_of_file(operand));
     for (const ScoreEntry *entry = board->items; entry < board->items + board->count; entry++)
         if (!index->is_likely && entry->first >= operand->value + operand->count &&
-            entry->first < end && entry->producer != NO_INSTRUCTION &&
+            entry->first < end && entry->producer != NO_INSTRUCTION && !entry->is_mended &&
             (entry->is_result || operand->flags & OPERAND_WRITTEN)) {
             index->reached = *entry;
             index->is_likely = is_element(indexes, entry, base);

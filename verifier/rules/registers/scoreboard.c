@@ -178,18 +178,33 @@ void scoreboard_end(Scoreboard *board, unsigned queues, unsigned spared) {
 /* An operation, or else the counts of a wait. */
 typedef struct Event {
     const Isa *isa;
-    unsigned queues;
+    unsigned queue;
     const uint8_t *counts;
 } Event;
 
 static inline bool outlasts_operation(ScoreEntry *entry, const void *context) {
     const Event *event = context;
-    return !queue_ages(event->isa, event->queues, entry->queue, &entry->age) &&
-           !queue_ages(event->isa, event->queues, entry->finish_queue, &entry->finish_age);
+    return !(entry->queue == event->queue &&
+             entry->age >= queue_capacity(event->isa, event->queue)) &&
+           !(entry->finish_queue == event->queue &&
+             entry->finish_age >= queue_capacity(event->isa, event->queue));
 }
 
+/* A counter is seldom full, so the entries are first only aged. */
 void scoreboard_pass(Scoreboard *board, const Isa *isa, const InstructionClass *class) {
-    sift(board, outlasts_operation, &(Event){isa, .queues = class->queues});
+    FOR_EACH_BIT(queue, class->queues & board->queues) {
+        unsigned most = queue_capacity(isa, queue), is_full = 0;
+        if (!isa->queues[queue].ordered)
+            continue;
+        for (ScoreEntry *entry = board->items, *end = entry + board->count; entry < end; entry++) {
+            if (entry->queue == queue)
+                is_full |= ++entry->age >= most;
+            else if (entry->finish_queue == queue)
+                is_full |= ++entry->finish_age >= most;
+        }
+        if (is_full)
+            sift(board, outlasts_operation, &(Event){isa, .queue = queue});
+    }
 }
 
 inline bool entry_is_retired_by(const ScoreEntry *entry, const Isa *isa,
