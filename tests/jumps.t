@@ -110,6 +110,13 @@ kernel("and at each of forty", UNCHECKED, nest(40))
 twins("a thousand calls that may each be skipped", READ, "ADDRESS(.Lr) | "
   .. ("TEST | s_cbranch_scc1 1f | CALL | 1: | "):rep(1000) .. "{WAIT/} | USE | END | .Lr: | LOAD | RETURN")
 
+-- Each constant differs by path, and goes into a register that is later used for an address.
+twins("constants that lead to no jump do not part the paths", READ, (("."):rep(12):gsub("().", function(index)
+  return ("s_mov_b32 s%d, 0 | s_cbranch_scc1 1f | s_mov_b32 s%d, 1 | 1: | s_add_u32 s16, s16, s%d | ")
+    :format(index + 19, index + 19, index + 19)
+end)) .. "ADDRESS(.Lr) | CALL | s_getpc_b64 s[16:17] | s_add_u32 s16, s16, .Lfar+4 | s_setpc_b64 s[16:17] | "
+  .. ".Lr: | LOAD | RETURN" .. FAR)
+
 local ADVISED = "s_call_b64 s[14:15], 1f | %s s_call_b64 s[14:15], 1f | USE | END | 1: | WAIT | RETURN"
 kernel("a wait that no caller needs", "note:needless-wait", ADVISED:format "", "--advice")
 kernel("a wait that one caller needs", "", ADVISED:format "LOAD |", "--advice")

@@ -10,7 +10,7 @@
 #define MOST_NESTING 256           /* of parentheses in assembly, and of braces in PTX */
 #define MOST_SOURCE_MIB 256        /* of source for the assembler, with what it includes */
 #define MOST_GROWTH 32             /* copies of routines, for each instruction of a function */
-#define MOST_COPIES 2097152        /* and in all */
+#define MOST_COPIES 4194304        /* and in all */
 #define MOST_INCLUDES 256
 #define ASSEMBLER_SECONDS 20 /* and one more for each 10,000 lines that it is given */
 #define ASSEMBLER_MIB 1024

@@ -31,7 +31,7 @@ enum { IS_LEADER = 1, IS_COPIED = 2, IS_REFUTED = 4 };
 typedef struct Copier {
     Tracker tracker;
     Copies *copies; /* until the end, a `target` in them is the id of a Version */
-    ScalarSet *live;
+    Live *live;
     uint8_t *marks;
     GHashTable *known;
     GPtrArray *versions;
@@ -78,15 +78,21 @@ static Known essence(const Copier *copier, Known value) {
                : value;
 }
 
+static bool matters(const Live *live, unsigned number, const Known *value) {
+    return value->kind &&
+           set_has(value->kind == KNOWN_NUMBER ? &live->numbers : &live->addresses, number);
+}
+
 /* The version of an instruction for the registers as they are now. */
 static Version *version_at(Copier *copier, uint32_t index) {
     Held held[SCALAR_COUNT];
     unsigned count = 0;
     for (unsigned word = 0; word < SET_WORDS; word++)
-        for (uint64_t bits = copier->live[index].words[word]; bits; bits &= bits - 1) {
+        for (uint64_t bits = copier->live[index].addresses.words[word]; bits; bits &= bits - 1) {
             unsigned number = word * SET_BITS + __builtin_ctzll(bits);
-            if (copier->tracker.registers[number].kind)
-                held[count++] = (Held){number, essence(copier, copier->tracker.registers[number])};
+            const Known *value = &copier->tracker.registers[number];
+            if (matters(&copier->live[index], number, value))
+                held[count++] = (Held){number, essence(copier, *value)};
         }
     Version *version = g_malloc(sizeof *version + count * sizeof *held);
     *version = (Version){copier->versions->len, NO_INSTRUCTION, index, count};
@@ -99,8 +105,15 @@ static Version *version_at(Copier *copier, uint32_t index) {
     copier->room -= count;
     g_hash_table_add(copier->known, version);
     g_ptr_array_add(copier->versions, version);
-    g_sequence_insert_sorted(copier->waiting, version, compare_versions, NULL);
     return version;
+}
+
+/* The same, as the id of a version that is to be copied in its turn. */
+static uint32_t target_at(Copier *copier, uint32_t index) {
+    Version *version = version_at(copier, index);
+    if (version->record == NO_INSTRUCTION)
+        g_sequence_insert_sorted(copier->waiting, version, compare_versions, NULL);
+    return version->id;
 }
 
 static void begin_copy(Copier *copier, Version *version) {
@@ -143,14 +156,14 @@ static bool copy_branch(Copier *copier, uint32_t index) {
         give_effect(code->isa, record, EFFECT_JUMP);
         falls_through = false;
     }
-    record->target = version_at(copier, target)->id;
+    record->target = target_at(copier, target);
     return falls_through;
 }
 
 /* A return address serves once. To remember it would keep the callers' paths apart. */
-static void forget_return(Tracker *tracker, const Known *address) {
+static void forget_return(Tracker *tracker, uint32_t origin) {
     for (Known *value = tracker->registers; value < tracker->registers + SCALAR_COUNT; value++)
-        if (value->kind == KNOWN_RETURN && value->origin == address->origin)
+        if (value->origin == origin && value->kind == KNOWN_RETURN)
             *value = (Known){0};
 }
 
@@ -170,38 +183,49 @@ static bool copy_transfer(Copier *copier, uint32_t index, Version **next) {
     copier->has_routine |=
         is_call ? target < ELSEWHERE
                 : target == NO_INSTRUCTION && tracker->code->is_kernel && !copier->is_from_entry;
-    if (address.kind == KNOWN_RETURN || (is_call && target >= ELSEWHERE))
-        forget_return(tracker,
-                      address.kind == KNOWN_RETURN ? &address : &(Known){.origin = index + 1});
+    if (is_call && target >= ELSEWHERE)
+        forget_return(tracker, index + 1);
+    else if (address.kind == KNOWN_RETURN)
+        forget_return(tracker, address.origin);
     if (target >= ELSEWHERE)
         return is_call;
     give_effect(tracker->code->isa, record, EFFECT_INDIRECT);
-    Version *version = version_at(copier, target);
-    record->target = version->id;
-    *next = is_call || address.kind == KNOWN_RETURN ? version : NULL;
+    *next = is_call || address.kind == KNOWN_RETURN ? version_at(copier, target) : NULL;
+    record->target = *next ? (*next)->id : target_at(copier, target);
     return false;
 }
 
 /* A select whose result matters becomes a branch too, so that each result has its own path. */
-static void copy_computation(Copier *copier, uint32_t index) {
+static void copy_select(Copier *copier, uint32_t index, Instruction *record, unsigned result) {
     Tracker *tracker = &copier->tracker;
-    const Code *code = tracker->code;
-    Instruction *record = add_record(copier, index);
-    Known *scc = &tracker->registers[REGISTER_SCC];
-    Operands operands;
-    if (encoding_opcodes[record->opcode].alu_operation == ALU_SELECT && !scc->kind &&
-        code->reader->read_operands(code, index, &operands) && is_scalar(&operands.list[0]) &&
-        set_has(&copier->live[index + 1], operands.list[0].value)) {
-        Known *result = &tracker->registers[operands.list[0].value], before = *result;
-        *scc = (Known){KNOWN_NUMBER, .number = 1};
-        tracker_step(tracker, index);
-        give_effect(code->isa, record, EFFECT_BRANCH);
-        record->target = version_at(copier, index + 1)->id;
-        *result = before;
-        scc->number = 0;
+    Known *scc = &tracker->registers[REGISTER_SCC], before = tracker->registers[result], arms[2];
+    for (unsigned truth = 0; truth < 2; truth++) {
+        tracker->registers[result] = before;
+        *scc = (Known){KNOWN_NUMBER, .number = truth};
+        arms[truth] = tracker_step(tracker, index);
     }
-    if (class_at(code, index)->effect != EFFECT_WAIT)
-        tracker_step(tracker, index);
+    const Live *live = &copier->live[index + 1];
+    bool parts = matters(live, result, &arms[0]) || matters(live, result, &arms[1]);
+    if (parts) {
+        give_effect(tracker->code->isa, record, EFFECT_BRANCH);
+        record->target = target_at(copier, index + 1);
+    }
+    tracker->registers[result] = parts ? arms[0] : (Known){0};
+    *scc = (Known){0};
+}
+
+static void copy_computation(Copier *copier, uint32_t index) {
+    Instruction *record = add_record(copier, index);
+    const Code *code = copier->tracker.code;
+    Operands operands;
+    if (!copier->live[index].writes_scalar)
+        return;
+    if (encoding_opcodes[record->opcode].alu_operation == ALU_SELECT &&
+        !copier->tracker.registers[REGISTER_SCC].kind &&
+        code->reader->read_operands(code, index, &operands) && is_scalar(&operands.list[0]))
+        copy_select(copier, index, record, operands.list[0].value);
+    else
+        tracker_step(&copier->tracker, index);
 }
 
 static const Instruction *last_record(const Copier *copier) {
@@ -319,7 +343,7 @@ void copy_paths(Code *code, JumpReader *reader, uint32_t unsettled, Copies *copi
                            g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     g_array_set_size(copies->records, 0);
     g_array_set_size(copies->origins, 0);
-    g_autofree ScalarSet *live = find_live_scalars(code);
+    g_autofree Live *live = find_live_scalars(code);
     g_autofree uint8_t *marks = g_malloc0(code->count);
     g_autoptr(GHashTable) known = g_hash_table_new(hash_version, are_same);
     g_autoptr(GPtrArray) versions = g_ptr_array_new_with_free_func(g_free);

@@ -13,15 +13,17 @@ enum { MOST_ROUNDS = 16, MOST_INPUTS = 2 };
 typedef struct Roles {
     uint8_t result, result_count;
     uint8_t inputs[MOST_INPUTS], input_count;
+    bool writes_scalar;
 } Roles;
 
 static Roles roles_of(const Code *code, uint32_t index) {
     Roles roles = {0};
     Operands operands;
     if (!code->reader->read_operands(code, index, &operands))
-        return roles;
+        return (Roles){.writes_scalar = true};
     for (const Operand *operand = operands.list; operand < operands.list + operands.count;
          operand++) {
+        roles.writes_scalar |= is_scalar(operand) && operand->flags & OPERAND_WRITTEN;
         if (!is_scalar(operand) || operand->flags & OPERAND_IMPLICIT)
             continue;
         if (operand->flags & OPERAND_WRITTEN) {
@@ -53,33 +55,42 @@ static void step_back(ScalarSet *live, const Roles *roles, bool is_needed) {
         live->words[roles->inputs[i] / SET_BITS] |= UINT64_C(1) << roles->inputs[i] % SET_BITS;
 }
 
-/* `anywhere` stands for wherever a jump with no target may land: at a transfer, or after one or
- * after the end of a path. */
-static bool sweep_back(const Code *code, const Roles *roles, ScalarSet *live, ScalarSet *anywhere) {
+/* `anywhere` gathers what is live where a jump with no target may land: at another such jump, or
+ * where nothing falls through. */
+static bool sweep_back(const Code *code, const Roles *roles, Live *live, ScalarSet *anywhere) {
     bool has_changed = false;
     for (uint32_t index = code->count; index-- > 0;) {
         Effect effect = class_at(code, index)->effect;
         uint32_t target = code->instructions[index].target;
-        ScalarSet now = live[index + 1];
+        bool transfers = is_transfer(code, index), is_open = transfers && target == NO_INSTRUCTION;
+        Live now = live[index + 1];
         if (effect >= EFFECT_JUMP && effect <= EFFECT_END && effect != EFFECT_BRANCH) {
-            has_changed |= unite(anywhere, &now);
-            now = (ScalarSet){0};
+            has_changed |= unite(anywhere, &now.addresses);
+            now.numbers = (ScalarSet){0};
+            now.addresses = is_open ? *anywhere : now.numbers;
         }
-        if (effect >= EFFECT_JUMP && effect <= EFFECT_CALL)
-            unite(&now, target == NO_INSTRUCTION ? anywhere : &live[target]);
-        step_back(&now, &roles[index], is_transfer(code, index));
-        if (is_transfer(code, index))
-            has_changed |= unite(anywhere, &now);
-        has_changed |= unite(&live[index], &now);
+        if (effect >= EFFECT_JUMP && effect <= EFFECT_INDIRECT && target != NO_INSTRUCTION) {
+            unite(&now.numbers, &live[target].numbers);
+            unite(&now.addresses, &live[target].addresses);
+        }
+        step_back(&now.numbers, &roles[index], transfers);
+        step_back(&now.addresses, &roles[index], transfers);
+        if (is_open)
+            has_changed |= unite(anywhere, &now.addresses);
+        has_changed |= unite(&live[index].numbers, &now.numbers);
+        has_changed |= unite(&live[index].addresses, &now.addresses);
     }
     return has_changed;
 }
 
-ScalarSet *find_live_scalars(const Code *code) {
+Live *find_live_scalars(const Code *code) {
     g_autofree Roles *roles = g_new(Roles, code->count);
-    for (uint32_t index = 0; index < code->count; index++)
+    Live *live = g_new0(Live, code->count + 1);
+    for (uint32_t index = 0; index < code->count; index++) {
         roles[index] = roles_of(code, index);
-    ScalarSet *live = g_new0(ScalarSet, code->count + 1), anywhere = {0};
+        live[index].writes_scalar = roles[index].writes_scalar;
+    }
+    ScalarSet anywhere = {0};
     for (unsigned round = 0; round < MOST_ROUNDS && sweep_back(code, roles, live, &anywhere);)
         round++;
     return live;

@@ -36,9 +36,15 @@ static inline bool set_has(const ScalarSet *set, unsigned number) {
     return set->words[number / SET_BITS] >> number % SET_BITS & 1;
 }
 
-/* liveness.c. A new array: before each instruction and after the last, the registers that may
- * still decide where a jump goes. */
-ScalarSet *find_live_scalars(const Code *code);
+/* The registers that may still decide where a jump goes. A number counts only as far as the next
+ * jump with no target yet: past it, so many might that their numbers would part all paths. */
+typedef struct Live {
+    ScalarSet numbers, addresses; /* the second includes the first */
+    bool writes_scalar; /* the instruction may, be it live or not */
+} Live;
+
+/* liveness.c. A new array: before each instruction, and after the last. */
+Live *find_live_scalars(const Code *code);
 
 /* copies.c. `unsettled` is the first transfer that has no target yet. */
 void copy_paths(Code *code, JumpReader *reader, uint32_t unsettled, Copies *copies);
