@@ -11,15 +11,19 @@ local function new(code) return "global_load_b32 v6, v0, s[0:1] | " .. code .. "
 
 for _, case in ipairs {
   { "a constant index", READ, "s_set_gpr_idx_on {1/2}, gpr_idx(SRC0) | v_mov_b32 v3, v4" },
-  { "the named register is not the one that is read", READ, "s_set_gpr_idx_on {1/0}, gpr_idx(SRC0) | v_mov_b32 v3, v6" },
-  { "an index in a register", READ, "s_mov_b32 s4, {0/1} | s_add_u32 s4, s4, 1 | s_set_gpr_idx_on s4, 1 | v_mov_b32 v3, v4" },
+  { "the named register is not the one that is read", READ,
+    "s_set_gpr_idx_on {1/0}, gpr_idx(SRC0) | v_mov_b32 v3, v6" },
+  { "an index in a register", READ,
+    "s_mov_b32 s4, {0/1} | s_add_u32 s4, s4, 1 | s_set_gpr_idx_on s4, 1 | v_mov_b32 v3, v4" },
   { "the mode says which source", READ, "s_set_gpr_idx_on 2, gpr_idx({SRC0/SRC0,SRC1}) | v_add_u32 v3, v1, v4" },
   { "or the result", WRITE, "s_set_gpr_idx_on 2, gpr_idx({SRC2/DST}) | v_mov_b32 v4, 0" },
   { "the index changes", READ, "s_set_gpr_idx_on 1, gpr_idx(SRC0) | s_set_gpr_idx_idx {3/2} | v_mov_b32 v3, v4" },
-  { "the mode changes", READ, "s_set_gpr_idx_on 2, gpr_idx(DST) | s_set_gpr_idx_mode gpr_idx({SRC1/SRC0}) | v_mov_b32 v1, v4" },
+  { "the mode changes", READ,
+    "s_set_gpr_idx_on 2, gpr_idx(DST) | s_set_gpr_idx_mode gpr_idx({SRC1/SRC0}) | v_mov_b32 v1, v4" },
   { "m0 is written", READ, "s_set_gpr_idx_on 0, gpr_idx(DST) | s_mov_b32 m0, {0x1001/0x1002} | v_mov_b32 v1, v4" },
   { "indexing ends", READ, "s_set_gpr_idx_on 2, gpr_idx(SRC0) | {s_set_gpr_idx_off/} | v_mov_b32 v3, v4" },
-  { "it lasts across a branch", READ, "s_set_gpr_idx_on {1/2}, gpr_idx(SRC0) | s_cbranch_scc1 1f | s_nop 0 | 1: | v_mov_b32 v3, v4" },
+  { "it lasts across a branch", READ,
+    "s_set_gpr_idx_on {1/2}, gpr_idx(SRC0) | s_cbranch_scc1 1f | s_nop 0 | 1: | v_mov_b32 v3, v4" },
   { "an unknown index", LIKELY, "{s_waitcnt vmcnt(0)/} | s_set_gpr_idx_on s4, gpr_idx(SRC0) | v_mov_b32 v3, v4" },
   { "a bounded one", LIKELY, "s_and_b32 s4, s4, {1/3} | s_set_gpr_idx_on s4, gpr_idx(SRC0) | v_mov_b32 v3, v4" },
   { "no index leads downwards", LIKELY, "s_set_gpr_idx_on s4, gpr_idx(SRC0) | v_mov_b32 v3, v{7/5}" },
@@ -40,7 +44,8 @@ for _, case in ipairs {
   checking.twins("gfx1100", case[1], case[2], new(case[3]))
 end
 
-local BESIDE = checking.kernel("gfx1100", "k", new "s_mov_b32 m0, s4 | v_movrels_b32 v3, v4 | s_waitcnt vmcnt(0) | v_mov_b32 v9, v6")
+local BESIDE = checking.kernel("gfx1100", "k",
+  new "s_mov_b32 m0, s4 | v_movrels_b32 v3, v4 | s_waitcnt vmcnt(0) | v_mov_b32 v9, v6")
 checking.both("gfx1100", BESIDE, "", "a result that is read by name is taken to lie outside the array")
 checking.both("gfx1100", BESIDE, "note:early-register-read", "which is a note", "--advice")
 

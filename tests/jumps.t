@@ -52,7 +52,8 @@ twins("gfx12 extends the sign first", READ, "global_load_b32 v1, v0, s[0:1] | PC
 for _, jump in ipairs { "s_add_pc_i64 .Lfar-.Lpc | .Lpc:", "s_call_i64 s[14:15], .Lfar",
   "s_get_pc_i64 s[10:11] | .Lpc: | s_add_nc_u64 s[10:11], s[10:11], .Lfar-.Lpc | s_set_pc_i64 s[10:11]",
   "s_get_pc_i64 s[10:11] | s_add_nc_u64 s[10:11], s[10:11], .Lfar@rel64+4 | s_swap_pc_i64 s[14:15], s[10:11]" } do
-  twins("gfx1250: " .. jump:match "[^|]*$", READ, "global_load_b32 v1, v0, s[0:1] | " .. jump .. " | END" .. NEW_FAR, "gfx1250")
+  twins("gfx1250: " .. jump:match "[^|]*$", READ, "global_load_b32 v1, v0, s[0:1] | " .. jump .. " | END" .. NEW_FAR,
+    "gfx1250")
 end
 
 twins("a routine is not trusted to wait", READ, "LOAD | s_call_b64 s[14:15], 1f | USE | END | 1: | {WAIT/} | RETURN")
@@ -61,23 +62,28 @@ twins("each return goes to its own caller", READ, "ADDRESS(.Lr) | CALL | USE | L
   .. ".Lr: | s_nop 0 | RETURN")
 twins("a fault in a routine is reported once", READ,
   "ADDRESS(.Lr) | 1: | LOAD | TEST | s_cbranch_scc1 2f | CALL | END | 2: | CALL | END | .Lr: | {WAIT/} | USE | RETURN")
-twins("a routine calls another", READ, "LOAD | s_call_b64 s[14:15], 1f | USE | END | 1: | s_mov_b64 s[20:21], s[14:15] | "
+twins("a routine calls another", READ,
+  "LOAD | s_call_b64 s[14:15], 1f | USE | END | 1: | s_mov_b64 s[20:21], s[14:15] | "
   .. "s_call_b64 s[14:15], 2f | s_mov_b64 s[14:15], s[20:21] | RETURN | 2: | {WAIT/} | RETURN")
 twins("a call in a loop", READ, "ADDRESS(.Lr) | 1: | CALL | LOAD | TEST | s_cbranch_scc1 1b | END | "
   .. ".Lr: | {WAIT/} | USE | RETURN")
-twins("a routine that calls itself", READ, "s_call_b64 s[14:15], 1f | END | 1: | USE | TEST | s_cbranch_scc1 2f | LOAD | "
+twins("a routine that calls itself", READ,
+  "s_call_b64 s[14:15], 1f | END | 1: | USE | TEST | s_cbranch_scc1 2f | LOAD | "
   .. "{WAIT/} | s_call_b64 s[14:15], 1b | END | 2: | RETURN")
 twins("a cycle of jumps", READ, "ADDRESS(.La) | s_mov_b64 s[16:17], s[10:11] | ADDRESS(.Lb) | .La: | USE | LOAD | GO | "
   .. ".Lb: | {WAIT/} | s_setpc_b64 s[16:17]")
 twins("a routine that nothing calls is checked", READ,
   "s_call_b64 s[14:15], 1f | END | LOAD | {WAIT/} | USE | RETURN | 1: | RETURN")
+twins("a routine with a global label", READ, "LOAD | s_call_b64 s[14:15], inner | USE | END | .globl inner | "
+  .. ".hidden inner | inner: | {WAIT/} | RETURN")
 twins("a routine may end the program", READ, "LOAD | TEST | s_cbranch_scc1 2f | s_call_b64 s[14:15], 1f | END | "
   .. "2: | {WAIT/} | USE | END | 1: | s_nop 0")
 twins("a write-back stays outstanding across a routine", "error:writeback-not-awaited", "buffer_wbl2 sc1 | "
   .. "s_call_b64 s[14:15], 1f | global_atomic_add v0, v2, s[0:1] | END | 1: | {WAIT/} | RETURN", "gfx942")
 
 local CHOICE = "TEST | s_cbranch_scc1 1f | ADDRESS(.La) | s_branch 2f | 1: | ADDRESS(.Lb) | 2: | "
-twins("either of two routines", READ, CHOICE .. "LOAD | CALL | USE | END | .La: | {WAIT/} | RETURN | .Lb: | WAIT | RETURN")
+twins("either of two routines", READ, CHOICE
+  .. "LOAD | CALL | USE | END | .La: | {WAIT/} | RETURN | .Lb: | WAIT | RETURN")
 twins("either of two places", READ, "LOAD | " .. CHOICE .. "GO | .La: | {WAIT/} | USE | END | .Lb: | WAIT | USE | END")
 twins("two calls through one address go to one routine", READ, CHOICE .. "CALL | CALL | END | "
   .. ".La: | LOAD | RETURN | .Lb: | {/LOAD} | USE | RETURN")
@@ -91,7 +97,8 @@ end
 
 kernel("a distance from an argument", UNCHECKED, "LOAD | PC | s_add_u32 s10, s10, s4 | CARRY | GO | END")
 kernel("a jump into an instruction", UNCHECKED, "LOAD | PC | s_add_u32 s10, s10, 16 | CARRY | GO | LOAD | END")
-kernel("a return address that is lost", UNCHECKED, "s_call_b64 s[14:15], 1f | END | 1: | v_readlane_b32 s14, v2, 0 | RETURN")
+kernel("a return address that is lost", UNCHECKED,
+  "s_call_b64 s[14:15], 1f | END | 1: | v_readlane_b32 s14, v2, 0 | RETURN")
 kernel("an unknown call in a kernel that has a routine", UNCHECKED, "LOAD | CALL | USE | END | RETURN")
 kernel("an address that never stops changing", UNCHECKED,
   "PC | 1: | s_add_u32 s12, s12, 0 | s_mov_b32 s12, 0 | 2: | s_add_u32 s12, s12, 4 | TEST | s_cbranch_scc1 2b | "
@@ -122,7 +129,8 @@ kernel("a wait that no caller needs", "note:needless-wait", ADVISED:format "", "
 kernel("a wait that one caller needs", "", ADVISED:format "LOAD |", "--advice")
 
 do -- In a disassembly the distances are numbers, and every label looks like a function.
-  local code = expand(CHOICE:gsub("%.L", "label_") .. "LOAD | CALL | ADDRESS(label_far) | GO | label_a: | {WAIT/} | RETURN | "
+  local code = expand(CHOICE:gsub("%.L", "label_")
+    .. "LOAD | CALL | ADDRESS(label_far) | GO | label_a: | {WAIT/} | RETURN | "
     .. "label_b: | WAIT | RETURN | label_far: | USE | END")
   for pattern, expected in pairs { ["{(.-)/.-}"] = "", ["{.-/(.-)}"] = READ } do
     local source = checking.source("gfx90a", checking.kernel("gfx90a", "k", (code:gsub(pattern, "%1"))))
@@ -139,6 +147,8 @@ twins("nor does a load there reach the code below", READ, "s_cbranch_scc1 1f | "
 twins("nor a write-back", "error:writeback-not-awaited", "s_cbranch_scc1 1f | " .. TRAP
   .. "buffer_wbl2 sc1 | 1: | global_atomic_add v0, v2, s[0:1] | END", "gfx942")
 twins("but a branch may lead there", READ, "s_cbranch_scc1 1f | s_trap 2 | 1: | LOAD | {WAIT/} | USE | END")
-twins("and so may a jump that is not followed", READ, "s_cbranch_scc1 1f | GO | 1: | s_trap 2 | LOAD | {WAIT/} | USE | END")
-twins("a kernel that preloads its arguments starts after its trap", READ, "s_trap 2 | s_nop 0 | LOAD | {WAIT/} | USE | END")
+twins("and so may a jump that is not followed", READ,
+  "s_cbranch_scc1 1f | GO | 1: | s_trap 2 | LOAD | {WAIT/} | USE | END")
+twins("a kernel that preloads its arguments starts after its trap", READ,
+  "s_trap 2 | s_nop 0 | LOAD | {WAIT/} | USE | END")
 tap.done()

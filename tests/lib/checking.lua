@@ -50,7 +50,8 @@ end
 -- Two tests of a kernel. In {sound/weak} the twins differ: the first draws nothing, and the second `expected`.
 function checking.twins(target, name, expected, code, ...)
   checking.both(target, checking.kernel(target, "k", (code:gsub("{(.-)/.-}", "%1"))), "", name, ...)
-  checking.both(target, checking.kernel(target, "k", (code:gsub("{.-/(.-)}", "%1"))), expected, name .. ": weakened", ...)
+  checking.both(target, checking.kernel(target, "k", (code:gsub("{.-/(.-)}", "%1"))), expected, name .. ": weakened",
+    ...)
 end
 
 return checking

@@ -173,11 +173,15 @@ static uint32_t find_by_words(Labels *labels, uint32_t index, int16_t words) {
     return find_by_distance(labels, index, (words + 1) * (int64_t)WORD_BYTES);
 }
 
-static uint32_t find_target(Labels *labels, uint32_t index) {
-    Text operand = assembly_statement(labels->code, index);
+static Text target_operand(const Code *code, uint32_t index) {
+    Text operand = assembly_statement(code, index);
     text_take_name(&operand);
     const char *comma = memrchr(operand.at, ',', text_length(operand));
-    operand.at = comma ? comma + 1 : operand.at;
+    return (Text){comma ? comma + 1 : operand.at, operand.end};
+}
+
+static uint32_t find_target(Labels *labels, uint32_t index) {
+    Text operand = target_operand(labels->code, index);
     int64_t words;
     if (text_take_integer(&operand, &words))
         return text_is_empty(operand) ? find_by_words(labels, index, (int16_t)words)
@@ -216,12 +220,17 @@ static uint32_t locate(JumpReader *reader, const Known *address) {
     return is_outside ? ELSEWHERE : find_by_distance(labels, address->origin, bytes);
 }
 
+/* A distance that cannot be measured may still lead into the function. */
 static Known callee(JumpReader *reader, uint32_t index) {
-    uint32_t target = find_target((Labels *)reader, index);
-    return target == NO_INSTRUCTION || target == index
-               ? (Known){.kind = KNOWN_ELSEWHERE}
-               : (Known){KNOWN_ADDRESS, .origin = target, .literal = NO_INSTRUCTION,
-                         .since = index};
+    Labels *labels = (Labels *)reader;
+    uint32_t target = find_target(labels, index);
+    if (target != NO_INSTRUCTION && target != index)
+        return (Known){KNOWN_ADDRESS, .origin = target, .literal = NO_INSTRUCTION, .since = index};
+    Text operand = target_operand(labels->code, index);
+    int64_t words;
+    bool is_unmeasured =
+        text_take_integer(&operand, &words) && listed_address(labels->code, index) == UINT64_MAX;
+    return (Known){.kind = is_unmeasured ? KNOWN_NOTHING : KNOWN_ELSEWHERE};
 }
 
 /* A label may name a relocation, as in f@rel32@lo. With one, a function's start is a callee. */

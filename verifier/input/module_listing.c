@@ -54,18 +54,20 @@ static unsigned ways_of(const Code *code) {
     return ways;
 }
 
-/* A disassembly does not name the target of a computed jump. So a label is taken for one if it can
- * start neither a kernel nor a callee, and the code before it has a jump that may lead there.
- * `ways` is that of `last`, or 0. */
+/* A label is taken for the target of a computed jump or a local call if it can start neither a
+ * kernel nor a callee, and the code before it has a jump that may lead there. In a disassembly its
+ * address tells it from a kernel's; elsewhere it must end in a return. `ways` is that of `last`, or
+ * 0. */
 static bool is_jumped_to(const Listing *listing, const ListedFunction *last, unsigned *ways,
                          ListedFunction next, const Processor *processor) {
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(Instruction));
     ListedFunction start = {.first_statement = next.first_statement, .statement_count = 1};
     Code code = assembly_read_function(listing, &start, processor, records);
-    if (assembly_may_start_kernel(&code))
+    if (listing->is_disassembly && assembly_may_start_kernel(&code))
         return false;
     code = assembly_read_function(listing, &next, processor, records);
-    if (ways_of(&code) & KEEPS_CONVENTION)
+    if (ways_of(&code) & KEEPS_CONVENTION ||
+        !(listing->is_disassembly || leaves_function(&code, code.count - 1)))
         return false;
     if (!*ways) {
         code = assembly_read_function(listing, last, processor, records);
@@ -84,8 +86,7 @@ static void join_fallthroughs(Module *module) {
         ListedFunction *last = &functions[count - 1];
         if (functions[i].may_continue && module->processors[i] &&
             (falls_through(module->listing, last, module->processors[i]) ||
-             (module->listing->is_disassembly &&
-              is_jumped_to(module->listing, last, &ways, functions[i], module->processors[i])))) {
+             is_jumped_to(module->listing, last, &ways, functions[i], module->processors[i]))) {
             last->statement_count += functions[i].statement_count;
             last->label_count += functions[i].label_count;
             last->ends_with_file = functions[i].ends_with_file;

@@ -13,6 +13,7 @@ typedef struct Walker {
     GString *key;
     ImplementedVisitor *visit;
     void *context;
+    bool *is_visited; /* by origin, so that a routine is listed once */
 } Walker;
 
 static bool has_cache_operation(const Profile *profile, const Sequence *sequence) {
@@ -149,8 +150,10 @@ static void transfer(void *context, void *state, const Block *block, bool settle
     uint32_t stepped = block->first; /* `state` is what is outstanding before this instruction */
     for (uint32_t index = block->first; settled && index < block->end; index++) {
         const InstructionClass *class = class_at(code, index);
-        if (class->effect > EFFECT_BARRIER && class->effect != EFFECT_CALL)
+        if ((class->effect > EFFECT_BARRIER && class->effect != EFFECT_CALL) ||
+            walker->is_visited[code_origin(code, index)])
             continue;
+        walker->is_visited[code_origin(code, index)] = true;
         static const GPtrArray none;
         const GPtrArray *implemented = &none;
         if (class->memories || class->effect == EFFECT_CACHE) {
@@ -176,8 +179,9 @@ void visit_implemented(const Code *code, const Profile *profile, ImplementedVisi
     g_auto(Cfg) graph = cfg_build(code);
     g_autofree uint8_t *roles = roles_new(code);
     g_autoptr(GString) key = g_string_new(NULL);
+    g_autofree bool *is_visited = g_new0(bool, code_original_count(code));
     InFlight nothing = {0}, inherited = {0};
     in_flight_enter_function(&inherited, code->isa);
     solve(&graph, &analysis, code->is_kernel ? &nothing : &inherited, &inherited,
-          &(Walker){{code, NULL, roles, .profile = profile}, key, visit, context});
+          &(Walker){{code, NULL, roles, .profile = profile}, key, visit, context, is_visited});
 }

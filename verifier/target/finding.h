@@ -29,13 +29,13 @@ typedef struct Finding {
     char *file, *function, *instruction;
     const char *instruction_class; /* by name; not set for a probe */
     char *object;                  /* the file, and the way to the code inside it */
-    uint32_t record;               /* its index in the function's Code */
     uint32_t line;                 /* in text */
     bool is_line_made;             /* it counts in what check --compiler made, and not in `file` */
     bool has_address;
     uint64_t address;
     char *source_file;
     unsigned source_line;
+    uint32_t record; /* its index in the function's Code */
     const Processor *processor;
     const char *architecture; /* the target of a finding with no processor */
     const Mode *mode;

@@ -39,7 +39,7 @@ typedef struct Copier {
     int64_t room;
     uint32_t any_transfer;
     GArray *unknown; /* the records that the entry reaches, and that go to an unknown address */
-    bool is_from_entry, has_news, has_routine;
+    bool is_from_entry, has_news, has_routine, has_reopened;
 } Copier;
 
 void copies_clear(Copies *copies) {
@@ -177,6 +177,10 @@ static bool copy_transfer(Copier *copier, uint32_t index, Version **next) {
     uint32_t position = copier->copies->records->len;
     Instruction *record = add_record(copier, index);
     copier->has_news |= record->target != (target == ELSEWHERE ? NO_INSTRUCTION : target);
+    if (target == NO_INSTRUCTION && record->target != NO_INSTRUCTION) {
+        tracker->code->instructions[index].target = NO_INSTRUCTION;
+        copier->has_reopened = true;
+    }
     record->target = NO_INSTRUCTION;
     if (target == NO_INSTRUCTION && copier->is_from_entry)
         g_array_append_val(copier->unknown, position);
@@ -337,7 +341,10 @@ static void adopt_copies(const Copier *copier, Code *code) {
                 "a call or a return beside a local routine goes to an address that is not known");
 }
 
-void copy_paths(Code *code, JumpReader *reader, uint32_t unsettled, Copies *copies) {
+/* False if it is to be tried again: a computed jump lands in the middle of a long branch, whose
+ * address was therefore not remembered. */
+static bool try_copying(Code *code, JumpReader *reader, uint32_t unsettled, Copies *copies,
+                        bool is_last_try) {
     if (!copies->records)
         *copies = (Copies){g_array_new(FALSE, FALSE, sizeof(Instruction)),
                            g_array_new(FALSE, FALSE, sizeof(uint32_t))};
@@ -361,8 +368,17 @@ void copy_paths(Code *code, JumpReader *reader, uint32_t unsettled, Copies *copi
                      .unknown = unknown,
                      .is_from_entry = true};
     copy_all(&copier);
+    if (copier.has_reopened && !is_last_try)
+        return false;
     if (copier.room < 0)
         give_up(code, unsettled, PAST_COPIES);
     else if (copier.has_news || (copier.has_routine && unknown->len))
         adopt_copies(&copier, code);
+    return true;
+}
+
+void copy_paths(Code *code, JumpReader *reader, uint32_t unsettled, Copies *copies) {
+    enum { MOST_TRIES = 3 };
+    for (unsigned tries = 1; !try_copying(code, reader, unsettled, copies, tries == MOST_TRIES);)
+        tries++;
 }

@@ -40,7 +40,7 @@ static inline bool set_has(const ScalarSet *set, unsigned number) {
  * jump with no target yet: past it, so many might that their numbers would part all paths. */
 typedef struct Live {
     ScalarSet numbers, addresses; /* the second includes the first */
-    bool writes_scalar; /* the instruction may, be it live or not */
+    bool writes_scalar;           /* the instruction may, be it live or not */
 } Live;
 
 /* liveness.c. A new array: before each instruction, and after the last. */
