@@ -46,10 +46,12 @@ void facts_list_mended(const Facts *facts, Finding *finding, uint32_t *instructi
                        uint32_t count) {
     qsort(instructions, count, sizeof *instructions, compare_indices);
     finding->mended = g_new(Mended, count);
-    finding->mended_count = count;
+    g_autoptr(GHashTable) origins = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < count; i++) {
+        if (!g_hash_table_add(origins, GUINT_TO_POINTER(code_origin(facts->code, instructions[i]))))
+            continue;
         Place place = function_place(facts->function, instructions[i]);
-        finding->mended[i] = (Mended){place.line, place.address};
+        finding->mended[finding->mended_count++] = (Mended){place.line, place.address};
     }
 }
 
