@@ -49,6 +49,10 @@ local BESIDE = checking.kernel("gfx1100", "k",
 checking.both("gfx1100", BESIDE, "", "a result that is read by name is taken to lie outside the array")
 checking.both("gfx1100", BESIDE, "note:early-register-read", "which is a note", "--advice")
 
+checking.both("gfx1100", checking.kernel("gfx1100", "k",
+  new "s_mov_b32 m0, s4 | v_movrels_b32 v3, v4 | s_waitcnt vmcnt(0) | v_movrels_b32 v9, v2"), "",
+  "and so is one that a later index can reach")
+
 local IR = tap.write(tap.scratch("arrays.ll"), [[
 define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %i, i32 %j) {
   %id = call i32 @llvm.amdgcn.workitem.id.x()

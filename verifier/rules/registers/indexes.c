@@ -29,10 +29,13 @@ typedef struct Index {
 } Index;
 
 /* How the function uses a register. */
-enum { IS_NAMED = 1, IS_BASE = 2 };
+typedef struct Uses {
+    bool is_named;       /* as a source with no index */
+    uint32_t last_index; /* 1 + the last instruction whose index starts from it, or 0 */
+} Uses;
 
 struct Indexes {
-    uint8_t uses[REGISTER_COUNT + UINT8_MAX];
+    Uses uses[REGISTER_COUNT + UINT8_MAX];
     bool shares_registers; /* with a caller or a callee */
     Index list[];          /* by instruction */
 };
@@ -122,13 +125,14 @@ static Index index_of_mode(Bits bits, Range m0, const Operands *operands) {
     return index;
 }
 
-static void note_uses(Indexes *indexes, const Index *index, const Operands *operands) {
+static void note_uses(Indexes *indexes, uint32_t instruction, const Operands *operands) {
     for (unsigned i = 0; i < operands->count; i++) {
         const Operand *operand = &operands->list[i];
-        for (unsigned part = 0; part < operand->count; part++)
-            indexes->uses[operand->value + part] |= index->maybe >> i & 1           ? IS_BASE
-                                                    : operand->flags & OPERAND_READ ? IS_NAMED
-                                                                                    : 0;
+        if (operand->count && indexes->list[instruction].maybe >> i & 1)
+            indexes->uses[operand->value].last_index = instruction + 1;
+        else
+            for (unsigned part = 0; operand->flags & OPERAND_READ && part < operand->count; part++)
+                indexes->uses[operand->value + part].is_named = true;
     }
 }
 
@@ -148,7 +152,7 @@ static void transfer(void *context, void *state, const Block *block, bool settle
         else if (settled && !(bits->zeros & IS_ON) && class_at(code, site.index)->only_computes)
             *index = index_of_mode(*bits, range_in(finder, site, REGISTER_M0), &operands);
         if (settled)
-            note_uses(finder->indexes, index, &operands);
+            note_uses(finder->indexes, site.index, &operands);
         finder->indexes->shares_registers |= class_at(code, site.index)->effect == EFFECT_CALL;
         follow_state(finder, bits, site, &operands);
     }
@@ -212,14 +216,19 @@ void apply_index(const Facts *facts, uint32_t instruction, Operands *operands) {
 }
 
 /* Nothing in the code says where an array ends, and compilers leave loads outstanding above one.
- * But a result that nothing reads by name can only be meant for the nearest index below it. */
-static bool is_element(const Indexes *indexes, const ScoreEntry *entry, int32_t base) {
-    unsigned uses = 0;
-    for (int32_t number = MIN(base + 1, entry->first); number < entry->first + entry->count;
-         number++)
-        uses |= indexes->uses[number] &
-                ((number >= entry->first) * IS_NAMED | (number > base) * IS_BASE);
-    return !uses && entry->is_result && !indexes->shares_registers;
+ * But a result is meant for this index if nothing reads it by name, no other array starts nearer to
+ * it, and no later index can reach it. */
+static bool is_element(const Indexes *indexes, const ScoreEntry *entry, const Index *index,
+                       int32_t base) {
+    uint32_t instruction = index - indexes->list;
+    for (int32_t number = base < REGISTER_VECTOR ? 0 : REGISTER_VECTOR;
+         number < entry->first + entry->count; number++) {
+        const Uses *uses = &indexes->uses[number];
+        if ((number >= entry->first && uses->is_named) ||
+            uses->last_index > (number > base ? 0 : instruction + 1))
+            return false;
+    }
+    return entry->is_result && !indexes->shares_registers;
 }
 
 static void note_reach(const Indexes *indexes, Index *index, const Scoreboard *board,
@@ -231,7 +240,7 @@ static void note_reach(const Indexes *indexes, Index *index, const Scoreboard *b
             entry->first < end && entry->producer != NO_INSTRUCTION &&
             (entry->is_result || operand->flags & OPERAND_WRITTEN)) {
             index->reached = *entry;
-            index->is_likely = is_element(indexes, entry, base);
+            index->is_likely = is_element(indexes, entry, index, base);
             index->is_written = operand->flags & OPERAND_WRITTEN;
         }
 }
