@@ -30,7 +30,7 @@ local function wording_structs(loaded)
     local fields = {}
     for _, piece in ipairs(schema.WORDING_PIECES) do
       local row = barrier_model.wording(loaded, language.language, piece)
-      lists.append(fields, row and { piece, c.string(row.text) .. " " .. c.comment(row.source) } or {})
+      lists.append(fields, row and { c.identifier(piece), c.string(row.text) .. " " .. c.comment(row.source) } or {})
     end
     return c.struct(fields)
   end)
@@ -114,7 +114,7 @@ function barriers.source(built)
   return c.file("the tables of barriers and of their elimination", {
     '#include "target/barriers.h"\n',
     rows.counted_array("Barrier", "barriers", barrier_structs(loaded)),
-    c.array("static const Wording wordings", wording_structs(loaded)),
+    c.array("const Wording wordings", wording_structs(loaded)),
     c.array("static const BarrierForm barrier_forms", rows.structs(loaded["barrier-forms"], function(row)
       return rows.text_fields(row, { "needs", "text", "declarations" }, {
         "name", c.string(row.form), "language", rows.pointer(loaded, "languages", row.language),

@@ -24,6 +24,7 @@ local FEATURES = {
 local WORDING_PIECES = {
   "opening", "closing", "kernel", "function", "finish", "pointers", "value", "write", "read", "use", "condition",
   "branch", "join", "loop", "repeat", "fence", "tag", "release", "acquire",
+  "pass-opening", "pass-function", "pass-callee", "pass-call", "pass-launch", "pass-end", "pass-barrier",
 }
 
 local since = { "since", "word", optional = true, refers = "editions" }

@@ -12,6 +12,8 @@ local PLACEHOLDERS = {
   opening = "level processor feature", closing = "",
   kernel = "symbol attribute", ["function"] = "symbol attribute", finish = "",
   fence = "scope ordering tag", tag = "name", release = "", acquire = "",
+  ["pass-opening"] = "", ["pass-function"] = "symbol arguments setup body", ["pass-callee"] = "symbol body",
+  ["pass-call"] = "symbol", ["pass-launch"] = "", ["pass-end"] = "", ["pass-barrier"] = "symbol",
 }
 
 ---@param loaded Tables
@@ -161,7 +163,8 @@ local function check_wordings(loaded, problems)
   end
   for _, form in ipairs(loaded["barrier-forms"]) do
     local lacked = lists.filter(schema.WORDING_PIECES, function(piece)
-      return piece ~= "opening" and piece ~= "closing" and not barriers.wording(loaded, form.language, piece)
+      local is_optional = piece == "opening" or piece == "closing" or piece:find "^pass" and form.language ~= "mlir"
+      return not is_optional and not barriers.wording(loaded, form.language, piece)
     end)
     if lacked[1] then
       problems:add(form.place, "barrier-wordings.csv gives %s no %s", form.language, table.concat(lacked, ", "))

@@ -5,7 +5,7 @@
 
 #include "api/survey.h"
 #include "input/container/walk.h"
-#include "report/explain.h"
+#include "report/answers.h"
 #include "report/writers.h"
 
 #include <stdlib.h>

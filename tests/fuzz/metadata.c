@@ -1,5 +1,5 @@
 /* The YAML of an .amdgpu_metadata block. */
-#include "input/yaml_metadata.h"
+#include "input/module_form.h"
 
 #include <stdlib.h>
 

@@ -1,24 +1,9 @@
 #include "api/accounts.h"
 
-struct Accounts {
+typedef struct Accounts {
     const GPtrArray *targets;
-    GArray *outcomes;
     GHashTable *provided; /* keys of Input.provides, and the stems of the files that hold code */
-};
-
-static void outcome_clear(gpointer data) {
-    Outcome *outcome = data;
-    input_unref(outcome->input);
-    g_free(outcome->reason);
-}
-
-Accounts *accounts_new(const GPtrArray *targets) {
-    Accounts *accounts = g_new(Accounts, 1);
-    *accounts = (Accounts){targets, g_array_new(FALSE, FALSE, sizeof(Outcome)),
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    g_array_set_clear_func(accounts->outcomes, outcome_clear);
-    return accounts;
-}
+} Accounts;
 
 static Platform platform_of(const Processor *processor) {
     const Dialect *dialect = dialect_of(processor);
@@ -40,9 +25,8 @@ static char *key_of_file(const Input *input, Platform platform) {
     return g_strdup_printf("file %d:%s", platform, input->member);
 }
 
-void accounts_add(Accounts *accounts, Outcome outcome) {
+static void note_provided(Accounts *accounts, Outcome outcome) {
     const char *key = outcome.input->provides;
-    g_array_append_val(accounts->outcomes, outcome);
     if (outcome.fate == FATE_NO_GPU_CODE || outcome.fate == FATE_UNREAD)
         return;
     if (key) {
@@ -75,8 +59,8 @@ static bool may_be_for(const Input *input, const Processor *processor) {
 }
 
 static bool may_be_selected(const Accounts *accounts, const Input *input) {
-    for (unsigned i = 0; i < accounts->targets->len; i++)
-        if (may_be_for(input, accounts->targets->pdata[i]))
+    FOR_EACH(const Processor, target, accounts->targets)
+        if (may_be_for(input, target))
             return true;
     return !accounts->targets->len;
 }
@@ -125,19 +109,23 @@ static void refuse_idle_operand(const Outcome *best, Report *report) {
                            best->processor ? best->processor->name : "");
 }
 
-void accounts_close(Accounts *accounts, Report *report) {
+void accounts_close(GArray *outcomes, const GPtrArray *targets, Report *report) {
+    g_autoptr(GHashTable) provided = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Accounts accounts = {targets, provided};
     g_autoptr(GHashTable) by_file = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) by_operand = g_hash_table_new(NULL, NULL);
-    FOR_EACH(Outcome, outcome, accounts->outcomes) {
+    FOR_EACH(const Outcome, outcome, outcomes)
+        note_provided(&accounts, *outcome);
+    FOR_EACH(Outcome, outcome, outcomes) {
         if (outcome->fate == FATE_UNREAD)
-            settle_unread(accounts, outcome, report);
+            settle_unread(&accounts, outcome, report);
         keep_last_fate(by_file, outcome->input->member, outcome);
         keep_last_fate(by_operand, outcome->input->operand, outcome);
         if (outcome->fate != FATE_NO_GPU_CODE ||
             strcmp(outcome->input->member, outcome->input->file) != 0)
             report_add_input(report, outcome->input->file);
     }
-    FOR_EACH(const Outcome, outcome, accounts->outcomes) {
+    FOR_EACH(const Outcome, outcome, outcomes) {
         const Input *input = outcome->input;
         const Outcome *operand = g_hash_table_lookup(by_operand, input->operand);
         if (outcome->fate > FATE_UNSELECTED)
@@ -149,11 +137,13 @@ void accounts_close(Accounts *accounts, Report *report) {
             report_add_passed_over(report, input->member, outcome->reason);
     }
     /* Where all was refused, that says enough. Code with no operand was compiled for its target. */
-    FOR_EACH(const Processor, target, accounts->targets)
+    FOR_EACH(const Processor, target, targets)
         if (report->summary.code_objects && !g_hash_table_contains(by_operand, NULL) &&
             !g_ptr_array_find(report->targets, target->name, NULL))
             report_add_refusal(report, "--target %s: no input has code for it", target->name);
-    g_array_unref(accounts->outcomes);
-    g_hash_table_unref(accounts->provided);
-    g_free(accounts);
+    FOR_EACH(Outcome, outcome, outcomes) {
+        input_unref(outcome->input);
+        g_free(outcome->reason);
+    }
+    g_array_unref(outcomes);
 }

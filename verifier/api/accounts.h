@@ -26,15 +26,8 @@ typedef struct Outcome {
     const Processor *processor; /* where it is known */
 } Outcome;
 
-typedef struct Accounts Accounts;
-
-/* `targets` are those that the user named, and may be none. */
-Accounts *accounts_new(const GPtrArray *targets);
-
-/* Takes what the outcome holds. */
-void accounts_add(Accounts *accounts, Outcome outcome);
-
-/* Reports what was not read and what was passed over, and frees the accounts. */
-void accounts_close(Accounts *accounts, Report *report);
+/* Reports what was not read and what was passed over, and frees the array of Outcome. `targets` are
+ * those that the user named, and may be none. */
+void accounts_close(GArray *outcomes, const GPtrArray *targets, Report *report);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct Run {
     const Survey *survey;
     Report *report;
     Pipeline *pipeline;
-    Accounts *accounts;
+    GArray *outcomes;
 } Run;
 
 typedef struct Job {
@@ -173,8 +173,7 @@ static void finish(gpointer data, gpointer context) {
     summary->code_objects += job->counts.code_objects;
     summary->functions += job->counts.functions;
     summary->instructions += job->counts.instructions;
-    for (unsigned i = 0; i < job->outcomes->len; i++)
-        accounts_add(run->accounts, g_array_index(job->outcomes, Outcome, i));
+    g_array_append_vals(run->outcomes, job->outcomes->data, job->outcomes->len);
     if (run->survey->take_text)
         run->survey->take_text(job->text, run->survey->context);
     else
@@ -221,14 +220,14 @@ static void add_input(Input *input, void *context) {
 }
 
 void survey_run(const Survey *survey, const char *const *paths, size_t count, Report *report) {
-    Run run = {survey, report, NULL, accounts_new(survey->settings.targets)};
+    Run run = {survey, report, NULL, g_array_new(FALSE, FALSE, sizeof(Outcome))};
     run.pipeline = pipeline_new(survey->jobs, survey->jobs * JOBS_PER_THREAD, work, finish, &run);
     if (survey->made)
         add_input(survey->made, &run);
     input_walk(paths, count, add_input, &run);
     pipeline_end(run.pipeline);
     progress_clear();
-    accounts_close(run.accounts, report);
+    accounts_close(run.outcomes, survey->settings.targets, report);
 }
 
 GPtrArray *inspect_function(const Function *function, const Checks *checks) {

@@ -2,10 +2,10 @@
 #include "api/survey.h"
 #include "cli/options.h"
 #include "cli/reporting.h"
-#include "conform/compile.h"
+#include "conform/conform.h"
 #include "match/intent.h"
+#include "report/answers.h"
 #include "report/dump.h"
-#include "report/explain.h"
 #include "report/json.h"
 #include "report/writers.h"
 
@@ -121,8 +121,8 @@ static void check_sources(const Options *options, Report *report) {
     if (!compiler)
         refuse("%s", problem);
     compilation.compiler = compiler;
-    for (unsigned i = 0; i < options->targets->len; i++) {
-        compilation.processor = options->targets->pdata[i];
+    FOR_EACH(const Processor, target, options->targets) {
+        compilation.processor = target;
         compilation.mode =
             options->mode ? mode_named(compilation.processor->family, options->mode) : NULL;
         bool has_it = compiler_has(compiler, compilation.processor);
@@ -152,7 +152,7 @@ static int run_check(const Options *options, FILE *out) {
     if (options->compilers->len > 1)
         refuse("check takes one --compiler");
     unsigned with_ir = options->ir || options->compiler ? RUNS_AMDGPU_IR | RUNS_VIRTUAL_IR : 0;
-    g_autoptr(Report) report =
+    Report *report =
         reporting_start(options, options->edition, RUNS_AMDGPU | RUNS_VIRTUAL | with_ir);
     (options->compiler ? check_sources : check_files)(options, report);
     return reporting_finish(options, report, out);

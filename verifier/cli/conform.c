@@ -43,7 +43,7 @@ static void test_compiler(const Options *options, const char *command,
 static int run_compilers(const Options *options, FILE *out) {
     /* A crashing LLVM tool would spend longer on its stack trace than on the probe. */
     g_setenv("LLVM_DISABLE_SYMBOLIZATION", "1", FALSE);
-    g_autoptr(Report) report = reporting_start(options, options->edition, RUNS_CONFORM);
+    Report *report = reporting_start(options, options->edition, RUNS_CONFORM);
     g_autofree ConformSettings *runs = g_new(ConformSettings, options->compilers->len);
     /* A mistake in the last command shows before the first compiler has had its minutes. */
     for (unsigned i = 0; i < options->compilers->len; i++)
@@ -66,7 +66,7 @@ static int run_folder(const Options *options, FILE *out) {
     for (unsigned i = 0; i < files->len; i++)
         if (target_is_chosen(options, &((const FolderFile *)files->pdata[i])->target))
             g_ptr_array_add(chosen, files->pdata[i]);
-    g_autoptr(Report) report = reporting_start(options, edition, RUNS_CONFORM);
+    Report *report = reporting_start(options, edition, RUNS_CONFORM);
     ConformSettings settings = settings_of(options);
     report_add_candidate(report, options->folder, "", options->folder);
     conform_folder(&settings, chosen, report);

@@ -24,8 +24,8 @@ static Changes *diff_editions(const Options *options) {
                               require_edition(options->operands[1])};
     if (options->edition != newest_edition())
         refuse("--edition goes with two targets, not with two editions");
-    for (unsigned i = 0; i < options->targets->len; i++)
-        require_amdgpu(options->targets->pdata[i]);
+    FOR_EACH(const Processor, target, options->targets)
+        require_amdgpu(target);
     Changes *changes = changes_new(pair[0]->name, pair[1]->name);
     const Processor *without_mode = NULL;
     bool has_mode = false, is_narrowed = options->targets->len && !options->all_targets;

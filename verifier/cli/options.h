@@ -57,4 +57,8 @@ unsigned require_choice(const char *what, const char *given, NameList names);
 extern const Command check_command, conform_command, diff_command, explain_command, probes_command,
     show_command;
 
+/* Prints nothing and gives false when the first operand names no space, and may be meant as a
+ * processor. Exits on any other mistake. */
+bool show_spaces(const Options *options, FILE *out);
+
 #endif

@@ -5,6 +5,7 @@
 #include "input/container/input.h"
 
 #include <errno.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -52,6 +53,7 @@ void output_open(Output *output, const char *path, char *const *inputs) {
     struct stat status;
     outputs_opened++;
     *output = (Output){.stream = stdout, .name = path ? path : "standard output"};
+    __fsetlocking(stdout, FSETLOCKING_BYCALLER); /* one thread writes, and JSON in tiny pieces */
     if (!path)
         return;
     bool exists = !stat(path, &status);
@@ -72,6 +74,7 @@ void output_open(Output *output, const char *path, char *const *inputs) {
     }
     if (!output->stream)
         refuse("%s: cannot be written: %s", path, g_strerror(errno));
+    __fsetlocking(output->stream, FSETLOCKING_BYCALLER);
 }
 
 void output_close(Output *output) {

@@ -61,7 +61,9 @@ Report *reporting_start(const Options *options, const Edition *edition, unsigned
     output_spare(options->output, options->ir);
     output_spare(options->output, options->baseline);
     output_spare(options->output, options->new_baseline);
-    Report *report = report_new(options->format, edition);
+    static Report
+        *report; /* never freed, since that would add a tenth to a run with many findings */
+    report = report_new(options->format, edition);
     report->hides_notes = !options->advice;
     report->tolerates_warnings = options->tolerates_warnings;
     report->selection = rules_chosen(options, places);
@@ -105,8 +107,8 @@ static void write_baseline(const char *path, Report *report, BaselineScope scope
 }
 
 void reporting_spare_inputs(const Options *options, const Report *report) {
-    for (unsigned i = 0; i < report->inputs->len; i++)
-        output_spare(options->output, report->inputs->pdata[i]);
+    FOR_EACH(const char, input, report->inputs)
+        output_spare(options->output, input);
 }
 
 static void refuse_if_no_rule_ran(Report *report) {
@@ -127,6 +129,5 @@ int reporting_finish(const Options *options, Report *report, FILE *out) {
     if (report->baseline)
         baseline_apply(report, scope);
     report_write(report, out);
-    g_clear_pointer(&report->baseline, baseline_free);
     return report_exit_status(report);
 }

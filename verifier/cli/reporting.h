@@ -16,7 +16,7 @@
     "                    let the baseline list and accept what could not be checked too\n"
 
 /* Reads the baseline first, and exits on a mistake, so that no long run is wasted.
- * `places` are those in which the command runs rules. */
+ * `places` are those in which the command runs rules. The report lasts as long as the process. */
 Report *reporting_start(const Options *options, const Edition *edition, unsigned places);
 
 /* Exits if -o names a file that the run found GPU code in. */

@@ -24,8 +24,8 @@ static const char *why_not_offered(const RuleSelection *selection, RuleId rule) 
 
 static void keep_only(RuleSelection *selection, const GPtrArray *names) {
     bool is_kept[RULE_COUNT] = {0};
-    for (unsigned i = 0; i < names->len; i++) {
-        RuleId rule = mark_rules(names->pdata[i], is_kept);
+    FOR_EACH(const char, name, names) {
+        RuleId rule = mark_rules(name, is_kept);
         if (rule == RULE_COUNT)
             continue;
         if (!selection_offers(selection, rule, ~0U))
@@ -40,8 +40,8 @@ RuleSelection rules_chosen(const Options *options, unsigned places) {
     RuleSelection selection = {.places = places,
                                .lacks_notes = !options->advice && !(places & RUNS_CONFORM)};
     keep_only(&selection, options->only);
-    for (unsigned i = 0; i < options->skip->len; i++) {
-        RuleId rule = mark_rules(options->skip->pdata[i], selection.is_off);
+    FOR_EACH(const char, name, options->skip) {
+        RuleId rule = mark_rules(name, selection.is_off);
         if (rule < RULE_COUNT && rules[rule].severity == SEVERITY_UNCHECKED)
             refuse("--skip: %s says what could not be checked, so it stays on; a baseline can "
                    "accept it with --accept-unchecked",

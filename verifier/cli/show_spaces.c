@@ -1,4 +1,5 @@
-#include "cli/show.h"
+/* The part of `fenceline show` for address spaces. */
+#include "cli/options.h"
 
 #include "report/answers.h"
 #include "target/dialect.h"

@@ -1,4 +1,4 @@
-#include "conform/attempt.h"
+#include "conform/batch.h"
 
 #include "conform/suite.h"
 #include "input/assembly.h"

@@ -1,6 +1,5 @@
 #include "conform/batch.h"
 
-#include "conform/attempt.h"
 #include "conform/suite.h"
 #include "input/listing.h"
 

@@ -1,6 +1,7 @@
-#include "conform/compile.h"
+#include "conform/conform.h"
 
 #include "base/printable.h"
+#include "conform/source.h"
 #include "conform/suite.h"
 
 /* The products of compiler-steps.csv. */
@@ -27,15 +28,11 @@ Program *program_read_file(const char *path, char **problem) {
     return bytes ? program_read(path, bytes, false, problem) : NULL;
 }
 
-static const Language *ir_language(void) {
-    return language_named("llvm-ir");
-}
-
 /* Of two languages with one extension, the one that is named after it. */
 static const Language *language_of(const char *path) {
     const char *dot = strrchr(path, '.');
     if (!dot || !g_ascii_strcasecmp(dot, ".bc") || !g_ascii_strcasecmp(dot, ".llir"))
-        return dot ? ir_language() : NULL;
+        return dot ? language_named(LLVM_IR) : NULL;
     const Language *found = language_named(g_ascii_strcasecmp(dot, ".cpp") ? dot + 1 : "c++");
     for (unsigned i = 0; !found && i < languages_count; i++)
         found = g_ascii_strcasecmp(languages[i].extension, dot + 1) ? NULL : &languages[i];
@@ -83,7 +80,7 @@ static GStrv back_end_flags(char *const *flags) {
 static GBytes *get_ir(const Compilation *compilation, const Language *language, const char *path,
                       char **problem) {
     g_autoptr(GBytes) bytes = read_bytes(path, problem);
-    if (!bytes || language == ir_language())
+    if (!bytes || language == language_named(LLVM_IR))
         return g_steal_pointer(&bytes);
     return run(compilation, language, PRODUCT_PROGRAM_IR, path, compilation->flags, NULL, problem);
 }
@@ -98,15 +95,15 @@ Program *compile_program(const Compilation *compilation, const char *path, GByte
     if (!program)
         return NULL;
     g_auto(GStrv) kept = back_end_flags(compilation->flags);
-    char *const *flags = language == ir_language() ? compilation->flags : kept;
-    *assembly = run(compilation, ir_language(), PRODUCT_PROGRAM_ASSEMBLY, path, flags,
+    char *const *flags = language == language_named(LLVM_IR) ? compilation->flags : kept;
+    *assembly = run(compilation, language_named(LLVM_IR), PRODUCT_PROGRAM_ASSEMBLY, path, flags,
                     program->tagged, problem);
     if (*assembly)
         return g_steal_pointer(&program);
     /* An older compiler cannot read what our LLVM prints, so it gets the IR as it was. */
     g_autoptr(GString) untagged =
         g_string_new_len(g_bytes_get_data(ir, NULL), (gssize)g_bytes_get_size(ir));
-    *assembly =
-        run(compilation, ir_language(), PRODUCT_PROGRAM_ASSEMBLY, path, flags, untagged, problem);
+    *assembly = run(compilation, language_named(LLVM_IR), PRODUCT_PROGRAM_ASSEMBLY, path, flags,
+                    untagged, problem);
     return *assembly ? program_read(path, ir, false, problem) : NULL;
 }

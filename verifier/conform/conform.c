@@ -70,8 +70,8 @@ static void report_outcome(Run *run, const Batch *batch, ProbeOutcome *outcome) 
     run->done++;
     summary->functions += outcome->is_judged;
     summary->instructions += outcome->instructions;
-    for (unsigned i = 0; outcome->findings && i < outcome->findings->len; i++)
-        place_finding(run, batch, outcome, outcome->findings->pdata[i]);
+    FOR_EACH(Finding, finding, outcome->findings)
+        place_finding(run, batch, outcome, finding);
     if (outcome->unsupported)
         report_add_unsupported(run->report, target_name(target), outcome->symbol,
                                outcome->unsupported);
@@ -166,8 +166,8 @@ void conform_run(const ConformSettings *settings, Report *report) {
 
 void conform_folder(const ConformSettings *settings, const GPtrArray *files, Report *report) {
     Run run = {.settings = settings, .report = report};
-    for (unsigned i = 0; i < files->len; i++)
-        run.total += ((const FolderFile *)files->pdata[i])->probes->len;
+    FOR_EACH(const FolderFile, file, files)
+        run.total += file->probes->len;
     Pipeline *pipeline =
         pipeline_new(settings->jobs, settings->jobs * BATCHES_PER_JOB, work, finish, &run);
     FOR_EACH(const FolderFile, file, files) {

@@ -1,5 +1,5 @@
 #include "base/printable.h"
-#include "conform/attempt.h"
+#include "conform/batch.h"
 #include "conform/folder.h"
 #include "conform/suite.h"
 #include "input/module.h"

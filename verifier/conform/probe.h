@@ -47,6 +47,10 @@ typedef struct Probe {
 /* `pattern` is a shell pattern for its symbol, or NULL for all. */
 bool probe_matches(const Target *target, const Probe *probe, const char *pattern);
 
+static inline void probes_add(GArray *probes, Probe probe) {
+    g_array_append_val(probes, probe);
+}
+
 /* An array of Probe: those that match. */
 GArray *probes_of(const Target *target, const char *pattern);
 

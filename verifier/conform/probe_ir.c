@@ -88,11 +88,11 @@ static void append_attributes(GString *ir, const Target *target, unsigned level)
         g_string_append_printf(ir, "\"target-features\"=\"%s\" ", target->mode->feature);
 }
 
-static void append_probe(GString *ir, const Target *target, const Probe *probe) {
+static void append_probe(GString *ir, const Target *target, const Probe *probe,
+                         const char *symbol) {
     const Cell *cell = probe->cell;
     const char *marker = target->profile->isa->marker;
     g_autofree char *pointer = g_strdup_printf("i32 addrspace(%u)*", spaces[cell->space].number);
-    g_autofree char *symbol = probe_symbol(target, probe);
     g_autoptr(GString) uses = g_string_new(NULL);
 
     g_string_append_printf(ir, "define %svoid @%s", probe->is_kernel ? "amdgpu_kernel " : "",
@@ -136,10 +136,9 @@ GString *probes_as_ir(const Target *target, const Probe *probes, size_t count) {
         g_string_append(ir, "{\n  ret void\n}\n");
     }
     bool any_loaded = false;
-    for (size_t i = 0; i < count; i++) {
-        append_probe(ir, target, &probes[i]);
+    append_probes(ir, target, probes, count, append_probe);
+    for (size_t i = 0; i < count; i++)
         any_loaded |= probes[i].is_loaded;
-    }
     for (unsigned i = 0; any_loaded && i < probe_loads_count; i++)
         if (target->profile->probe_loads >> i & 1 && probe_loads[i].declaration)
             g_string_append_printf(ir, "%s\n", probe_loads[i].declaration);

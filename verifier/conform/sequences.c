@@ -19,33 +19,26 @@ static void append_name(const Target *target, const Probe *probe, GString *text)
     g_string_append_c(text, (char)('0' + probe->level));
 }
 
-static void add_shape(GArray *probes, Probe probe, bool is_loaded, bool is_kernel) {
-    probe.product = PRODUCT_ASSEMBLY;
-    probe.is_loaded = is_loaded;
-    probe.is_kernel = is_kernel;
-    g_array_append_val(probes, probe);
-}
-
 static void list_ir(const Target *target, GArray *probes) {
     for (const Cell *cell = cells; cell < cells + cells_count; cell++)
         for (unsigned i = 0; sequence_of(target->profile, cell) && i < G_N_ELEMENTS(LEVELS); i++)
             for (unsigned shape = 0; shape < 4; shape++)
-                add_shape(probes, (Probe){.cell = cell, .level = LEVELS[i]}, shape & 2,
-                          !(shape & 1));
+                probes_add(probes,
+                           (Probe){cell, .product = PRODUCT_ASSEMBLY, .is_loaded = shape & 2,
+                                   .is_kernel = !(shape & 1), .level = LEVELS[i]});
 }
 
 /* These test the front end, so they leave kernels to the IR. They are optimised, since at level 0
  * the variables live on the stack, whose accesses can look like the operation. */
 static void list_source(const Target *target, GArray *probes) {
     for (const SourceCell *source = source_cells; source < source_cells + source_cells_count;
-         source++) {
-        Probe probe = {.cell = &cells[source->cell], .subject = source, .level = LEVELS[0]};
-        if (!api_serves(atomic_calls[source->call].api, target) ||
-            !sequence_of(target->profile, probe.cell))
-            continue;
-        add_shape(probes, probe, false, false);
-        add_shape(probes, probe, true, false);
-    }
+         source++)
+        for (int is_loaded = 0; is_loaded < 2; is_loaded++)
+            if (api_serves(atomic_calls[source->call].api, target) &&
+                sequence_of(target->profile, &cells[source->cell]))
+                probes_add(probes,
+                           (Probe){&cells[source->cell], source, .product = PRODUCT_ASSEMBLY,
+                                   .is_loaded = is_loaded, .level = LEVELS[0]});
 }
 
 static int compare_probes(gconstpointer first, gconstpointer second) {

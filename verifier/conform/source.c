@@ -10,6 +10,17 @@ void source_require(GString *text, const char *line) {
         append_if(text, line, '\n');
 }
 
+GString *append_probes(GString *text, const Target *target, const Probe *probes, size_t count,
+                       SourceWriter *write) {
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *symbol = probe_symbol(target, &probes[i]);
+        if (!is_llvm_ir(target->language))
+            g_string_append_printf(text, "\n#line 1 \"%s\"\n", symbol);
+        write(text, target, &probes[i], symbol);
+    }
+    return text;
+}
+
 GString *source_file(GString *text, const Target *target, const Probe *probes, size_t count,
                      SourceWriter *write) {
     const Language *language = target->language;
@@ -17,12 +28,7 @@ GString *source_file(GString *text, const Target *target, const Probe *probes, s
     append_if(text, target->processor && language->kernel ? language->kernel : language->function,
               ' ');
     g_string_append(text, "void empty(void) {}\n");
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *symbol = probe_symbol(target, &probes[i]);
-        g_string_append_printf(text, "\n#line 1 \"%s\"\n", symbol);
-        write(text, target, &probes[i], symbol);
-    }
-    append_if(text, language->closing, '\n');
+    append_if(append_probes(text, target, probes, count, write), language->closing, '\n');
     return text;
 }
 

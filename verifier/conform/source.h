@@ -4,10 +4,13 @@
 
 #include "conform/probe.h"
 
-/* Appends one probe. It starts on a line that bears the symbol as its file name, so that the
- * compiler's messages name the probe. */
 typedef void SourceWriter(GString *text, const Target *target, const Probe *probe,
                           const char *symbol);
+
+/* In the C family each starts on a line that bears its symbol as the file's name, so that the
+ * compiler's messages name the probe. */
+GString *append_probes(GString *text, const Target *target, const Probe *probes, size_t count,
+                       SourceWriter *write);
 
 /* Appends a whole file to `text`, which may hold lines that must come first. The file also has an
  * empty function, which is a kernel where that can show the execution mode. */
@@ -44,8 +47,10 @@ void append_source_pointer(GString *text, const Target *target, unsigned space, 
 
 /* probe_ir.c: the same as LLVM IR. */
 
+#define LLVM_IR "llvm-ir"
+
 static inline bool is_llvm_ir(const Language *language) {
-    return g_str_equal(language->name, "llvm-ir");
+    return g_str_equal(language->name, LLVM_IR);
 }
 
 /* On %p and %value, into %result. `pointer` is the type of %p, and `syncscope` may be NULL. */

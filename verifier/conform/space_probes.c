@@ -58,12 +58,8 @@ static bool applies(const Target *target, SpaceQuestion question, const Placemen
 }
 
 static void add(GArray *probes, SpaceQuestion question, const void *subject, const void *other) {
-    Probe probe = {.subject = subject,
-                   .other = other,
-                   .question = question,
-                   .product = QUESTIONS[question].product,
-                   .level = LEVEL};
-    g_array_append_val(probes, probe);
+    probes_add(probes, (Probe){NULL, subject, other, QUESTIONS[question].product,
+                               .question = question, .level = LEVEL});
 }
 
 static void list_ir(const Target *target, GArray *probes) {
@@ -163,14 +159,10 @@ void space_probe_append(GString *text, const Target *target, const Probe *probe,
 }
 
 static GString *write_probes(const Target *target, const Probe *probes, size_t count) {
-    if (!is_llvm_ir(target->language))
-        return source_file(g_string_new(NULL), target, probes, count, space_probe_append);
-    GString *text = probes_as_ir(target, probes, 0);
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *symbol = probe_symbol(target, &probes[i]);
-        append_ir(text, &probes[i], symbol);
-    }
-    return text;
+    if (is_llvm_ir(target->language))
+        return append_probes(probes_as_ir(target, probes, 0), target, probes, count,
+                             space_probe_append);
+    return source_file(g_string_new(NULL), target, probes, count, space_probe_append);
 }
 
 const Suite address_spaces_suite = {.name = "address-spaces",

@@ -10,8 +10,7 @@ static bool is_barrier(const Probe *probe) {
 }
 
 static void add_probe(GArray *probes, const Cell *cell, const void *subject, uint8_t level) {
-    Probe probe = {.cell = cell, .subject = subject, .product = PRODUCT_ASSEMBLY, .level = level};
-    g_array_append_val(probes, probe);
+    probes_add(probes, (Probe){cell, subject, .product = PRODUCT_ASSEMBLY, .level = level});
 }
 
 static void list_sequences(const Target *target, GArray *probes) {
@@ -55,11 +54,10 @@ static char *ir_pointer(const Target *target, const char *space) {
     return g_strdup_printf("i32 addrspace(%u)*", number);
 }
 
-static void append_ir(GString *ir, const Target *target, const Probe *probe) {
+static void append_ir(GString *ir, const Target *target, const Probe *probe, const char *symbol) {
     const Cell *cell = probe->cell;
     g_autofree char *pointer = ir_pointer(target, spaces[cell->space].name);
     g_autofree char *mark = ir_pointer(target, "global");
-    g_autofree char *symbol = probe_symbol(target, probe);
     g_string_append_printf(ir, "define void @%s(%s %%p, %s %%mark, i32 %%value) nounwind %s{\n",
                            symbol, pointer, mark,
                            target->stands_alone && !probe->level ? "noinline optnone " : "");
@@ -100,9 +98,7 @@ static GString *write_probes(const Target *target, const Probe *probes, size_t c
     if (!is_llvm_ir(target->language))
         return source_file(text, target, probes, count, append_source);
     g_string_append(text, count ? "" : "define void @empty() {\n  ret void\n}\n");
-    for (size_t i = 0; i < count; i++)
-        append_ir(text, target, &probes[i]);
-    return text;
+    return append_probes(text, target, probes, count, append_ir);
 }
 
 static const Suite virtual_sequences = {.name = "sequences",

@@ -96,9 +96,9 @@ G_GNUC_PRINTF(2, 3) static void add_word(GStrvBuilder *words, const char *format
 /* The child starts in the input's folder. */
 static void add_include_folders(GStrvBuilder *words, const Includes *includes) {
     const GPtrArray *folders = includes->folder ? includes->more_folders : NULL;
-    for (unsigned i = 0; folders && i < folders->len; i++) {
-        g_autofree char *path = g_canonicalize_filename(folders->pdata[i], NULL);
-        ADD_WORDS(words, "-I", strcmp(includes->folder, ".") != 0 ? path : folders->pdata[i]);
+    FOR_EACH(const char, folder, folders) {
+        g_autofree char *path = g_canonicalize_filename(folder, NULL);
+        ADD_WORDS(words, "-I", strcmp(includes->folder, ".") != 0 ? path : folder);
     }
 }
 
@@ -215,8 +215,8 @@ GBytes *assembler_preprocess(const Assembling *assembling, Text text, char **ref
     if (assembling->processor)
         ADD_WORDS(words, "-target-cpu", assembling->processor->name);
     add_include_folders(words, assembling->includes);
-    for (unsigned i = 0; assembling->definitions && i < assembling->definitions->len; i++)
-        ADD_WORDS(words, "-D", assembling->definitions->pdata[i]);
+    FOR_EACH(const char, definition, assembling->definitions)
+        ADD_WORDS(words, "-D", definition);
     g_autoptr(GString) input = preprocessor_input(text);
     g_auto(Process) process = run(assembling, words, input, 0);
     return take_output(assembling, NULL, clang, &process, refusal);

@@ -188,11 +188,6 @@ static bool is_counter(const Isa *isa, Text word) {
     return false;
 }
 
-static void lower(Text word) {
-    for (char *at = (char *)word.at; at < word.end; at++)
-        *at = g_ascii_tolower(*at);
-}
-
 void assembly_lower_case(Text statement) {
     Text mnemonic = text_take_name(&statement);
     const Processor *processor = text_is_empty(mnemonic) || !g_ascii_isupper(*mnemonic.at)
@@ -210,7 +205,8 @@ void assembly_lower_case(Text statement) {
         if (kind == VALUE_REGISTER || kind == VALUE_OFF || is_counter(processor->isa, word) ||
             is_known(processor->isa, word, has_value, (Text){0}) ||
             (text_length(word) == 1 && is_numbered_register(word) && text_take(&after, '[')))
-            lower(word);
+            for (char *at = (char *)word.at; at < word.end; at++)
+                *at = g_ascii_tolower(*at);
     }
     symbols_free(none);
 }

@@ -114,24 +114,10 @@ static unsigned level_of(Text text) {
     if (text_is_empty(text))
         return 0;
     bool is_doubled = text_length(text) > 1 && text.at[1] == *text.at;
-    switch (*text.at) {
-    case '+':
-    case '-':
-        return LOOSEST;
-    case '&':
-    case '|':
-    case '^':
-        return is_doubled ? 0 : LOOSEST + 1;
-    case '<':
-    case '>':
-        return is_doubled ? TIGHTEST : 0;
-    case '*':
-    case '/':
-    case '%':
-        return TIGHTEST;
-    default:
-        return 0;
-    }
+    return is_one_of(*text.at, "+-")                           ? LOOSEST
+           : is_one_of(*text.at, "&|^") && !is_doubled         ? LOOSEST + 1
+           : is_one_of(*text.at, is_doubled ? "<>*/%" : "*/%") ? TIGHTEST
+                                                               : 0;
 }
 
 static bool apply(char sign, int64_t *value, int64_t right) {
@@ -139,24 +125,17 @@ static bool apply(char sign, int64_t *value, int64_t right) {
     if (((sign == '/' || sign == '%') && (!right || (right == -1 && *value == INT64_MIN))) ||
         ((sign == '<' || sign == '>') && b >= 64))
         return false;
-    switch (sign) {
-    case '/':
-        *value /= right;
-        return true;
-    case '%':
-        *value %= right;
-        return true;
-    default:
-        *value = (int64_t)(sign == '+'   ? a + b
-                           : sign == '-' ? a - b
-                           : sign == '*' ? a * b
-                           : sign == '&' ? a & b
-                           : sign == '|' ? a | b
-                           : sign == '^' ? a ^ b
-                           : sign == '<' ? a << b
-                                         : a >> b);
-        return true;
-    }
+    *value = (int64_t)(sign == '+'   ? a + b
+                       : sign == '-' ? a - b
+                       : sign == '*' ? a * b
+                       : sign == '/' ? (uint64_t)(*value / right)
+                       : sign == '%' ? (uint64_t)(*value % right)
+                       : sign == '&' ? a & b
+                       : sign == '|' ? a | b
+                       : sign == '^' ? a ^ b
+                       : sign == '<' ? a << b
+                                     : a >> b);
+    return true;
 }
 
 static bool take_operation(Parser *parser, unsigned level, int64_t *value) {

@@ -1,8 +1,6 @@
 /* What a kernel's descriptor and metadata say of the work-groups that run it. */
 #include "input/module_form.h"
 
-#include "input/yaml_metadata.h"
-
 /* 0 where the directive is missing, as for the assembler, or is not a plain number. */
 static uint32_t field_of(const Function *function, const char *directive, unsigned bit,
                          unsigned width) {

@@ -10,7 +10,8 @@
 typedef struct Scanner {
     Listing *listing;
     ListedUnit unit;
-    Text rest; /* after the current line */
+    Text rest;             /* after the current line */
+    const char *next_star; /* no block comment opens before it */
     uint32_t line;
     bool in_code, was_in_code;
     bool in_typed_function; /* between the .type and the .size that compilers write */
@@ -50,7 +51,7 @@ static Text skip_block(Scanner *scanner, const char *closing,
         return scanner->rest;
     }
     Text body = {scanner->rest.at, end};
-    scanner->line += line_of(&(LineCounter){body.at, 0}, body.end) + 1;
+    scanner->line += text_count_newlines(body) + 1;
     scanner->rest.at = end;
     text_take_line(&scanner->rest);
     return body;
@@ -290,6 +291,11 @@ static bool scan_disassembly_line(Scanner *scanner, Text line) {
 
 /* A block comment can make one statement of several lines. */
 static Text extend_line(Scanner *scanner, Text line, uint32_t *extra_lines) {
+    if (scanner->next_star < line.at &&
+        !(scanner->next_star = memchr(line.at, '*', scanner->rest.end - line.at)))
+        scanner->next_star = scanner->rest.end;
+    if (scanner->next_star >= line.end)
+        return line;
     for (const char *open, *from = line.at;
          (open = text_find_block_comment((Text){from, line.end}));) {
         const char *close = text_find((Text){open + 2, scanner->rest.end}, "*/");
@@ -298,7 +304,7 @@ static Text extend_line(Scanner *scanner, Text line, uint32_t *extra_lines) {
             return (Text){line.at, line.at};
         }
         if (close >= line.end) {
-            *extra_lines += line_of(&(LineCounter){line.end, 0}, close);
+            *extra_lines += text_count_newlines((Text){line.end, close});
             scanner->rest.at = close;
             line.end = text_take_line(&scanner->rest).end;
         }
@@ -394,7 +400,8 @@ Listing *listing_of_bytes(GBytes *bytes, GArray *input_lines) {
     listing->symbols = symbols_new();
     g_autoptr(GHashTable) declared = g_hash_table_new_full(text_hash, text_equal, g_free, NULL);
     Scanner scanner = {
-        listing, {.declared = declared}, .rest = listing->text, .line = 1, .in_code = true};
+        listing,   {.declared = declared}, .rest = listing->text, .next_star = listing->text.at,
+        .line = 1, .in_code = true};
 
     if (text_length(listing->text) > UINT32_MAX)
         stop_reading(&scanner, "assembly text is limited to 4 GiB");

@@ -61,9 +61,8 @@ bool text_uses_definition(Text text, const char *definition) {
 }
 
 static bool needs_preprocessor(Text text, const GPtrArray *definitions) {
-    for (unsigned i = 0; definitions && i < definitions->len; i++)
-        if (definition_is_text(definitions->pdata[i]) &&
-            text_uses_definition(text, definitions->pdata[i]))
+    FOR_EACH(const char, definition, definitions)
+        if (definition_is_text(definition) && text_uses_definition(text, definition))
             return true;
     SourceLines lines = {.rest = text};
     for (SourceLine line; source_next_line(&lines, &line);)

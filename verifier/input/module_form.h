@@ -50,4 +50,9 @@ bool text_uses_definition(Text text, const char *definition);
 /* Opens the module as the object that the assembler makes of its text. */
 bool open_assembled(Module *module, ModuleFailure *failure);
 
+/* From the YAML of an .amdgpu_metadata block, a new table from the symbols of kernel descriptors to
+ * GroupSize. If the text cannot be parsed the table is empty, and `fault` has a cause, with the
+ * line counted from 0. */
+GHashTable *yaml_group_sizes(Text metadata, MetadataFault *fault);
+
 #endif

@@ -9,8 +9,8 @@
 static bool is_other_than_selected(const Module *module) {
     unsigned machine = code_object_machine(module->input);
     const GPtrArray *targets = module->settings->targets;
-    for (unsigned i = 0; i < targets->len; i++)
-        if (machine && ((const Processor *)targets->pdata[i])->elf_machine == machine)
+    FOR_EACH(const Processor, target, targets)
+        if (machine && target->elf_machine == machine)
             return false;
     return machine != NO_MACHINE;
 }

@@ -1,4 +1,5 @@
 #include "input/text.h"
+#include "base/bits.h"
 
 const uint8_t text_character_kinds[256] = {
     ['\t'] = CHARACTER_BLANK,
@@ -145,12 +146,31 @@ Text text_trimmed(Text text) {
     return text;
 }
 
+/* In short runs, so that the compiler counts many bytes at once. */
+uint32_t text_count_newlines(Text text) {
+    enum { RUN = 64 };
+    uint32_t count = 0;
+    for (; text_length(text) >= RUN; text.at += RUN) {
+        uint8_t in_run = 0;
+        for (unsigned i = 0; i < RUN; i++)
+            in_run += text.at[i] == '\n';
+        count += in_run;
+    }
+    while (!text_is_empty(text))
+        count += *text.at++ == '\n';
+    return count;
+}
+
+/* A word at a time, since mangled names are long. */
 guint text_hash(gconstpointer text) {
-    const Text *key = text;
-    guint hash = 5381;
-    for (const char *at = key->at; at < key->end; at++)
-        hash = hash * 33 + (unsigned char)*at;
-    return hash;
+    Text rest = *(const Text *)text;
+    uint64_t hash = 0;
+    for (; text_length(rest) >= sizeof hash; rest.at += sizeof hash)
+        hash = (hash ^ hash >> 29 ^ number_at((const uint8_t *)rest.at, sizeof hash)) *
+               UINT64_C(0x9e3779b97f4a7c15);
+    while (!text_is_empty(rest))
+        hash = hash * 33 + (uint8_t)*rest.at++;
+    return hash ^ hash >> 32;
 }
 
 gboolean text_equal(gconstpointer first, gconstpointer second) {

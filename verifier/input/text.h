@@ -165,9 +165,11 @@ typedef struct LineCounter {
     uint32_t line; /* of `at` */
 } LineCounter;
 
+uint32_t text_count_newlines(Text text);
+
 static inline uint32_t line_of(LineCounter *counter, const char *place) {
-    for (const char *at = counter->at; at < place && (at = memchr(at, '\n', place - at)); at++)
-        counter->line++;
+    if (place > counter->at)
+        counter->line += text_count_newlines((Text){counter->at, place});
     counter->at = MAX(counter->at, place);
     return counter->line;
 }

@@ -1,5 +1,5 @@
 /* Reads events and builds no document, since the metadata can be as large as the code. */
-#include "input/yaml_metadata.h"
+#include "input/module_form.h"
 
 #include "base/lazy.h"
 
@@ -24,8 +24,8 @@ static const char *past_line(Text rest) {
            !text_starts_with(rest, "//"))
         if (*rest.at != '/' || !text_skip_comment(&rest))
             rest.at++;
-    const char *newline = memchr(rest.at, '\n', text_length(rest));
-    return newline ? newline + 1 : rest.end;
+    text_take_line(&rest);
+    return rest.at;
 }
 
 /* The assembler drops its own comments and the blanks at the ends of lines before it parses. */
@@ -36,7 +36,7 @@ static GString *without_comments(Text metadata) {
              metadata.at++)
             g_string_append_c(yaml, ' ');
         Text line = text_statement(metadata);
-        g_string_append_len(yaml, line.at, (gssize)text_length(line));
+        text_append(yaml, line);
         metadata.at = past_line((Text){line.end, metadata.end});
         for (const char *at = line.end; at < metadata.at; at++) /* keeps the numbers of lines */
             if (*at == '\n')

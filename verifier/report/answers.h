@@ -1,8 +1,9 @@
-/* What `show` and `diff` print. */
+/* What `show`, `diff` and `explain` print. */
 #ifndef FENCELINE_REPORT_ANSWERS_H
 #define FENCELINE_REPORT_ANSWERS_H
 
 #include "target/changes.h"
+#include "target/function.h"
 #include "target/spaces.h"
 
 #include <stdio.h>
@@ -34,5 +35,11 @@ void spaces_write_json(const SpaceQuery *query, FILE *out);
 /* What differs between two editions or two targets. */
 void changes_write_text(const Changes *changes, FILE *out);
 void changes_write_json(const Changes *changes, FILE *out);
+
+/* The memory instructions of a function, each with its policy and the cells that it implements. */
+
+/* Each appends one separator character, and then the function. */
+void explain_as_text(const Function *function, GString *text);
+void explain_as_json(const Function *function, GString *text);
 
 #endif

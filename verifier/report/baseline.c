@@ -113,8 +113,8 @@ static void match_finding(Match *match, BaselineEntry *entry, GHashTable *counts
 static Match *match_findings(const Report *report, BaselineScope scope) {
     const GPtrArray *findings = report->findings, *entries = report->baseline->entries;
     Match *matches = g_new0(Match, findings->len);
-    for (unsigned i = 0; i < entries->len; i++)
-        ((BaselineEntry *)entries->pdata[i])->found = 0;
+    FOR_EACH(BaselineEntry, entry, entries)
+        entry->found = 0;
     for (unsigned first = 0, end; entries->len && first < findings->len; first = end) {
         g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
         end = end_of_candidate(findings, first);
@@ -161,8 +161,8 @@ static void mark_code(const Report *report, BaselineScope scope, GHashTable *by_
         return;
     FOR_EACH(BaselineEntry, entry, report->baseline->entries) {
         entry->is_tried = !scope.selects_targets;
-        for (unsigned k = 0; k < report->targets->len; k++)
-            entry->is_tried |= is_empty_or(entry->fields[KEY_TARGET], report->targets->pdata[k]);
+        FOR_EACH(const char, target, report->targets)
+            entry->is_tried |= is_empty_or(entry->fields[KEY_TARGET], target);
     }
     FOR_EACH(const Finding, finding, report->findings) {
         g_autofree char *name =
@@ -176,11 +176,11 @@ static void mark_tried(const Report *report, BaselineScope scope) {
     const GPtrArray *entries = report->baseline->entries;
     g_autoptr(GHashTable) by_function =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (unsigned i = 0; i < entries->len; i++) {
-        const char *function = ((BaselineEntry *)entries->pdata[i])->fields[KEY_FUNCTION];
+    FOR_EACH(BaselineEntry, entry, entries) {
+        const char *function = entry->fields[KEY_FUNCTION];
         if (!g_hash_table_contains(by_function, function))
             g_hash_table_insert(by_function, (gpointer)function, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(by_function, function), entries->pdata[i]);
+        g_ptr_array_add(g_hash_table_lookup(by_function, function), entry);
     }
     if (report->candidates->len)
         mark_probes(report, by_function);
@@ -250,8 +250,8 @@ void baseline_apply(Report *report, BaselineScope scope) {
 
 char *baseline_describe(const Baseline *baseline) {
     unsigned count = 0, stale = baseline->stale->len;
-    for (unsigned i = 0; i < baseline->entries->len; i++)
-        count += ((const BaselineEntry *)baseline->entries->pdata[i])->count > 0;
+    FOR_EACH(BaselineEntry, entry, baseline->entries)
+        count += entry->count > 0;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "baseline %s: %u %s", baseline->name, count,
                     count == 1 ? "entry" : "entries");

@@ -303,8 +303,8 @@ void baseline_write(const Baseline *baseline, FILE *out) {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     g_ptr_array_extend(entries, baseline->entries, NULL, NULL);
     g_ptr_array_sort(entries, compare_entries);
-    for (unsigned i = 0; i < baseline->title->len; i++)
-        fprintf(out, "%s\n", (char *)baseline->title->pdata[i]);
+    FOR_EACH(const char, line, baseline->title)
+        fprintf(out, "%s\n", line);
     unsigned field_count = KEY_COMPILER;
     FOR_EACH(const BaselineEntry, entry, entries)
         field_count = entry->count && *entry->fields[KEY_COMPILER] ? KEY_COMPILER + 1 : field_count;
@@ -312,8 +312,8 @@ void baseline_write(const Baseline *baseline, FILE *out) {
     for (unsigned field = 0; field < field_count; field++)
         write_cell(key_field_names[field], out);
     write_cell(column_name(COLUMN_COUNT), out);
-    for (unsigned i = 0; i < note_columns->len; i++)
-        write_cell(note_columns->pdata[i], out);
+    FOR_EACH(const char, column, note_columns)
+        write_cell(column, out);
     FOR_EACH(const BaselineEntry, entry, entries) {
         if (!entry->count)
             continue;

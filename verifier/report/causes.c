@@ -3,55 +3,47 @@
 #include "base/printable.h"
 #include "report/writers.h"
 
-enum { FACET_COUNT = 9 };
+enum { CELL_FACETS = 5, FACET_COUNT = 9 };
 
-static void list_facets(const Finding *finding, const char *facets[FACET_COUNT]) {
+/* NULL where it does not apply. */
+static const char *facet_of(const Finding *finding, unsigned facet) {
     const Cell *cell = finding->cell;
-    memset(facets, 0, FACET_COUNT * sizeof *facets);
-    memcpy(facets + 5, finding->probe_shape, sizeof finding->probe_shape);
-    facets[FACET_COUNT - 1] = finding->language;
+    if (facet >= CELL_FACETS)
+        return facet == FACET_COUNT - 1 ? finding->language
+                                        : finding->probe_shape[facet - CELL_FACETS];
     if (!cell)
-        return;
+        return NULL;
     bool is_atomic = cell->ordering != ORDERING_NONE;
-    facets[0] = operation_names[cell->operation];
-    facets[1] = is_atomic           ? ordering_names[cell->ordering]
-                : cell->is_volatile ? "volatile"
-                : cell->nontemporal ? "nontemporal"
-                                    : "plain";
-    facets[2] = is_atomic ? scopes[cell->scope].name : NULL;
-    facets[3] = spaces[cell->space].name;
-    facets[4] = finding->processor->family->mode_count > 1 ? finding->mode->name : NULL;
+    const char *kind = cell->is_volatile ? "volatile" : cell->nontemporal ? "nontemporal" : "plain";
+    const char *facets[CELL_FACETS] = {
+        operation_names[cell->operation], is_atomic ? ordering_names[cell->ordering] : kind,
+        is_atomic ? scopes[cell->scope].name : NULL, spaces[cell->space].name,
+        finding->processor->family->mode_count > 1 ? finding->mode->name : NULL};
+    return facets[facet];
 }
 
 /* Such as "store|fence release system global bare kernel|function O2". */
 static void append_facets(const GPtrArray *cause, GString *text) {
     for (unsigned facet = 0; facet < FACET_COUNT; facet++) {
-        g_autoptr(GPtrArray) seen = g_ptr_array_new();
-        for (unsigned i = 0; i < cause->len; i++) {
-            const char *facets[FACET_COUNT];
-            list_facets(cause->pdata[i], facets);
-            if (!facets[facet] ||
-                g_ptr_array_find_with_equal_func(seen, facets[facet], g_str_equal, NULL))
-                continue;
-            g_string_append_printf(text, "%c%s", seen->len ? '|' : ' ', facets[facet]);
-            g_ptr_array_add(seen, (gpointer)facets[facet]);
+        g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+        FOR_EACH(const Finding, finding, cause) {
+            const char *value = facet_of(finding, facet);
+            if (value && g_hash_table_add(seen, (gpointer)value))
+                g_string_append_printf(text, "%c%s", g_hash_table_size(seen) > 1 ? '|' : ' ',
+                                       value);
         }
     }
 }
 
 static void append_other_steps(const GPtrArray *cause, GString *text) {
-    g_autoptr(GPtrArray) seen = g_ptr_array_new();
-    for (unsigned i = 0; i < cause->len; i++) {
-        const Step *step = ((const Finding *)cause->pdata[i])->step;
-        if (!step || step->action == ACTION_ACCESS ||
-            g_ptr_array_find_with_equal_func(seen, string_at(step->text), g_str_equal, NULL))
-            continue;
-        if (seen->len)
-            g_string_append_printf(text, seen->len > 1 ? "; %s" : "  some lack: %s",
-                                   string_at(step->text));
-        g_ptr_array_add(seen, (gpointer)string_at(step->text));
-    }
-    if (seen->len > 1)
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH(const Finding, finding, cause)
+        if (finding->step && finding->step->action != ACTION_ACCESS &&
+            g_hash_table_add(seen, (gpointer)string_at(finding->step->text)) &&
+            g_hash_table_size(seen) > 1)
+            g_string_append_printf(text, g_hash_table_size(seen) > 2 ? "; %s" : "  some lack: %s",
+                                   string_at(finding->step->text));
+    if (g_hash_table_size(seen) > 1)
         g_string_append_c(text, '\n');
 }
 
@@ -94,20 +86,32 @@ void cause_append_reach(const GPtrArray *cause, unsigned most, GString *text) {
     }
 }
 
+static const char *cause_text(const Finding *finding) {
+    return finding->cause ? finding->cause : finding->message;
+}
+
+static guint hash_cause(gconstpointer finding) {
+    return g_str_hash(cause_text(finding)) ^ g_direct_hash(((const Finding *)finding)->square);
+}
+
+static gboolean share_cause(gconstpointer first, gconstpointer second) {
+    const Finding *a = first, *b = second;
+    return a->square == b->square && a->rule == b->rule && a->severity == b->severity &&
+           a->is_accepted == b->is_accepted && !a->known_alike == !b->known_alike &&
+           g_str_equal(cause_text(a), cause_text(b));
+}
+
 GPtrArray *report_causes(const Report *report) {
     GPtrArray *causes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_example = g_hash_table_new(hash_cause, share_cause);
     FOR_EACH(Finding, finding, report->findings) {
         if (report->hides_notes && finding->severity == SEVERITY_NOTE)
             continue;
-        char *key =
-            g_strdup_printf("%p %d %d %d %d %s", (void *)finding->square, finding->rule,
-                            finding->severity, finding->is_accepted, finding->known_alike > 0,
-                            finding->cause ? finding->cause : finding->message);
-        GPtrArray *cause = g_hash_table_lookup(by_key, key);
-        if (!cause)
+        GPtrArray *cause = g_hash_table_lookup(by_example, finding);
+        if (!cause) {
             g_ptr_array_add(causes, cause = g_ptr_array_new());
-        g_hash_table_insert(by_key, key, cause);
+            g_hash_table_insert(by_example, finding, cause);
+        }
         g_ptr_array_add(cause, finding);
     }
     return causes;

@@ -34,8 +34,8 @@ static void write_axes(const Cause *cause, FILE *out) {
 }
 
 static void write_processors(const GPtrArray *list, FILE *out) {
-    for (unsigned i = 0; i < list->len; i++)
-        fprintf(out, " %s", ((const Processor *)list->pdata[i])->name);
+    FOR_EACH(const Processor, processor, list)
+        fprintf(out, " %s", processor->name);
     fputc('\n', out);
 }
 

@@ -1,4 +1,4 @@
-#include "report/explain.h"
+#include "report/answers.h"
 
 #include "base/printable.h"
 

@@ -171,8 +171,8 @@ static void write_baseline(const Baseline *baseline, FILE *out) {
     g_autofree char *totals = baseline_describe(baseline);
     g_autoptr(GPtrArray) stale = baseline_stale_lines(baseline);
     write_markup(out, stale->len ? "<details><summary>%s</summary><ul>\n" : "<p>%s</p>\n", totals);
-    for (unsigned i = 0; i < stale->len; i++)
-        write_markup(out, "<li><code>%s</code></li>\n", (char *)stale->pdata[i]);
+    FOR_EACH(const char, line, stale)
+        write_markup(out, "<li><code>%s</code></li>\n", line);
     fputs(stale->len ? "</ul></details>\n" : "", out);
 }
 
@@ -198,12 +198,11 @@ static void write_head(const Report *report, FILE *out) {
 void report_write_html(const Report *report, FILE *out) {
     g_autoptr(GPtrArray) causes = report_causes(report);
     write_head(report, out);
-    for (unsigned i = 0; i < report->refusals->len; i++)
-        write_markup(out, "<p><b class=\"unchecked\">refused</b> %s</p>\n",
-                     (char *)report->refusals->pdata[i]);
+    FOR_EACH(const char, refusal, report->refusals)
+        write_markup(out, "<p><b class=\"unchecked\">refused</b> %s</p>\n", refusal);
     g_autoptr(GPtrArray) omissions = report_omission_lines(report);
-    for (unsigned i = 0; i < omissions->len; i++)
-        write_markup(out, "<p>%s</p>\n", (char *)omissions->pdata[i]);
+    FOR_EACH(const char, line, omissions)
+        write_markup(out, "<p>%s</p>\n", line);
     if (report->baseline)
         write_baseline(report->baseline, out);
     if (report->squares->len)

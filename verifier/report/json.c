@@ -5,8 +5,9 @@
 #include "report/writers.h"
 
 json_t *json_text(const char *raw) {
-    g_autofree char *valid = raw ? g_utf8_make_valid(raw, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
+    json_t *text = raw ? json_string(raw) : json_null(); /* NULL unless it is UTF-8 */
+    g_autofree char *valid = text ? NULL : g_utf8_make_valid(raw, -1);
+    return text ? text : json_string(valid);
 }
 
 json_t *json_cell(const Cell *cell, const Mode *mode) {

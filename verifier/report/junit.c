@@ -97,10 +97,7 @@ static void write_messages(const char *suite, const GPtrArray *messages, Grade g
 }
 
 void report_write_junit(const Report *report, FILE *out) {
-    g_autoptr(GPtrArray) problems = g_ptr_array_new();
-    g_ptr_array_extend(problems, report->refusals, NULL, NULL);
-    if (!report->summary.functions)
-        g_ptr_array_add(problems, NOTHING_CHECKED);
+    g_autoptr(GPtrArray) problems = report_problems(report);
     g_autoptr(GPtrArray) stale = baseline_stale_lines(report->baseline);
     g_autoptr(GPtrArray) omissions = report_omission_lines(report);
     Counts counts = count_subjects(report, NULL);
@@ -109,8 +106,8 @@ void report_write_junit(const Report *report, FILE *out) {
             "<testsuites name=\"fenceline\" tests=\"%u\" failures=\"%u\" errors=\"%u\">\n",
             counts.tests + problems->len + stale->len + omissions->len, counts.failures,
             counts.errors + problems->len);
-    for (unsigned i = 0; i < report->squares->len; i++)
-        write_square(report, report->squares->pdata[i], out);
+    FOR_EACH(const Square, square, report->squares)
+        write_square(report, square, out);
     write_messages("baseline", stale, GRADE_ACCEPTED, out);
     write_messages("rules", omissions, GRADE_UNSUPPORTED, out);
     write_messages("inputs", problems, GRADE_UNCHECKED, out);

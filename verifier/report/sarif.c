@@ -108,28 +108,24 @@ static json_t *tool_of(void) {
                      descriptors);
 }
 
-static void notify(json_t *notifications, const char *level, const char *text) {
-    json_array_append_new(notifications,
-                          json_pack("{ss so}", "level", level, "message", message_of(text)));
+static void notify(json_t *notifications, const char *level, const GPtrArray *texts) {
+    FOR_EACH(const char, text, texts)
+        json_array_append_new(notifications,
+                              json_pack("{ss so}", "level", level, "message", message_of(text)));
 }
 
 /* A viewer that shows only failures would otherwise present undecided code as clean. */
 static json_t *invocation_of(const Report *report) {
-    json_t *notifications = json_array();
-    for (unsigned i = 0; i < report->refusals->len; i++)
-        notify(notifications, "error", report->refusals->pdata[i]);
-    if (!report->summary.functions)
-        notify(notifications, "error", NOTHING_CHECKED);
-    if (report->tally.findings[SEVERITY_UNCHECKED])
-        notify(notifications, "error", "some code went unchecked; see the results of kind 'open'");
-    bool is_successful = !json_array_size(notifications);
+    g_autoptr(GPtrArray) problems = report_problems(report),
+                         omissions = report_omission_lines(report);
     g_autoptr(GPtrArray) stale = baseline_stale_lines(report->baseline);
-    for (unsigned i = 0; i < stale->len; i++)
-        notify(notifications, "note", stale->pdata[i]);
-    g_autoptr(GPtrArray) omissions = report_omission_lines(report);
-    for (unsigned i = 0; i < omissions->len; i++)
-        notify(notifications, "note", omissions->pdata[i]);
-    return json_pack("{sb si so}", "executionSuccessful", is_successful, "exitCode",
+    if (report->tally.findings[SEVERITY_UNCHECKED])
+        g_ptr_array_add(problems, "some code went unchecked; see the results of kind 'open'");
+    json_t *notifications = json_array();
+    notify(notifications, "error", problems);
+    notify(notifications, "note", stale);
+    notify(notifications, "note", omissions);
+    return json_pack("{sb si so}", "executionSuccessful", !problems->len, "exitCode",
                      report_exit_status(report), "toolExecutionNotifications", notifications);
 }
 

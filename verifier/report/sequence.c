@@ -77,14 +77,14 @@ typedef struct Group {
 bool sequences_write_text(const SequenceQuery *query, FILE *out) {
     g_autoptr(GHashTable) by_sequence = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
-    for (unsigned i = 0; i < query->cells->len; i++)
+    FOR_EACH(const Cell, cell, query->cells)
         for (unsigned mode = 0; mode < query->processor->family->mode_count; mode++) {
-            const Cell *cell = query->cells->pdata[i];
             const Sequence *sequence = sequence_in_mode(query, cell, mode);
             Group *group = g_hash_table_lookup(by_sequence, sequence);
             if (sequence && !group) {
                 group = g_new(Group, 1);
-                *group = (Group){profile_in_mode(query, mode), sequence, NULL, g_string_new(NULL)};
+                *group = (Group){profile_in_mode(query, mode), sequence, NULL,
+                                 g_string_new(groups->len ? "\n" : "")};
                 g_hash_table_insert(by_sequence, (gpointer)sequence, group);
                 g_ptr_array_add(groups, group);
             }
@@ -93,11 +93,10 @@ bool sequences_write_text(const SequenceQuery *query, FILE *out) {
                 group->last_cell = cell;
             }
         }
-    for (unsigned i = 0; i < groups->len; i++) {
-        Group *group = groups->pdata[i];
-        append_steps(group->profile, group->sequence, group->text);
-        fprintf(out, "%s%s", i ? "\n" : "", group->text->str);
-        g_string_free(group->text, TRUE);
+    FOR_EACH(const Group, group, groups) {
+        g_autoptr(GString) text = group->text;
+        append_steps(group->profile, group->sequence, text);
+        fputs(text->str, out);
     }
     return groups->len;
 }
@@ -125,9 +124,8 @@ static json_t *json_alternatives(const Profile *profile, const Sequence *sequenc
 bool sequences_write_json(const SequenceQuery *query, FILE *out) {
     const Family *family = query->processor->family;
     json_t *list = json_array();
-    for (unsigned i = 0; i < query->cells->len; i++)
+    FOR_EACH(const Cell, cell, query->cells)
         for (unsigned mode = 0; mode < family->mode_count; mode++) {
-            const Cell *cell = query->cells->pdata[i];
             const Sequence *sequence = sequence_in_mode(query, cell, mode);
             if (sequence)
                 json_array_append_new(

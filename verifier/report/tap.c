@@ -16,9 +16,8 @@ static void write_description(const char *raw, FILE *out) {
 static void write_comments(const Finding *finding, FILE *out) {
     g_autoptr(GString) text = g_string_new(NULL);
     finding_append_text(finding, &no_colours, text);
-    g_auto(GStrv) lines = g_strsplit(g_strchomp(text->str), "\n", -1);
-    for (char **line = lines; *line; line++)
-        fprintf(out, "# %s\n", *line);
+    for (char *rest = g_strchomp(text->str); rest;)
+        fprintf(out, "# %s\n", strsep(&rest, "\n"));
 }
 
 static void write_subject(const Report *report, const Subject *subject, unsigned number,
@@ -39,30 +38,28 @@ static void write_subject(const Report *report, const Subject *subject, unsigned
         write_comments(subject_finding(report, subject, i), out);
 }
 
+static void write_test(const char *result, unsigned number, const char *text, const char *directive,
+                       FILE *out) {
+    fprintf(out, "%s %u -", result, number);
+    write_description(text, out);
+    fprintf(out, "%s\n", directive);
+}
+
 void report_write_tap(const Report *report, FILE *out) {
     g_autoptr(GPtrArray) stale = baseline_stale_lines(report->baseline);
     unsigned number = 0;
-    bool is_empty = !report->summary.functions;
-    fprintf(out, "TAP version 13\n1..%u\n",
-            report->subjects->len + stale->len + report->refusals->len + is_empty);
+    g_autoptr(GPtrArray) problems = report_problems(report);
+    fprintf(out, "TAP version 13\n1..%u\n", report->subjects->len + stale->len + problems->len);
     for (unsigned i = 0; i < report->subjects->len; i++)
         write_subject(report, &g_array_index(report->subjects, Subject, i), ++number, out);
     /* A harness lists a TODO test that passes, and does not fail on it. */
-    for (unsigned i = 0; i < stale->len; i++) {
-        fprintf(out, "ok %u -", ++number);
-        write_description(stale->pdata[i], out);
-        fputs(" # TODO write the baseline again\n", out);
-    }
-    for (unsigned i = 0; i < report->refusals->len; i++) {
-        fprintf(out, "not ok %u -", ++number);
-        write_description(report->refusals->pdata[i], out);
-        fputc('\n', out);
-    }
-    if (is_empty)
-        fprintf(out, "not ok %u - " NOTHING_CHECKED "\n", ++number);
+    FOR_EACH(const char, line, stale)
+        write_test("ok", ++number, line, " # TODO write the baseline again", out);
+    FOR_EACH(const char, problem, problems)
+        write_test("not ok", ++number, problem, "", out);
     g_autoptr(GPtrArray) omissions = report_omission_lines(report);
-    for (unsigned i = 0; i < omissions->len; i++)
-        fprintf(out, "# %s\n", (char *)omissions->pdata[i]);
+    FOR_EACH(const char, line, omissions)
+        fprintf(out, "# %s\n", line);
     if (report->passed_over->len)
         fprintf(out, "# files passed over: %u\n", report->passed_over->len);
 }

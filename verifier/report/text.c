@@ -16,13 +16,13 @@ static const Palette *palette_for(FILE *out) {
 static unsigned write_causes(const GPtrArray *causes, const Candidate *candidate,
                              const Palette *palette, FILE *out) {
     unsigned written = 0;
-    for (unsigned i = 0; i < causes->len; i++) {
-        const Finding *first = cause_example(causes->pdata[i]);
+    FOR_EACH(const GPtrArray, cause, causes) {
+        const Finding *first = cause_example(cause);
         if (first->is_accepted || first->square->candidate != candidate)
             continue;
         g_autoptr(GString) text = g_string_new(NULL);
         finding_append_text(first, palette, text);
-        cause_append_reach(causes->pdata[i], MOST_PLACES, text);
+        cause_append_reach(cause, MOST_PLACES, text);
         fprintf(out, "%s\n", text->str);
         written++;
     }
@@ -104,15 +104,15 @@ void report_write_text(const Report *report, FILE *out) {
     const Palette *palette = palette_for(out);
     g_autoptr(GPtrArray) causes = report_causes(report);
     unsigned written = report->candidates->len ? 0 : write_causes(causes, NULL, palette, out);
-    for (unsigned i = 0; i < report->candidates->len; i++)
-        written += write_candidate(report, report->candidates->pdata[i], causes, palette, out);
+    FOR_EACH(const Candidate, candidate, report->candidates)
+        written += write_candidate(report, candidate, causes, palette, out);
     if (report_compares(report))
         write_matrix(report, out);
     if (report->baseline)
         write_baseline(report->baseline, out);
     g_autoptr(GPtrArray) omissions = report_omission_lines(report);
-    for (unsigned i = 0; i < omissions->len; i++)
-        fprintf(out, "%s\n", (char *)omissions->pdata[i]);
+    FOR_EACH(const char, line, omissions)
+        fprintf(out, "%s\n", line);
     g_autoptr(GString) text = g_string_new(NULL);
     report_append_scope(report, text);
     report_append_counts(report, g_string_append(text, ":\n"));

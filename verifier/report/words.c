@@ -173,3 +173,11 @@ GPtrArray *report_omission_lines(const Report *report) {
         g_ptr_array_add(lines, omission_describe(&g_array_index(omissions, Omission, i)));
     return lines;
 }
+
+GPtrArray *report_problems(const Report *report) {
+    GPtrArray *problems = g_ptr_array_new();
+    g_ptr_array_extend(problems, report->refusals, NULL, NULL);
+    if (!report->summary.functions)
+        g_ptr_array_add(problems, NOTHING_CHECKED);
+    return problems;
+}

@@ -45,4 +45,7 @@ void report_append_counts(const Report *report, GString *text);
 /* A new array of strings, which name the rules that did not run. */
 GPtrArray *report_omission_lines(const Report *report);
 
+/* A new array of the lent strings that say why the run is incomplete. */
+GPtrArray *report_problems(const Report *report);
+
 #endif

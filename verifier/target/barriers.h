@@ -12,6 +12,8 @@ typedef struct Wording {
     const char *pointers, *value, *write, *read, *use;
     const char *condition, *branch, *join, *loop, *repeat;
     const char *fence, *tag, *release, *acquire;
+    const char *pass_opening, *pass_function, *pass_callee;
+    const char *pass_call, *pass_launch, *pass_end, *pass_barrier;
 } Wording;
 
 typedef struct BarrierForm {
@@ -63,6 +65,7 @@ typedef struct Elimination {
     uint16_t before, after, aliasing, flow, ruling; /* indexes into the arrays below */
 } Elimination;
 
+extern const Wording wordings[]; /* by language */
 extern const SideEffect elimination_effects[];
 extern const Aliasing elimination_aliasing[];
 extern const ControlFlow elimination_flows[];

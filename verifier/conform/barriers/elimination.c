@@ -2,35 +2,6 @@
  * attribute, so the verdict is a count of those that are left. */
 #include "conform/barriers/parts.h"
 
-#define TAG "{fenceline.probe = \"{symbol}\"}"
-#define CALLEE_TYPE "(!buffer, !buffer, index, index, f32) -> ()"
-
-static const char OPENING[] = "!buffer = memref<?xf32> | "
-                              "!view = memref<?xf32, strided<[1]>> | "
-                              "!fixed = memref<64xf32> | "
-                              "memref.global @one : !fixed | "
-                              "memref.global @two : !fixed | "
-                              "func.func private @opaque(!buffer, !buffer)";
-
-static const char FUNCTION[] =
-    "func.func @{symbol}(%size: index, %value: f32, %flag: i1{comma}{arguments}) { | "
-    "%zero = arith.constant 0 : index | "
-    "%one = arith.constant 1 : index | "
-    "%threads = arith.constant 64 : index | "
-    "{setup} | {body} | return | }";
-
-static const char CALLEE[] = "func.func private @{symbol}.callee(%first: !buffer, "
-                             "%second: !buffer, %own: index, %other: index, %value: f32) { | "
-                             "{body} | return | }";
-
-static const char CALL[] =
-    "func.call @{symbol}.callee(%first, %second, %own, %other, %value) : " CALLEE_TYPE;
-
-static const char LAUNCH[] =
-    "gpu.launch blocks(%bx, %by, %bz) in (%gx = %one, %gy = %one, %gz = %one) "
-    "threads(%own, %ty, %tz) in (%sx = %threads, %sy = %one, %sz = %one) { | "
-    "%other = arith.xori %own, %one : index";
-
 /* A new string. */
 static char *effect_text(unsigned effect, bool is_after, bool is_on_host) {
     GString *text = g_string_new(NULL);
@@ -42,21 +13,22 @@ static char *effect_text(unsigned effect, bool is_after, bool is_on_host) {
     return g_strchomp(g_string_free(text, FALSE));
 }
 
-static void append_function(GString *source, const char *frame, const char *body,
-                            const Elimination *subject, const char *symbol) {
+static void append_function(GString *source, const Wording *wording, const char *frame,
+                            const char *body, const Elimination *subject, const char *symbol) {
     g_autofree char *before = effect_text(subject->before, false, false);
     g_autofree char *after = effect_text(subject->after, true, false);
     g_autofree char *host_before = effect_text(subject->before, false, true);
     g_autofree char *host_after = effect_text(subject->after, true, true);
     const Aliasing *aliasing = &elimination_aliasing[subject->aliasing];
-    const char *const values[][2] = {{"{comma}", aliasing->arguments ? ", " : NULL},
-                                     {"{arguments}", aliasing->arguments},
+    g_autofree char *arguments =
+        aliasing->arguments ? g_strconcat(", ", aliasing->arguments, NULL) : NULL;
+    const char *const values[][2] = {{"{arguments}", arguments},
                                      {"{setup}", aliasing->setup},
                                      {"{body}", body},
-                                     {"{launch}", LAUNCH},
-                                     {"{end}", "gpu.terminator | }"},
-                                     {"{call}", CALL},
-                                     {"{barrier}", "gpu.barrier " TAG},
+                                     {"{launch}", wording->pass_launch},
+                                     {"{end}", wording->pass_end},
+                                     {"{call}", wording->pass_call},
+                                     {"{barrier}", wording->pass_barrier},
                                      {"{before}", before},
                                      {"{after}", after},
                                      {"{host_before}", host_before},
@@ -69,14 +41,15 @@ static void append_function(GString *source, const char *frame, const char *body
 /* With no probes the module holds the first one under another name, to try its syntax. */
 GString *elimination_write(const Target *target, const Probe *probes, size_t count) {
     GString *source = g_string_new(NULL);
-    append_filled(source, OPENING, NULL);
+    const Wording *wording = &wordings[target->language - languages];
+    append_filled(source, wording->pass_opening, NULL);
     for (size_t i = 0; i < MAX(count, 1); i++) {
         const Elimination *subject = probes[i].subject;
         g_autofree char *symbol = count ? probe_symbol(target, &probes[i]) : g_strdup("empty");
         const ControlFlow *flow = &elimination_flows[subject->flow];
-        append_function(source, FUNCTION, flow->text, subject, symbol);
+        append_function(source, wording, wording->pass_function, flow->text, subject, symbol);
         if (flow->callee)
-            append_function(source, CALLEE, flow->callee, subject, symbol);
+            append_function(source, wording, wording->pass_callee, flow->callee, subject, symbol);
     }
     return source;
 }

@@ -153,9 +153,8 @@ static GPtrArray *judge_shape(const Target *target, const Probe *probe, const Cf
     if (first_with(code, EFFECT_LOAD) == NO_INSTRUCTION)
         return findings_add(NULL, finding_new(RULE_UNREADABLE_CODE, "the probe's loads are gone"));
     GPtrArray *findings = check_barriers(target, probe->cell, graph);
-    for (unsigned i = 0; findings && i < findings->len; i++)
-        ((Finding *)findings->pdata[i])->probe_shape[0] =
-            ((const Lowering *)probe->subject)->shape->name;
+    FOR_EACH(Finding, finding, findings)
+        finding->probe_shape[0] = ((const Lowering *)probe->subject)->shape->name;
     return findings;
 }
 

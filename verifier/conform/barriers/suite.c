@@ -18,12 +18,9 @@ static void add_lowering(const Target *target, const Lowering *lowering, uint8_t
         if (!(lowering->form->barriers >> i & 1) ||
             (lowering->form->is_split && !barrier_is_split(target->profile, cell)))
             continue;
-        Probe probe = {
-            .cell = cell, .subject = lowering, .product = PRODUCT_ASSEMBLY, .level = level};
-        Probe kernel = probe;
-        kernel.is_kernel = true;
-        g_array_append_val(probes, kernel);
-        g_array_append_val(probes, probe);
+        for (int is_kernel = 1; is_kernel >= 0; is_kernel--)
+            probes_add(probes, (Probe){cell, lowering, .product = PRODUCT_ASSEMBLY,
+                                       .is_kernel = is_kernel, .level = level});
     }
 }
 
@@ -40,10 +37,8 @@ static void list(const Target *target, GArray *probes) {
         add_lowerings(target, 0, probes);
     if (!is_mlir(target->language) || target->repeats_language)
         return;
-    for (unsigned i = 0; i < eliminations_count; i++) {
-        Probe probe = {.subject = &eliminations[i], .product = PRODUCT_ELIMINATION};
-        g_array_append_val(probes, probe);
-    }
+    for (unsigned i = 0; i < eliminations_count; i++)
+        probes_add(probes, (Probe){.subject = &eliminations[i], .product = PRODUCT_ELIMINATION});
 }
 
 static const char *need_of(const Probe *probe) {

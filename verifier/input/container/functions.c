@@ -114,8 +114,8 @@ static GHashTable *read_shader_names(Image *image) {
     GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t key = 0; key < G_N_ELEMENTS(keys); key++) {
         g_autoptr(GPtrArray) found = image_metadata_strings(image, keys[key]);
-        for (guint index = 0; index < found->len; index++)
-            g_hash_table_add(names, g_strdup(found->pdata[index]));
+        FOR_EACH(const char, name, found)
+            g_hash_table_add(names, g_strdup(name));
     }
     return names;
 }
@@ -149,12 +149,14 @@ static bool is_padding(const uint8_t *bytes) {
 
 /* The first run of padding that no function could hold, as the linker leaves between its inputs. */
 static uint64_t find_break(const uint8_t *data, uint64_t start, uint64_t end) {
-    unsigned run = 0;
-    for (uint64_t at = start; end - at >= WORD; at += WORD) {
-        uint32_t word = number_at(data + at, WORD);
-        run = word == 0 || word == FILL_END ? run + 1 : 0;
-        if (run == BREAK_WORDS)
-            return at;
+    for (uint64_t at = start; at + BREAK_WORDS * WORD <= end;) {
+        uint64_t last = at + (BREAK_WORDS - 1) * WORD, next = last + WORD;
+        while (next > at && (!number_at(data + next - WORD, WORD) ||
+                             number_at(data + next - WORD, WORD) == FILL_END))
+            next -= WORD;
+        if (next == at)
+            return last;
+        at = next; /* no run can hold the word before it */
     }
     return end;
 }

@@ -64,6 +64,8 @@ static bool read_sections(Image *image) {
         else if (header->sh_type == SHT_NOTE)
             g_array_append_val(image->notes, *region);
         image->has_source_lines |= g_str_has_suffix(section.name, "debug_line");
+        image->has_compressed |=
+            header->sh_flags & SHF_COMPRESSED || g_str_has_prefix(section.name, ".z");
         lacks_code |= region->is_code && header->sh_type == SHT_NOBITS;
         has_contents |= region->is_loaded && header->sh_type == SHT_PROGBITS && region->size;
     }

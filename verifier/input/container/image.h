@@ -44,12 +44,12 @@ typedef struct Image {
     Elf_Data *symbols, *symbol_sections;
     size_t symbol_count, symbols_offset;
     Span symbol_names;
-    GArray *relocations; /* Relocation of the loaded sections, by offset */
-    GArray *functions;   /* CodeFunction */
-    GStringChunk *names; /* those that the file does not spell out */
-    GArray *notes;       /* Region */
-    bool has_source_lines;
-    GMutex lock; /* around libelf and libdw once the object is open */
+    GArray *relocations;                   /* Relocation of the loaded sections, by offset */
+    GArray *functions;                     /* CodeFunction */
+    GStringChunk *names;                   /* those that the file does not spell out */
+    GArray *notes;                         /* Region */
+    bool has_source_lines, has_compressed; /* sections */
+    GMutex lock;                           /* around libelf and libdw once the object is open */
     LineTable *source_lines;
 } Image;
 

@@ -14,7 +14,8 @@ typedef struct UnitRange {
 } UnitRange;
 
 struct LineTable {
-    char *copy; /* of the object: decompressing and relocating both write to it */
+    char
+        *copy; /* of the object, if it is to be decompressed or relocated, which both write to it */
     Elf *elf;
     Dwarf *dwarf;   /* NULL if it cannot be read */
     GArray *ranges; /* of UnitRange, by `low` */
@@ -70,8 +71,10 @@ static GArray *list_ranges(Dwarf *dwarf) {
 
 static LineTable *source_lines_read(const Image *image) {
     LineTable *lines = g_new0(LineTable, 1);
-    lines->copy = g_memdup2(image->file.span.data, image->file.span.size);
-    lines->elf = elf_memory(lines->copy, image->file.span.size);
+    Span span = image->file.span;
+    if (image->object.is_relocatable || image->has_compressed)
+        lines->copy = g_memdup2(span.data, span.size);
+    lines->elf = elf_memory(lines->copy ? lines->copy : (char *)span.data, span.size);
     if (image->object.is_relocatable)
         relocate(image, lines->elf);
     lines->dwarf = lines->elf ? DWARF(begin_elf)(lines->elf, DWARF_C_READ, NULL) : NULL;
