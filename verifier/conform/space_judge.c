@@ -1,7 +1,6 @@
 /* Judges the probes of the address-spaces suite. A departure from the tables is an error where a
  * document rules, and otherwise a note that says that none does. */
 #include "conform/judge.h"
-#include "conform/source.h"
 #include "conform/space_probes.h"
 
 #include <inttypes.h>

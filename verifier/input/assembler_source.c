@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <gelf.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

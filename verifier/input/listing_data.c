@@ -1,6 +1,5 @@
 /* Instructions that assembly gives as numbers, with `.long` and its like. */
 #include "base/bits.h"
-#include "input/assembly.h"
 #include "input/assembly_lines.h"
 #include "input/listing_transcripts.h"
 #include "input/machine/machine.h"
