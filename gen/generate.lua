@@ -12,6 +12,7 @@ local emit_spaces = require "emit.spaces"
 local emit_names = require "emit.names"
 local emit_style = require "emit.style"
 local emit_toolchain = require "emit.toolchain"
+local emit_usage = require "emit.usage"
 local emit_virtual = require "virtual.emit"
 local files = require "support.files"
 local model = require "model.model"
@@ -32,6 +33,7 @@ sources["spaces.c"] = emit_spaces.source(built)
 sources["virtual.c"] = emit_virtual.source(built)
 sources["atomics.c"] = emit_atomics.source(built)
 sources["style.c"] = emit_style.source()
+sources["usage.c"] = emit_usage.source()
 sources["string_table.c"] = string_table.source()
 local digested = digest.source(arg[1])
 files.write(arg[2] .. "/include/fenceline/address_spaces.h", emit_header.source(built))

@@ -9,15 +9,6 @@
 #include "report/json.h"
 #include "report/writers.h"
 
-#define INPUT_OPTIONS                                                                              \
-    "  --target T[,T]    the processor of text that names none; selects among several\n"           \
-    "  --mode M          the mode of a function that no kernel in its file calls\n"                \
-    "  --edition E       the edition of the manual; by default the newest\n"                       \
-    "  -I DIR            look there too for the files that assembly includes\n"                    \
-    "  -D NAME[=VALUE]   define a symbol or a macro in assembly\n"                                 \
-    "  -j N              threads; by default one for each core\n"                                  \
-    "  -o FILE           write there\n"
-
 static void require_known_mode(const Options *options) {
     if (options->targets->len == 1)
         require_mode(options->targets->pdata[0], options->mode);
@@ -148,7 +139,7 @@ static void check_files(const Options *options, Report *report) {
         program_conclude(program, report);
 }
 
-static int run_check(const Options *options, FILE *out) {
+int run_check(const Options *options, FILE *out) {
     if (options->compilers->len > 1)
         refuse("check takes one --compiler");
     unsigned with_ir = options->ir || options->compiler ? RUNS_AMDGPU_IR | RUNS_VIRTUAL_IR : 0;
@@ -157,22 +148,6 @@ static int run_check(const Options *options, FILE *out) {
     (options->compiler ? check_sources : check_files)(options, report);
     return reporting_finish(options, report, out);
 }
-
-const Command check_command = {
-    "check",
-    "usage: fenceline check [OPTION...] FILE|DIR|- ...\n"
-    "       fenceline check --compiler CMD --target T [OPTION...] SOURCE... [-- FLAG...]\n"
-    "\n"
-    "Finds what is wrong under every reading in AMDGPU assembly, code objects, offload bundles,\n"
-    "HIP programs and libraries, and archives and packages of them; also in PTX and SPIR-V.\n"
-    "\n"
-    "  --ir FILE         the IR that the code was compiled from: check its atomics, fences\n"
-    "                    and barriers\n"
-    "  --compiler CMD    compile source or IR with llc or clang, and check it in the same way\n"
-    "  --language L      of the sources, where their extension does not say\n"
-    "  --timeout S       seconds for each run of the compiler; by default 600\n"
-    "  --advice          also note what is legal but wasteful\n" REPORTING_OPTIONS INPUT_OPTIONS,
-    true, run_check};
 
 typedef struct Explanation {
     FILE *out;
@@ -201,7 +176,7 @@ static void write_explanation(const GString *text, void *context) {
     explanation->has_started |= text->len > 0;
 }
 
-static int run_explain(const Options *options, FILE *out) {
+int run_explain(const Options *options, FILE *out) {
     require_text_or_json(options, "explain");
     if (options->dumped && options->format != FORMAT_TEXT)
         refuse("--dump prints text");
@@ -223,15 +198,3 @@ static int run_explain(const Options *options, FILE *out) {
         refuse("no function is named '%s'", options->function);
     return status;
 }
-
-const Command explain_command = {
-    "explain",
-    "usage: fenceline explain [OPTION...] FILE|DIR|- ...\n"
-    "\n"
-    "Lists the memory instructions of each function, with the cache policy that their bits select\n"
-    "and the strongest cells whose sequences the code around them implements.\n"
-    "\n"
-    "  --dump PART,...   show the analyses instead: cfg, values or in-flight\n"
-    "  --function NAME   only the function with this symbol\n"
-    "  --format F        text or json\n" INPUT_OPTIONS,
-    true, run_explain};

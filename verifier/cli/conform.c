@@ -75,35 +75,10 @@ static int run_folder(const Options *options, FILE *out) {
     return reporting_finish(options, report, out);
 }
 
-static int run(const Options *options, FILE *out) {
+int run_conform(const Options *options, FILE *out) {
     if (options->compiler && options->folder)
         refuse("conform takes --compiler or --from, not both");
     if (!options->compiler && !options->folder)
         refuse("conform needs --compiler CMD, such as --compiler llc-22, or --from DIR");
     return (options->folder ? run_folder : run_compilers)(options, out);
 }
-
-const Command conform_command = {
-    "conform",
-    "usage: fenceline conform --compiler CMD [OPTION...]\n"
-    "       fenceline conform --from DIR [OPTION...]\n"
-    "\n"
-    "Gives the compiler a small function for every cell of the tables, and checks its output.\n"
-    "\n"
-    "  --compiler CMD    such as llc-22, clang-22 or gcc-12; it may carry arguments, and is\n"
-    "                    never given to a shell. Repeat it to compare compilers\n"
-    "  --from DIR        judge what a compiler made of the files of 'fenceline probes --out DIR'\n"
-    "  --target T[,T]    processors, or all; by default one of each family that the compiler has.\n"
-    "                    address-spaces also takes amdgcn, nvptx64 and spir64\n"
-    "                    PTX and SPIR-V targets, such as sm_90 and spirv64, run only when named\n"
-    "  --mode M          only this execution mode, such as cu or tgsplit\n"
-    "  --probe PATTERN   only the probes whose symbols match, such as 'store_release_*'\n"
-    "  --suite NAME      sequences, the default, address-spaces or barriers\n"
-    "  --language L[,L]  only the probes in these languages; by default all that it takes\n"
-    "  --edition E       the edition of the manual to check against; by default the newest\n"
-    "  --timeout N       seconds after which one probe counts as a hang; 5 by default\n"
-    "  --advice          show notes in text and HTML too, such as needless barriers left "
-    "in\n" REPORTING_OPTIONS
-    "  -j N              compilers to run at once; by default one for each core\n"
-    "  -o FILE           write the report there\n",
-    false, run};

@@ -80,7 +80,7 @@ static bool means_edition(const char *name) {
            (!processor_named(name) && g_ascii_tolower(*name) == *newest_edition()->name);
 }
 
-static int run(const Options *options, FILE *out) {
+int run_diff(const Options *options, FILE *out) {
     if (options->operand_count != 2)
         refuse("diff needs two editions or two targets");
     if (options->architectures)
@@ -96,17 +96,3 @@ static int run(const Options *options, FILE *out) {
     (options->format == FORMAT_JSON ? changes_write_json : changes_write_text)(changes, out);
     return 0;
 }
-
-const Command diff_command = {
-    "diff",
-    "usage: fenceline diff EDITION EDITION [--target T[,T...]] [OPTION...]\n"
-    "       fenceline diff TARGET TARGET [--edition E] [OPTION...]\n"
-    "\n"
-    "Prints how the code sequences change from the first to the second, grouped by cause.\n"
-    "For example: fenceline diff llvm-16 llvm-22 --target gfx1030\n"
-    "\n"
-    "  --mode M      only this execution mode; by default all, or across families each one's "
-    "default\n"
-    "  --format F    text or json\n"
-    "  -o FILE       write there\n",
-    true, run};

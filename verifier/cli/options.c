@@ -259,7 +259,7 @@ const Options *options_parse(const Command *command, const char *program, int ar
         !(options.new_baseline = options.baseline))
         refuse("--write-baseline needs the name of a file, or --baseline FILE beside it");
     FOR_EACH(const char, list, target_lists) /* diff takes a processor of any edition */
-        add_targets(list, command == &diff_command ? NULL : options.edition);
+        add_targets(list, command->run == run_diff ? NULL : options.edition);
     if (options.all_targets)
         g_ptr_array_set_size(options.targets, 0);
     for (unsigned i = 0; options.all_targets && i < processors_count; i++)

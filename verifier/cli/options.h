@@ -31,10 +31,12 @@ typedef struct Options {
     int after_dashes; /* how many of them follow -- */
 } Options;
 
+typedef int Runner(const Options *options, FILE *out);
+
 typedef struct Command {
     const char *name, *usage;
     bool takes_operands;
-    int (*run)(const Options *options, FILE *out);
+    Runner *run;
 } Command;
 
 /* `argv[0]` is the command's name. Exits after --help, and on a mistake. The options last as long
@@ -54,8 +56,8 @@ const Mode *require_mode(const Processor *processor, const char *name);
 const Language *require_language(const char *name);
 unsigned require_choice(const char *what, const char *given, NameList names);
 
-extern const Command check_command, conform_command, diff_command, explain_command, probes_command,
-    show_command;
+/* Each gives the exit status. */
+Runner run_check, run_conform, run_diff, run_explain, run_probes, run_show;
 
 /* Prints nothing and gives false when the first operand names no space, and may be meant as a
  * processor. Exits on any other mistake. */

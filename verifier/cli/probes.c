@@ -40,27 +40,6 @@ static int write_folder(const Options *options, FILE *out) {
     return 0;
 }
 
-static int run(const Options *options, FILE *out) {
+int run_probes(const Options *options, FILE *out) {
     return (options->folder ? write_folder : print_module)(options, out);
 }
-
-const Command probes_command = {
-    "probes",
-    "usage: fenceline probes --target T [OPTION...] [-o FILE]\n"
-    "       fenceline probes --out DIR [--target T[,T]] [OPTION...]\n"
-    "\n"
-    "The first form prints probes as one file, for the first mode and language in which any "
-    "match.\n"
-    "A finding of conform gives the command line that prints and compiles its probe.\n"
-    "\n"
-    "The second writes them into a new folder, with a manifest and scripts that compile them, for "
-    "a\n"
-    "compiler that fenceline cannot drive. 'fenceline conform --from DIR' judges the outputs.\n"
-    "\n"
-    "  --suite NAME      as for conform; by default sequences\n"
-    "  --language L[,L]  such as opencl-2.0; a folder has by default llvm-ir for the sequences,\n"
-    "                    and all languages for any other suite\n"
-    "  --probe PATTERN   only the probes whose symbols match\n"
-    "  --mode M          only this execution mode\n"
-    "  --edition E       the edition of the manual; by default the newest\n",
-    false, run};

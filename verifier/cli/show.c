@@ -140,7 +140,7 @@ static bool starts_with_target(const Options *options) {
             row_named(NAMES(operation_names, OPERATION_COUNT), usual_name(options->operands[1])));
 }
 
-static int run(const Options *options, FILE *out) {
+int run_show(const Options *options, FILE *out) {
     if (!options->operand_count)
         refuse("show needs a target, such as %s, or an address space, such as __shared__",
                processors->name);
@@ -167,27 +167,3 @@ static int run(const Options *options, FILE *out) {
     }
     return 0;
 }
-
-const Command show_command = {
-    "show",
-    "usage: fenceline show TARGET [OPERATION [ORDERING [SCOPE [SPACE]]]] [OPTION...]\n"
-    "       fenceline show SPACE [LANGUAGE...] [TARGET...] [OPTION...]\n"
-    "\n"
-    "Prints the code sequence of each cell that the words select, with the reason for each step\n"
-    "and the meaning of its bits. For example: fenceline show gfx942 store release system global\n"
-    "\n"
-    "A scope may end in -one-as. The words volatile, nontemporal and returns narrow it further.\n"
-    "A cmpxchg takes its failure ordering after its ordering. A fence's space is its tag.\n"
-    "The operation barrier takes the spaces that it fences: none, workgroup, global or both.\n"
-    "\n"
-    "The second form prints an address space's names and numbers, once for each thing that the "
-    "word\n"
-    "can mean: fenceline show __shared__ opencl spirv64. SPACE is a name in any language, a "
-    "number,\n"
-    "unqualified, or spaces for all of them.\n"
-    "\n"
-    "  --mode M      only this execution mode\n"
-    "  --edition E   the edition of the manual; by default the newest\n"
-    "  --format F    text or json\n"
-    "  -o FILE       write there\n",
-    true, run};

@@ -1,5 +1,6 @@
 #include "input/assembly_includes.h"
 
+#include "base/mapping.h"
 #include "input/code_limits.h"
 
 #include <fcntl.h>
@@ -37,17 +38,6 @@ char *includes_find(const Includes *includes, Text name, const char *includer) {
     return NULL;
 }
 
-static GBytes *read_text(int file, size_t size) {
-    g_autofree char *text = g_malloc(size + 1);
-    for (size_t done = 0; done < size;) {
-        ssize_t count = read(file, text + done, done ? size - done : MIN(size, TEXT_SAMPLE));
-        if (count <= 0 || (!done && memchr(text, 0, count - 1)))
-            return NULL;
-        done += count;
-    }
-    return g_bytes_new_take(g_steal_pointer(&text), size);
-}
-
 GBytes *read_included_file(const char *path) {
     struct stat status;
     if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size > MOST_SOURCE_MIB << 20)
@@ -55,7 +45,10 @@ GBytes *read_included_file(const char *path) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return NULL;
-    GBytes *bytes = read_text(file, status.st_size);
+    g_autofree char *problem = NULL;
+    g_autoptr(GBytes) bytes = map_file(file, path, &problem);
     close(file);
-    return bytes;
+    size_t size = bytes ? MIN(g_bytes_get_size(bytes), TEXT_SAMPLE) : 0;
+    return size && memchr(g_bytes_get_data(bytes, NULL), 0, size - 1) ? NULL
+                                                                      : g_steal_pointer(&bytes);
 }

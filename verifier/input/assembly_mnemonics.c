@@ -64,9 +64,7 @@ bool is_gpu_mnemonic(Text word) {
 bool gpu_mnemonic_stands_alone(Text mnemonic) {
     Instruction instruction = {0};
     assembly_look_up_mnemonic(processor_with_mnemonic(mnemonic), mnemonic, &instruction);
-    const Opcode *opcode = &encoding_opcodes[instruction.opcode];
-    const OperandSpec *spec = &encoding_specs[opcode->operands];
-    for (const OperandSpec *end = spec + opcode->operand_count; spec < end; spec++)
+    FOR_EACH_SPEC(spec, &encoding_opcodes[instruction.opcode])
         if (spec->traits & TRAIT_POSITIONAL &&
             (spec->kind <= SPEC_SOURCE || spec->kind == SPEC_TARGET))
             return false;

@@ -24,8 +24,7 @@ static const OperandSpec *specs_end(const Opcode *opcode) {
 
 static unsigned positional_count(const Reader *reader, const Opcode *opcode) {
     unsigned count = 0;
-    for (const OperandSpec *spec = &encoding_specs[opcode->operands]; spec < specs_end(opcode);
-         spec++)
+    FOR_EACH_SPEC(spec, opcode)
         count += is_positional(spec, reader->instruction);
     return count;
 }
@@ -114,22 +113,17 @@ static bool add_fixed(Reader *reader, const OperandSpec *spec) {
 }
 
 static bool add_token(Reader *reader, const OperandSpec *spec) {
-    Text token = reader->tokens[reader->next];
-    if (spec->kind == SPEC_SYMBOLIC || spec->kind == SPEC_TARGET) {
-        reader->next++;
+    Text token = reader->tokens[reader->next++];
+    if (spec->kind == SPEC_SYMBOLIC || spec->kind == SPEC_TARGET)
         return true;
-    }
-    if (take_prefix(&token, "[")) {
-        reader->next++;
+    if (take_prefix(&token, "["))
         return token.at < token.end && add_list(reader, spec, (Text){token.at, token.end - 1});
-    }
     Value value = token_value(reader->encoding, reader->symbols, token);
     /* A modifier in an operand's place means that an optional operand was left out. */
-    if (value.kind == VALUE_OTHER && spec->flags[0] & OPERAND_ADDRESS &&
-        memchr(token.at, ':', token.end - token.at))
-        return true;
-    reader->next++;
-    return add_value(reader, spec, value);
+    bool is_left_out = value.kind == VALUE_OTHER && spec->flags[0] & OPERAND_ADDRESS &&
+                       memchr(token.at, ':', text_length(token));
+    reader->next -= is_left_out;
+    return is_left_out || add_value(reader, spec, value);
 }
 
 /* The assembler lets a fixed register be left out, and older ones print the unused destination of
@@ -141,18 +135,15 @@ static int surplus_of(const Reader *reader, const OperandSpec *spec) {
 }
 
 static bool read_explicit(Reader *reader) {
-    bool read = true;
-    const OperandSpec *spec = &encoding_specs[reader->opcode->operands];
-    for (; read && spec < specs_end(reader->opcode); spec++) {
+    FOR_EACH_SPEC(spec, reader->opcode) {
         int surplus = surplus_of(reader, spec);
         if (!is_positional(spec, reader->instruction))
             reader->next += surplus > 0;
-        else if (surplus < 0)
-            read = add_fixed(reader, spec);
-        else if (reader->next < reader->token_count)
-            read = add_token(reader, spec);
+        else if (surplus < 0 ? !add_fixed(reader, spec)
+                             : reader->next < reader->token_count && !add_token(reader, spec))
+            return false;
     }
-    return read;
+    return true;
 }
 
 static void read_offset(Reader *reader, Text modifier) {
@@ -170,8 +161,7 @@ static void read_offset(Reader *reader, Text modifier) {
 
 /* The text of such a field is its name, a colon and #. A symbol promises no wait. */
 static void read_wait_count(Reader *reader, Text token) {
-    const OperandSpec *spec = &encoding_specs[reader->opcode->operands];
-    for (; spec < specs_end(reader->opcode); spec++) {
+    FOR_EACH_SPEC(spec, reader->opcode) {
         if (spec->kind != SPEC_COUNT)
             continue;
         size_t length = strlen(encoding_text(spec->text)) - 1;
@@ -220,8 +210,7 @@ static bool has_implicit(const Reader *reader, const OperandSpec *spec) {
 
 static bool read_implicit(Reader *reader, const Opcode *opcode) {
     bool read = true;
-    for (const OperandSpec *spec = &encoding_specs[opcode->operands]; spec < specs_end(opcode);
-         spec++)
+    FOR_EACH_SPEC(spec, opcode)
         if (spec_flags(spec, reader->instruction) & OPERAND_IMPLICIT && !has_implicit(reader, spec))
             read = read && add_fixed(reader, spec);
     return read;
@@ -244,10 +233,9 @@ static const Opcode *form_of_half(const Reader *reader, Text mnemonic) {
 }
 
 static bool read_dual(Reader *reader, Text first, Text second) {
-    const char *name = encoding_text(reader->opcode->name);
     split(reader, first);
     const Opcode *first_opcode = reader->opcode =
-        form_of_half(reader, (Text){name, name + strlen(name)});
+        form_of_half(reader, text_of(encoding_text(reader->opcode->name)));
     Text mnemonic;
     if (!read_explicit(reader) || !next_token(&second, &mnemonic))
         return false;

@@ -180,7 +180,7 @@ static void scan_directive(Scanner *scanner, Text name, Text operands) {
         symbols_define(scanner->listing->symbols, symbol, operands);
         return;
     }
-    if (text_is(name, ".loc") || text_starts_with(name, ".cfi_"))
+    if (text_is(name, ".loc") || text_is(name, ".p2align") || text_starts_with(name, ".cfi_"))
         return;
     if (text_is(name, ".type") || text_is(name, ".section") || text_is(name, ".pushsection"))
         operands = text_statement(operands); /* these are searched for words */

@@ -217,4 +217,9 @@ static inline bool encoding_uses_wave64(const Encoding *encoding, bool asked_for
     return encoding->has_wave64 && (asked_for || !encoding->has_wave32);
 }
 
+#define FOR_EACH_SPEC(spec, opcode)                                                                \
+    for (const OperandSpec *(spec) = &encoding_specs[(opcode)->operands],                          \
+                           *spec##_end = (spec) + (opcode)->operand_count;                         \
+         (spec) < spec##_end; (spec)++)
+
 #endif

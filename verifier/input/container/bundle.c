@@ -34,25 +34,28 @@ static size_t walk_plain_bundle(Walk *walk, const Input *rest) {
     return is_whole ? MAX(at, end) : 0;
 }
 
-bool looks_like_bundle(Span rest) {
-    if (!span_has(rest, 0, BUNDLE_MAGIC) || rest.size < BUNDLE_HEADER + BUNDLE_ENTRY)
+static bool looks_like_bundle(Span rest) {
+    if (rest.size < BUNDLE_HEADER + BUNDLE_ENTRY)
         return false;
     uint64_t count = field_at(rest, BUNDLE_COUNT), id_length = field_at(rest, BUNDLE_HEADER + 16);
     return count && count <= UINT16_MAX && id_length && id_length <= MAX_ID;
 }
 
-BundleReader *bundle_reader_at(Span span, size_t at) {
-    if (span_has(span, at, BUNDLE_MAGIC))
+BundleReader *bundle_reader_at(Span span, size_t at, bool is_marked) {
+    Span rest = {span.data + at, span.size - at};
+    if (span_has(rest, 0, BUNDLE_MAGIC) && (is_marked || looks_like_bundle(rest)))
         return walk_plain_bundle;
-    if (span_has(span, at, COMPRESSED_MAGIC))
+    if (span_has(rest, 0, COMPRESSED_MAGIC) && (is_marked || looks_like_compressed_bundle(rest)))
         return walk_compressed_bundle;
-    if (span_has(span, at, FATBIN_MAGIC))
+    if (span_has(rest, 0, FATBIN_MAGIC) && (is_marked || looks_like_fatbin(rest)))
         return walk_fatbin;
-    return span_has(span, at, PACKAGE_MAGIC) ? walk_package : NULL;
+    return span_has(rest, 0, PACKAGE_MAGIC) && (is_marked || looks_like_package(rest))
+               ? walk_package
+               : NULL;
 }
 
 static size_t next_bundle(Span span, size_t at) {
-    while (at < span.size && !bundle_reader_at(span, at))
+    while (at < span.size && !bundle_reader_at(span, at, true))
         at++;
     return at;
 }
@@ -67,7 +70,7 @@ void walk_bundles(Walk *walk, const Input *bundles) {
             return;
         g_autofree char *label = number > 1 ? g_strdup_printf("[bundle %u]", number) : NULL;
         g_autoptr(Input) rest = input_part(bundles, at, span.size - at, label);
-        BundleReader *reader = bundle_reader_at(span, at);
+        BundleReader *reader = bundle_reader_at(span, at, true);
         if (!reader)
             walk_refuse(walk, bundles, at, "these bytes are neither padding nor an offload bundle");
         size_t size = reader ? reader(walk, rest) : 0;

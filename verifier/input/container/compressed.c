@@ -161,8 +161,6 @@ size_t walk_compressed_bundle(Walk *walk, const Input *rest) {
 bool looks_like_compressed_bundle(Span rest) {
     Packing packing = {0};
     uint64_t size;
-    if (!span_has(rest, 0, COMPRESSED_MAGIC))
-        return false;
     g_autofree char *problem = read_header(rest, &packing, &size);
     return !problem && span_has(rest, packing.header,
                                 packing.method == METHOD_ZLIB ? "\x78" : "\x28\xb5\x2f\xfd");

@@ -47,7 +47,7 @@ static bool has_versioned_magic(Span span, const char *magic) {
 
 static bool is_bundle(Span span) {
     return span_has(span, 0, COMPRESSED_MAGIC) ? has_versioned_magic(span, COMPRESSED_MAGIC)
-                                               : bundle_reader_at(span, 0) != NULL;
+                                               : bundle_reader_at(span, 0, true) != NULL;
 }
 
 static bool is_archive(Span span) {
@@ -168,16 +168,11 @@ void walk_whole(Walk *walk, Input *input) {
     walk->gave_up = false;
 }
 
-/* A container may fill up a string with zeros. */
-static Input *without_final_zeros(const Input *input) {
-    Span span = span_of(input);
-    while (span.size && !span.data[span.size - 1])
-        span.size--;
-    return input_part(input, 0, span.size, NULL);
-}
-
 static void walk_text_image(Walk *walk, const Input *entry) {
-    g_autoptr(Input) text = without_final_zeros(entry);
+    Span span = span_of(entry);
+    while (span.size && !span.data[span.size - 1]) /* a container may fill up a string with zeros */
+        span.size--;
+    g_autoptr(Input) text = input_part(entry, 0, span.size, NULL);
     if (is_text(span_of(text)))
         walk_yield(walk, text, INPUT_TEXT);
     else if (entry->platform == PLATFORM_AMD)

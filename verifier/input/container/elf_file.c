@@ -1,4 +1,4 @@
-#include "input/container/elf_file.h"
+#include "input/container/image.h"
 
 #include <pthread.h>
 

@@ -77,11 +77,7 @@ void walk_after_elf(Walk *walk, const Input *object) {
 
 /* A program that reads these formats has their magic numbers among its own constants. */
 static BundleReader *reader_of(Span rest) {
-    if (looks_like_gpu_elf(rest))
-        return walk_gpu_elf;
-    bool is_bundle = looks_like_bundle(rest) || looks_like_compressed_bundle(rest) ||
-                     looks_like_package(rest) || looks_like_fatbin(rest);
-    return is_bundle ? bundle_reader_at(rest, 0) : NULL;
+    return looks_like_gpu_elf(rest) ? walk_gpu_elf : bundle_reader_at(rest, 0, false);
 }
 
 void walk_embedded(Walk *walk, const Input *data) {

@@ -69,5 +69,5 @@ size_t walk_fatbin(Walk *walk, const Input *rest) {
 }
 
 bool looks_like_fatbin(Span rest) {
-    return span_has(rest, 0, FATBIN_MAGIC) && holds_entry(rest, HEADER) && has_known_header(rest);
+    return holds_entry(rest, HEADER) && has_known_header(rest);
 }

@@ -1,5 +1,5 @@
 /* ELF files that are no AMDGPU code objects: host programs, libraries and objects, and cubins. */
-#include "input/container/elf_file.h"
+#include "input/container/image.h"
 
 /* nvcc -rdc links its cubins into one, and keeps the PTX that they came from in another section. */
 static void mark_relocatable_ptx(char **key, const Input *host) {

@@ -61,6 +61,5 @@ size_t walk_package(Walk *walk, const Input *rest) {
 }
 
 bool looks_like_package(Span rest) {
-    return span_has(rest, 0, PACKAGE_MAGIC) && rest.size >= HEADER &&
-           field_at(rest, ENTRIES) == HEADER;
+    return rest.size >= HEADER && field_at(rest, ENTRIES) == HEADER;
 }

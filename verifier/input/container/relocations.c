@@ -84,9 +84,8 @@ bool image_read_relocations(Image *image) {
 }
 
 const Relocation *image_relocation_at(const Image *image, uint64_t offset) {
-    Relocation key = {.offset = offset};
     guint index;
-    if (!g_array_binary_search(image->relocations, &key, compare_relocations, &index))
-        return NULL;
-    return &g_array_index(image->relocations, Relocation, index);
+    bool is_found = g_array_binary_search(image->relocations, &(Relocation){.offset = offset},
+                                          compare_relocations, &index);
+    return is_found ? &g_array_index(image->relocations, Relocation, index) : NULL;
 }

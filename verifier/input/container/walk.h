@@ -141,25 +141,18 @@ void walk_kpack_marker(Walk *walk, Input *marker);
  * own. It returns 0 once it has reported damage. */
 typedef size_t BundleReader(Walk *walk, const Input *rest);
 
-/* bundle.c */
-BundleReader *bundle_reader_at(Span span, size_t at);
+/* Whether more than its magic number says that one starts here, among other data. */
+typedef bool BundleTest(Span rest);
+
+/* package.c, fatbin.c and compressed.c */
+BundleReader walk_package, walk_fatbin, walk_compressed_bundle;
+BundleTest looks_like_package, looks_like_fatbin, looks_like_compressed_bundle;
+
+/* bundle.c. Where the data `is_marked` as bundles, a magic number is enough. */
+BundleReader *bundle_reader_at(Span span, size_t at, bool is_marked);
 void walk_bundles(Walk *walk, const Input *bundles);
 bool is_text_bundle(Span text);
 void walk_text_bundle(Walk *walk, const Input *bundle);
-/* Whether more than a magic number says that one starts here, among other data. */
-bool looks_like_bundle(Span rest);
-
-/* package.c */
-BundleReader walk_package;
-bool looks_like_package(Span rest);
-
-/* fatbin.c */
-BundleReader walk_fatbin;
-bool looks_like_fatbin(Span rest);
-
-/* compressed.c */
-BundleReader walk_compressed_bundle;
-bool looks_like_compressed_bundle(Span rest);
 /* Yields a part that no visitor has seen as INPUT_COMPRESSED, or refuses it. False if
  * it is past a limit, as a damaged header would be. */
 bool walk_packed(Walk *walk, Input *part, Packing packing);

@@ -74,8 +74,7 @@ G_ALWAYS_INLINE static inline Identity identify(const Encoding *encoding, const 
     const Opcode *opcode = &encoding_opcodes[index];
     unsigned literal = opcode->literal_bytes;
     bool is_known = opcode->name;
-    const OperandSpec *spec = &encoding_specs[opcode->operands];
-    for (const OperandSpec *end = spec + opcode->operand_count; spec < end; spec++) {
+    FOR_EACH_SPEC(spec, opcode) {
         if (spec->kind != SPEC_SOURCE)
             continue;
         unsigned value = field_value(spec->field, words);

@@ -56,8 +56,7 @@ G_GNUC_NO_INLINE static void read_all(const Code *code, const Instruction *instr
     const Opcode *opcode = &encoding_opcodes[instruction->opcode];
     Words words;
     load_words(code, instruction->offset, &words);
-    const OperandSpec *spec = &encoding_specs[opcode->operands];
-    for (const OperandSpec *end = spec + opcode->operand_count; spec < end; spec++) {
+    FOR_EACH_SPEC(spec, opcode) {
         if (spec->kind <= SPEC_SOURCE)
             read_register(code, opcode, spec, spec_flags(spec, instruction), &words, operands);
         else
@@ -116,8 +115,7 @@ void machine_results(const Code *code, uint32_t index, Operands *operands) {
     Words words;
     begin_operands(operands, opcode);
     load_words(code, instruction->offset, &words);
-    const OperandSpec *spec = &encoding_specs[opcode->operands];
-    for (const OperandSpec *end = spec + opcode->operand_count; spec < end; spec++)
+    FOR_EACH_SPEC(spec, opcode)
         if (spec_flags(spec, instruction) & OPERAND_WRITTEN && spec->kind <= SPEC_SOURCE)
             read_register(code, opcode, spec, spec_flags(spec, instruction), &words, operands);
 }

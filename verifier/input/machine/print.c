@@ -117,14 +117,13 @@ static bool is_printed(const Printer *printer, const OperandSpec *spec) {
 
 static void print_operands(const Printer *printer) {
     const char *separator = " ";
-    const OperandSpec *spec = &encoding_specs[printer->opcode->operands];
-    for (const OperandSpec *end = spec + printer->opcode->operand_count; spec < end; spec++) {
+    FOR_EACH_SPEC(spec, printer->opcode) {
         if (spec->kind == SPEC_SECOND) {
             g_string_append_printf(printer->text, " :: %s", encoding_text(spec->text));
             separator = " ";
         } else if (is_printed(printer, spec)) {
             g_string_append(printer->text, separator);
-            print_list(printer, spec, end);
+            print_list(printer, spec, spec_end);
             separator = ", ";
         }
     }
@@ -164,15 +163,13 @@ static void print_word(GString *text, const char *printed, int32_t value) {
 }
 
 static void print_words(const Printer *printer) {
-    const Isa *isa = printer->code->isa;
     const OperandSpec *spec = &encoding_specs[printer->opcode->words];
     for (const OperandSpec *end = spec + printer->opcode->word_count; spec < end; spec++) {
-        if (spec->kind == SPEC_MODIFIERS) {
-            isa_spell_bits(isa, printer->instruction, printer->text);
-        } else {
+        if (spec->kind == SPEC_MODIFIERS)
+            isa_spell_bits(printer->code->isa, printer->instruction, printer->text);
+        else
             print_word(printer->text, encoding_text(spec->text),
                        field_number(spec->field, &printer->words));
-        }
     }
 }
 
