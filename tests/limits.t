@@ -107,9 +107,11 @@ assert(tap.run(("mkdir %s && cd %s && ld.lld-22 -shared ../case.o -o k.so && cp 
   folder, 'for f in k.so k.o; do llvm-objcopy-22 --only-keep-debug $f $f.debug || exit; done')).status == 0)
 refused("a file of debug information", folder .. "/k.so.debug", "holds only debug information")
 tap.write(folder .. "/script", '#!/bin/sh\nexport PAGER=less\nexec man "$@"\n')
+tap.write(folder .. "/progress", "s_nop 0\rs_nop 1\r")
+tap.write(folder .. "/macros.inc", '.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\n.macro idle\ns_nop 0\n.endm\n')
 result = tap.fenceline_json("check", folder)
 tap.is(("%d %d"):format(result.status, result.json.summary.code_objects), "0 2",
-  "in a directory it is passed over, as scripts are")
+  "in a directory it is passed over, as are scripts, text with CR alone, and macros that nothing uses")
 
 -- Memory ------------------------------------------------------------------------------------------
 

@@ -121,9 +121,9 @@ static bool find_helper(Compiler *compiler, double time_limit, char **problem) {
 Compiler *compiler_open(const char *command, double time_limit, char **problem) {
     g_autoptr(Compiler) compiler = g_new0(Compiler, 1);
     g_autoptr(GError) error = NULL;
-    if (g_file_test(command, G_FILE_TEST_IS_REGULAR) && strchr(command, '/')) {
+    if (g_file_test(command, G_FILE_TEST_IS_REGULAR) && strchr(command, '/'))
         compiler->words = g_strsplit(command, "\n", 1); /* a path, whatever spaces it holds */
-    } else if (!g_shell_parse_argv(command, NULL, &compiler->words, &error))
+    else if (!g_shell_parse_argv(command, NULL, &compiler->words, &error))
         return fail_with(problem, "--compiler '%s': %s", command, error->message);
     g_autofree char *version = ask(compiler, "{compiler} --version", time_limit, problem);
     if (!version)

@@ -127,8 +127,9 @@ static bool open_object(Module *module, const Assembling *assembling, const Mark
     if (!module->object->function_count && source->has_instructions) {
         if (module->input->named || text_nature(text_of_file(module->input->bytes),
                                                 assembling->includes) != NATURE_DEFINITIONS)
-            return fail_with(&failure->refusal,
-                             ": none of its instructions was assembled; a condition may need -D");
+            fail_with(&failure->refusal,
+                      ": none of its instructions was assembled; a condition may need -D");
+        return false;
     }
     module->processor = assembling->processor;
     module->function_count = module->object->function_count;

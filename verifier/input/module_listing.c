@@ -155,8 +155,8 @@ static bool open_listing(Module *module, ModuleFailure *failure) {
         return fail_with(&failure->refusal, ": the text is UTF-16; save it as UTF-8");
     if (size > 1 && !memchr(text, '\n', size) && memchr(text, '\r', size - 1)) {
         if (module->input->named || memmem(text, size, ".amdgcn_target", strlen(".amdgcn_target")))
-            return fail_with(&failure->refusal,
-                             ":1: its lines end in CR alone; save it with LF or CRLF");
+            fail_with(&failure->refusal, ":1: its lines end in CR alone; save it with LF or CRLF");
+        return false;
     }
     if (!(module->listing = read_text(module, failure)))
         return false;

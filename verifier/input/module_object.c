@@ -25,9 +25,9 @@ static bool open_object(Module *module, ModuleFailure *failure) {
     }
     if (module->object->is_debug_only) {
         if (module->input->named)
-            return fail_with(&failure->refusal,
-                             ": holds only debug information: check the file that it "
-                             "was split from");
+            fail_with(&failure->refusal,
+                      ": holds only debug information: check the file that it was split from");
+        return false;
     }
     module->function_count = module->object->function_count;
     for (const Processor *next = processors; next < processors + processors_count; next++)
