@@ -78,7 +78,7 @@ local function pieces_of(program)
   local pieces = {}
   add_pieces(pieces, "pointers", 1)
   add_block(pieces, program, 1)
-  return ("(const Piece[]){%s, {0}}"):format(table.concat(pieces, ", "))
+  return ("(const ShapePiece[]){%s, {0}}"):format(table.concat(pieces, ", "))
 end
 
 ---@param loaded Tables

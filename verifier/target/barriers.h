@@ -26,15 +26,15 @@ typedef struct BarrierForm {
 
 typedef enum PieceKind { PIECE_END, PIECE_ONCE, PIECE_FOR_SPACES, PIECE_BARRIER } PieceKind;
 
-typedef struct Piece {
+typedef struct ShapePiece {
     PieceKind kind;
     unsigned wording;   /* the offset of its text in a Wording */
     unsigned statement; /* its {n} */
-} Piece;
+} ShapePiece;
 
 typedef struct BarrierShape {
     const char *name;
-    const Piece *pieces; /* of a function's body, in order, up to a PIECE_END */
+    const ShapePiece *pieces; /* of a function's body, in order, up to a PIECE_END */
 } BarrierShape;
 
 /* A barrier on its way down to machine code. */

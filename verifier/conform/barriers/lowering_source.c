@@ -8,7 +8,7 @@ static bool is_accessed(const Profile *profile, const Space *space) {
     return false;
 }
 
-static void append_piece(GString *source, const Wording *wording, const Piece *piece,
+static void append_piece(GString *source, const Wording *wording, const ShapePiece *piece,
                          const Space *space) {
     char n[12], number[4];
     g_snprintf(n, sizeof n, "%u", piece->statement);
@@ -31,7 +31,7 @@ static char *fence_text(const Wording *wording, const Cell *barrier, const char 
 
 /* Bit n of `accessed` stands for `spaces[n]`. */
 static void append_function(GString *source, const Target *target, const Probe *probe,
-                            const char *symbol, const Piece *piece, uint32_t accessed) {
+                            const char *symbol, const ShapePiece *piece, uint32_t accessed) {
     const BarrierForm *form = ((const Lowering *)probe->subject)->form;
     const Wording *wording = form->wording;
     g_autofree char *attribute =
@@ -73,7 +73,7 @@ GString *lowering_write(const Target *target, const Probe *probes, size_t count)
                                    "{feature}", target->mode->feature, NULL});
     if (!count)
         append_function(source, target, &(Probe){probes->cell, probes->subject, .is_kernel = true},
-                        "empty", (Piece[]){{.kind = PIECE_BARRIER}, {0}}, 0);
+                        "empty", (ShapePiece[]){{.kind = PIECE_BARRIER}, {0}}, 0);
     uint32_t accessed = 0;
     for (unsigned i = 0; i < spaces_count; i++)
         accessed |= (uint32_t)is_accessed(target->profile, &spaces[i]) << i;
