@@ -131,12 +131,13 @@ static void routine_free(gpointer data) {
 
 static void read_function(IrReader reader, LLVMValueRef function) {
     g_autoptr(GPtrArray) blocks = reader.blocks = g_ptr_array_new();
-    g_autoptr(GHashTable) numbers = reader.numbers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) divergent = reader.divergent = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) addresses = reader.addresses = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) decided = reader.decided = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) needed = reader.needed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) accesses = reader.accesses = g_array_new(FALSE, FALSE, sizeof(IrAccess));
+    g_autoptr(GHashTable) numbers G_GNUC_UNUSED = reader.numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) divergent G_GNUC_UNUSED = reader.divergent = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) addresses G_GNUC_UNUSED = reader.addresses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) decided G_GNUC_UNUSED = reader.decided = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) needed G_GNUC_UNUSED = reader.needed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) accesses G_GNUC_UNUSED = reader.accesses =
+        g_array_new(FALSE, FALSE, sizeof(IrAccess));
     unsigned convention = llvm.GetFunctionCallConv(function);
     reader.function = function;
     reader.is_kernel =

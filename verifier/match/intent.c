@@ -138,14 +138,16 @@ static unsigned judge_alignment(Match *match) {
 }
 
 /* A store that left its loop can be misread as loads that sank, and that alignment shows false
- * errors. So the errors must remain when one access is allowed to move instead. */
+ * errors. So the errors must remain when one access is allowed to move instead. Where moves were
+ * only confined to LDS, the wider reading names the fault. */
 static void judge_match(Match *match) {
     GPtrArray **findings = &match->reporter.facts->findings;
     unsigned errors = judge_alignment(match);
+    bool was_confined = match->constraints.moves_in_lds;
     if (!errors || !match_allow_move(match))
         return;
     g_autoptr(GPtrArray) without_move = g_steal_pointer(findings);
-    if (judge_alignment(match) >= errors) {
+    if (judge_alignment(match) >= errors && !was_confined) {
         g_ptr_array_unref(*findings);
         *findings = g_steal_pointer(&without_move);
     }

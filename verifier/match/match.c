@@ -78,31 +78,18 @@ static bool try_constraints(Match *match, Relaxation relaxation, bool may_lose) 
     return false;
 }
 
-/* Where moves within LDS explain the code, the global accesses are held to their segments. */
-static bool try_relaxation(Match *match, Relaxation relaxation) {
-    Constraints *constraints = &match->constraints;
-    const uint32_t *most = match->routine->totals.most;
-    constraints->relaxation = relaxation;
-    constraints->moves_in_lds = constraints_allow_moves(constraints) &&
-                                (most[MEASURE_LOCAL_LOADS] || most[MEASURE_LOCAL_STORES]);
-    if (constraints->moves_in_lds && try_constraints(match, relaxation, false))
-        return true;
-    constraints->moves_in_lds = false;
-    return try_constraints(match, relaxation, false);
-}
-
 static bool try_each_relaxation(Match *match) {
     /* A merged instruction bears the line of only one of its operations. */
     bool may_lose = !match->constraints.by_line;
     match->constraints.by_address = match->events.has_addresses;
     for (Relaxation relaxation = 0; match->constraints.by_address && relaxation < RELAX_LOADS;
          relaxation++)
-        if (try_relaxation(match, relaxation))
+        if (try_constraints(match, relaxation, false))
             return true;
     match->constraints.by_address = false;
     for (Relaxation relaxation = 0; relaxation < RELAX_ANY; relaxation++)
         if ((relaxation != RELAX_FLOATING || match->routine->floating_bytes) &&
-            try_relaxation(match, relaxation))
+            try_constraints(match, relaxation, false))
             return true;
     return (may_lose && (try_constraints(match, RELAX_NONE, true) ||
                          try_constraints(match, RELAX_SUNK, true))) ||
@@ -120,6 +107,19 @@ bool match_allow_move(Match *match) {
         return false;
     prune(match);
     return true;
+}
+
+/* Where moves within LDS explain the code, the global accesses are held to their segments. */
+static void confine_moves(Match *match) {
+    Match confined = *match;
+    confined.product = (Product){0};
+    confined.constraints.moves_in_lds = true;
+    if (try_constraints(&confined, match->constraints.relaxation, false)) {
+        product_clear(&match->product);
+        *match = confined;
+    } else {
+        product_clear(&confined.product);
+    }
 }
 
 const char *match_find(Match *match) {
@@ -144,6 +144,8 @@ const char *match_find(Match *match) {
         else
             constraints->by_form = false;
     }
+    if (constraints_allow_moves(constraints))
+        confine_moves(match);
     prune(match);
     return NULL;
 }
