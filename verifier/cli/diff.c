@@ -24,8 +24,8 @@ static Changes *diff_editions(const Options *options) {
                               require_edition(options->operands[1])};
     if (options->edition != newest_edition())
         refuse("--edition goes with two targets, not with two editions");
-    for (unsigned i = 0; i < options->targets->len; i++)
-        require_amdgpu(options->targets->pdata[i]);
+    FOR_EACH(const Processor, target, options->targets)
+        require_amdgpu(target);
     Changes *changes = changes_new(pair[0]->name, pair[1]->name);
     const Processor *without_mode = NULL;
     bool has_mode = false, is_narrowed = options->targets->len && !options->all_targets;
@@ -80,7 +80,7 @@ static bool means_edition(const char *name) {
            (!processor_named(name) && g_ascii_tolower(*name) == *newest_edition()->name);
 }
 
-static int run(const Options *options, FILE *out) {
+int run_diff(const Options *options, FILE *out) {
     if (options->operand_count != 2)
         refuse("diff needs two editions or two targets");
     if (options->architectures)
@@ -96,17 +96,3 @@ static int run(const Options *options, FILE *out) {
     (options->format == FORMAT_JSON ? changes_write_json : changes_write_text)(changes, out);
     return 0;
 }
-
-const Command diff_command = {
-    "diff",
-    "usage: fenceline diff EDITION EDITION [--target T[,T...]] [OPTION...]\n"
-    "       fenceline diff TARGET TARGET [--edition E] [OPTION...]\n"
-    "\n"
-    "Prints how the code sequences change from the first to the second, grouped by cause.\n"
-    "For example: fenceline diff llvm-16 llvm-22 --target gfx1030\n"
-    "\n"
-    "  --mode M      only this execution mode; by default all, or across families each one's "
-    "default\n"
-    "  --format F    text or json\n"
-    "  -o FILE       write there\n",
-    true, run};

@@ -1,8 +1,51 @@
 /* `fenceline show`: the sequences of the cells that some words select. */
-#include "cli/show.h"
 #include "cli/options.h"
 #include "conform/probe.h"
 #include "report/answers.h"
+
+static bool is_the_operation(const char *word) {
+    return !g_ascii_strcasecmp(word, operation_names[OPERATION_BARRIER]);
+}
+
+static unsigned fenced_by(const Barrier *barrier, const Processor *processor) {
+    return sequence_of(processor->family->profiles, &barrier->cell)->memories &
+           (MEMORY_GLOBAL | MEMORY_LOCAL);
+}
+
+static const Barrier *require_barrier(const char *word) {
+    g_autofree char *name = g_ascii_strdown(word, -1);
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const Barrier *barrier = barriers; barrier < barriers + barriers_count; barrier++) {
+        g_auto(GStrv) names = g_strsplit(barrier->names, " ", -1);
+        if (g_strv_contains((const char *const *)names, name))
+            return barrier;
+        g_string_append_printf(known, " %s", barrier->names);
+    }
+    refuse("'%s' is no space that a barrier fences; give any of:%s", word, known->str);
+}
+
+/* A new array of Cell, empty unless one of the words is "barrier". With no other word it holds all
+ * barriers, and else the one that fences just the spaces named. A word that names a mode is put in
+ * `mode`. */
+static GPtrArray *barriers_selected(char *const *words, int count, const Processor *processor,
+                                    const char **mode) {
+    GPtrArray *selected = g_ptr_array_new();
+    bool is_asked = false, names_spaces = false;
+    unsigned fenced = 0;
+    for (int i = 0; i < count; i++)
+        is_asked |= is_the_operation(words[i]);
+    for (int i = 0; is_asked && i < count; i++)
+        if (mode_named(processor->family, words[i])) {
+            *mode = words[i];
+        } else if (!is_the_operation(words[i])) {
+            fenced |= fenced_by(require_barrier(words[i]), processor);
+            names_spaces = true;
+        }
+    for (unsigned i = 0; is_asked && i < barriers_count; i++)
+        if (!names_spaces || fenced_by(&barriers[i], processor) == fenced)
+            g_ptr_array_add(selected, (gpointer)&barriers[i].cell);
+    return selected;
+}
 
 enum { ANY = -1 };
 
@@ -97,7 +140,7 @@ static bool starts_with_target(const Options *options) {
             row_named(NAMES(operation_names, OPERATION_COUNT), usual_name(options->operands[1])));
 }
 
-static int run(const Options *options, FILE *out) {
+int run_show(const Options *options, FILE *out) {
     if (!options->operand_count)
         refuse("show needs a target, such as %s, or an address space, such as __shared__",
                processors->name);
@@ -124,27 +167,3 @@ static int run(const Options *options, FILE *out) {
     }
     return 0;
 }
-
-const Command show_command = {
-    "show",
-    "usage: fenceline show TARGET [OPERATION [ORDERING [SCOPE [SPACE]]]] [OPTION...]\n"
-    "       fenceline show SPACE [LANGUAGE...] [TARGET...] [OPTION...]\n"
-    "\n"
-    "Prints the code sequence of each cell that the words select, with the reason for each step\n"
-    "and the meaning of its bits. For example: fenceline show gfx942 store release system global\n"
-    "\n"
-    "A scope may end in -one-as. The words volatile, nontemporal and returns narrow it further.\n"
-    "A cmpxchg takes its failure ordering after its ordering. A fence's space is its tag.\n"
-    "The operation barrier takes the spaces that it fences: none, workgroup, global or both.\n"
-    "\n"
-    "The second form prints an address space's names and numbers, once for each thing that the "
-    "word\n"
-    "can mean: fenceline show __shared__ opencl spirv64. SPACE is a name in any language, a "
-    "number,\n"
-    "unqualified, or spaces for all of them.\n"
-    "\n"
-    "  --mode M      only this execution mode\n"
-    "  --edition E   the edition of the manual; by default the newest\n"
-    "  --format F    text or json\n"
-    "  -o FILE       write there\n",
-    true, run};

@@ -61,9 +61,8 @@ bool text_uses_definition(Text text, const char *definition) {
 }
 
 static bool needs_preprocessor(Text text, const GPtrArray *definitions) {
-    for (unsigned i = 0; definitions && i < definitions->len; i++)
-        if (definition_is_text(definitions->pdata[i]) &&
-            text_uses_definition(text, definitions->pdata[i]))
+    FOR_EACH(const char, definition, definitions)
+        if (definition_is_text(definition) && text_uses_definition(text, definition))
             return true;
     SourceLines lines = {.rest = text};
     for (SourceLine line; source_next_line(&lines, &line);)
@@ -128,8 +127,9 @@ static bool open_object(Module *module, const Assembling *assembling, const Mark
     if (!module->object->function_count && source->has_instructions) {
         if (module->input->named || text_nature(text_of_file(module->input->bytes),
                                                 assembling->includes) != NATURE_DEFINITIONS)
-            return fail_with(&failure->refusal,
-                             ": none of its instructions was assembled; a condition may need -D");
+            fail_with(&failure->refusal,
+                      ": none of its instructions was assembled; a condition may need -D");
+        return false;
     }
     module->processor = assembling->processor;
     module->function_count = module->object->function_count;

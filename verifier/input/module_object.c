@@ -9,8 +9,8 @@
 static bool is_other_than_selected(const Module *module) {
     unsigned machine = code_object_machine(module->input);
     const GPtrArray *targets = module->settings->targets;
-    for (unsigned i = 0; i < targets->len; i++)
-        if (machine && ((const Processor *)targets->pdata[i])->elf_machine == machine)
+    FOR_EACH(const Processor, target, targets)
+        if (machine && target->elf_machine == machine)
             return false;
     return machine != NO_MACHINE;
 }
@@ -25,9 +25,9 @@ static bool open_object(Module *module, ModuleFailure *failure) {
     }
     if (module->object->is_debug_only) {
         if (module->input->named)
-            return fail_with(&failure->refusal,
-                             ": holds only debug information: check the file that it "
-                             "was split from");
+            fail_with(&failure->refusal,
+                      ": holds only debug information: check the file that it was split from");
+        return false;
     }
     module->function_count = module->object->function_count;
     for (const Processor *next = processors; next < processors + processors_count; next++)

@@ -12,6 +12,8 @@ typedef struct Wording {
     const char *pointers, *value, *write, *read, *use;
     const char *condition, *branch, *join, *loop, *repeat;
     const char *fence, *tag, *release, *acquire;
+    const char *pass_opening, *pass_function, *pass_callee;
+    const char *pass_call, *pass_launch, *pass_end, *pass_barrier;
 } Wording;
 
 typedef struct BarrierForm {
@@ -24,15 +26,15 @@ typedef struct BarrierForm {
 
 typedef enum PieceKind { PIECE_END, PIECE_ONCE, PIECE_FOR_SPACES, PIECE_BARRIER } PieceKind;
 
-typedef struct Piece {
+typedef struct ShapePiece {
     PieceKind kind;
     unsigned wording;   /* the offset of its text in a Wording */
     unsigned statement; /* its {n} */
-} Piece;
+} ShapePiece;
 
 typedef struct BarrierShape {
     const char *name;
-    const Piece *pieces; /* of a function's body, in order, up to a PIECE_END */
+    const ShapePiece *pieces; /* of a function's body, in order, up to a PIECE_END */
 } BarrierShape;
 
 /* A barrier on its way down to machine code. */
@@ -63,6 +65,7 @@ typedef struct Elimination {
     uint16_t before, after, aliasing, flow, ruling; /* indexes into the arrays below */
 } Elimination;
 
+extern const Wording wordings[]; /* by language */
 extern const SideEffect elimination_effects[];
 extern const Aliasing elimination_aliasing[];
 extern const ControlFlow elimination_flows[];
