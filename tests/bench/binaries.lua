@@ -21,13 +21,7 @@ bench.figure(("all of rocSPARSE: %d code objects, %.1f M instructions")
   :format(summary.code_objects, summary.instructions / 1e6), nil, "%s", bench.duration(one.cpu))
 bench.figure("two threads against one, by the clock", "1.8", "%.1f times", one.wall / two.wall)
 
--- The data limit counts the heap and thread stacks, but no file that is only mapped.
-local function runs_in(megabytes)
-  return tap.run(("ulimit -d %d; %s check -j 2 %s"):format(megabytes * 1024, tap.FENCELINE, inputs.ROCSPARSE)).out
-    :find(("%d code objects"):format(summary.code_objects))
-end
-local megabytes = 10
-while megabytes < 1000 and not runs_in(megabytes) do megabytes = megabytes + 10 end
-bench.figure("its heap and thread stacks, by `ulimit -d`", "under 100 MB", "under %d MB", megabytes)
+bench.figure("its heap and thread stacks, by `ulimit -d`", "under 100 MB", "under %d MB",
+  bench.heap(inputs.ROCSPARSE))
 bench.figure("one small kernel, start to exit", "under 3 ms", "%s",
   bench.duration(bench.fenceline("check %s.o", inputs.kernel()).wall))

@@ -42,6 +42,18 @@ function bench.measure(command, prepare)
   return measure
 end
 
+---The least data limit under which a check comes to a verdict. That counts the heap and thread stacks, but no file
+---that is only mapped.
+---@param paths string
+---@return integer megabytes
+function bench.heap(paths)
+  for megabytes = 10, 990, 20 do
+    local result = tap.run(("ulimit -d %d; %s check -j 2 %s"):format(megabytes * 1024, tap.FENCELINE, paths))
+    if result.status <= 1 then return megabytes end
+  end
+  return 1000
+end
+
 ---@param format string of the arguments of build/fenceline
 ---@return Measure
 function bench.fenceline(format, ...)

@@ -2,8 +2,6 @@
 
 #include "value/estimates.h"
 
-enum { MOST_COPIES = 16 };
-
 typedef struct SlicePhi {
     uint32_t block, number; /* of a register that holds it as the block starts */
     ValueId value;
@@ -285,8 +283,8 @@ bool conditions_follow(const Conditions *conditions, Relations *state, uint32_t 
         state->count = 0;
         return true;
     }
-    PhiCopy copies[MOST_COPIES];
-    unsigned count = MIN(conditions->first_phi[to + 1] - conditions->first_phi[to], MOST_COPIES);
+    PhiCopy copies[SCALAR_COUNT];
+    unsigned count = conditions->first_phi[to + 1] - conditions->first_phi[to];
     bool retreats = cfg_retreats(cfg, from, to);
     for (unsigned i = 0; i < count; i++) {
         const SlicePhi *phi =

@@ -1,6 +1,7 @@
 #include "value/difference.h"
 
 /* How far an expression is looked into, and how often the facts are tried again. */
+enum { ROOM = 8 }; /* left for the facts of the next branches, which matter more than old copies */
 enum { MOST_DEPTH = 8, MOST_ROUNDS = 3, STEP_COST = 4 };
 
 typedef struct Deduction {
@@ -41,9 +42,10 @@ static void learn(Deduction *deduction, Relation fact) {
     Relations *state = deduction->state;
     Relation *known = find(state, fact.x, fact.y, fact.is_unequal);
     if (known ? fact.is_unequal || difference_is_within(known->difference, fact.difference)
-              : state->count == MOST_RELATIONS || variables[fact.x].is_vague ||
-                    variables[fact.y].is_vague)
+              : variables[fact.x].is_vague || variables[fact.y].is_vague)
         return;
+    if (!known && state->count == MOST_RELATIONS)
+        memmove(state->list, state->list + 1, --state->count * sizeof fact);
     if (known)
         known->difference = difference_meet(known->difference, fact.difference);
     else
@@ -396,6 +398,9 @@ void relations_copy(const Domain *domain, Relations *state, const PhiCopy *copie
         Difference own = difference_of(evaluate(&before, copy->value, MOST_DEPTH));
         if (!difference_is_within(difference_of(domain->variables[copy->phi].overall), own))
             learn(&after, (Relation){copy->phi, ZERO_VALUE, false, own});
+    }
+    for (const PhiCopy *copy = copies; copy < copies + count && next.count < MOST_RELATIONS - ROOM;
+         copy++) {
         if (is_constant(&before, copy->value))
             continue;
         if (outlives(domain, copy->value, reborn))

@@ -5,14 +5,14 @@
  *     i < n, and i is even        i - n <= -1
  *     not (i + 1 < n)             (i + 1) - n >= 0, so it is 0, and n is odd
  *
- * A fact that does not fit is left out, which only makes the state allow more. */
+ * Where the list is full the oldest fact goes, which only makes the state allow more. */
 #ifndef FENCELINE_VALUE_RELATIONS_H
 #define FENCELINE_VALUE_RELATIONS_H
 
 #include "flow/budget.h"
 #include "value/transfer.h"
 
-enum { MOST_RELATIONS = 40 };
+enum { MOST_RELATIONS = 64 };
 enum { AS_UNSIGNED, AS_SIGNED, SIGNEDNESS_COUNT };
 
 /* A difference: its bounds as a whole number, and its bits modulo 2^32. */

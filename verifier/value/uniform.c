@@ -36,7 +36,22 @@ ValueId without_first_lane(const Executor *executor, ValueId id) {
                : id;
 }
 
-/* A test of scalars is known by its text, which has the modifiers that its operands lack. */
+/* An instruction is known by its bytes or its text, which have the modifiers that operands lack. */
+static uint32_t number_of_spelling(Executor *executor, uint32_t index) {
+    const Code *code = &executor->function->code;
+    const Instruction *instruction = &code->instructions[index];
+    char *text = code->reader->shortcuts
+                     ? g_base64_encode(code->bytes + instruction->offset,
+                                       encoding_opcodes[instruction->opcode].bytes)
+                     : code_text(code, index);
+    if (!executor->texts)
+        executor->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(executor->texts, text));
+    number = number ? number : g_hash_table_size(executor->texts) + 1;
+    g_hash_table_insert(executor->texts, text, GUINT_TO_POINTER(number));
+    return number;
+}
+
 ValueId repeatable_test(Executor *executor, uint32_t index, const Operands *operands,
                         uint32_t place) {
     const Code *code = &executor->function->code;
@@ -49,15 +64,11 @@ ValueId repeatable_test(Executor *executor, uint32_t index, const Operands *oper
     for (const Operand *operand = result; operand < result + operands->count; operand++)
         if (operand->count && operand->value >= REGISTER_VECTOR)
             return UNKNOWN_VALUE;
-    if (!executor->texts)
-        executor->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    char *text = code_text(code, index);
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(executor->texts, text));
-    number = number ? number : g_hash_table_size(executor->texts) + 1;
-    g_hash_table_insert(executor->texts, text, GUINT_TO_POINTER(number));
+    uint32_t number = number_of_spelling(executor, index);
     ValueId value = ssa_constant(executor->ssa, place);
     for (const Operand *operand = result; operand < result + operands->count; operand++)
-        for (unsigned part = 0; operand->flags & OPERAND_READ && part < operand->count; part++)
+        for (unsigned part = 0; operand->flags & OPERAND_READ && part < MAX(operand->count, 1);
+             part++)
             value = ssa_shared(
                 executor->ssa,
                 (SsaValue){SSA_OPAQUE, number, {value, executor_read(executor, operand, part)}});
