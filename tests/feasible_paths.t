@@ -82,7 +82,8 @@ local THEN = "v_cmp_gt_u32 vcc, 32, v0 | s_and_saveexec_b64 s[8:9], vcc | " .. l
 local ELSE = "s_xor_b64 exec, exec, s[8:9] | "
 twins("disjoint lanes", WRITE, THEN .. "{s_xor_b64 exec, exec/s_or_b64 exec, exec}, s[8:9] | v_rcp_f32 v1, v2")
 twins("opposite tests", WRITE, THEN .. "s_mov_b64 exec, s[8:9] | v_cmpx_le_u32 vcc, {32/31}, v0 | v_mov_b32 v1, 0")
-twins("constant masks", WRITE, "s_mov_b64 exec, 0xff | " .. load(1) .. "s_mov_b64 exec, {0xff00/0xff80} | v_mov_b32 v1, 0")
+twins("constant masks", WRITE,
+  "s_mov_b64 exec, 0xff | " .. load(1) .. "s_mov_b64 exec, {0xff00/0xff80} | v_mov_b32 v1, 0")
 twins("a read of one lane may be of any", READ, THEN .. ELSE .. "{v_mov_b32 v8/v_readfirstlane_b32 s10}, v1")
 twins("a matrix instruction heeds no mask", WRITE,
   THEN .. ELSE .. "{v_mov_b32 v1, 0/v_mfma_f32_4x4x1_16b_f32 v[0:3], v8, v9, 0}")
