@@ -40,8 +40,11 @@ static void *checked(void *block, size_t size) {
 /* The function of this name in the C library, or in an allocator that was preloaded. */
 #define NEXT(name)                                                                                 \
     ({                                                                                             \
-        static __typeof__(&(name)) _Atomic next;                                                   \
-        G_LIKELY(next) ? next : (next = dlsym(RTLD_NEXT, #name));                                  \
+        static void *_Atomic known;                                                                \
+        void *next = known;                                                                        \
+        if (G_UNLIKELY(!next))                                                                     \
+            known = next = dlsym(RTLD_NEXT, #name);                                                \
+        (__typeof__(&(name)))next;                                                                 \
     })
 
 void *malloc(size_t size) {

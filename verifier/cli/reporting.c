@@ -61,8 +61,8 @@ Report *reporting_start(const Options *options, const Edition *edition, unsigned
     output_spare(options->output, options->ir);
     output_spare(options->output, options->baseline);
     output_spare(options->output, options->new_baseline);
-    static Report
-        *report; /* never freed, since that would add a tenth to a run with many findings */
+    /* Never freed, since that would add a tenth to a run with many findings. */
+    __attribute__((used)) static Report *report;
     report = report_new(options->format, edition);
     report->hides_notes = !options->advice;
     report->tolerates_warnings = options->tolerates_warnings;

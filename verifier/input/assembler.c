@@ -22,7 +22,7 @@ static const char *find_program(const char *name) {
 }
 
 static bool is_clang(const char *path) {
-    return strstr(strrchr(path, '/'), "clang");
+    return path && strstr(strrchr(path, '/'), "clang");
 }
 
 /* Debian puts the release in the name. A bare name, as in ROCm or conda, is asked for it. */
