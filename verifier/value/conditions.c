@@ -44,7 +44,7 @@ static void find_births(const Conditions *conditions) {
         const SsaValue *node = ssa_at(&values->ssa, id);
         Variable *own = &variables[id];
         own->family = ZERO_VALUE;
-        own->needed = own->birth = 0;
+        own->needed = own->birth = own->threshold = 0;
         own->is_vague = id == UNKNOWN_VALUE;
         if (is_phi(node))
             own->birth = birth_in(cfg, node->number, node->operation == SSA_LOOP_PHI);
@@ -104,11 +104,12 @@ static void add_phi(Slicer *slicer, ValueId id, uint32_t block) {
 static void add_thresholds(const Domain *domain, const SsaValue *comparison) {
     for (unsigned i = 0; i < 2; i++) {
         const SsaValue *other = ssa_at(domain->ssa, comparison->inputs[1 - i]);
-        Threshold threshold;
-        threshold.value = ssa_base(domain->ssa, comparison->inputs[i], &threshold.number);
-        threshold.number = other->number - threshold.number;
-        if (other->operation == SSA_CONSTANT && is_phi(ssa_at(domain->ssa, threshold.value)))
-            g_array_append_val(domain->thresholds, threshold);
+        uint32_t offset;
+        ValueId base = ssa_base(domain->ssa, comparison->inputs[i], &offset);
+        if (other->operation != SSA_CONSTANT || !is_phi(ssa_at(domain->ssa, base)))
+            continue;
+        Threshold threshold = {other->number - offset, domain->variables[base].threshold};
+        domain->variables[base].threshold = g_array_append_val(domain->thresholds, threshold)->len;
     }
 }
 

@@ -3,6 +3,9 @@
 /* So many changes may come round a loop before its facts are widened. */
 enum { EXACT_CHANGES = 1, ARRIVAL_COST = 64 };
 
+/* The arrivals that one run may keep, beside one for each block. */
+enum { MOST_ARRIVALS = 1 << 16 };
+
 /* The arrivals of one run. */
 typedef struct Arrivals {
     const bool *is_followed; /* by block */
@@ -77,7 +80,9 @@ static void arrive(Paths *paths, Arrivals *arrivals, Arrival next, const Relatio
         known = arrivals->at_block[next.block] = g_memdup2(&next, sizeof next);
         g_ptr_array_add(arrivals->all, known);
         keep_relations(known, relations);
-        budget_spend(conditions->domain.budget, ARRIVAL_COST + known->capacity);
+        bool fits = arrivals->all->len < MOST_ARRIVALS + conditions->cfg->block_count;
+        budget_spend(conditions->domain.budget,
+                     fits ? ARRIVAL_COST + known->capacity : conditions->domain.budget->limit);
     }
     enqueue(paths, known);
 }
@@ -129,8 +134,10 @@ static const Relations nothing_known;
 
 Paths *paths_new(const Conditions *conditions, const bool *is_followed) {
     Paths *paths = g_new(Paths, 1);
-    *paths = (Paths){conditions, arrivals_new(conditions->cfg, conditions->is_wanted), arrivals_new(conditions->cfg, is_followed ? is_followed : conditions->is_wanted),
-                     g_ptr_array_new(), false};
+    *paths =
+        (Paths){conditions, arrivals_new(conditions->cfg, conditions->is_wanted),
+                arrivals_new(conditions->cfg, is_followed ? is_followed : conditions->is_wanted),
+                g_ptr_array_new(), false};
     arrive(paths, &paths->usual, (Arrival){0}, &nothing_known);
     paths->is_sure = follow(paths, &paths->usual, NULL, NULL);
     return paths;
@@ -145,7 +152,8 @@ void paths_free(Paths *paths) {
 
 const Relations *paths_usual(const Paths *paths, uint32_t block) {
     const Arrival *arrival = paths->usual.at_block[block];
-    if (!paths->is_sure || !paths->conditions->is_wanted[block] || !cfg_reaches(paths->conditions->cfg, block))
+    if (!paths->is_sure || !paths->conditions->is_wanted[block] ||
+        !cfg_reaches(paths->conditions->cfg, block))
         return &nothing_known;
     return arrival ? arrival->relations : NULL;
 }

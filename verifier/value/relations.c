@@ -2,7 +2,7 @@
 
 /* How far an expression is looked into, and how often the facts are tried again. */
 enum { ROOM = 8 }; /* left for the facts of the next branches, which matter more than old copies */
-enum { MOST_DEPTH = 8, MOST_ROUNDS = 3, STEP_COST = 4 };
+enum { MOST_DEPTH = 8, MOST_ROUNDS = 3, MOST_THRESHOLDS = 8, STEP_COST = 4 };
 
 typedef struct Deduction {
     const Domain *domain;
@@ -433,24 +433,25 @@ bool relations_imply(const Domain *domain, const Relations *state, const Relatio
     return is_as_strong(&restated, fact);
 }
 
+static int64_t nearer_stop(int64_t best, int64_t stop, int64_t bound, int way) {
+    for (int64_t near = stop - 1; near <= stop + 1; near++)
+        best = way * near >= way * bound && way * near < way * best ? near : best;
+    return best;
+}
+
 /* The nearest of the usual stops at or above a bound; with `way` -1, at or below it. */
 static int64_t next_stop(const Domain *domain, const Relation *fact, unsigned sign, int64_t bound,
                          int way) {
     static const int64_t ends[] = {-WIDEST_DIFFERENCE, INT32_MIN, 0, INT32_MAX, UINT32_MAX};
-    unsigned count = G_N_ELEMENTS(ends) + (fact->y ? 0 : domain->thresholds->len);
     int64_t best = way * WIDEST_DIFFERENCE;
-    for (unsigned i = 0; i < count; i++) {
-        int64_t stop = ends[MIN(i, G_N_ELEMENTS(ends) - 1)];
-        if (i >= G_N_ELEMENTS(ends)) {
-            Threshold own = g_array_index(domain->thresholds, Threshold, i - G_N_ELEMENTS(ends));
-            if (own.value != fact->x)
-                continue;
-            stop = sign ? (int32_t)own.number : (int64_t)own.number;
-        }
-        for (int64_t near = stop - 1; near <= stop + 1; near++)
-            best = way * near >= way * bound && way * near < way * best ? near : best;
+    for (unsigned i = 0; i < G_N_ELEMENTS(ends); i++)
+        best = nearer_stop(best, ends[i], bound, way);
+    uint32_t next = fact->y ? 0 : domain->variables[fact->x].threshold;
+    for (unsigned i = 0; next && i < MOST_THRESHOLDS; i++) {
+        Threshold own = g_array_index(domain->thresholds, Threshold, next - 1);
+        best = nearer_stop(best, sign ? (int32_t)own.number : (int64_t)own.number, bound, way);
+        next = own.earlier;
     }
-    budget_spend(domain->budget, count);
     return best;
 }
 

@@ -43,8 +43,9 @@ typedef struct Variable {
     Numbers overall;
     ValueId base; /* it is this plus `offset`; ZERO_VALUE for a constant */
     uint32_t offset;
-    uint32_t leaves; /* a bit for each variable that it is made from, which several may share */
-    ValueId family;  /* facts about values of different families have no bearing on each other */
+    uint32_t threshold; /* the last of its own, counted from 1; or 0 */
+    uint32_t leaves;    /* a bit for each variable that it is made from, which several may share */
+    ValueId family;     /* facts about values of different families have no bearing on each other */
     uint32_t birth;  /* grows with the place, in the order, of the last block that can change it */
     uint32_t needed; /* of a family: 1 + the last such place at which it is tested */
     bool is_vague;   /* it is made from UNKNOWN_VALUE, so it is not one number */
@@ -52,8 +53,8 @@ typedef struct Variable {
 
 /* A number that a value is compared with, at which its bounds may stop as they widen. */
 typedef struct Threshold {
-    ValueId value;
     uint32_t number;
+    uint32_t earlier; /* as Variable.threshold */
 } Threshold;
 
 typedef struct Domain {

@@ -11,7 +11,9 @@
 
 #include "value/paths.h"
 
-enum { SEED_STAGE = NO_STAGE - 1 };
+enum { FIRST_PASS_SHARE = 32 };
+
+#define SEED_STAGE (NO_STAGE - 1)
 
 typedef struct Stage {
     uint32_t count, has_looped;
@@ -38,8 +40,11 @@ typedef struct Confirmer {
 static uint32_t stage_of(Confirmer *confirmer, const Scoreboard *board, bool has_looped) {
     Stage *stage = g_malloc0(sizeof *stage + board->count * sizeof(ScoreEntry));
     stage->has_looped = has_looped;
+    /* A mended entry only adds to a list, so it is the first thing to give up. */
+    bool lists_uses = confirmer->budget->spent < confirmer->budget->limit / 4;
     for (const ScoreEntry *entry = board->items; entry < board->items + board->count; entry++) {
-        if (!(confirmer->walk->suspects[entry->first] >> entry->queue & 1))
+        if (!(confirmer->walk->suspects[entry->first] >> entry->queue & 1) ||
+            (entry->is_mended && !lists_uses))
             continue;
         ScoreEntry *own = &stage->entries[stage->count++]; /* the bytes between stay 0 */
         own->key = entry->key;
@@ -96,6 +101,8 @@ static uint32_t carry(void *context, Arrival *arrival) {
                                                    confirmer->makers_end, block->end)));
     for (unsigned i = 0; walk->conditions && i < walk->met->len; i++)
         g_array_append_val(confirmer->meetings, ((Meeting){walk->met->pdata[i], arrival}));
+    if (walk->met->len && !walk->conditions)
+        confirmer->budget->limit = 0; /* the second pass will look at all of them */
     g_ptr_array_set_size(walk->met, 0);
     return board->count
                ? stage_of(confirmer, board,
@@ -170,10 +177,11 @@ static uint32_t mark_blocks(const Cfg *cfg, GHashTable *instructions, bool *mark
 }
 
 /* Puts into the walk's `found` those of its `suspected` that it cannot refute. False if the budget
- * ran out. */
+ * ran out, or the first pass met one. */
 static bool confirm(RegisterWalk *walk, Flow *flow, Detail detail) {
     const Cfg *cfg = facts_cfg(walk->facts);
     Budget budget = budget_for(walk->code);
+    budget.limit /= detail == DETAIL_SCALARS ? FIRST_PASS_SHARE : 1;
     g_autofree bool *is_followed = g_new0(bool, cfg->block_count);
     g_autofree bool *is_early = g_new0(bool, cfg->block_count);
     is_early[mark_blocks(cfg, walk->suspected.hazards, is_followed)] = true;
@@ -239,27 +247,20 @@ static gboolean is_within_block(gpointer consumer, gpointer value, gpointer cfg)
 }
 
 void confirm_hazards(RegisterWalk *walk, Flow *flow) {
-    static const Detail details[] = {DETAIL_SCALARS, DETAIL_PATHS};
     g_autoptr(GPtrArray) met = walk->met = g_ptr_array_new();
-    Hazards swept = walk->found;
-    unsigned first =
-        !!g_hash_table_find(swept.hazards, is_within_block, (gpointer)facts_cfg(walk->facts));
-    for (unsigned i = first; i < G_N_ELEMENTS(details) && walk->found.hazards; i++) {
-        walk->suspected = walk->found;
-        walk->found = (Hazards){0};
-        if (!confirm(walk, flow, details[i])) {
-            hazards_clear(&walk->found);
-            walk->found = walk->suspected;
-            break;
-        }
-        if (i > first)
-            hazards_clear(&walk->suspected);
+    walk->suspected = walk->found;
+    walk->found = (Hazards){0};
+    bool is_done = !g_hash_table_find(walk->suspected.hazards, is_within_block,
+                                      (gpointer)facts_cfg(walk->facts)) &&
+                   confirm(walk, flow, DETAIL_SCALARS);
+    if (!is_done) {
+        hazards_clear(&walk->found);
+        is_done = confirm(walk, flow, DETAIL_PATHS);
     }
+    if (is_done && walk->found.hazards)
+        restore_menders(&walk->found, &walk->suspected);
+    hazards_clear(is_done ? &walk->suspected : &walk->found);
+    walk->found = is_done ? walk->found : walk->suspected;
     walk->suspected = (Hazards){0};
     walk->met = NULL;
-    if (walk->found.hazards == swept.hazards)
-        return;
-    if (walk->found.hazards)
-        restore_menders(&walk->found, &swept);
-    hazards_clear(&swept);
 }
