@@ -7,8 +7,9 @@ local inputs = {}
 local MOST_TRIPS = 12
 local EXTREMES = { 0xffffffff, 0x80000000, 0x7fffffff, 0x3f800000 }
 
--- Mostly counts of trips, and sizes of a few tiles.
-local function draw(key)
+-- Mostly counts of trips, and sizes of a few tiles. Some paths need many zeros at once, so each run has its own share.
+local function draw(key, zeros)
+  if math.random() < zeros then return 0 end
   local kind, tiles = math.random(100), math.random(6) << math.random(3, 8)
   if kind <= 70 and tostring(key):find("^s%d") then return 0 end
   return kind <= 40 and math.random(0, 3) or kind <= 52 and math.random(4, 17) or kind <= 85 and tiles
@@ -17,9 +18,9 @@ end
 
 -- `values` gains what the run asks for. `keys` lists all of that in order.
 local function run(kernel, values, number)
-  local keys, asked = {}, {}
+  local keys, asked, zeros = {}, {}, math.random(0, 2) * 0.4
   local trace = wave.run(kernel, function(key)
-    if not asked[key] then asked[key], keys[#keys + 1], values[key] = true, key, values[key] or draw(key) end
+    if not asked[key] then asked[key], keys[#keys + 1], values[key] = true, key, values[key] or draw(key, zeros) end
     return values[key]
   end, number, MOST_TRIPS)
   trace.values, trace.keys = values, keys

@@ -140,7 +140,9 @@ local function compile_control(instruction, name)
   if name == "call_b64" then return compile_jump(instruction, first, function() return target_of(instruction) end) end
   if name == "endpgm" then return stop("the end") end
   if name == "set_vgpr_msb" then return function(state) state.banks = first.integer & 255 end end
-  if name == "getreg_b32" then return function(state) set(state, first.register, 1, false) end end
+  if name == "getreg_b32" or name:find("_f%d%d") and not name:find("^cmp") then
+    return function(state) set(state, first.register, 1, false) end
+  end
   if name == "setvskip" then
     local bits, place = reader(first), reader(second)
     return function(state)
