@@ -13,7 +13,7 @@ local SPECIAL = { vcc = { VCC, 2 }, vcc_lo = { VCC, 1 }, vcc_hi = { VCC + 1, 1 }
 
 -- The halves of a register that an operand touches. EITHER is one of them, where the text does not say which.
 local EITHER, LOW, HIGH, BOTH = 0, 1, 2, 3
-instructions.BOTH = BOTH
+instructions.LOW, instructions.HIGH = LOW, HIGH
 
 -- Gives { register, count }, { integer } or { float }. One with a sign or another modifier is `modified`.
 local function read_operand(word)

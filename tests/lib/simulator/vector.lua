@@ -83,6 +83,7 @@ vector.operations = {
   lshrrev_b64 = function(a, b) return b >> (a & 63) end,
   lshl_add_u64 = function(a, b, c) return (a << (b & 7)) + c end,
   alignbit_b32 = function(a, b, c) return (a << 32 | b) >> (c & 31) end,
+  bfi_b32 = function(a, b, c) return a & b | ~a & c end,
   xor3_b32 = function(a, b, c) return a ~ b ~ c end,
   add3_u32 = function(a, b, c) return a + b + c end,
   and_b32 = scalar.LOGIC["and"], or_b32 = scalar.LOGIC["or"], xor_b32 = scalar.LOGIC.xor,
@@ -129,7 +130,10 @@ function vector.name_of(mnemonic)
   return name
 end
 
-local FLOATS = { f32 = float, f64 = double }
+-- Halves are ordered as their magnitudes with a sign, and nothing is ordered with a NaN.
+local function half(bits) return bits & 0x7fff > 0x7c00 and 0 / 0 or bits >> 15 == 1 and -(bits & 0x7fff) or bits end
+
+local FLOATS = { f16 = half, f32 = float, f64 = double }
 
 -- The test that a comparison such as lt_u32 makes in one lane, or nil.
 function vector.comparison(relation, type)

@@ -14,7 +14,7 @@ local in_lane = vector.in_lane
 
 local function get(state, register, count)
   local low = state.registers[register]
-  if low == nil then low = register < VGPR and state.input("s" .. register) end
+  if low == nil then low = register < VGPR and state.input("s" .. register) or 0 end
   if count == 1 or not low then return low end
   local high = get(state, register + 1, 1)
   if type(low) ~= "table" and type(high) ~= "table" then return high and high << 32 | low end
@@ -186,11 +186,23 @@ local function forget(state, operand)
   for register = operand.register, operand.register + operand.count - 1 do state.registers[register] = false end
 end
 
+-- The same, for a source of a comparison of 16-bit floats.
+local function half_reader(operand)
+  if operand.float or operand.word:find("^[^v%d]") then return reader {} end
+  local whole, shift = reader { register = operand.register, count = 1, integer = operand.integer },
+    operand.half == instructions.HIGH and 16 or 0
+  return function(state) return vector.apply(vector.operations.bfe_u32, whole(state), shift, 16) end
+end
+
 local function compile_compare(instruction, name)
   local operands, writes_exec = instruction.operands, name:find("^cmpx")
-  local holds = instruction.modifiers == "" and vector.comparison(name:match("^cmpx?_(%l+)_(%w+)$"))
+  local is_half = name:find("f16$")
+  -- An op_sel only repeats what the operands' .h says.
+  local is_plain = instruction.modifiers == "" or is_half and instruction.text:find("%.h.* op_sel:%S+$")
+  local holds = is_plain and vector.comparison(name:match("^cmpx?_(%l+)_(%w+)$"))
   local result, is_wide = #operands == 3 and operands[1], name:find("64$")
-  local a, b = reader(operands[#operands - 1], is_wide), reader(operands[#operands], is_wide)
+  local read = is_half and half_reader or reader
+  local a, b = read(operands[#operands - 1], is_wide), read(operands[#operands], is_wide)
   return function(state)
     local mask = vector.mask(state.exec, holds, a(state), b(state))
     if result and result.register then set(state, result.register, result.count, mask) end
@@ -300,10 +312,15 @@ local function compile_access(instruction)
   local mnemonic, result = instruction.mnemonic, next(instruction.result) and instruction.operands[1]
   local is_global = mnemonic:find("^global_load") or mnemonic:find("^buffer_load") and instruction.text:find("offen")
   local is_free = is_global and WIDTHS[mnemonic:gsub("x%d$", ""):match("load_(%w+)$")]
+  local half = mnemonic == "global_load_d16_b16" and 0xffff or mnemonic == "global_load_d16_hi_b16" and 0xffff0000
   local key, shape, address = ("load 0x%x"):format(instruction.address), lds_shape(instruction)
   return function(state)
     state.access = shape and setmetatable({ address = address(state), lanes = state.exec or 0 }, { __index = shape })
       or nil
+    if half then
+      local old = get(state, result.register, 1)
+      return set_lanes(state, result.register, vector.apply(vector.operations.bfi_b32, half, state.input(key), old))
+    end
     if not (result and is_free) then return forget(state, result or nil) end
     for register in pairs(instruction.result) do set_lanes(state, register, state.input(key)) end
   end
