@@ -15,7 +15,7 @@ math.randomseed(tonumber(os.getenv("SEED") or 1))
 
 local GAPS = { lds_medley = "barriers under two tests of the wave's id are not paired" }
 
-local endings = {}
+local endings, quiet, unconfirmed = {}, 0, 0
 
 local function judge(style)
   local tally, processors, written = soundness.tally(), lists.sorted_keys(pipelines.TARGETS), {}
@@ -36,6 +36,7 @@ for _, style in ipairs(os.getenv("STYLES") and lists.words(os.getenv("STYLES")) 
   local tally, processor = judge(style)
   tap.note(("%s on %s: %d show a hazard, %d show none and %d of those have a finding, %d are unchecked"):format(style,
     processor, tally.faulty, tally.quiet, #tally.unconfirmed, tally.unchecked))
+  quiet, unconfirmed = quiet + tally.quiet, unconfirmed + #tally.unconfirmed
   tap.write(tap.scratch(style .. ".unconfirmed"), table.concat(tally.unconfirmed, "\n") .. "\n")
   tap.ok(tally.faulty >= KERNELS // 2 and tally.quiet >= KERNELS // 6, style .. ": enough of both kinds are checked")
   local name = style .. ": the offered waits mend every hazard"
@@ -46,6 +47,8 @@ for _, style in ipairs(os.getenv("STYLES") and lists.words(os.getenv("STYLES")) 
     tap.is(table.concat(tally.dropped, "\n"), "", name)
   end
 end
+tap.note(("%d of the %d that show no hazard have a finding"):format(unconfirmed, quiet))
+tap.ok(unconfirmed < quiet / 3, "most kernels that show no hazard have no finding")
 local lost = lists.filter(endings, function(ending) return ending ~= "the end" and ending ~= "a long loop" end)
 tap.ok(#lost < #endings / 100, "the simulator follows nearly every run", table.concat(lists.unique(lost), ", "))
 tap.done()

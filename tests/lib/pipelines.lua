@@ -382,6 +382,73 @@ function styles.parity(writer)
   writer:place(done)
 end
 
+-- The same with a stride: the tail works out the number of trips by a division that rounds up.
+function styles.rounded_parity(writer)
+  local counter, trips, shift = writer:register(), writer:register(), math.random(3)
+  local head, tail, done, type = writer:label(), writer:label(), writer:label(), pick { "u32", "i32" }
+  local goes_on = compare(counter, writer:slips() and one_in(2) and "le" or "lt", "s4", type)
+  writer:emit("s_mov_b32 %s, %d", counter, writer:slips() and pick { 0, 1, -1, 0x7ffffff8, -8 } or 0)
+  if not writer:slips() then writer:branch(negated(goes_on), done) end
+  writer:place(head)
+  for copy = 1, 2 do
+    writer:steps("wait", 0, "load", 2 + copy % 2, "load", 3 - copy % 2)()
+    writer:emit("s_add_u32 %s, %s, %d", counter, counter, 1 << shift)
+    if copy == 1 then writer:branch(negated(goes_on), tail) else writer:branch(goes_on, head) end
+  end
+  writer:place(tail)
+  writer:emit("s_add_u32 %s, s4, %d", trips, (1 << shift) - (writer:slips() and pick { 0, 1, 2 } or 1))
+  writer:emit("s_%s %s, %s, %d", pick { "lshr_b32", "ashr_i32" }, trips, trips, shift)
+  writer:wait(1)
+  writer:choose(is_odd(trips), writer:steps("use", 3), writer:steps("use", 2))
+  writer:place(done)
+end
+
+local VECTOR_TESTS = { "v_cmp_eq_f32 VCC, s4, 0", "v_cmp_neq_f32 VCC, s4, 0", "v_cmp_lt_f32 VCC, s4, 0",
+  "v_cmp_ge_f32 VCC, s4, 0", "v_cmp_eq_u32 VCC, s4, 0", "v_cmp_ne_u32 VCC, s4, 0", "v_cmp_lt_i32 VCC, s4, 0",
+  "v_cmp_gt_u32 VCC, s4, v0", "v_cmp_le_u32 VCC, s4, v0", "v_cmp_eq_f32 VCC, s4, s4" }
+local EXEC_CHANGES = { "v_cmpx_gt_u32 MASK 70, v0", "v_cmpx_lt_u32 MASK 0, v0", "s_mov_b32 exec_lo, 0",
+  "s_not_bW EXEC, EXEC", "s_and_b32 exec_lo, exec_lo, s5", "s_mov_b32 s4, s5" }
+
+-- A vector comparison answers only for the active lanes, and floats are not ordered as their bits are.
+function styles.vector_tests(writer)
+  local test, saved = pick(VECTOR_TESTS), writer:register(writer.target.lanes)
+  local function change_exec()
+    if writer:slips() then
+      writer:emit((pick(EXEC_CHANGES):gsub("MASK", writer.target.lanes == 64 and "vcc," or "")))
+    end
+  end
+  writer:emit("s_mov_bW %s, EXEC | v_mov_b32 v7, 0", saved)
+  for _, step in ipairs { "load", "use" } do
+    local other, is_flipped = writer:label(), step == "use"
+    change_exec()
+    if one_in(4) then writer:emit("v_mov_b32 v7, s4 | s_mov_bW EXEC, %s | v_readfirstlane_b32 s4, v7", saved) end
+    if writer:slips() then test, is_flipped = pick(VECTOR_TESTS), one_in(2) end
+    writer:emit("%s | s_mov_bW EXEC, %s", test, saved)
+    if writer:slips() and one_in(2) then writer:emit("s_andn2_bW VCC, EXEC, VCC") end
+    writer:emit("s_cbranch_%s %s", is_flipped and "vccnz" or "vccz", other)
+    writer[step](writer, 2)
+    writer:place(other)
+  end
+end
+
+-- The lanes that one trip loads are apart from those that it uses, but not from those that the next trip uses.
+function styles.moving_lanes(writer)
+  local saved, mask = writer:register(writer.target.lanes), writer:register(writer.target.lanes)
+  writer:emit("s_mov_bW %s, EXEC | v_cmp_gt_u32 %s, 5, v0", saved, mask)
+  writer:repeated(function(counter)
+    local first = pick { "use", "load" }
+    for _, step in ipairs { first, first == "use" and "load" or "use" } do
+      writer:emit("s_%s_bW EXEC, %s, %s", step == "use" and "andn2" or "and", saved, mask)
+      writer[step](writer, 2)
+    end
+    writer:emit("s_mov_bW EXEC, %s", saved)
+    if writer:slips() then
+      writer:emit((pick { "s_not_bW MASK, MASK", "s_lshr_bW MASK, MASK, 1", "v_cmp_eq_u32 MASK, TRIP, v0" }
+        :gsub("%u%u+", { MASK = mask, TRIP = counter })))
+    end
+  end)
+end
+
 function styles.first_trip(writer)
   local loop, head = writer:counting(), writer:label()
   writer:place(head)

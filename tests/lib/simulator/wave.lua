@@ -365,7 +365,11 @@ function wave.run(kernel, input, number, most_trips)
     local target
     if instruction.is_vector and instruction.banks ~= state.banks then
       state.ended = "registers that the listing names by the wrong bank"
-    elseif not (instruction.is_vector and state.skips_vectors) then
+    elseif instruction.is_vector and state.skips_vectors then
+      -- It joins no counter, but a wait may still be added before it.
+      count = count + 1
+      steps[count], lanes[count] = { address = instruction.address, named = {} }, 0
+    else
       state.lanes, state.access = state.exec, nil
       target = instruction.run(state)
       count = count + 1
