@@ -127,4 +127,8 @@ local plan = require("results.plan").load("tables", problems)
 tap.is(table.concat(lists.map(plan.faults, function(fault)
   return not COMMITTED:find(require("pages.markdown").text(fault.explanation), 1, true) and fault.fault or nil
 end), " "), "", "the manual's page has every fault of the table")
+local section = require("results.libraries").section(plan.library_faults)
+tap.is(COMMITTED:match("\n(## Faults in libraries\n.-)\n\n## "), section,
+  "and the section that the libraries' table makes")
+tap.has(first.page, section, "which a run writes too")
 tap.done()

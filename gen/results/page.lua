@@ -1,4 +1,5 @@
 -- The results page: the matrix, the faults, and what was and was not covered.
+local libraries = require "results.libraries"
 local lists = require "support.lists"
 local markdown = require "pages.markdown"
 local names = require "results.names"
@@ -12,7 +13,8 @@ local INTRODUCTION = [[
 
 What [`conform`](conform.md) finds in compilers from Debian 12 and conda-forge, against edition %s of the manual.
 The verdicts are model-labelled, and none was tried on a GPU. One command [makes this page](#making-this-page).
-Some faults show only in whole loops: [`check --ir` found those](intent.md#faults-that-it-finds-in-llc).]]
+Some faults show only in whole loops: [`check --ir` found those](intent.md#faults-that-it-finds-in-llc).
+The faults of rocBLAS and AITER [have their own section](#faults-in-libraries).]]
 
 local MATRIX_KEY = [[
 A number is a [fault](#faults). `ok`: no error in the probes that were judged. `?`: some probes went
@@ -47,6 +49,7 @@ reproducer.
 | [`compiler-releases.csv`](../tables/compilers/compiler-releases.csv) | The compilers, and their packages |
 | [`compiler-runs.csv`](../tables/compilers/compiler-runs.csv) | The suites, targets and languages for each |
 | [`compiler-faults.csv`](../tables/compilers/compiler-faults.csv) | Which errors make one fault, and its verdict |
+| [`library-faults.csv`](../tables/compilers/library-faults.csv) | The faults in libraries; no run checks these |
 
 A reproducer starts as the barest probe with the fault. Lines and parameters go for as long as the same error remains.
 `check --ir` judges LLVM IR where it can, and takes the intent from the reduced source. Elsewhere `conform --from`
@@ -199,6 +202,7 @@ function page.text(plan, results, faults, digest)
   lists.append(blocks, { "## Faults", faults[1] and sections.index(faults, plan) or "No error was found.", FAULTS_KEY })
   for _, fault in ipairs(faults) do lists.append(blocks, sections.of(fault)) end
   lists.append(blocks, {
+    libraries.section(plan.library_faults),
     "## Coverage", coverage(plan), "## Unchecked and unsupported", gaps(results, plan), "## Making this page", METHOD,
   })
   return table.concat(blocks, "\n\n") .. "\n"

@@ -1,4 +1,4 @@
--- Loads the three tables of the results page: which compilers, which runs, and which faults are known.
+-- Loads the tables of the results page: which compilers, which runs, and which faults are known.
 local lists = require "support.lists"
 local sheet = require "load.sheet"
 local tables = require "load.tables"
@@ -18,6 +18,7 @@ local tables = require "load.tables"
 ---@field releases Release[]
 ---@field runs Row[]
 ---@field faults Row[]
+---@field library_faults Row[]
 ---@field targets string[] in order of first appearance
 ---@field edition string
 
@@ -50,6 +51,11 @@ local FAULTS = {
   { "last", "integer", optional = true }, { "targets", "words", optional = true }, { "rules", "words" },
   { "probes", "words" }, { "says", phrases, optional = true },
   { "title", "text" }, { "explanation", "text" },
+}
+
+local LIBRARY_FAULTS = {
+  { "library", "text" }, { "title", "text" }, { "explanation", "text" }, { "extent", "text" }, { "file", "text" },
+  { "load", "text" }, { "mend", "text" }, { "use", "text" },
 }
 
 ---@param row Row
@@ -94,6 +100,7 @@ function plan.load(directory, problems)
   local releases = sheet.read(directory, "compilers/compiler-releases.csv", RELEASES, problems) --[=[@as Release[]]=]
   local runs = sheet.read(directory, "compilers/compiler-runs.csv", RUNS, problems)
   local faults = sheet.read(directory, "compilers/compiler-faults.csv", FAULTS, problems)
+  local library_faults = sheet.read(directory, "compilers/library-faults.csv", LIBRARY_FAULTS, problems)
   problems:stop_if_any()
   for _, release in ipairs(releases) do
     release.name = release.kind .. "-" .. release.release
@@ -114,7 +121,7 @@ function plan.load(directory, problems)
   problems:stop_if_any()
   return {
     releases = releases, runs = runs, faults = faults, targets = lists.unique(lists.pluck(runs_of(runs), "target")),
-    edition = loaded.editions[#loaded.editions].edition,
+    library_faults = library_faults, edition = loaded.editions[#loaded.editions].edition,
   }
 end
 
