@@ -48,6 +48,9 @@ checking.twins("gfx1200", "a byte of an argument is not its word", READ, "s_load
   .. "global_load_b32 v1, v[20:21], off | 1: | s_cmp_eq_u32 s5, 0 | s_cbranch_scc0 2f | s_wait_loadcnt 0 | 2: | "
   .. use(1) .. END)
 
+retested("a flag that was set before the load",
+  if_set "s_mov_b32 s8, 0 | s_cmp_eq_u32 s4, 0 | s_cbranch_scc1 3f | s_mov_b32 s8, 1 | 3: | s_cmp_eq_u32 s8, 0",
+  if_set "s_cmp_{eq/lg}_u32 s4, 0")
 twins("a flag that an arm sets", READ, "s_mov_b32 s8, 0 | s_cmp_eq_u32 s4, 0 | s_cbranch_scc1 1f | " .. load(1)
   .. "s_mov_b32 s8, {1/0} | 1: | s_cmp_eq_u32 s8, 0 | s_cbranch_scc1 2f | " .. WAIT .. "2: | " .. use(1))
 twins("code that no feasible path reaches", READ,

@@ -1,5 +1,6 @@
 #include "value/conditions.h"
 
+#include "flow/dominators.h"
 #include "value/estimates.h"
 
 typedef struct SlicePhi {
@@ -87,6 +88,44 @@ static void add_member(Slicer *slicer, ValueId id, ValueId user) {
         variables[find_family(variables, id)].family = find_family(variables, user);
 }
 
+/* Whether every path from `top` that comes by `from` to `join` has left by this edge. */
+static bool leaves_by(const Cfg *cfg, uint32_t top, Edge edge, uint32_t from, uint32_t join) {
+    uint32_t arm = cfg->blocks[top].successors[edge];
+    if (arm == NO_BLOCK || arm == join)
+        return arm == join && from == top;
+    Neighbours before = cfg_predecessors(cfg, arm);
+    return before.end - before.first == 1 && cfg_dominates(cfg, arm, from);
+}
+
+/* A flag that the two arms of a branch set is a selection by that branch's test, as in gated SSA.
+ * So it stays tied to the test after the arms have joined. */
+static void gate_flag(Slicer *slicer, SlicePhi phi) {
+    Values *values = slicer->conditions->values;
+    const Cfg *cfg = values->cfg;
+    Neighbours from = cfg_predecessors(cfg, phi.block);
+    SsaValue *node = &values->ssa.list[phi.value];
+    if (from.end - from.first != 2 || node->operation != SSA_PHI ||
+        ssa_at(&values->ssa, node->inputs[0])->operation != SSA_CONSTANT ||
+        ssa_at(&values->ssa, node->inputs[1])->operation != SSA_CONSTANT)
+        return;
+    uint32_t top = cfg_immediate_dominator(cfg, phi.block);
+    EdgeCondition taken =
+        top == NO_BLOCK ? (EdgeCondition){0} : cfg_edge_condition(cfg, top, EDGE_TAKEN);
+    for (unsigned i = 0; i < 2 && taken.tested.count; i++) {
+        uint32_t if_set = from.first[i], if_clear = from.first[1 - i];
+        if (if_set != if_clear &&
+            leaves_by(cfg, top, taken.is_set ? EDGE_TAKEN : EDGE_NOT_TAKEN, if_set, phi.block) &&
+            leaves_by(cfg, top, taken.is_set ? EDGE_NOT_TAKEN : EDGE_TAKEN, if_clear, phi.block)) {
+            *node = (SsaValue){SSA_SELECT,
+                               0,
+                               {values->conditions[top],
+                                values->boundaries[if_set]->leaving[phi.number],
+                                values->boundaries[if_clear]->leaving[phi.number]}};
+            add_member(slicer, values->conditions[top], phi.value);
+        }
+    }
+}
+
 static void add_phi(Slicer *slicer, ValueId id, uint32_t block) {
     const Values *values = slicer->conditions->values;
     SlicePhi phi = {block, 0, id};
@@ -99,6 +138,7 @@ static void add_phi(Slicer *slicer, ValueId id, uint32_t block) {
          from.first++)
         if (values->boundaries[*from.first])
             add_member(slicer, values->boundaries[*from.first]->leaving[phi.number], id);
+    gate_flag(slicer, phi);
 }
 
 static void add_thresholds(const Domain *domain, const SsaValue *comparison) {
