@@ -44,8 +44,7 @@ static void find_births(const Conditions *conditions) {
         }
         const SsaValue *node = ssa_at(&values->ssa, id);
         Variable *own = &variables[id];
-        own->family = ZERO_VALUE;
-        own->needed = own->birth = own->threshold = 0;
+
         own->is_vague = id == UNKNOWN_VALUE;
         if (is_phi(node))
             own->birth = birth_in(cfg, node->number, node->operation == SSA_LOOP_PHI);
@@ -266,7 +265,7 @@ Conditions *conditions_new(const Function *function, const Cfg *cfg, Detail deta
         (Conditions){cfg,
                      is_wanted,
                      values,
-                     {&values->ssa, g_new(Variable, values->ssa.count),
+                     {&values->ssa, g_new0(Variable, values->ssa.count),
                       g_array_new(FALSE, FALSE, sizeof(Threshold)), budget},
                      .keeps_arguments = detail == DETAIL_PATHS,
                      .is_blind = cfg->reachable_count < cfg->block_count && has_lost_jump(cfg),

@@ -247,7 +247,7 @@ static gboolean is_within_block(gpointer consumer, gpointer value, gpointer cfg)
 }
 
 void confirm_hazards(RegisterWalk *walk, Flow *flow) {
-    g_autoptr(GPtrArray) met = walk->met = g_ptr_array_new();
+    walk->met = g_ptr_array_new();
     walk->suspected = walk->found;
     walk->found = (Hazards){0};
     bool is_done = !g_hash_table_find(walk->suspected.hazards, is_within_block,
@@ -262,5 +262,5 @@ void confirm_hazards(RegisterWalk *walk, Flow *flow) {
     hazards_clear(is_done ? &walk->suspected : &walk->found);
     walk->found = is_done ? walk->found : walk->suspected;
     walk->suspected = (Hazards){0};
-    walk->met = NULL;
+    g_clear_pointer(&walk->met, g_ptr_array_unref);
 }

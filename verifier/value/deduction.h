@@ -1,0 +1,64 @@
+/* Reasoning on one state of value/relations.h. Private to that domain. */
+#ifndef FENCELINE_VALUE_DEDUCTION_H
+#define FENCELINE_VALUE_DEDUCTION_H
+
+#include "value/difference.h"
+
+enum { MOST_DEPTH = 8 }; /* how far an expression is looked into */
+
+typedef struct Deduction {
+    const Domain *domain;
+    Relations *state;
+    bool is_impossible;
+    uint32_t known, news; /* the leaves of all the facts, and of those just learnt */
+} Deduction;
+
+static inline uint32_t leaves_of(const Domain *domain, const Relation *fact) {
+    return domain->variables[fact->x].leaves | domain->variables[fact->y].leaves;
+}
+
+static inline Deduction deduction_on(const Domain *domain, const Relations *state) {
+    Deduction deduction = {domain, (Relations *)state, .known = 0};
+    for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
+        deduction.known |= leaves_of(domain, fact);
+    return deduction;
+}
+
+static inline const SsaValue *node_of(const Deduction *deduction, ValueId id) {
+    return ssa_at(deduction->domain->ssa, id);
+}
+
+static inline bool is_constant(const Deduction *deduction, ValueId id) {
+    return node_of(deduction, id)->operation == SSA_CONSTANT;
+}
+
+static inline Relation *find_relation(Relations *state, ValueId x, ValueId y, bool is_unequal) {
+    for (Relation *known = state->list; known < state->list + state->count; known++)
+        if (known->x == x && known->y == y && known->is_unequal == is_unequal)
+            return known;
+    return NULL;
+}
+
+/* Says whether two values are the same but for a constant, and gives what `to` has more. */
+static inline bool is_step_from(const Deduction *deduction, ValueId from, ValueId to,
+                                int32_t *step) {
+    const Variable *a = &deduction->domain->variables[from], *b = &deduction->domain->variables[to];
+    *step = (int32_t)(b->offset - a->offset);
+    return a->base == b->base && !a->is_vague;
+}
+
+/* Two values, as they are now known. */
+typedef struct Sides {
+    ValueId a, b;
+    Numbers of_a, of_b;
+    Difference difference;
+    bool are_unequal;
+} Sides;
+
+/* Adds a fact to the state. */
+void deduce_fact(Deduction *deduction, Relation fact);
+
+Numbers deduce_numbers(Deduction *deduction, ValueId id, unsigned depth);
+Sides deduce_sides(Deduction *deduction, ValueId a, ValueId b, unsigned depth);
+
+#endif
