@@ -4,8 +4,6 @@ local extremes = require "extremes"
 local tap = require "tap"
 
 local COUNT = math.floor(20000 * tonumber(os.getenv("SCALE") or 1))
--- For the two shapes on which advice is known not to be linear: see docs/speed.md.
-local QUADRATIC_COUNT = 500
 
 local function check(shape, count, option)
   local path = tap.write(tap.scratch("shape.s"), shape.make(count))
@@ -20,6 +18,6 @@ end
 
 for _, shape in ipairs(extremes) do
   check(shape, COUNT)
-  check(shape, shape.advice_is_quadratic and QUADRATIC_COUNT or COUNT, "--advice")
+  check(shape, COUNT, "--advice")
 end
 tap.done()

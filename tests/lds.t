@@ -21,6 +21,34 @@ local SPLIT = "s_barrier_signal -1; s_barrier_wait -1; "
 local ASYNC = "global_load_async_to_lds_b32 v1, v[6:7], off"
 local ARRIVE = "v_mov_b32 v8, 0x800; ds_atomic_async_barrier_arrive_b64 v8; "
 local POLL = "@poll:; ds_load_b32 v9, v8; s_wait_dscnt 0; v_cmp_eq_u32 vcc_lo, 0, v9; s_cbranch_vccnz @poll; "
+local KEEP = "s_waitcnt 0; global_store_dword v[6:7], v3, off; " -- uses v3
+local ARGUMENTS = "s_load_dwordx2 s[10:11], s[0:1], 0; s_waitcnt lgkmcnt(0); "
+local AGAIN = "s_add_u32 s12, s12, 1; s_cmp_lt_u32 s12, s10; s_cbranch_scc1 "
+local OWN_M0 = "v_readfirstlane_b32 s9, v1; "
+
+-- The first wave runs one loop and the rest another, whose read is awaited only after the barrier.
+local function two_loops(second_bound)
+  return "s_mov_b32 s12, 0; " .. FIRST_WAVE .. "s_cbranch_scc0 @rest; @first:; s_barrier; " .. AGAIN .. "@first; "
+    .. "s_branch @out; @rest:; ds_read_b32 v3, v2; s_barrier; s_waitcnt lgkmcnt(0); " .. AGAIN:gsub("s10", second_bound)
+    .. "@rest; @out:; s_barrier; " .. WRITE
+end
+
+-- Copies fill a ring of buffers of 1024 bytes, `ahead` turns before each is read. `step` takes s13 to the next.
+local function ring(ahead, step, address)
+  return ARGUMENTS .. OWN_M0 .. "s_mov_b32 s12, 0; s_mov_b32 s13, 0; @top:; " .. (address or "s_mov_b32 s14, s13; ")
+    .. "v_add_u32 v4, s14, v1; " .. step .. (address or "s_mov_b32 s14, s13; ") .. "s_add_u32 m0, s14, s9; " .. COPY
+    .. ("; s_waitcnt vmcnt(%s); ds_read_b32 v3, v4; s_waitcnt lgkmcnt(0); "):format(ahead) .. AGAIN .. "@top"
+end
+
+local function wrapping(count)
+  return ("s_addk_i32 s13, 1024; s_cmp_eq_u32 s13, %d; s_cselect_b32 s13, 0, s13; "):format(1024 * count)
+end
+
+-- A tensor copy to `address`, with these words 0, 3 and 4 of the descriptor's second group.
+local function tensor(address, mode, width, height)
+  return ("s_mov_b32 s8, 1; s_mov_b32 s9, %s; s_mov_b32 s12, %s; s_mov_b32 s15, %s; s_mov_b32 s16, %s; ")
+    :format(address, mode, width, height) .. "tensor_load_to_lds s[8:11], s[12:19]; "
+end
 
 -- { name, finding, code, settings }. In the code, <a|b> is a in the twin that draws the finding and b in the silent
 -- one.
@@ -57,7 +85,7 @@ local HAZARDS = {
       .. "v_add_u32 v2, s8, v2; " .. WRITE .. "s_barrier; ds_read_b32 v3, v2 offset:<0|1024>" },
     { "a pointer that rises in a loop", MAYBE_AT_BARRIER, "v_add_u32 v2, <0|0x400>, v2; " .. WRITE
       .. "s_barrier; @top:; ds_read_b32 v3, v2; v_add_u32 v2, 4, v2; s_cbranch_scc1 @top" },
-    { "a loop of known length", MAYBE_AT_BARRIER, "ds_write_b32 v1, v0 offset:4096; s_barrier; s_mov_b32 s8, 0; @top:; "
+    { "a loop of known length", AT_BARRIER, "ds_write_b32 v1, v0 offset:4096; s_barrier; s_mov_b32 s8, 0; @top:; "
       .. "ds_read_b32 v3, v2; v_add_u32 v2, 0x400, v2; s_add_u32 s8, s8, 1; s_cmp_lt_u32 s8, <5|4>; "
         .. "s_cbranch_scc1 @top" },
     { "lane ids", AT_BARRIER,
@@ -79,14 +107,14 @@ local HAZARDS = {
     { "a flat read of dynamic LDS", MAYBE_AT_BARRIER,
       WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; flat_load_dword v3, v[6:7]", lds = "0" },
     { "flat accesses alone reach dynamic LDS", MAYBE_AT_BARRIER, "s_mov_b64 s[8:9], <src_shared_base|s[0:1]>; "
-      .. "v_mov_b32 v7, s9; flat_store_dword v[6:7], v0; s_barrier; flat_load_dword v3, v[6:7]", lds = "0" },
-    { "a producer and a consumer at different barriers", MAYBE_AT_BARRIER,
+      .. "v_mov_b32 v7, s9; flat_store_dword v[6:7], v0; s_barrier; flat_load_dword v3, v[6:7]; " .. KEEP, lds = "0" },
+    { "a producer and a consumer at different barriers", AT_BARRIER,
       FIRST_WAVE .. CONSUMER .. WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier" },
-    { "arms that the whole group takes together", MAYBE_AT_BARRIER,
+    { "arms that the whole group takes together", AT_BARRIER,
       "<v_readfirstlane_b32 s8, v0|s_mov_b32 s8, s0>; s_cmp_eq_u32 s8, 0; " .. CONSUMER .. WRITE .. "s_barrier" },
-    { "a test of the wave's id picks the writer", MAYBE_AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc<1|0> @on; " .. WRITE
+    { "a test of the wave's id picks the writer", AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc<1|0> @on; " .. WRITE
       .. "@on:; s_barrier; ds_read_b32 v3, v1 offset:256" },
-    { "one wave writes and rereads", MAYBE_AT_BARRIER, FIRST_WAVE .. "v_mov_b32 v4, 0; s_cbranch_scc0 @on; "
+    { "one wave writes and rereads", AT_BARRIER, FIRST_WAVE .. "v_mov_b32 v4, 0; s_cbranch_scc0 @on; "
       .. "ds_write_b32 v4, v0; @on:; s_barrier; s_cmp_eq_u32 s8, <64|0>; s_cbranch_scc0 @end; "
       .. "ds_read_b32 v3, v4; @end:" },
     { "an address read through an index", MAYBE_AT_BARRIER, WRITE .. "s_barrier; s_set_gpr_idx_on s4, gpr_idx(SRC0); "
@@ -101,12 +129,12 @@ local HAZARDS = {
       ".equ back, 1024; v_add_u32 v2, -back, v2; " .. WRITE .. "s_barrier; ds_read_b32 v3, v2 offset:<1024|2048>" },
     { "a register and a count by symbols", AT_BARRIER,
       "slot = 1; " .. WRITE .. "s_waitcnt lgkmcnt(slot - <0|1>); s_barrier; ds_read_b32 v3, v[slot+1]" },
-    { "a copy in another arm", MAYBE_AT_BARRIER,
+    { "a copy in another arm", AT_BARRIER,
       FIRST_WAVE .. CONSUMER .. "s_mov_b32 m0, <0|0x400>; " .. COPY .. "; s_barrier" },
-    { "barriers of two arms pair in order", MAYBE_AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc1 @on; s_barrier; s_barrier; "
+    { "barriers of two arms pair in order", AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc1 @on; s_barrier; s_barrier; "
       .. "ds_read_b32 v3, v2; s_waitcnt lgkmcnt(0); s_endpgm; @on:; <s_barrier|>; " .. WRITE .. "s_barrier; <|"
       .. FENCED .. ">" },
-    { "arms chosen through exec", MAYBE_AT_BARRIER, "v_cmp_gt_u32 vcc, 64, v0; s_and_saveexec_b64 s[8:9], vcc; "
+    { "arms chosen through exec", AT_BARRIER, "v_cmp_gt_u32 vcc, 64, v0; s_and_saveexec_b64 s[8:9], vcc; "
       .. "s_cbranch_execz @else; " .. WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier; s_waitcnt lgkmcnt(0); @else:; "
       .. "s_xor_b64 exec, exec, s[8:9]; s_cbranch_execz @end; s_barrier; ds_read_b32 v3, v2; @end:" },
     { "a group of known shape", AT_BARRIER,
@@ -128,6 +156,31 @@ local HAZARDS = {
       .. "; ds_read_b32 v3, v1 offset:1024" },
     { "a copy pending at a barrier", AT_BARRIER, "v_readfirstlane_b32 s8, v1; s_mov_b32 m0, s8; " .. COPY
       .. "; <|s_waitcnt vmcnt(0)>; " .. FENCED .. "s_waitcnt vmcnt(0); ds_read_b32 v3, v2" },
+    { "loops of two arms end together", MAYBE_AT_BARRIER, ARGUMENTS .. two_loops("<s11|s10>") },
+    { "a bound that a division gave", MAYBE_AT_BARRIER, ARGUMENTS .. "v_cvt_f32_u32 v4, <v0|s10>; v_rcp_iflag_f32 v4, v4; "
+      .. "v_mul_f32 v4, s11, v4; v_cvt_u32_f32 v4, v4; v_readfirstlane_b32 s10, v4; " .. two_loops("s10") },
+    { "one wave a barrier ahead in one loop", AT_BARRIER, ARGUMENTS .. "s_mov_b32 s12, 0; " .. FIRST_WAVE
+      .. "<s_cbranch_scc0 @top; s_barrier|>; @top:; ds_read_b32 v3, v2; s_barrier; s_waitcnt lgkmcnt(0); s_barrier; "
+      .. WRITE .. FENCED .. AGAIN .. "@top" },
+    { "a branch that differs by wave in an unknown way", MAYBE_AT_BARRIER,
+      LOADED .. "v_readfirstlane_b32 s8, v3; s_cmp_eq_u32 s8, 0; " .. CONSUMER .. WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier" },
+    { "a base that a test of the wave's id picks", RACE, FIRST_WAVE .. "s_movk_i32 s9, 0x400; s_cbranch_scc1 @on; "
+      .. "s_movk_i32 s9, <0x100|0>; @on:; s_mov_b32 m0, s9; " .. COPY .. "; ds_read_b32 v3, v1" },
+    { "five buffers", RACE, ring("<2|1>", wrapping(5)) },
+    { "thirteen buffers", RACE, ring("<2|1>", wrapping(13)) },
+    { "a counter's low bits pick the buffer", RACE,
+      ring("<2|1>", "s_add_u32 s13, s13, 1; ", "s_and_b32 s14, s13, 7; s_lshl_b32 s14, s14, 10; ") },
+    { "a wait under the copy's own condition", RACE, ARGUMENTS .. "s_mov_b32 m0, 0; s_cmp_eq_u32 s10, 0; s_cbranch_scc1 @a; "
+      .. COPY .. "; @a:; s_cmp_eq_u32 <s11|s10>, 0; s_cbranch_scc1 @b; s_waitcnt vmcnt(0); @b:; ds_read_b32 v3, v1" },
+    { "a racing read is used", RACE, "s_mov_b32 m0, 0; " .. COPY .. "; ds_read_b32 <v3|v4>, v1; " .. KEEP },
+    { "a pending read is overwritten before its use", AT_BARRIER,
+      "ds_read_b32 v3, v2; s_barrier; " .. WRITE .. "ds_read_b32 <v4|v3>, v1; " .. KEEP },
+    { "but only in some lanes", AT_BARRIER, "ds_read_b32 v3, v2; s_barrier; " .. WRITE
+      .. "<s_mov_b64 exec, 1|>; ds_read_b32 v3, v1; s_mov_b64 exec, -1; " .. KEEP },
+    { "a constant index", AT_BARRIER, WRITE .. "s_barrier; s_set_gpr_idx_on <2|1>, gpr_idx(SRC0); v_mov_b32 v4, v0; "
+      .. "s_set_gpr_idx_off; ds_read_b32 v3, v4" },
+    { "an address from another lane", RACE, "v_readlane_b32 s9, v1, <63|0>; s_add_u32 m0, s9, 0x100; " .. COPY
+      .. "; ds_read_b32 v3, v1 offset:512" },
   },
   gfx900 = {
     { "a store from LDS overtakes a copy", RACE, "s_mov_b32 m0, 0; buffer_load_dword v1, s[8:11], 0 offen lds; "
@@ -143,6 +196,10 @@ local HAZARDS = {
   gfx950 = {
     { "a truth table", AT_BARRIER,
       WRITE .. "s_movk_i32 s8, 0x100; v_bitop3_b32 v3, v1, s8, 4 bitop3:<0xb4|0xd2>; s_barrier; ds_read_b32 v4, v3" },
+    { "rows that change places", RACE, "v_add_u32 v4, 0x400, v1; v_permlane16_swap_b32 v1, v4; s_movk_i32 m0, <0|64>; "
+      .. "s_mov_b64 exec, 1; " .. COPY .. "; s_mov_b64 exec, -1; ds_read_b32 v3, v1", threads = "64" },
+    { "halves that change places", RACE, "v_add_u32 v4, 0x400, v1; v_permlane32_swap_b32 v1, v4; s_movk_i32 m0, <128|0>; "
+      .. "s_mov_b64 exec, 1; " .. COPY .. "; s_mov_b64 exec, -1; ds_read_b32 v3, v4", threads = "64" },
     { "a wide copy", RACE, "s_mov_b32 m0, 0; global_load_lds_<dwordx4|dword> v[6:7], off; "
       .. "ds_read_b32 v3, v1 offset:256" },
   },
@@ -150,6 +207,10 @@ local HAZARDS = {
     { "an operand straight from LDS", MAYBE_AT_BARRIER, WRITE .. "s_barrier; v_mov_b32 v3, <src_lds_direct|v2>" },
     { "an address overwritten through an index", MAYBE_AT_BARRIER,
       WRITE .. "s_barrier; v_movreld_b32 <v0|v3>, v2; ds_read_b32 v3, v1" },
+    { "an address moved by a constant index", AT_BARRIER,
+      WRITE .. "s_barrier; s_mov_b32 m0, <2|1>; v_movrels_b32 v4, v0; ds_read_b32 v3, v4" },
+    { "lanes picked within a row", RACE, "v_permlane<x16|16>_b32 v4, v1, 0, 0; s_mov_b32 m0, 64; s_mov_b32 exec_lo, 1; "
+      .. "buffer_load_dword v1, s[8:11], 0 offen lds; ds_read_b32 v3, v4" },
     { "a buffer load with the lds bit", RACE,
       "s_mov_b32 m0, 0; buffer_load_dword v1, s[8:11], 0 offen lds; <|s_waitcnt vmcnt(0)>; ds_read_b32 v3, v1" },
   },
@@ -161,7 +222,7 @@ local HAZARDS = {
     { "a wait between signal and wait is too late", AT_BARRIER,
       "ds_store_b32 v1, v0; <s_barrier_signal -1; s_wait_dscnt 0|"
       .. "s_wait_dscnt 0; s_barrier_signal -1>; s_barrier_wait -1; ds_load_b32 v3, v2" },
-    { "split barriers in two arms", MAYBE_AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc1 @on; " .. SPLIT
+    { "split barriers in two arms", AT_BARRIER, FIRST_WAVE .. "s_cbranch_scc1 @on; " .. SPLIT
       .. "ds_load_b32 v3, v2; s_endpgm; @on:; ds_store_b32 v1, v0; <|s_wait_dscnt 0>; " .. SPLIT },
   },
   gfx1250 = {
@@ -177,7 +238,7 @@ local HAZARDS = {
       ASYNC .. "; " .. ARRIVE .. "s_wait_asynccnt <2|1>; ds_load_b32 v3, v1" },
     { "a barrier in LDS may be polled", MAYBE_RACE,
       ASYNC .. "; " .. ARRIVE .. "<|" .. POLL .. ">; ds_load_b32 v3, v1" },
-    { "which excuses no write", MAYBE_AT_BARRIER, ASYNC .. "; " .. ARRIVE .. POLL
+    { "which excuses no write", AT_BARRIER, ASYNC .. "; " .. ARRIVE .. POLL
       .. "ds_store_b32 v1, v0 offset:1024; <|s_wait_dscnt 0>; " .. SPLIT
       .. "ds_load_b32 v3, v2; ds_load_b32 v4, v2 offset:1024" },
     { "an asynchronous store", RACE,
@@ -188,6 +249,19 @@ local HAZARDS = {
       "ds_store_b32 v1, v0; v_dual_mov_b32 v4, 0 :: v_dual_bitop2_b32 v3, 64, v1 bitop3:<0x40|0x14>; "
       .. SPLIT .. "ds_load_b32 v4, v3" },
     { "a tensor load", MAYBE_RACE, "tensor_load_to_lds s[8:11], s[12:19]; <|s_wait_tensorcnt 0>; ds_load_b32 v3, v1" },
+    { "a tile's address", RACE, tensor("<1020|1024>", 0x20000, 64 << 16, 4) .. "ds_load_b32 v3, v1" },
+    { "a tile's elements", RACE, tensor(0, "<0x30000|0x20000>", 64 << 16, 4) .. "ds_load_b32 v3, v1 offset:1024" },
+    { "a tile's third dimension", RACE,
+      tensor(0, 0x20000, 64 << 16, "<0x20004|4>") .. "ds_load_b32 v3, v1 offset:1024" },
+    -- It skips 4 words after every 64.
+    { "a tile's padding", RACE,
+      tensor(0, 0x7520000, 64 << 16, 4) .. "v_mov_b32 v4, 0; ds_load_b128 v[8:11], v4 offset:<272|256>" },
+    { "a tile that is repeated", MAYBE_RACE,
+      tensor(0, "<0xa0000|0x20000>", 64 << 16, 4) .. "ds_load_b32 v3, v1 offset:1024" },
+    { "a tile that signals a barrier in LDS", MAYBE_RACE,
+      tensor(0, 0x60000, 64 << 16, 4) .. "v_mov_b32 v8, 0x800; <|" .. POLL .. ">; ds_load_b32 v3, v1" },
+    { "the wave's id in ttmp8", AT_BARRIER, "s_bfe_u32 s8, ttmp8, <0x40019|0x50019>; v_and_b32 v4, 31, v0; "
+      .. "v_lshl_add_u32 v4, s8, 5, v4; ds_store_b8 v4, v0; " .. SPLIT .. "ds_load_u8 v3, v0", threads = "1024" },
     { "registers past v255", AT_BARRIER,
       "s_set_vgpr_msb <0|64>; v_mov_b32 v1, 0; s_set_vgpr_msb 0; ds_store_b32 v1, v0; "
       .. SPLIT .. "ds_load_b32 v3, v1" },
@@ -206,6 +280,8 @@ local ADVICE = {
     { "arguments do not", NEEDLESS,
       "s_load_dwordx2 s[8:9], s[0:1], 0; s_waitcnt lgkmcnt(0); <|s_load_dword s10, s[8:9], 0>; "
       .. FENCED .. "global_store_dword v1, v0, s[8:9]" },
+    { "a racing read that nothing uses", "note lds-copy-race",
+      "s_mov_b32 m0, <0|0x400>; " .. COPY .. "; ds_read_b32 v4, v1; " .. KEEP },
     { "a call may do anything", NEEDLESS, "<|s_swappc_b64 s[30:31], s[8:9]>; s_barrier; ds_read_b32 v3, v2" },
     { "waves that meet at different barriers", NEEDLESS,
       "<s_mov_b32 s8, s0|v_readfirstlane_b32 s8, v0>; s_cmp_eq_u32 s8, 0; s_cbranch_scc1 @on; " .. WRITE .. FENCED
@@ -275,11 +351,43 @@ tap.has(shown.out,
 tap.has(shown.out, "both touch byte 0, in threads 0 and 255", "an error names a byte and two threads")
 tap.has(shown.out, "  + s_waitcnt lgkmcnt(0)\n    s_barrier", "and offers the wait")
 
+local function one_kernel(code, settings, ...)
+  local kernel = twin(lists.with(settings, { [3] = code }), 1)
+  return kernels.findings(kernels.write(tap.scratch("one.s"), "gfx942", { kernel }), ...)[1], kernel.first_line
+end
+
+local function edits(findings, first_line)
+  return table.concat(lists.map(findings, function(finding)
+    local others = lists.map(finding.also_mends, function(place) return ("%d"):format(place.line - first_line) end)
+    return ("%d: %s (%s)"):format(finding.line - first_line, finding.fix, table.concat(others, " "))
+  end), "; ")
+end
+
+local FOUR_COPIES = OWN_M0 .. "s_mov_b32 m0, s9; " .. ("0 1024 2048 3072"):gsub("%S+", COPY .. " offset:%0;")
+tap.is(edits(one_kernel(FOUR_COPIES .. "ds_read_b32 v3, v1; ds_read_b32 v4, v1 offset:1024", {})),
+  "8: s_waitcnt vmcnt(2) (9)", "two reads need one wait, the weakest that serves both")
+tap.is(edits(one_kernel(FOUR_COPIES .. "s_barrier; ds_read_b32 v3, v2; ds_read_b32 v4, v1 offset:2048", {})),
+  "8: s_waitcnt vmcnt(1) (10)", "a wait before a barrier also mends the wave's own read")
+tap.is(edits(one_kernel(FOUR_COPIES .. "ds_read_b32 v3, v1; " .. FENCED .. "ds_read_b32 v4, v2 offset:2048", {})),
+  "8: s_waitcnt vmcnt(3) (); 10: s_waitcnt vmcnt(1) ()", "what a later barrier needs is not awaited early")
+
+local ACROSS = WRITE .. "s_barrier; ds_read_b32 v3, v1 offset:256"
+for size, expected in pairs { ["64"] = "", ["128"] = AT_BARRIER, ["64,2"] = "", ["1024"] = AT_BARRIER } do
+  tap.is(verdict((one_kernel(ACROSS, { dimensions = 1 }, "--group-size", size))), expected, "--group-size " .. size)
+end
+tap.is(verdict((one_kernel(ACROSS, { shape = "256, 1, 1" }, "--group-size", "64"))), AT_BARRIER,
+  "a required size stands against --group-size")
+for _, size in ipairs { "", "0", "64,", "64,64", "1,1,1,1", "many" } do
+  local refused = tap.run { tap.FENCELINE, "check", "--group-size", size, tap.scratch("one.s") }
+  tap.has(refused.status .. " " .. refused.err, "2 fenceline: --group-size takes", ("--group-size '%s' is refused"):format(size))
+end
+
 -- A warning says what is unproved.
 for _, case in ipairs {
   { "are not known well enough", LOADED .. WRITE .. "s_barrier; ds_read_b32 v4, v3" },
-  { "takes the branches", FIRST_WAVE .. "s_cbranch_scc1 @on; " .. WRITE .. "@on:; s_barrier; ds_read_b32 v3, v2" },
-  { "barrier instructions meet", FIRST_WAVE .. CONSUMER .. WRITE .. "s_barrier" },
+  { "takes the branches", LOADED .. "v_readfirstlane_b32 s8, v3; s_cmp_eq_u32 s8, 0; "
+    .. "s_cbranch_scc1 @on; " .. WRITE .. "@on:; s_barrier; ds_read_b32 v3, v2" },
+  { "barrier instructions meet", ARGUMENTS .. two_loops("s11") },
   { "what the second touches", WRITE .. "s_barrier; s_swappc_b64 s[30:31], s[8:9]" },
   { "do not show where", WRITE .. "s_barrier; flat_load_dword v3, v[6:7]" },
   { "threads with those addresses", WRITE .. "s_barrier; ds_read_b32 v3, v2", lds = "256" },
@@ -335,5 +443,8 @@ end
 local alike = advice_on_run(2000, "ds_write_b32 v1, v0")
 tap.is(#alike .. " " .. alike[#alike].rule, "2000 needless-barrier", "advice reaches the end of a long run of barriers")
 local distinct = advice_on_run(1500, "v_xor_b32 v3, #, v1\nv_xor_b32 v3, #, v3\nds_write_b32 v3, v0")
-tap.is(distinct[#distinct].rule, "lds-not-analysed", "and says so where it has to stop")
+tap.is(#distinct .. " " .. distinct[#distinct].rule, "1500 needless-barrier", "also where it has to sum up the accesses")
+local woven = advice_on_run(3000, "v_lshrrev_b32 v4, 6, v0\nv_add_u32 v3, 5 * (# * 1009 % 3001), v4\nds_write_b8 v3, v0")
+tap.ok(lists.find(woven, function(finding) return finding.rule == "lds-not-analysed" end),
+  "and it says so where their bounds do not settle it")
 tap.done()

@@ -26,52 +26,73 @@ local function none(failures, name)
     failures[1] and #failures .. " programs, such as:\n" .. table.concat(failures[1].lines, "\n"))
 end
 
-local function true_hazards(program)
+-- `change` gives the steps that take the place of one.
+local function changed(run, change)
+  return lists.map(run, function(trace)
+    local steps = {}
+    for _, step in ipairs(trace) do lists.append(steps, change(step)) end
+    return steps
+  end)
+end
+
+local QUEUES = { lgkmcnt = 1, dscnt = 1, vmcnt = 2, asynccnt = 2 }
+
+local function offered_waits(program, findings)
+  local waits = {}
+  for _, finding in ipairs(findings) do
+    for counter, count in finding.fix:gmatch("(%a+cnt)[ (](%d%w*)") do
+      waits[#waits + 1] = { line = finding.line - program.first_line + 1, queue = QUEUES[counter], count = tonumber(count) }
+    end
+  end
+  return waits
+end
+
+-- The rules that some interleaving breaks, once these waits are put in.
+local function true_hazards(program, waits)
   local rules = {}
-  for _, trace in ipairs(program.traces) do
-    for _, inversion in pairs(interleavings.inversions(trace)) do
-      rules["lds-copy-race"] = rules["lds-copy-race"] or inversion.within_wave
+  local function mend(step)
+    return lists.append(lists.filter(waits, function(wait) return wait.line == step.line end), { step })
+  end
+  for _, run in ipairs(program.runs) do
+    for _, inversion in pairs(interleavings.inversions(changed(run, mend))) do
+      rules["lds-copy-race"] = rules["lds-copy-race"] or inversion.within_wave or nil
       rules["lds-pending-at-barrier"] = rules["lds-pending-at-barrier"] or inversion.across_barrier or nil
     end
   end
   return rules
 end
 
-local function rules_of(findings, severity)
-  return lists.set(lists.map(findings, function(finding)
-    return (not severity or finding.severity == severity) and finding.rule or nil
-  end))
-end
-
-local function includes(whole, part)
-  return not lists.find(lists.sorted_keys(part), function(rule) return not whole[rule] end)
-end
-
 local function test_hazards(target)
   local list, found = draw(target, {
-    kinds = lists.words "read read write write copy wait barrier barrier barrier branch loop", fenced = 0.3,
+    kinds = lists.words "read read write write copy wait barrier barrier barrier branch loop arms", fenced = 0.3,
   })
-  local missed, invented, vague, faulty = {}, {}, {}, 0
+  local missed, invented, vague, strong, faulty, in_arms, loosened = {}, {}, {}, {}, 0, 0, 0
   for index, program in ipairs(list) do
-    local expected, all, errors = true_hazards(program), rules_of(found[index]), rules_of(found[index], "error")
-    faulty = faulty + (next(expected) and 1 or 0)
-    missed[#missed + 1] = not includes(all, expected) and program or nil
-    invented[#invented + 1] = not includes(expected, errors) and program or nil
-    vague[#vague + 1] = not program.has_plain_loop and not includes(errors, all) and program or nil
+    local expected, waits = true_hazards(program, {}), offered_waits(program, found[index])
+    faulty, in_arms = faulty + (next(expected) and 1 or 0), in_arms + (next(expected) and program.has.arms and 1 or 0)
+    missed[#missed + 1] = next(expected) and next(true_hazards(program, waits)) and program or nil
+    for _, finding in ipairs(found[index]) do
+      invented[#invented + 1] = finding.severity == "error" and not expected[finding.rule] and program or nil
+      vague[#vague + 1] = finding.severity ~= "error" and program or nil
+    end
+    if #waits == 1 then
+      loosened, waits[1].count = loosened + 1, waits[1].count + 1
+      strong[#strong + 1] = not next(true_hazards(program, waits)) and program or nil
+    end
   end
-  tap.ok(faulty > COUNT / 10 and faulty < COUNT * 0.9,
-    ("%s: %d of %d programs have a hazard"):format(target, faulty, COUNT))
-  none(missed, target .. ": every hazard that some interleaving shows is found")
+  tap.ok(faulty > COUNT / 10 and faulty < COUNT * 0.9 and in_arms > COUNT / 50 and loosened > COUNT / 20,
+    ("%s: %d of %d programs have a hazard, %d with an arm for each wave"):format(target, faulty, COUNT, in_arms))
+  none(missed, target .. ": with the offered waits, no interleaving shows a hazard")
+  none(strong, target .. ": where one wait is offered, a weaker one does not serve")
   none(invented, target .. ": some interleaving shows every error")
-  none(vague, target .. ": no rule is left at a warning, but after a loop with neither barrier nor copy")
+  none(vague, target .. ": nothing is left at a warning")
 end
 
 local function allows_more_without(program, lines)
-  for _, trace in ipairs(program.traces) do
-    local before = interleavings.inversions(trace)
-    local thinned = lists.map(trace,
-      function(step) return step.barrier and lines[step.line] and { removed = true } or step end)
-    for pair in pairs(interleavings.inversions(thinned)) do
+  local function thin(step) return { step.barrier and lines[step.line] and { removed = true } or step } end
+  for _, run in ipairs(program.runs) do
+    local before = interleavings.inversions(run)
+    for pair in pairs(interleavings.inversions(changed(run, thin))) do
       if not before[pair] then return true end
     end
   end

@@ -58,6 +58,7 @@ HIP programs and libraries, and archives and packages of them; also in PTX and S
   --compiler CMD    compile source or IR with llc or clang, and check it in the same way
   --language L      of the sources, where their extension does not say
   --timeout S       seconds for each run of the compiler; by default 600
+  --group-size N    of the work-group, or X,Y,Z, where the metadata requires no size
   --advice          also note what is legal but wasteful
 ]=] .. REPORTING_OPTIONS .. INPUT_OPTIONS
 

@@ -13,7 +13,7 @@ local NAMED = lists.set(lists.words [[move select add add_carry subtract or trut
   move_from_indexed move_to_indexed move_both_indexed move_indexed_apart]])
 
 local MOST_STEPS, MOST_UNNAMED, ALL_ONES = 19, 200, 0xffffffff
-local SOURCES = lists.set(lists.words "a b c a_high b_high exec active")
+local SOURCES = lists.set(lists.words "a b c a_high b_high exec active second")
 local BITWISE = lists.set(lists.words "CONSTANT ENTRY AND OR XOR")
 
 ---@class Expression
@@ -50,6 +50,8 @@ Expression.__bnot = function(a) return a ~ ALL_ONES end
 local SCOPE = {
   sar = binary "SHIFT_SIGNED", high = binary "MULTIPLY_HIGH", min = binary "MINIMUM", first = binary "FIRST_LANE",
   eq = binary "EQUAL", lt = binary "LESS", lts = binary "LESS_SIGNED",
+  at = binary "OF_LANE", opaque = binary "OPAQUE", lane = node("LANE", 0),
+  choose = function(test, yes, no) return node("SELECT", 0, test, yes, no) end,
   below = function(half, a) return node("LANES_BELOW", half, a) end,
   table = function(bits, a, b, third) return node("TABLE", bits, a, b, third) end,
 }
@@ -89,12 +91,12 @@ end
 ---@param problems Problems
 local function define_operation(row, unnamed, problems)
   local kind, text = (row.meaning or ""):match "^(%a+) = (.*)"
-  if kind == "d" or kind == "test" or kind == "exec" then
+  if kind == "d" or kind == "test" or kind == "exec" or kind == "both" then
     local steps, problem = compile(text)
     row.kind, row.steps = kind, steps
     if problem then problems:add(row.place, "%s", problem) end
   elseif not NAMED[row.operation] then
-    problems:add(row.place, "'%s' needs a formula for d, test or exec", row.operation)
+    problems:add(row.place, "'%s' needs a formula for d, test, exec or both", row.operation)
   end
   if not NAMED[row.operation] then unnamed[#unnamed + 1] = row end
   if #unnamed > MOST_UNNAMED then problems:add(row.place, "the table has too many operations") end

@@ -106,6 +106,7 @@ function emit.source(built)
   end
   rules:check_used(lists.set(mnemonics), problems)
   parts[#parts + 1] = lds_forms.define(loaded["lds-accesses"], mnemonics, pools, problems)
+  parts[#parts + 1] = lds_forms.define_tensor(loaded["tensor-descriptor"], problems)
   parts[#parts + 1] = emit_names.of_mnemonics(loaded, mnemonics)
   lists.append(parts, define_arrays(pools, mnemonics, tables.place(loaded, "encodings/encodings.csv"), problems))
   problems:stop_if_any()

@@ -1,4 +1,5 @@
--- Spells tables/instructions/lds-accesses.csv as the arrays of verifier/target/lds_form.h.
+-- Spells tables/instructions/lds-accesses.csv and tensor-descriptor.csv as the arrays of
+-- verifier/target/lds_form.h.
 local Rules = require "encodings.rules"
 local c = require "emit.c"
 local lists = require "support.lists"
@@ -8,11 +9,15 @@ local lds_forms = {}
 
 local MOST_FORMS, MOST_BYTES = 255, 255
 
+-- The TensorFieldId of verifier/target/lds_form.h.
+local TENSOR_FIELDS = lists.words [[valid gathers address element_size signals iterates pads pad_interval pad_amount
+  tile_0 tile_1 tile_2 tile_3 tile_4]]
+
 ---@param row Row
 ---@param problems Problems
 local function check_row(row, problems)
-  if (row.address == "unknown") ~= (row.bytes == nil) then
-    problems:add(row.place, "'bytes' must be given exactly where the address is known")
+  if (row.address == "unknown" or row.address == "tensor") ~= (row.bytes == nil) then
+    problems:add(row.place, "'bytes' must be given exactly where the address is known, and is no 'tensor'")
   elseif (row.address == "lanes") ~= (row.stride ~= nil) then
     problems:add(row.place, "'stride' must be given exactly where the address is 'lanes'")
   elseif row.bytes and (row.bytes < 1 or math.max(row.bytes, row.stride or 0) > MOST_BYTES) then
@@ -51,6 +56,25 @@ function lds_forms.define(forms, mnemonics, pools, problems)
   entries[#entries + 1] = ("[%d] = 0"):format(#mnemonics + 1)
   return c.array("const LdsForm lds_forms", lists.append({ "{0}" }, structs))
     .. c.array("const uint8_t lds_form_of_mnemonic", entries)
+end
+
+---@param fields Row[]
+---@param problems Problems
+---@return string
+function lds_forms.define_tensor(fields, problems)
+  local entries = {}
+  for _, name in ipairs(TENSOR_FIELDS) do
+    local row = lists.find(fields, function(field) return field.field == name end)
+    if not row then
+      problems:add("instructions/tensor-descriptor.csv", "the field '%s' is missing", name)
+    elseif math.max(row.group, row.word) > 7 or row.width < 1 or row.shift + row.width > 32 then
+      problems:add(row.place, "a field must lie within one of a group's 8 words")
+    else
+      entries[#entries + 1] = ("[TENSOR_%s] = {%d, %d, %d, %d}"):format(name:upper(), row.group, row.word, row.shift,
+        row.width)
+    end
+  end
+  return c.array("const TensorField tensor_fields", entries)
 end
 
 return lds_forms

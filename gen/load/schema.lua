@@ -70,6 +70,7 @@ schema.tables = {
     { "isa", "word" }, { "family", "word", refers = "families" },
     { "lacks", "words", optional = true, refers = "spaces" },
     { "packed_ids", "flag", optional = true }, { "flat_for_global", "flag", optional = true },
+    { "gives_wave_id", "flag", optional = true },
     { "buffer_stack", "flag", optional = true },
   },
   processors = {
@@ -202,9 +203,12 @@ schema.tables = {
     { "target", "word", optional = true, refers = "processors" }, { "probe", "text", optional = true },
     { "bad", "text" }, { "good", "text" },
   },
+  ["tensor-descriptor"] = {
+    { "field", "word" }, { "group", "integer" }, { "word", "integer" }, { "shift", "integer" }, { "width", "integer" },
+  },
   ["lds-accesses"] = {
     { "mnemonics", "words" },
-    { "address", "word", among = { "operand", "pair", "data", "lanes", "unknown" } },
+    { "address", "word", among = { "operand", "pair", "data", "lanes", "tensor", "unknown" } },
     { "bytes", "integer", optional = true }, { "stride", "integer", optional = true },
     { "effect", "word", optional = true, among = { "load", "store" } },
   },

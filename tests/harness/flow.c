@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { GRAPHS = 1500, MOST_BLOCKS = 14, COPIES = 3, HORIZON = 4, FAR = 200 };
+enum { GRAPHS = 1500, MOST_BLOCKS = 14, HORIZON = 4, FAR = 200 };
 
 typedef struct Count {
     const char *name;
@@ -15,8 +15,7 @@ typedef struct Count {
 } Count;
 
 static Count dominators = {.name = "dominators"}, loops = {.name = "loops"},
-             unrolling = {.name = "unrolling"}, distances = {.name = "distances"},
-             searches = {.name = "searches"};
+             distances = {.name = "distances"}, searches = {.name = "searches"};
 
 static void compare(Count *count, bool agrees) {
     count->compared++;
@@ -75,26 +74,6 @@ static void check_structure(const Cfg *cfg, uint32_t a, uint32_t b) {
     compare(&loops, (loop != NO_BLOCK && is_in_loop(cfg, a, loop)) == is_in_loop(cfg, a, b));
 }
 
-/* Every edge stays, and the unrolled loop and what follows it, and no more, are copied. */
-static void check_unrolling(const Cfg *cfg, uint32_t header) {
-    bool is_unrolled[MOST_BLOCKS] = {false};
-    unsigned copies[MOST_BLOCKS] = {0};
-    is_unrolled[header] = true;
-    g_auto(Cfg) ring = cfg_unroll(cfg, is_unrolled, COPIES);
-    for (const Block *block = ring.blocks; block < ring.blocks + ring.block_count; block++) {
-        copies[block->first]++;
-        for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
-            uint32_t next = block->successors[edge];
-            compare(&unrolling, cfg->blocks[block->first].successors[edge] ==
-                                    (next == NO_BLOCK ? next : ring.blocks[next].first));
-        }
-    }
-    for (uint32_t id = 0; id < cfg->block_count; id++)
-        compare(&unrolling,
-                copies[id] ==
-                    (distance(cfg, header, id, NO_BLOCK) < FAR ? COPIES : cfg_reaches(cfg, id)));
-}
-
 static void keep(void *context, void *state, const Block *block, bool settled) {
     (void)context, (void)state, (void)block, (void)settled;
 }
@@ -146,16 +125,13 @@ int main(void) {
     Code code = {.isa = processors->isa, .instructions = instructions};
     for (unsigned i = 0; i < GRAPHS; i++) {
         g_auto(Cfg) cfg = random_graph(random, &code);
-        for (uint32_t a = 0; a < cfg.block_count; a++) {
+        for (uint32_t a = 0; a < cfg.block_count; a++)
             for (uint32_t b = 0; b < cfg.block_count; b++)
                 check_structure(&cfg, a, b);
-            if (cfg_is_header(&cfg, a))
-                check_unrolling(&cfg, a);
-        }
         check_distances(&cfg, FORWARD);
         check_distances(&cfg, BACKWARD);
     }
-    const Count counts[] = {dominators, loops, unrolling, distances, searches};
+    const Count counts[] = {dominators, loops, distances, searches};
     for (unsigned i = 0; i < G_N_ELEMENTS(counts); i++)
         printf("%s %u %u\n", counts[i].name, counts[i].compared, counts[i].differed);
     return 0;

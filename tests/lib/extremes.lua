@@ -98,7 +98,7 @@ sound_shape("interleaved accesses around one barrier", one, function(count)
   return "v_and_b32 v1, 0x3ff, v0\nv_lshlrev_b32 v1, 21, v1\nv_mov_b32 v2, v1\n"
     .. repeated(count, "v_add_u32 v1, 4, v1\nds_write_b32 v1, v3\n") .. BARRIER
     .. repeated(count, "v_add_u32 v2, 4, v2\nds_read_b32 v4, v2\n")
-end).advice_is_quadratic = true
+end)
 
 sound_shape("barriers in loops", function(count) return 2 * count end, function(count)
   return NEXT_SLOT .. repeated(count, "s_mov_b32 s0, 0\n.L#:\n" .. write(0) .. "s_barrier\n" .. read(1) .. BARRIER
@@ -111,12 +111,30 @@ sound_shape("barriers in nested loops", function(count) return count - 1 end, fu
     return read(0) .. BARRIER
       .. ("s_add_u32 s0, s0, 1\ns_cmp_lt_u32 s0, s1\ns_cbranch_scc1 .L%d\n"):format(count + 1 - index)
   end)
-end).advice_is_quadratic = true
+end)
 
 sound_shape("branches on lanes between barriers", one, function(count)
   return NEXT_SLOT .. repeated(count, "v_cmp_gt_u32 vcc, #, v1\ns_and_saveexec_b64 s[2:3], vcc\ns_cbranch_execz .L#\n"
     .. write(0) .. ".L#:\ns_or_b64 exec, exec, s[2:3]\n" .. DRAIN .. write(1)
     .. "s_barrier\n" .. read(0) .. BARRIER)
+end)
+
+-- All of them are pending at the first barrier, and only the second is needed.
+sound_shape("conditional writes before one barrier", function() return 2 end, function(count)
+  return NEXT_SLOT .. repeated(count, function(index)
+    return ("s_cmp_eq_u32 s0, %d\ns_cbranch_scc0 .L%d\nds_write_b32 v1, v3 offset:%d\n.L%d:\n")
+      :format(index, index, 4096 + 4 * (index % 8000), index)
+  end) .. "s_barrier\n" .. read(0) .. BARRIER .. read(1) .. "s_barrier\n"
+end)
+
+-- Each arm leaves a write pending at its barrier, and the next trip reads what the last one wrote.
+sound_shape("a barrier in each arm of a switch in a loop", one, function(count)
+  return NEXT_SLOT .. ".Ltop:\ns_load_dword s2, s[0:1], 0\n" .. read(0) .. BARRIER
+    .. repeated(count, "s_cmp_eq_u32 s2, #\ns_cbranch_scc1 .L#\n") .. "s_branch .Lend\n"
+    .. repeated(count, function(index)
+      return (".L%d:\n%s%ss_waitcnt lgkmcnt(1)\ns_barrier\n%ss_branch .Ltop\n")
+        :format(index, write(0), write(1 + index % 7), read(8 + index % 7))
+    end) .. ".Lend:\ns_barrier\n"
 end)
 
 -- A copy is read two turns later, so every other barrier is needless, as is the first wait.

@@ -1,76 +1,87 @@
--- Runs two waves through one trace in every order that the counters and the barriers allow.
--- A step is a barrier, a wait { queue, count }, or an operation { queue, writes, cells = one set for each wave }.
+-- Runs two waves, each through its trace, in every order that the counters and the barriers allow.
+-- A step is a barrier, a wait { queue, count }, or an operation { queue, writes, cells }.
 -- An operation takes effect at some time after it is issued, in the order of its queue, which is 1 or 2.
 -- One that `reorders` finishes in that order, but may take effect as soon as it is issued.
 local interleavings = {}
 
-local function conflict(a, wave_a, b, wave_b)
+local function conflict(a, b)
   if not (a.writes or b.writes) then return false end
-  for cell in pairs(a.cells[wave_a]) do
-    if b.cells[wave_b][cell] then return true end
+  for cell in pairs(a.cells) do
+    if b.cells[cell] then return true end
   end
   return false
 end
 
+local function is_barrier(step) return step and step.barrier and not step.removed end
+
 -- For each place: how many operations of each queue, and how many barriers, come before it.
-local function count_before(trace)
+local function new_wave(trace)
   local issued, queues, barriers = { { 0, 0 } }, { {}, {} }, { 0 }
   for place, step in ipairs(trace) do
     if step.cells then table.insert(queues[step.queue], place) end
     issued[place + 1] = { #queues[1], #queues[2] }
-    barriers[place + 1] = barriers[place] + (step.barrier and not step.removed and 1 or 0)
+    barriers[place + 1] = barriers[place] + (is_barrier(step) and 1 or 0)
   end
-  return issued, queues, barriers
+  return { trace = trace, issued = issued, queues = queues, barriers = barriers, fewest = {}, fewest_at_issue = {} }
 end
 
--- By place: the fewest operations of each queue that its own wave and the other can have finished when it takes effect.
--- The waves are alike in all but their cells, so one wave's view serves for both.
-local function explore(trace)
-  local issued, queues, barriers = count_before(trace)
-  local fewest, seen, fewest_at_issue = {}, {}, {}
-  local function visit(place, done1, done2, other, other1, other2)
+-- A wave that has ended, with nothing outstanding, holds nobody back.
+local function arrivals(wave, place, done1, done2)
+  if not wave.trace[place] and done1 + done2 == #wave.queues[1] + #wave.queues[2] then return math.huge end
+  return wave.barriers[place] + (is_barrier(wave.trace[place]) and 1 or 0)
+end
+
+-- Sets each wave's `fewest`, by place: the fewest operations of each queue that it and the other wave can have finished
+-- when that one takes effect.
+local function explore(first, second)
+  local seen = {}
+  local function visit(wave, place, done1, done2, other, other1, other2)
     local key = ((((place * 64 + done1) * 64 + done2) * 256 + other) * 64 + other1) * 64 + other2
+    key = wave == first and key or -key
     if seen[key] then return end
     seen[key] = true
-    visit(other, other1, other2, place, done1, done2)
+    local other_wave, issued = wave == first and second or first, wave.issued[place]
+    visit(other_wave, other, other1, other2, place, done1, done2)
     for queue = 1, 2 do
       local done = queue == 1 and done1 or done2
-      if done < issued[place][queue] then
-        local finishing = queues[queue][done + 1]
-        local least = fewest[finishing] or { 64, 64, 64, 64 }
+      if done < issued[queue] then
+        local finishing = wave.queues[queue][done + 1]
+        local least = wave.fewest[finishing] or { 64, 64, 64, 64 }
         least[1], least[2] = math.min(least[1], done1), math.min(least[2], done2)
         least[3], least[4] = math.min(least[3], other1), math.min(least[4], other2)
-        fewest[finishing] = least
-        visit(place, done1 + 2 - queue, done2 + queue - 1, other, other1, other2)
+        wave.fewest[finishing] = least
+        visit(wave, place, done1 + 2 - queue, done2 + queue - 1, other, other1, other2)
       end
     end
-    local step = trace[place]
+    local step = wave.trace[place]
     if step and step.reorders then
-      fewest_at_issue[place] = math.min(fewest_at_issue[place] or 64, step.queue == 1 and done1 or done2)
+      wave.fewest_at_issue[place] = math.min(wave.fewest_at_issue[place] or 64, step.queue == 1 and done1 or done2)
     end
-    local is_held = not step
-      or (step.count and issued[place][step.queue] - (step.queue == 1 and done1 or done2) > step.count)
-      or (step.barrier and not step.removed and other < place)
-    if not is_held then visit(place + 1, done1, done2, other, other1, other2) end
+    local is_held = not step or (step.count and issued[step.queue] - (step.queue == 1 and done1 or done2) > step.count)
+      or (is_barrier(step) and arrivals(other_wave, other, other1, other2) <= wave.barriers[place])
+    if not is_held then visit(wave, place + 1, done1, done2, other, other1, other2) end
   end
-  visit(1, 0, 0, 1, 0, 0)
-  for place, done in pairs(fewest_at_issue) do fewest[place][trace[place].queue] = done end
-  return fewest, issued, barriers
+  visit(first, 1, 0, 0, 1, 0, 0)
+  for _, wave in ipairs { first, second } do
+    for place, done in pairs(wave.fewest_at_issue) do wave.fewest[place][wave.trace[place].queue] = done end
+  end
 end
 
--- The conflicting pairs of which the later can take effect first, by a key that names the two places.
-function interleavings.inversions(trace)
-  local fewest, issued, barriers = explore(trace)
-  local found = {}
-  for later, b in ipairs(trace) do
-    for earlier = 1, b.cells and later - 1 or 0 do
-      local a = trace[earlier]
-      local number = a.cells and issued[earlier + 1][a.queue]
-      if number and fewest[later][a.queue] < number and (conflict(a, 1, b, 1) or conflict(a, 2, b, 2)) then
-        found[earlier .. " " .. later] = { first = a, within_wave = true }
-      end
-      if number and fewest[later][2 + a.queue] < number and (conflict(a, 1, b, 2) or conflict(a, 2, b, 1)) then
-        found[earlier .. "|" .. later] = { first = a, across_barrier = barriers[earlier] < barriers[later] }
+-- The conflicting pairs of which the later can take effect first, by a key that names their waves and places.
+function interleavings.inversions(traces)
+  local waves, found = { new_wave(traces[1]), new_wave(traces[2]) }, {}
+  explore(waves[1], waves[2])
+  for pair = 0, 3 do
+    local first, second = waves[pair // 2 + 1], waves[pair % 2 + 1]
+    for later, fewest in pairs(second.fewest) do
+      for earlier, a in ipairs(first.trace) do
+        local across_barrier = first ~= second and first.barriers[earlier] < second.barriers[later]
+        if a.cells and (earlier < later or across_barrier) and conflict(a, second.trace[later])
+          and fewest[(first == second and 0 or 2) + a.queue] < first.issued[earlier + 1][a.queue] then
+          found[("%d %d %d"):format(pair, earlier, later)] = {
+            within_wave = first == second, across_barrier = across_barrier,
+          }
+        end
       end
     end
   end

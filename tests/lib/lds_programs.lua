@@ -1,4 +1,4 @@
--- Random programs for two waves, each as assembly and as the traces that it can run.
+-- Random programs for two waves, each as assembly and as the pairs of traces that its waves can run.
 local lists = require "support.lists"
 
 local programs = {}
@@ -22,7 +22,7 @@ programs.TARGETS = {
 
 local function pick(list) return list[math.random(#list)] end
 
--- Steps from a thread's id, in v1, to its slot. s8 changes between 0 and 256 each time round a loop.
+-- Steps from a thread's id, in v1, to its slot. s8 goes on to the next buffer each time round a loop.
 local function address_steps(target)
   local wave, add = target.wave, target.add
   return {
@@ -58,6 +58,16 @@ local function random_block(target, options, size, is_nested)
       block[#block + 1] = not is_nested and not options.has[kind]
         and { kind = kind, body = random_block(target, options, math.random(2, 4), true) } or nil
       options.has[kind] = options.has[kind] or not is_nested
+    elseif kind == "arms" then -- one for each wave, which may both be loops
+      local loops = not options.has.loop and math.random(2) == 1
+      local function arm()
+        local body = random_block(target, options, math.random(1, 4), true)
+        return loops and { { kind = "loop", body = body } } or body
+      end
+      if not is_nested and not options.has.arms then
+        options.has.arms, options.has.loop = true, options.has.loop or loops
+        block[#block + 1] = { kind = kind, arm(), arm() }
+      end
     elseif target[kind] then
       block[#block + 1] = random_access(target, kind)
     end
@@ -65,17 +75,24 @@ local function random_block(target, options, size, is_nested)
   return block
 end
 
-local function emit(target, block, lines)
+local function emit(target, block, lines, buffers)
   local function add(line, ...) lines[#lines + 1] = line:format(...) end
   for _, statement in ipairs(block) do
     local kind = statement.kind
     if kind == "wait" then
       add(target.waits[statement.queue], statement.count)
     elseif kind == "branch" then
-      add("s_cmp_eq_u32 s0, 0") add("s_cbranch_scc1 @skip") emit(target, statement.body, lines) add("@skip:")
+      add("s_cmp_eq_u32 s0, 0") add("s_cbranch_scc1 @skip")
+      emit(target, statement.body, lines, buffers) add("@skip:")
+    elseif kind == "arms" then
+      add("v_readfirstlane_b32 s10, v0") add("s_cmp_eq_u32 s10, 0") add("s_cbranch_scc0 @other")
+      emit(target, statement[1], lines, buffers) add("s_branch @both") add("@other:")
+      emit(target, statement[2], lines, buffers) add("@both:")
     elseif kind == "loop" then
-      add("@top:") emit(target, statement.body, lines)
-      add("s_xor_b32 s8, s8, 256") add("s_sub_u32 s1, s1, 1") add("s_cbranch_scc0 @top")
+      local top = #lines
+      add("@top%d:", top) emit(target, statement.body, lines, buffers)
+      add("s_add_u32 s8, s8, 256") add("s_cmp_eq_u32 s8, %d", 256 * buffers) add("s_cselect_b32 s8, 0, s8")
+      add("s_sub_u32 s1, s1, 1") add("s_cbranch_scc0 @top%d", top)
     else
       if kind == "read" or kind == "write" or kind == "copy" then
         add("v_mov_b32 v1, v0")
@@ -86,6 +103,7 @@ local function emit(target, block, lines)
       for _, line in ipairs(type(target[kind]) == "table" and target[kind] or { target[kind] }) do
         add(line, statement.offset)
       end
+      statement.line = kind == "barrier" and statement.line or #lines
     end
   end
   return lines
@@ -105,20 +123,21 @@ end
 local function unfold(target, block, run, trace)
   for _, statement in ipairs(block) do
     local kind = statement.kind
-    if statement.body then
+    if kind == "arms" then
+      unfold(target, statement[run.wave + 1], run, trace)
+    elseif statement.body then
       for _ = 1, run[kind] do
         unfold(target, statement.body, run, trace)
-        run.turn = kind == "loop" and run.turn ~ 256 or run.turn
+        run.turn = kind == "loop" and (run.turn + 256) % (256 * run.buffers) or run.turn
       end
     elseif kind == "wait" or kind == "barrier" then
       trace[#trace + 1] = kind == "wait" and statement or { barrier = true, line = statement.line }
     elseif kind == "load" or kind == "store" then
-      trace[#trace + 1] = { queue = MEMORY, writes = kind == "store", cells = { { global = true }, { global = true } } }
+      trace[#trace + 1] = { queue = MEMORY, writes = kind == "store", cells = { global = true } }
     else
-      local cells = { cells_of(target, statement, 0, run.turn), cells_of(target, statement, 1, run.turn) }
       trace[#trace + 1] = {
-        queue = kind == "copy" and MEMORY or LDS, writes = kind ~= "read", cells = cells,
-        reorders = kind == "copy" and target.copies_reorder,
+        queue = kind == "copy" and MEMORY or LDS, writes = kind ~= "read", line = statement.line,
+        cells = cells_of(target, statement, run.wave, run.turn), reorders = kind == "copy" and target.copies_reorder,
       }
     end
   end
@@ -129,17 +148,16 @@ end
 function programs.random(target, options)
   options.has = {}
   local block = random_block(target, options, math.random(4, 7))
-  local program = { lines = emit(target, block, { "s_mov_b32 s8, 0" }), threads = 2 * target.wave, traces = {} }
+  local buffers = math.random(2, 3)
+  local program = {
+    lines = emit(target, block, { "s_mov_b32 s8, 0" }, buffers), threads = 2 * target.wave, runs = {}, has = options.has,
+  }
   table.insert(program.lines, "s_endpgm")
-  for _, statement in ipairs(block) do
-    if statement.kind == "loop" then
-      local kinds = lists.set(lists.pluck(statement.body, "kind"))
-      program.has_plain_loop = not kinds.barrier and not kinds.copy
-    end
-  end
   for branch = 0, options.has.branch and 1 or 0 do
-    for loop = 1, options.has.loop and 4 or 1 do
-      table.insert(program.traces, unfold(target, block, { branch = branch, loop = loop, turn = 0 }, {}))
+    for loop = 1, options.has.loop and buffers + 2 or 1 do
+      table.insert(program.runs, lists.map({ 0, 1 }, function(wave)
+        return unfold(target, block, { branch = branch, loop = loop, turn = 0, wave = wave, buffers = buffers }, {})
+      end))
     end
   end
   return program

@@ -27,9 +27,12 @@ static void survey_operands(const Options *options, Survey survey, Report *repor
     if (options->mode)
         require_known_mode(options);
     g_autoptr(GPtrArray) every_target = g_ptr_array_new();
-    survey.settings =
-        (ModuleSettings){options->all_targets ? every_target : options->targets, options->mode,
-                         options->edition, options->include_folders, options->definitions};
+    survey.settings = (ModuleSettings){options->all_targets ? every_target : options->targets,
+                                       options->mode,
+                                       options->edition,
+                                       options->include_folders,
+                                       options->definitions,
+                                       options->group_size};
     survey.jobs = options->jobs;
     survey_run(&survey, (const char *const *)options->operands, options->operand_count, report);
 }

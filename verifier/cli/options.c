@@ -35,6 +35,7 @@ static const Option OPTIONS[] = {
     {"format", .commands = "check conform diff explain show"},
     {"from", "conform", .last = &options.folder},
     {"function", "explain", .once = &options.function},
+    {"group-size", .commands = "check"},
     {"help", .letter = 'h', .flag = &(bool){false}},
     {"include-dir", "check explain", 'I', .each = &options.include_folders},
     {"ir", "check", .once = &options.ir},
@@ -111,6 +112,17 @@ static unsigned require_number(const char *option, const char *text, unsigned mo
     return number;
 }
 
+static GroupSize require_group_size(const char *text) {
+    GroupSize size = {1, {1, 1, 1}};
+    g_auto(GStrv) parts = g_strsplit_set(text, ",x", G_N_ELEMENTS(size.required));
+    for (unsigned i = 0; !i || parts[i]; i++)
+        size.most *= size.required[i] =
+            require_number("--group-size", parts[i] ? parts[i] : "", MOST_GROUP_THREADS);
+    if (size.most > MOST_GROUP_THREADS)
+        refuse("--group-size takes at most %d threads in all, not '%s'", MOST_GROUP_THREADS, text);
+    return size;
+}
+
 /* CMake parts a list with semicolons, and a shell with spaces. An empty list has one empty name,
  * for the caller to refuse. */
 static GStrv split_list(const char *list) {
@@ -172,6 +184,8 @@ static void set_option(const char *name, const char *value) {
         add_names(g_str_equal(name, "only") ? options.only : options.skip, value);
     } else if (g_str_equal(name, "output")) {
         options.output = strcmp(value, "-") ? value : NULL;
+    } else if (g_str_equal(name, "group-size")) {
+        options.group_size = require_group_size(value);
     } else if (g_str_equal(name, "timeout")) {
         options.timeout = require_number("--timeout", value, MAX_TIMEOUT);
     }

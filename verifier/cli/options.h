@@ -2,6 +2,7 @@
 #ifndef FENCELINE_CLI_OPTIONS_H
 #define FENCELINE_CLI_OPTIONS_H
 
+#include "target/function.h"
 #include "target/report.h"
 #include "target/toolchain.h"
 
@@ -25,7 +26,8 @@ typedef struct Options {
     const Edition *edition;
     Format format;
     unsigned jobs;
-    double timeout; /* 0 unless it is given */
+    GroupSize group_size; /* zeros unless it is given */
+    double timeout;       /* 0 unless it is given */
     char **operands;
     int operand_count;
     int after_dashes; /* how many of them follow -- */

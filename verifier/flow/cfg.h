@@ -22,7 +22,7 @@ typedef struct Block {
     bool is_dead; /* only an aborting trap leads to it; it has no edge to a block that can run */
 } Block;
 
-/* An instruction in one block. Where loops are unrolled, several blocks have the same one. */
+/* An instruction in one block. Where a graph is unfolded, several blocks have the same one. */
 typedef struct Site {
     uint32_t block, index;
 } Site;

@@ -43,6 +43,17 @@ typedef struct InFlight {
  * tracked call adds the accesses that it may leave in the other counters. */
 void in_flight_step(InFlight *in_flight, const Code *code, uint32_t index, bool tracked);
 
+/* The same for one operation. Says whether it may still be outstanding after the instruction. */
+static inline bool in_flight_outlasts(const Code *code, uint32_t index, unsigned queue,
+                                      uint8_t *age) {
+    const InstructionClass *class = class_at(code, index);
+    const Queue *facts = &code->isa->queues[queue];
+    return class->effect == EFFECT_WAIT
+               ? !wait_retires(code->instructions[index].counts, facts, *age)
+           : class->effect == EFFECT_CALL ? facts->pending_after_call || !facts->pending_at_entry
+                                          : !queue_ages(code->isa, class->queues, queue, age);
+}
+
 /* Tracks the accesses to shared memory that a caller may have left outstanding. */
 void in_flight_enter_function(InFlight *in_flight, const Isa *isa);
 

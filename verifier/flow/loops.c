@@ -72,20 +72,3 @@ bool cfg_loop_holds(const Cfg *cfg, uint32_t header, uint32_t block) {
     const LoopForest *forest = forest_of(cfg);
     return forest[block].first - forest[header].first < forest[header].count;
 }
-
-/* Copy n of a block is numbered n times the count of blocks, plus its own number. */
-Cfg cfg_unroll(const Cfg *cfg, const bool *is_unrolled, unsigned copies) {
-    uint32_t count = cfg->block_count;
-    g_autofree Block *blocks = g_new(Block, (size_t)count * copies);
-    for (uint32_t copy = 0; copy < copies; copy++)
-        for (uint32_t id = 0; id < count; id++) {
-            Block *block = &blocks[copy * count + id];
-            *block = cfg->blocks[id];
-            for (uint32_t *next = block->successors; next < block->successors + EDGE_COUNT; next++)
-                if (*next != NO_BLOCK)
-                    *next += count * (!is_unrolled[*next]            ? copy
-                                      : cfg_retreats(cfg, id, *next) ? (copy + 1) % copies
-                                                                     : 0);
-        }
-    return cfg_from_blocks(cfg, blocks, count * copies);
-}

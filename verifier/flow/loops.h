@@ -23,9 +23,4 @@ static inline bool cfg_is_header(const Cfg *cfg, uint32_t block) {
     return cfg_loop_of(cfg, block) == block;
 }
 
-/* A graph as from cfg_from_blocks, in which some loops become a ring of copies, one for each trip
- * modulo `copies`. What follows is copied too, up to the next such loop, so that it is known by
- * which copy the loop was left. `is_unrolled` marks them by header; none may lie in another. */
-Cfg cfg_unroll(const Cfg *cfg, const bool *is_unrolled, unsigned copies);
-
 #endif

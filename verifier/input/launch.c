@@ -111,8 +111,11 @@ GroupSize function_group_size(const Function *function) {
     uint64_t required = 1;
     for (unsigned i = 0; i < G_N_ELEMENTS(size.required); i++)
         required *= MIN(size.required[i], MOST_GROUP_THREADS + 1);
-    if (!required || required > MOST_GROUP_THREADS)
-        return (GroupSize){.most = size.most <= MOST_GROUP_THREADS ? size.most : 0};
-    size.most = required;
-    return size;
+    if (required && required <= MOST_GROUP_THREADS) {
+        size.most = required;
+        return size;
+    }
+    GroupSize given = function->module->settings->group_size;
+    uint32_t most = size.most <= MOST_GROUP_THREADS ? size.most : 0;
+    return given.most && (!most || given.most <= most) ? given : (GroupSize){.most = most};
 }

@@ -13,6 +13,7 @@ typedef struct ModuleSettings {
     const char *mode;         /* for a function that no kernel calls, or NULL */
     const Edition *edition;
     const GPtrArray *include_folders, *definitions; /* strings, from -I and -D; may be NULL */
+    GroupSize group_size;                           /* from --group-size, or zeros */
 } ModuleSettings;
 
 typedef struct ModuleForm ModuleForm;

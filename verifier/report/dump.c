@@ -29,6 +29,7 @@ static const char *const forms[] = {[SSA_ID] = "id #",
                                     [SSA_MASK] = "mask # %",
                                     [SSA_LANES_BELOW] = "lanes-below # %",
                                     [SSA_FIRST_LANE] = "first-lane % %",
+                                    [SSA_OF_LANE] = "% of lane %",
                                     [SSA_ADD] = "% + %",
                                     [SSA_SUBTRACT] = "% - %",
                                     [SSA_MULTIPLY] = "% * %",
@@ -168,7 +169,8 @@ static void append_nodes(const Dumper *dumper) {
     g_auto(Evaluator) evaluator = evaluator_new(&values->ssa, work_group_of(values->function),
                                                 &budget, (void *)wanted->data, wanted->len);
     for (ValueId id = 0; id < values->ssa.count; id++)
-        if (evaluator.seen[id] && ssa_at(&values->ssa, id)->operation != SSA_CONSTANT)
+        if (evaluator.knowledge[id].is_estimated &&
+            ssa_at(&values->ssa, id)->operation != SSA_CONSTANT)
             append_node(dumper, id, &evaluator.overall[id]);
 }
 

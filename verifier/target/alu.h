@@ -10,7 +10,7 @@
 typedef enum Operator {
     /* These have no inputs. */
     SSA_CONSTANT,
-    SSA_ID,       /* the work-item id in dimension `number` */
+    SSA_ID,       /* the work-item id in dimension `number`, or the wave's for WAVE_DIMENSION */
     SSA_LANE,     /* within the wave */
     SSA_ENTRY,    /* what the function finds in register `number` */
     SSA_UNKNOWN,  /* anything, and not the same in every thread */
@@ -20,14 +20,17 @@ typedef enum Operator {
     SSA_PHI,      /* one of two inputs, where paths join at block `number` */
     /* At block `number`: the value on entry to a loop, or the one that comes round. */
     SSA_LOOP_PHI,
-    SSA_INDUCTION, /* {base, step, trips}: its input plus fewer than `number` times its second */
-    SSA_TABLE,     /* of three inputs, with the truth table `number` */
-    SSA_SELECT,    /* the second input where the first is 1, and the third where it is 0 */
+    /* {base, step, trips}: its input plus fewer than `number` times its second. The third is a
+     * constant, the block whose loop phi it was. */
+    SSA_INDUCTION,
+    SSA_TABLE,  /* of three inputs, with the truth table `number` */
+    SSA_SELECT, /* the second input where the first is 1, and the third where it is 0 */
     /* A lane mask is a number of which only this thread's bit is worked out. */
     SSA_LANE_BIT,    /* of a mask's low and high halves */
     SSA_MASK,        /* half `number` of a mask whose bit is the input; each is new */
     SSA_LANES_BELOW, /* how many bits of half `number` of a mask are set below this lane */
     SSA_FIRST_LANE,  /* the first input in the first lane in which the second is 1 */
+    SSA_OF_LANE,     /* the first input in the lane that the second names */
     /* From here on, the operations of value/range.h. */
     SSA_ADD,
     SSA_SUBTRACT,
@@ -45,7 +48,7 @@ typedef enum Operator {
     SSA_LESS_SIGNED
 } Operator;
 
-enum { SHIFT_COUNT_MASK = 31 };
+enum { SHIFT_COUNT_MASK = 31, WAVE_DIMENSION = 3 };
 
 /* For SSA_ADD and those after it. */
 G_ALWAYS_INLINE static inline uint32_t operator_fold(Operator operation, uint32_t a, uint32_t b) {
@@ -84,7 +87,16 @@ G_ALWAYS_INLINE static inline uint32_t operator_fold(Operator operation, uint32_
 enum { SSA_INPUTS = 3, MOST_FORMULA_STEPS = 20 };
 
 /* In a formula, SSA_ENTRY stands for one of these. */
-enum { SOURCE_A, SOURCE_B, SOURCE_C, SOURCE_A_HIGH, SOURCE_B_HIGH, SOURCE_EXEC, SOURCE_ACTIVE };
+enum {
+    SOURCE_A,
+    SOURCE_B,
+    SOURCE_C,
+    SOURCE_A_HIGH,
+    SOURCE_B_HIGH,
+    SOURCE_EXEC,
+    SOURCE_ACTIVE,
+    SOURCE_SECOND
+};
 
 /* Steps are numbered from 1, and an input is an earlier one, or 0 if it is not used. */
 typedef struct FormulaStep {
@@ -92,8 +104,9 @@ typedef struct FormulaStep {
     uint8_t operation, inputs[SSA_INPUTS];
 } FormulaStep;
 
-/* What the last step gives: the result; a truth for scc or for a lane mask; or the new exec. */
-typedef enum FormulaKind { FORMULA_D, FORMULA_TEST, FORMULA_EXEC } FormulaKind;
+/* What the last step gives: the result; a truth for scc or for a lane mask; the new exec; or
+ * either of two results. */
+typedef enum FormulaKind { FORMULA_D, FORMULA_TEST, FORMULA_EXEC, FORMULA_BOTH } FormulaKind;
 
 typedef struct AluFormula {
     uint16_t first; /* in formula_steps */

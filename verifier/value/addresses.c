@@ -1,7 +1,31 @@
 #include "value/addresses.h"
 
-#include "flow/solver.h"
-#include "target/lds_form.h"
+#include "base/lookup.h"
+#include "value/concrete.h"
+#include "value/tensor.h"
+
+/* A constant up to this size is moved from an address to the offsets. */
+enum { MOST_OFFSET = 1 << 29 };
+
+/* An access as the graph of the values has it. */
+typedef struct Original {
+    uint32_t index;
+    Shape shape;
+    int32_t offsets[2];
+    uint8_t offset_count;
+    bool lacks_address;
+    ValueId signals;
+} Original;
+
+bool flat_reaches_lds(const Function *function) {
+    return !function->code.isa->flat_for_global && function_can_have_lds(function);
+}
+
+bool writes_lds(const Code *code, uint32_t index) {
+    const InstructionClass *class = class_at(code, index);
+    return class->copies ? !lds_form_of(&code->instructions[index])->copies_out
+                         : class->effect != EFFECT_LOAD && !class->only_computes;
+}
 
 static ValueId vector_operand(Reads reads, unsigned address_flag) {
     for (const Read *read = reads.first; read < reads.end; read++)
@@ -10,138 +34,185 @@ static ValueId vector_operand(Reads reads, unsigned address_flag) {
     return UNKNOWN_VALUE;
 }
 
-static ValueId lds_address(Values *values, Site site, const LdsForm *form) {
-    Ssa *ssa = &values->ssa;
-    if (form->address != LDS_ADDRESS_LANES)
-        return vector_operand(values_reads(values, site),
-                              form->address == LDS_ADDRESS_DATA ? 0 : OPERAND_ADDRESS);
-    ValueId lane = ssa_value(ssa, SSA_LANE, 0, ZERO_VALUE, ZERO_VALUE, ZERO_VALUE);
-    return ssa_binary(ssa, SSA_ADD, values_register(values, site, REGISTER_M0),
-                      ssa_binary(ssa, SSA_MULTIPLY, lane, ssa_constant(ssa, form->stride)));
-}
-
-static LdsAccess describe_access(Values *values, Site site) {
+static void describe_access(Values *values, Site site, Original *access) {
     const Code *code = values->cfg->code;
     const LdsForm *form = lds_form_of(&code->instructions[site.index]);
-    LdsAccess access = {
-        UNKNOWN_VALUE, values_register(values, site, REGISTER_ACTIVE), UINT32_MAX, {0}, 1, 1};
+    ValueId *shape = access->shape.values;
     Operands operands;
-    if (!code->reader->read_operands(code, site.index, &operands))
-        return access;
-    if (form->address != LDS_ADDRESS_UNKNOWN && !operands.offset_unknown)
-        access.address = lds_address(values, site, form);
-    access.offsets[0] = (uint32_t)operands.offsets[0] - operands.constant_address;
-    access.offsets[1] = operands.offsets[1];
-    access.offset_count += form->address == LDS_ADDRESS_PAIR;
-    access.bytes = MAX(form->bytes, 1);
+    shape[SHAPE_ACTIVE] = values_register(values, site, REGISTER_ACTIVE);
+    if (form->address == LDS_ADDRESS_UNKNOWN ||
+        !code->reader->read_operands(code, site.index, &operands) || operands.offset_unknown)
+        return;
+    if (form->address == LDS_ADDRESS_TENSOR) {
+        access->shape = tensor_shape(values, site);
+        access->signals = tensor_field(values, site, TENSOR_SIGNALS);
+        return;
+    }
+    shape[SHAPE_ADDRESS] =
+        form->address == LDS_ADDRESS_LANES
+            ? values_register(values, site, REGISTER_M0)
+            : vector_operand(values_reads(values, site),
+                             form->address == LDS_ADDRESS_DATA ? 0 : OPERAND_ADDRESS);
+    shape[SHAPE_BYTES] = ssa_constant(&values->ssa, form->bytes);
+    access->shape.stride = form->stride;
+    access->offsets[0] = (uint32_t)operands.offsets[0] - operands.constant_address;
+    access->offsets[1] = operands.offsets[1];
+    access->offset_count += form->address == LDS_ADDRESS_PAIR;
+}
+
+/* Adds to an array of Original, and one of Use. */
+static void list_block(Values *values, uint32_t id, bool has_flat, GArray *originals,
+                       GArray *uses) {
+    const Code *code = values->cfg->code;
+    const Block *block = &values->cfg->blocks[id];
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const InstructionClass *class = class_at(code, i);
+        bool has_address = touches_lds(class, has_flat);
+        if (!has_address && class->effect != EFFECT_CALL &&
+            !(values->reads_lds_directly && code_reads_register(code, i, REGISTER_LDS_DIRECT)))
+            continue;
+        Original access = {
+            i, {{UNKNOWN_VALUE, UNKNOWN_VALUE, ONE_VALUE}, 0}, {0}, 1, !has_address, ZERO_VALUE};
+        if (has_address)
+            describe_access(values, (Site){id, i}, &access);
+        for (unsigned k = 0; k < SHAPE_VALUES; k++)
+            if (ssa_at(&values->ssa, access.shape.values[k])->operation != SSA_CONSTANT)
+                g_array_append_val(uses, ((Use){access.shape.values[k], id}));
+        g_array_append_val(originals, access);
+    }
+}
+
+/* Takes a constant out of an address, so that more accesses share a footprint. */
+static int32_t split_offset(const Ssa *ssa, ValueId *address) {
+    uint32_t offset;
+    ValueId rest = ssa_base(ssa, *address, &offset);
+    if (ssa_at(ssa, rest)->operation == SSA_CONSTANT) {
+        offset += ssa_at(ssa, rest)->number;
+        rest = ZERO_VALUE;
+    }
+    if (offset + MOST_OFFSET > 2 * MOST_OFFSET)
+        return 0;
+    *address = rest;
+    return (int32_t)offset;
+}
+
+/* In the environment that is assumed. */
+static LdsAccess resolve(Addresses *addresses, uint32_t block, const Original *original) {
+    const Code *code = addresses->graph->code;
+    Shape shape = original->shape;
+    int32_t moved = 0;
+    for (unsigned i = 0; i < SHAPE_VALUES; i++) {
+        shape.values[i] = phis_substitute(&addresses->partition.phis, shape.values[i]);
+        if (i == SHAPE_ADDRESS)
+            moved = split_offset(&addresses->values->ssa, &shape.values[i]);
+        Estimate overall = evaluate_overall(&addresses->evaluator, shape.values[i]);
+        if (i >= SHAPE_ACTIVE && original->shape.values[SHAPE_RUN] &&
+            range_is_exact(estimate_range(&overall))) {
+            shape.values[i] = ssa_constant(&addresses->values->ssa, overall.numbers.range.low);
+            evaluate_overall(&addresses->evaluator, shape.values[i]);
+        }
+    }
+    LdsAccess access = {.writes = writes_lds(code, original->index),
+                        original->lacks_address,
+                        .offset_count = original->offset_count,
+                        .footprint = footprint_of(&addresses->footprints, &shape),
+                        class_at(code, original->index),
+                        {block, original->index}};
+    Span extent = footprint_extent(&addresses->footprints, access.footprint);
+    access.signals = original->signals &&
+                     evaluate_overall(&addresses->evaluator, original->signals).numbers.range.low;
+    access.base = access.footprint->base;
+    for (unsigned i = 0; i < access.offset_count; i++) {
+        access.offsets[i] = (uint32_t)original->offsets[i] + moved;
+        Span own = span_move(extent, access.offsets[i]);
+        access.extent = i ? span_join(access.extent, own) : own;
+    }
     return access;
 }
 
-/* Evaluates only what leads to an address or a branch, which most of a kernel's values do not. */
-static void find_accesses(Addresses *addresses, const Function *function) {
+static void resolve_all(Addresses *addresses, const Original *originals, const uint32_t *firsts) {
     const Cfg *graph = addresses->graph;
-    Values *values = addresses->values;
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(LdsAccess));
-    g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(ValueId));
-    g_array_append_vals(wanted, values->conditions, graph->block_count);
-    addresses->places = g_new(uint32_t, values->site_count);
-    for (uint32_t id = 0; id < graph->block_count; id++)
-        for (Site site = {id, graph->blocks[id].first}; site.index < graph->blocks[id].end;
-             site.index++) {
-            if (!may_touch_lds(class_at(graph->code, site.index)))
-                continue;
-            LdsAccess access = describe_access(values, site);
-            addresses->places[values_site(values, site)] = list->len;
+    GArray *list = g_array_sized_new(FALSE, FALSE, sizeof(LdsAccess),
+                                     firsts[addresses->values->cfg->block_count]);
+    addresses->first_access = g_new(uint32_t, graph->block_count + 1);
+    for (uint32_t id = 0; id < graph->block_count; id++) {
+        const Part *part = &addresses->partition.parts[id];
+        const Original *next = originals + firsts[part->origin],
+                       *end = originals + firsts[part->origin + 1];
+        addresses->first_access[id] = list->len;
+        phis_assume(&addresses->partition.phis, part->environment);
+        next += PARTITION_POINT(i, end - next, next[i].index < graph->blocks[id].first);
+        for (; part->waves && next < end && next->index < graph->blocks[id].end; next++) {
+            LdsAccess access = resolve(addresses, id, next);
             g_array_append_val(list, access);
-            g_array_append_vals(wanted, (ValueId[]){access.address, access.active}, 2);
         }
-    addresses->accesses = (void *)g_array_free(list, FALSE);
-    addresses->evaluator = evaluator_new(&values->ssa, work_group_of(function), addresses->budget,
-                                         (void *)wanted->data, wanted->len);
-    for (unsigned i = 0; i < wanted->len; i++) {
-        unsigned depends = addresses->evaluator.overall[g_array_index(wanted, ValueId, i)].depends;
-        addresses->depends_on_loop |=
-            depends & LOOP_CARRIED && (i >= graph->block_count || depends & DIVERGENT);
     }
+    uint32_t count = addresses->first_access[graph->block_count] = list->len;
+    addresses->accesses = (LdsAccess *)g_array_free(list, FALSE);
+    for (LdsAccess *access = addresses->accesses; access < addresses->accesses + count; access++)
+        access->alike = access;
 }
 
-/* A branch on exec only skips code in which no lane is active. */
-static bool tests_exec(const Cfg *graph, uint32_t block) {
-    return cfg_edge_condition(graph, block, EDGE_TAKEN).tested.value == REGISTER_EXEC;
-}
-
-/* A scalar test of a wave's id keeps the other waves from an edge. */
-static bool filter_waves(void *context, void *state, uint32_t from, Edge edge) {
-    Addresses *addresses = context;
-    Evaluator *evaluator = &addresses->evaluator;
-    ValueId tested = addresses->values->conditions[from];
-    if (!evaluator->is_per_thread[tested] ||
-        (evaluator->group.dimensions > 1 && !evaluator->group.shape[0]))
-        return true;
-    EdgeCondition condition = cfg_edge_condition(addresses->graph, from, edge);
-    if (!condition.tested.count || condition.tested.value == REGISTER_EXEC)
-        return true;
-    evaluator_limit_memory(evaluator);
-    Column column = evaluate_threads(evaluator, tested);
-    for (uint32_t thread = 0; thread < evaluator->group.threads; thread += evaluator->group.wave) {
-        Range range = estimate_range(column_at(column, thread));
-        if (range_is_exact(range) && (range.low != 0) != condition.is_set)
-            *(uint32_t *)state &= ~(1U << thread / evaluator->group.wave);
-    }
-    return true;
-}
-
-static void note_waves(void *context, void *state, const Block *block, bool settled) {
-    Addresses *addresses = context;
-    uint32_t waves = *(uint32_t *)state, id = block - addresses->graph->blocks;
-    for (uint32_t i = block->first; settled && waves != UINT32_MAX && i < block->end; i++)
-        if (may_touch_lds(class_at(addresses->graph->code, i)))
-            access_at(addresses, (Site){id, i})->waves = waves;
-}
-
-bool join_bits(G_GNUC_UNUSED void *context, void *state, const void *incoming) {
-    uint32_t gained = *(const uint32_t *)incoming & ~*(uint32_t *)state;
-    *(uint32_t *)state |= gained;
-    return gained;
-}
-
-Addresses *addresses_new(const Function *function, const Cfg *graph, Budget *budget) {
-    static const Analysis waves = {sizeof(uint32_t), note_waves, join_bits,
-                                   .edge_transfer = filter_waves};
+/* Evaluates only what leads to an address or a branch, which most of a kernel's values do not. */
+Addresses *addresses_new(const Function *function, const Cfg *original, bool unfolds,
+                         Budget *budget) {
     Addresses *addresses = g_new0(Addresses, 1);
-    GroupSize size = function_group_size(function);
-    addresses->graph = graph;
+    Values *values = addresses->values = values_new(function, original, DETAIL_MEMORY);
     addresses->budget = budget;
     addresses->launch = function_launch(function);
-    addresses->values = values_new(function, graph, DETAIL_MEMORY);
-    find_accesses(addresses, function);
-    addresses->is_size_stated = size.most && addresses->launch.is_described;
-    addresses->is_size_checked = size.required[0] || !addresses->launch.lds_bytes;
-    addresses->sure_threads = addresses->evaluator.group.threads;
-    addresses->first_divergent_block = NO_BLOCK;
-    for (uint32_t id = graph->block_count; id-- > 0;) {
-        unsigned depends = addresses->evaluator.overall[addresses->values->conditions[id]].depends;
-        if (!(depends & DIVERGENT) || tests_exec(graph, id))
-            continue;
-        addresses->branches_on_shape |= (depends & SHAPE_DEPENDENT) != 0;
-        addresses->first_divergent_block = id + 1;
+    GroupSize size = function_group_size(function);
+    addresses->is_size_stated = size.required[0] || (size.most && addresses->launch.is_described);
+    g_autoptr(GArray) originals = g_array_new(FALSE, FALSE, sizeof(Original));
+    g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
+    g_autofree uint32_t *firsts = g_new0(uint32_t, original->block_count + 1);
+    bool has_flat = flat_reaches_lds(function);
+    for (uint32_t id = 0; id < original->block_count; id++) {
+        if (cfg_reaches(original, id))
+            list_block(values, id, has_flat, originals, uses);
+        firsts[id + 1] = originals->len;
     }
-    if (addresses->first_divergent_block != NO_BLOCK)
-        solve(graph, &waves, &(uint32_t){UINT32_MAX}, NULL, addresses);
+    g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(ValueId));
+    g_array_append_vals(wanted, values->conditions, original->block_count);
+    for (unsigned i = 0; i < uses->len; i++)
+        g_array_append_val(wanted, g_array_index(uses, Use, i).value);
+    addresses->evaluator = evaluator_new(&values->ssa, work_group_of(function), budget,
+                                         (ValueId *)wanted->data, wanted->len);
+    addresses->footprints = footprints_new(&addresses->evaluator);
+    unsigned open = 0;
+    for (unsigned i = 0; unfolds && i < uses->len; i++)
+        if (!is_concrete(&addresses->evaluator, g_array_index(uses, Use, i).value))
+            g_array_index(uses, Use, open++) = g_array_index(uses, Use, i);
+    g_array_set_size(uses, open);
+    addresses->partition = partition_new(values, &addresses->evaluator, uses);
+    addresses->graph = &addresses->partition.graph;
+    resolve_all(addresses, (Original *)originals->data, firsts);
     return addresses;
 }
 
 void addresses_free(Addresses *addresses) {
-    g_clear_pointer(&addresses->footprints, g_hash_table_unref);
+    footprints_clear(&addresses->footprints);
+    partition_clear(&addresses->partition);
     evaluator_clear(&addresses->evaluator);
     values_free(addresses->values);
     g_free(addresses->accesses);
-    g_free(addresses->places);
+    g_free(addresses->first_access);
+    g_free(addresses->comparisons);
     g_free(addresses);
 }
 
-bool addresses_diverge(const Addresses *addresses, uint32_t block) {
-    const uint32_t *successors = addresses->graph->blocks[block].successors;
-    return successors[0] != NO_BLOCK && successors[1] != NO_BLOCK &&
-           addresses->evaluator.overall[addresses->values->conditions[block]].depends & DIVERGENT;
+void addresses_find_alike(Addresses *addresses) {
+    g_autoptr(GHashTable) firsts =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    for (uint32_t i = 0; i < addresses->first_access[addresses->graph->block_count]; i++) {
+        LdsAccess *access = &addresses->accesses[i];
+        const Instruction *instruction = &addresses->graph->code->instructions[access->site.index];
+        uint64_t traits[] = {(uintptr_t)access->footprint, access->offsets[0], access->offsets[1],
+                             instruction->opcode << 8 | instruction->class_id};
+        g_autoptr(GBytes) key = g_bytes_new(traits, sizeof traits);
+        LdsAccess *first = g_hash_table_lookup(firsts, key);
+        if (first)
+            access->alike = first;
+        else
+            g_hash_table_insert(firsts, g_bytes_ref(key), access);
+    }
 }

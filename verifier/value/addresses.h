@@ -1,54 +1,66 @@
-/* Divergence analysis and LDS addresses: the SSA values of each access's address and of who makes
- * it, and the waves that can come to it.
+/* The LDS accesses of a function, each with its footprint, in a graph that value/partition.h has
+ * unfolded so that each has one address where that can be.
  *
- *     s_cmp_eq wave, 0          `wave` is read from a work-item id, so the branch is divergent,
- *     s_cbranch_scc0 skip       and only wave 0
- *     ds_write v1, v2           comes here.
+ *     s_add m0, s8, 0x100                the footprint of 4 bytes at s8 + 4 * lane,
+ *     buffer_load_dword ... offset:4     with the offset 0x104
  */
 #ifndef FENCELINE_VALUE_ADDRESSES_H
 #define FENCELINE_VALUE_ADDRESSES_H
 
-#include "value/estimates.h"
-#include "value/values.h"
+#include "value/footprint.h"
+#include "value/partition.h"
 
 typedef struct LdsAccess {
-    ValueId address, active;
-    uint32_t waves; /* a bit for each wave that may come here */
-    uint32_t offsets[2];
-    uint8_t offset_count, bytes;
+    Span extent; /* covers all its bytes, past the base of its footprint */
+    ValueId base;
+    bool writes;
+    bool lacks_address; /* a call or an operand straight from LDS, which may touch any byte */
+    bool is_summary;    /* it stands for several, and has only the hulls of their footprints */
+    bool signals;       /* a tensor copy that arrives at a barrier object once it is complete */
+    uint8_t offset_count;
+    int32_t offsets[2];
+    Footprint *footprint;
+    const InstructionClass *class;
+    Site site;
+    struct LdsAccess *alike; /* itself, until addresses_find_alike */
+    uint32_t mark, marked;   /* for whoever goes through a list of them */
 } LdsAccess;
 
 typedef struct Addresses {
-    const Cfg *graph;
+    const Cfg *graph; /* that of the partition */
     Budget *budget;
     Launch launch;
     Values *values;
-    LdsAccess *accesses;
-    uint32_t *places; /* by site: of its access among those */
     Evaluator evaluator;
-    GHashTable *footprints; /* NULL until there is one */
-    bool is_size_stated, is_size_checked;
-    uint32_t sure_threads; /* later ones need more LDS than the kernel declares */
-    /* From this block on, a wave may have branched away while its lanes were active. */
-    uint32_t first_divergent_block;
-    bool branches_on_shape;
-    bool depends_on_loop; /* some address does, or who makes an access */
+    Partition partition;
+    Footprints footprints;
+    LdsAccess *accesses;
+    uint32_t *first_access; /* by block, and one more */
+    bool is_size_stated;
+    /* For value/overlap.h, which fills them in. */
+    uint32_t sure_waves;
+    struct Comparison *comparisons;
 } Addresses;
 
-/* `graph` comes from cfg_from_blocks. Every question about the addresses spends from `budget`. */
-Addresses *addresses_new(const Function *function, const Cfg *graph, Budget *budget);
+/* Unless it `unfolds`, no instruction is in two blocks of the graph. Every question about the
+ * addresses spends from `budget`. */
+Addresses *addresses_new(const Function *function, const Cfg *original, bool unfolds,
+                         Budget *budget);
 void addresses_free(Addresses *addresses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Addresses, addresses_free)
 
-/* Only where may_touch_lds. */
-static inline LdsAccess *access_at(const Addresses *addresses, Site site) {
-    return &addresses->accesses[addresses->places[values_site(addresses->values, site)]];
+/* Sets each `alike` to the first access that no comparison can tell from that one. */
+void addresses_find_alike(Addresses *addresses);
+
+/* Whether an instruction is an access to LDS or a copy. A flat access is one only where the
+ * function can have LDS, which `has_flat` says. */
+static inline bool touches_lds(const InstructionClass *class, bool has_flat) {
+    return class->copies || class->memories == MEMORY_LOCAL ||
+           (class->memories & MEMORY_LOCAL && has_flat);
 }
 
-/* Whether the waves of a group can go different ways at the end of a block. */
-bool addresses_diverge(const Addresses *addresses, uint32_t block);
+bool flat_reaches_lds(const Function *function);
 
-/* The join of an Analysis whose state is a set of bits in a uint32_t. */
-bool join_bits(void *context, void *state, const void *incoming);
+bool writes_lds(const Code *code, uint32_t index);
 
 #endif

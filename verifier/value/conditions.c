@@ -149,7 +149,7 @@ static void bound_lanes(const Conditions *conditions, const GArray *members) {
     g_auto(Evaluator) evaluator = evaluator_new(ssa, work_group_of(conditions->values->function),
                                                 conditions->domain.budget, ids, taken->len);
     for (const ValueId *id = ids; id < ids + taken->len; id++)
-        if (!evaluator.follows_loop[*id])
+        if (!evaluator.knowledge[*id].follows_loop)
             conditions->domain.variables[*id].overall =
                 numbers_of(estimate_range(&evaluator.overall[*id]));
 }

@@ -1,26 +1,33 @@
 #include "value/estimates.h"
 
+#include "value/concrete.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 /* A loop's phis are widened from one round on, and given up at a later one. */
 enum { WIDENING_ROUND = 4, LAST_ROUND = 16 };
 
-/* An unknown with more values than this is no index, and may serve as a base. Offsets from a base
- * start at BIAS, so that negative ones stay in order. */
-enum { WIDEST_INDEX = 0xffff, BIAS = 1 << 23, LARGEST_ID = 1023 };
+/* An unknown with more values than this is no index, and may serve as a base. */
+enum { WIDEST_INDEX = 0xffff, LARGEST_ID = 1023 };
 
 /* How many values are kept for single threads, and how many more one question may take. */
 enum { MOST_VALUES = 1 << 19 };
 
-#define ALL_THREADS UINT32_MAX
-
-static inline Estimate estimate_from(Numbers numbers, ValueId base, unsigned depends) {
-    return (Estimate){numbers, base, range_is_exact(numbers.range) ? 0 : depends};
+/* It has the base of `owner`. */
+static inline Estimate estimate_from(Numbers numbers, const Estimate *owner, unsigned depends) {
+    return (Estimate){numbers, owner->base, owner->base_zeros, owner->base_ones,
+                      range_is_exact(numbers.range) ? 0 : depends};
 }
 
+static const Estimate no_base;
+
 static inline Estimate estimate_of(Range range, unsigned depends) {
-    return estimate_from(numbers_of(range), ZERO_VALUE, depends);
+    return estimate_from(numbers_of(range), &no_base, depends);
+}
+
+static inline Numbers without_base(const Estimate *estimate) {
+    return estimate->base ? numbers_of(estimate_range(estimate)) : estimate->numbers;
 }
 
 static inline bool is_number(const Estimate *estimate) {
@@ -30,12 +37,15 @@ static inline bool is_number(const Estimate *estimate) {
 static inline Estimate join(const Estimate *a, const Estimate *b, unsigned depends) {
     depends |= a->depends | b->depends;
     if (a->base != b->base)
-        return estimate_of(RANGE_ANY, depends);
-    return estimate_from(numbers_join(a->numbers, b->numbers), a->base, depends);
+        return estimate_of(range_join(estimate_range(a), estimate_range(b)), depends);
+    return estimate_from(numbers_join(a->numbers, b->numbers), a, depends);
 }
 
-static Range id_range(const WorkGroup *group, unsigned dimension, uint32_t thread) {
+Range group_id(const WorkGroup *group, unsigned dimension, uint32_t thread) {
     const uint32_t *shape = group->shape;
+    if (dimension == WAVE_DIMENSION)
+        return thread == ALL_THREADS ? range_between(0, group_waves(group) - 1)
+                                     : range_exactly(thread / group->wave);
     if (shape[0] && thread == ALL_THREADS)
         return range_between(0, shape[dimension] - 1);
     if (shape[0]) {
@@ -80,10 +90,12 @@ G_ALWAYS_INLINE static inline Estimate evaluate_arithmetic(Operator operation, c
     unsigned depends = a->depends | b->depends;
     bool keeps_base =
         (operation == SSA_ADD && !(a->base && b->base)) || (operation == SSA_SUBTRACT && !b->base);
-    Numbers any = numbers_of(RANGE_ANY);
-    return estimate_from(operator_apply(operation, keeps_base || !a->base ? a->numbers : any,
-                                        keeps_base || !b->base ? b->numbers : any),
-                         keeps_base ? a->base | b->base : ZERO_VALUE, depends);
+    return estimate_from(operator_apply(operation, keeps_base ? a->numbers : without_base(a),
+                                        keeps_base ? b->numbers : without_base(b)),
+                         !keeps_base ? &no_base
+                         : a->base   ? a
+                                     : b,
+                         depends);
 }
 
 static Estimate evaluate_induction(const Estimate *start, uint32_t step, uint32_t trips) {
@@ -99,6 +111,15 @@ static inline uint32_t lane_of(const WorkGroup *group, uint32_t thread) {
     return thread & (group->wave - 1);
 }
 
+static inline Column column_of(const Evaluator *evaluator, ValueId id, uint32_t thread) {
+    const Knowledge *known = &evaluator->knowledge[id];
+    bool is_narrow =
+        evaluator->width && known->search == evaluator->search && id != evaluator->answer;
+    return !known->column || thread == ALL_THREADS
+               ? (Column){&evaluator->overall[id], 0}
+               : (Column){known->column, is_narrow ? evaluator->width - 1 : UINT32_MAX};
+}
+
 G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, ValueId id,
                                                 const SsaValue *node, const Column *inputs,
                                                 uint32_t thread, unsigned round) {
@@ -109,9 +130,10 @@ G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, Valu
     case SSA_CONSTANT:
         return estimate_of(range_exactly(node->number), 0);
     case SSA_ID:
-        return estimate_of(id_range(group, node->number, thread), node->number && !group->shape[0]
-                                                                      ? DIVERGENT | SHAPE_DEPENDENT
-                                                                      : DIVERGENT);
+        return estimate_of(group_id(group, node->number, thread),
+                           node->number % WAVE_DIMENSION && !group->shape[0]
+                               ? DIVERGENT | SHAPE_DEPENDENT
+                               : DIVERGENT);
     case SSA_UNKNOWN:
         return estimate_of(RANGE_ANY, DIVERGENT | VARIANT);
     case SSA_ENTRY:
@@ -136,8 +158,10 @@ G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, Valu
         if (thread == ALL_THREADS)
             return *a;
         if (lane_of(group, thread))
-            return *column_at(evaluator->columns[id], thread - 1);
+            return *column_at(column_of(evaluator, id, thread), thread - 1);
         return b->numbers.range.low ? *a : evaluator->overall[id];
+    case SSA_OF_LANE:
+        return evaluator->overall[node->inputs[0]];
     case SSA_LANE:
     case SSA_LANE_BIT:
     case SSA_MASK:
@@ -170,7 +194,8 @@ static Estimate as_base_if_fixed(Estimate value, ValueId id) {
     if (value.depends || value.base ||
         value.numbers.range.high - value.numbers.range.low <= WIDEST_INDEX)
         return value;
-    return estimate_from(numbers_of(range_exactly(BIAS)), id, 0);
+    return (Estimate){numbers_of(range_exactly(BASE_BIAS)), id, value.numbers.range.zeros,
+                      value.numbers.range.ones, 0};
 }
 
 /* So many threads from `first` on, or the one that stands for ALL_THREADS. */
@@ -178,31 +203,15 @@ typedef struct Slice {
     uint32_t first, count;
 } Slice;
 
-/* In one thread, most steps of an address work on plain numbers. Gives the first thread where this
- * one does not. */
-static uint32_t fold_slice(Operator operation, const Column *inputs, Column own, Slice slice) {
-    uint32_t thread = slice.first;
-    for (; thread != slice.first + slice.count; thread++) {
-        const Estimate *a = column_at(inputs[0], thread), *b = column_at(inputs[1], thread);
-        if (!is_number(a) || !is_number(b))
-            break;
-        uint32_t number = operator_fold(operation, a->numbers.range.low, b->numbers.range.low);
-        *column_at(own, thread) =
-            (Estimate){{range_exactly(number), number, number}, ZERO_VALUE, 0};
-    }
-    return thread;
-}
-
 /* Says whether it is a loop phi that grew. */
 static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsigned round) {
     const SsaValue node = evaluator->ssa->list[id];
-    const Column *columns = evaluator->columns, own = columns[id];
-    const Column inputs[] = {columns[node.inputs[0]], columns[node.inputs[1]],
-                             columns[node.inputs[2]]};
+    const Column own = column_of(evaluator, id, slice.first);
+    const Column inputs[] = {column_of(evaluator, node.inputs[0], slice.first),
+                             column_of(evaluator, node.inputs[1], slice.first),
+                             column_of(evaluator, node.inputs[2], slice.first)};
     bool grew = false;
-    uint32_t thread =
-        node.operation >= SSA_ADD ? fold_slice(node.operation, inputs, own, slice) : slice.first;
-    for (; thread != slice.first + slice.count; thread++) {
+    for (uint32_t thread = slice.first; thread != slice.first + slice.count; thread++) {
         Estimate next = evaluate(evaluator, id, &node, inputs, thread, round);
         if (node.operation == SSA_LOOP_PHI)
             grew |= grow(column_at(own, thread), next, round);
@@ -218,14 +227,15 @@ static void settle(Evaluator *evaluator, uint32_t count, Slice slice) {
     for (unsigned round = 0, grew = true; grew; round++) {
         grew = false;
         for (const ValueId *id = evaluator->due; id < evaluator->due + count; id++)
-            if (!round || evaluator->follows_loop[*id])
+            if (!round || evaluator->knowledge[*id].follows_loop)
                 grew |= evaluate_slice(evaluator, *id, slice, round);
     }
 }
 
-bool evaluator_is_top(const Evaluator *evaluator, ValueId id) {
+/* Whether nothing is known of a value in any thread. */
+static bool is_top(const Evaluator *evaluator, ValueId id) {
     const Range *range = &evaluator->overall[id].numbers.range;
-    return !evaluator->is_per_thread[id] && !range->low && range->high == UINT32_MAX;
+    return !evaluator->knowledge[id].is_per_thread && !range->low && range->high == UINT32_MAX;
 }
 
 /* A wrong `false` costs only precision. */
@@ -233,15 +243,17 @@ static bool is_worth_threads(const Evaluator *evaluator, ValueId id) {
     const SsaValue *node = &evaluator->ssa->list[id];
     bool has_per_thread = false, has_top = false, has_base = false;
     for (unsigned i = 0; i < SSA_INPUTS; i++) {
-        has_per_thread |= evaluator->is_per_thread[node->inputs[i]];
-        has_top |= evaluator_is_top(evaluator, node->inputs[i]);
+        has_per_thread |= evaluator->knowledge[node->inputs[i]].is_per_thread;
+        has_top |= is_top(evaluator, node->inputs[i]);
         has_base |= evaluator->overall[node->inputs[i]].base != ZERO_VALUE;
     }
+    if (is_concrete(evaluator, id))
+        return true;
     switch (node->operation) {
     case SSA_ID:
-    case SSA_LANE:
     case SSA_LANES_BELOW:
         return true;
+    case SSA_OF_LANE:
     case SSA_LOAD:
     case SSA_OPAQUE:
         return false;
@@ -272,9 +284,9 @@ static void find_per_thread(Evaluator *evaluator, uint32_t count) {
         grew = false;
         for (unsigned i = 0; i < count; i++) {
             ValueId id = evaluator->due[i];
-            if (!evaluator->is_per_thread[id] && evaluator->overall[id].depends & DIVERGENT &&
-                is_worth_threads(evaluator, id))
-                grew = evaluator->is_per_thread[id] = true;
+            if (!evaluator->knowledge[id].is_per_thread &&
+                evaluator->overall[id].depends & DIVERGENT && is_worth_threads(evaluator, id))
+                grew = evaluator->knowledge[id].is_per_thread = true;
         }
     }
 }
@@ -284,31 +296,53 @@ static int compare_ids(gconstpointer first, gconstpointer second) {
     return (a > b) - (a < b);
 }
 
+/* Puts a value's numbers into a column, as the input of one that is not concrete. */
+static bool spread(Evaluator *evaluator, ValueId id) {
+    const uint32_t *numbers = evaluate_concretely(evaluator, id);
+    if (!numbers)
+        return false;
+    Estimate *column = evaluator->knowledge[id].column = g_new(Estimate, evaluator->group.threads);
+    for (uint32_t thread = 0; thread < evaluator->group.threads; thread++)
+        column[thread] = estimate_of(range_exactly(numbers[thread]), 0);
+    g_array_append_val(evaluator->kept, id);
+    return true;
+}
+
+static bool has_room(const Evaluator *evaluator, size_t columns) {
+    return columns * evaluator->group.threads <= MOST_VALUES;
+}
+
 /* Once the overall values are known, the only values left to work out are those that vary. */
 static inline void add_if_due(Evaluator *evaluator, ValueId id, bool by_thread, uint32_t *count) {
-    if (evaluator->seen[id] == evaluator->search ||
-        (by_thread && (!evaluator->is_per_thread[id] || evaluator->columns[id].mask)))
+    Knowledge *known = &evaluator->knowledge[id];
+    if (known->search == evaluator->search ||
+        (by_thread ? !known->is_per_thread || known->column : known->is_estimated) ||
+        (by_thread && has_room(evaluator, evaluator->kept->len / 2) && spread(evaluator, id)))
         return;
-    evaluator->seen[id] = evaluator->search;
+    known->search = evaluator->search;
     evaluator->due[(*count)++] = id;
 }
 
-/* Lists in `due` some values and those that they are made of, and gives their number. */
+/* Lists in `due`, in order, some values and those that they are made of, and gives their number.
+ * With no roots it lists all. */
 static uint32_t gather(Evaluator *evaluator, const ValueId *roots, size_t root_count,
                        bool by_thread) {
+    enum { SPARSE = 32 };
     uint32_t count = 0;
     evaluator->search++;
     for (size_t i = 0; i < root_count; i++)
-        add_if_due(evaluator, roots[i], by_thread, &count);
+        add_if_due(evaluator, roots ? roots[i] : i, by_thread, &count);
     for (uint32_t next = 0; next < count; next++)
         for (unsigned i = 0; i < SSA_INPUTS; i++)
             add_if_due(evaluator, evaluator->ssa->list[evaluator->due[next]].inputs[i], by_thread,
                        &count);
+    if (count < evaluator->ssa->count / SPARSE)
+        qsort(evaluator->due, count, sizeof(ValueId), compare_ids);
+    else
+        for (ValueId id = 0, placed = 0; placed < count; id++)
+            if (evaluator->knowledge[id].search == evaluator->search)
+                evaluator->due[placed++] = id;
     return count;
-}
-
-static Column overall_column(const Evaluator *evaluator, ValueId id) {
-    return (Column){&evaluator->overall[id], 0};
 }
 
 WorkGroup work_group_of(const Function *function) {
@@ -320,78 +354,84 @@ WorkGroup work_group_of(const Function *function) {
                                                 : G_N_ELEMENTS(size.required)};
 }
 
-Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, Budget *budget, const ValueId *wanted,
-                        size_t wanted_count) {
-    Evaluator evaluator = {ssa,
-                           group,
-                           .budget = budget,
-                           .overall = g_new(Estimate, ssa->count),
-                           .is_per_thread = g_new0(bool, ssa->count),
-                           .follows_loop = g_new0(bool, ssa->count),
-                           .columns = g_new(Column, ssa->count),
-                           .kept = g_array_new(FALSE, FALSE, sizeof(ValueId)),
-                           .due = g_new(ValueId, ssa->count),
-                           .seen = g_new0(uint32_t, ssa->count)};
-    uint32_t count = wanted ? gather(&evaluator, wanted, wanted_count, false) : ssa->count;
-    for (ValueId id = 0, placed = 0; placed < count; id++)
-        if (evaluator.seen[id] || !wanted) {
-            const SsaValue *node = ssa_at(ssa, id);
-            bool *follows = evaluator.follows_loop;
-            follows[id] = node->operation == SSA_LOOP_PHI || follows[node->inputs[0]] ||
-                          follows[node->inputs[1]] || follows[node->inputs[2]];
-            evaluator.due[placed++] = id;
-            evaluator.columns[id] = overall_column(&evaluator, id);
-        }
-    settle(&evaluator, count, (Slice){ALL_THREADS, 1});
-    find_per_thread(&evaluator, count);
-    return evaluator;
+static void estimate(Evaluator *evaluator, const ValueId *wanted, size_t wanted_count) {
+    const Ssa *ssa = evaluator->ssa;
+    uint32_t old = evaluator->capacity;
+    if (old < ssa->count) {
+        uint32_t capacity = evaluator->capacity = ssa->count + ssa->count / 4;
+        evaluator->overall = g_renew(Estimate, evaluator->overall, capacity);
+        evaluator->knowledge = g_renew(Knowledge, evaluator->knowledge, capacity);
+        evaluator->due = g_renew(ValueId, evaluator->due, capacity);
+        memset(evaluator->knowledge + old, 0, (capacity - old) * sizeof(Knowledge));
+    }
+    Knowledge *knowledge = evaluator->knowledge;
+    uint32_t count = gather(evaluator, wanted, wanted_count, false);
+    for (const ValueId *id = evaluator->due; id < evaluator->due + count; id++) {
+        const SsaValue *node = ssa_at(ssa, *id);
+        knowledge[*id].is_estimated = true;
+        knowledge[*id].follows_loop = node->operation == SSA_LOOP_PHI;
+        for (unsigned i = 0; i < SSA_INPUTS; i++)
+            knowledge[*id].follows_loop |= knowledge[node->inputs[i]].follows_loop;
+    }
+    settle(evaluator, count, (Slice){ALL_THREADS, 1});
+    for (const ValueId *id = evaluator->due; id < evaluator->due + count; id++)
+        knowledge[*id].concrete_bits = find_concrete_bits(evaluator, *id);
+    find_per_thread(evaluator, count);
 }
 
-static void drop_column(Evaluator *evaluator, ValueId id) {
-    g_free(evaluator->columns[id].values);
-    evaluator->columns[id] = overall_column(evaluator, id);
+Evaluator evaluator_new(const Ssa *ssa, WorkGroup group, Budget *budget, const ValueId *wanted,
+                        size_t wanted_count) {
+    Evaluator evaluator = {ssa, group, budget, .kept = g_array_new(FALSE, FALSE, sizeof(ValueId)),
+                           .slots = g_ptr_array_new_with_free_func(g_free)};
+    estimate(&evaluator, wanted, wanted ? wanted_count : ssa->count);
+    return evaluator;
 }
 
 static void drop_kept(Evaluator *evaluator) {
     for (unsigned i = 0; i < evaluator->kept->len; i++)
-        drop_column(evaluator, g_array_index(evaluator->kept, ValueId, i));
+        g_clear_pointer(&evaluator->knowledge[g_array_index(evaluator->kept, ValueId, i)].column,
+                        g_free);
     g_array_set_size(evaluator->kept, 0);
 }
 
+Estimate evaluate_overall(Evaluator *evaluator, ValueId id) {
+    if (id >= evaluator->capacity || !evaluator->knowledge[id].is_estimated)
+        estimate(evaluator, &id, 1);
+    return evaluator->overall[id];
+}
+
 void evaluator_limit_memory(Evaluator *evaluator) {
-    if ((size_t)evaluator->kept->len * evaluator->group.threads > MOST_VALUES)
+    if (!has_room(evaluator, evaluator->kept->len))
         drop_kept(evaluator);
 }
 
 void evaluator_clear(Evaluator *evaluator) {
     drop_kept(evaluator);
     g_free(evaluator->overall);
-    g_free(evaluator->is_per_thread);
-    g_free(evaluator->follows_loop);
-    g_free(evaluator->columns);
+    g_free(evaluator->knowledge);
     g_array_unref(evaluator->kept);
     g_free(evaluator->due);
-    g_free(evaluator->seen);
+    g_ptr_array_unref(evaluator->slots);
 }
 
 /* Addresses share most of their steps, so each step is kept for later questions. Where there are
  * too many, they go two threads at a time, and only the answer is kept. */
 Column evaluate_threads(Evaluator *evaluator, ValueId wanted) {
     uint32_t count = gather(evaluator, &wanted, 1, true), threads = evaluator->group.threads;
-    bool keeps_steps = (size_t)count * threads <= MOST_VALUES;
-    uint32_t width = keeps_steps ? threads : 2;
-    qsort(evaluator->due, count, sizeof(ValueId), compare_ids);
+    evaluator->width = has_room(evaluator, count) ? 0 : 2;
+    evaluator->answer = wanted;
+    uint32_t width = evaluator->width ? evaluator->width : threads;
     for (const ValueId *id = evaluator->due; id < evaluator->due + count; id++) {
-        bool is_kept = keeps_steps || *id == wanted;
-        evaluator->columns[*id] = is_kept ? (Column){g_new(Estimate, threads), UINT32_MAX}
-                                          : (Column){g_new(Estimate, width), width - 1};
+        bool is_kept = !evaluator->width || *id == wanted;
+        evaluator->knowledge[*id].column = g_new(Estimate, is_kept ? threads : width);
         if (is_kept)
             g_array_append_val(evaluator->kept, *id);
     }
     for (uint32_t first = 0; first < threads; first += width)
         settle(evaluator, count, (Slice){first, MIN(width, threads - first)});
-    for (uint32_t i = 0; !keeps_steps && i < count; i++)
+    for (uint32_t i = 0; evaluator->width && i < count; i++)
         if (evaluator->due[i] != wanted)
-            drop_column(evaluator, evaluator->due[i]);
-    return evaluator->columns[wanted];
+            g_clear_pointer(&evaluator->knowledge[evaluator->due[i]].column, g_free);
+    evaluator->width = 0;
+    return column_of(evaluator, wanted, 0);
 }

@@ -12,10 +12,14 @@ enum {
 /* Where the calling convention passes the work-item ids, packed. */
 enum { CALLEE_IDS = REGISTER_VECTOR + 31 };
 
+/* See Isa.gives_wave_id. The other trap temporaries then hold the ids of the group. */
+enum { WAVE_ID_REGISTER = REGISTER_SPECIAL + 8, WAVE_ID_SHIFT = 25, WAVE_ID_BITS = 5 };
+
 /* One instruction, or one half of a dual one. */
 typedef struct Sources {
     const Operand *list[MOST_SOURCES];
     uint8_t truth_table, scc; /* an SccResult */
+    bool is_second;           /* see SOURCE_SECOND */
 } Sources;
 
 /* The halves of a dual instruction read before either writes. */
@@ -64,6 +68,18 @@ static void doubt_exec(Executor *executor) {
     executor->registers[REGISTER_ACTIVE] = lane_bit(executor, exec);
 }
 
+static void enter_temporaries(Executor *executor) {
+    ValueId *registers = executor->registers;
+    for (unsigned i = REGISTER_SPECIAL; i < SCALAR_COUNT; i++)
+        registers[i] = make(executor, SSA_ENTRY, i, ZERO_VALUE);
+    ValueId others = ssa_constant(executor->ssa, ~(range_low_mask(WAVE_ID_BITS) << WAVE_ID_SHIFT));
+    ValueId field =
+        apply(executor, SSA_SHIFT_LEFT, make(executor, SSA_ID, WAVE_DIMENSION, ZERO_VALUE),
+              ssa_constant(executor->ssa, WAVE_ID_SHIFT));
+    registers[WAVE_ID_REGISTER] = apply(
+        executor, SSA_OR, apply(executor, SSA_AND, registers[WAVE_ID_REGISTER], others), field);
+}
+
 void executor_enter(Executor *executor, bool is_side_entry) {
     const Code *code = &executor->function->code;
     ValueId *registers = executor->registers, packed = ZERO_VALUE;
@@ -98,6 +114,8 @@ void executor_enter(Executor *executor, bool is_side_entry) {
     }
     if (!code->is_kernel || code->isa->packed_ids)
         registers[code->is_kernel ? REGISTER_VECTOR : CALLEE_IDS] = packed;
+    if (code->is_kernel && code->isa->gives_wave_id && executor->detail == DETAIL_MEMORY)
+        enter_temporaries(executor);
 }
 
 static uint32_t place_of(const Executor *executor, const Operand *operand, unsigned part) {
@@ -166,6 +184,8 @@ ValueId executor_any_bit(Executor *executor, const Operand *operand) {
 
 static ValueId read_source(Executor *executor, const Sources *sources, unsigned source,
                            unsigned part) {
+    if (source == SOURCE_SECOND)
+        return sources->is_second ? ONE_VALUE : ZERO_VALUE;
     if (source >= SOURCE_EXEC)
         return executor->registers[source == SOURCE_EXEC ? REGISTER_EXEC + part : REGISTER_ACTIVE];
     if (source == SOURCE_C && !sources->list[source])
@@ -181,6 +201,15 @@ static bool needs_high_half(Operator operation, const SsaValue *count) {
                : operation == SSA_SHIFT_RIGHT || operation == SSA_SHIFT_SIGNED;
 }
 
+/* Only addresses need these two, and never of data. What another lane holds is known only if all
+ * are active. */
+static bool is_beyond_addresses(const Executor *executor, Operator operation, ValueId a,
+                                ValueId b) {
+    return (operation == SSA_OPAQUE || operation == SSA_OF_LANE) &&
+           (executor->detail != DETAIL_MEMORY || a == UNKNOWN_VALUE || b == UNKNOWN_VALUE ||
+            (operation == SSA_OF_LANE && executor->registers[REGISTER_ACTIVE] != ONE_VALUE));
+}
+
 static ValueId run_formula(Executor *executor, const AluFormula *formula, const Sources *sources,
                            unsigned part, bool is_wide) {
     ValueId values[MOST_FORMULA_STEPS];
@@ -193,8 +222,11 @@ static ValueId run_formula(Executor *executor, const AluFormula *formula, const 
             values[i] = read_source(executor, sources, step->number, part);
         else if (step->operation == SSA_CONSTANT)
             values[i] = ssa_constant(executor->ssa, step->number);
-        else if (is_wide && needs_high_half(step->operation, ssa_at(executor->ssa, b)))
+        else if (is_wide ? needs_high_half(step->operation, ssa_at(executor->ssa, b))
+                         : is_beyond_addresses(executor, step->operation, a, b))
             return UNKNOWN_VALUE;
+        else if (step->operation == SSA_OPAQUE)
+            values[i] = ssa_new(executor->ssa, (SsaValue){SSA_OPAQUE, 1, {a, b}});
         else
             values[i] = ssa_value(executor->ssa, step->operation,
                                   is_own_table ? sources->truth_table : step->number, a, b,
@@ -215,7 +247,12 @@ static ValueId selection(Executor *executor, const Operand *result, const Source
     ValueId mask[2];
     for (unsigned half = 0; half < 2; half++)
         mask[half] = executor_read(executor, condition ? condition : &vcc, half);
-    return choose(executor, lane_bit(executor, mask), b, a);
+    const SsaValue *low = ssa_at(executor->ssa, mask[0]);
+    const SsaValue *high = ssa_at(executor->ssa, mask[executor->function->code.wave64]);
+    bool is_one_test = low->operation == SSA_MASK && high->operation == SSA_MASK && !low->number &&
+                       high->number == executor->function->code.wave64 &&
+                       low->inputs[0] == high->inputs[0];
+    return choose(executor, is_one_test ? low->inputs[0] : lane_bit(executor, mask), b, a);
 }
 
 static ValueId scc_result(Executor *executor, const AluFormula *formula, const Sources *sources) {
@@ -252,7 +289,7 @@ static ValueId compute(Executor *executor, AluOperation operation, const Sources
         return scc_result(executor, formula, sources);
     if (formula->kind == FORMULA_EXEC && result == first)
         return exec;
-    if (result != first && formula->kind != FORMULA_EXEC)
+    if (result != first && formula->kind == FORMULA_D)
         return UNKNOWN_VALUE;
     if (operation == ALU_SELECT)
         return selection(executor, result, sources, part);
@@ -290,12 +327,18 @@ static void compute_half(Executor *executor, AluOperation operation, Sources sou
     const Operand *first = NULL;
     unsigned source_count = 0;
     for (const Operand *operand = begin; operand < end; operand++)
-        if (operand->flags & OPERAND_READ && !(operand->flags & OPERAND_IMPLICIT) &&
-            source_count < MOST_SOURCES)
+        if (!(operand->flags & OPERAND_READ) || operand->flags & OPERAND_IMPLICIT)
+            continue;
+        else if (source_count < MOST_SOURCES)
             sources.list[source_count++] = operand;
+        else if (sources.list[0]->flags &
+                 OPERAND_WRITTEN) /* read only since it may stay as it is */
+            memcpy(sources.list, (const Operand *[]){sources.list[1], sources.list[2], operand},
+                   sizeof sources.list);
     for (const Operand *operand = begin; operand < end; operand++) {
         if (!(operand->flags & OPERAND_WRITTEN))
             continue;
+        sources.is_second = first;
         first = first ? first : operand;
         for (unsigned part = 0; part < MIN(operand->count, 2); part++) {
             ValueId value = compute(executor, operation, &sources, first, operand, part);
@@ -409,13 +452,61 @@ static void forget_indexed(Executor *executor, const Operand *result) {
         executor->registers[place] = UNKNOWN_VALUE;
 }
 
+/* REGISTER_INDEXING has this bit while the mode is on, and then the mode and the index as m0 has
+ * them, unless it is ONE_VALUE. See "VGPR Indexing" in AMD's guides. */
+enum { INDEX_IS_KNOWN = 1 << 16, INDEX_MODE_SHIFT = 12, INDEX_MASK = 0xff };
+
+static void set_indexing(Executor *executor, uint32_t index, const Operands *operands) {
+    ValueId *indexing = &executor->registers[REGISTER_INDEXING];
+    unsigned mode;
+    if (operands->alu_operation == ALU_INDEXING_ON) {
+        SsaValue first = *ssa_at(executor->ssa, read_as_held(executor, operands->list, 0));
+        *indexing =
+            first.operation == SSA_CONSTANT && read_index_mode(executor->function, index, &mode)
+                ? ssa_constant(executor->ssa, INDEX_IS_KNOWN | mode << INDEX_MODE_SHIFT |
+                                                  (first.number & INDEX_MASK))
+                : ONE_VALUE;
+    } else if (operands->alu_operation == ALU_INDEXING_OFF) {
+        *indexing = ZERO_VALUE;
+    } else if (*indexing && operands_use(operands, REGISTER_M0, OPERAND_WRITTEN)) {
+        *indexing = ONE_VALUE;
+    }
+}
+
+/* Where the index is a constant, names in `moved` the registers that it leads to. */
+static bool resolve_index(const Executor *executor, const Operands *operands, Operands *moved) {
+    AluOperation operation = operands->alu_operation;
+    bool is_move = alu_moves_by_index(operation);
+    ValueId indexing = executor->registers[REGISTER_INDEXING];
+    const SsaValue *index =
+        ssa_at(executor->ssa, is_move ? executor->registers[REGISTER_M0] : indexing);
+    if (index->operation != SSA_CONSTANT || operation == ALU_MOVE_INDEXED_APART ||
+        (is_move ? indexing || index->number > INDEX_MASK : !(index->number & INDEX_IS_KNOWN)))
+        return false;
+    *moved = *operands;
+    for (unsigned i = 0; i < moved->count; i++) {
+        Operand *operand = &moved->list[i];
+        if (!operand->count ||
+            !(is_move ? i < 2 && operation != (i ? ALU_MOVE_TO_INDEXED : ALU_MOVE_FROM_INDEXED)
+                      : operand->window && operand_is_vector(operand) &&
+                            index->number >> (INDEX_MODE_SHIFT + operand->window - 1) & 1))
+            continue;
+        int32_t end = operand_is_vector(operand) ? REGISTER_VECTOR + INDEX_MASK + 1 : REGISTER_VCC;
+        operand->value += index->number & INDEX_MASK;
+        if (operand->value + operand->count > end)
+            return false;
+    }
+    if (is_move) {
+        moved->alu_operation = ALU_MOVE;
+        moved->list[0].flags &= ~OPERAND_READ;
+    }
+    return true;
+}
+
 /* Says whether an index may choose the instruction's registers, so that its result is unknown. */
 static bool follow_indexing(Executor *executor, const Operands *operands) {
-    ValueId *indexing = &executor->registers[REGISTER_INDEXING];
     AluOperation operation = operands->alu_operation;
-    if (operation == ALU_INDEXING_ON || operation == ALU_INDEXING_OFF)
-        *indexing = operation == ALU_INDEXING_ON ? ONE_VALUE : ZERO_VALUE;
-    if (*indexing == ZERO_VALUE && !alu_writes_by_index(operation))
+    if (executor->registers[REGISTER_INDEXING] == ZERO_VALUE && !alu_writes_by_index(operation))
         return false;
     bool is_indexed = false;
     for (const Operand *operand = operands->list; operand < operands->list + operands->count;
@@ -458,16 +549,25 @@ void executor_step(Executor *executor, uint32_t index, const Operands *operands)
         forget_all(executor);
         return;
     }
+    Operands moved;
+    bool is_unknown = false;
+    if (executor->function->code.has_indexing) {
+        set_indexing(executor, index, operands);
+        if (class->only_computes && resolve_index(executor, operands, &moved))
+            operands = &moved;
+        else
+            is_unknown = follow_indexing(executor, operands);
+    }
     const Operand *list = operands->list, *end = list + operands->count;
     const Operand *middle = operands->second_half ? list + operands->second_half : end;
     unsigned mnemonic = encoding_opcodes[executor->function->code.instructions[index].opcode].name;
     Sources sources = {.truth_table = operands->truth_table,
-                       .scc = executor->detail >= DETAIL_PATHS ? scc_of_mnemonic[mnemonic]
-                                                               : SCC_OTHER};
+                       .scc =
+                           executor->detail != DETAIL_ALL ? scc_of_mnemonic[mnemonic] : SCC_OTHER};
     Results results;
     results.count = 0;
     bool is_followed = executor->detail != DETAIL_SCALARS || !names_vector(operands);
-    if (!follow_indexing(executor, operands) && operands->alu_operation && is_followed)
+    if (!is_unknown && operands->alu_operation && is_followed)
         compute_half(executor, operands->alu_operation, sources, list, middle, &results);
     if (operands->second_operation && is_followed)
         compute_half(executor, operands->second_operation, sources, middle, end, &results);

@@ -2,6 +2,7 @@
 #ifndef FENCELINE_VALUE_FACTS_H
 #define FENCELINE_VALUE_FACTS_H
 
+#include "base/lookup.h"
 #include "target/finding.h"
 #include "value/values.h"
 
@@ -35,6 +36,14 @@ static inline bool facts_is_dead(Facts *facts, uint32_t index) {
 
 static inline bool facts_has(const Facts *facts, Effect effect) {
     return facts->effects >> effect & 1;
+}
+
+/* Those from one instruction up to another. */
+static inline Events events_between(Events events, uint32_t first, uint32_t end) {
+    events.first += PARTITION_POINT(i, events.end - events.first, events.first[i] < first);
+    return (Events){events.first,
+                    events.first + PARTITION_POINT(i, MIN(events.end - events.first, end - first),
+                                                   events.first[i] < end)};
 }
 
 /* How a wave arrives at a barrier. Where barriers are split that is a signal, and EFFECT_BARRIER

@@ -1,113 +1,195 @@
 #include "value/footprint.h"
 
-/* Each takes up to 24 KiB. */
-enum { MOST_FOOTPRINTS = 1024 };
+#include "base/lookup.h"
+#include "value/concrete.h"
+
+enum { MOST_PIECES = 1 << 20, MOST_RUNS = 512 };
+
+Span span_of(Numbers start, uint32_t length) {
+    Range bits = range_add(start.range, range_between(0, length - 1));
+    return (Span){start.least, MIN((int64_t)start.most + length - 1, INT32_MAX), bits.zeros,
+                  bits.ones};
+}
 
 static guint hash_footprint(gconstpointer footprint) {
-    const struct FootprintKey *key = footprint;
-    return (key->waves * 31 + key->active) * 31 + key->address;
+    const ValueId *values = ((const Footprint *)footprint)->shape.values;
+    return (values[SHAPE_BYTES] * 31 + values[SHAPE_ACTIVE]) * 31 + values[SHAPE_ADDRESS];
 }
 
 static gboolean footprints_are_equal(gconstpointer first, gconstpointer second) {
-    return !memcmp(first, second, sizeof(struct FootprintKey));
+    return !memcmp(first, second, sizeof(Shape));
 }
 
-static int compare_pieces(const void *first, const void *second) {
-    const Piece *a = first, *b = second;
-    return a->start.low != b->start.low ? (a->start.low > b->start.low ? 1 : -1)
-                                        : a->thread - b->thread;
+static void forget(gpointer key, G_GNUC_UNUSED gpointer value, G_GNUC_UNUSED gpointer context) {
+    Footprint *footprint = key;
+    g_clear_pointer(&footprint->hulls, g_free);
+    g_clear_pointer(&footprint->pieces, g_array_unref);
 }
 
-static Footprint *make_footprint(Addresses *addresses, const LdsAccess *access) {
-    Evaluator *evaluator = &addresses->evaluator;
-    evaluator_limit_memory(evaluator);
-    Column starts = evaluate_threads(evaluator, access->address);
-    Column actives = evaluate_threads(evaluator, access->active);
-    Footprint *footprint = g_malloc(sizeof *footprint + evaluator->group.threads * sizeof(Piece));
-    *footprint =
-        (Footprint){.base = starts.values->base, .depends_on_shape = addresses->branches_on_shape};
-    bool is_sorted = true;
-    unsigned lane_bits = __builtin_ctz(evaluator->group.wave);
-    for (uint32_t thread = 0; thread < evaluator->group.threads; thread++) {
-        const Estimate *address = column_at(starts, thread), *active = column_at(actives, thread);
-        unsigned wave = thread >> lane_bits;
-        if (!active->numbers.range.high || !(access->waves >> wave & 1))
-            continue;
-        Range start = address->base == footprint->base ? address->numbers.range : RANGE_ANY;
-        Piece *piece = &footprint->pieces[footprint->count++];
-        *piece = (Piece){start, 0, thread, wave,
-                         range_is_exact(start) && active->numbers.range.low == 1 &&
-                             thread < addresses->sure_threads};
-        footprint->hulls[wave] =
-            footprint->waves >> wave & 1 ? range_join(footprint->hulls[wave], start) : start;
-        footprint->waves |= 1U << wave;
-        is_sorted &= piece == footprint->pieces || piece[-1].start.low <= start.low;
-        footprint->has_sure |= piece->is_sure;
-        footprint->depends_on_shape |=
-            ((address->depends | active->depends) & SHAPE_DEPENDENT) != 0;
-    }
-    if (!is_sorted)
-        qsort(footprint->pieces, footprint->count, sizeof(Piece), compare_pieces);
-    for (uint32_t i = 0, reach = 0; i < footprint->count; i++)
-        footprint->pieces[i].reach = reach = MAX(reach, footprint->pieces[i].start.high);
-    budget_spend(addresses->budget, evaluator->group.threads * sizeof(Piece));
+Footprints footprints_new(Evaluator *evaluator) {
+    return (Footprints){
+        evaluator, g_hash_table_new_full(hash_footprint, footprints_are_equal, g_free, NULL), 0};
+}
+
+void footprints_clear(Footprints *footprints) {
+    g_hash_table_foreach(footprints->set, forget, NULL);
+    g_hash_table_unref(footprints->set);
+}
+
+void footprints_limit_memory(Footprints *footprints) {
+    if (footprints->piece_count < MOST_PIECES)
+        return;
+    g_hash_table_foreach(footprints->set, forget, NULL);
+    footprints->piece_count = 0;
+}
+
+Footprint *footprint_of(Footprints *footprints, const Shape *shape) {
+    Footprint *footprint = g_hash_table_lookup(footprints->set, shape);
+    if (footprint)
+        return footprint;
+    footprint = g_new0(Footprint, 1);
+    footprint->shape = *shape;
+    footprint->base = footprints->evaluator->overall[shape->values[SHAPE_ADDRESS]].base;
+    g_hash_table_add(footprints->set, footprint);
     return footprint;
 }
 
-void footprints_limit_memory(Addresses *addresses) {
-    if (addresses->footprints && g_hash_table_size(addresses->footprints) >= MOST_FOOTPRINTS)
-        g_hash_table_remove_all(addresses->footprints);
+/* The most bytes from a tile's first to its last. */
+static uint32_t tile_length(Range bytes, Range run, Range gap) {
+    uint64_t gaps = (MAX(bytes.high, 1) - 1) / MAX(run.low, 1);
+    return CLAMP(bytes.high + gaps * gap.high, 1, INT32_MAX);
 }
 
-const Footprint *footprint_of(Addresses *addresses, const LdsAccess *access) {
-    struct FootprintKey key = {access->address, access->active, access->waves};
-    if (!addresses->footprints)
-        addresses->footprints =
-            g_hash_table_new_full(hash_footprint, footprints_are_equal, g_free, NULL);
-    Footprint *footprint = g_hash_table_lookup(addresses->footprints, &key);
-    if (!footprint) {
-        footprint = make_footprint(addresses, access);
-        footprint->key = key;
-        g_hash_table_add(addresses->footprints, footprint);
-    }
-    return footprint;
+Span footprint_extent(const Footprints *footprints, const Footprint *footprint) {
+    const Estimate *overall = footprints->evaluator->overall;
+    const ValueId *values = footprint->shape.values;
+    uint32_t length = tile_length(estimate_range(&overall[values[SHAPE_BYTES]]),
+                                  estimate_range(&overall[values[SHAPE_RUN]]),
+                                  estimate_range(&overall[values[SHAPE_GAP]]));
+    return span_of(overall[values[SHAPE_ADDRESS]].numbers,
+                   length + footprint->shape.stride * (footprints->evaluator->group.wave - 1));
 }
 
-/* The first thread whose access surely lies past the kernel's LDS, where earlier ones lie within.
- */
-static uint32_t first_thread_outside(Addresses *addresses, const LdsAccess *access) {
-    uint32_t size = addresses->launch.lds_bytes, offset = access->offsets[0];
-    const Estimate *overall = &addresses->evaluator.overall[access->address];
-    if (overall->base || !addresses->evaluator.is_per_thread[access->address] ||
-        access->active != ONE_VALUE ||
-        range_add(overall->numbers.range, range_exactly(offset)).high < size)
-        return UINT32_MAX;
-    footprints_limit_memory(addresses);
-    const Footprint *footprint = footprint_of(addresses, access);
-    uint32_t first = UINT32_MAX;
-    for (const Piece *piece = footprint->pieces; piece < footprint->pieces + footprint->count;
-         piece++)
-        if (piece->is_sure && piece->start.low + offset >= size)
-            first = MIN(first, piece->thread);
-    return first ? first : UINT32_MAX;
+/* One of a shape's values in each thread: as numbers, or else as estimates. */
+typedef struct Source {
+    uint32_t numbers[MOST_GROUP_THREADS];
+    Column column;
+} Source;
+
+static void read_source(Evaluator *evaluator, ValueId id, Source *source) {
+    const uint32_t *numbers =
+        evaluator->knowledge[id].is_per_thread ? evaluate_concretely(evaluator, id) : NULL;
+    if (numbers)
+        memcpy(source->numbers, numbers, evaluator->group.threads * sizeof *numbers);
+    source->column = numbers ? (Column){0} : evaluate_threads(evaluator, id);
 }
 
-void footprints_check_group_size(Addresses *addresses) {
-    const Cfg *graph = addresses->graph;
-    uint32_t threads = addresses->sure_threads;
-    addresses->is_size_checked = true;
-    for (uint32_t id = 0; id < MIN(graph->block_count, addresses->first_divergent_block); id++)
-        for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
-            if (!may_touch_lds(class_at(graph->code, i)) || !budget_lasts(addresses->budget))
-                continue;
-            const LdsAccess *access = access_at(addresses, (Site){id, i});
-            uint32_t outside = first_thread_outside(addresses, access);
-            /* One that leaves in the middle of a wave is more likely to reach a neighbour's slot.
-             */
-            if (outside % addresses->evaluator.group.wave == 0)
-                threads = MIN(threads, outside);
+static inline Range range_at(const Source *source, uint32_t thread) {
+    return source->column.values ? estimate_range(column_at(source->column, thread))
+                                 : range_exactly(source->numbers[thread]);
+}
+
+static inline Span exact_span(uint32_t first, uint32_t bytes) {
+    Range bits = range_between(first, first + bytes - 1);
+    return (Span){first, MIN((int64_t)(int32_t)first + bytes - 1, INT32_MAX), bits.zeros,
+                  bits.ones};
+}
+
+static inline void add_piece(Footprint *footprint, Piece piece) {
+    GArray *pieces = footprint->pieces;
+    Span *hull = &footprint->hulls[piece.wave];
+    bool is_first = !(footprint->waves >> piece.wave & 1);
+    *hull = is_first ? piece.bytes : span_join(*hull, piece.bytes);
+    footprint->waves |= 1U << piece.wave;
+    Piece *last = is_first ? NULL : &g_array_index(pieces, Piece, pieces->len - 1);
+    if (last && last->is_exact == piece.is_exact && last->is_sure == piece.is_sure) {
+        if (!memcmp(&last->bytes, &piece.bytes, sizeof piece.bytes))
+            return;
+        if (piece.is_exact && piece.each && (int64_t)last->bytes.most + 1 == piece.bytes.least &&
+            (int64_t)piece.bytes.least - last->bytes.least ==
+                (piece.thread - last->thread) * piece.each) {
+            last->bytes = span_join(last->bytes, piece.bytes);
+            return;
         }
-    if (threads < addresses->sure_threads)
-        g_hash_table_remove_all(addresses->footprints);
-    addresses->sure_threads = threads;
+    }
+    g_array_append_val(pieces, piece);
+}
+
+static void add_tile(Footprint *footprint, Piece piece, Numbers start, const Source *sources) {
+    Range bytes = range_at(&sources[SHAPE_BYTES], piece.thread);
+    Range run = range_at(&sources[SHAPE_RUN], piece.thread),
+          gap = range_at(&sources[SHAPE_GAP], piece.thread);
+    uint32_t each = gap.high ? run.low : bytes.low;
+    if (piece.is_exact && range_is_exact(bytes) && range_is_exact(gap) &&
+        (!gap.high || range_is_exact(run)) && bytes.low <= (uint64_t)each * MOST_RUNS) {
+        for (uint64_t done = 0, at = start.range.low; done < bytes.low;
+             done += each, at += each + gap.low) {
+            piece.bytes = exact_span(at, MIN(each, bytes.low - done));
+            add_piece(footprint, piece);
+        }
+        return;
+    }
+    piece.bytes = span_of(start, tile_length(bytes, run, gap));
+    piece.is_exact = piece.is_sure = false;
+    add_piece(footprint, piece);
+}
+
+void footprint_work_out(Footprints *footprints, Footprint *footprint) {
+    if (footprint->hulls)
+        return;
+    Evaluator *evaluator = footprints->evaluator;
+    const WorkGroup *group = &evaluator->group;
+    const Shape *shape = &footprint->shape;
+    bool is_tile = shape->values[SHAPE_RUN] != ZERO_VALUE;
+    Source sources[SHAPE_VALUES];
+    evaluator_limit_memory(evaluator);
+    for (unsigned i = 0; i < SHAPE_VALUES; i++)
+        read_source(evaluator, shape->values[i], &sources[i]);
+    const Source *addresses = &sources[SHAPE_ADDRESS], *actives = &sources[SHAPE_ACTIVE];
+    *footprint = (Footprint){*shape, footprint->base, .hulls = g_new(Span, group_waves(group)),
+                             g_array_new(FALSE, FALSE, sizeof(Piece))};
+    unsigned depends = 0, lane_bits = __builtin_ctz(group->wave);
+    uint32_t bytes = range_at(&sources[SHAPE_BYTES], 0).high;
+    for (uint32_t thread = 0; thread < group->threads; thread += is_tile ? group->wave : 1) {
+        Range active = range_at(actives, thread);
+        if (!active.high)
+            continue;
+        Numbers start =
+            numbers_of(range_exactly(addresses->column.values ? 0 : addresses->numbers[thread]));
+        if (addresses->column.values) {
+            const Estimate *address = column_at(addresses->column, thread);
+            start = address->base == footprint->base ? address->numbers : numbers_of(RANGE_ANY);
+            depends |= address->depends;
+        }
+        depends |= actives->column.values ? column_at(actives->column, thread)->depends : 0;
+        uint32_t lane_offset = (thread & (group->wave - 1)) * shape->stride;
+        bool is_exact = range_is_exact(start.range);
+        Piece piece = {.thread = thread,
+                       thread >> lane_bits,
+                       is_tile ? 0 : bytes,
+                       is_exact,
+                       is_exact && active.low};
+        if (is_tile) {
+            add_tile(footprint, piece, start, sources);
+            continue;
+        }
+        piece.bytes = is_exact ? exact_span(start.range.low + lane_offset, bytes)
+                               : span_move(span_of(start, bytes), lane_offset);
+        add_piece(footprint, piece);
+    }
+    footprint->depends_on_shape = depends & SHAPE_DEPENDENT;
+    footprints->piece_count += footprint->pieces->len + MOST_WAVES;
+    budget_spend(evaluator->budget, (group->threads + footprint->pieces->len) * sizeof(uint64_t));
+}
+
+DEFINE_COMPARISON(compare_pieces, Piece, bytes.least)
+
+void footprint_sort(Footprint *footprint) {
+    if (footprint->is_sorted)
+        return;
+    g_array_sort(footprint->pieces, compare_pieces);
+    Piece *pieces = (Piece *)footprint->pieces->data;
+    for (unsigned i = 0; i < footprint->pieces->len; i++)
+        pieces[i].reach = MAX(pieces[i].bytes.most, i ? pieces[i - 1].reach : INT32_MIN);
+    footprint->is_sorted = true;
 }

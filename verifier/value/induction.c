@@ -96,14 +96,17 @@ static uint32_t *count_trips(const Values *values) {
 void find_induction_variables(Values *values) {
     Ssa *ssa = &values->ssa;
     g_autofree uint32_t *trips = NULL;
-    for (SsaValue *node = ssa->list; node < ssa->list + ssa->count; node++) {
+    for (ValueId id = 0; id < ssa->count; id++) {
+        SsaValue phi = ssa->list[id];
         uint32_t step;
-        if (node->operation != SSA_LOOP_PHI || !has_step(ssa, node - ssa->list, &step))
+        if (phi.operation != SSA_LOOP_PHI || !has_step(ssa, id, &step))
             continue;
         trips = trips ? trips : count_trips(values);
-        if (trips[node->number])
-            *node = (SsaValue){SSA_INDUCTION,
-                               trips[node->number],
-                               {node->inputs[0], ssa_at(ssa, node->inputs[1])->inputs[1]}};
+        if (!trips[phi.number])
+            continue;
+        ValueId header = ssa_constant(ssa, phi.number);
+        ssa->list[id] = (SsaValue){SSA_INDUCTION,
+                                   trips[phi.number],
+                                   {phi.inputs[0], ssa_at(ssa, phi.inputs[1])->inputs[1], header}};
     }
 }

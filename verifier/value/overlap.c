@@ -1,192 +1,191 @@
 #include "value/overlap.h"
 
 #include "base/bits.h"
-#include "value/footprint.h"
+#include "base/lookup.h"
+#include "value/concrete.h"
 
-/* One offset of each of two accesses. */
+enum { REMEMBERED_BITS = 9, WORK_PER_QUESTION = 4 };
+
+/* Two footprints, of which the first lies `distance` further on. */
+typedef struct Question {
+    Footprint *footprints[2];
+    int32_t distance;
+    WavePairs pairs;
+} Question;
+
 typedef struct Comparison {
-    const Footprint *footprints[2];
-    uint32_t offsets[2], bytes[2];
-    Waves waves;
-    bool can_prove;
+    Question question;
+    Overlap overlap; /* its byte is in the second footprint */
 } Comparison;
 
-static inline Range bytes_from(Range start, uint32_t offset, uint32_t bytes) {
-    uint32_t first = start.low + offset;
-    if (range_is_exact(start) && first <= UINT32_MAX - bytes)
-        return range_between(first, first + bytes - 1);
-    return range_add(range_add(start, range_exactly(offset)), range_between(0, bytes - 1));
+/* The first thread whose access lies past the kernel's LDS, where earlier ones lie within. */
+static uint32_t first_thread_outside(Addresses *addresses, const LdsAccess *access) {
+    const Shape *shape = &access->footprint->shape;
+    uint32_t size = addresses->launch.lds_bytes, last_lane = addresses->evaluator.group.wave - 1;
+    const Part *part = &addresses->partition.parts[access->site.block];
+    const uint32_t *starts =
+        shape->values[SHAPE_ACTIVE] == ONE_VALUE && !part->is_doubtful &&
+                access->extent.most >= (int64_t)size
+            ? evaluate_concretely(&addresses->evaluator, shape->values[SHAPE_ADDRESS])
+            : NULL;
+    budget_spend(addresses->budget, starts ? addresses->evaluator.group.threads : 1);
+    for (uint32_t thread = 0; starts && thread < addresses->evaluator.group.threads; thread++)
+        if (starts[thread] + access->offsets[0] + (thread & last_lane) * shape->stride >= size)
+            return thread && part->waves >> thread / (last_lane + 1) & 1 ? thread : UINT32_MAX;
+    return UINT32_MAX;
 }
 
-/* For each wave of the first access, a bit for those of the second that it may meet. Most often
- * there is none, and then no piece needs a look. */
-static void match_waves(const Comparison *comparison, uint32_t partners[MOST_WAVES]) {
-    const Footprint *first = comparison->footprints[0], *second = comparison->footprints[1];
-    bool are_waves_known = !first->depends_on_shape && !second->depends_on_shape;
-    Range others[MOST_WAVES];
-    FOR_EACH_BIT(other, second->waves) {
-        others[other] =
-            bytes_from(second->hulls[other], comparison->offsets[1], comparison->bytes[1]);
+/* A kernel written for small groups often states no bound, and so gets the largest. A wave that
+ * runs off the end of the fixed LDS exists only if the launch adds more, so it proves nothing. */
+static uint32_t find_sure_waves(Addresses *addresses) {
+    const WorkGroup *group = &addresses->evaluator.group;
+    uint32_t waves = UINT32_MAX, count = addresses->first_access[addresses->graph->block_count];
+    for (uint32_t i = 0; !group->shape[0] && addresses->launch.lds_bytes && i < count; i++) {
+        uint32_t outside = first_thread_outside(addresses, &addresses->accesses[i]);
+        /* One that leaves in the middle of a wave is more likely to reach a neighbour's slot. */
+        if (outside % group->wave == 0)
+            waves &= range_low_mask(outside / group->wave);
     }
-    FOR_EACH_BIT(wave, first->waves) {
-        Range bytes = bytes_from(first->hulls[wave], comparison->offsets[0], comparison->bytes[0]);
-        uint32_t wanted = !are_waves_known                 ? UINT32_MAX
-                          : comparison->waves == SAME_WAVE ? 1U << wave
-                                                           : ~(1U << wave);
-        partners[wave] = 0;
-        FOR_EACH_BIT(other, second->waves & wanted) {
-            partners[wave] |= (uint32_t)ranges_meet(bytes, others[other]) << other;
+    return waves;
+}
+
+/* For each wave of the first footprint, those of the second that it may meet. Says whether there
+ * are any. Most often there is none, and then no piece needs a look. */
+static bool match_waves(const Question *question, bool are_waves_known, uint32_t *partners) {
+    const Footprint *first = question->footprints[0], *second = question->footprints[1];
+    uint32_t any = 0;
+    FOR_EACH_BIT(wave, first->waves & question->pairs.waves[0]) {
+        Span bytes = span_move(first->hulls[wave], question->distance);
+        uint32_t wanted = !are_waves_known           ? UINT32_MAX
+                          : question->pairs.are_same ? 1U << wave
+                                                     : ~(1U << wave);
+        FOR_EACH_BIT(other, second->waves & question->pairs.waves[1] & wanted) {
+            if (first->base != second->base || spans_meet(bytes, second->hulls[other]))
+                any |= partners[wave] |= 1U << other;
         }
     }
+    return any;
 }
 
-/* The first piece that can start at `low` or above. */
-static const Piece *first_reaching(const Footprint *footprint, uint32_t low) {
-    uint32_t begin = 0, end = footprint->count;
-    while (begin < end) {
-        uint32_t middle = begin + (end - begin) / 2;
-        if (footprint->pieces[middle].reach < low)
-            begin = middle + 1;
-        else
-            end = middle;
-    }
-    return &footprint->pieces[begin];
+static uint16_t thread_at(const Piece *piece, int32_t first, int32_t byte) {
+    return piece->thread + (piece->each && piece->is_exact ? (byte - first) / piece->each : 0);
 }
 
-/* Raises `overlap` by what one piece of the first access shares with the second. */
-static void compare_piece(Addresses *addresses, const Comparison *comparison, const Piece *piece,
-                          uint32_t partners, Overlap *overlap) {
-    const Footprint *other = comparison->footprints[1];
-    Range bytes = bytes_from(piece->start, comparison->offsets[0], comparison->bytes[0]);
-    Range starts = range_subtract(
-        bytes, bytes_from(range_exactly(0), comparison->offsets[1], comparison->bytes[1]));
-    bool can_prove = comparison->can_prove && piece->is_sure;
-    /* An interval that wraps round below zero has lost its bounds, but a sure piece has them. */
-    if (piece->is_sure && starts.high - starts.low > INT32_MAX &&
-        other->pieces[other->count - 1].reach <= INT32_MAX)
-        starts = range_between(0, bytes.high - comparison->offsets[1]);
-    for (const Piece *next = first_reaching(other, starts.low);
-         next < other->pieces + other->count && next->start.low <= starts.high; next++) {
+/* Raises `overlap` by what one piece of the first footprint shares with the second. */
+static void compare_piece(Addresses *addresses, const Question *question, const Piece *piece,
+                          uint32_t partners, bool can_prove, Overlap *overlap) {
+    const GArray *others = question->footprints[1]->pieces;
+    const Piece *next = (const Piece *)others->data, *end = next + others->len;
+    Span bytes = span_move(piece->bytes, question->distance);
+    for (next += PARTITION_POINT(i, others->len, next[i].reach < bytes.least);
+         next < end && next->bytes.least <= bytes.most; next++) {
         budget_spend(addresses->budget, 1);
-        if (!(partners >> next->wave & 1))
+        if (!(partners >> next->wave & 1) || !spans_meet(bytes, next->bytes))
             continue;
-        Range others = bytes_from(next->start, comparison->offsets[1], comparison->bytes[1]);
-        if (!ranges_meet(bytes, others))
-            continue;
-        *overlap = (Overlap){can_prove && next->is_sure ? OVERLAP_PROVED : OVERLAP_POSSIBLE,
-                             MAX(bytes.low, others.low),
-                             {piece->thread, next->thread},
-                             range_is_exact(piece->start) && range_is_exact(next->start)};
-        if (!can_prove || next->is_sure)
+        int32_t byte = MAX(bytes.least, next->bytes.least);
+        bool is_proved = can_prove && next->is_sure && addresses->sure_waves >> next->wave & 1;
+        *overlap = (Overlap){
+            is_proved ? OVERLAP_PROVED : OVERLAP_POSSIBLE,
+            .is_exact = piece->is_exact && next->is_exact,
+            {thread_at(piece, bytes.least, byte), thread_at(next, next->bytes.least, byte)},
+            byte};
+        if (!can_prove || is_proved)
             return;
     }
 }
 
-static Overlap compare(Addresses *addresses, const Comparison *comparison, Overlap overlap) {
-    const Footprint *first = comparison->footprints[0];
-    uint32_t partners[MOST_WAVES], any = 0;
-    match_waves(comparison, partners);
-    FOR_EACH_BIT(wave, first->waves) {
-        any |= partners[wave];
-        budget_spend(addresses->budget, 1);
-    }
-    Certainty most = comparison->can_prove ? OVERLAP_PROVED : OVERLAP_POSSIBLE;
-    for (const Piece *piece = first->pieces;
-         any && piece < first->pieces + first->count && overlap.certainty < most; piece++) {
-        bool is_worth_a_look = partners[piece->wave] && (!overlap.certainty || piece->is_sure);
-        if (is_worth_a_look)
-            compare_piece(addresses, comparison, piece, partners[piece->wave], &overlap);
-        budget_spend(addresses->budget, 1);
-    }
-    return overlap;
-}
-
-static bool meet_overall(const Addresses *addresses, const LdsAccess *a, unsigned i,
-                         const LdsAccess *b, unsigned k) {
-    const Estimate *first = &addresses->evaluator.overall[a->address];
-    const Estimate *second = &addresses->evaluator.overall[b->address];
-    return first->base != second->base ||
-           ranges_meet(bytes_from(first->numbers.range, a->offsets[i], a->bytes),
-                       bytes_from(second->numbers.range, b->offsets[k], b->bytes));
-}
-
-static bool may_be_exact(const Addresses *addresses, Site site) {
-    const Evaluator *evaluator = &addresses->evaluator;
-    ValueId address = access_at(addresses, site)->address;
-    return !evaluator->overall[address].base &&
-           (evaluator->is_per_thread[address] ||
-            range_is_exact(evaluator->overall[address].numbers.range));
-}
-
-static bool may_be_sure(const Addresses *addresses, Site site) {
-    return site.block < addresses->first_divergent_block && may_be_exact(addresses, site);
-}
-
-static unsigned dependence_of(const Addresses *addresses, Site site) {
-    return addresses->evaluator.overall[access_at(addresses, site)->address].depends;
-}
-
-Doubt addresses_doubt(const Addresses *addresses, Site first, Site second, Waves waves) {
-    if (!may_be_exact(addresses, first) || !may_be_exact(addresses, second))
-        return DOUBT_ADDRESS;
-    if (!addresses->graph->code->is_kernel)
-        return DOUBT_CALLER;
-    if (!addresses->is_size_stated && waves == OTHER_WAVES)
-        return DOUBT_GROUP_SIZE;
-    if ((dependence_of(addresses, first) | dependence_of(addresses, second)) & SHAPE_DEPENDENT)
-        return DOUBT_SHAPE;
-    return MAX(first.block, second.block) < addresses->first_divergent_block ? DOUBT_THREADS
-                                                                             : DOUBT_BRANCH;
-}
-
-bool addresses_may_prove(const Addresses *addresses, Site first, Site second, Waves waves) {
-    return addresses->graph->code->is_kernel && (addresses->is_size_stated || waves == SAME_WAVE) &&
-           may_be_sure(addresses, first) && may_be_sure(addresses, second);
-}
-
-static bool can_prove(const Footprint *a, const Footprint *b) {
-    return a->has_sure && b->has_sure && !a->depends_on_shape && !b->depends_on_shape;
-}
-
-Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves waves) {
-    const LdsAccess *a = access_at(addresses, first);
-    const LdsAccess *b = access_at(addresses, second);
-    const WorkGroup *group = &addresses->evaluator.group;
+static Overlap compare(Addresses *addresses, const Question *question) {
+    Footprint *first = question->footprints[0], *second = question->footprints[1];
+    bool are_waves_known = !first->depends_on_shape && !second->depends_on_shape &&
+                           !addresses->partition.branches_on_shape;
+    uint32_t partners[MOST_WAVES] = {0};
+    budget_spend(addresses->budget,
+                 (uint64_t)__builtin_popcount(first->waves) * __builtin_popcount(second->waves));
+    if (!match_waves(question, are_waves_known, partners))
+        return (Overlap){.certainty = OVERLAP_NONE};
+    if (first->base != second->base || !first->pieces || !second->pieces)
+        return (Overlap){.certainty = OVERLAP_POSSIBLE};
+    if (!addresses->sure_waves)
+        addresses->sure_waves = find_sure_waves(addresses);
+    footprint_sort(second);
     Overlap overlap = {.certainty = OVERLAP_NONE};
-    for (unsigned pair = 0; pair < a->offset_count * b->offset_count; pair++) {
-        unsigned i = pair % a->offset_count, k = pair / a->offset_count;
-        if (!meet_overall(addresses, a, i, b, k))
-            continue;
-        if (!addresses->is_size_checked)
-            footprints_check_group_size(addresses);
-        if (waves == OTHER_WAVES && group->threads <= group->wave)
-            break;
-        if (evaluator_is_top(&addresses->evaluator, a->address) ||
-            evaluator_is_top(&addresses->evaluator, b->address))
-            return (Overlap){.certainty = OVERLAP_POSSIBLE};
-        footprints_limit_memory(addresses);
-        Comparison comparison = {{footprint_of(addresses, a), footprint_of(addresses, b)},
-                                 {a->offsets[i], b->offsets[k]},
-                                 {a->bytes, b->bytes},
-                                 waves,
-                                 false};
-        if (!comparison.footprints[0]->count || !comparison.footprints[1]->count)
-            break;
-        if (comparison.footprints[0]->base != comparison.footprints[1]->base)
-            return (Overlap){.certainty = OVERLAP_POSSIBLE};
-        comparison.can_prove = addresses_may_prove(addresses, first, second, waves) &&
-                               can_prove(comparison.footprints[0], comparison.footprints[1]);
-        overlap = compare(addresses, &comparison, overlap);
+    for (unsigned i = 0; i < first->pieces->len && overlap.certainty < OVERLAP_PROVED; i++) {
+        const Piece *piece = &g_array_index(first->pieces, Piece, i);
+        bool can_prove = are_waves_known && !first->base && piece->is_sure &&
+                         addresses->sure_waves >> piece->wave & 1;
+        if (partners[piece->wave] && (!overlap.certainty || can_prove))
+            compare_piece(addresses, question, piece, partners[piece->wave], can_prove, &overlap);
     }
+    budget_spend(addresses->budget, first->pieces->len * WORK_PER_QUESTION);
+    overlap.doubt = !overlap.is_exact || first->base ? DOUBT_ADDRESS
+                    : are_waves_known                ? DOUBT_THREADS
+                                                     : DOUBT_SHAPE;
     return overlap;
 }
 
-Range addresses_extent(const Addresses *addresses, Site site) {
-    const LdsAccess *access = access_at(addresses, site);
-    const Estimate *start = &addresses->evaluator.overall[access->address];
-    return start->base
-               ? RANGE_ANY
-               : range_join(bytes_from(start->numbers.range, access->offsets[0], access->bytes),
-                            bytes_from(start->numbers.range,
-                                       access->offsets[access->offset_count - 1], access->bytes));
+/* It goes through the footprint that has fewer pieces, and searches the other. */
+static Overlap answer(Addresses *addresses, const Question *question) {
+    Footprint *const *footprints = question->footprints;
+    const uint32_t *waves = question->pairs.waves;
+    footprints_limit_memory(&addresses->footprints);
+    for (unsigned i = 0; i < 2; i++)
+        footprint_work_out(&addresses->footprints, footprints[i]);
+    if (!footprints[0]->pieces || !footprints[1]->pieces ||
+        footprints[0]->pieces->len <= footprints[1]->pieces->len)
+        return compare(addresses, question);
+    Overlap overlap =
+        compare(addresses, &(Question){{footprints[1], footprints[0]},
+                                       -(uint32_t)question->distance,
+                                       {{waves[1], waves[0]}, question->pairs.are_same}});
+    return (Overlap){overlap.certainty,
+                     overlap.doubt,
+                     overlap.is_exact,
+                     {overlap.threads[1], overlap.threads[0]},
+                     overlap.byte + question->distance};
+}
+
+/* A direct-mapped cache. */
+static Overlap recall(Addresses *addresses, const Question *question) {
+    if (!addresses->comparisons)
+        addresses->comparisons = g_new0(Comparison, 1 << REMEMBERED_BITS);
+    uint64_t hash = question->distance + ((uint64_t)question->pairs.waves[0] << 32);
+    for (unsigned i = 0; i < 2; i++)
+        hash = (hash + question->footprints[i]->shape.values[SHAPE_ADDRESS] +
+                question->pairs.are_same) *
+               0x9e3779b97f4a7c15U;
+    Comparison *known = &addresses->comparisons[hash >> (64 - REMEMBERED_BITS)];
+    if (memcmp(&known->question, question, sizeof *question) != 0)
+        *known = (Comparison){*question, answer(addresses, question)};
+    budget_spend(addresses->budget, WORK_PER_QUESTION);
+    return known->overlap;
+}
+
+Overlap addresses_overlap(Addresses *addresses, const LdsAccess *a, const LdsAccess *b,
+                          WavePairs pairs) {
+    Overlap overlap = {.certainty = OVERLAP_NONE};
+    uint32_t all = pairs.waves[0] | pairs.waves[1];
+    if (!pairs.waves[0] || !pairs.waves[1] || (!pairs.are_same && !(all & (all - 1))))
+        return overlap;
+    for (unsigned i = 0; i < a->offset_count; i++)
+        for (unsigned k = 0; k < b->offset_count; k++) {
+            Overlap found = recall(addresses, &(Question){{a->footprint, b->footprint},
+                                                          (uint32_t)a->offsets[i] - b->offsets[k],
+                                                          pairs});
+            found.byte += b->offsets[k];
+            overlap = found.certainty > overlap.certainty ? found : overlap;
+        }
+    if (!overlap.certainty || overlap.doubt == DOUBT_ADDRESS)
+        return overlap;
+    const Part *parts = addresses->partition.parts;
+    if (!addresses->graph->code->is_kernel)
+        overlap.doubt = DOUBT_CALLER;
+    else if (!addresses->is_size_stated && !pairs.are_same)
+        overlap.doubt = DOUBT_GROUP_SIZE;
+    else if (overlap.doubt != DOUBT_SHAPE &&
+             (parts[a->site.block].is_doubtful || parts[b->site.block].is_doubtful))
+        overlap.doubt = DOUBT_BRANCH;
+    else
+        return overlap;
+    overlap.certainty = OVERLAP_POSSIBLE;
+    return overlap;
 }

@@ -1,5 +1,6 @@
 /* Dependence testing by enumeration: whether two LDS accesses can touch the same byte. Bounds over
- * the whole group are tried first, then those of each wave, and last those of each thread.
+ * the whole group are tried first, then those of each wave, and last the pieces of the footprints.
+ * The answer is remembered for those two footprints at that distance.
  *
  *     write at 4 * id, read at 4 * (id ^ 1)      they overlap, but only within a wave
  */
@@ -9,20 +10,6 @@
 #include "value/addresses.h"
 
 typedef enum Certainty { OVERLAP_NONE, OVERLAP_POSSIBLE, OVERLAP_PROVED } Certainty;
-
-typedef enum Waves { SAME_WAVE, OTHER_WAVES } Waves;
-
-typedef struct Overlap {
-    Certainty certainty;
-    /* Where it is proved: a byte, and the threads that touch it with each access. */
-    uint32_t byte, threads[2];
-    bool is_exact; /* the two addresses are known, even if that those threads take part is not */
-} Overlap;
-
-Overlap addresses_overlap(Addresses *addresses, Site first, Site second, Waves waves);
-
-/* False where it is seen at once that addresses_overlap can prove nothing. */
-bool addresses_may_prove(const Addresses *addresses, Site first, Site second, Waves waves);
 
 /* What keeps an overlap from being proved. */
 typedef enum Doubt {
@@ -34,10 +21,26 @@ typedef enum Doubt {
     DOUBT_THREADS /* none that is sure to take part has an exact address in common */
 } Doubt;
 
-/* For two accesses whose overlap is possible. */
-Doubt addresses_doubt(const Addresses *addresses, Site first, Site second, Waves waves);
+typedef struct Overlap {
+    uint8_t certainty, doubt;
+    bool is_exact; /* the two addresses are known, even if that those threads take part is not */
+    /* Where it is proved: a byte, and the threads that touch it with each access. */
+    uint16_t threads[2];
+    uint32_t byte;
+} Overlap;
 
-/* Two accesses can overlap only if the intervals that this gives for them do. */
-Range addresses_extent(const Addresses *addresses, Site site);
+/* The waves that make each of two accesses, and whether the question is about one wave or two. */
+typedef struct WavePairs {
+    uint32_t waves[2];
+    uint32_t are_same;
+} WavePairs;
+
+/* False for most pairs, and then addresses_overlap need not be asked. */
+static inline bool extents_meet(const LdsAccess *a, const LdsAccess *b) {
+    return spans_meet(a->extent, b->extent) || a->base != b->base;
+}
+
+Overlap addresses_overlap(Addresses *addresses, const LdsAccess *a, const LdsAccess *b,
+                          WavePairs pairs);
 
 #endif

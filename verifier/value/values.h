@@ -24,7 +24,7 @@
 
 /* Pseudo-registers, in places among the scalars that no register has. */
 enum {
-    REGISTER_INDEXING = REGISTER_VECTOR - 4, /* 1 after ALU_INDEXING_ON */
+    REGISTER_INDEXING = REGISTER_VECTOR - 4, /* not 0 after ALU_INDEXING_ON */
     REGISTER_BANKS,                          /* see ALU_SET_WINDOWS; 0 at every entry */
     /* 1 << the Switch of FEATURE_MULTI_GROUP, or MODE_AS_ENTERED before any write. */
     REGISTER_MODE,
@@ -38,8 +38,8 @@ typedef enum Detail {
     /* The reads of every instruction. A vector result that no table describes has its inputs, and
      * each unknown is a node of its own, so one ValueId is one value. */
     DETAIL_ALL,
-    /* For values_before. One ValueId is one value there too, but only scalar loads have the reads of
-     * their operands, and exec starts as it does in a wave that may not be full. */
+    /* For values_before. One ValueId is one value there too, but only scalar loads have the reads
+     * of their operands, and exec starts as it does in a wave that may not be full. */
     DETAIL_PATHS,
     DETAIL_SCALARS /* the same, but no reads, and whatever a vector instruction gives is unknown */
 } Detail;

@@ -1,13 +1,17 @@
 /* Advice: barriers that separate no conflicting accesses, and those that need only fence LDS.
- * Barriers are judged in order, each with the needless ones before it gone, so all the advice can
- * be taken together. Any two accesses to global memory are taken to have the same address. */
+ * Each barrier is judged with the other needless ones gone, so all the advice can be taken
+ * together. Any two accesses to global memory are taken to have the same address. */
 #include "rules/barriers/adviser.h"
 
 #include "flow/counters.h"
 #include "flow/solver.h"
-#include "rules/lds/in_flight.h"
 #include "rules/lds/metadata.h"
-#include "value/overlap.h"
+#include "rules/lds/pairing.h"
+
+enum { WHOLE_GROUP = -1 };
+
+/* Beside the uses that follow a barrier: the next one has no invalidate. */
+enum { RELIES = 1 << USE_KINDS };
 
 static unsigned global_use(const Adviser *adviser, Site site) {
     const Code *code = adviser->facts->code;
@@ -31,9 +35,14 @@ static bool can_be_in_fence(const InstructionClass *class) {
            (class->effect == EFFECT_OTHER && !class->queues);
 }
 
-bool invalidates_after(const Adviser *adviser, const BarrierSite *barrier) {
+static const Block *block_around(const Adviser *adviser, const BarrierSite *barrier) {
+    return &adviser->facts->graph
+                .blocks[adviser->addresses->partition.parts[barrier->arrival_block].origin];
+}
+
+static bool invalidates_after(const Adviser *adviser, const BarrierSite *barrier) {
     const Code *code = adviser->facts->code;
-    uint32_t end = adviser->barriers->graph->blocks[barrier->block].end;
+    uint32_t end = block_around(adviser, barrier)->end;
     for (uint32_t i = barrier->wait + 1; i < end && can_be_in_fence(class_at(code, i)); i++)
         if (code_cache_operation(code, i) && code_cache_operation(code, i)->invalidates)
             return true;
@@ -50,7 +59,7 @@ static bool awaits_stores_before(const Adviser *adviser, const BarrierSite *barr
         stores |= class->effect == EFFECT_STORE && class->memories ? counters_of(isa, class) : 0;
         lds |= class->copies && adviser->facts->copies ? counters_of(isa, class) : 0;
     }
-    uint32_t first = adviser->barriers->graph->blocks[barrier->block].first;
+    uint32_t first = block_around(adviser, barrier)->first;
     for (uint32_t i = barrier->arrival; i-- > first && can_be_in_fence(class_at(code, i));)
         if (awaited_counters(code, i) & stores & ~lds)
             return true;
@@ -61,7 +70,7 @@ static bool awaits_stores_before(const Adviser *adviser, const BarrierSite *barr
 static bool has_fenced_load(const Adviser *adviser, const BarrierSite *barrier) {
     const Code *code = adviser->facts->code;
     uint32_t start = barrier->arrival;
-    while (start > adviser->barriers->graph->blocks[barrier->block].first &&
+    while (start > block_around(adviser, barrier)->first &&
            can_be_in_fence(class_at(code, start - 1)))
         start--;
     return adviser->is_load_pending[start];
@@ -69,13 +78,12 @@ static bool has_fenced_load(const Adviser *adviser, const BarrierSite *barrier) 
 
 /* Other barriers may fence LDS alone, so the search for conflicts goes past them. A load that is
  * complete without the fence is ordered by the barrier alone. */
-static bool fences_too_much(const Adviser *adviser, const BarrierSite *barrier) {
-    if (!invalidates_after(adviser, barrier) && !awaits_stores_before(adviser, barrier))
+static bool fences_too_much(const Adviser *adviser, const BarrierSite *barrier, unsigned before) {
+    if (!barrier->invalidates && !awaits_stores_before(adviser, barrier))
         return false;
-    unsigned before = adviser->uses_beyond[BACKWARD][barrier->wait];
     if (before == READS && !has_fenced_load(adviser, barrier))
         before = 0;
-    return !uses_conflict(before, adviser->uses_beyond[FORWARD][barrier->arrival]);
+    return !uses_conflict(before, barrier->later_uses);
 }
 
 static void advise(const Adviser *adviser, const BarrierSite *barrier, Finding *finding) {
@@ -84,134 +92,148 @@ static void advise(const Adviser *adviser, const BarrierSite *barrier, Finding *
     facts_report(adviser->facts, barrier->arrival, finding);
 }
 
-static void track_loads(void *context, void *state, const Block *block, bool settled) {
+/* The state is an InFlight for each kind of use. */
+static void track_uses(void *context, void *state, const Block *block, bool settled) {
     const Adviser *adviser = context;
+    const Code *code = adviser->facts->code;
+    InFlight *pending = state;
     for (uint32_t i = block->first; i < block->end; i++) {
-        adviser->is_load_pending[i] = settled && ((InFlight *)state)->queues;
-        if (!class_at(adviser->facts->code, i)->only_computes)
-            in_flight_step(state, adviser->facts->code, i, adviser->global_uses[i] == READS);
+        adviser->is_load_pending[i] = settled && pending[0].queues;
+        for (unsigned kind = 0; !class_at(code, i)->only_computes && kind < USE_KINDS; kind++)
+            in_flight_step(&pending[kind], code, i,
+                           adviser->global_uses[i] >> kind & 1 &&
+                               class_at(code, i)->effect != EFFECT_CALL);
     }
-}
-
-typedef struct Gatherer {
-    const Code *code;
-    const uint8_t *uses;
-    uint8_t *gathered;
-    bool looks_ahead;
-} Gatherer;
-
-static void gather_uses(void *context, void *state, const Block *block,
-                        G_GNUC_UNUSED bool settled) {
-    const Gatherer *gatherer = context;
-    uint32_t *seen = state;
-    if (gatherer->looks_ahead ? leaves_function(gatherer->code, block->end - 1)
-                              : !block->first && !gatherer->code->is_kernel)
-        *seen |= ANYTHING;
-    for (uint32_t k = 0; k < block->end - block->first; k++) {
-        uint32_t i = gatherer->looks_ahead ? block->end - 1 - k : block->first + k;
-        gatherer->gathered[i] = *seen |= gatherer->uses[i];
-    }
-}
-
-/* A new array: for each instruction, its own uses and all that lie in one direction from it. */
-static uint8_t *uses_beyond(const Cfg *graph, const uint8_t *uses, Direction direction) {
-    Gatherer gatherer = {graph->code, uses, g_new0(uint8_t, graph->code->count),
-                         direction == FORWARD};
-    Analysis analysis = {sizeof(uint32_t), gather_uses, join_bits, .direction = !direction};
-    solve(graph, &analysis, &(uint32_t){0}, &(uint32_t){0}, &gatherer);
-    return gatherer.gathered;
-}
-
-/* Gives the table that owns the representatives. */
-static GHashTable *describe_accesses(const Adviser *adviser) {
-    const Cfg *graph = adviser->barriers->graph;
-    GHashTable *representatives =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
-    for (uint32_t id = 0; id < graph->block_count; id++)
-        for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++) {
-            Site site = {id, i};
-            adviser->global_uses[i] = global_use(adviser, site);
-            if (!may_touch_lds(class_at(graph->code, i)))
-                continue;
-            const LdsAccess *access = access_at(adviser->addresses, site);
-            uint32_t traits[] = {access->address,    access->active,
-                                 access->waves,      access->offsets[0],
-                                 access->offsets[1], access->offset_count,
-                                 access->bytes,      writes_lds(graph->code, i)};
-            g_autoptr(GBytes) key = g_bytes_new(traits, sizeof traits);
-            adviser->representatives[i] = g_hash_table_lookup(representatives, key);
-            if (adviser->representatives[i])
-                continue;
-            Representative representative = {site, addresses_extent(adviser->addresses, site),
-                                             writes_lds(graph->code, i)};
-            adviser->representatives[i] = g_memdup2(&representative, sizeof representative);
-            g_hash_table_insert(representatives, g_bytes_ref(key), adviser->representatives[i]);
+    uint32_t id = block - adviser->addresses->graph->blocks;
+    BarrierSite *barrier =
+        &adviser->barriers[last_effect(adviser->addresses->graph, id) == EFFECT_SIGNAL
+                               ? block->successors[EDGE_NOT_TAKEN]
+                               : id];
+    for (unsigned kind = 0; barrier->arrival_block == id && kind < USE_KINDS; kind++)
+        FOR_EACH_BIT(queue, pending[kind].queues) {
+            FOR_EACH_BIT(counter, code->isa->queues[queue].drained_by) {
+                barrier->pending_uses[counter] |= 1U << kind;
+            }
         }
-    return representatives;
+}
+
+static bool join_uses(G_GNUC_UNUSED void *context, void *state, const void *incoming) {
+    bool changed = false;
+    for (unsigned kind = 0; kind < USE_KINDS; kind++)
+        changed |= in_flight_merge((InFlight *)state + kind, (const InFlight *)incoming + kind);
+    return changed;
+}
+
+static unsigned uses_in(const Adviser *adviser, uint32_t first, uint32_t end) {
+    unsigned uses = 0;
+    for (Events events = events_between(adviser->facts->events, first, end);
+         events.first < events.end; events.first++)
+        uses |= adviser->global_uses[*events.first];
+    return uses;
+}
+
+/* The low byte of the state has the uses up to the next barrier, and the next byte all of them. */
+static void gather_later_uses(void *context, void *state, const Block *block,
+                              G_GNUC_UNUSED bool settled) {
+    enum { BOTH = 1 << CHAR_BIT | 1 };
+    const Adviser *adviser = context;
+    BarrierSite *barrier = &adviser->barriers[block - adviser->addresses->graph->blocks];
+    uint32_t *seen = state;
+    if (barrier->arrival_block != NO_BLOCK) {
+        barrier->next_uses = *seen & (RELIES - 1);
+        barrier->is_relied_on = *seen & RELIES;
+        barrier->later_uses = *seen >> CHAR_BIT | uses_in(adviser, barrier->arrival, barrier->wait);
+        *seen = (*seen & ~UINT8_MAX) | (barrier->invalidates ? 0 : RELIES);
+    }
+    *seen |= BOTH * (uses_in(adviser, block->first, block->end) |
+                     (leaves_function(adviser->facts->code, block->end - 1) ? ANYTHING : 0));
 }
 
 static void report_limit(Facts *facts, uint32_t index) {
     facts_report(facts, index,
                  finding_new(RULE_LDS_NOT_ANALYSED,
                              "too many accesses lie around the barriers to compare "
-                             "them all, so barrier advice stops here"));
+                             "them all, so barrier advice is not complete"));
 }
 
-static void judge_barriers(const Adviser *adviser) {
-    const GArray *list = adviser->barriers->list;
-    for (unsigned i = 0; i < list->len; i++) {
-        BarrierSite *barrier = &g_array_index(list, BarrierSite, i);
-        barrier->is_removed = !barrier_is_needed(adviser, barrier);
-        if (!budget_lasts(adviser->search->budget)) {
-            report_limit(adviser->facts, barrier->arrival);
-            break;
-        }
-        if (barrier->is_removed)
-            advise(adviser, barrier,
-                   finding_new(RULE_NEEDLESS_BARRIER,
-                               "this barrier separates no accesses that conflict between waves"));
-        else if (fences_too_much(adviser, barrier))
-            advise(adviser, barrier,
-                   finding_new(RULE_NEEDLESS_GLOBAL_FENCE,
-                               "this barrier fences global memory, but need only fence LDS"));
-    }
-    for (unsigned i = 0; i < list->len; i++)
-        side_clear(&adviser->befores[i]);
-}
-
-void advise_on_barriers(Facts *facts) {
-    const Cfg *whole = facts_cfg(facts);
-    g_auto(Cfg) graph = cfg_from_blocks(whole, whole->blocks, whole->block_count);
-    Budget budget = budget_for(facts->code);
-    g_autoptr(Addresses) addresses = addresses_new(facts->function, &graph, &budget);
-    report_unreadable_metadata(facts);
-    g_auto(BarrierSites) barriers = barrier_sites_find(addresses, facts_arrival(facts));
-    if (barriers.is_cut_short)
-        report_limit(facts, 0);
-    if (!barriers.list->len)
+/* The state has all the uses so far. */
+static void judge_barrier(void *context, void *state, const Block *block, bool settled) {
+    const Adviser *adviser = context;
+    const BarrierSite *barrier = &adviser->barriers[block - adviser->addresses->graph->blocks];
+    uint32_t before = *(uint32_t *)state |= uses_in(adviser, block->first, block->end);
+    if (!settled || barrier->arrival_block == NO_BLOCK)
         return;
-    g_autofree uint8_t *global_uses = g_new0(uint8_t, graph.code->count);
-    g_autofree bool *is_load_pending = g_new0(bool, graph.code->count);
-    g_autofree Representative **representatives = g_new0(Representative *, graph.code->count);
-    g_autofree BarrierSide *befores = g_new0(BarrierSide, barriers.list->len);
-    g_auto(Search) search = {&graph, &budget, .stages = 1};
-    g_autofree uint32_t *next_event = find_next_events(graph.code, NULL);
-    Adviser adviser = {facts,
-                       addresses,
-                       &barriers,
-                       &search,
-                       next_event,
-                       global_uses,
-                       is_load_pending,
-                       .representatives = representatives,
-                       .befores = befores};
-    GHashTable *owner = describe_accesses(&adviser);
-    g_autofree uint8_t *earlier = uses_beyond(&graph, global_uses, BACKWARD);
-    g_autofree uint8_t *later = uses_beyond(&graph, global_uses, FORWARD);
-    adviser.uses_beyond[BACKWARD] = earlier;
-    adviser.uses_beyond[FORWARD] = later;
-    solve(&graph, &(Analysis){sizeof(InFlight), track_loads, .join = in_flight_merge_states},
-          &(InFlight){0}, NULL, &adviser);
-    judge_barriers(&adviser);
-    g_hash_table_unref(owner);
+    if (!barrier->is_needed)
+        advise(adviser, barrier,
+               finding_new(RULE_NEEDLESS_BARRIER,
+                           "this barrier separates no accesses that conflict between waves"));
+    else if (barrier->is_in_doubt)
+        report_limit(adviser->facts, barrier->arrival);
+    else if (fences_too_much(adviser, barrier, before))
+        advise(adviser, barrier,
+               finding_new(RULE_NEEDLESS_GLOBAL_FENCE,
+                           "this barrier fences global memory, but need only fence LDS"));
+}
+
+/* It names no barrier or the work-group's, and gives no result. */
+static bool is_plain(const Code *code, uint32_t index) {
+    Operands operands;
+    return code->reader->read_operands(code, index, &operands) &&
+           (!operands.count || (operands.count == 1 && names_barrier(&operands, WHOLE_GROUP)));
+}
+
+/* Says whether every barrier is plain, with both its halves in one block of the code. */
+static bool list_barriers(const Adviser *adviser) {
+    const Cfg *graph = adviser->addresses->graph;
+    bool is_split = facts_arrival(adviser->facts) == EFFECT_SIGNAL;
+    for (uint32_t id = 0, signal = NO_BLOCK; id < graph->block_count; id++) {
+        Effect effect = last_effect(graph, id);
+        uint32_t last = graph->blocks[id].end - 1, arrival = is_split ? signal : id;
+        BarrierSite *barrier = &adviser->barriers[id];
+        barrier->arrival_block = effect == EFFECT_BARRIER ? arrival : NO_BLOCK;
+        if ((signal != NO_BLOCK) != (is_split && effect == EFFECT_BARRIER) ||
+            (effect == EFFECT_SIGNAL && ends_origin(&adviser->addresses->partition, id)) ||
+            ((effect == EFFECT_SIGNAL || effect == EFFECT_BARRIER) && !is_plain(graph->code, last)))
+            return false;
+        signal = effect == EFFECT_SIGNAL ? id : NO_BLOCK;
+        if (effect != EFFECT_BARRIER)
+            continue;
+        *barrier =
+            (BarrierSite){arrival, graph->blocks[arrival].end - 1, last, .invalidates = false};
+        barrier->invalidates = invalidates_after(adviser, barrier);
+    }
+    return true;
+}
+
+/* There is no advice unless all waves are seen to meet at the same instructions, and no operand
+ * comes straight from LDS. */
+void advise_on_barriers(Facts *facts) {
+    const Code *code = facts->code;
+    Budget budget = budget_for(code);
+    g_autoptr(Addresses) addresses =
+        addresses_new(facts->function, facts_cfg(facts), false, &budget);
+    const Cfg *graph = addresses->graph;
+    report_unreadable_metadata(facts);
+    g_autofree BarrierSite *barriers = g_new0(BarrierSite, graph->block_count);
+    g_autofree uint8_t *global_uses = g_new0(uint8_t, code->count);
+    g_autofree bool *is_load_pending = g_new0(bool, code->count);
+    Adviser adviser = {facts, addresses, barriers, global_uses, is_load_pending};
+    if (graph->unreadable != NO_INSTRUCTION || addresses->values->reads_lds_directly ||
+        !list_barriers(&adviser))
+        return;
+    g_auto(BarrierPairing) pairing = pairing_find(addresses, facts_arrival(facts));
+    if (pairing.diverges)
+        return;
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++)
+            global_uses[i] = global_use(&adviser, (Site){addresses->partition.parts[id].origin, i});
+    solve(graph, &(Analysis){USE_KINDS * sizeof(InFlight), track_uses, .join = join_uses},
+          (InFlight[USE_KINDS]){{0}}, NULL, &adviser);
+    solve(graph, &(Analysis){sizeof(uint32_t), gather_later_uses, join_bits, .direction = BACKWARD},
+          &(uint32_t){0}, &(uint32_t){0}, &adviser);
+    if (pairing.is_whole && find_needed_barriers(&adviser))
+        solve(graph, &(Analysis){sizeof(uint32_t), judge_barrier, .join = join_bits},
+              &(uint32_t){code->is_kernel ? 0 : ANYTHING}, NULL, &adviser);
+    else
+        report_limit(facts, 0);
 }

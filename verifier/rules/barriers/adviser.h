@@ -3,44 +3,32 @@
 #define FENCELINE_RULES_BARRIERS_ADVISER_H
 
 #include "base/bits.h"
-#include "flow/search.h"
-#include "rules/barriers/barrier_sites.h"
+#include "rules/lds/in_flight.h"
 #include "rules/rules.h"
 
 /* Uses of global memory. */
-enum { READS = 1, WRITES = 2, ANYTHING = 4 };
+enum { READS = 1, WRITES = 2, ANYTHING = 4, USE_KINDS = 3 };
 
-/* An LDS access, state for all that no comparison can tell from it. */
-typedef struct Representative {
-    Site site;
-    Range extent;
-    bool writes;
-} Representative;
+/* A barrier of the whole work-group. */
+typedef struct BarrierSite {
+    uint32_t arrival_block; /* NO_BLOCK where there is no barrier */
+    uint32_t arrival, wait; /* one instruction, unless it is split */
+    bool invalidates;       /* a cache is invalidated just after it */
+    /* Of global memory: by counter, those that can be outstanding at its arrival; those up to the
+     * next barrier; and all that can follow. */
+    uint8_t pending_uses[MAX_COUNTERS], next_uses, later_uses;
+    bool is_relied_on; /* the next barrier has no invalidate of its own */
+    bool is_needed;
+    bool is_in_doubt; /* only a summary of accesses says that it is */
+} BarrierSite;
 
 typedef struct Adviser {
     Facts *facts;
     Addresses *addresses;
-    BarrierSites *barriers;
-    Search *search;
-    uint32_t *next_event;          /* for it */
-    uint8_t *global_uses;          /* by instruction */
-    bool *is_load_pending;         /* the same: a global load can be outstanding when it starts */
-    const uint8_t *uses_beyond[2]; /* by Direction and instruction: global uses, past any barrier */
-    Representative **representatives; /* by instruction, or NULL */
-    struct BarrierSide
-        *befores; /* by barrier: kept for a needless one until a later one takes it over */
+    BarrierSite *barriers; /* by the block that ends with its wait */
+    uint8_t *global_uses;  /* by instruction */
+    bool *is_load_pending; /* the same: a global load can be outstanding when it starts */
 } Adviser;
-
-/* What lies on one side of a barrier. */
-typedef struct BarrierSide {
-    const Adviser *adviser;
-    const BarrierSite *barrier;
-    Direction direction;
-    GHashTable *lds; /* a set of representatives */
-    unsigned global_uses;
-    unsigned counters;   /* those that some instruction there may bring down */
-    GHashTable *borders; /* the set of barriers at which it ends */
-} BarrierSide;
 
 static inline bool uses_conflict(unsigned before, unsigned after) {
     return (before | after) & ANYTHING || (before && after && (before | after) & WRITES);
@@ -61,13 +49,7 @@ static inline unsigned awaited_counters(const Code *code, uint32_t index) {
     return counters;
 }
 
-/* advice.c */
-bool invalidates_after(const Adviser *adviser, const BarrierSite *barrier);
-
-/* sides.c. Barriers must be asked about in order, each marked as removed before the next if it is
- * not needed. */
-bool barrier_is_needed(const Adviser *adviser, const BarrierSite *barrier);
-
-void side_clear(BarrierSide *side);
+/* sides.c. Sets `is_needed` and `is_in_doubt`, and says whether the budget lasted. */
+bool find_needed_barriers(const Adviser *adviser);
 
 #endif

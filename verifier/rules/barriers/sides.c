@@ -1,194 +1,124 @@
-/* Gathers the accesses on the two sides of a barrier, and says whether any of them conflict. */
+/* An optimistic dataflow analysis of which barriers are needed. It carries forward the accesses
+ * that no barrier has ordered yet, and takes each barrier to be gone until one of them conflicts
+ * with what lies between that barrier and the next.
+ *
+ *     write A; barrier     Nothing that follows at once conflicts, so the write goes on
+ *     read B; barrier      to here, and this one is needed.
+ *     read A
+ */
 #include "rules/barriers/adviser.h"
 
-#include "rules/lds/in_flight.h"
+#include "flow/solver.h"
 #include "value/overlap.h"
 
-#include <stdlib.h>
+/* Any two lists are compared in full, so they are kept short. */
+enum { MOST_UNORDERED = 1024 };
 
-enum { WORK_PER_COMPARISON = 8, WORK_PER_BORDER = 4 };
+typedef struct Unordered {
+    const AccessList *lds;
+    uint8_t global_uses;
+    uint8_t late_uses[MAX_COUNTERS]; /* outstanding at the last barrier, and not awaited since */
+} Unordered;
 
-void side_clear(BarrierSide *side) {
-    g_clear_pointer(&side->lds, g_hash_table_unref);
-    g_clear_pointer(&side->borders, g_hash_table_unref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BarrierSide, side_clear)
+typedef struct Judge {
+    const Adviser *adviser;
+    Lists lists;
+    const AccessList **in_flight, **following;
+} Judge;
 
-static void add_access(BarrierSide *side, Site site) {
-    side->global_uses |= side->adviser->global_uses[site.index];
-    if (side->adviser->representatives[site.index])
-        g_hash_table_add(side->lds, side->adviser->representatives[site.index]);
-}
-
-static BarrierSide *kept_before(const Adviser *adviser, const BarrierSite *barrier) {
-    return &adviser->befores[barrier - &g_array_index(adviser->barriers->list, BarrierSite, 0)];
-}
-
-/* Leaves the union in `into`, at the cost of the smaller set. */
-static void merge_sets(GHashTable **into, GHashTable **from) {
-    if (g_hash_table_size(*into) < g_hash_table_size(*from)) {
-        GHashTable *larger = *from;
-        *from = *into;
-        *into = larger;
-    }
-    GHashTableIter members;
-    g_hash_table_iter_init(&members, *from);
-    for (gpointer member; g_hash_table_iter_next(&members, &member, NULL);)
-        g_hash_table_add(*into, member);
-}
-
-/* Where a border has gone since, the search goes on from there. */
-static gboolean resume_if_open(gpointer key, G_GNUC_UNUSED gpointer value, gpointer context) {
-    const BarrierSite *border = key;
-    const BarrierSide *side = context;
-    budget_spend(side->adviser->search->budget, WORK_PER_BORDER);
-    if (border->is_removed)
-        search_add(side->adviser->search, (Path){.site = {border->block, border->arrival}});
-    return border->is_removed || border == side->barrier;
-}
-
-/* Spares a second search behind a needless barrier. */
-static bool take_over(BarrierSide *side, BarrierSide *kept) {
-    if (!kept->lds)
-        return false;
-    g_hash_table_foreach_remove(kept->borders, resume_if_open, side);
-    side->global_uses |= kept->global_uses;
-    side->counters |= kept->counters;
-    merge_sets(&side->lds, &kept->lds);
-    merge_sets(&side->borders, &kept->borders);
-    side_clear(kept);
-    return true;
-}
-
-static Course gather(void *context, Path *path) {
-    Site site = path->site;
-    BarrierSide *side = context;
-    const Code *code = side->adviser->facts->code;
-    BarrierSite *other = side->adviser->barriers->at[site.index];
-    if (other && other != side->barrier &&
-        site.index == (side->direction == FORWARD ? other->wait : other->arrival)) {
-        if (!other->is_removed) {
-            g_hash_table_add(side->borders, other);
-            return PATH_ENDS;
-        }
-        if (side->direction == BACKWARD && take_over(side, kept_before(side->adviser, other)))
-            return PATH_ENDS;
-    }
-
-    side->counters |=
-        awaited_counters(code, site.index) | counters_of(code->isa, class_at(code, site.index));
-    add_access(side, site);
-    return PATH_GOES_ON;
-}
-
-static BarrierSide side_of(const Adviser *adviser, const BarrierSite *barrier,
-                           Direction direction) {
-    BarrierSide side = {adviser, barrier, direction, .lds = g_hash_table_new(NULL, NULL),
-                        .borders = g_hash_table_new(NULL, NULL)};
-    /* What lies between the two halves of the barrier is on both sides. */
-    Site start = {barrier->block, direction == FORWARD ? barrier->arrival : barrier->wait};
-    adviser->search->next_event = direction == FORWARD ? adviser->next_event : NULL;
-    search_run(adviser->search, direction, (Path){.site = start}, gather, &side);
-    if (adviser->search->meets_caller)
-        side.global_uses |= ANYTHING;
-    return side;
-}
-
-/* An earlier barrier does not order what is outstanding there and is awaited only later. */
-static void add_late_finishers(BarrierSide *before) {
-    const Code *code = before->adviser->facts->code;
-    GHashTableIter borders;
-    g_hash_table_iter_init(&borders, before->borders);
-    for (gpointer border; g_hash_table_iter_next(&borders, &border, NULL);) {
-        const GArray *pending = ((BarrierSite *)border)->pending;
-        for (unsigned k = 0; pending && k < pending->len; k++) {
-            Site site = g_array_index(pending, Site, k);
-            if (counters_of(code->isa, class_at(code, site.index)) & before->counters)
-                add_access(before, site);
+/* Once the budget is spent, they do. */
+static bool lds_conflicts(Judge *judge, BarrierSite *barrier, const AccessList *before,
+                          const AccessList *after) {
+    Addresses *addresses = judge->adviser->addresses;
+    FOR_EACH_LISTED(first, after ? before : NULL) {
+        if (!budget_spend(addresses->budget, after->count))
+            return true;
+        FOR_EACH_LISTED(second, after) {
+            const LdsAccess *a = first->access, *b = second->access;
+            if (!(a->writes || b->writes) || !extents_meet(a, b) ||
+                !addresses_overlap(addresses, a, b,
+                                   (WavePairs){{first->waves, second->waves}, false})
+                     .certainty)
+                continue;
+            barrier->is_in_doubt = a->is_summary || b->is_summary;
+            if (!barrier->is_in_doubt)
+                return true;
         }
     }
+    return barrier->is_in_doubt;
 }
 
-/* A representative in a list that is in the order of their lowest bytes. */
-typedef struct Listed {
-    const Representative *representative;
-    uint32_t reach; /* the highest byte of this one and those before it */
-} Listed;
-
-static int compare_listed(const void *first, const void *second) {
-    uint32_t a = ((const Listed *)first)->representative->extent.low,
-             b = ((const Listed *)second)->representative->extent.low;
-    return (a > b) - (a < b);
+/* What lies between the two halves of a barrier is on both its sides. An earlier barrier does not
+ * order what is outstanding there. */
+static void pass_barrier(Judge *judge, Unordered *state, uint32_t id, unsigned block_uses) {
+    BarrierSite *barrier = &judge->adviser->barriers[id];
+    bool is_split = barrier->arrival_block != id;
+    unsigned between = is_split ? block_uses : 0, after = barrier->next_uses | between;
+    if (barrier->is_relied_on && barrier->invalidates && state->global_uses & WRITES)
+        after |= barrier->later_uses;
+    const AccessList *following = judge->following[barrier->arrival_block];
+    barrier->is_needed =
+        barrier->is_needed || uses_conflict(state->global_uses, after) ||
+        lds_conflicts(judge, barrier, state->lds,
+                      is_split ? lists_prepend(&judge->lists, id, following) : following);
+    if (!barrier->is_needed)
+        return;
+    state->lds = lists_prepend(&judge->lists, is_split ? id : NO_BLOCK,
+                               judge->in_flight[barrier->arrival_block]);
+    state->global_uses = between;
+    memcpy(state->late_uses, barrier->pending_uses, sizeof state->late_uses);
+    for (uint32_t i = barrier->arrival; i < barrier->wait; i++)
+        FOR_EACH_BIT(counter, awaited_counters(judge->adviser->facts->code, i)) {
+            state->global_uses |= state->late_uses[counter];
+        }
 }
 
-static Listed *list_in_order(GHashTable *representatives) {
-    Listed *list = g_new(Listed, g_hash_table_size(representatives)), *end = list;
-    GHashTableIter members;
-    g_hash_table_iter_init(&members, representatives);
-    for (gpointer representative; g_hash_table_iter_next(&members, &representative, NULL);)
-        (end++)->representative = representative;
-    qsort(list, end - list, sizeof *list, compare_listed);
-    uint32_t reach = 0;
-    for (Listed *next = list; next < end; next++)
-        next->reach = reach = MAX(reach, next->representative->extent.high);
-    return list;
-}
-
-/* Once the budget is spent, it does. */
-static bool conflicts_with_any(const Adviser *adviser, const Representative *representative,
-                               const Listed *list, uint32_t count, bool is_earlier) {
-    uint32_t begin = 0;
-    while (begin < count) {
-        uint32_t middle = begin + (count - begin) / 2;
-        if (list[middle].representative->extent.low <= representative->extent.high)
-            begin = middle + 1;
-        else
-            count = middle;
+static void carry(void *context, void *opaque, const Block *block, G_GNUC_UNUSED bool settled) {
+    Judge *judge = context;
+    const Adviser *adviser = judge->adviser;
+    const Code *code = adviser->facts->code;
+    Unordered *state = opaque;
+    uint32_t id = block - adviser->addresses->graph->blocks;
+    unsigned uses = 0, counters = 0;
+    for (Events events = events_between(adviser->facts->events, block->first, block->end);
+         events.first < events.end; events.first++) {
+        uses |= adviser->global_uses[*events.first];
+        counters |= awaited_counters(code, *events.first) |
+                    counters_of(code->isa, class_at(code, *events.first));
     }
-    budget_spend(adviser->search->budget, WORK_PER_COMPARISON);
-    while (count-- > 0 && list[count].reach >= representative->extent.low) {
-        const Representative *first = is_earlier ? representative : list[count].representative,
-                             *second = is_earlier ? list[count].representative : representative;
-        if (!budget_spend(adviser->search->budget, WORK_PER_COMPARISON) ||
-            ((first->writes || second->writes) &&
-             addresses_overlap(adviser->addresses, first->site, second->site, OTHER_WAVES)
-                 .certainty))
-            return true;
+    state->global_uses |= uses;
+    FOR_EACH_BIT(counter, counters) {
+        state->global_uses |= state->late_uses[counter];
     }
-    return false;
+    state->lds = lists_prepend(&judge->lists, id, state->lds);
+    if (adviser->barriers[id].arrival_block != NO_BLOCK)
+        pass_barrier(judge, state, id, uses);
 }
 
-/* The smaller side is sorted, since the other may have grown over many needless barriers. */
-static bool lds_conflicts(const Adviser *adviser, GHashTable *before, GHashTable *after) {
-    bool sorts_after = g_hash_table_size(after) < g_hash_table_size(before);
-    uint32_t count = g_hash_table_size(sorts_after ? after : before);
-    if (!count)
-        return false;
-    g_autofree Listed *list = list_in_order(sorts_after ? after : before);
-    GHashTableIter others;
-    g_hash_table_iter_init(&others, sorts_after ? before : after);
-    for (gpointer other; g_hash_table_iter_next(&others, &other, NULL);)
-        if (conflicts_with_any(adviser, other, list, count, sorts_after))
-            return true;
-    return false;
+static bool join(void *context, void *opaque, const void *other) {
+    Unordered *state = opaque;
+    const Unordered *incoming = other;
+    unsigned gained = incoming->global_uses & ~state->global_uses;
+    state->global_uses |= incoming->global_uses;
+    for (unsigned counter = 0; counter < MAX_COUNTERS; counter++) {
+        gained |= incoming->late_uses[counter] & ~state->late_uses[counter];
+        state->late_uses[counter] |= incoming->late_uses[counter];
+    }
+    return lists_join(&((Judge *)context)->lists, &state->lds, incoming->lds) || gained;
 }
 
-bool barrier_is_needed(const Adviser *adviser, const BarrierSite *barrier) {
-    BarrierSide before = side_of(adviser, barrier, BACKWARD);
-    g_auto(BarrierSide) after = side_of(adviser, barrier, FORWARD);
-    add_late_finishers(&before);
-    /* A later barrier with no invalidate of its own relies on the one that follows this. */
-    bool is_relied_on = false;
-    GHashTableIter borders;
-    g_hash_table_iter_init(&borders, after.borders);
-    for (gpointer border; g_hash_table_iter_next(&borders, &border, NULL);)
-        is_relied_on |= !invalidates_after(adviser, border);
-    if (is_relied_on && before.global_uses & WRITES && invalidates_after(adviser, barrier))
-        after.global_uses |= adviser->uses_beyond[FORWARD][barrier->arrival];
-    bool conflicts = uses_conflict(before.global_uses, after.global_uses) ||
-                     lds_conflicts(adviser, before.lds, after.lds);
-    if (conflicts)
-        side_clear(&before);
-    *kept_before(adviser, barrier) = before;
-    return conflicts;
+bool find_needed_barriers(const Adviser *adviser) {
+    static const Analysis analysis = {sizeof(Unordered), carry, .join = join};
+    Judge judge = {adviser, .lists = lists_new(adviser->addresses, true)};
+    judge.lists.most = MIN(judge.lists.most, MOST_UNORDERED);
+    g_autofree const AccessList **in_flight = judge.in_flight =
+        find_in_flight(&judge.lists, adviser->facts, NULL, NULL, NULL);
+    g_autofree const AccessList **following = judge.following =
+        find_following(&judge.lists, facts_arrival(adviser->facts));
+    g_autoptr(Solver) solver = solver_new(adviser->addresses->graph, &analysis, &judge);
+    solver_seed(solver, 0,
+                &(Unordered){.global_uses = adviser->facts->code->is_kernel ? 0 : ANYTHING});
+    bool is_whole = solver_run(solver, adviser->addresses->budget);
+    lists_clear(&judge.lists);
+    return is_whole;
 }

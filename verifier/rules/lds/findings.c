@@ -1,8 +1,29 @@
-/* Puts LDS hazards into words. */
+/* Gathers LDS hazards by the wait that mends them, and puts each such wait into words.
+ *
+ *     copy A; copy B; copy C
+ *     read A                     This needs a wait for 2, and the next one for 1.
+ *     read B                     So one wait for 1 is offered at the first, and lists the second.
+ */
 #include "rules/lds/hazard.h"
 
+#include "base/bits.h"
 #include "rules/lds/in_flight.h"
 #include "target/lds_form.h"
+#include "target/spelling.h"
+
+typedef struct Wait {
+    uint32_t place;
+    const LdsHazard *worst;
+    uint8_t counts[MAX_COUNTERS];
+    GArray *accesses; /* the later ones of its hazards */
+} Wait;
+
+/* For each queue: the last wait that was offered on every path, and the most that came since. */
+typedef struct Offered {
+    Wait *waits[MAX_QUEUES];
+    uint8_t since[MAX_QUEUES];
+    bool is_reached;
+} Offered;
 
 static const char *noun(const Code *code, uint32_t index) {
     const InstructionClass *class = class_at(code, index);
@@ -34,7 +55,7 @@ static const char *unproved(const Code *code, const LdsHazard *hazard) {
     if (lds_form_of(&code->instructions[hazard->source])->address == LDS_ADDRESS_UNKNOWN ||
         lds_form_of(&code->instructions[hazard->later])->address == LDS_ADDRESS_UNKNOWN)
         return "the operands of one do not show where in LDS it reaches";
-    return doubts[hazard->overlap.is_exact ? hazard->doubt : DOUBT_ADDRESS];
+    return doubts[hazard->overlap.doubt];
 }
 
 static char *describe_overlap(const Code *code, const LdsHazard *hazard) {
@@ -49,40 +70,143 @@ static char *describe_overlap(const Code *code, const LdsHazard *hazard) {
 }
 
 /* The source, the place at which its wait belongs, and the access that it conflicts with. */
-static void show(Finding *finding, const Code *code, uint32_t place, const LdsHazard *hazard) {
-    const Isa *isa = code->isa;
-    unsigned counter = isa->queues[lds_queue_of(isa, class_at(code, hazard->source))].counter;
+static void show(Finding *finding, const Code *code, const Wait *wait) {
+    const LdsHazard *hazard = wait->worst;
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(lines, code_text(code, hazard->source));
-    g_ptr_array_add(lines, code_text(code, place));
-    if (hazard->later != place)
+    g_ptr_array_add(lines, code_text(code, wait->place));
+    if (hazard->later != wait->place)
         g_ptr_array_add(lines, code_text(code, hazard->later));
-    finding->excerpt = (Excerpt){lines, g_strdup(isa->counters[counter].wait), 1, false};
+    finding->excerpt = (Excerpt){lines, spell_waits(code->isa, wait->counts), 1, false};
     finding->producer = class_at(code, hazard->source)->name;
-    finding->awaited = 1U << counter;
+    for (unsigned counter = 0; counter < code->isa->counter_count; counter++)
+        finding->awaited |= (wait->counts[counter] != NO_WAIT) << counter;
 }
 
-static void report(Facts *facts, uint32_t place, const LdsHazard *hazard) {
+static void report(Facts *facts, const Wait *wait) {
     const Code *code = facts->code;
+    const LdsHazard *hazard = wait->worst;
     const char *source = noun(code, hazard->source), *later = noun(code, hazard->later);
+    const char *unused = hazard->excuse == EXCUSE_UNUSED ? "; nothing uses what is read" : "";
     g_autofree char *overlap = describe_overlap(code, hazard);
     Finding *finding =
-        hazard->later == place
-            ? finding_new(RULE_LDS_COPY_RACE, "%s can overtake %s; %s", later, source, overlap)
+        hazard->later == wait->place
+            ? finding_new(RULE_LDS_COPY_RACE, "%s can overtake %s; %s%s", later, source, overlap,
+                          unused)
             : finding_new(RULE_LDS_PENDING_AT_BARRIER,
                           "%s is still outstanding at this barrier, and %s of another wave follows "
-                          "it; %s",
-                          source, later, overlap);
+                          "it; %s%s",
+                          source, later, overlap, unused);
     bool is_proved = hazard->overlap.certainty == OVERLAP_PROVED;
-    if (!is_proved)
+    if (!is_proved || hazard->excuse)
         finding->severity = hazard->excuse ? SEVERITY_NOTE : SEVERITY_WARNING;
-    finding->cause = g_strconcat(source, later, is_proved ? NULL : unproved(code, hazard), NULL);
-    show(finding, code, place, hazard);
-    facts_report(facts, place, finding);
+    finding->cause =
+        g_strconcat(source, later, unused, is_proved ? NULL : unproved(code, hazard), NULL);
+    show(finding, code, wait);
+    uint32_t *others = (uint32_t *)wait->accesses->data, count = 0;
+    for (unsigned i = 0; i < wait->accesses->len; i++)
+        if (others[i] != hazard->later)
+            others[count++] = others[i];
+    facts_list_mended(facts, finding, others, count);
+    facts_report(facts, wait->place, finding);
 }
 
-void report_lds_hazards(Facts *facts, const LdsHazard *hazards) {
-    for (uint32_t i = 0; i < facts->code->count; i++)
-        if (hazards[i].overlap.certainty && (!hazards[i].excuse || facts->advice))
-            report(facts, i, &hazards[i]);
+/* An earlier wait takes a hazard that it retires already, or that it could in the same straight
+ * run. A warning takes no error, which it would hide. */
+static bool takes(const Wait *wait, unsigned since, const LdsHazard *hazard, unsigned counter,
+                  uint32_t run_start) {
+    if (!wait || wait->place == hazard->place)
+        return wait;
+    bool is_in_run =
+        wait->place >= run_start && wait->place < hazard->place && hazard->later == hazard->place;
+    return wait->worst->overlap.certainty >= hazard->overlap.certainty &&
+           hazard->age >= since + (is_in_run ? 0 : wait->counts[counter]);
+}
+
+/* The hazards of one place come together, the worst first. */
+static void offer(const Isa *isa, Offered *offered, const LdsHazard *hazard, uint32_t run_start,
+                  GPtrArray *waits) {
+    unsigned queue = hazard->queue, counter = isa->queues[queue].counter;
+    Wait *wait = offered->waits[queue];
+    if (!takes(wait, offered->since[queue], hazard, counter, run_start)) {
+        wait = waits->len ? waits->pdata[waits->len - 1] : NULL;
+        if (!wait || wait->place != hazard->place) {
+            wait = g_memdup2(&(Wait){hazard->place, hazard,
+                                     .accesses = g_array_new(FALSE, FALSE, sizeof(uint32_t))},
+                             sizeof *wait);
+            memset(wait->counts, NO_WAIT, sizeof wait->counts);
+            g_ptr_array_add(waits, wait);
+        }
+        offered->waits[queue] = wait;
+        offered->since[queue] = 0;
+    }
+    wait->counts[counter] = MIN(wait->counts[counter], hazard->age - offered->since[queue]);
+    g_array_append_val(wait->accesses, hazard->later);
+}
+
+static void pass_on(Offered *into, const Offered *offered) {
+    if (!into->is_reached)
+        *into = *offered;
+    for (unsigned queue = 0; queue < MAX_QUEUES; queue++) {
+        into->waits[queue] =
+            into->waits[queue] == offered->waits[queue] ? into->waits[queue] : NULL;
+        into->since[queue] = MAX(into->since[queue], offered->since[queue]);
+    }
+}
+
+/* One pass in reverse postorder. A loop starts afresh. */
+static void offer_waits(Facts *facts, const LdsHazard *hazards, size_t count, GPtrArray *waits) {
+    const Cfg *graph = facts_cfg(facts);
+    g_autofree Offered *states = g_new0(Offered, graph->block_count);
+    for (uint32_t at = 0; at < graph->reachable_count; at++) {
+        uint32_t id = graph->order[at], run_start = graph->blocks[id].first;
+        Offered *offered = &states[id];
+        for (Neighbours from = cfg_predecessors(graph, id); from.first < from.end; from.first++)
+            if (cfg_retreats(graph, *from.first, id))
+                *offered = (Offered){0};
+        offered->is_reached = true;
+        size_t next = PARTITION_POINT(i, count, hazards[i].place < run_start);
+        for (uint32_t i = run_start; i < graph->blocks[id].end; i++) {
+            const InstructionClass *class = class_at(facts->code, i);
+            run_start = class->effect == facts_arrival(facts) ? i : run_start;
+            for (; next < count && hazards[next].place == i; next++)
+                offer(facts->code->isa, offered, &hazards[next], run_start, waits);
+            FOR_EACH_BIT(queue, class->queues) {
+                offered->since[queue] += offered->since[queue] < NO_WAIT;
+            }
+        }
+        for (Neighbours to = cfg_neighbours(graph, id, FORWARD); to.first < to.end; to.first++)
+            if (*to.first != NO_BLOCK)
+                pass_on(&states[*to.first], offered);
+    }
+}
+
+static int compare_hazards(gconstpointer first, gconstpointer second) {
+    const LdsHazard *a = first, *b = second;
+    int64_t differences[] = {!b->excuse - !a->excuse, (int64_t)a->place - b->place,
+                             b->overlap.certainty - a->overlap.certainty,
+                             (int64_t)a->later - b->later};
+    for (unsigned i = 0; i < G_N_ELEMENTS(differences); i++)
+        if (differences[i])
+            return differences[i] < 0 ? -1 : 1;
+    return 0;
+}
+
+static void wait_free(gpointer wait) {
+    g_array_unref(((Wait *)wait)->accesses);
+    g_free(wait);
+}
+
+/* Notes are gathered apart, so that they make no wait stronger. */
+void report_lds_hazards(Facts *facts, GArray *hazards) {
+    g_array_sort(hazards, compare_hazards);
+    const LdsHazard *list = (const LdsHazard *)hazards->data;
+    size_t bounds[] = {0, PARTITION_POINT(i, hazards->len, !list[i].excuse), hazards->len};
+    for (unsigned k = 0; k + 1 < G_N_ELEMENTS(bounds); k++) {
+        g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func(wait_free);
+        if (bounds[k] < bounds[k + 1])
+            offer_waits(facts, list + bounds[k], bounds[k + 1] - bounds[k], waits);
+        for (unsigned i = 0; i < waits->len; i++)
+            report(facts, waits->pdata[i]);
+    }
 }

@@ -9,18 +9,20 @@
 typedef enum Excuse {
     EXCUSE_NONE,
     EXCUSE_POLLED, /* see Polling */
-    EXCUSE_BATCH   /* copies in flight together are the rule, and no address says that they meet */
+    EXCUSE_BATCH,  /* copies in flight together are the rule, and no address says that they meet */
+    EXCUSE_UNUSED  /* one is a read whose result nothing uses */
 } Excuse;
 
-/* The worst that was found at one barrier, or at one access of the same wave. */
+/* An access that can overtake another. */
 typedef struct LdsHazard {
     Overlap overlap;
     uint32_t source, later;
-    bool is_elsewhere;  /* see AccessState */
+    uint32_t place;     /* where a wait belongs: the later one itself, or an arrival at a barrier */
+    uint8_t queue, age; /* of the source there */
+    uint8_t excuse;
+    bool is_elsewhere;  /* the other wave arrives by an instruction that is not sure to meet this */
     bool lacks_address; /* the later one has no address, so it may touch any byte */
-    Doubt doubt;        /* of one that is neither, and only possible */
-    bool is_signalled;  /* the source is a copy in one of Polling.counters */
-    Excuse excuse;
+    bool is_signalled;  /* the source is a copy that signals, or is in one of Polling.counters */
 } LdsHazard;
 
 /* Where a wave may learn through a barrier object in LDS that its copies are complete. */
@@ -31,7 +33,7 @@ typedef struct Polling {
 
 Polling polling_find(const Facts *facts);
 
-/* `hazards` has one entry for each instruction. */
-void report_lds_hazards(Facts *facts, const LdsHazard *hazards);
+/* `hazards` is an array of LdsHazard, which it sorts. */
+void report_lds_hazards(Facts *facts, GArray *hazards);
 
 #endif

@@ -1,16 +1,29 @@
 #include "rules/lds/in_flight.h"
 
 #include "flow/counters.h"
-#include "target/lds_form.h"
+#include "flow/solver.h"
+#include "value/overlap.h"
 
-enum {
-    IN_FLIGHT = 1,
-    SIGNALLED = 2, /* its wave arrived at a barrier with it in flight, and has yet to wait there */
-    EXPOSED = 4,
-    CLOSING = 8,    /* the same as SIGNALLED, with it complete */
-    ELSEWHERE = 16, /* the path of a wave that arrived by another instruction */
-    STAGES = 32
-};
+/* One queue within a block, from the oldest. An age is how many were issued since. */
+typedef struct Line {
+    struct Issued {
+        LdsAccess *access;
+        uint32_t waves, turn;
+    } * list;
+    uint32_t first, end, capacity, turn;
+} Line;
+
+typedef struct Tracker {
+    Lists *lists;
+    const Facts *facts;
+    const GArray *added;
+    RaceVisitor *visit;
+    void *context;
+    const AccessList **at_end;
+    unsigned busy; /* the queues that hold any */
+    Line lines[MAX_QUEUES];
+    uint8_t queues[UINT8_MAX + 1]; /* by class; that of the unknown one is lds_queue */
+} Tracker;
 
 unsigned lds_queue(const Isa *isa) {
     const InstructionClass *class = isa->classes;
@@ -27,108 +40,205 @@ unsigned lds_queue_of(const Isa *isa, const InstructionClass *class) {
     return lds_queue(isa);
 }
 
-bool writes_lds(const Code *code, uint32_t index) {
+static inline void push(Tracker *tracker, const Listed *member) {
+    Line *line = &tracker->lines[member->queue];
+    if (line->end == line->capacity)
+        line->list = g_renew(struct Issued, line->list, line->capacity = 2 * line->end + MASK_BITS);
+    line->list[line->end++] =
+        (struct Issued){member->access, member->waves, line->turn - member->age};
+    tracker->busy |= 1U << member->queue;
+}
+
+static inline Listed listed_at(const Tracker *tracker, unsigned queue, uint32_t place) {
+    const Line *line = &tracker->lines[queue];
+    return (Listed){line->list[place].access, line->list[place].waves, queue,
+                    line->turn - line->list[place].turn};
+}
+
+static inline void pass(Tracker *tracker, uint32_t index) {
+    const Code *code = tracker->facts->code;
     const InstructionClass *class = class_at(code, index);
-    return class->copies ? !lds_form_of(&code->instructions[index])->copies_out
-                         : class->effect != EFFECT_LOAD && !class->only_computes;
-}
-
-static bool can_read_directly(const Encoding *encoding) {
-    const ScalarCode *codes = &encoding_codes[encoding->codes];
-    for (unsigned code = CODE_VECTOR; code-- > 0;)
-        if (codes[code].kind == CODE_REGISTER && codes[code].value == REGISTER_LDS_DIRECT)
-            return true;
-    return false;
-}
-
-bool *find_direct_reads(const Code *code) {
-    bool *marks = NULL;
-    for (uint32_t i = can_read_directly(code->processor->encoding) ? code->count : 0; i-- > 0;)
-        if (class_at(code, i)->only_computes && code_reads_register(code, i, REGISTER_LDS_DIRECT)) {
-            marks = marks ? marks : g_new0(bool, code->count);
-            marks[i] = true;
+    bool may_retire = class->effect == EFFECT_WAIT || class->effect == EFFECT_CALL;
+    FOR_EACH_BIT(queue, tracker->busy & (may_retire ? ~0U : class->queues)) {
+        Line *line = &tracker->lines[queue];
+        for (; line->first < line->end; line->first++) {
+            uint8_t age = line->turn - line->list[line->first].turn, older = age;
+            if (in_flight_outlasts(code, index, queue, &older)) {
+                line->turn += older - age;
+                break;
+            }
         }
-    return marks;
-}
-
-uint32_t *find_next_events(const Code *code, const bool *direct_reads) {
-    uint32_t *next_event = g_new(uint32_t, code->count + 1);
-    next_event[code->count] = code->count;
-    for (uint32_t i = code->count; i-- > 0;) {
-        const InstructionClass *class = class_at(code, i);
-        bool is_event = class->queues || class->opaque || class->effect == EFFECT_CALL ||
-                        (class->effect >= EFFECT_WAIT && class->effect <= EFFECT_BARRIER) ||
-                        (direct_reads && direct_reads[i]);
-        next_event[i] = is_event ? i : next_event[i + 1];
-    }
-    return next_event;
-}
-
-InFlightSearch in_flight_search_new(const Cfg *graph, Budget *budget, Effect arrival,
-                                    const bool *direct_reads, InFlightVisitor *visit,
-                                    void *context) {
-    return (InFlightSearch){
-        {graph, budget, STAGES, .next_event = find_next_events(graph->code, direct_reads)},
-        arrival,
-        .visit = visit,
-        .context = context};
-}
-
-void in_flight_search_clear(InFlightSearch *walker) {
-    g_free((void *)walker->search.next_event);
-    search_clear(&walker->search);
-}
-
-static void count(Path *path, const Code *code, unsigned queue) {
-    InFlight pending; /* only this queue's part is read */
-    pending.queues = 1U << queue;
-    pending.age[queue] = path->age;
-    in_flight_step(&pending, code, path->site.index, false);
-    path->age = pending.queues ? pending.age[queue] : 0;
-    path->stage &= pending.queues ? ~0U : ~(unsigned)IN_FLIGHT;
-}
-
-static void follow_partners(InFlightSearch *walker, Site arrival) {
-    const GArray *partners = walker->pairing ? pairing_partners(walker->pairing, arrival) : NULL;
-    for (unsigned i = 0; partners && i < partners->len; i++) {
-        Site partner = g_array_index(partners, Site, i);
-        search_add(&walker->search,
-                   (Path){{partner.block, partner.index + 1},
-                          ELSEWHERE | (walker->arrival == EFFECT_SIGNAL ? SIGNALLED : EXPOSED),
-                          0,
-                          arrival.index});
+        tracker->busy &= ~((unsigned)(line->first == line->end) << queue);
     }
 }
 
-/* A path's note is AccessState.barrier. */
-static Course step(void *context, Path *path) {
-    InFlightSearch *walker = context;
-    const Code *code = walker->search.cfg->code;
-    const InstructionClass *class = class_at(code, path->site.index);
-    Effect effect = class->effect;
-    AccessState state = {path->stage & IN_FLIGHT, path->stage & EXPOSED, path->stage & ELSEWHERE,
-                         path->note};
-    if (effect != EFFECT_WAIT && !walker->visit(walker->source, path->site, state, walker->context))
-        return SEARCH_ENDS;
-    if (effect == walker->arrival && state.is_in_flight) {
-        follow_partners(walker, path->site);
-        path->note = path->site.index;
+/* The LDS instructions of a wave take effect in order, and so do like copies in an ordered queue.
+ */
+static void find_races(Tracker *tracker, const LdsAccess *later) {
+    const Isa *isa = tracker->facts->code->isa;
+    FOR_EACH_BIT(queue, later->class->effect == EFFECT_CALL ? 0 : tracker->busy) {
+        const Line *line = &tracker->lines[queue];
+        if (!later->class->copies &&
+            isa->queues[queue].counter == isa->queues[tracker->queues[0]].counter)
+            continue;
+        budget_spend(tracker->lists->addresses->budget, line->end - line->first);
+        for (uint32_t place = line->end; place-- > line->first;) {
+            const LdsAccess *source = line->list[place].access;
+            if (!extents_meet(source, later) || !(source->writes || later->writes) ||
+                !(source->class->copies || later->class->copies) ||
+                (source->class == later->class && !later->class->reorders &&
+                 isa->queues[queue].ordered))
+                continue;
+            Listed member = listed_at(tracker, queue, place);
+            tracker->visit(tracker->context, &member, later);
+        }
     }
-    if (effect == walker->arrival)
-        path->stage |= state.is_in_flight ? SIGNALLED : CLOSING;
-    if (effect == EFFECT_BARRIER && path->stage & CLOSING)
-        return PATH_ENDS;
-    if (effect == EFFECT_BARRIER && path->stage & SIGNALLED)
-        path->stage = (path->stage & ~SIGNALLED) | EXPOSED;
-    else if (state.is_in_flight &&
-             (class->queues >> walker->queue & 1 || effect == EFFECT_WAIT || effect == EFFECT_CALL))
-        count(path, code, walker->queue);
-    return path->stage ? PATH_GOES_ON : PATH_ENDS;
 }
 
-bool follow_in_flight(InFlightSearch *walker, Site source, unsigned queue) {
-    walker->source = source;
-    walker->queue = queue;
-    Path start = {{source.block, source.index + 1}, IN_FLIGHT, 0, NO_INSTRUCTION};
-    return search_run(&walker->search, FORWARD, start, step, walker);
+static void pass_added(Tracker *tracker, uint32_t place) {
+    const AddedWait *wait = (const AddedWait *)tracker->added->data,
+                    *end = wait + tracker->added->len;
+    for (wait += PARTITION_POINT(i, end - wait, wait[i].place < place);
+         wait < end && wait->place == place; wait++) {
+        Line *line = &tracker->lines[wait->queue];
+        while (line->first < line->end && line->turn - line->list[line->first].turn >= wait->count)
+            line->first++;
+    }
+}
+
+static void carry_forward(void *context, void *state, const Block *block, bool settled) {
+    Tracker *tracker = context;
+    const Addresses *addresses = tracker->lists->addresses;
+    const AccessList **list = state;
+    uint32_t id = block - addresses->graph->blocks;
+    LdsAccess *access = addresses->accesses + addresses->first_access[id];
+    const LdsAccess *last = addresses->accesses + addresses->first_access[id + 1];
+    Events events = events_between(tracker->facts->events, block->first, block->end);
+    if (access == last &&
+        (!*list || events.first == events.end ||
+         class_at(addresses->graph->code, *events.first)->effect == EFFECT_BRANCH)) {
+        tracker->at_end[id] = *list;
+        return;
+    }
+    for (size_t i = *list ? (*list)->count : 0; i-- > 0;)
+        push(tracker, &(*list)->members[i]);
+    for (;; access++) {
+        uint32_t index = access < last ? access->site.index : block->end;
+        while (events.first < events.end && *events.first < index)
+            pass(tracker, *events.first++);
+        if (access == last)
+            break;
+        if (settled && budget_lasts(addresses->budget))
+            find_races(tracker, access);
+        if (access->lacks_address)
+            continue;
+        pass(tracker, *events.first++);
+        push(tracker,
+             &(Listed){access, addresses->partition.parts[id].waves,
+                       tracker->queues[addresses->graph->code->instructions[index].class_id], 0});
+    }
+    if (tracker->added)
+        pass_added(tracker, block->end - 1);
+    FOR_EACH_BIT(queue, tracker->busy) {
+        Line *line = &tracker->lines[queue];
+        for (Listed *next = lists_extend(tracker->lists, line->end - line->first);
+             line->end > line->first;)
+            *next++ = listed_at(tracker, queue, --line->end);
+    }
+    for (unsigned queue = 0; queue < addresses->graph->code->isa->queue_count; queue++)
+        tracker->lines[queue].first = tracker->lines[queue].end = 0;
+    tracker->busy = 0;
+    tracker->at_end[id] = *list =
+        lists_finish(tracker->lists, tracker->at_end[id] ? tracker->at_end[id] : *list);
+}
+
+static bool join_lists(void *context, void *state, const void *incoming) {
+    return lists_join(((Tracker *)context)->lists, state, *(const AccessList *const *)incoming);
+}
+
+static bool filter_list(void *context, void *state, uint32_t from, Edge edge) {
+    const AccessList **list = state;
+    *list = lists_along(((Tracker *)context)->lists, *list, from, edge);
+    return true;
+}
+
+const AccessList **find_in_flight(Lists *lists, const Facts *facts, const GArray *added,
+                                  RaceVisitor *visit, void *context) {
+    static const Analysis analysis = {sizeof(AccessList *), carry_forward, join_lists,
+                                      .edge_transfer = filter_list};
+    const Cfg *graph = lists->addresses->graph;
+    const Isa *isa = graph->code->isa;
+    Tracker tracker = {lists, facts,   added,
+                       visit, context, .at_end = g_new0(const AccessList *, graph->block_count)};
+    for (unsigned i = 0; i < isa->class_count; i++)
+        if (!i || may_touch_lds(&isa->classes[i]))
+            tracker.queues[i] = lds_queue_of(isa, &isa->classes[i]);
+    g_autoptr(Solver) solver = solver_new(graph, &analysis, &tracker);
+    solver_seed(solver, 0, &(const AccessList *){NULL});
+    solver_run(solver, lists->addresses->budget);
+    if (visit && facts->copies)
+        solver_settle(solver);
+    for (unsigned queue = 0; queue < isa->queue_count; queue++)
+        g_free(tracker.lines[queue].list);
+    return tracker.at_end;
+}
+
+/* Where a barrier is split, a wave goes on between its signal and its wait. */
+enum { OPEN, SIGNALLED, AFTER_WAIT, STAGES };
+
+/* By stage, what can follow: up to a signal and its wait; up to a wait; from the next wait on. */
+typedef struct Following {
+    const AccessList *lists[STAGES];
+} Following;
+
+typedef struct Gatherer {
+    Lists *lists;
+    bool is_split;
+    const AccessList **following;
+} Gatherer;
+
+static void carry_back(void *context, void *state, const Block *block, G_GNUC_UNUSED bool settled) {
+    const Gatherer *gatherer = context;
+    const Addresses *addresses = gatherer->lists->addresses;
+    const AccessList **lists = ((Following *)state)->lists;
+    uint32_t id = block - addresses->graph->blocks;
+    Effect effect = last_effect(addresses->graph, id);
+    if (effect == EFFECT_BARRIER) {
+        lists[AFTER_WAIT] = lists[OPEN];
+        lists[gatherer->is_split ? SIGNALLED : OPEN] = NULL;
+    } else if (effect == EFFECT_SIGNAL) {
+        lists[OPEN] = lists[SIGNALLED];
+    }
+    gatherer->following[id] = lists[AFTER_WAIT];
+    lists[AFTER_WAIT] = gatherer->is_split ? lists[AFTER_WAIT] : NULL;
+    for (unsigned stage = OPEN; stage <= gatherer->is_split * SIGNALLED; stage++)
+        lists[stage] = lists_prepend(gatherer->lists, id, lists[stage]);
+}
+
+static bool join_following(void *context, void *state, const void *incoming) {
+    bool changed = false;
+    for (unsigned stage = 0; stage < STAGES; stage++)
+        changed |= lists_join(((Gatherer *)context)->lists, &((Following *)state)->lists[stage],
+                              ((const Following *)incoming)->lists[stage]);
+    return changed;
+}
+
+static bool filter_following(void *context, void *state, uint32_t from, Edge edge) {
+    const AccessList **lists = ((Following *)state)->lists;
+    for (unsigned stage = 0; stage < STAGES; stage++)
+        lists[stage] = lists_along(((Gatherer *)context)->lists, lists[stage], from, edge);
+    return true;
+}
+
+const AccessList **find_following(Lists *lists, Effect arrival) {
+    static const Analysis analysis = {sizeof(Following), carry_back, join_following,
+                                      filter_following, .direction = BACKWARD};
+    const Cfg *graph = lists->addresses->graph;
+    Gatherer gatherer = {lists, arrival == EFFECT_SIGNAL,
+                         g_new0(const AccessList *, graph->block_count)};
+    g_autoptr(Solver) solver = solver_new(graph, &analysis, &gatherer);
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        solver_seed(solver, id, &(Following){0});
+    solver_run(solver, lists->addresses->budget);
+    return gatherer.following;
 }

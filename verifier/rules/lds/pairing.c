@@ -1,197 +1,414 @@
 #include "rules/lds/pairing.h"
 
-#include "flow/solver.h"
+#include "base/bits.h"
+#include "rules/lds/in_flight.h"
 
-/* Arrivals are numbered from 1, and a set has a bit for each. */
-enum { FUNCTION_END = 0, WORD_BITS = 64, WORK_PER_WORD = 32, WORK_PER_PAIR = 256 };
+/* One side may run so many barriers ahead, in search of the branch at which the other stands. */
+enum { SIDES = 2, MOST_LEAD = 4, WORK_PER_STATE = 1024 };
 
-typedef struct Pair {
-    uint32_t first, second;
-} Pair;
+/* A node of the product. */
+typedef struct Position {
+    uint32_t blocks[SIDES]; /* NO_BLOCK once a side has ended */
+    uint32_t leader, lead;
+    uint32_t unmatched[MOST_LEAD]; /* the leader's arrivals that the other has yet to make */
+} Position;
+
+typedef struct State {
+    Position position;
+    bool is_sure; /* see Meeting */
+    Environment environments[SIDES];
+} State;
+
+/* A state as it is kept, with only as much of the environments as is used. */
+typedef struct Kept {
+    Position position;
+    bool is_sure, is_queued;
+    Environment *environments[SIDES];
+} Kept;
 
 typedef struct Matcher {
-    const Cfg *graph;
-    GArray *arrivals;              /* of Site, by number */
-    const uint32_t *first_arrival; /* by block, or 0 */
-    size_t words;                  /* in a set */
-    /* Sets: what can come next from the start of each block; then by arrival, what comes next
-     * after it, and what it pairs with. */
-    uint64_t *next, *after, *paired;
-    GArray *pairs;
-    Budget *budget;
+    Addresses *addresses;
+    Effect arrival;
+    Budget budget;
+    Phis phis;       /* those that branches test */
+    uint32_t *stops; /* by block: where all paths from it first do what matters here, or NO_BLOCK */
+    uint32_t waves[SIDES];
+    GHashTable *states; /* of Kept */
+    GQueue queue;
+    BarrierPairing *pairing;
 } Matcher;
 
-static gpointer key_of(Site site) {
-    return GSIZE_TO_POINTER((uint64_t)site.block << 32 | site.index);
+static guint hash_position(gconstpointer key) {
+    const Position *position = key;
+    return (position->blocks[0] * 65599 + position->blocks[1]) * 31 + position->unmatched[0];
 }
 
-static Site arrival_at(const Matcher *matcher, uint32_t number) {
-    return g_array_index(matcher->arrivals, Site, number);
+static gboolean positions_are_equal(gconstpointer first, gconstpointer second) {
+    return !memcmp(first, second, sizeof(Position));
 }
 
-static uint64_t *set_at(const Matcher *matcher, uint64_t *sets, size_t index) {
-    return sets + index * matcher->words;
+static void kept_free(gpointer kept) {
+    for (unsigned side = 0; side < SIDES; side++)
+        g_free(((Kept *)kept)->environments[side]);
+    g_free(kept);
 }
 
-static void add_member(uint64_t *set, uint32_t number) {
-    set[number / WORD_BITS] |= (uint64_t)1 << number % WORD_BITS;
+static bool is_uniform(void *context, ValueId id) {
+    return !(((const Addresses *)context)->evaluator.overall[id].depends & DIVERGENT);
 }
 
-static bool unite(void *context, void *state, const void *incoming) {
-    const Matcher *matcher = context;
-    uint64_t *set = state, added = 0;
-    for (size_t i = 0; i < matcher->words; i++) {
-        added |= ((const uint64_t *)incoming)[i] & ~set[i];
-        set[i] |= ((const uint64_t *)incoming)[i];
-    }
-    budget_spend(matcher->budget, matcher->words);
-    return added;
+static bool arrives(const Matcher *matcher, uint32_t id) {
+    return id != NO_BLOCK && last_effect(matcher->addresses->graph, id) == matcher->arrival;
 }
 
-static void pass_arrivals(void *context, void *state, const Block *block, bool settled) {
-    Matcher *matcher = context;
-    uint32_t id = block - matcher->graph->blocks, first = matcher->first_arrival[id], end = first;
-    size_t size = matcher->words * sizeof(uint64_t);
-    while (end && end < matcher->arrivals->len && arrival_at(matcher, end).block == id)
-        end++;
-    while (end-- > first) {
-        memcpy(set_at(matcher, matcher->after, end), state, size);
-        add_member(memset(state, 0, size), end);
-        budget_spend(matcher->budget, matcher->words);
-    }
-    if (settled)
-        memcpy(set_at(matcher, matcher->next, id), state, size);
+static bool splits_waves(const Part *part) {
+    return part->may_diverge ||
+           (part->waves & ~part->ways[EDGE_TAKEN] && part->waves & ~part->ways[EDGE_NOT_TAKEN]);
 }
 
-static void find_next(Matcher *matcher) {
-    Analysis analysis = {matcher->words * sizeof(uint64_t), pass_arrivals, unite,
-                         .direction = BACKWARD};
-    g_autoptr(Solver) solver = solver_new(matcher->graph, &analysis, matcher);
-    g_autofree uint64_t *seed = g_new0(uint64_t, matcher->words);
-    for (uint32_t id = 0; id < matcher->graph->block_count; id++) {
-        const uint32_t *successors = matcher->graph->blocks[id].successors;
-        seed[0] = (successors[0] == NO_BLOCK && successors[1] == NO_BLOCK) << FUNCTION_END;
-        solver_seed(solver, id, seed);
-    }
-    solver_run(solver, matcher->budget);
-    solver_settle(solver);
-}
-
-static void pair_with(Matcher *matcher, uint32_t first, const uint64_t *seconds) {
-    uint64_t *paired = set_at(matcher, matcher->paired, first);
-    for (size_t i = 0; i < matcher->words; i++) {
-        for (uint64_t fresh = seconds[i] & ~paired[i]; fresh; fresh &= fresh - 1) {
-            Pair pair = {first, i * WORD_BITS + __builtin_ctzll(fresh)};
-            if (pair.second != FUNCTION_END && pair.second != first)
-                g_array_append_val(matcher->pairs, pair);
-            budget_spend(matcher->budget, WORK_PER_PAIR);
+/* Most branches join again before any barrier and any phi that is tested, and are passed over. Says
+ * whether waves can part at one of the others. */
+static bool find_stops(Matcher *matcher) {
+    const Partition *partition = &matcher->addresses->partition;
+    bool parts = false;
+    for (uint32_t id = partition->graph.block_count; id-- > 0;) {
+        const uint32_t *successors = partition->graph.blocks[id].successors;
+        uint32_t ways[EDGE_COUNT];
+        bool sets_phis = false;
+        for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
+            uint32_t next = successors[successors[edge] == NO_BLOCK ? !edge : edge];
+            ways[edge] = next > id && next != NO_BLOCK ? matcher->stops[next] : next;
+            sets_phis |= next != NO_BLOCK &&
+                         (next <= id || (ends_origin(partition, id) &&
+                                         matcher->phis.first[partition->parts[next].origin]));
         }
-        paired[i] |= seconds[i];
+        bool stops = sets_phis || ways[0] != ways[1] || arrives(matcher, id);
+        matcher->stops[id] = stops ? id : ways[0];
+        parts |= stops && splits_waves(&partition->parts[id]);
     }
-    budget_spend(matcher->budget, matcher->words);
+    return parts;
 }
 
-static void pair_sets(Matcher *matcher, const uint64_t *firsts, const uint64_t *seconds) {
-    for (size_t i = 0; i < matcher->words; i++)
-        for (uint64_t left = firsts[i]; left && budget_lasts(matcher->budget); left &= left - 1)
-            if (i * WORD_BITS + __builtin_ctzll(left) != FUNCTION_END)
-                pair_with(matcher, i * WORD_BITS + __builtin_ctzll(left), seconds);
-    budget_spend(matcher->budget, matcher->words);
+static uint32_t next_of(const Matcher *matcher, uint32_t id, unsigned side, Edge edge) {
+    return matcher->addresses->partition.parts[id].ways[edge] & matcher->waves[side]
+               ? matcher->addresses->graph->blocks[id].successors[edge]
+               : NO_BLOCK;
 }
 
-/* Where both ways lead to the same barriers, a later branch chooses among them. */
-static bool pair_arms(Matcher *matcher, uint32_t id) {
-    const uint32_t *successors = matcher->graph->blocks[id].successors;
-    const uint64_t *taken = set_at(matcher, matcher->next, successors[0]);
-    const uint64_t *other = set_at(matcher, matcher->next, successors[1]);
-    if (!memcmp(taken, other, matcher->words * sizeof *taken))
-        return false;
-    pair_sets(matcher, taken, other);
-    pair_sets(matcher, other, taken);
-    return true;
+static bool branches(const Matcher *matcher, uint32_t id, unsigned side) {
+    return id != NO_BLOCK && next_of(matcher, id, side, EDGE_TAKEN) != NO_BLOCK &&
+           next_of(matcher, id, side, EDGE_NOT_TAKEN) != NO_BLOCK;
 }
 
-static void add_partner(BarrierPairing *pairing, Site arrival, Site partner) {
-    GArray *partners = g_hash_table_lookup(pairing->partners, key_of(arrival));
-    if (!partners) {
-        partners = g_array_new(FALSE, FALSE, sizeof(Site));
-        g_hash_table_insert(pairing->partners, key_of(arrival), partners);
+/* Takes an edge, or for EDGE_COUNT the only one, and goes on to an arrival or a branch. */
+static void move(Matcher *matcher, State *state, unsigned side, Edge edge) {
+    const Partition *partition = &matcher->addresses->partition;
+    uint32_t *id = &state->position.blocks[side], steps = 0;
+    do {
+        if (edge == EDGE_COUNT)
+            edge =
+                next_of(matcher, *id, side, EDGE_TAKEN) != NO_BLOCK ? EDGE_TAKEN : EDGE_NOT_TAKEN;
+        uint32_t next = next_of(matcher, *id, side, edge);
+        if (next != NO_BLOCK && ends_origin(partition, *id))
+            phis_cross(&matcher->phis, &state->environments[side], partition->parts[*id].origin,
+                       edge);
+        bool is_endless =
+            ++steps > partition->graph.block_count || !budget_spend(&matcher->budget, 1);
+        *id = next == NO_BLOCK || is_endless ? NO_BLOCK : matcher->stops[next];
+        edge = EDGE_COUNT;
+    } while (*id != NO_BLOCK && !arrives(matcher, *id) && !branches(matcher, *id, side));
+}
+
+/* A phi's value before and after a join, each as a base and a constant. */
+typedef struct Change {
+    ValueId bases[2];
+    uint32_t distance, offset;
+    ValueId symbol;
+} Change;
+
+static ValueId base_of(const Ssa *ssa, ValueId id, uint32_t *offset) {
+    ValueId base = ssa_base(ssa, id, offset);
+    bool is_constant = ssa_at(ssa, base)->operation == SSA_CONSTANT;
+    *offset += is_constant ? ssa_at(ssa, base)->number : 0;
+    return is_constant ? ZERO_VALUE : base;
+}
+
+/* Anti-unification: phis that changed alike get one symbol, so they stay a known distance apart.
+ *
+ *     {i = 0, j = 4} joined with {i = 1, j = 5}      {i = x, j = x + 4}
+ */
+static ValueId generalise(Matcher *matcher, Change *changes, unsigned *count, ValueId old,
+                          ValueId fresh) {
+    Ssa *ssa = &matcher->addresses->values->ssa;
+    Change change = {0};
+    change.bases[0] = base_of(ssa, old, &change.offset);
+    change.bases[1] = base_of(ssa, fresh, &change.distance);
+    change.distance -= change.offset;
+    if (old == fresh && change.bases[0] < matcher->phis.count) /* so it holds no symbol */
+        return old;
+    const Change *like = changes;
+    while (like < changes + *count && memcmp(like, &change, offsetof(Change, offset)) != 0)
+        like++;
+    if (like == changes + *count) {
+        change.symbol =
+            ssa_value(ssa, SSA_ENTRY, REGISTER_COUNT + *count, ZERO_VALUE, ZERO_VALUE, ZERO_VALUE);
+        changes[(*count)++] = change;
     }
-    g_array_append_val(partners, partner);
+    return ssa_binary(ssa, SSA_ADD, like->symbol, ssa_constant(ssa, change.offset - like->offset));
 }
 
-static void match(Matcher *matcher, const Addresses *addresses, BarrierPairing *pairing) {
-    find_next(matcher);
-    for (uint32_t id = 0; id < matcher->graph->block_count; id++)
-        if (addresses_diverge(addresses, id))
-            pairing->diverges |= pair_arms(matcher, id);
-    /* Waves that are out of step go on from barrier to barrier, each on its own path. */
-    for (unsigned i = 0; i < matcher->pairs->len && budget_lasts(matcher->budget); i++) {
-        Pair pair = g_array_index(matcher->pairs, Pair, i);
-        add_partner(pairing, arrival_at(matcher, pair.first), arrival_at(matcher, pair.second));
-        pair_sets(matcher, set_at(matcher, matcher->after, pair.first),
-                  set_at(matcher, matcher->after, pair.second));
-    }
-}
-
-/* Settles most code with no sets: after each branch at which waves part, the two ways join before
- * any barrier. */
-static bool reconverges(const Addresses *addresses, const uint32_t *first_arrival) {
-    const Cfg *graph = addresses->graph;
-    /* By block: one from which the same barriers come next, or NO_BLOCK for the function's end. */
-    g_autofree uint32_t *alike = g_new(uint32_t, graph->block_count);
-    for (uint32_t id = graph->block_count; id-- > 0;) {
-        const uint32_t *successors = graph->blocks[id].successors;
-        uint32_t ways[2];
-        for (unsigned k = 0; k < 2; k++) {
-            uint32_t next = successors[successors[k] == NO_BLOCK ? 1 - k : k];
-            ways[k] = next > id && next != NO_BLOCK ? alike[next] : next;
+/* Says whether `kept` changed. */
+static bool join(Matcher *matcher, Kept *kept, const State *state) {
+    Change changes[SIDES * MOST_LIVE_PHIS];
+    unsigned change_count = 0;
+    bool changed = state->is_sure && !kept->is_sure;
+    kept->is_sure |= state->is_sure;
+    for (unsigned side = 0; side < SIDES; side++) {
+        Environment *old = kept->environments[side];
+        uint32_t count = 0;
+        phis_assume(&matcher->phis, &state->environments[side]);
+        for (uint32_t i = 0; i < old->count; i++) {
+            PhiValue known = old->list[i];
+            ValueId fresh = phis_substitute(&matcher->phis, known.phi);
+            ValueId both = fresh == UNKNOWN_VALUE
+                               ? fresh
+                               : generalise(matcher, changes, &change_count, known.value, fresh);
+            changed |= both != known.value;
+            if (both != UNKNOWN_VALUE)
+                old->list[count++] = (PhiValue){known.phi, both};
         }
-        if (ways[0] != ways[1] && addresses_diverge(addresses, id))
-            return false;
-        alike[id] = first_arrival[id] || ways[0] != ways[1] ? id : ways[0];
+        budget_spend(&matcher->budget, (uint64_t)(old->count + 1) * MASK_BITS);
+        old->count = count;
     }
-    return true;
+    return changed;
 }
 
-BarrierPairing pairing_find(const Addresses *addresses, Effect arrival) {
-    const Cfg *graph = addresses->graph;
-    BarrierPairing pairing = {
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref), false, true};
-    g_autoptr(GArray) arrivals = g_array_new(FALSE, TRUE, sizeof(Site));
-    g_array_set_size(arrivals, 1);
-    g_autofree uint32_t *first_arrival = g_new0(uint32_t, graph->block_count);
-    for (uint32_t id = 0; id < graph->block_count; id++)
-        for (Site site = {id, graph->blocks[id].first}; site.index < graph->blocks[id].end;
-             site.index++)
-            if (class_at(graph->code, site.index)->effect == arrival) {
-                first_arrival[id] = first_arrival[id] ? first_arrival[id] : arrivals->len;
-                g_array_append_val(arrivals, site);
+static void reach(Matcher *matcher, State *state) {
+    const Position *position = &state->position;
+    state->is_sure |= position->blocks[0] == position->blocks[1] && !position->lead;
+    Kept *kept = g_hash_table_lookup(matcher->states, position);
+    if (!kept) {
+        kept = g_memdup2(&(Kept){*position, .is_sure = state->is_sure}, sizeof *kept);
+        for (unsigned side = 0; side < SIDES; side++) {
+            size_t size = environment_size(&state->environments[side]);
+            kept->environments[side] = g_memdup2(&state->environments[side], size);
+            budget_spend(&matcher->budget, WORK_PER_STATE + size);
+        }
+        g_hash_table_add(matcher->states, kept);
+    } else if (!join(matcher, kept, state) || kept->is_queued) {
+        return;
+    }
+    kept->is_queued = true;
+    g_queue_push_tail(&matcher->queue, kept);
+}
+
+static void restore(State *state, const Kept *kept) {
+    state->position = kept->position;
+    state->is_sure = kept->is_sure;
+    for (unsigned side = 0; side < SIDES; side++)
+        memcpy(&state->environments[side], kept->environments[side],
+               environment_size(kept->environments[side]));
+}
+
+static void meet(Matcher *matcher, const State *state, unsigned side, uint32_t other) {
+    const Block *blocks = matcher->addresses->graph->blocks;
+    uint32_t own = state->position.blocks[side];
+    bool is_one = blocks[own].end == blocks[other].end;
+    Meeting both[] = {
+        {{own, other}, {matcher->waves[side], matcher->waves[!side]}, is_one || state->is_sure},
+        {{other, own}, {matcher->waves[!side], matcher->waves[side]}, is_one || state->is_sure}};
+    g_array_append_vals(matcher->pairing->meetings, both, G_N_ELEMENTS(both));
+    matcher->pairing->diverges |= !is_one;
+    budget_spend(&matcher->budget, sizeof both * 2);
+}
+
+static void arrive(Matcher *matcher, State *state, unsigned side) {
+    Position *position = &state->position;
+    if (position->lead && position->leader != side) {
+        meet(matcher, state, side, position->unmatched[0]);
+        memmove(position->unmatched, position->unmatched + 1, --position->lead * sizeof(uint32_t));
+        position->unmatched[position->lead] = 0;
+        position->leader &= position->lead != 0;
+    } else {
+        position->leader = side;
+        position->unmatched[position->lead++] = position->blocks[side];
+    }
+    move(matcher, state, side, EDGE_COUNT);
+}
+
+/* What a side's branch tests, if the other side could be seen to test it too; else UNKNOWN_VALUE.
+ * Sets the edge that it takes where that is not 0. */
+static ValueId tested_by(Matcher *matcher, const State *state, unsigned side, Edge *if_set) {
+    Addresses *addresses = matcher->addresses;
+    const Ssa *ssa = &addresses->values->ssa;
+    uint32_t id = state->position.blocks[side];
+    if (!branches(matcher, id, side))
+        return UNKNOWN_VALUE;
+    const Part *part = &addresses->partition.parts[id];
+    ValueId tested = addresses->values->conditions[part->origin];
+    EdgeCondition taken = cfg_edge_condition(addresses->graph, id, EDGE_TAKEN);
+    if (!taken.tested.count || !is_uniform(addresses, tested))
+        return UNKNOWN_VALUE;
+    phis_assume(&matcher->phis, &state->environments[side]);
+    tested = phis_substitute(&matcher->phis, tested);
+    const SsaValue *node = ssa_at(ssa, tested);
+    bool is_negated = node->operation == SSA_XOR && node->inputs[1] == ONE_VALUE &&
+                      ssa_at(ssa, node->inputs[0])->operation >= SSA_EQUAL;
+    *if_set = taken.is_set != is_negated ? EDGE_TAKEN : EDGE_NOT_TAKEN;
+    return is_negated ? node->inputs[0] : tested;
+}
+
+/* Of two sides of which at least one stands at a branch: which is to go both ways alone. */
+static unsigned lone_side(const Matcher *matcher, const Position *position, const ValueId *tested) {
+    for (unsigned side = 0; side < SIDES; side++)
+        if (!branches(matcher, position->blocks[side], side))
+            return !side;
+    return position->lead ? !position->leader
+           : (tested[0] == UNKNOWN_VALUE) != (tested[1] == UNKNOWN_VALUE)
+               ? tested[1] == UNKNOWN_VALUE
+               : position->blocks[1] < position->blocks[0];
+}
+
+static void step(Matcher *matcher, const Kept *kept) {
+    State start, state;
+    restore(&start, kept);
+    const Position *position = &start.position;
+    for (unsigned side = 0; side < SIDES; side++)
+        if (position->blocks[side] == NO_BLOCK && (!position->lead || position->leader != side)) {
+            matcher->pairing->diverges |= position->lead || position->blocks[!side] != NO_BLOCK;
+            return;
+        }
+    Edge if_set[SIDES];
+    ValueId tested[] = {tested_by(matcher, &start, 0, &if_set[0]),
+                        tested_by(matcher, &start, 1, &if_set[1])};
+    for (unsigned side = 0; side < SIDES; side++) {
+        bool is_behind = position->lead && position->leader != side;
+        bool is_level = !position->lead && arrives(matcher, position->blocks[!side]);
+        if (!arrives(matcher, position->blocks[side]) ||
+            !(is_behind || is_level ||
+              (position->lead < MOST_LEAD && tested[!side] != UNKNOWN_VALUE)))
+            continue;
+        arrive(matcher, &start, side);
+        if (is_level)
+            arrive(matcher, &start, !side);
+        reach(matcher, &start);
+        return;
+    }
+    bool agree = tested[0] == tested[1] && tested[0] != UNKNOWN_VALUE;
+    unsigned lone = lone_side(matcher, position, tested);
+    for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
+        restore(&state, &(Kept){*position,
+                                start.is_sure && agree,
+                                false,
+                                {&start.environments[0], &start.environments[1]}});
+        move(matcher, &state, lone, edge);
+        if (agree)
+            move(matcher, &state, !lone, edge ^ if_set[0] ^ if_set[1]);
+        reach(matcher, &state);
+    }
+}
+
+static void follow_classes(Matcher *matcher) {
+    State start = {.is_sure = true};
+    for (unsigned side = 0; side < SIDES; side++) {
+        uint32_t id = start.position.blocks[side] = matcher->stops[0];
+        if (id != NO_BLOCK && !arrives(matcher, id) && !branches(matcher, id, side))
+            move(matcher, &start, side, EDGE_COUNT);
+    }
+    reach(matcher, &start);
+    for (Kept *kept;
+         (kept = g_queue_pop_head(&matcher->queue)) && budget_lasts(&matcher->budget);) {
+        kept->is_queued = false;
+        step(matcher, kept);
+    }
+    g_queue_clear(&matcher->queue);
+    g_hash_table_remove_all(matcher->states);
+}
+
+static unsigned find_classes(const Matcher *matcher, uint32_t *classes) {
+    const Partition *partition = &matcher->addresses->partition;
+    unsigned count = 1;
+    classes[0] = partition->parts[0].waves;
+    for (uint32_t id = 0; id < partition->graph.block_count; id++)
+        for (unsigned i = matcher->stops[id] == id ? count : 0; i-- > 0;) {
+            uint32_t taking = classes[i] & partition->parts[id].ways[EDGE_TAKEN];
+            if (taking && taking != classes[i]) {
+                classes[count++] = taking;
+                classes[i] &= ~taking;
             }
-    if (reconverges(addresses, first_arrival))
-        return pairing;
-    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
-    /* It has a budget of its own, so that the hazards on each wave's own path are found anyway. */
-    Budget budget = budget_for(graph->code);
-    Matcher matcher = {graph,          arrivals,
-                       first_arrival,  arrivals->len / WORD_BITS + 1,
-                       .pairs = pairs, .budget = &budget};
-    size_t set_count = graph->block_count + 2 * (size_t)arrivals->len;
-    if (budget_spend(&budget, set_count * matcher.words * WORK_PER_WORD)) {
-        g_autofree uint64_t *sets = g_new0(uint64_t, set_count * matcher.words);
-        matcher.next = sets;
-        matcher.after = set_at(&matcher, sets, graph->block_count);
-        matcher.paired = set_at(&matcher, matcher.after, arrivals->len);
-        match(&matcher, addresses, &pairing);
-    }
-    pairing.is_whole = budget_lasts(&budget);
+        }
+    return count;
+}
+
+static int compare_meetings(gconstpointer first, gconstpointer second, gpointer context) {
+    const Meeting *a = first, *b = second;
+    unsigned side = GPOINTER_TO_UINT(context);
+    uint32_t left[] = {a->blocks[0], a->blocks[1], a->is_sure, a->waves[side]};
+    uint32_t right[] = {b->blocks[0], b->blocks[1], b->is_sure, b->waves[side]};
+    for (unsigned i = 0; i < G_N_ELEMENTS(left); i++)
+        if (left[i] != right[i])
+            return left[i] < right[i] ? -1 : 1;
+    return 0;
+}
+
+/* Makes one of those that differ only in the waves of the other side. */
+static void merge_meetings(GArray *meetings, unsigned side) {
+    g_array_sort_with_data(meetings, compare_meetings, GUINT_TO_POINTER(side));
+    Meeting *list = (Meeting *)meetings->data;
+    unsigned count = 0;
+    for (unsigned i = 0; i < meetings->len; i++)
+        if (count && !compare_meetings(&list[count - 1], &list[i], GUINT_TO_POINTER(side)))
+            list[count - 1].waves[!side] |= list[i].waves[!side];
+        else
+            list[count++] = list[i];
+    g_array_set_size(meetings, count);
+}
+
+static void match(Matcher *matcher) {
+    g_autoptr(GHashTable) states = matcher->states =
+        g_hash_table_new_full(hash_position, positions_are_equal, kept_free, NULL);
+    uint32_t classes[MOST_WAVES];
+    unsigned count = find_classes(matcher, classes);
+    for (unsigned first = 0; first < count; first++)
+        for (unsigned second = first + (__builtin_popcount(classes[first]) == 1); second < count;
+             second++) {
+            matcher->waves[0] = classes[first];
+            matcher->waves[1] = classes[second];
+            follow_classes(matcher);
+        }
+    matcher->pairing->is_whole = budget_lasts(&matcher->budget);
+    if (!matcher->pairing->is_whole)
+        g_array_set_size(matcher->pairing->meetings, 0);
+    for (unsigned side = 0; side < SIDES; side++)
+        merge_meetings(matcher->pairing->meetings, side);
+}
+
+/* It has a budget of its own, so that the hazards at each single barrier are found anyway. */
+BarrierPairing pairing_find(Addresses *addresses, Effect arrival) {
+    const Cfg *graph = addresses->graph;
+    const Part *parts = addresses->partition.parts;
+    BarrierPairing pairing = {g_array_new(FALSE, FALSE, sizeof(Meeting)), false, true};
+    g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        g_array_append_val(
+            uses, ((Use){addresses->values->conditions[parts[id].origin], parts[id].origin}));
+    g_autofree uint32_t *stops = g_new(uint32_t, graph->block_count);
+    Matcher matcher = {addresses, arrival, budget_for(graph->code), .stops = stops,
+                       .pairing = &pairing};
+    matcher.phis = phis_new(addresses->values, uses, &matcher.budget);
+    matcher.phis.is_strict = true;
+    phis_choose(&matcher.phis, is_uniform, addresses);
+    bool parts_waves = find_stops(&matcher);
+    if (parts_waves)
+        match(&matcher);
+    for (uint32_t id = 0; (!parts_waves || !pairing.is_whole) && id < graph->block_count; id++)
+        if (arrives(&matcher, id))
+            g_array_append_val(pairing.meetings,
+                               ((Meeting){{id, id}, {parts[id].waves, parts[id].waves}, true}));
+    phis_clear(&matcher.phis);
     return pairing;
 }
 
 void pairing_clear(BarrierPairing *pairing) {
-    g_clear_pointer(&pairing->partners, g_hash_table_unref);
-}
-
-const GArray *pairing_partners(const BarrierPairing *pairing, Site arrival) {
-    return g_hash_table_lookup(pairing->partners, key_of(arrival));
+    g_clear_pointer(&pairing->meetings, g_array_unref);
 }

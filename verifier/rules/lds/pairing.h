@@ -1,27 +1,32 @@
-/* Barrier matching: which barrier instructions can release each other. The hardware counts
- * arrivals, so waves that took different paths may meet at different instructions. A backward
- * analysis finds the arrivals that can come next, and those on the two arms of a divergent branch
- * are paired.
+/* Barrier matching: which barrier instructions release each other. The hardware counts arrivals, so
+ * waves that took different paths may meet at different instructions. Waves that take the same way
+ * at every test of their ids are a class, and each two classes are followed through the product of
+ * their graphs. Where both test one value they go the same way, so their loops end together.
  *
- *     if (wave == 0) { A; B } else { C; D }      A pairs with C, and so B with D
+ *     if (wave < 2) do { A } while (++i < n);      A pairs with B and C with C, but A never with C,
+ *     else          do { B } while (++i < n);      since the two counters are seen to stay equal.
+ *     C
  */
 #ifndef FENCELINE_RULES_LDS_PAIRING_H
 #define FENCELINE_RULES_LDS_PAIRING_H
 
 #include "value/addresses.h"
 
+/* Any of some waves may arrive at the end of one block while any of others arrive at another. */
+typedef struct Meeting {
+    uint32_t blocks[2], waves[2];
+    bool is_sure; /* it does not rest on a branch at which they were only not seen to agree */
+} Meeting;
+
 typedef struct BarrierPairing {
-    GHashTable *partners; /* see pairing_partners */
-    bool diverges;        /* they can come to different barriers, or some to none */
-    bool is_whole;        /* it was worked out within the limit */
+    GArray *meetings; /* each both ways round */
+    bool diverges;    /* waves can come to different barriers, or some to none */
+    bool is_whole;    /* it was worked out within the limit */
 } BarrierPairing;
 
 /* `arrival` is the effect by which a wave arrives at a barrier. */
-BarrierPairing pairing_find(const Addresses *addresses, Effect arrival);
+BarrierPairing pairing_find(Addresses *addresses, Effect arrival);
 void pairing_clear(BarrierPairing *pairing);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BarrierPairing, pairing_clear)
-
-/* The other arrivals, as an array of Site, that another wave may make for this one; or NULL. */
-const GArray *pairing_partners(const BarrierPairing *pairing, Site arrival);
 
 #endif

@@ -3,22 +3,27 @@
  * and runs only if that one left something open. */
 #include "rules/lds/hazard.h"
 
-#include "flow/loops.h"
+#include "flow/counters.h"
+#include "flow/solver.h"
+#include "rules/lds/feasibility.h"
 #include "rules/lds/in_flight.h"
+#include "rules/lds/liveness.h"
 #include "rules/lds/metadata.h"
-
-/* Enough copies of a loop for two, three, four or six buffers. */
-enum { COPIES = 12, REFINING_SHARE = 4, MOST_UNROLLED_INSTRUCTIONS = 1 << 16 };
+#include "rules/lds/pairing.h"
 
 typedef struct Finder {
     Facts *facts;
-    bool flat_reaches_lds;
-    bool has_arms; /* it branches, and has several barrier instructions */
-    const bool *direct_reads;
+    bool has_flat; /* see touches_lds */
+    bool is_open;  /* of the second stage: some access can be in flight at a barrier */
+    bool has_results, is_whole;
     Polling polling;
-    Budget budget;
-    Addresses *addresses; /* NULL while it only asks whether any pair needs them */
-    LdsHazard *hazards;   /* by instruction */
+    Addresses *addresses;
+    Lists lists;
+    Feasibility feasibility;
+    Search liveness;
+    GHashTable *unused; /* what result_is_dead has said, by block, read and place */
+    GArray *hazards;
+    const LdsAccess *later; /* of the last of those */
 } Finder;
 
 /* The wait that ends a barrier's straight run with nothing of LDS after it, or NO_INSTRUCTION. */
@@ -63,202 +68,228 @@ static bool drains_at_every_barrier(const Facts *facts) {
     return seen != (AFTER_WAIT | TARGET);
 }
 
-static bool touches_lds(const Finder *finder, const InstructionClass *class) {
-    return class->copies || class->memories == MEMORY_LOCAL ||
-           (class->memories & MEMORY_LOCAL && finder->flat_reaches_lds);
+static void look_for_pending(void *context, void *state, const Block *block,
+                             G_GNUC_UNUSED bool settled) {
+    Finder *finder = context;
+    const Code *code = finder->facts->code;
+    InFlight *pending = state;
+    for (Events events = events_between(finder->facts->events, block->first, block->end);
+         events.first < events.end && !finder->is_open; events.first++) {
+        const InstructionClass *class = class_at(code, *events.first);
+        bool is_tracked = touches_lds(class, finder->has_flat);
+        finder->is_open = pending->queues && class->effect == facts_arrival(finder->facts);
+        uint16_t others = is_tracked ? class->queues & ~(1U << lds_queue_of(code->isa, class)) : 0;
+        in_flight_step(pending, code, *events.first, is_tracked);
+        pending->queues &= ~others;
+    }
+}
+
+/* The same question along every path. */
+static bool can_be_pending_at_barrier(Finder *finder) {
+    solve(facts_cfg(finder->facts),
+          &(Analysis){sizeof(InFlight), look_for_pending, .join = in_flight_merge_states},
+          &(InFlight){0}, NULL, finder);
+    return finder->is_open;
 }
 
 /* Two atomics of one kind whose results go unused leave the same value in either order. */
-static bool conflict(const Code *code, uint32_t first, uint32_t second) {
-    const InstructionClass *class = class_at(code, first);
-    if (class->effect == EFFECT_ATOMIC && !class->returns &&
-        code->instructions[first].opcode == code->instructions[second].opcode)
-        return false;
-    return writes_lds(code, first) || writes_lds(code, second);
+static bool commute(const Code *code, const LdsAccess *a, const LdsAccess *b) {
+    return a->class->effect == EFFECT_ATOMIC && !a->class->returns && !a->is_summary &&
+           !b->is_summary &&
+           code->instructions[a->site.index].opcode == code->instructions[b->site.index].opcode;
 }
 
-/* The LDS instructions of a wave take effect in order, and so do like copies in an ordered queue.
- */
-static bool can_overtake(const Isa *isa, const InstructionClass *a, const InstructionClass *b) {
-    return (a->copies || b->copies) &&
-           (a != b || a->reorders || !isa->queues[lds_queue_of(isa, a)].ordered);
-}
-
-/* A call or a direct read may touch any byte. */
-static bool has_no_address(const Finder *finder, uint32_t index) {
-    return class_at(finder->facts->code, index)->effect == EFFECT_CALL ||
-           (finder->direct_reads && finder->direct_reads[index]);
-}
-
-static bool has_counter(const Finder *finder, uint32_t index, unsigned counters) {
-    const Code *code = finder->facts->code;
-    unsigned queue = lds_queue_of(code->isa, class_at(code, index));
-    return counters >> code->isa->queues[queue].counter & 1;
-}
-
-static Excuse excuse_for(const Finder *finder, const LdsHazard *hazard, Waves waves) {
-    const InstructionClass *class = class_at(finder->facts->code, hazard->source);
-    if (hazard->is_signalled && hazard->later > finder->polling.end)
-        return EXCUSE_POLLED;
-    bool is_batch = waves == SAME_WAVE && class->reorders &&
-                    class == class_at(finder->facts->code, hazard->later);
-    return is_batch && !hazard->overlap.is_exact ? EXCUSE_BATCH : EXCUSE_NONE;
-}
-
-static bool is_warning(const LdsHazard *hazard) {
-    return hazard->overlap.certainty && !hazard->excuse;
-}
-
-static void compare(Finder *finder, Site source, Site later, Waves waves, AccessState state) {
-    LdsHazard *hazard = &finder->hazards[waves == SAME_WAVE ? later.index : state.barrier];
-    bool lacks_address = has_no_address(finder, later.index);
-    if (hazard->overlap.certainty == OVERLAP_PROVED ||
-        (is_warning(hazard) && (lacks_address || state.is_elsewhere ||
-                                !addresses_may_prove(finder->addresses, source, later, waves))))
-        return;
-    Overlap overlap = lacks_address ? (Overlap){.certainty = OVERLAP_POSSIBLE}
-                                    : addresses_overlap(finder->addresses, source, later, waves);
-    if (!overlap.certainty)
-        return;
-    LdsHazard found = {
-        overlap,       source.index,
-        later.index,   state.is_elsewhere,
-        lacks_address, .is_signalled = has_counter(finder, source.index, finder->polling.counters)};
-    found.excuse = excuse_for(finder, &found, waves);
-    if (found.is_elsewhere || found.is_signalled)
-        found.overlap.certainty = OVERLAP_POSSIBLE;
-    if (found.overlap.certainty <= hazard->overlap.certainty &&
-        (found.excuse || is_warning(hazard)))
-        return;
-    if (!lacks_address)
-        found.doubt = addresses_doubt(finder->addresses, source, later, waves);
-    *hazard = found;
-}
-
-static bool visit(Site source, Site later, AccessState state, void *context) {
-    Finder *finder = context;
-    const Code *code = finder->facts->code;
-    const InstructionClass *class = class_at(code, later.index);
-    bool is_call = class->effect == EFFECT_CALL;
-    if (!finder->addresses && finder->has_arms && state.is_in_flight &&
-        class->effect == facts_arrival(finder->facts))
-        return false;
-    if ((has_no_address(finder, later.index) || touches_lds(finder, class)) &&
-        conflict(code, source.index, later.index)) {
-        bool races = state.is_in_flight && !is_call &&
-                     can_overtake(code->isa, class_at(code, source.index), class);
-        if (!finder->addresses && (races || state.is_exposed))
-            return false;
-        if (races)
-            compare(finder, source, later, SAME_WAVE, state);
-        if (state.is_exposed)
-            compare(finder, source, later, OTHER_WAVES, state);
-    }
-    return budget_lasts(&finder->budget);
-}
-
-/* Says whether every access was followed to its end. */
-static bool follow_all(Finder *finder, const Cfg *graph) {
-    const Code *code = graph->code;
-    g_auto(InFlightSearch) walker = in_flight_search_new(
-        graph, &finder->budget, facts_arrival(finder->facts), finder->direct_reads, visit, finder);
-    g_auto(BarrierPairing) pairing = {.is_whole = true};
-    if (finder->addresses && finder->has_arms) {
-        pairing = pairing_find(finder->addresses, walker.arrival);
-        walker.pairing = &pairing;
-    }
-    for (uint32_t id = 0; id < graph->block_count; id++)
-        for (uint32_t i = graph->blocks[id].first; i < graph->blocks[id].end; i++)
-            if (touches_lds(finder, class_at(code, i)) &&
-                !follow_in_flight(&walker, (Site){id, i},
-                                  lds_queue_of(code->isa, class_at(code, i))))
-                return false;
-    return pairing.is_whole;
-}
-
-static bool hands_over_buffers(const Code *code, const Block *block) {
-    for (uint32_t i = block->first; i < block->end; i++)
-        if (class_at(code, i)->copies || class_at(code, i)->effect == EFFECT_BARRIER)
+/* Code that stores nothing is a fragment, and the rest of it may use what it reads. */
+static bool has_results(const Facts *facts) {
+    for (const uint32_t *event = facts->events.end; event-- > facts->events.first;)
+        if (is_access(class_at(facts->code, *event)) &&
+            class_at(facts->code, *event)->effect != EFFECT_LOAD &&
+            reaches_global_memory(facts->code, *event))
             return true;
     return false;
 }
 
-/* Unrolls each innermost loop that holds a barrier or a copy, so that buffers that take turns stay
- * apart. */
-static Cfg unroll_buffer_loops(const Cfg *graph) {
-    g_autofree bool *is_unrolled = g_new0(bool, graph->block_count);
-    g_autofree bool *has_inner = g_new0(bool, graph->block_count);
-    for (uint32_t at = graph->reachable_count; at-- > 0;) {
-        uint32_t id = graph->order[at], loop = cfg_loop_of(graph, id),
-                 outer = cfg_parent_loop(graph, id);
-        if (loop != NO_BLOCK && hands_over_buffers(graph->code, &graph->blocks[id]))
-            is_unrolled[loop] = true;
-        if (loop == id && outer != NO_BLOCK)
-            has_inner[outer] |= is_unrolled[id] || has_inner[id];
-        is_unrolled[id] &= !has_inner[id];
+static bool is_unused(Finder *finder, const LdsAccess *access, uint32_t place) {
+    if (access->writes || !finder->has_results || finder->lists.merges_alike)
+        return false;
+    gpointer key = GSIZE_TO_POINTER(
+        (size_t)(access - finder->addresses->accesses) * finder->facts->code->count + place);
+    gpointer answer;
+    if (!g_hash_table_lookup_extended(finder->unused, key, NULL, &answer)) {
+        answer = GINT_TO_POINTER(result_is_dead(&finder->liveness, access->site, place));
+        g_hash_table_insert(finder->unused, key, answer);
     }
-    return cfg_unroll(graph, is_unrolled, COPIES);
+    return answer;
 }
 
-/* Unrolls the loops to settle the hazards that were only possible. */
-static void refine(Finder *finder) {
-    bool has_doubt = false;
-    for (uint32_t i = 0; i < finder->facts->code->count; i++)
-        has_doubt |= finder->hazards[i].overlap.certainty == OVERLAP_POSSIBLE;
-    if (!has_doubt)
-        return;
-    g_auto(Cfg) graph = unroll_buffer_loops(facts_cfg(finder->facts));
-    if (graph.block_count <= finder->facts->graph.reachable_count)
-        return;
-    Finder unrolled = *finder;
-    unrolled.budget = (Budget){0, finder->budget.limit / REFINING_SHARE};
-    g_autoptr(Addresses) addresses =
-        addresses_new(finder->facts->function, &graph, &unrolled.budget);
-    unrolled.addresses = addresses;
-    unrolled.hazards = g_new0(LdsHazard, finder->facts->code->count);
-    for (uint32_t i = 0; i < finder->facts->code->count; i++)
-        if (finder->hazards[i].overlap.certainty != OVERLAP_POSSIBLE)
-            unrolled.hazards[i].overlap.certainty = OVERLAP_PROVED; /* so it is passed over */
-    bool is_whole = follow_all(&unrolled, &graph);
-    for (uint32_t i = 0; is_whole && i < finder->facts->code->count; i++)
-        if (finder->hazards[i].overlap.certainty == OVERLAP_POSSIBLE)
-            finder->hazards[i] = unrolled.hazards[i];
-    g_free(unrolled.hazards);
+static Excuse excuse_for(Finder *finder, const LdsHazard *hazard, const LdsAccess *source,
+                         const LdsAccess *later) {
+    if (is_unused(finder, source, hazard->place) || is_unused(finder, later, hazard->later))
+        return EXCUSE_UNUSED;
+    if (hazard->is_signalled && hazard->later > finder->polling.end)
+        return EXCUSE_POLLED;
+    bool is_batch =
+        hazard->place == hazard->later && source->class->reorders && source->class == later->class;
+    return is_batch && !hazard->overlap.is_exact ? EXCUSE_BATCH : EXCUSE_NONE;
 }
 
-static bool has_arms(const Facts *facts) {
-    unsigned barriers = 0;
-    for (Events left = facts->events; left.first < left.end; left.first++)
-        barriers += class_at(facts->code, *left.first)->effect == EFFECT_BARRIER;
-    return barriers > 1 && facts_has(facts, EFFECT_BRANCH);
+/* Sources come from the youngest, so an older one is of interest only if it is worse. */
+static void compare(Finder *finder, const Listed *source, const LdsAccess *later, Site place,
+                    WavePairs pairs, bool is_sure) {
+    const Code *code = finder->facts->code;
+    GArray *hazards = finder->hazards;
+    const LdsHazard *last =
+        finder->later == later ? &g_array_index(hazards, LdsHazard, hazards->len - 1) : NULL;
+    last = last && last->place == place.index && last->queue == source->queue &&
+                   last->age <= source->age
+               ? last
+               : NULL;
+    Certainty known = last && !last->excuse ? last->overlap.certainty : OVERLAP_NONE;
+    if (known == OVERLAP_PROVED || commute(code, source->access, later))
+        return;
+    Overlap overlap = addresses_overlap(finder->addresses, source->access, later, pairs);
+    if (overlap.certainty <= known)
+        return;
+    if (source->access->is_summary || later->is_summary) {
+        finder->is_whole &= known != OVERLAP_NONE;
+        return;
+    }
+    LdsHazard found = {overlap,
+                       source->access->site.index,
+                       later->site.index,
+                       place.index,
+                       source->queue,
+                       source->age,
+                       .is_elsewhere = !is_sure,
+                       later->lacks_address,
+                       source->access->signals ||
+                           finder->polling.counters >> code->isa->queues[source->queue].counter &
+                               1};
+    if (found.is_elsewhere || found.is_signalled)
+        found.overlap.certainty = OVERLAP_POSSIBLE;
+    if (found.overlap.certainty <= known)
+        return;
+    found.excuse = excuse_for(finder, &found, source->access, later);
+    if (found.excuse && (last || !finder->facts->advice))
+        return;
+    if (!finder->lists.merges_alike) {
+        found.age = feasible_age(&finder->feasibility, source, place);
+        if (found.age == NO_WAIT || !can_be_reached(&finder->feasibility, later->site.block))
+            return;
+    }
+    g_array_append_val(hazards, found);
+    finder->later = later;
+    budget_spend(finder->addresses->budget, 2 * sizeof found);
+}
+
+static void compare_in_wave(void *context, const Listed *source, const LdsAccess *later) {
+    Finder *finder = context;
+    uint32_t waves = finder->addresses->partition.parts[later->site.block].waves;
+    compare(finder, source, later, later->site, (WavePairs){{source->waves, waves}, true}, true);
+}
+
+static void compare_across(Finder *finder, const Meeting *meeting, const AccessList *pending,
+                           const AccessList *following) {
+    Site place = {meeting->blocks[0], finder->addresses->graph->blocks[meeting->blocks[0]].end - 1};
+    FOR_EACH_LISTED(later, pending ? following : NULL) {
+        if (!budget_spend(finder->addresses->budget, pending->count))
+            return;
+        FOR_EACH_LISTED(source, pending) {
+            if ((source->access->writes || later->access->writes) &&
+                extents_meet(source->access, later->access))
+                compare(finder, source, later->access, place,
+                        (WavePairs){
+                            {source->waves & meeting->waves[0], later->waves & meeting->waves[1]},
+                            false},
+                        meeting->is_sure);
+        }
+    }
+}
+
+static void compare_at_barriers(Finder *finder, const AccessList **in_flight) {
+    const Cfg *graph = finder->addresses->graph;
+    Effect arrival = facts_arrival(finder->facts);
+    bool has_pending = false;
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        has_pending |= in_flight[id] && last_effect(graph, id) == arrival;
+    if (!has_pending)
+        return;
+    g_auto(BarrierPairing) pairing = pairing_find(finder->addresses, arrival);
+    g_autofree const AccessList **following = find_following(&finder->lists, arrival);
+    finder->is_whole &= pairing.is_whole;
+    for (unsigned i = 0; i < pairing.meetings->len; i++) {
+        const Meeting *meeting = &g_array_index(pairing.meetings, Meeting, i);
+        compare_across(finder, meeting, in_flight[meeting->blocks[0]],
+                       following[meeting->blocks[1]]);
+    }
+}
+
+DEFINE_COMPARISON(compare_added, AddedWait, place)
+
+/* A wait that is missing before a barrier also lets the wave's own accesses overtake. So the races,
+ * which come first among the hazards, are sought again with those waits in place. One that has
+ * gone is moved to the error of such a barrier, where it has no overlap and is only listed. */
+static void blame_barriers(Finder *finder, unsigned race_count) {
+    GArray *hazards = finder->hazards;
+    unsigned count = hazards->len;
+    g_autoptr(GArray) added = g_array_new(FALSE, FALSE, sizeof(AddedWait));
+    g_autofree uint32_t *errors =
+        g_new0(uint32_t, finder->facts->code->count); /* by either access */
+    for (unsigned i = race_count; i < count; i++) {
+        const LdsHazard *hazard = &g_array_index(hazards, LdsHazard, i);
+        if (hazard->excuse || hazard->overlap.certainty != OVERLAP_PROVED)
+            continue;
+        g_array_append_val(added, ((AddedWait){hazard->place, hazard->queue, hazard->age}));
+        errors[hazard->source] = errors[hazard->later] = i;
+    }
+    if (!added->len)
+        return;
+    g_array_sort(added, compare_added);
+    finder->later = NULL;
+    g_free(find_in_flight(&finder->lists, finder->facts, added, compare_in_wave, finder));
+    LdsHazard *list = (LdsHazard *)hazards->data;
+    g_autofree uint16_t *remaining = g_new0(uint16_t, finder->facts->code->count); /* queues */
+    for (unsigned i = count; i < hazards->len; i++)
+        remaining[list[i].later] |= !list[i].excuse << list[i].queue;
+    for (LdsHazard *race = list; race < list + race_count; race++) {
+        uint32_t error = errors[race->source] ? errors[race->source] : errors[race->later];
+        if (error && list[error].queue == race->queue && !race->excuse &&
+            !(remaining[race->later] >> race->queue & 1))
+            *race = (LdsHazard){
+                .later = race->later, list[error].place, race->queue, .age = list[error].age};
+    }
+    g_array_set_size(hazards, count);
 }
 
 void check_lds_hazards(Facts *facts) {
-    const Code *code = facts->code;
     if (!facts->copies && drains_at_every_barrier(facts))
         return;
-    g_autofree bool *direct_reads = find_direct_reads(code);
-    Finder finder = {facts, .direct_reads = direct_reads, .budget = budget_for(code),
-                     .flat_reaches_lds =
-                         !code->isa->flat_for_global && function_can_have_lds(facts->function),
-                     .has_arms = has_arms(facts)};
-    if (follow_all(&finder, facts_cfg(facts)))
+    Finder finder = {facts, flat_reaches_lds(facts->function), .is_whole = true};
+    if (!facts->copies && !can_be_pending_at_barrier(&finder))
         return;
     report_unreadable_metadata(facts);
+    Budget budget = budget_for(facts->code), liveness_budget = budget;
+    g_autoptr(Addresses) addresses = finder.addresses =
+        addresses_new(facts->function, facts_cfg(facts), true, &budget);
+    g_autoptr(GArray) hazards = finder.hazards = g_array_new(FALSE, FALSE, sizeof(LdsHazard));
+    g_autoptr(GHashTable) unused = finder.unused = g_hash_table_new(NULL, NULL);
+    finder.has_results = has_results(facts);
     finder.polling = polling_find(facts);
-    finder.hazards = g_new0(LdsHazard, code->count);
-    g_auto(Cfg) graph =
-        cfg_from_blocks(&facts->graph, facts->graph.blocks, facts->graph.block_count);
-    finder.budget = budget_for(code);
-    g_autoptr(Addresses) addresses = addresses_new(facts->function, &graph, &finder.budget);
-    finder.addresses = addresses;
-    bool is_whole = follow_all(&finder, &graph);
-    if (is_whole && addresses->depends_on_loop && code->count <= MOST_UNROLLED_INSTRUCTIONS)
-        refine(&finder);
-    report_lds_hazards(facts, finder.hazards);
-    if (!is_whole)
+    finder.lists = lists_new(addresses, false);
+    finder.feasibility = (Feasibility){addresses, facts, .paths = NULL};
+    finder.liveness = liveness_search_new(addresses->graph, &liveness_budget);
+    g_autofree const AccessList **in_flight =
+        find_in_flight(&finder.lists, facts, NULL, compare_in_wave, &finder);
+    unsigned race_count = hazards->len;
+    compare_at_barriers(&finder, in_flight);
+    if (race_count && hazards->len > race_count)
+        blame_barriers(&finder, race_count);
+    report_lds_hazards(facts, hazards);
+    if (!finder.is_whole || !budget_lasts(&budget))
         facts_report(facts, 0,
                      finding_new(RULE_LDS_NOT_ANALYSED,
                                  "too many LDS accesses are outstanding to compare them all"));
-    g_free(finder.hazards);
+    search_clear(&finder.liveness);
+    feasibility_clear(&finder.feasibility);
+    lists_clear(&finder.lists);
 }

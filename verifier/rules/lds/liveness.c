@@ -1,0 +1,66 @@
+#include "rules/lds/liveness.h"
+
+/* A stage has a bit for each register of the result that may still hold it. */
+enum { MOST_REGISTERS = 4, HOLDERS = (1 << MOST_REGISTERS) - 1 };
+enum { LANES_CHANGED = HOLDERS + 1, PASSED = 2 * LANES_CHANGED, STAGES = 2 * PASSED };
+
+typedef struct Tracer {
+    const Code *code;
+    Operand result;
+    uint32_t place;
+} Tracer;
+
+Search liveness_search_new(const Cfg *graph, Budget *budget) {
+    return (Search){graph, budget, .stages = STAGES};
+}
+
+/* As bits of a stage. With banks, registers are compared by the numbers that name them. */
+static unsigned shared_registers(const Operand *result, const Operand *operand) {
+    unsigned shared = 0;
+    for (unsigned i = 0; i < result->count; i++)
+        shared |= ((uint32_t)(result->value + i - operand->value) < operand->count) << i;
+    return shared;
+}
+
+/* A write ends a value only in the lanes and the half that it writes. */
+static Course trace(void *context, Path *path) {
+    const Tracer *tracer = context;
+    const Code *code = tracer->code;
+    const InstructionClass *class = class_at(code, path->site.index);
+    Operands operands;
+    if (class->effect == EFFECT_CALL ||
+        !code->reader->read_operands(code, path->site.index, &operands))
+        return SEARCH_ENDS;
+    unsigned written = 0;
+    path->stage |= path->site.index == tracer->place ? PASSED : 0;
+    for (const Operand *operand = operands.list; operand < operands.list + operands.count;
+         operand++) {
+        unsigned shared = shared_registers(&tracer->result, operand) & path->stage;
+        if (shared && operand->flags & OPERAND_READ) /* so it was awaited here */
+            return path->stage & PASSED ? SEARCH_ENDS : PATH_ENDS;
+        if ((operand->flags & (OPERAND_WRITTEN | OPERAND_LOW_HALF | OPERAND_HIGH_HALF)) ==
+            OPERAND_WRITTEN)
+            written |= shared;
+    }
+    if (operands_use(&operands, REGISTER_EXEC, OPERAND_WRITTEN) ||
+        operands_use(&operands, REGISTER_EXEC + 1, OPERAND_WRITTEN) || class->sets_windows)
+        path->stage |= LANES_CHANGED;
+    if (!(path->stage & LANES_CHANGED))
+        path->stage &= ~written;
+    return path->stage & HOLDERS ? PATH_GOES_ON : PATH_ENDS;
+}
+
+bool result_is_dead(Search *search, Site read, uint32_t place) {
+    const Code *code = search->cfg->code;
+    const InstructionClass *class = class_at(code, read.index);
+    Operands operands;
+    if (class->effect != EFFECT_LOAD || class->copies || code->has_indexing ||
+        search->cfg->unreadable != NO_INSTRUCTION ||
+        !code->reader->read_operands(code, read.index, &operands) || !operands.count ||
+        !(operands.list[0].flags & OPERAND_WRITTEN) || operands.list[0].count > MOST_REGISTERS)
+        return false;
+    Tracer tracer = {code, operands.list[0], place};
+    Path start = {{read.block, read.index + 1},
+                  .stage = ((1U << tracer.result.count) - 1) | (place == read.index ? PASSED : 0)};
+    return search_run(search, FORWARD, start, trace, &tracer) && !search->meets_caller;
+}

@@ -1,0 +1,275 @@
+#include "value/partition.h"
+
+#include "flow/solver.h"
+#include "value/concrete.h"
+
+/* How many values one phi may take. Those that are not concrete are seldom seen to repeat. */
+enum { MOST_TURNS = 64, MOST_SYMBOLIC_TURNS = 8 };
+
+/* A block has up to so many copies, and fewer where the function would grow past so many
+ * instructions. Any other path takes the copy that knows no phi. */
+enum { MOST_COPIES = 2 * MOST_TURNS, MOST_INSTRUCTIONS = 1 << 19 };
+
+typedef struct Copy {
+    uint32_t first_part, origin;
+    Environment environment; /* only as much of it as is used */
+} Copy;
+
+typedef struct Unfolder {
+    Partition *partition;
+    Evaluator *evaluator;
+    const Cfg *original;
+    const Phis *addressed; /* what the addresses alone ask of each value */
+    bool *has_turns;       /* by block: an address is made from an induction variable of it */
+    GArray *blocks, *parts;
+    uint32_t *copy_counts; /* by block */
+    uint8_t *turn_counts;  /* by phi */
+    GHashTable *turns;     /* the pairs of a phi and a value that were counted */
+    GHashTable *columns;   /* from the numbers of a value to the first value that had them */
+} Unfolder;
+
+static guint hash_copy(gconstpointer key) {
+    const Copy *copy = key;
+    guint hash = copy->origin;
+    for (uint32_t i = 0; i < copy->environment.count; i++)
+        hash = hash * 31 + copy->environment.list[i].value;
+    return hash;
+}
+
+static gboolean copies_are_equal(gconstpointer first, gconstpointer second) {
+    const Copy *a = first, *b = second;
+    return a->origin == b->origin && a->environment.count == b->environment.count &&
+           !memcmp(&a->environment, &b->environment, environment_size(&a->environment));
+}
+
+/* A counter is followed only if the bits that matter repeat, or its loop ends, soon enough. The
+ * other counters of that loop then show when it does. */
+static bool is_worth_following(void *context, ValueId phi) {
+    const Unfolder *unfolder = context;
+    const Ssa *ssa = unfolder->evaluator->ssa;
+    const SsaValue *node = ssa_at(ssa, phi);
+    const Demand *demand = &unfolder->addressed->demands[phi];
+    uint32_t step = 0;
+    if (node->operation == SSA_INDUCTION) {
+        if (node->number < MOST_TURNS && unfolder->has_turns[phi_block(ssa, phi)])
+            return true;
+        step = ssa_at(ssa, node->inputs[1])->number;
+    } else if (node->operation == SSA_LOOP_PHI && ssa_base(ssa, node->inputs[1], &step) != phi) {
+        step = 0;
+    }
+    return demand->is_read &&
+           (!step || range_low_mask(demand->bits) >> __builtin_ctz(step) < MOST_TURNS);
+}
+
+/* One value for all that have the same number in each thread, or UNKNOWN_VALUE. */
+static ValueId representative(Unfolder *unfolder, ValueId id) {
+    Evaluator *evaluator = unfolder->evaluator;
+    Estimate overall = evaluate_overall(evaluator, id);
+    if (range_is_exact(estimate_range(&overall)))
+        return ssa_constant(&unfolder->partition->phis.values->ssa, overall.numbers.range.low);
+    const uint32_t *numbers = evaluate_concretely(evaluator, id);
+    if (!numbers)
+        return overall.depends & VARIANT ? UNKNOWN_VALUE : id;
+    g_autoptr(GBytes) key = g_bytes_new(numbers, evaluator->group.threads * sizeof *numbers);
+    gpointer first = g_hash_table_lookup(unfolder->columns, key);
+    if (!first && budget_spend(evaluator->budget, g_bytes_get_size(key) * MASK_BITS))
+        g_hash_table_insert(unfolder->columns, g_bytes_ref(key), GUINT_TO_POINTER(id));
+    return first ? GPOINTER_TO_UINT(first) : id;
+}
+
+/* What the environment is to keep of a phi's new value, or UNKNOWN_VALUE. */
+static ValueId turn_of(Unfolder *unfolder, PhiValue known) {
+    Ssa *ssa = &unfolder->partition->phis.values->ssa;
+    unsigned bits = unfolder->addressed->demands[known.phi].bits;
+    uint32_t mask = range_low_mask(bits ? bits : MASK_BITS);
+    ValueId low =
+        representative(unfolder, ssa_binary(ssa, SSA_AND, known.value, ssa_constant(ssa, mask)));
+    if (low == UNKNOWN_VALUE)
+        return low;
+    evaluate_overall(unfolder->evaluator, low);
+    /* Only its low half is hashed. */
+    gpointer turn = GSIZE_TO_POINTER((uint64_t)known.phi << 32 | (low ^ known.phi << 12));
+    if (!g_hash_table_contains(unfolder->turns, turn)) {
+        if (unfolder->turn_counts[known.phi] >=
+            (is_concrete(unfolder->evaluator, low) ? MOST_TURNS : MOST_SYMBOLIC_TURNS))
+            return UNKNOWN_VALUE;
+        unfolder->turn_counts[known.phi]++;
+        g_hash_table_add(unfolder->turns, turn);
+    }
+    return ssa_binary(ssa, SSA_OR, ssa_binary(ssa, SSA_AND, known.phi, ssa_constant(ssa, ~mask)),
+                      low);
+}
+
+/* Gives the first part of the copy, which it makes if there is none. */
+static uint32_t enter(Unfolder *unfolder, Copy *wanted) {
+    const Code *code = unfolder->original->code;
+    Copy *copy = g_hash_table_lookup(unfolder->partition->copies, wanted);
+    if (copy)
+        return copy->first_part;
+    if (wanted->environment.count && ++unfolder->copy_counts[wanted->origin] >
+                                         MIN(MOST_COPIES, MOST_INSTRUCTIONS / code->count)) {
+        wanted->environment.count = 0;
+        return enter(unfolder, wanted);
+    }
+    wanted->first_part = unfolder->blocks->len;
+    copy = g_memdup2(wanted, offsetof(Copy, environment) + environment_size(&wanted->environment));
+    g_hash_table_add(unfolder->partition->copies, copy);
+    Block rest = unfolder->original->blocks[copy->origin];
+    Part part = {copy->origin, &copy->environment, .ways = {UINT32_MAX, UINT32_MAX}};
+    for (uint32_t i = rest.first; i + 1 < rest.end; i++) {
+        if (class_at(code, i)->effect != EFFECT_SIGNAL &&
+            class_at(code, i)->effect != EFFECT_BARRIER)
+            continue;
+        Block piece = {rest.first, i + 1, .successors = {NO_BLOCK, unfolder->blocks->len + 1}};
+        g_array_append_val(unfolder->blocks, piece);
+        g_array_append_val(unfolder->parts, part);
+        rest.first = i + 1;
+    }
+    g_array_append_val(unfolder->blocks, rest);
+    g_array_append_val(unfolder->parts, part);
+    return copy->first_part;
+}
+
+static void find_ways(Unfolder *unfolder, Part *part) {
+    Evaluator *evaluator = unfolder->evaluator;
+    const WorkGroup *group = &evaluator->group;
+    Phis *phis = &unfolder->partition->phis;
+    phis_assume(phis, part->environment);
+    ValueId tested = phis_substitute(phis, phis->values->conditions[part->origin]);
+    unsigned depends = evaluate_overall(evaluator, tested).depends;
+    part->may_diverge = depends & DIVERGENT;
+    bool knows_waves = group->dimensions == 1 || group->shape[0];
+    if (!part->may_diverge && !is_concrete(evaluator, tested))
+        return;
+    EdgeCondition taken = cfg_edge_condition(unfolder->original, part->origin, EDGE_TAKEN);
+    /* A function, or a fragment with no descriptor, may start with any exec. */
+    bool knows_lanes =
+        taken.tested.value == REGISTER_SCC || function_launch(phis->values->function).is_described;
+    const uint32_t *numbers = taken.tested.count && unfolder->original->code->is_kernel &&
+                                      knows_lanes && (knows_waves || !depends)
+                                  ? evaluate_concretely(evaluator, tested)
+                                  : NULL;
+    for (unsigned wave = 0; numbers && wave < group_waves(group); wave++)
+        part->ways[(numbers[wave * group->wave] != 0) == taken.is_set ? EDGE_NOT_TAKEN
+                                                                      : EDGE_TAKEN] &=
+            ~(1U << wave);
+    part->may_diverge &= !numbers;
+    /* A branch on exec only skips code in which no lane is active. */
+    part->is_doubtful = part->may_diverge && taken.tested.value != REGISTER_EXEC;
+    unfolder->partition->branches_on_shape |= part->is_doubtful && depends & SHAPE_DEPENDENT;
+}
+
+static uint32_t follow_edge(Unfolder *unfolder, const Part *part, Edge edge) {
+    Copy next;
+    Environment *environment = &next.environment;
+    next.origin = unfolder->original->blocks[part->origin].successors[edge];
+    memcpy(environment, part->environment, environment_size(part->environment));
+    uint32_t kept = phis_cross(&unfolder->partition->phis, environment, part->origin, edge);
+    for (uint32_t i = kept; i < environment->count; i++) {
+        PhiValue known = {environment->list[i].phi, turn_of(unfolder, environment->list[i])};
+        if (known.value != UNKNOWN_VALUE)
+            environment->list[kept++] = known;
+    }
+    environment->count = kept;
+    return enter(unfolder, &next);
+}
+
+static void unfold(Unfolder *unfolder) {
+    uint32_t waves = range_low_mask(group_waves(&unfolder->evaluator->group));
+    enter(unfolder, &(Copy){0});
+    for (uint32_t id = 0; id < unfolder->blocks->len; id++) {
+        Part part = g_array_index(unfolder->parts, Part, id);
+        const Block *origin = &unfolder->original->blocks[part.origin];
+        if (g_array_index(unfolder->blocks, Block, id).end != origin->end)
+            continue;
+        if (origin->successors[EDGE_TAKEN] != NO_BLOCK &&
+            origin->successors[EDGE_NOT_TAKEN] != NO_BLOCK)
+            find_ways(unfolder, &part);
+        for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
+            uint32_t next = origin->successors[edge] != NO_BLOCK && part.ways[edge] & waves
+                                ? follow_edge(unfolder, &part, edge)
+                                : NO_BLOCK;
+            g_array_index(unfolder->blocks, Block, id).successors[edge] = next;
+        }
+        g_array_index(unfolder->parts, Part, id) = part;
+    }
+}
+
+/* Puts the parts in the order of the graph. So far `is_doubtful` marks the branches, and their arms
+ * are taken to last until every way from them has come to one place in that order. */
+static void arrange(Partition *partition, const Block *blocks, const Part *parts) {
+    const Cfg *graph = &partition->graph;
+    g_autofree uint32_t *sources = g_new0(uint32_t, graph->block_count);
+    partition->parts = g_new(Part, graph->block_count);
+    for (uint32_t id = 0, arms_end = 0; id < graph->block_count; id++) {
+        const uint32_t *next = graph->blocks[id].successors;
+        Part *part = &partition->parts[id];
+        *part = parts[sources[id]];
+        bool is_on_arm = id < arms_end;
+        for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
+            if (next[edge] == NO_BLOCK)
+                continue;
+            sources[next[edge]] = blocks[sources[id]].successors[edge];
+            arms_end = is_on_arm || part->is_doubtful ? MAX(arms_end, next[edge]) : arms_end;
+        }
+        if (is_on_arm && next[EDGE_TAKEN] == NO_BLOCK && next[EDGE_NOT_TAKEN] == NO_BLOCK)
+            arms_end = NO_BLOCK;
+        part->is_doubtful = is_on_arm;
+    }
+}
+
+static bool filter_waves(void *context, void *state, uint32_t from, Edge edge) {
+    return *(uint32_t *)state &= ((const Partition *)context)->parts[from].ways[edge];
+}
+
+static void note_waves(void *context, void *state, const Block *block, G_GNUC_UNUSED bool settled) {
+    Partition *partition = context;
+    partition->parts[block - partition->graph.blocks].waves = *(uint32_t *)state;
+}
+
+bool join_bits(G_GNUC_UNUSED void *context, void *state, const void *incoming) {
+    uint32_t gained = *(const uint32_t *)incoming & ~*(uint32_t *)state;
+    *(uint32_t *)state |= gained;
+    return gained;
+}
+
+Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addresses) {
+    static const Analysis waves = {sizeof(uint32_t), note_waves, join_bits,
+                                   .edge_transfer = filter_waves};
+    const Cfg *original = values->cfg;
+    g_autoptr(GArray) uses = g_array_copy((GArray *)addresses);
+    for (uint32_t at = 0; at < original->reachable_count; at++)
+        g_array_append_val(uses,
+                           ((Use){values->conditions[original->order[at]], original->order[at]}));
+    g_auto(Phis) addressed = phis_new(values, addresses, evaluator->budget);
+    Partition partition = {.phis = phis_new(values, uses, evaluator->budget),
+                           g_hash_table_new_full(hash_copy, copies_are_equal, g_free, NULL)};
+    g_autofree bool *has_turns = g_new0(bool, original->block_count);
+    for (ValueId id = 0; id < addressed.count; id++)
+        if (addressed.demands[id].bits == MASK_BITS &&
+            ssa_at(&values->ssa, id)->operation == SSA_INDUCTION)
+            has_turns[phi_block(&values->ssa, id)] = true;
+    g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(Block));
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
+    g_autofree uint32_t *copy_counts = g_new0(uint32_t, original->block_count);
+    g_autofree uint8_t *turn_counts = g_new0(uint8_t, addressed.count);
+    g_autoptr(GHashTable) turns = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) columns =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    Unfolder unfolder = {&partition, evaluator,   original,    &addressed, has_turns, blocks,
+                         parts,      copy_counts, turn_counts, turns,      columns};
+    phis_choose(&partition.phis, is_worth_following, &unfolder);
+    unfold(&unfolder);
+    partition.graph = cfg_from_blocks(original, (Block *)blocks->data, blocks->len);
+    arrange(&partition, (Block *)blocks->data, (Part *)parts->data);
+    solve(&partition.graph, &waves, &(uint32_t){range_low_mask(group_waves(&evaluator->group))},
+          NULL, &partition);
+    return partition;
+}
+
+void partition_clear(Partition *partition) {
+    cfg_clear(&partition->graph);
+    g_free(partition->parts);
+    phis_clear(&partition->phis);
+    g_hash_table_unref(partition->copies);
+}
