@@ -59,6 +59,13 @@ twins("a refuted fault hides no real one behind it", READ, "s_cmp_eq_u32 s4, 0 |
   .. "1: | s_cmp_eq_u32 s4, 0 | s_cbranch_scc0 2f | " .. use(1) .. "s_cbranch_scc0 3f | " .. "2: | {"
   .. WAIT .. "/}" .. use(1) .. "3:")
 
+for size, expected in pairs { [64] = "", [128] = READ } do
+  local arm = "s_cmp_lg_u32 s8, %d | s_cbranch_scc1 1f | s_wait_loadcnt 0 | 1: | "
+  checking.both("gfx1200", checking.kernel("gfx1200", "k", "s_bfe_u32 s8, ttmp8, 0x50019 | "
+    .. "global_load_b32 v1, v[20:21], off | " .. arm:format(1) .. arm:format(0) .. use(1) .. END), expected,
+    ("waves 0 and 1 wait, in a group of %d"):format(size), "--group-size", size)
+end
+
 local NEXT_TRIP = "s_add_i32 s8, s8, 1 | s_cmp_lt_i32 s8, s4 | "
 twins("the first trip", WRITE, "s_mov_b32 s8, 0 | 1: | s_cmp_eq_u32 s8, {0/1} | s_cbranch_scc0 2f | v_mov_b32 v1, 0 | "
   .. "2: | " .. WAIT .. load(1) .. NEXT_TRIP .. "s_cbranch_scc1 1b")
