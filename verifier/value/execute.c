@@ -126,8 +126,8 @@ void executor_enter(Executor *executor, bool is_side_entry) {
     if (!code->is_kernel || code->isa->packed_ids)
         registers[code->is_kernel ? REGISTER_VECTOR : CALLEE_IDS] = packed;
     if (code->is_kernel && code->isa->gives_wave_id && executor->detail == DETAIL_PATHS)
- bound_wave_id(executor);
- if (code->is_kernel && code->isa->gives_wave_id && executor->detail == DETAIL_MEMORY)
+        bound_wave_id(executor);
+    if (code->is_kernel && code->isa->gives_wave_id && executor->detail == DETAIL_MEMORY)
         enter_temporaries(executor);
 }
 
