@@ -1,5 +1,7 @@
 #include "value/facts.h"
 
+#include "value/addresses.h"
+
 const Cfg *facts_cfg(Facts *facts) {
     if (!facts->graph.code)
         facts->graph = cfg_build(facts->code);
@@ -10,6 +12,13 @@ const Values *facts_values(Facts *facts) {
     if (!facts->values)
         facts->values = values_new(facts->function, facts_cfg(facts), DETAIL_ALL);
     return facts->values;
+}
+
+Addresses *facts_addresses(Facts *facts) {
+    facts->address_budget = budget_for(facts->code);
+    if (!facts->addresses)
+        facts->addresses = addresses_new(facts->function, facts_cfg(facts), true, &facts->address_budget);
+    return facts->addresses;
 }
 
 void facts_report(Facts *facts, uint32_t instruction, Finding *finding) {
@@ -67,6 +76,7 @@ static int compare_places(gconstpointer first, gconstpointer second) {
 
 GPtrArray *facts_conclude(Facts *facts) {
     g_clear_pointer(&facts->values, values_free);
+    g_clear_pointer(&facts->addresses, addresses_free);
     cfg_clear(&facts->graph);
     if (facts->findings)
         g_ptr_array_sort(facts->findings, compare_places);

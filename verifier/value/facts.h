@@ -3,6 +3,7 @@
 #define FENCELINE_VALUE_FACTS_H
 
 #include "base/lookup.h"
+#include "flow/budget.h"
 #include "target/finding.h"
 #include "value/values.h"
 
@@ -18,6 +19,8 @@ typedef struct Facts {
     GPtrArray *findings;     /* NULL until there is one */
     Cfg graph;               /* see facts_cfg */
     Values *values;          /* see facts_values */
+    struct Addresses *addresses; /* see facts_addresses */
+    Budget address_budget;
     struct Indexes *indexes; /* while the register rules run on code that has indexing */
 } Facts;
 
@@ -26,6 +29,9 @@ const Cfg *facts_cfg(Facts *facts);
 
 /* On that graph, in DETAIL_ALL. */
 const Values *facts_values(Facts *facts);
+
+/* On that graph, unfolded. Each call starts their budget afresh, so a rule asks once. */
+struct Addresses *facts_addresses(Facts *facts);
 
 /* Whether an instruction can be reached only through a trap that ends the wave. No rule reports
  * such a one. */

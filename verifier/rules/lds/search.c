@@ -268,9 +268,8 @@ void check_lds_hazards(Facts *facts) {
     if (!facts->copies && !can_be_pending_at_barrier(&finder))
         return;
     report_unreadable_metadata(facts);
-    Budget budget = budget_for(facts->code), liveness_budget = budget;
-    g_autoptr(Addresses) addresses = finder.addresses =
-        addresses_new(facts->function, facts_cfg(facts), true, &budget);
+    Budget liveness_budget = budget_for(facts->code);
+    Addresses *addresses = finder.addresses = facts_addresses(facts);
     g_autoptr(GArray) hazards = finder.hazards = g_array_new(FALSE, FALSE, sizeof(LdsHazard));
     g_autoptr(GHashTable) unused = finder.unused = g_hash_table_new(NULL, NULL);
     finder.has_results = has_results(facts);
@@ -285,7 +284,7 @@ void check_lds_hazards(Facts *facts) {
     if (race_count && hazards->len > race_count)
         blame_barriers(&finder, race_count);
     report_lds_hazards(facts, hazards);
-    if (!finder.is_whole || !budget_lasts(&budget))
+    if (!finder.is_whole || !budget_lasts(addresses->budget))
         facts_report(facts, 0,
                      finding_new(RULE_LDS_NOT_ANALYSED,
                                  "too many LDS accesses are outstanding to compare them all"));
