@@ -570,7 +570,7 @@ function Writer:fill(base)
   self:emit("s_lshl_b32 s9, s8, 8 | s_add_u32 m0, s9, %s | global_load_lds_dword v1, s[6:7]", base)
 end
 
--- Reads what a neighbouring wave filled, or now and then its own, into a register that the kernel stores in the end.
+-- Reads what a neighbouring wave filled, or now and then its own, into a register that the kernel uses in the end.
 function Writer:drain(base)
   table.insert(self.results, 11 + #self.results)
   self:emit("v_xor_b32 v4, %d, v1 | v_or_b32 v4, %s, v4", pick { 0, 4, 4, 8 } * self.target.lanes, base)
@@ -579,12 +579,20 @@ end
 
 function Writer:await_reads() self:emit(self.target.is_gfx12 and "s_wait_dscnt 0" or "s_waitcnt lgkmcnt(0)") end
 
+-- A racing read whose value is never used is only a note. These all use it, though some look as if they did not.
+local STORE = "global_store_dword v1, VALUE, s[6:7]"
+local OUTLETS = {
+  STORE, STORE, "v_xor_b32 VALUE, 1, VALUE | " .. STORE, "v_writelane_b32 VALUE, 0, 0 | " .. STORE,
+  "s_mov_bW EXEC, 1 | v_mov_b32 VALUE, 0 | s_mov_bW EXEC, -1 | " .. STORE, "v_fmac_f32 VALUE, v0, v0 | " .. STORE,
+  "v_cmp_ne_u32 VCC, 0, VALUE | v_cndmask_b32 v4, 0, v0, VCC | global_store_dword v1, v4, s[6:7]",
+}
+
 local function with_lds(style)
   return function(writer)
     writer.queue, writer.results = writer.target.copies and pick { "memory", "memory", "lds" } or "lds", {}
     style(writer)
     writer:await_reads()
-    for _, register in ipairs(writer.results) do writer:emit("global_store_dword v1, v%d, s[6:7]", register) end
+    for _, register in ipairs(writer.results) do writer:emit((pick(OUTLETS):gsub("VALUE", "v" .. register))) end
   end
 end
 
