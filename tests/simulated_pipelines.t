@@ -13,8 +13,6 @@ tap.needs("llvm-mc-22", "llvm-objdump-22", "llvm-readelf-22")
 local KERNELS = tonumber(os.getenv("KERNELS") or 60)
 math.randomseed(tonumber(os.getenv("SEED") or 1))
 
-local GAPS = { lds_medley = "barriers under two tests of the wave's id are not paired" }
-
 local endings, quiet, unconfirmed = {}, 0, 0
 
 local function judge(style)
@@ -39,13 +37,7 @@ for _, style in ipairs(os.getenv("STYLES") and lists.words(os.getenv("STYLES")) 
   quiet, unconfirmed = quiet + tally.quiet, unconfirmed + #tally.unconfirmed
   tap.write(tap.scratch(style .. ".unconfirmed"), table.concat(tally.unconfirmed, "\n") .. "\n")
   tap.ok(tally.faulty >= KERNELS // 2 and tally.quiet >= KERNELS // 6, style .. ": enough of both kinds are checked")
-  local name = style .. ": the offered waits mend every hazard"
-  if GAPS[style] then
-    tap.note(table.concat(tally.dropped, "\n"))
-    tap.todo(#tally.dropped == 0, name, GAPS[style])
-  else
-    tap.is(table.concat(tally.dropped, "\n"), "", name)
-  end
+  tap.is(table.concat(tally.dropped, "\n"), "", style .. ": the offered waits mend every hazard")
 end
 tap.note(("%d of the %d that show no hazard have a finding"):format(unconfirmed, quiet))
 tap.ok(unconfirmed < quiet / 3, "most kernels that show no hazard have no finding")

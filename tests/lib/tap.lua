@@ -26,12 +26,6 @@ function tap.skip(name, reason)
   print(("ok %d - %s # SKIP %s"):format(count, name:gsub("[#\n]", " "), reason))
 end
 
--- A known gap: its failure is shown, and does not fail the suite.
-function tap.todo(passed, name, reason)
-  count = count + 1
-  print(("%s %d - %s # TODO %s"):format(passed and "ok" or "not ok", count, name:gsub("[#\n]", " "), reason))
-end
-
 function tap.is(actual, expected, name)
   return tap.ok(actual == expected, name, ("expected: %s\n  actual: %s"):format(expected, actual))
 end

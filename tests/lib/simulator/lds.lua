@@ -66,6 +66,22 @@ local function barrier_role(instruction)
   return is_own and mnemonic ~= "s_barrier_wait", is_own and mnemonic ~= "s_barrier_signal", not is_own
 end
 
+-- The accesses of a trace by step, less each read whose registers are loaded again before anything names them.
+-- A race of such a read does no harm.
+local function live_accesses(trace)
+  local accesses, is_live = {}, {}
+  for step = #trace.steps, 1, -1 do
+    local instruction, access = trace.steps[step], trace.accesses[step]
+    local matters = access and access.writes
+    for register in pairs(instruction.result or NONE) do
+      matters, is_live[register] = matters or is_live[register], nil
+    end
+    for register in pairs(instruction.sources or NONE) do is_live[register] = true end
+    accesses[step] = matters and access or nil
+  end
+  return accesses
+end
+
 local function unfinished(operations)
   local open = {}
   for _, operation in ipairs(operations) do
@@ -79,6 +95,7 @@ end
 local function replay(kernel, trace, changes)
   local queues, open = counters.queues(kernel.generation), { [true] = {}, [false] = {} }
   local arrivals, after = {}, { [0] = {} }
+  trace.live_accesses = trace.live_accesses or live_accesses(trace)
   for step, instruction in ipairs(trace.steps) do
     queues:await_at(instruction, changes)
     local arrives, leaves, is_foreign
@@ -89,7 +106,7 @@ local function replay(kernel, trace, changes)
       table.insert(arrivals, { barrier = instruction, open = lists.append(lists.with(open[true]), open[false]) })
     end
     if leaves then table.insert(after, {}) end
-    local access, is_copy = trace.accesses[step], instruction.is_copy
+    local access, is_copy = trace.live_accesses[step], instruction.is_copy
     if access then open[not is_copy] = unfinished(open[not is_copy]) end
     local earlier = access and lists.find(open[not is_copy], function(operation)
       return conflict(operation.access, access, kernel.lds_bytes)
