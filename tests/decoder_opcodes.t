@@ -182,8 +182,8 @@ local function check_samples(layout, wave, samples)
   local decoded = decoding.machine(layout.name, wave, lists.map(samples, function(sample, index)
     -- The operands of a function's last instruction are read in the slow way, so half the samples are the last.
     return index % 2 == 0 and padded(sample) or decoding.hex(sample.words, sample.bytes)
-  end))
-  local read = decoding.assembly(layout.name, wave, lists.pluck(samples, "text"))
+  end), "no-jumps")
+  local read = decoding.assembly(layout.name, wave, lists.pluck(samples, "text"), "no-jumps")
   local printed, disagreements = {}, {}
   for index, sample in ipairs(samples) do
     local record = decoded[index][1] or {}

@@ -4,7 +4,7 @@
  *   decode PROCESSOR WAVE text FILE   assembly
  *   decode PROCESSOR WAVE object FILE every code object for that processor
  *   decode PROCESSOR WAVE speed FILE  the same, but it prints only counts and CPU times
- * WAVE is for functions with no kernel descriptor.
+ * WAVE is for functions with no kernel descriptor. With one more word, no jump is followed.
  * A line that begins with = ends a function, and one with > is a call or a tail call. */
 #include "input/assembly.h"
 #include "input/container/code_object.h"
@@ -15,7 +15,7 @@
 
 typedef struct Job {
     const Processor *processor;
-    bool wave64, timed;
+    bool wave64, timed, follows_jumps;
     Decoder decoder;
     uint64_t instructions, faults;
     double decoding, reading;
@@ -68,9 +68,10 @@ static void decode_and_show(Job *job, Code *code, const char *name) {
     static const char *const results[] = {"whole", "unknown", "truncated", "too-large"};
     DecodeResult result = machine_decode(&job->decoder, code);
     g_auto(Copies) copies = {0};
-    machine_follow_jumps(&job->decoder, code, NULL, &copies);
+    if (job->follows_jumps)
+        machine_follow_jumps(&job->decoder, code, NULL, &copies);
     show(code, true);
-    for (guint i = 0; i < job->decoder.transfers->len; i++) {
+    for (guint i = 0; job->follows_jumps && i < job->decoder.transfers->len; i++) {
         const Transfer *transfer = &g_array_index(job->decoder.transfers, Transfer, i);
         printf("> %u to %" G_GINT64_FORMAT " base %u literal %u%s\n", transfer->instruction,
                transfer->destination, transfer->base, transfer->literal,
@@ -165,14 +166,16 @@ static void read_text(const Job *job, const char *text, size_t size) {
         Code code = assembly_read_function(listing, function, job->processor, buffer);
         code.wave64 = code.is_kernel ? code.wave64 : job->wave64;
         g_auto(Copies) copies = {0};
-        assembly_follow_jumps(listing, function, &code, &copies);
+        if (job->follows_jumps)
+            assembly_follow_jumps(listing, function, &code, &copies);
         show(&code, false);
         printf("= whole -1 %.*s\n", (int)text_length(function->name), function->name.at);
     }
 }
 
 int main(int argc, char **argv) {
-    Job job = {.processor = argc == 5 ? processor_named(argv[1]) : NULL};
+    Job job = {.processor = argc >= 5 ? processor_named(argv[1]) : NULL,
+               .follows_jumps = argc == 5};
     if (!job.processor)
         return 2;
     job.wave64 = encoding_uses_wave64(job.processor->encoding, !strcmp(argv[2], "64"));

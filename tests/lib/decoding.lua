@@ -19,8 +19,8 @@ function decoding.load_tables()
 end
 
 -- A list of functions, each a list of records with its `result`, `fault`, `name` and `transfers`.
-function decoding.run(processor, wave, mode, path)
-  local run = tap.run { tap.BUILD .. "/harness/decode", processor, wave, mode, path }
+function decoding.run(processor, wave, mode, path, ...)
+  local run = tap.run { tap.BUILD .. "/harness/decode", processor, wave, mode, path, ... }
   assert(run.status == 0, ("the decoder exited with %d: %s"):format(run.status, run.err))
   local functions, current = {}, { transfers = {} }
   for line in run.out:gmatch("[^\n]+") do
@@ -44,13 +44,14 @@ function decoding.hex(words, bytes)
   return (("%02x"):rep(#packed):format(packed:byte(1, -1)))
 end
 
-function decoding.machine(processor, wave, lines)
-  return decoding.run(processor, wave, "hex", tap.write(tap.scratch("code.hex"), table.concat(lines, "\n") .. "\n"))
+function decoding.machine(processor, wave, lines, ...)
+  local path = tap.write(tap.scratch("code.hex"), table.concat(lines, "\n") .. "\n")
+  return decoding.run(processor, wave, "hex", path, ...)
 end
 
-function decoding.assembly(processor, wave, lines)
+function decoding.assembly(processor, wave, lines, ...)
   local text = "f:\n\t" .. table.concat(lines, "\n\t") .. "\n"
-  return decoding.run(processor, wave, "text", tap.write(tap.scratch("code.s"), text))[1]
+  return decoding.run(processor, wave, "text", tap.write(tap.scratch("code.s"), text), ...)[1]
 end
 
 local function registers(text)

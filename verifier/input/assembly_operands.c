@@ -190,7 +190,8 @@ static void read_modifiers(Reader *reader) {
     for (; reader->next < reader->token_count; reader->next++) {
         if (read_truth_table(reader, reader->tokens[reader->next]))
             continue;
-        if (reader->opcode->alu_operation != ALU_INDEXING_ON) /* its mode is no modifier */
+        AluOperation operation = reader->opcode->alu_operation;
+        if (operation != ALU_INDEXING_ON && operation != ALU_SET_INDEX_MODE) /* a mode is none */
             reader->operands->alu_operation = ALU_NONE;
         if (reader->opcode->has_offset)
             read_offset(reader, reader->tokens[reader->next]);
