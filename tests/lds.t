@@ -33,6 +33,14 @@ local function two_loops(second_bound)
     .. "@rest; @out:; s_barrier; " .. WRITE
 end
 
+-- A loop of s10 half trips, of which the odd ones leave a write pending. `skip` may keep the tail from reading it.
+local function two_halves(skip)
+  local half = "s_barrier; s_addk_i32 s12, 1; s_cmp_lt_i32 s12, s10; "
+  return ARGUMENTS .. "s_cmp_eq_u32 s10, 0; s_cbranch_scc1 @end; s_mov_b32 s12, 0; @top:; " .. WRITE .. half
+    .. "s_cbranch_scc0 @tail; s_waitcnt lgkmcnt(0); " .. half .. "s_cbranch_scc1 @top; @tail:; " .. skip
+    .. "ds_read_b32 v3, v2; @end:"
+end
+
 -- Copies fill a ring of buffers of 1024 bytes, `ahead` turns before each is read. `step` takes s13 to the next.
 local function ring(ahead, step, address)
   return ARGUMENTS .. OWN_M0 .. "s_mov_b32 s12, 0; s_mov_b32 s13, 0; @top:; " .. (address or "s_mov_b32 s14, s13; ")
@@ -157,21 +165,38 @@ local HAZARDS = {
     { "a copy pending at a barrier", AT_BARRIER, "v_readfirstlane_b32 s8, v1; s_mov_b32 m0, s8; " .. COPY
       .. "; <|s_waitcnt vmcnt(0)>; " .. FENCED .. "s_waitcnt vmcnt(0); ds_read_b32 v3, v2" },
     { "loops of two arms end together", MAYBE_AT_BARRIER, ARGUMENTS .. two_loops("<s11|s10>") },
-    { "a bound that a division gave", MAYBE_AT_BARRIER, ARGUMENTS .. "v_cvt_f32_u32 v4, <v0|s10>; v_rcp_iflag_f32 v4, v4; "
+    { "a bound that a division gave", MAYBE_AT_BARRIER,
+      ARGUMENTS .. "v_cvt_f32_u32 v4, <v0|s10>; v_rcp_iflag_f32 v4, v4; "
       .. "v_mul_f32 v4, s11, v4; v_cvt_u32_f32 v4, v4; v_readfirstlane_b32 s10, v4; " .. two_loops("s10") },
     { "one wave a barrier ahead in one loop", AT_BARRIER, ARGUMENTS .. "s_mov_b32 s12, 0; " .. FIRST_WAVE
       .. "<s_cbranch_scc0 @top; s_barrier|>; @top:; ds_read_b32 v3, v2; s_barrier; s_waitcnt lgkmcnt(0); s_barrier; "
       .. WRITE .. FENCED .. AGAIN .. "@top" },
     { "a branch that differs by wave in an unknown way", MAYBE_AT_BARRIER,
-      LOADED .. "v_readfirstlane_b32 s8, v3; s_cmp_eq_u32 s8, 0; " .. CONSUMER .. WRITE .. "<|s_waitcnt lgkmcnt(0)>; s_barrier" },
+      LOADED .. "v_readfirstlane_b32 s8, v3; s_cmp_eq_u32 s8, 0; " .. CONSUMER .. WRITE
+        .. "<|s_waitcnt lgkmcnt(0)>; s_barrier" },
     { "a base that a test of the wave's id picks", RACE, FIRST_WAVE .. "s_movk_i32 s9, 0x400; s_cbranch_scc1 @on; "
       .. "s_movk_i32 s9, <0x100|0>; @on:; s_mov_b32 m0, s9; " .. COPY .. "; ds_read_b32 v3, v1" },
     { "five buffers", RACE, ring("<2|1>", wrapping(5)) },
     { "thirteen buffers", RACE, ring("<2|1>", wrapping(13)) },
     { "a counter's low bits pick the buffer", RACE,
       ring("<2|1>", "s_add_u32 s13, s13, 1; ", "s_and_b32 s14, s13, 7; s_lshl_b32 s14, s14, 10; ") },
-    { "a wait under the copy's own condition", RACE, ARGUMENTS .. "s_mov_b32 m0, 0; s_cmp_eq_u32 s10, 0; s_cbranch_scc1 @a; "
+    { "a loop with two latches", RACE, ring("<2|1>", wrapping(3)) .. "; s_cmp_eq_u32 s11, s12; s_cbranch_scc1 @top" },
+    { "a wait under the copy's own condition", RACE,
+      ARGUMENTS .. "s_mov_b32 m0, 0; s_cmp_eq_u32 s10, 0; s_cbranch_scc1 @a; "
       .. COPY .. "; @a:; s_cmp_eq_u32 <s11|s10>, 0; s_cbranch_scc1 @b; s_waitcnt vmcnt(0); @b:; ds_read_b32 v3, v1" },
+    { "an argument is added to an address before the last trip", RACE,
+      ARGUMENTS .. "s_mov_b32 s12, 0; s_movk_i32 m0, 0x400; "
+      .. "v_mov_b32 v4, v1; @top:; " .. COPY .. "; ds_read_b32 v3, v4; s_waitcnt 0; s_add_u32 s12, s12, 1; "
+      .. "s_cmp_lt_u32 s12, <3|s10>; s_cbranch_scc1 @on; v_add_u32 v4, s11, v1; @on:; s_cmp_lt_u32 s12, s10; "
+      .. "s_cbranch_scc1 @top" },
+    { "a tail after a barrier picks its buffer by parity", AT_BARRIER,
+      two_halves("s_bitcmp<0|1>_b32 s10, 0; s_cbranch_scc1 @end; ") },
+    { "a remainder by 3 is not followed", MAYBE_AT_BARRIER,
+      two_halves("s_mul_hi_u32 s13, s10, 0x55555556; s_mul_i32 s13, s13, 3; s_sub_u32 s13, s10, s13; "
+        .. "<s_cmp_eq_u32 s13, 1|s_bitcmp1_b32 s10, 0>; s_cbranch_scc1 @end; ") },
+    { "a write and a read under opposite conditions", AT_BARRIER,
+      ARGUMENTS .. "s_cmp_eq_u32 s10, 0; s_cbranch_scc1 @on; "
+      .. WRITE .. "@on:; s_barrier; s_cmp_eq_u32 s10, 0; s_cbranch_scc<1|0> @end; ds_read_b32 v3, v2; @end:" },
     { "a racing read is used", RACE, "s_mov_b32 m0, 0; " .. COPY .. "; ds_read_b32 <v3|v4>, v1; " .. KEEP },
     { "a pending read is overwritten before its use", AT_BARRIER,
       "ds_read_b32 v3, v2; s_barrier; " .. WRITE .. "ds_read_b32 <v4|v3>, v1; " .. KEEP },
@@ -198,7 +223,8 @@ local HAZARDS = {
       WRITE .. "s_movk_i32 s8, 0x100; v_bitop3_b32 v3, v1, s8, 4 bitop3:<0xb4|0xd2>; s_barrier; ds_read_b32 v4, v3" },
     { "rows that change places", RACE, "v_add_u32 v4, 0x400, v1; v_permlane16_swap_b32 v1, v4; s_movk_i32 m0, <0|64>; "
       .. "s_mov_b64 exec, 1; " .. COPY .. "; s_mov_b64 exec, -1; ds_read_b32 v3, v1", threads = "64" },
-    { "halves that change places", RACE, "v_add_u32 v4, 0x400, v1; v_permlane32_swap_b32 v1, v4; s_movk_i32 m0, <128|0>; "
+    { "halves that change places", RACE,
+      "v_add_u32 v4, 0x400, v1; v_permlane32_swap_b32 v1, v4; s_movk_i32 m0, <128|0>; "
       .. "s_mov_b64 exec, 1; " .. COPY .. "; s_mov_b64 exec, -1; ds_read_b32 v3, v4", threads = "64" },
     { "a wide copy", RACE, "s_mov_b32 m0, 0; global_load_lds_<dwordx4|dword> v[6:7], off; "
       .. "ds_read_b32 v3, v1 offset:256" },
@@ -261,7 +287,15 @@ local HAZARDS = {
     { "a tile that signals a barrier in LDS", MAYBE_RACE,
       tensor(0, 0x60000, 64 << 16, 4) .. "v_mov_b32 v8, 0x800; <|" .. POLL .. ">; ds_load_b32 v3, v1" },
     { "the wave's id in ttmp8", AT_BARRIER, "s_bfe_u32 s8, ttmp8, <0x40019|0x50019>; v_and_b32 v4, 31, v0; "
-      .. "v_lshl_add_u32 v4, s8, 5, v4; ds_store_b8 v4, v0; " .. SPLIT .. "ds_load_u8 v3, v0", threads = "1024" },
+      .. "v_lshl_add_u32 v4, s8, 5, v4; ds_store_b8 v4, v0; " .. SPLIT .. "ds_load_u8 v3, v0", threads = "768" },
+    { "registers that swap", RACE,
+      "v_add_nc_u32 v4, 0x400, v1; " .. ASYNC .. "; <v_swap_b32 v1, v4|>; ds_load_b32 v3, v4" },
+    { "a cluster's barrier is not the group's", AT_BARRIER,
+      FIRST_WAVE .. "s_cbranch_scc0 @on; s_barrier_signal <-1|-3>; @on:; "
+      .. "s_barrier_wait -3; ds_store_b32 v1, v0; " .. SPLIT .. "s_wait_dscnt 0; " .. SPLIT .. "ds_load_b32 v3, v2" },
+    { "a size that is only the largest proves little by the wave's id", MAYBE_AT_BARRIER,
+      "s_bfe_u32 s8, ttmp8, <0x40019|0x50019>; v_mov_b32 v4, s8; ds_store_b8 v4, v0; " .. SPLIT .. "ds_load_u8 v3, v4",
+      threads = "1024" },
     { "registers past v255", AT_BARRIER,
       "s_set_vgpr_msb <0|64>; v_mov_b32 v1, 0; s_set_vgpr_msb 0; ds_store_b32 v1, v0; "
       .. SPLIT .. "ds_load_b32 v3, v1" },
@@ -282,6 +316,9 @@ local ADVICE = {
       .. FENCED .. "global_store_dword v1, v0, s[8:9]" },
     { "a racing read that nothing uses", "note lds-copy-race",
       "s_mov_b32 m0, <0|0x400>; " .. COPY .. "; ds_read_b32 v4, v1; " .. KEEP },
+    { "a tail that is wrong only for a negative count", "note lds-pending-at-barrier",
+      (two_halves("s_bitcmp1_b32 s10, 0; s_cbranch_scc1 @end; "):gsub("s_cmp_eq_u32 s10, 0",
+        "s_cmp_<eq|le>_i32 s10, 0")) },
     { "a call may do anything", NEEDLESS, "<|s_swappc_b64 s[30:31], s[8:9]>; s_barrier; ds_read_b32 v3, v2" },
     { "waves that meet at different barriers", NEEDLESS,
       "<s_mov_b32 s8, s0|v_readfirstlane_b32 s8, v0>; s_cmp_eq_u32 s8, 0; s_cbranch_scc1 @on; " .. WRITE .. FENCED
@@ -379,7 +416,8 @@ tap.is(verdict((one_kernel(ACROSS, { shape = "256, 1, 1" }, "--group-size", "64"
   "a required size stands against --group-size")
 for _, size in ipairs { "", "0", "64,", "64,64", "1,1,1,1", "many" } do
   local refused = tap.run { tap.FENCELINE, "check", "--group-size", size, tap.scratch("one.s") }
-  tap.has(refused.status .. " " .. refused.err, "2 fenceline: --group-size takes", ("--group-size '%s' is refused"):format(size))
+  tap.has(refused.status .. " " .. refused.err, "2 fenceline: --group-size takes",
+    ("--group-size '%s' is refused"):format(size))
 end
 
 -- A warning says what is unproved.
@@ -443,8 +481,10 @@ end
 local alike = advice_on_run(2000, "ds_write_b32 v1, v0")
 tap.is(#alike .. " " .. alike[#alike].rule, "2000 needless-barrier", "advice reaches the end of a long run of barriers")
 local distinct = advice_on_run(1500, "v_xor_b32 v3, #, v1\nv_xor_b32 v3, #, v3\nds_write_b32 v3, v0")
-tap.is(#distinct .. " " .. distinct[#distinct].rule, "1500 needless-barrier", "also where it has to sum up the accesses")
-local woven = advice_on_run(3000, "v_lshrrev_b32 v4, 6, v0\nv_add_u32 v3, 5 * (# * 1009 % 3001), v4\nds_write_b8 v3, v0")
+tap.is(#distinct .. " " .. distinct[#distinct].rule, "1500 needless-barrier",
+  "also where it has to sum up the accesses")
+local woven = advice_on_run(3000,
+  "v_lshrrev_b32 v4, 6, v0\nv_add_u32 v3, 5 * (# * 1009 % 3001), v4\nds_write_b8 v3, v0")
 tap.ok(lists.find(woven, function(finding) return finding.rule == "lds-not-analysed" end),
   "and it says so where their bounds do not settle it")
 tap.done()

@@ -41,7 +41,8 @@ local function offered_waits(program, findings)
   local waits = {}
   for _, finding in ipairs(findings) do
     for counter, count in finding.fix:gmatch("(%a+cnt)[ (](%d%w*)") do
-      waits[#waits + 1] = { line = finding.line - program.first_line + 1, queue = QUEUES[counter], count = tonumber(count) }
+      local line = finding.line - program.first_line + 1
+      waits[#waits + 1] = { line = line, queue = QUEUES[counter], count = tonumber(count) }
     end
   end
   return waits

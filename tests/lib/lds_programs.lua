@@ -4,6 +4,7 @@ local lists = require "support.lists"
 local programs = {}
 
 local LDS, MEMORY = 1, 2 -- the queues
+local MOST_OPERATIONS = 16 -- in both waves; the interleavings grow with a high power of it
 
 programs.TARGETS = {
   gfx942 = {
@@ -150,7 +151,8 @@ function programs.random(target, options)
   local block = random_block(target, options, math.random(4, 7))
   local buffers = math.random(2, 3)
   local program = {
-    lines = emit(target, block, { "s_mov_b32 s8, 0" }, buffers), threads = 2 * target.wave, runs = {}, has = options.has,
+    lines = emit(target, block, { "s_mov_b32 s8, 0" }, buffers), threads = 2 * target.wave, runs = {},
+    has = options.has,
   }
   table.insert(program.lines, "s_endpgm")
   for branch = 0, options.has.branch and 1 or 0 do
@@ -160,6 +162,9 @@ function programs.random(target, options)
       end))
     end
   end
+  local longest = program.runs[#program.runs]
+  local function operations(trace) return #lists.filter(trace, function(step) return step.cells end) end
+  if operations(longest[1]) + operations(longest[2]) > MOST_OPERATIONS then return programs.random(target, options) end
   return program
 end
 

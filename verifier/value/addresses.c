@@ -38,10 +38,9 @@ static void describe_access(Values *values, Site site, Original *access) {
     const Code *code = values->cfg->code;
     const LdsForm *form = lds_form_of(&code->instructions[site.index]);
     ValueId *shape = access->shape.values;
-    Operands operands;
+    const Operands *operands = slice_operands(&values->slice, site.index);
     shape[SHAPE_ACTIVE] = values_register(values, site, REGISTER_ACTIVE);
-    if (form->address == LDS_ADDRESS_UNKNOWN ||
-        !code->reader->read_operands(code, site.index, &operands) || operands.offset_unknown)
+    if (form->address == LDS_ADDRESS_UNKNOWN || !operands || operands->offset_unknown)
         return;
     if (form->address == LDS_ADDRESS_TENSOR) {
         access->shape = tensor_shape(values, site);
@@ -55,8 +54,8 @@ static void describe_access(Values *values, Site site, Original *access) {
                              form->address == LDS_ADDRESS_DATA ? 0 : OPERAND_ADDRESS);
     shape[SHAPE_BYTES] = ssa_constant(&values->ssa, form->bytes);
     access->shape.stride = form->stride;
-    access->offsets[0] = (uint32_t)operands.offsets[0] - operands.constant_address;
-    access->offsets[1] = operands.offsets[1];
+    access->offsets[0] = (uint32_t)operands->offsets[0] - operands->constant_address;
+    access->offsets[1] = operands->offsets[1];
     access->offset_count += form->address == LDS_ADDRESS_PAIR;
 }
 
@@ -69,7 +68,8 @@ static void list_block(Values *values, uint32_t id, bool has_flat, GArray *origi
         const InstructionClass *class = class_at(code, i);
         bool has_address = touches_lds(class, has_flat);
         if (!has_address && class->effect != EFFECT_CALL &&
-            !(values->reads_lds_directly && code_reads_register(code, i, REGISTER_LDS_DIRECT)))
+            !(values->slice.reads_lds_directly &&
+              code_reads_register(code, i, REGISTER_LDS_DIRECT)))
             continue;
         Original access = {
             i, {{UNKNOWN_VALUE, UNKNOWN_VALUE, ONE_VALUE}, 0}, {0}, 1, !has_address, ZERO_VALUE};

@@ -17,6 +17,7 @@ typedef struct LdsAccess {
     bool lacks_address; /* a call or an operand straight from LDS, which may touch any byte */
     bool is_summary;    /* it stands for several, and has only the hulls of their footprints */
     bool signals;       /* a tensor copy that arrives at a barrier object once it is complete */
+    bool is_argument_judged, has_free_argument; /* for value/overlap.h */
     uint8_t offset_count;
     int32_t offsets[2];
     Footprint *footprint;
@@ -48,6 +49,11 @@ Addresses *addresses_new(const Function *function, const Cfg *original, bool unf
                          Budget *budget);
 void addresses_free(Addresses *addresses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Addresses, addresses_free)
+
+/* What the branch at the end of a block's origin tests. */
+static inline ValueId condition_of(const Addresses *addresses, uint32_t block) {
+    return addresses->values->conditions[addresses->partition.parts[block].origin];
+}
 
 /* Sets each `alike` to the first access that no comparison can tell from that one. */
 void addresses_find_alike(Addresses *addresses);

@@ -131,9 +131,10 @@ G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, Valu
         return estimate_of(range_exactly(node->number), 0);
     case SSA_ID:
         return estimate_of(group_id(group, node->number, thread),
-                           node->number % WAVE_DIMENSION && !group->shape[0]
-                               ? DIVERGENT | SHAPE_DEPENDENT
-                               : DIVERGENT);
+                           group->shape[0] || node->number == WAVE_DIMENSION ? DIVERGENT
+                           : node->number          ? DIVERGENT | SHAPE_DEPENDENT
+                           : group->dimensions > 1 ? DIVERGENT | FOLDED
+                                                   : DIVERGENT);
     case SSA_UNKNOWN:
         return estimate_of(RANGE_ANY, DIVERGENT | VARIANT);
     case SSA_ENTRY:

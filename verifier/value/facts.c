@@ -17,7 +17,8 @@ const Values *facts_values(Facts *facts) {
 Addresses *facts_addresses(Facts *facts) {
     facts->address_budget = budget_for(facts->code);
     if (!facts->addresses)
-        facts->addresses = addresses_new(facts->function, facts_cfg(facts), true, &facts->address_budget);
+        facts->addresses =
+            addresses_new(facts->function, facts_cfg(facts), true, &facts->address_budget);
     return facts->addresses;
 }
 

@@ -15,10 +15,10 @@ typedef struct Facts {
     unsigned effects;          /* bit n: some event has Effect n */
     uint32_t cache_operations; /* the same for the cache operations of its instruction set */
     bool writes_back;
-    bool copies;             /* some instruction copies to or from LDS */
-    GPtrArray *findings;     /* NULL until there is one */
-    Cfg graph;               /* see facts_cfg */
-    Values *values;          /* see facts_values */
+    bool copies;                 /* some instruction copies to or from LDS */
+    GPtrArray *findings;         /* NULL until there is one */
+    Cfg graph;                   /* see facts_cfg */
+    Values *values;              /* see facts_values */
     struct Addresses *addresses; /* see facts_addresses */
     Budget address_budget;
     struct Indexes *indexes; /* while the register rules run on code that has indexing */
@@ -57,6 +57,8 @@ static inline Events events_between(Events events, uint32_t first, uint32_t end)
 static inline Effect facts_arrival(const Facts *facts) {
     return facts_has(facts, EFFECT_SIGNAL) ? EFFECT_SIGNAL : EFFECT_BARRIER;
 }
+
+enum { GROUP_BARRIER = -1, CLUSTER_BARRIER = -3 };
 
 /* Whether a signal or a wait has this constant for the number of its barrier. */
 static inline bool names_barrier(const Operands *operands, int number) {

@@ -4,7 +4,7 @@
 #include "base/lookup.h"
 #include "value/concrete.h"
 
-enum { REMEMBERED_BITS = 9, WORK_PER_QUESTION = 4 };
+enum { REMEMBERED_BITS = 9, WORK_PER_QUESTION = 4, TWO_WAVES = 3 };
 
 /* Two footprints, of which the first lies `distance` further on. */
 typedef struct Question {
@@ -18,34 +18,44 @@ typedef struct Comparison {
     Overlap overlap; /* its byte is in the second footprint */
 } Comparison;
 
-/* The first thread whose access lies past the kernel's LDS, where earlier ones lie within. */
-static uint32_t first_thread_outside(Addresses *addresses, const LdsAccess *access) {
+/* The waves that an access shows may exist. Where one leaves the kernel's LDS right at its end, the
+ * group may be that large. Where it leaves further on, any size is as likely, from two waves up. */
+static uint32_t waves_within(Addresses *addresses, const LdsAccess *access) {
     const Shape *shape = &access->footprint->shape;
-    uint32_t size = addresses->launch.lds_bytes, last_lane = addresses->evaluator.group.wave - 1;
+    const WorkGroup *group = &addresses->evaluator.group;
     const Part *part = &addresses->partition.parts[access->site.block];
+    uint32_t size = addresses->launch.lds_bytes;
     const uint32_t *starts =
         shape->values[SHAPE_ACTIVE] == ONE_VALUE && !part->is_doubtful &&
                 access->extent.most >= (int64_t)size
             ? evaluate_concretely(&addresses->evaluator, shape->values[SHAPE_ADDRESS])
             : NULL;
-    budget_spend(addresses->budget, starts ? addresses->evaluator.group.threads : 1);
-    for (uint32_t thread = 0; starts && thread < addresses->evaluator.group.threads; thread++)
-        if (starts[thread] + access->offsets[0] + (thread & last_lane) * shape->stride >= size)
-            return thread && part->waves >> thread / (last_lane + 1) & 1 ? thread : UINT32_MAX;
+    budget_spend(addresses->budget, starts ? group->threads : 1);
+    for (uint32_t thread = 0; starts && thread < group->threads; thread++) {
+        uint32_t wave = thread / group->wave, lane = thread % group->wave;
+        uint32_t start = starts[thread] + access->offsets[0] + lane * shape->stride;
+        /* One that leaves in the middle of a wave is more likely to reach a neighbour's slot. */
+        if (start >= size && part->waves >> wave & 1)
+            return !wave || lane ? UINT32_MAX
+                                 : range_low_mask(wave) & (start == size ? UINT32_MAX : TWO_WAVES);
+    }
     return UINT32_MAX;
 }
 
 /* A kernel written for small groups often states no bound, and so gets the largest. A wave that
- * runs off the end of the fixed LDS exists only if the launch adds more, so it proves nothing. */
+ * runs off the end of the fixed LDS exists only if the launch adds more, so it proves nothing.
+ * Code that shares out its work by the wave's id is written for one size, which is seldom that. */
 static uint32_t find_sure_waves(Addresses *addresses) {
-    const WorkGroup *group = &addresses->evaluator.group;
+    Evaluator *evaluator = &addresses->evaluator;
+    ValueId id = ssa_value(&addresses->values->ssa, SSA_ID, WAVE_DIMENSION, ZERO_VALUE, ZERO_VALUE,
+                           ZERO_VALUE);
+    if (!evaluator->group.shape[0] && evaluator->group.threads == MOST_GROUP_THREADS &&
+        id < evaluator->capacity && evaluator->knowledge[id].is_estimated)
+        return TWO_WAVES;
     uint32_t waves = UINT32_MAX, count = addresses->first_access[addresses->graph->block_count];
-    for (uint32_t i = 0; !group->shape[0] && addresses->launch.lds_bytes && i < count; i++) {
-        uint32_t outside = first_thread_outside(addresses, &addresses->accesses[i]);
-        /* One that leaves in the middle of a wave is more likely to reach a neighbour's slot. */
-        if (outside % group->wave == 0)
-            waves &= range_low_mask(outside / group->wave);
-    }
+    for (uint32_t i = 0;
+         !addresses->evaluator.group.shape[0] && addresses->launch.lds_bytes && i < count; i++)
+        waves &= waves_within(addresses, &addresses->accesses[i]);
     return waves;
 }
 
@@ -141,7 +151,7 @@ static Overlap answer(Addresses *addresses, const Question *question) {
                      overlap.doubt,
                      overlap.is_exact,
                      {overlap.threads[1], overlap.threads[0]},
-                     overlap.byte + question->distance};
+                     .byte = overlap.byte + question->distance};
 }
 
 /* A direct-mapped cache. */
@@ -160,6 +170,77 @@ static Overlap recall(Addresses *addresses, const Question *question) {
     return known->overlap;
 }
 
+/* An argument in an address is most often a pointer to LDS of its own. It is just a number if the
+ * same instruction does without it on another path, and can be any if no branch depends on it. */
+static bool has_free_argument(Addresses *addresses, const LdsAccess *access) {
+    const Values *values = addresses->values;
+    uint32_t count = addresses->first_access[addresses->graph->block_count];
+    if (ssa_at(&values->ssa, access->base)->operation != SSA_ARGUMENT)
+        return false;
+    bool is_added = false;
+    for (const LdsAccess *other = addresses->accesses; other < addresses->accesses + count; other++)
+        is_added |=
+            other->site.index == access->site.index && !other->base &&
+            is_concrete(&addresses->evaluator, other->footprint->shape.values[SHAPE_ADDRESS]);
+    if (!budget_spend(addresses->budget, count + is_added * values->ssa.count) || !is_added)
+        return false;
+    g_autofree bool *depends = g_new0(bool, values->ssa.count);
+    depends[access->base] = true;
+    for (bool grew = true; grew && budget_spend(addresses->budget, values->ssa.count);) {
+        grew = false;
+        for (ValueId id = 0; id < values->ssa.count; id++)
+            for (unsigned i = 0; i < SSA_INPUTS && !depends[id]; i++)
+                grew |= depends[id] = depends[ssa_at(&values->ssa, id)->inputs[i]];
+    }
+    for (uint32_t id = 0; id < values->cfg->block_count; id++)
+        if (depends[values->conditions[id]])
+            return false;
+    return budget_lasts(addresses->budget);
+}
+
+static const Piece *sure_piece(Addresses *addresses, const LdsAccess *access, uint32_t waves) {
+    footprint_work_out(&addresses->footprints, access->footprint);
+    const GArray *pieces = access->footprint->depends_on_shape ? NULL : access->footprint->pieces;
+    for (unsigned i = 0; pieces && i < pieces->len; i++)
+        if (g_array_index(pieces, Piece, i).is_sure &&
+            waves >> g_array_index(pieces, Piece, i).wave & 1)
+            return &g_array_index(pieces, Piece, i);
+    return NULL;
+}
+
+/* Some value of such an argument takes one access to the first byte of the other. */
+static void aim_argument(Addresses *addresses, const LdsAccess *a, const LdsAccess *b,
+                         WavePairs pairs, Overlap *overlap) {
+    const LdsAccess *aimed = a->base ? a : b;
+    if (!a->base == !b->base || aimed->is_summary)
+        return;
+    LdsAccess *own = &addresses->accesses[aimed - addresses->accesses];
+    own->has_free_argument =
+        own->is_argument_judged ? own->has_free_argument : has_free_argument(addresses, aimed);
+    own->is_argument_judged = true;
+    if (!own->has_free_argument)
+        return;
+    const Piece *first =
+        sure_piece(addresses, a, pairs.waves[0] & (pairs.are_same ? pairs.waves[1] : UINT32_MAX));
+    const Piece *second =
+        first ? sure_piece(addresses, b,
+                           pairs.waves[1] &
+                               (pairs.are_same ? 1U << first->wave : ~(1U << first->wave)))
+              : NULL;
+    if (!second)
+        return;
+    uint32_t starts[] = {(uint32_t)first->bytes.least + a->offsets[0],
+                         (uint32_t)second->bytes.least + b->offsets[0]};
+    uint32_t byte = starts[aimed == a];
+    *overlap = (Overlap){OVERLAP_PROVED,
+                         DOUBT_THREADS,
+                         true,
+                         {first->thread, second->thread},
+                         byte,
+                         ssa_at(&addresses->values->ssa, aimed->base)->number + 1,
+                         byte - starts[aimed != a] + BASE_BIAS};
+}
+
 Overlap addresses_overlap(Addresses *addresses, const LdsAccess *a, const LdsAccess *b,
                           WavePairs pairs) {
     Overlap overlap = {.certainty = OVERLAP_NONE};
@@ -174,6 +255,8 @@ Overlap addresses_overlap(Addresses *addresses, const LdsAccess *a, const LdsAcc
             found.byte += b->offsets[k];
             overlap = found.certainty > overlap.certainty ? found : overlap;
         }
+    if (overlap.certainty && a->base != b->base)
+        aim_argument(addresses, a, b, pairs, &overlap);
     if (!overlap.certainty || overlap.doubt == DOUBT_ADDRESS)
         return overlap;
     const Part *parts = addresses->partition.parts;

@@ -27,6 +27,7 @@ typedef struct Overlap {
     /* Where it is proved: a byte, and the threads that touch it with each access. */
     uint16_t threads[2];
     uint32_t byte;
+    uint32_t argument, number; /* it may rest on 1 + the offset of one, and on what that is */
 } Overlap;
 
 /* The waves that make each of two accesses, and whether the question is about one wave or two. */

@@ -1,14 +1,18 @@
 #include "value/partition.h"
 
-#include "flow/solver.h"
 #include "value/concrete.h"
+#include "value/facts.h"
 
 /* How many values one phi may take. Those that are not concrete are seldom seen to repeat. */
 enum { MOST_TURNS = 64, MOST_SYMBOLIC_TURNS = 8 };
 
+/* A counter of which higher bits matter is taken not to come round. */
+enum { MOST_WRAPPING_BITS = 20 };
+
 /* A block has up to so many copies, and fewer where the function would grow past so many
- * instructions. Any other path takes the copy that knows no phi. */
+ * instructions or parts. Any other path takes the copy that knows no phi. */
 enum { MOST_COPIES = 2 * MOST_TURNS, MOST_INSTRUCTIONS = 1 << 19 };
+enum { MOST_PARTS = 1024, PARTS_PER_BLOCK = 8 };
 
 typedef struct Copy {
     uint32_t first_part, origin;
@@ -57,8 +61,8 @@ static bool is_worth_following(void *context, ValueId phi) {
     } else if (node->operation == SSA_LOOP_PHI && ssa_base(ssa, node->inputs[1], &step) != phi) {
         step = 0;
     }
-    return demand->is_read &&
-           (!step || range_low_mask(demand->bits) >> __builtin_ctz(step) < MOST_TURNS);
+    return demand->is_read && demand->bits &&
+           (!step || demand->bits >> __builtin_ctz(step) < MOST_TURNS);
 }
 
 /* One value for all that have the same number in each thread, or UNKNOWN_VALUE. */
@@ -68,8 +72,13 @@ static ValueId representative(Unfolder *unfolder, ValueId id) {
     if (range_is_exact(estimate_range(&overall)))
         return ssa_constant(&unfolder->partition->phis.values->ssa, overall.numbers.range.low);
     const uint32_t *numbers = evaluate_concretely(evaluator, id);
-    if (!numbers)
-        return overall.depends & VARIANT ? UNKNOWN_VALUE : id;
+    uint32_t offset;
+    if (!numbers) /* then only a value that the code has, plus a constant, is likely to come again
+                   */
+        return overall.depends & VARIANT ||
+                       ssa_base(evaluator->ssa, id, &offset) >= unfolder->addressed->count
+                   ? UNKNOWN_VALUE
+                   : id;
     g_autoptr(GBytes) key = g_bytes_new(numbers, evaluator->group.threads * sizeof *numbers);
     gpointer first = g_hash_table_lookup(unfolder->columns, key);
     if (!first && budget_spend(evaluator->budget, g_bytes_get_size(key) * MASK_BITS))
@@ -80,8 +89,7 @@ static ValueId representative(Unfolder *unfolder, ValueId id) {
 /* What the environment is to keep of a phi's new value, or UNKNOWN_VALUE. */
 static ValueId turn_of(Unfolder *unfolder, PhiValue known) {
     Ssa *ssa = &unfolder->partition->phis.values->ssa;
-    unsigned bits = unfolder->addressed->demands[known.phi].bits;
-    uint32_t mask = range_low_mask(bits ? bits : MASK_BITS);
+    uint32_t bits = unfolder->addressed->demands[known.phi].bits, mask = bits ? bits : UINT32_MAX;
     ValueId low =
         representative(unfolder, ssa_binary(ssa, SSA_AND, known.value, ssa_constant(ssa, mask)));
     if (low == UNKNOWN_VALUE)
@@ -100,14 +108,28 @@ static ValueId turn_of(Unfolder *unfolder, PhiValue known) {
                       low);
 }
 
+/* One wave signals the barrier of a cluster for its whole group, so the others do not meet there.
+ */
+static Effect effect_in_group(const Code *code, uint32_t index) {
+    Effect effect = class_at(code, index)->effect;
+    Operands operands;
+    return (effect == EFFECT_SIGNAL || effect == EFFECT_BARRIER) &&
+                   code->reader->read_operands(code, index, &operands) &&
+                   names_barrier(&operands, CLUSTER_BARRIER)
+               ? EFFECT_OTHER
+               : effect;
+}
+
 /* Gives the first part of the copy, which it makes if there is none. */
 static uint32_t enter(Unfolder *unfolder, Copy *wanted) {
     const Code *code = unfolder->original->code;
     Copy *copy = g_hash_table_lookup(unfolder->partition->copies, wanted);
     if (copy)
         return copy->first_part;
-    if (wanted->environment.count && ++unfolder->copy_counts[wanted->origin] >
-                                         MIN(MOST_COPIES, MOST_INSTRUCTIONS / code->count)) {
+    if (wanted->environment.count &&
+        (++unfolder->copy_counts[wanted->origin] >
+             MIN(MOST_COPIES, MOST_INSTRUCTIONS / code->count) ||
+         unfolder->blocks->len > MOST_PARTS + PARTS_PER_BLOCK * unfolder->original->block_count)) {
         wanted->environment.count = 0;
         return enter(unfolder, wanted);
     }
@@ -120,11 +142,14 @@ static uint32_t enter(Unfolder *unfolder, Copy *wanted) {
         if (class_at(code, i)->effect != EFFECT_SIGNAL &&
             class_at(code, i)->effect != EFFECT_BARRIER)
             continue;
+        part.effect = effect_in_group(code, i);
         Block piece = {rest.first, i + 1, .successors = {NO_BLOCK, unfolder->blocks->len + 1}};
         g_array_append_val(unfolder->blocks, piece);
         g_array_append_val(unfolder->parts, part);
         rest.first = i + 1;
     }
+    part.effect = effect_in_group(code, rest.end - 1);
+    rest.successors[EDGE_TAKEN] = rest.successors[EDGE_NOT_TAKEN] = NO_BLOCK;
     g_array_append_val(unfolder->blocks, rest);
     g_array_append_val(unfolder->parts, part);
     return copy->first_part;
@@ -138,7 +163,6 @@ static void find_ways(Unfolder *unfolder, Part *part) {
     ValueId tested = phis_substitute(phis, phis->values->conditions[part->origin]);
     unsigned depends = evaluate_overall(evaluator, tested).depends;
     part->may_diverge = depends & DIVERGENT;
-    bool knows_waves = group->dimensions == 1 || group->shape[0];
     if (!part->may_diverge && !is_concrete(evaluator, tested))
         return;
     EdgeCondition taken = cfg_edge_condition(unfolder->original, part->origin, EDGE_TAKEN);
@@ -146,7 +170,7 @@ static void find_ways(Unfolder *unfolder, Part *part) {
     bool knows_lanes =
         taken.tested.value == REGISTER_SCC || function_launch(phis->values->function).is_described;
     const uint32_t *numbers = taken.tested.count && unfolder->original->code->is_kernel &&
-                                      knows_lanes && (knows_waves || !depends)
+                                      knows_lanes && !(depends & FOLDED)
                                   ? evaluate_concretely(evaluator, tested)
                                   : NULL;
     for (unsigned wave = 0; numbers && wave < group_waves(group); wave++)
@@ -174,24 +198,37 @@ static uint32_t follow_edge(Unfolder *unfolder, const Part *part, Edge edge) {
     return enter(unfolder, &next);
 }
 
+static void add_waves(Unfolder *unfolder, uint32_t id, uint32_t waves, GArray *queue) {
+    Part *part = &g_array_index(unfolder->parts, Part, id);
+    if (waves & ~part->waves)
+        g_array_append_val(queue, id);
+    part->waves |= waves;
+}
+
+/* An edge is followed once some wave can take it. */
 static void unfold(Unfolder *unfolder) {
-    uint32_t waves = range_low_mask(group_waves(&unfolder->evaluator->group));
-    enter(unfolder, &(Copy){0});
-    for (uint32_t id = 0; id < unfolder->blocks->len; id++) {
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    add_waves(unfolder, enter(unfolder, &(Copy){0}),
+              range_low_mask(group_waves(&unfolder->evaluator->group)), queue);
+    for (unsigned i = 0; i < queue->len; i++) {
+        uint32_t id = g_array_index(queue, uint32_t, i);
+        Block block = g_array_index(unfolder->blocks, Block, id);
+        const uint32_t *ends =
+            unfolder->original->blocks[g_array_index(unfolder->parts, Part, id).origin].successors;
+        bool is_new = block.successors[EDGE_TAKEN] == NO_BLOCK &&
+                      block.successors[EDGE_NOT_TAKEN] == NO_BLOCK;
+        if (is_new && ends[EDGE_TAKEN] != NO_BLOCK && ends[EDGE_NOT_TAKEN] != NO_BLOCK)
+            find_ways(unfolder, &g_array_index(unfolder->parts, Part, id));
         Part part = g_array_index(unfolder->parts, Part, id);
-        const Block *origin = &unfolder->original->blocks[part.origin];
-        if (g_array_index(unfolder->blocks, Block, id).end != origin->end)
-            continue;
-        if (origin->successors[EDGE_TAKEN] != NO_BLOCK &&
-            origin->successors[EDGE_NOT_TAKEN] != NO_BLOCK)
-            find_ways(unfolder, &part);
+        bool is_last = block.end == unfolder->original->blocks[part.origin].end;
         for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
-            uint32_t next = origin->successors[edge] != NO_BLOCK && part.ways[edge] & waves
-                                ? follow_edge(unfolder, &part, edge)
-                                : NO_BLOCK;
-            g_array_index(unfolder->blocks, Block, id).successors[edge] = next;
+            uint32_t *next = &block.successors[edge], waves = part.waves & part.ways[edge];
+            if (*next == NO_BLOCK && is_last && ends[edge] != NO_BLOCK && waves)
+                *next = follow_edge(unfolder, &part, edge);
+            if (*next != NO_BLOCK)
+                add_waves(unfolder, *next, waves, queue);
         }
-        g_array_index(unfolder->parts, Part, id) = part;
+        g_array_index(unfolder->blocks, Block, id) = block;
     }
 }
 
@@ -215,38 +252,22 @@ static void arrange(Partition *partition, const Block *blocks, const Part *parts
         if (is_on_arm && next[EDGE_TAKEN] == NO_BLOCK && next[EDGE_NOT_TAKEN] == NO_BLOCK)
             arms_end = NO_BLOCK;
         part->is_doubtful = is_on_arm;
+        partition->splits_waves |= part_splits_waves(part);
     }
 }
 
-static bool filter_waves(void *context, void *state, uint32_t from, Edge edge) {
-    return *(uint32_t *)state &= ((const Partition *)context)->parts[from].ways[edge];
-}
-
-static void note_waves(void *context, void *state, const Block *block, G_GNUC_UNUSED bool settled) {
-    Partition *partition = context;
-    partition->parts[block - partition->graph.blocks].waves = *(uint32_t *)state;
-}
-
-bool join_bits(G_GNUC_UNUSED void *context, void *state, const void *incoming) {
-    uint32_t gained = *(const uint32_t *)incoming & ~*(uint32_t *)state;
-    *(uint32_t *)state |= gained;
-    return gained;
-}
-
 Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addresses) {
-    static const Analysis waves = {sizeof(uint32_t), note_waves, join_bits,
-                                   .edge_transfer = filter_waves};
     const Cfg *original = values->cfg;
     g_autoptr(GArray) uses = g_array_copy((GArray *)addresses);
     for (uint32_t at = 0; at < original->reachable_count; at++)
         g_array_append_val(uses,
                            ((Use){values->conditions[original->order[at]], original->order[at]}));
-    g_auto(Phis) addressed = phis_new(values, addresses, evaluator->budget);
-    Partition partition = {.phis = phis_new(values, uses, evaluator->budget),
+    g_auto(Phis) addressed = phis_new(values, addresses, evaluator, evaluator->budget);
+    Partition partition = {.phis = phis_new(values, uses, NULL, evaluator->budget),
                            g_hash_table_new_full(hash_copy, copies_are_equal, g_free, NULL)};
     g_autofree bool *has_turns = g_new0(bool, original->block_count);
     for (ValueId id = 0; id < addressed.count; id++)
-        if (addressed.demands[id].bits == MASK_BITS &&
+        if (addressed.demands[id].bits >> MOST_WRAPPING_BITS &&
             ssa_at(&values->ssa, id)->operation == SSA_INDUCTION)
             has_turns[phi_block(&values->ssa, id)] = true;
     g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(Block));
@@ -262,8 +283,6 @@ Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addr
     unfold(&unfolder);
     partition.graph = cfg_from_blocks(original, (Block *)blocks->data, blocks->len);
     arrange(&partition, (Block *)blocks->data, (Part *)parts->data);
-    solve(&partition.graph, &waves, &(uint32_t){range_low_mask(group_waves(&evaluator->group))},
-          NULL, &partition);
     return partition;
 }
 

@@ -19,6 +19,7 @@ typedef struct Part {
     const Environment *environment;
     uint32_t waves;            /* those that may come here */
     uint32_t ways[EDGE_COUNT]; /* those that may take each edge, if they do */
+    uint8_t effect;            /* of its last instruction, on the waves of one group */
     bool may_diverge;          /* waves may go different ways, and it is not known which */
     bool is_doubtful;          /* it lies on one arm of a scalar branch of that kind */
 } Part;
@@ -28,6 +29,7 @@ typedef struct Partition {
     Part *parts; /* by its blocks */
     Phis phis;
     GHashTable *copies; /* owns the environments */
+    bool splits_waves;  /* at some branch */
     bool branches_on_shape;
 } Partition;
 
@@ -35,13 +37,15 @@ typedef struct Partition {
 Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addresses);
 void partition_clear(Partition *partition);
 
+static inline bool part_splits_waves(const Part *part) {
+    return part->may_diverge ||
+           (part->waves & ~part->ways[EDGE_TAKEN] && part->waves & ~part->ways[EDGE_NOT_TAKEN]);
+}
+
 /* Whether a part ends where its origin does, so that its edges are those of that block. */
 static inline bool ends_origin(const Partition *partition, uint32_t id) {
     return partition->graph.blocks[id].end ==
            partition->phis.values->cfg->blocks[partition->parts[id].origin].end;
 }
-
-/* The join of an Analysis whose state is a set of bits in a uint32_t. */
-bool join_bits(void *context, void *state, const void *incoming);
 
 #endif

@@ -1,7 +1,7 @@
 #include "value/phis.h"
 
 /* Past these, a phi is left as it is. */
-enum { MOST_SWEEPS = 80, MOST_WAYS_IN = 32, MOST_NESTING = 16, MOST_DEPTH = 200 };
+enum { MOST_SWEEPS = 80, MOST_NESTING = 16, MOST_DEPTH = 200 };
 
 uint32_t phi_block(const Ssa *ssa, ValueId id) {
     const SsaValue *node = ssa_at(ssa, id);
@@ -14,39 +14,41 @@ static bool is_link(const Ssa *ssa, ValueId id, uint32_t block) {
     return ssa_at(ssa, id)->operation == SSA_PHI && ssa_at(ssa, id)->number == block;
 }
 
-/* Demanded bits: how many low bits of an input decide the low `bits` of a result. */
-static unsigned bits_of_input(const Ssa *ssa, const SsaValue *node, unsigned input, unsigned bits) {
+/* Demanded bits: those of an input that decide some `bits` of a result. */
+static uint32_t bits_of_input(const Ssa *ssa, const SsaValue *node, unsigned input, uint32_t bits) {
     const SsaValue *other = ssa_at(ssa, node->inputs[!input]);
     bool has_constant = other->operation == SSA_CONSTANT;
     switch (node->operation) {
     case SSA_AND:
-        return has_constant ? MIN(bits, g_bit_storage(other->number)) : bits;
-    case SSA_SHIFT_RIGHT:
-        return has_constant && !input ? MIN(bits + other->number % MASK_BITS, MASK_BITS)
-                                      : MASK_BITS;
+        return has_constant ? bits & other->number : bits;
     case SSA_SHIFT_LEFT:
-        return input ? MASK_BITS : bits;
+        return has_constant && !input ? operator_fold(SSA_SHIFT_RIGHT, bits, other->number)
+                                      : UINT32_MAX;
+    case SSA_SHIFT_RIGHT:
+        return has_constant && !input ? operator_fold(SSA_SHIFT_LEFT, bits, other->number)
+                                      : UINT32_MAX;
     case SSA_SELECT:
-        return input ? bits : MASK_BITS;
-    case SSA_PHI:
-    case SSA_LOOP_PHI:
+        return input ? bits : UINT32_MAX;
     case SSA_INDUCTION:
     case SSA_ADD:
     case SSA_SUBTRACT:
     case SSA_MULTIPLY:
+        return range_low_mask(g_bit_storage(bits));
+    case SSA_PHI:
+    case SSA_LOOP_PHI:
     case SSA_OR:
     case SSA_XOR:
         return bits;
     default:
-        return MASK_BITS;
+        return UINT32_MAX;
     }
 }
 
 /* Says whether the demand grew. */
-static bool add_demand(Demand *demand, uint32_t last, unsigned bits) {
-    bool grows = last > demand->last || bits > demand->bits;
+static bool add_demand(Demand *demand, uint32_t last, uint32_t bits) {
+    bool grows = bits && (last > demand->last || bits & ~demand->bits);
     demand->last = MAX(demand->last, last);
-    demand->bits = MAX(demand->bits, bits);
+    demand->bits |= bits;
     return grows;
 }
 
@@ -69,20 +71,31 @@ static Stretch *find_stretches(const Cfg *cfg) {
     return stretches;
 }
 
+/* A comparison with an argument is unknown whatever its other side is. */
+static bool is_undecidable(const Evaluator *evaluator, const SsaValue *node) {
+    for (unsigned i = 0; node->operation >= SSA_EQUAL && i < 2; i++)
+        if (evaluator->overall[node->inputs[i]].base && !evaluator->overall[node->inputs[!i]].base)
+            return true;
+    return false;
+}
+
 /* One pass from results to inputs. Says whether a value that it had passed is now needed more. */
-static bool spread_demands(Phis *phis, const Stretch *stretches) {
+static bool spread_demands(Phis *phis, const Stretch *stretches, const Evaluator *evaluator) {
     const Ssa *ssa = &phis->values->ssa;
     bool is_stale = false;
     for (ValueId id = phis->count; id-- > 0;) {
         const SsaValue *node = ssa_at(ssa, id);
         const Demand *demand = &phis->demands[id];
         uint32_t block = demand->bits ? phi_block(ssa, id) : NO_BLOCK;
-        for (unsigned i = 0; demand->bits && i < SSA_INPUTS; i++) {
+        if (!demand->bits || (evaluator && is_undecidable(evaluator, node)))
+            continue;
+        for (unsigned i = 0; i < SSA_INPUTS; i++) {
             ValueId input = node->operation == SSA_INDUCTION && i == 1 ? id : node->inputs[i];
             uint32_t last = block == NO_BLOCK ? demand->last : phis->values->cfg->position[block];
-            if (i == 1 && block != NO_BLOCK && node->operation != SSA_PHI)
+            if (i == 1 && block != NO_BLOCK && (node->operation != SSA_PHI || node->inputs[2]))
                 last = MAX(last, stretches[last].end);
-            phis->demands[input].is_read |= i || !is_link(ssa, input, block);
+            phis->demands[input].is_read |=
+                !is_link(ssa, input, block) || (i && !ssa_at(ssa, input)->inputs[2]);
             is_stale |= add_demand(&phis->demands[input], last,
                                    bits_of_input(ssa, node, i, demand->bits)) &&
                         input > id;
@@ -100,7 +113,7 @@ static void extend_over_loops(Demand *demand, uint32_t defined, const Stretch *s
     }
 }
 
-Phis phis_new(Values *values, const GArray *uses, Budget *budget) {
+Phis phis_new(Values *values, const GArray *uses, const Evaluator *evaluator, Budget *budget) {
     const Cfg *cfg = values->cfg;
     Phis phis = {values,
                  budget,
@@ -109,18 +122,17 @@ Phis phis_new(Values *values, const GArray *uses, Budget *budget) {
                  values->ssa.count,
                  1};
     for (const Use *use = (Use *)uses->data; use < (Use *)uses->data + uses->len; use++) {
-        add_demand(&phis.demands[use->value], cfg->position[use->block], MASK_BITS);
+        add_demand(&phis.demands[use->value], cfg->position[use->block], UINT32_MAX);
         phis.demands[use->value].is_read = true;
     }
     g_autofree Stretch *stretches = find_stretches(cfg);
     unsigned sweeps = 0;
-    while (sweeps < MOST_SWEEPS && spread_demands(&phis, stretches))
+    while (sweeps < MOST_SWEEPS && spread_demands(&phis, stretches, evaluator))
         sweeps++;
     for (ValueId id = 0; id < phis.count; id++) {
         Demand *demand = &phis.demands[id];
         if (!demand->bits || phi_block(&values->ssa, id) == NO_BLOCK)
             continue;
-        demand->bits = sweeps < MOST_SWEEPS ? demand->bits : MASK_BITS;
         extend_over_loops(demand, cfg->position[phi_block(&values->ssa, id)], stretches);
     }
     return phis;
@@ -142,7 +154,7 @@ bool phis_choose(Phis *phis, bool (*accepts)(void *context, ValueId phi), void *
         if (block == NO_BLOCK)
             continue;
         demand->has_phi = phis->is_strict;
-        if (!demand->is_read || !accepts(context, id))
+        if (!demand->is_read || !demand->bits || !accepts(context, id))
             continue;
         has_any = demand->has_phi = true;
         demand->next = phis->first[block];
@@ -197,19 +209,12 @@ static ValueId input_along(Values *values, ValueId phi, uint32_t from, Edge edge
     bool goes_back = cfg_retreats(cfg, from, to);
     if (node->operation == SSA_PHI && goes_back)
         return phi;
-    Neighbours others = cfg_predecessors(cfg, to);
-    if (others.end - others.first > MOST_WAYS_IN)
-        return UNKNOWN_VALUE;
-    unsigned latches = 0,
-             later = edge == EDGE_TAKEN && cfg->blocks[from].successors[EDGE_NOT_TAKEN] == to;
-    for (; others.first < others.end; others.first++) {
-        bool is_latch = cfg_retreats(cfg, *others.first, to);
-        latches += is_latch && cfg_reaches(cfg, *others.first);
-        later += !is_latch && cfg->position[*others.first] > cfg->position[from];
-    }
-    if (goes_back)
-        return latches == 1 ? node->inputs[1] : UNKNOWN_VALUE;
-    ValueId input = node->operation == SSA_PHI ? phi : node->inputs[0];
+    unsigned ways = count_ways_in(cfg, to, goes_back, 0);
+    if (!ways || (goes_back && ways == 1))
+        return ways ? node->inputs[1] : UNKNOWN_VALUE;
+    unsigned later = count_ways_in(cfg, to, goes_back, cfg->position[from] + 1) +
+                     (edge == EDGE_TAKEN && cfg->blocks[from].successors[EDGE_NOT_TAKEN] == to);
+    ValueId input = node->operation == SSA_PHI ? phi : node->inputs[goes_back];
     for (; is_link(&values->ssa, input, to); later--) {
         if (!later)
             return ssa_at(&values->ssa, input)->inputs[1];
@@ -239,7 +244,7 @@ uint32_t phis_cross(Phis *phis, Environment *environment, uint32_t from, Edge ed
         if (value != UNKNOWN_VALUE && input != UNKNOWN_VALUE)
             environment->list[environment->count++] =
                 (PhiValue){phi, steps ? ssa_binary(ssa, SSA_ADD, value, input) : value};
-        budget_spend(phis->budget, MOST_WAYS_IN);
+        budget_spend(phis->budget, MASK_BITS);
     }
     return kept;
 }

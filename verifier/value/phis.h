@@ -7,7 +7,7 @@
 #ifndef FENCELINE_VALUE_PHIS_H
 #define FENCELINE_VALUE_PHIS_H
 
-#include "flow/budget.h"
+#include "value/estimates.h"
 #include "value/values.h"
 
 /* A value that is needed in a block. */
@@ -35,7 +35,7 @@ static inline size_t environment_size(const Environment *environment) {
 /* What the uses ask of one value. */
 typedef struct Demand {
     uint32_t last; /* the position of the last block that needs it */
-    uint8_t bits;  /* how many of its low bits they depend on; 0 if it is not needed */
+    uint32_t bits; /* those that they depend on; 0 if it is not needed */
     bool is_read;  /* it is more than an inner link in the chain of phis for one register */
     bool has_phi;  /* it is made from one that is followed */
     ValueId next;  /* the next followed phi of its block, or 0 */
@@ -53,8 +53,8 @@ typedef struct Phis {
     uint32_t count, stamp;
 } Phis;
 
-/* `uses` is an array of Use. */
-Phis phis_new(Values *values, const GArray *uses, Budget *budget);
+/* `uses` is an array of Use. With an evaluator, they do not need what cannot make them exact. */
+Phis phis_new(Values *values, const GArray *uses, const Evaluator *evaluator, Budget *budget);
 void phis_clear(Phis *phis);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Phis, phis_clear)
 

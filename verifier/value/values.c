@@ -70,7 +70,8 @@ static void run_instruction(Builder *builder, uint32_t block, uint32_t index) {
     const InstructionClass *class = class_at(code, index);
     Operands read;
     const Operands *operands =
-        (executor->detail == DETAIL_PATHS && only_clobbers(code, index, &read)) ||
+        values->slice.needs ? slice_operands(&values->slice, index)
+        : (executor->detail == DETAIL_PATHS && only_clobbers(code, index, &read)) ||
                 code->reader->read_operands(code, index, &read)
             ? &read
             : NULL;
@@ -84,7 +85,6 @@ static void run_instruction(Builder *builder, uint32_t block, uint32_t index) {
         values->conditions[block] =
             taken.tested.count ? executor_any_bit(executor, &taken.tested) : UNKNOWN_VALUE;
     }
-    values->reads_lds_directly |= operands && operands_read(operands, REGISTER_LDS_DIRECT);
     executor_step(executor, index, operands);
 }
 
@@ -117,6 +117,8 @@ static void run_block(Builder *builder, uint32_t id) {
     for (uint32_t i = block->first; i < block->end; i++) {
         const InstructionClass *class = class_at(code, i);
         values->first_read[values->site_base[id] + i] = builder->read_count;
+        if (values->slice.needs && !values->slice.needs[i])
+            continue;
         if (executor->detail == DETAIL_STATE &&
             (i == block->first || sets_state(class_at(code, i - 1))))
             add_state(builder, REGISTER_BANKS, REGISTER_MODE);
@@ -153,6 +155,18 @@ static void flow_forward(Builder *builder, uint32_t to) {
                                   ZERO_VALUE);
 }
 
+unsigned count_ways_in(const Cfg *cfg, uint32_t block, bool retreating, uint32_t first_position) {
+    enum { MOST_COUNTED = 32 };
+    Neighbours from = cfg_predecessors(cfg, block);
+    unsigned count = 0;
+    if (from.end - from.first > MOST_COUNTED)
+        return 0;
+    for (; from.first < from.end; from.first++)
+        count += cfg_reaches(cfg, *from.first) && cfg->position[*from.first] >= first_position &&
+                 cfg_retreats(cfg, *from.first, block) == retreating;
+    return count;
+}
+
 static void flow_back(Builder *builder, uint32_t header) {
     Executor *executor = &builder->executor;
     const Registers *assumed = builder->at_start[header];
@@ -160,9 +174,19 @@ static void flow_back(Builder *builder, uint32_t header) {
         builder->guessed_wrong = true;
         builder->prunes = false;
     }
+    bool links_all = executor->detail == DETAIL_MEMORY &&
+                     count_ways_in(builder->values->cfg, header, true, 0) > 1;
     for (unsigned i = 0; assumed && i < assumed->count; i++) {
         ValueId phi = assumed->list[i];
         ValueId value = i < executor->register_count ? executor->registers[i] : UNKNOWN_VALUE;
+        SsaValue node = *ssa_at(executor->ssa, phi);
+        if (links_all && builder->changes[header][i] && node.operation == SSA_LOOP_PHI &&
+            node.number == header) {
+            value = ssa_new(executor->ssa,
+                            (SsaValue){SSA_PHI, header, {node.inputs[1], value, ONE_VALUE}});
+            executor->ssa->list[phi].inputs[1] = value;
+            continue;
+        }
         if (value == phi || phi == UNKNOWN_VALUE)
             continue;
         if (!builder->changes[header][i] || ssa_at(executor->ssa, phi)->operation != SSA_LOOP_PHI) {
@@ -307,6 +331,8 @@ static Values *build(const Cfg *cfg, Executor executor, const bool *is_wanted, b
                        .prunes = prunes};
     if (executor.detail == DETAIL_SCALARS)
         memset(builder.scalar_writes.forbidden, OPERAND_WRITTEN, REGISTER_VECTOR);
+    if (executor.detail == DETAIL_MEMORY)
+        values->slice = slice_new(cfg);
     values->site_count = prepare(&builder);
     if (executor.detail != DETAIL_SCALARS)
         values->first_read = g_new(uint32_t, (size_t)values->site_count + 1);
@@ -349,6 +375,7 @@ Values *values_before(const Function *function, const Cfg *cfg, Detail detail,
 
 void values_free(Values *values) {
     ssa_clear(&values->ssa);
+    slice_clear(&values->slice);
     for (uint32_t id = 0; values->boundaries && id < values->cfg->block_count; id++)
         g_free(values->boundaries[id]);
     g_free(values->boundaries);

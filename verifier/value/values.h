@@ -9,7 +9,9 @@
  *           s_cbranch_scc1 loop        condition = less (add s0, 4), 64
  *
  * Where paths join, the second input of a phi comes by the last edge in the order, and the first
- * by all the others: it is the next phi of that block, or else the one value that they share.
+ * by all the others: it is the next phi of that block, or else the one value that they share. In
+ * DETAIL_MEMORY a loop with several latches has such a chain for the second input of each loop phi,
+ * with a link for every latch, and ONE_VALUE for their third inputs.
  *
  * A write to a vector register is `select(active, new, old)`. A scalar load of a kernel, at a
  * constant offset from a pointer that it was started with, gives SSA_ARGUMENT, whose input is that
@@ -20,6 +22,7 @@
 
 #include "flow/cfg.h"
 #include "target/function.h"
+#include "value/slice.h"
 #include "value/ssa.h"
 
 /* Pseudo-registers, in places among the scalars that no register has. */
@@ -34,7 +37,7 @@ enum { MODE_AS_ENTERED = 2 << SWITCH_EITHER };
 
 typedef enum Detail {
     DETAIL_STATE,  /* only REGISTER_BANKS and REGISTER_MODE, but past side entries too */
-    DETAIL_MEMORY, /* the reads of scalar loads and of what may touch LDS */
+    DETAIL_MEMORY, /* the reads of scalar loads, and the addresses of what may touch LDS */
     /* The reads of every instruction. A vector result that no table describes has its inputs, and
      * each unknown is a node of its own, so one ValueId is one value. */
     DETAIL_ALL,
@@ -75,7 +78,7 @@ typedef struct Values {
     ValueId *conditions;
     bool *is_reached;      /* by block */
     Boundary **boundaries; /* by reached block, and only from values_before */
-    bool reads_lds_directly;
+    CodeSlice slice;       /* only in DETAIL_MEMORY */
     uint32_t site_count;
 
     Read *reads;
@@ -104,6 +107,10 @@ Values *values_before(const Function *function, const Cfg *cfg, Detail detail,
 
 void values_free(Values *values);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Values, values_free)
+
+/* The edges into a block that retreat, or those that do not, from blocks at or after a position in
+ * the order. Gives 0 where there are too many to count. */
+unsigned count_ways_in(const Cfg *cfg, uint32_t block, bool retreating, uint32_t first_position);
 
 /* Sites are numbered from 0, up to `site_count`. */
 static inline uint32_t values_site(const Values *values, Site site) {

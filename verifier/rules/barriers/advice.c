@@ -8,8 +8,6 @@
 #include "rules/lds/metadata.h"
 #include "rules/lds/pairing.h"
 
-enum { WHOLE_GROUP = -1 };
-
 /* Beside the uses that follow a barrier: the next one has no invalidate. */
 enum { RELIES = 1 << USE_KINDS };
 
@@ -106,7 +104,7 @@ static void track_uses(void *context, void *state, const Block *block, bool sett
     }
     uint32_t id = block - adviser->addresses->graph->blocks;
     BarrierSite *barrier =
-        &adviser->barriers[last_effect(adviser->addresses->graph, id) == EFFECT_SIGNAL
+        &adviser->barriers[adviser->addresses->partition.parts[id].effect == EFFECT_SIGNAL
                                ? block->successors[EDGE_NOT_TAKEN]
                                : id];
     for (unsigned kind = 0; barrier->arrival_block == id && kind < USE_KINDS; kind++)
@@ -122,6 +120,12 @@ static bool join_uses(G_GNUC_UNUSED void *context, void *state, const void *inco
     for (unsigned kind = 0; kind < USE_KINDS; kind++)
         changed |= in_flight_merge((InFlight *)state + kind, (const InFlight *)incoming + kind);
     return changed;
+}
+
+static bool join_bits(G_GNUC_UNUSED void *context, void *state, const void *incoming) {
+    uint32_t gained = *(const uint32_t *)incoming & ~*(uint32_t *)state;
+    *(uint32_t *)state |= gained;
+    return gained;
 }
 
 static unsigned uses_in(const Adviser *adviser, uint32_t first, uint32_t end) {
@@ -179,7 +183,7 @@ static void judge_barrier(void *context, void *state, const Block *block, bool s
 static bool is_plain(const Code *code, uint32_t index) {
     Operands operands;
     return code->reader->read_operands(code, index, &operands) &&
-           (!operands.count || (operands.count == 1 && names_barrier(&operands, WHOLE_GROUP)));
+           (!operands.count || (operands.count == 1 && names_barrier(&operands, GROUP_BARRIER)));
 }
 
 /* Says whether every barrier is plain, with both its halves in one block of the code. */
@@ -187,7 +191,7 @@ static bool list_barriers(const Adviser *adviser) {
     const Cfg *graph = adviser->addresses->graph;
     bool is_split = facts_arrival(adviser->facts) == EFFECT_SIGNAL;
     for (uint32_t id = 0, signal = NO_BLOCK; id < graph->block_count; id++) {
-        Effect effect = last_effect(graph, id);
+        Effect effect = class_at(graph->code, graph->blocks[id].end - 1)->effect;
         uint32_t last = graph->blocks[id].end - 1, arrival = is_split ? signal : id;
         BarrierSite *barrier = &adviser->barriers[id];
         barrier->arrival_block = effect == EFFECT_BARRIER ? arrival : NO_BLOCK;
@@ -218,7 +222,7 @@ void advise_on_barriers(Facts *facts) {
     g_autofree uint8_t *global_uses = g_new0(uint8_t, code->count);
     g_autofree bool *is_load_pending = g_new0(bool, code->count);
     Adviser adviser = {facts, addresses, barriers, global_uses, is_load_pending};
-    if (graph->unreadable != NO_INSTRUCTION || addresses->values->reads_lds_directly ||
+    if (graph->unreadable != NO_INSTRUCTION || addresses->values->slice.reads_lds_directly ||
         !list_barriers(&adviser))
         return;
     g_auto(BarrierPairing) pairing = pairing_find(addresses, facts_arrival(facts));

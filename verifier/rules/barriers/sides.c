@@ -111,14 +111,14 @@ bool find_needed_barriers(const Adviser *adviser) {
     static const Analysis analysis = {sizeof(Unordered), carry, .join = join};
     Judge judge = {adviser, .lists = lists_new(adviser->addresses, true)};
     judge.lists.most = MIN(judge.lists.most, MOST_UNORDERED);
-    g_autofree const AccessList **in_flight = judge.in_flight =
-        find_in_flight(&judge.lists, adviser->facts, NULL, NULL, NULL);
-    g_autofree const AccessList **following = judge.following =
-        find_following(&judge.lists, facts_arrival(adviser->facts));
+    judge.in_flight = find_in_flight(&judge.lists, adviser->facts, NULL, NULL, NULL);
+    judge.following = find_following(&judge.lists, facts_arrival(adviser->facts));
     g_autoptr(Solver) solver = solver_new(adviser->addresses->graph, &analysis, &judge);
     solver_seed(solver, 0,
                 &(Unordered){.global_uses = adviser->facts->code->is_kernel ? 0 : ANYTHING});
     bool is_whole = solver_run(solver, adviser->addresses->budget);
+    g_free(judge.in_flight);
+    g_free(judge.following);
     lists_clear(&judge.lists);
     return is_whole;
 }

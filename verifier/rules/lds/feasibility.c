@@ -3,18 +3,33 @@
 #include "base/lookup.h"
 #include "flow/counters.h"
 
-enum { SEED_STAGE = NO_STAGE - 1, AGE_BITS = 8 };
+enum { SEED_STAGE = NO_STAGE - 1 };
 
-/* The operations of a queue that were in flight at the end of one block, at the start of another.
- * Those that then had an age up to `oldest` still are, and have grown older by `since`. */
+/* What a run follows, where that is no queue: a wave up to its next barrier, or to its end. */
+enum { TO_BARRIER = MAX_QUEUES, TO_END, RUN_KINDS };
+
+/* On the way to a barrier: still to wait at the last one; free; signalled for the next. */
+enum { ARRIVED, RELEASED, SIGNALLED };
+
+/* The stage of a path. Of the operations that were in flight at the end of its first block, those
+ * that then had an age up to `oldest` still are, and have grown older by `since`. */
+typedef union Stage {
+    struct {
+        uint8_t since, oldest, phase;
+        bool is_doubtful; /* see tests_remainder */
+    };
+    uint32_t number;
+} Stage;
+
+/* A path comes to the start of a block. */
 typedef struct Reach {
     uint32_t block;
-    uint8_t since, oldest;
+    Stage stage;
 } Reach;
 
 typedef struct Run {
     Feasibility *feasibility;
-    unsigned queue;
+    unsigned kind;
     GArray *reaches;
 } Run;
 
@@ -25,7 +40,44 @@ void feasibility_clear(Feasibility *feasibility) {
     g_free(feasibility->is_wanted);
 }
 
-bool can_be_reached(Feasibility *feasibility, uint32_t block) {
+/* The comparison that a condition is, or negates. */
+static const SsaValue *comparison_in(const Ssa *ssa, ValueId condition) {
+    const SsaValue *node = ssa_at(ssa, condition);
+    return node->operation == SSA_XOR && node->inputs[1] == ONE_VALUE ? ssa_at(ssa, node->inputs[0])
+                                                                      : node;
+}
+
+/* The side of it that is no constant. */
+static const SsaValue *compared_in(const Ssa *ssa, ValueId condition) {
+    const SsaValue *test = comparison_in(ssa, condition);
+    return test->operation < SSA_EQUAL
+               ? test
+               : ssa_at(ssa, test->inputs[ssa_at(ssa, test->inputs[0])->operation == SSA_CONSTANT]);
+}
+
+bool tests_parity(const Addresses *addresses) {
+    const Values *values = addresses->values;
+    for (uint32_t id = 0; id < values->cfg->block_count; id++) {
+        const SsaValue *node = compared_in(&values->ssa, values->conditions[id]);
+        if (node->operation == SSA_AND &&
+            (node->inputs[0] == ONE_VALUE || node->inputs[1] == ONE_VALUE))
+            return true;
+    }
+    return false;
+}
+
+static void assume_counts(const Conditions *conditions) {
+    const Ssa *ssa = conditions->domain.ssa;
+    for (uint32_t id = 0, offset; id < conditions->cfg->block_count; id++) {
+        const SsaValue *test = comparison_in(ssa, conditions->tests[id].value);
+        Numbers *bound = &conditions->domain.variables[test->inputs[1]].overall;
+        if (test->operation == SSA_LESS_SIGNED && bound->most >= 0 &&
+            ssa_at(ssa, ssa_base(ssa, test->inputs[0], &offset))->operation == SSA_LOOP_PHI)
+            *bound = numbers_within(bound->range, MAX(bound->least, 0), bound->most);
+    }
+}
+
+static bool can_be_reached(Feasibility *feasibility, uint32_t block) {
     const Cfg *graph = feasibility->addresses->graph;
     if (!feasibility->paths) {
         feasibility->budget = budget_for(graph->code);
@@ -33,6 +85,8 @@ bool can_be_reached(Feasibility *feasibility, uint32_t block) {
         feasibility->conditions =
             conditions_new(feasibility->facts->function, graph, DETAIL_SCALARS,
                            feasibility->is_wanted, &feasibility->budget);
+        if (feasibility->assumes_counts)
+            assume_counts(feasibility->conditions);
         feasibility->paths = paths_new(feasibility->conditions, NULL);
         feasibility->runs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     }
@@ -41,73 +95,122 @@ bool can_be_reached(Feasibility *feasibility, uint32_t block) {
 
 /* Carries them over some instructions, and says whether any is left. */
 static bool pass(Feasibility *feasibility, unsigned queue, uint32_t first, uint32_t end,
-                 Reach *reach) {
+                 Stage *stage) {
     const Facts *facts = feasibility->facts;
     for (Events events = events_between(facts->events, first, end); events.first < events.end;
          events.first++) {
-        uint8_t age = reach->since + reach->oldest;
+        uint8_t age = stage->since + stage->oldest;
         while (!in_flight_outlasts(facts->code, *events.first, queue, &age)) {
-            if (!reach->oldest--)
+            if (!stage->oldest--)
                 return false;
-            age = reach->since + reach->oldest;
+            age = stage->since + stage->oldest;
         }
-        reach->since = age - reach->oldest;
+        stage->since = age - stage->oldest;
         budget_spend(&feasibility->budget, 1);
     }
     return true;
 }
 
+/* A tail often picks its buffer by the number of trips modulo 3, say. The conditions cannot tell
+ * which remainder goes with which exit of the loop. */
+static bool tests_remainder(const Addresses *addresses, uint32_t block) {
+    const Ssa *ssa = &addresses->values->ssa;
+    const SsaValue *rest = compared_in(ssa, condition_of(addresses, block));
+    for (unsigned i = 0; (rest->operation == SSA_ADD || rest->operation == SSA_SUBTRACT) && i < 4;
+         i++) {
+        const SsaValue *product = ssa_at(ssa, rest->inputs[i / 2]),
+                       *factor = ssa_at(ssa, product->inputs[i % 2]);
+        if (product->operation == SSA_MULTIPLY && factor->operation == SSA_CONSTANT &&
+            factor->number & (factor->number - 1))
+            return true;
+    }
+    return false;
+}
+
 static uint32_t carry(void *context, Arrival *arrival) {
     const Run *run = context;
-    const Cfg *graph = run->feasibility->addresses->graph;
-    const Queue *queue = &graph->code->isa->queues[run->queue];
-    const Block *block = &graph->blocks[arrival->block];
-    if (!arrival->from)
-        return queue->ordered ? graph->code->isa->counters[queue->counter].maximum - 1 : 0;
-    Reach reach = {arrival->block, arrival->stage >> AGE_BITS, arrival->stage};
-    g_array_append_val(run->reaches, reach);
-    return pass(run->feasibility, run->queue, block->first, block->end, &reach)
-               ? (uint32_t)reach.since << AGE_BITS | reach.oldest
-               : NO_STAGE;
+    const Addresses *addresses = run->feasibility->addresses;
+    const Isa *isa = addresses->graph->code->isa;
+    const Block *block = &addresses->graph->blocks[arrival->block];
+    Effect effect = addresses->partition.parts[arrival->block].effect;
+    Stage stage = {.number = arrival->from ? arrival->stage : 0};
+    if (arrival->from)
+        g_array_append_val(run->reaches, ((Reach){arrival->block, stage}));
+    if (run->kind < MAX_QUEUES && !arrival->from) {
+        const Queue *queue = &isa->queues[run->kind];
+        stage.oldest = queue->ordered ? isa->counters[queue->counter].maximum - 1 : 0;
+    } else if (run->kind < MAX_QUEUES) {
+        if (!pass(run->feasibility, run->kind, block->first, block->end, &stage))
+            return NO_STAGE;
+    } else if (run->kind == TO_BARRIER && effect == EFFECT_BARRIER) {
+        if (stage.phase ==
+            (facts_has(run->feasibility->facts, EFFECT_SIGNAL) ? SIGNALLED : RELEASED))
+            return NO_STAGE;
+        stage.phase = RELEASED;
+    } else if (run->kind == TO_BARRIER && effect == EFFECT_SIGNAL && stage.phase == RELEASED) {
+        stage.phase = SIGNALLED;
+    }
+    stage.is_doubtful |= ends_origin(&addresses->partition, arrival->block) &&
+                         tests_remainder(addresses, arrival->block);
+    return stage.number;
 }
 
 DEFINE_COMPARISON(compare_reaches, Reach, block)
 
-/* In the order of their blocks; NULL if the budget ran out. */
-static const GArray *reaches_from(Feasibility *feasibility, uint32_t block, unsigned queue) {
-    gpointer key = GSIZE_TO_POINTER((size_t)block * MAX_QUEUES + queue);
-    Run run = {feasibility, queue, g_hash_table_lookup(feasibility->runs, key)};
-    if (run.reaches)
-        return run.reaches;
-    run.reaches = g_array_new(FALSE, FALSE, sizeof(Reach));
-    g_hash_table_insert(feasibility->runs, key, run.reaches);
-    if (!paths_run(feasibility->paths, block, SEED_STAGE, carry, &run))
-        return NULL;
-    g_array_sort(run.reaches, compare_reaches);
-    return run.reaches;
+/* The ways in which paths from the end of one block come to another. Says whether those are all. */
+static bool find_reaches(Feasibility *feasibility, uint32_t from, unsigned kind, uint32_t to,
+                         const Reach **first, const Reach **end) {
+    gpointer key = GSIZE_TO_POINTER((size_t)from * RUN_KINDS + kind);
+    Run run = {feasibility, kind, g_hash_table_lookup(feasibility->runs, key)};
+    if (!run.reaches && budget_lasts(&feasibility->budget)) {
+        run.reaches = g_array_sized_new(FALSE, FALSE, sizeof(Reach), 1);
+        g_hash_table_insert(feasibility->runs, key, run.reaches);
+        paths_run(feasibility->paths, from, SEED_STAGE, carry, &run);
+        g_array_sort(run.reaches, compare_reaches);
+    }
+    if (!budget_lasts(&feasibility->budget))
+        return false;
+    const Reach *all = (const Reach *)run.reaches->data;
+    *first = all + PARTITION_POINT(i, run.reaches->len, all[i].block < to);
+    *end = all + PARTITION_POINT(i, run.reaches->len, all[i].block <= to);
+    return true;
 }
 
-unsigned feasible_age(Feasibility *feasibility, const Listed *source, Site place) {
+Certainty can_be_in_flight(Feasibility *feasibility, const Listed *source, Site place,
+                           uint8_t *age) {
     Site site = source->access->site;
     const Block *blocks = feasibility->addresses->graph->blocks;
+    const Reach *next, *end;
+    *age = source->age;
     if (!can_be_reached(feasibility, site.block))
-        return NO_WAIT;
-    if (!budget_lasts(&feasibility->budget) ||
-        (site.block == place.block && site.index < place.index))
-        return source->age;
-    Reach own = {0};
+        return OVERLAP_NONE;
+    if ((site.block == place.block && site.index < place.index) ||
+        !find_reaches(feasibility, site.block, source->queue, place.block, &next, &end))
+        return OVERLAP_PROVED;
+    Stage own = {.number = 0};
     pass(feasibility, source->queue, site.index + 1, blocks[site.block].end, &own);
-    const GArray *all = reaches_from(feasibility, site.block, source->queue);
-    if (!all)
-        return source->age;
-    const Reach *next = (const Reach *)all->data, *end = next + all->len;
-    unsigned least = NO_WAIT;
-    for (next += PARTITION_POINT(i, all->len, next[i].block < place.block);
-         next < end && next->block == place.block && least > source->age; next++) {
-        Reach one = {place.block, next->since + own.since, 0};
-        if (own.since <= next->oldest &&
-            pass(feasibility, source->queue, blocks[place.block].first, place.index, &one))
-            least = MIN(least, one.since);
+    Certainty certainty = OVERLAP_NONE;
+    for (*age = NO_WAIT; next < end && (*age > source->age || certainty < OVERLAP_PROVED); next++) {
+        Stage one = {.since = next->stage.since + own.since};
+        if (own.since > next->stage.oldest ||
+            !pass(feasibility, source->queue, blocks[place.block].first, place.index, &one))
+            continue;
+        *age = MIN(*age, one.since);
+        certainty = MAX(certainty, next->stage.is_doubtful ? OVERLAP_POSSIBLE : OVERLAP_PROVED);
     }
-    return least;
+    return certainty;
+}
+
+Certainty can_follow(Feasibility *feasibility, uint32_t from, uint32_t to,
+                     bool before_next_barrier) {
+    const Reach *next, *end;
+    if (!can_be_reached(feasibility, from))
+        return OVERLAP_NONE;
+    if (!find_reaches(feasibility, from, before_next_barrier ? TO_BARRIER : TO_END, to, &next,
+                      &end))
+        return OVERLAP_PROVED;
+    Certainty certainty = OVERLAP_NONE;
+    for (; next < end; next++)
+        certainty = MAX(certainty, next->stage.is_doubtful ? OVERLAP_POSSIBLE : OVERLAP_PROVED);
+    return certainty;
 }

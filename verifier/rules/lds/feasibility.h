@@ -10,12 +10,14 @@
 
 #include "rules/lds/lists.h"
 #include "value/facts.h"
+#include "value/overlap.h"
 #include "value/paths.h"
 
-/* All but the first two are made on first use. */
+/* All but the first three are made on first use. */
 typedef struct Feasibility {
     const Addresses *addresses;
     const Facts *facts;
+    bool assumes_counts; /* that no loop counts up to a negative bound */
     Budget budget;
     bool *is_wanted;
     Conditions *conditions;
@@ -25,10 +27,17 @@ typedef struct Feasibility {
 
 void feasibility_clear(Feasibility *feasibility);
 
-/* False only by proof. */
-bool can_be_reached(Feasibility *feasibility, uint32_t block);
+/* Whether some branch tests if a number is odd. A loop that counts up to a negative bound runs once
+ * whatever its parity, so `assumes_counts` then matters. */
+bool tests_parity(const Addresses *addresses);
 
-/* The least age that it can have there, or NO_WAIT if it cannot be in flight. */
-unsigned feasible_age(Feasibility *feasibility, const Listed *source, Site place);
+/* Each gives OVERLAP_NONE only by proof, and OVERLAP_POSSIBLE where every path passes a test that
+ * the conditions are known to misjudge. The first sets the least age that the source can have. */
+Certainty can_be_in_flight(Feasibility *feasibility, const Listed *source, Site place,
+                           uint8_t *age);
+
+/* From the end of one block to the start of another. */
+Certainty can_follow(Feasibility *feasibility, uint32_t from, uint32_t to,
+                     bool before_next_barrier);
 
 #endif

@@ -60,6 +60,11 @@ static const char *unproved(const Code *code, const LdsHazard *hazard) {
 
 static char *describe_overlap(const Code *code, const LdsHazard *hazard) {
     const Overlap *overlap = &hazard->overlap;
+    if (overlap->certainty == OVERLAP_PROVED && overlap->argument)
+        return g_strdup_printf(
+            "both touch byte %u, in threads %u and %u, when the argument at offset 0x%x is %d",
+            overlap->byte, overlap->threads[0], overlap->threads[1], overlap->argument - 1,
+            (int32_t)overlap->number);
     if (overlap->certainty == OVERLAP_PROVED)
         return g_strdup_printf("both touch byte %u, in threads %u and %u", overlap->byte,
                                overlap->threads[0], overlap->threads[1]);
@@ -87,21 +92,24 @@ static void report(Facts *facts, const Wait *wait) {
     const Code *code = facts->code;
     const LdsHazard *hazard = wait->worst;
     const char *source = noun(code, hazard->source), *later = noun(code, hazard->later);
-    const char *unused = hazard->excuse == EXCUSE_UNUSED ? "; nothing uses what is read" : "";
+    const char *excuse = hazard->excuse == EXCUSE_UNUSED ? "; nothing uses what is read"
+                         : hazard->excuse == EXCUSE_NEGATIVE
+                             ? "; this needs a loop's bound to be negative"
+                             : "";
     g_autofree char *overlap = describe_overlap(code, hazard);
     Finding *finding =
         hazard->later == wait->place
             ? finding_new(RULE_LDS_COPY_RACE, "%s can overtake %s; %s%s", later, source, overlap,
-                          unused)
+                          excuse)
             : finding_new(RULE_LDS_PENDING_AT_BARRIER,
                           "%s is still outstanding at this barrier, and %s of another wave follows "
                           "it; %s%s",
-                          source, later, overlap, unused);
+                          source, later, overlap, excuse);
     bool is_proved = hazard->overlap.certainty == OVERLAP_PROVED;
     if (!is_proved || hazard->excuse)
         finding->severity = hazard->excuse ? SEVERITY_NOTE : SEVERITY_WARNING;
     finding->cause =
-        g_strconcat(source, later, unused, is_proved ? NULL : unproved(code, hazard), NULL);
+        g_strconcat(source, later, excuse, is_proved ? NULL : unproved(code, hazard), NULL);
     show(finding, code, wait);
     uint32_t *others = (uint32_t *)wait->accesses->data, count = 0;
     for (unsigned i = 0; i < wait->accesses->len; i++)

@@ -10,7 +10,8 @@ typedef enum Excuse {
     EXCUSE_NONE,
     EXCUSE_POLLED, /* see Polling */
     EXCUSE_BATCH,  /* copies in flight together are the rule, and no address says that they meet */
-    EXCUSE_UNUSED  /* one is a read whose result nothing uses */
+    EXCUSE_NEGATIVE, /* see Feasibility.assumes_counts */
+    EXCUSE_UNUSED    /* one is a read whose result nothing uses */
 } Excuse;
 
 /* An access that can overtake another. */

@@ -74,7 +74,8 @@ static inline void pass(Tracker *tracker, uint32_t index) {
 
 /* The LDS instructions of a wave take effect in order, and so do like copies in an ordered queue.
  */
-static void find_races(Tracker *tracker, const LdsAccess *later) {
+static void find_races(Tracker *tracker, const Listed *next) {
+    const LdsAccess *later = next->access;
     const Isa *isa = tracker->facts->code->isa;
     FOR_EACH_BIT(queue, later->class->effect == EFFECT_CALL ? 0 : tracker->busy) {
         const Line *line = &tracker->lines[queue];
@@ -90,7 +91,7 @@ static void find_races(Tracker *tracker, const LdsAccess *later) {
                  isa->queues[queue].ordered))
                 continue;
             Listed member = listed_at(tracker, queue, place);
-            tracker->visit(tracker->context, &member, later);
+            tracker->visit(tracker->context, &member, next);
         }
     }
 }
@@ -128,14 +129,14 @@ static void carry_forward(void *context, void *state, const Block *block, bool s
             pass(tracker, *events.first++);
         if (access == last)
             break;
+        Listed next = {access, addresses->partition.parts[id].waves,
+                       tracker->queues[addresses->graph->code->instructions[index].class_id], 0};
         if (settled && budget_lasts(addresses->budget))
-            find_races(tracker, access);
+            find_races(tracker, &next);
         if (access->lacks_address)
             continue;
         pass(tracker, *events.first++);
-        push(tracker,
-             &(Listed){access, addresses->partition.parts[id].waves,
-                       tracker->queues[addresses->graph->code->instructions[index].class_id], 0});
+        push(tracker, &next);
     }
     if (tracker->added)
         pass_added(tracker, block->end - 1);
@@ -202,7 +203,7 @@ static void carry_back(void *context, void *state, const Block *block, G_GNUC_UN
     const Addresses *addresses = gatherer->lists->addresses;
     const AccessList **lists = ((Following *)state)->lists;
     uint32_t id = block - addresses->graph->blocks;
-    Effect effect = last_effect(addresses->graph, id);
+    Effect effect = addresses->partition.parts[id].effect;
     if (effect == EFFECT_BARRIER) {
         lists[AFTER_WAIT] = lists[OPEN];
         lists[gatherer->is_split ? SIGNALLED : OPEN] = NULL;

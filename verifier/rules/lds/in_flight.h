@@ -16,7 +16,7 @@
 
 /* `later` starts while `source` is in flight in its wave, and may take effect first. One of them
  * writes, and their extents meet. The youngest sources of a queue come first. */
-typedef void RaceVisitor(void *context, const Listed *source, const LdsAccess *later);
+typedef void RaceVisitor(void *context, const Listed *source, const Listed *later);
 
 /* A wait that is not in the code, just before an arrival at a barrier. */
 typedef struct AddedWait {
@@ -42,9 +42,5 @@ static inline unsigned lds_counter(const Isa *isa) {
 
 /* The queue whose counter tells that the class has finished with LDS. */
 unsigned lds_queue_of(const Isa *isa, const InstructionClass *class);
-
-static inline Effect last_effect(const Cfg *graph, uint32_t block) {
-    return class_at(graph->code, graph->blocks[block].end - 1)->effect;
-}
 
 #endif

@@ -3,7 +3,10 @@
 #include "base/bits.h"
 
 /* About how many members all the blocks may have together, and the fewest that each may have. */
-enum { MOST_MEMBERS = 1 << 20, FEWEST_MEMBERS = 16, MOST_DISTINCT_ACCESSES = 1 << 13 };
+enum { MOST_MEMBERS = 1 << 20, FEWEST_MEMBERS = 16 };
+
+/* With so many accesses, and room for less than an honest list, those that are alike merge. */
+enum { MOST_DISTINCT_ACCESSES = 1 << 13, USUAL_MEMBERS = 256 };
 
 typedef struct Summary {
     LdsAccess access;
@@ -13,9 +16,10 @@ typedef struct Summary {
 
 Lists lists_new(Addresses *addresses, bool merges_alike) {
     uint32_t blocks = addresses->graph->block_count, accesses = addresses->first_access[blocks];
-    Lists lists = {addresses, merges_alike || accesses > MOST_DISTINCT_ACCESSES,
-                   MAX(MOST_MEMBERS / blocks, FEWEST_MEMBERS),
-                   .draft = g_array_new(FALSE, FALSE, sizeof(Listed)),
+    uint32_t most = MAX(MOST_MEMBERS / blocks, FEWEST_MEMBERS);
+    Lists lists = {addresses,
+                   merges_alike || (accesses > MOST_DISTINCT_ACCESSES && most < USUAL_MEMBERS),
+                   most, .draft = g_array_new(FALSE, FALSE, sizeof(Listed)),
                    g_ptr_array_new_with_free_func(g_free)};
     if (lists.merges_alike)
         addresses_find_alike(addresses);

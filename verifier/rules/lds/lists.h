@@ -21,9 +21,17 @@ typedef struct AccessList {
     Listed members[];
 } AccessList;
 
+static inline const Listed *list_begin(const AccessList *list) {
+    return list ? list->members : NULL;
+}
+
+static inline const Listed *list_end(const AccessList *list) {
+    return list ? list->members + list->count : NULL;
+}
+
 #define FOR_EACH_LISTED(member, list)                                                              \
-    for (const Listed *member = (list) ? (list)->members : NULL;                                   \
-         member && member < (list)->members + (list)->count; member++)
+    for (const Listed *(member) = list_begin(list), *member##_end = list_end(list);                \
+         (member) != member##_end; (member)++)
 
 /* Makes and owns the lists of one function. */
 typedef struct Lists {

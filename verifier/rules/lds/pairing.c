@@ -58,12 +58,7 @@ static bool is_uniform(void *context, ValueId id) {
 }
 
 static bool arrives(const Matcher *matcher, uint32_t id) {
-    return id != NO_BLOCK && last_effect(matcher->addresses->graph, id) == matcher->arrival;
-}
-
-static bool splits_waves(const Part *part) {
-    return part->may_diverge ||
-           (part->waves & ~part->ways[EDGE_TAKEN] && part->waves & ~part->ways[EDGE_NOT_TAKEN]);
+    return id != NO_BLOCK && matcher->addresses->partition.parts[id].effect == matcher->arrival;
 }
 
 /* Most branches join again before any barrier and any phi that is tested, and are passed over. Says
@@ -84,7 +79,7 @@ static bool find_stops(Matcher *matcher) {
         }
         bool stops = sets_phis || ways[0] != ways[1] || arrives(matcher, id);
         matcher->stops[id] = stops ? id : ways[0];
-        parts |= stops && splits_waves(&partition->parts[id]);
+        parts |= stops && part_splits_waves(&partition->parts[id]);
     }
     return parts;
 }
@@ -244,8 +239,7 @@ static ValueId tested_by(Matcher *matcher, const State *state, unsigned side, Ed
     uint32_t id = state->position.blocks[side];
     if (!branches(matcher, id, side))
         return UNKNOWN_VALUE;
-    const Part *part = &addresses->partition.parts[id];
-    ValueId tested = addresses->values->conditions[part->origin];
+    ValueId tested = condition_of(addresses, id);
     EdgeCondition taken = cfg_edge_condition(addresses->graph, id, EDGE_TAKEN);
     if (!taken.tested.count || !is_uniform(addresses, tested))
         return UNKNOWN_VALUE;
@@ -269,6 +263,12 @@ static unsigned lone_side(const Matcher *matcher, const Position *position, cons
                : position->blocks[1] < position->blocks[0];
 }
 
+/* A loop with one exit and no barrier leads to the same place however long it runs. */
+static bool only_spins(const Matcher *matcher, uint32_t id) {
+    const uint32_t *next = matcher->addresses->graph->blocks[id].successors;
+    return matcher->stops[next[EDGE_TAKEN]] == id || matcher->stops[next[EDGE_NOT_TAKEN]] == id;
+}
+
 static void step(Matcher *matcher, const Kept *kept) {
     State start, state;
     restore(&start, kept);
@@ -278,7 +278,7 @@ static void step(Matcher *matcher, const Kept *kept) {
             matcher->pairing->diverges |= position->lead || position->blocks[!side] != NO_BLOCK;
             return;
         }
-    Edge if_set[SIDES];
+    Edge if_set[SIDES] = {EDGE_TAKEN, EDGE_TAKEN};
     ValueId tested[] = {tested_by(matcher, &start, 0, &if_set[0]),
                         tested_by(matcher, &start, 1, &if_set[1])};
     for (unsigned side = 0; side < SIDES; side++) {
@@ -295,12 +295,16 @@ static void step(Matcher *matcher, const Kept *kept) {
         return;
     }
     bool agree = tested[0] == tested[1] && tested[0] != UNKNOWN_VALUE;
+    /* Where a phi was lost sight of, waves that stand at one uniform branch are taken to agree. */
+    if (position->blocks[0] == position->blocks[1] && !position->lead && tested[0] == tested[1])
+        agree |=
+            is_uniform(matcher->addresses, condition_of(matcher->addresses, position->blocks[0]));
     unsigned lone = lone_side(matcher, position, tested);
+    bool is_sure = start.is_sure && (agree || only_spins(matcher, position->blocks[lone]));
     for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
-        restore(&state, &(Kept){*position,
-                                start.is_sure && agree,
-                                false,
-                                {&start.environments[0], &start.environments[1]}});
+        restore(
+            &state,
+            &(Kept){*position, is_sure, false, {&start.environments[0], &start.environments[1]}});
         move(matcher, &state, lone, edge);
         if (agree)
             move(matcher, &state, !lone, edge ^ if_set[0] ^ if_set[1]);
@@ -365,8 +369,7 @@ static void merge_meetings(GArray *meetings, unsigned side) {
 }
 
 static void match(Matcher *matcher) {
-    g_autoptr(GHashTable) states = matcher->states =
-        g_hash_table_new_full(hash_position, positions_are_equal, kept_free, NULL);
+    matcher->states = g_hash_table_new_full(hash_position, positions_are_equal, kept_free, NULL);
     uint32_t classes[MOST_WAVES];
     unsigned count = find_classes(matcher, classes);
     for (unsigned first = 0; first < count; first++)
@@ -376,6 +379,7 @@ static void match(Matcher *matcher) {
             matcher->waves[1] = classes[second];
             follow_classes(matcher);
         }
+    g_hash_table_unref(matcher->states);
     matcher->pairing->is_whole = budget_lasts(&matcher->budget);
     if (!matcher->pairing->is_whole)
         g_array_set_size(matcher->pairing->meetings, 0);
@@ -390,12 +394,11 @@ BarrierPairing pairing_find(Addresses *addresses, Effect arrival) {
     BarrierPairing pairing = {g_array_new(FALSE, FALSE, sizeof(Meeting)), false, true};
     g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
     for (uint32_t id = 0; id < graph->block_count; id++)
-        g_array_append_val(
-            uses, ((Use){addresses->values->conditions[parts[id].origin], parts[id].origin}));
+        g_array_append_val(uses, ((Use){condition_of(addresses, id), parts[id].origin}));
     g_autofree uint32_t *stops = g_new(uint32_t, graph->block_count);
     Matcher matcher = {addresses, arrival, budget_for(graph->code), .stops = stops,
                        .pairing = &pairing};
-    matcher.phis = phis_new(addresses->values, uses, &matcher.budget);
+    matcher.phis = phis_new(addresses->values, uses, NULL, &matcher.budget);
     matcher.phis.is_strict = true;
     phis_choose(&matcher.phis, is_uniform, addresses);
     bool parts_waves = find_stops(&matcher);

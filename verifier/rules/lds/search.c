@@ -19,7 +19,7 @@ typedef struct Finder {
     Polling polling;
     Addresses *addresses;
     Lists lists;
-    Feasibility feasibility;
+    Feasibility feasibility, likelihood; /* the second assumes counts, or else is not used */
     Search liveness;
     GHashTable *unused; /* what result_is_dead has said, by block, read and place */
     GArray *hazards;
@@ -78,7 +78,9 @@ static void look_for_pending(void *context, void *state, const Block *block,
         const InstructionClass *class = class_at(code, *events.first);
         bool is_tracked = touches_lds(class, finder->has_flat);
         finder->is_open = pending->queues && class->effect == facts_arrival(finder->facts);
-        uint16_t others = is_tracked ? class->queues & ~(1U << lds_queue_of(code->isa, class)) : 0;
+        uint16_t others = is_tracked && class->memories != MEMORY_LOCAL
+                              ? class->queues & ~(1U << lds_queue_of(code->isa, class))
+                              : 0;
         in_flight_step(pending, code, *events.first, is_tracked);
         pending->queues &= ~others;
     }
@@ -133,75 +135,92 @@ static Excuse excuse_for(Finder *finder, const LdsHazard *hazard, const LdsAcces
     return is_batch && !hazard->overlap.is_exact ? EXCUSE_BATCH : EXCUSE_NONE;
 }
 
-/* Sources come from the youngest, so an older one is of interest only if it is worse. */
-static void compare(Finder *finder, const Listed *source, const LdsAccess *later, Site place,
-                    WavePairs pairs, bool is_sure) {
+/* Each wave must come by a feasible path. Where all take the same branches, that is one path. */
+static Certainty judge_paths(const Finder *finder, Feasibility *feasibility, const Listed *source,
+                             const LdsAccess *later, Site place, const Meeting *meeting,
+                             uint8_t *age) {
+    if (finder->lists.merges_alike)
+        return OVERLAP_PROVED;
+    Certainty certainty = can_be_in_flight(feasibility, source, place, age), other = certainty;
+    if (certainty && meeting)
+        other = can_follow(feasibility, meeting->blocks[1], later->site.block, true);
+    if (other && meeting && !finder->addresses->partition.splits_waves &&
+        !can_follow(feasibility, source->access->site.block, later->site.block, false))
+        return OVERLAP_NONE;
+    return MIN(certainty, other);
+}
+
+/* With no meeting, both accesses are made by one wave. Sources come from the youngest, so an older
+ * one is of interest only if it is worse. */
+static void compare(Finder *finder, const Listed *source, const Listed *later,
+                    const Meeting *meeting) {
     const Code *code = finder->facts->code;
+    const LdsAccess *a = source->access, *b = later->access;
+    Site place = meeting ? (Site){meeting->blocks[0],
+                                  finder->addresses->graph->blocks[meeting->blocks[0]].end - 1}
+                         : b->site;
     GArray *hazards = finder->hazards;
     const LdsHazard *last =
-        finder->later == later ? &g_array_index(hazards, LdsHazard, hazards->len - 1) : NULL;
-    last = last && last->place == place.index && last->queue == source->queue &&
-                   last->age <= source->age
-               ? last
-               : NULL;
+        finder->later == b ? &g_array_index(hazards, LdsHazard, hazards->len - 1) : NULL;
+    if (last &&
+        (last->place != place.index || last->queue != source->queue || last->age > source->age))
+        last = NULL;
     Certainty known = last && !last->excuse ? last->overlap.certainty : OVERLAP_NONE;
-    if (known == OVERLAP_PROVED || commute(code, source->access, later))
+    if (known == OVERLAP_PROVED || commute(code, a, b))
         return;
-    Overlap overlap = addresses_overlap(finder->addresses, source->access, later, pairs);
-    if (overlap.certainty <= known)
-        return;
-    if (source->access->is_summary || later->is_summary) {
-        finder->is_whole &= known != OVERLAP_NONE;
-        return;
-    }
-    LdsHazard found = {overlap,
-                       source->access->site.index,
-                       later->site.index,
+    WavePairs pairs = {{source->waves, later->waves}, !meeting};
+    for (unsigned side = 0; meeting && side < 2; side++)
+        pairs.waves[side] &= meeting->waves[side];
+    LdsHazard found = {addresses_overlap(finder->addresses, a, b, pairs),
+                       a->site.index,
+                       b->site.index,
                        place.index,
                        source->queue,
                        source->age,
-                       .is_elsewhere = !is_sure,
-                       later->lacks_address,
-                       source->access->signals ||
-                           finder->polling.counters >> code->isa->queues[source->queue].counter &
-                               1};
-    if (found.is_elsewhere || found.is_signalled)
-        found.overlap.certainty = OVERLAP_POSSIBLE;
+                       .is_elsewhere = meeting && !meeting->is_sure};
     if (found.overlap.certainty <= known)
         return;
-    found.excuse = excuse_for(finder, &found, source->access, later);
+    if (a->is_summary || b->is_summary) {
+        finder->is_whole &= known != OVERLAP_NONE;
+        return;
+    }
+    found.lacks_address = b->lacks_address;
+    found.is_signalled =
+        a->signals || finder->polling.counters >> code->isa->queues[source->queue].counter & 1;
+    if (found.is_elsewhere || found.is_signalled)
+        found.overlap.certainty = OVERLAP_POSSIBLE;
+    found.excuse = excuse_for(finder, &found, a, b);
+    if (found.overlap.certainty <= known || (found.excuse && (last || !finder->facts->advice)))
+        return;
+    Certainty paths =
+        judge_paths(finder, &finder->feasibility, source, b, place, meeting, &found.age);
+    if (paths <= known)
+        return;
+    if (!found.excuse && finder->likelihood.assumes_counts &&
+        !judge_paths(finder, &finder->likelihood, source, b, place, meeting, &(uint8_t){0}))
+        found.excuse = EXCUSE_NEGATIVE;
     if (found.excuse && (last || !finder->facts->advice))
         return;
-    if (!finder->lists.merges_alike) {
-        found.age = feasible_age(&finder->feasibility, source, place);
-        if (found.age == NO_WAIT || !can_be_reached(&finder->feasibility, later->site.block))
-            return;
-    }
+    if (paths < found.overlap.certainty)
+        found.overlap = (Overlap){paths, DOUBT_BRANCH, .is_exact = true};
     g_array_append_val(hazards, found);
-    finder->later = later;
+    finder->later = b;
     budget_spend(finder->addresses->budget, 2 * sizeof found);
 }
 
-static void compare_in_wave(void *context, const Listed *source, const LdsAccess *later) {
-    Finder *finder = context;
-    uint32_t waves = finder->addresses->partition.parts[later->site.block].waves;
-    compare(finder, source, later, later->site, (WavePairs){{source->waves, waves}, true}, true);
+static void compare_in_wave(void *context, const Listed *source, const Listed *later) {
+    compare(context, source, later, NULL);
 }
 
 static void compare_across(Finder *finder, const Meeting *meeting, const AccessList *pending,
                            const AccessList *following) {
-    Site place = {meeting->blocks[0], finder->addresses->graph->blocks[meeting->blocks[0]].end - 1};
     FOR_EACH_LISTED(later, pending ? following : NULL) {
         if (!budget_spend(finder->addresses->budget, pending->count))
             return;
-        FOR_EACH_LISTED(source, pending) {
+        FOR_EACH_LISTED(source, later->waves & meeting->waves[1] ? pending : NULL) {
             if ((source->access->writes || later->access->writes) &&
                 extents_meet(source->access, later->access))
-                compare(finder, source, later->access, place,
-                        (WavePairs){
-                            {source->waves & meeting->waves[0], later->waves & meeting->waves[1]},
-                            false},
-                        meeting->is_sure);
+                compare(finder, source, later, meeting);
         }
     }
 }
@@ -211,7 +230,7 @@ static void compare_at_barriers(Finder *finder, const AccessList **in_flight) {
     Effect arrival = facts_arrival(finder->facts);
     bool has_pending = false;
     for (uint32_t id = 0; id < graph->block_count; id++)
-        has_pending |= in_flight[id] && last_effect(graph, id) == arrival;
+        has_pending |= in_flight[id] && finder->addresses->partition.parts[id].effect == arrival;
     if (!has_pending)
         return;
     g_auto(BarrierPairing) pairing = pairing_find(finder->addresses, arrival);
@@ -271,11 +290,12 @@ void check_lds_hazards(Facts *facts) {
     Budget liveness_budget = budget_for(facts->code);
     Addresses *addresses = finder.addresses = facts_addresses(facts);
     g_autoptr(GArray) hazards = finder.hazards = g_array_new(FALSE, FALSE, sizeof(LdsHazard));
-    g_autoptr(GHashTable) unused = finder.unused = g_hash_table_new(NULL, NULL);
+    finder.unused = g_hash_table_new(NULL, NULL);
     finder.has_results = has_results(facts);
     finder.polling = polling_find(facts);
     finder.lists = lists_new(addresses, false);
     finder.feasibility = (Feasibility){addresses, facts, .paths = NULL};
+    finder.likelihood = (Feasibility){addresses, facts, .assumes_counts = tests_parity(addresses)};
     finder.liveness = liveness_search_new(addresses->graph, &liveness_budget);
     g_autofree const AccessList **in_flight =
         find_in_flight(&finder.lists, facts, NULL, compare_in_wave, &finder);
@@ -288,7 +308,9 @@ void check_lds_hazards(Facts *facts) {
         facts_report(facts, 0,
                      finding_new(RULE_LDS_NOT_ANALYSED,
                                  "too many LDS accesses are outstanding to compare them all"));
+    g_hash_table_unref(finder.unused);
     search_clear(&finder.liveness);
     feasibility_clear(&finder.feasibility);
+    feasibility_clear(&finder.likelihood);
     lists_clear(&finder.lists);
 }
