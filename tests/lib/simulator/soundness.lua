@@ -58,9 +58,6 @@ end
 
 local function address_of(place) return math.tointeger(tonumber(place.address)) end
 
--- A barrier gets one finding, however many accesses are outstanding there, so that finding answers for them all.
-local EVERY_LDS_WAIT = { lgkmcnt = 0, vmcnt = 0, dscnt = 0, asynccnt = 0 }
-
 local function mends_of(findings)
   local mends = {}
   for _, finding in ipairs(findings) do
@@ -70,7 +67,7 @@ local function mends_of(findings)
         waits[counter] = math.min(count, waits[counter] or count)
       end
     end
-    mends[address_of(finding)] = finding.rule:find("^lds") and lists.with(waits, EVERY_LDS_WAIT) or waits
+    mends[address_of(finding)] = waits
   end
   return mends
 end
