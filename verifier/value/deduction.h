@@ -6,11 +6,20 @@
 
 enum { MOST_DEPTH = 8 }; /* how far an expression is looked into */
 
+/* Expressions share their parts, so what was deduced is remembered until the next new fact. */
+typedef struct Deduced {
+    ValueId id;
+    uint32_t depth;
+    Numbers numbers;
+} Deduced;
+
 typedef struct Deduction {
     const Domain *domain;
     Relations *state;
     bool is_impossible;
     uint32_t known, news; /* the leaves of all the facts, and of those just learnt */
+    uint32_t remembered;  /* a bit for each entry in use */
+    Deduced deduced[32];
 } Deduction;
 
 static inline uint32_t leaves_of(const Domain *domain, const Relation *fact) {

@@ -16,6 +16,7 @@ void deduce_fact(Deduction *deduction, Relation fact) {
         known->difference = difference_meet(known->difference, fact.difference);
     else
         state->list[state->count++] = fact;
+    deduction->remembered = 0;
     deduction->news |= leaves_of(deduction->domain, &fact);
     deduction->known |= deduction->news;
 }
@@ -107,12 +108,18 @@ Numbers deduce_numbers(Deduction *deduction, ValueId id, unsigned depth) {
     if (!(variable->leaves & deduction->known) || range_is_exact(numbers.range) ||
         !budget_spend(deduction->domain->budget, STEP_COST))
         return numbers;
+    unsigned slot = (id + 5 * depth) % G_N_ELEMENTS(deduction->deduced);
+    Deduced *known = &deduction->deduced[slot];
+    if (deduction->remembered >> slot & 1 && known->id == id && known->depth == depth)
+        return known->numbers;
     const Relation *fact = find_relation(deduction->state, id, ZERO_VALUE, false);
     if (fact)
         deduction->is_impossible |= !numbers_narrow(&numbers, fact->difference);
     if (depth && is_computed(node))
         deduction->is_impossible |=
             !numbers_narrow(&numbers, difference_of(compute(deduction, node, depth - 1)));
+    deduction->remembered |= 1U << slot;
+    *known = (Deduced){id, depth, numbers};
     return numbers;
 }
 
