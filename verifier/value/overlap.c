@@ -1,7 +1,6 @@
 #include "value/overlap.h"
 
 #include "base/bits.h"
-#include "base/lookup.h"
 #include "value/concrete.h"
 
 enum { REMEMBERED_BITS = 9, WORK_PER_QUESTION = 4, TWO_WAVES = 3 };
@@ -81,14 +80,14 @@ static uint16_t thread_at(const Piece *piece, int32_t first, int32_t byte) {
     return piece->thread + (piece->each && piece->is_exact ? (byte - first) / piece->each : 0);
 }
 
-/* Raises `overlap` by what one piece of the first footprint shares with the second. */
+/* Raises `overlap` by what one piece of the first footprint shares with those of the second from
+ * `next` on. */
 static void compare_piece(Addresses *addresses, const Question *question, const Piece *piece,
-                          uint32_t partners, bool can_prove, Overlap *overlap) {
+                          const Piece *next, uint32_t partners, bool can_prove, Overlap *overlap) {
     const GArray *others = question->footprints[1]->pieces;
-    const Piece *next = (const Piece *)others->data, *end = next + others->len;
+    const Piece *end = (const Piece *)others->data + others->len;
     Span bytes = span_move(piece->bytes, question->distance);
-    for (next += PARTITION_POINT(i, others->len, next[i].reach < bytes.least);
-         next < end && next->bytes.least <= bytes.most; next++) {
+    for (; next < end && next->bytes.least <= bytes.most; next++) {
         budget_spend(addresses->budget, 1);
         if (!(partners >> next->wave & 1) || !spans_meet(bytes, next->bytes))
             continue;
@@ -104,8 +103,12 @@ static void compare_piece(Addresses *addresses, const Question *question, const 
     }
 }
 
+/* One sweep over both footprints, in the order of their bytes. */
 static Overlap compare(Addresses *addresses, const Question *question) {
     Footprint *first = question->footprints[0], *second = question->footprints[1];
+    footprints_limit_memory(&addresses->footprints);
+    footprint_work_out(&addresses->footprints, first);
+    footprint_work_out(&addresses->footprints, second);
     bool are_waves_known = !first->depends_on_shape && !second->depends_on_shape &&
                            !addresses->partition.branches_on_shape;
     uint32_t partners[MOST_WAVES] = {0};
@@ -117,41 +120,30 @@ static Overlap compare(Addresses *addresses, const Question *question) {
         return (Overlap){.certainty = OVERLAP_POSSIBLE};
     if (!addresses->sure_waves)
         addresses->sure_waves = find_sure_waves(addresses);
+    footprint_sort(first);
     footprint_sort(second);
+    const Piece *next = (const Piece *)second->pieces->data, *end = next + second->pieces->len;
     Overlap overlap = {.certainty = OVERLAP_NONE};
     for (unsigned i = 0; i < first->pieces->len && overlap.certainty < OVERLAP_PROVED; i++) {
         const Piece *piece = &g_array_index(first->pieces, Piece, i);
+        int64_t least = (int64_t)piece->bytes.least + question->distance;
+        while (next < end && next->reach < MIN(least, INT32_MAX))
+            next++;
+        if (next == end)
+            break;
+        if (next->bytes.least > MAX((int64_t)piece->bytes.most + question->distance, INT32_MIN))
+            continue;
         bool can_prove = are_waves_known && !first->base && piece->is_sure &&
                          addresses->sure_waves >> piece->wave & 1;
         if (partners[piece->wave] && (!overlap.certainty || can_prove))
-            compare_piece(addresses, question, piece, partners[piece->wave], can_prove, &overlap);
+            compare_piece(addresses, question, piece, next, partners[piece->wave], can_prove,
+                          &overlap);
     }
-    budget_spend(addresses->budget, first->pieces->len * WORK_PER_QUESTION);
+    budget_spend(addresses->budget, first->pieces->len + second->pieces->len);
     overlap.doubt = !overlap.is_exact || first->base ? DOUBT_ADDRESS
                     : are_waves_known                ? DOUBT_THREADS
                                                      : DOUBT_SHAPE;
     return overlap;
-}
-
-/* It goes through the footprint that has fewer pieces, and searches the other. */
-static Overlap answer(Addresses *addresses, const Question *question) {
-    Footprint *const *footprints = question->footprints;
-    const uint32_t *waves = question->pairs.waves;
-    footprints_limit_memory(&addresses->footprints);
-    for (unsigned i = 0; i < 2; i++)
-        footprint_work_out(&addresses->footprints, footprints[i]);
-    if (!footprints[0]->pieces || !footprints[1]->pieces ||
-        footprints[0]->pieces->len <= footprints[1]->pieces->len)
-        return compare(addresses, question);
-    Overlap overlap =
-        compare(addresses, &(Question){{footprints[1], footprints[0]},
-                                       -(uint32_t)question->distance,
-                                       {{waves[1], waves[0]}, question->pairs.are_same}});
-    return (Overlap){overlap.certainty,
-                     overlap.doubt,
-                     overlap.is_exact,
-                     {overlap.threads[1], overlap.threads[0]},
-                     .byte = overlap.byte + question->distance};
 }
 
 /* A direct-mapped cache. */
@@ -165,7 +157,7 @@ static Overlap recall(Addresses *addresses, const Question *question) {
                0x9e3779b97f4a7c15U;
     Comparison *known = &addresses->comparisons[hash >> (64 - REMEMBERED_BITS)];
     if (memcmp(&known->question, question, sizeof *question) != 0)
-        *known = (Comparison){*question, answer(addresses, question)};
+        *known = (Comparison){*question, compare(addresses, question)};
     budget_spend(addresses->budget, WORK_PER_QUESTION);
     return known->overlap;
 }
