@@ -58,33 +58,24 @@ static void find_births(const Conditions *conditions) {
     }
 }
 
-static ValueId find_family(Variable *variables, ValueId id) {
-    while (variables[id].family != id)
-        id = variables[id].family = variables[variables[id].family].family;
-    return id;
-}
-
 typedef struct Slicer {
     Conditions *conditions;
     GArray *members; /* of ValueId */
 } Slicer;
 
-/* Takes a value into the slice, and into the family of `user` unless that is ZERO_VALUE. */
-static void add_member(Slicer *slicer, ValueId id, ValueId user) {
+/* Takes a value into the slice, as one that a block reads. */
+static void add_member(Slicer *slicer, ValueId id, uint32_t block) {
     const Domain *domain = &slicer->conditions->domain;
-    const SsaValue *node = ssa_at(domain->ssa, id);
-    Variable *variables = domain->variables;
-    if (node->operation == SSA_CONSTANT) {
+    Variable *own = &domain->variables[id];
+    if (ssa_at(domain->ssa, id)->operation == SSA_CONSTANT) {
         domain_describe(domain, id);
         return;
     }
-    if (!variables[id].family) {
-        variables[id].family = id;
-        variables[id].overall = numbers_of(RANGE_ANY);
+    if (!own->needed) {
+        own->overall = numbers_of(RANGE_ANY);
         g_array_append_val(slicer->members, id);
     }
-    if (user && id != UNKNOWN_VALUE)
-        variables[find_family(variables, id)].family = find_family(variables, user);
+    own->needed = MAX(own->needed, slicer->conditions->cfg->position[block] + 1);
 }
 
 /* Whether every path from `top` that comes by `from` to `join` has left by this edge. */
@@ -120,7 +111,7 @@ static void gate_flag(Slicer *slicer, SlicePhi phi) {
                                {values->conditions[top],
                                 values->boundaries[if_set]->leaving[phi.number],
                                 values->boundaries[if_clear]->leaving[phi.number]}};
-            add_member(slicer, values->conditions[top], phi.value);
+            add_member(slicer, values->conditions[top], top);
         }
     }
 }
@@ -136,7 +127,7 @@ static void add_phi(Slicer *slicer, ValueId id, uint32_t block) {
     for (Neighbours from = cfg_predecessors(values->cfg, block); from.first < from.end;
          from.first++)
         if (values->boundaries[*from.first])
-            add_member(slicer, values->boundaries[*from.first]->leaving[phi.number], id);
+            add_member(slicer, values->boundaries[*from.first]->leaving[phi.number], *from.first);
     gate_flag(slicer, phi);
 }
 
@@ -158,15 +149,15 @@ static bool is_tested(const Conditions *conditions, uint32_t block) {
 
 static void find_slice(Slicer *slicer) {
     Conditions *conditions = slicer->conditions;
-    add_member(slicer, ZERO_VALUE, ZERO_VALUE);
+    add_member(slicer, ZERO_VALUE, 0);
     for (uint32_t block = 0; block < conditions->cfg->block_count; block++)
         if (is_tested(conditions, block))
-            add_member(slicer, conditions->values->conditions[block], ZERO_VALUE);
+            add_member(slicer, conditions->values->conditions[block], block);
     for (unsigned next = 0; next < slicer->members->len; next++) {
         ValueId id = g_array_index(slicer->members, ValueId, next);
         const SsaValue *node = ssa_at(conditions->domain.ssa, id);
         for (unsigned i = 0; is_computed(node) && i < SSA_INPUTS; i++)
-            add_member(slicer, node->inputs[i], id);
+            add_member(slicer, node->inputs[i], 0);
         if (is_phi(node))
             add_phi(slicer, id, node->number);
         if (node->operation >= SSA_EQUAL)
@@ -193,17 +184,25 @@ static void bound_lanes(const Conditions *conditions, const GArray *members) {
                 numbers_of(estimate_range(&evaluator.overall[*id]));
 }
 
+/* A variable is needed as long as what is made from it, and an expression as long as any variable
+ * of it, since a fact about the one bears on the other. */
 static void describe_variables(const Conditions *conditions) {
+    const Ssa *ssa = conditions->domain.ssa;
     Variable *variables = conditions->domain.variables;
-    for (ValueId id = 0; id < conditions->domain.ssa->count; id++)
-        if (variables[id].family) {
-            variables[id].family = find_family(variables, id);
-            domain_describe(&conditions->domain, id);
+    for (ValueId id = ssa->count; id-- > 0;)
+        for (unsigned i = 0; variables[id].needed && is_computed(ssa_at(ssa, id)) && i < SSA_INPUTS;
+             i++) {
+            Variable *input = &variables[ssa_at(ssa, id)->inputs[i]];
+            input->needed = input->needed ? MAX(input->needed, variables[id].needed) : 0;
         }
-    for (uint32_t at = 0; at < conditions->cfg->reachable_count; at++)
-        if (is_tested(conditions, conditions->cfg->order[at]))
-            variables[variables[conditions->values->conditions[conditions->cfg->order[at]]].family]
-                .needed = at + 1;
+    for (ValueId id = 0; id < ssa->count; id++) {
+        if (!variables[id].needed)
+            continue;
+        domain_describe(&conditions->domain, id);
+        for (unsigned i = 0; is_computed(ssa_at(ssa, id)) && i < SSA_INPUTS; i++)
+            variables[id].needed =
+                MAX(variables[id].needed, variables[ssa_at(ssa, id)->inputs[i]].needed);
+    }
 }
 
 /* Code that asks whether any lane is active, when none can have been turned off, may be a part that
@@ -294,15 +293,26 @@ void conditions_free(Conditions *conditions) {
     g_free(conditions);
 }
 
-/* Arguments that are kept only to be named leave room for what is still to be tested. */
+/* A fact stays while one of its sides is needed, and then so do those about the other side. But an
+ * equality has said all it can once either is not. Arguments that are kept only to be named leave
+ * some room. */
 static void forget_unneeded(const Conditions *conditions, Relations *state, uint32_t block) {
-    const Domain *domain = &conditions->domain;
-    uint32_t earliest = conditions->earliest[conditions->cfg->position[block]], count = 0;
-    bool has_room = conditions->keeps_arguments && state->count < MOST_RELATIONS / 2;
-    for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
-        if (domain->variables[relation_family(domain, fact)].needed > earliest ||
-            (has_room && !domain->variables[fact->x].birth && !domain->variables[fact->y].birth))
-            state->list[count++] = *fact;
+    const Variable *variables = conditions->domain.variables;
+    uint32_t earliest = conditions->earliest[conditions->cfg->position[block]], count = 0,
+             related = 0;
+    bool has_room = conditions->keeps_arguments && state->count < MOST_RELATIONS / 2,
+         stays[MOST_RELATIONS];
+    for (uint32_t i = 0; i < state->count; i++) {
+        const Relation *fact = &state->list[i];
+        const Variable *x = &variables[fact->x], *y = &variables[fact->y];
+        bool is_copy = fact->y && !fact->is_unequal && fact->difference.zeros == UINT32_MAX;
+        stays[i] = (is_copy ? MIN(x->needed, y->needed) : MAX(x->needed, y->needed)) > earliest ||
+                   (has_room && !x->birth && !y->birth);
+        related |= stays[i] && fact->y ? x->leaves | y->leaves : 0;
+    }
+    for (uint32_t i = 0; i < state->count; i++)
+        if (stays[i] || (!state->list[i].y && variables[state->list[i].x].leaves & related))
+            state->list[count++] = state->list[i];
     state->count = count;
 }
 

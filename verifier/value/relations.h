@@ -45,9 +45,8 @@ typedef struct Variable {
     uint32_t offset;
     uint32_t threshold; /* the last of its own, counted from 1; or 0 */
     uint32_t leaves;    /* a bit for each variable that it is made from, which several may share */
-    ValueId family;     /* facts about values of different families have no bearing on each other */
     uint32_t birth;  /* grows with the place, in the order, of the last block that can change it */
-    uint32_t needed; /* of a family: 1 + the last such place at which it is tested */
+    uint32_t needed; /* 1 + the last such place that tests or copies a variable of it; else 0 */
     bool is_vague;   /* it is made from UNKNOWN_VALUE, so it is not one number */
 } Variable;
 
@@ -72,10 +71,6 @@ typedef struct PhiCopy {
 /* Whether the domain looks into a value. Any other is a variable. */
 static inline bool is_computed(const SsaValue *node) {
     return node->operation >= SSA_ADD || node->operation == SSA_SELECT;
-}
-
-static inline ValueId relation_family(const Domain *domain, const Relation *fact) {
-    return domain->variables[fact->x].family | domain->variables[fact->y].family;
 }
 
 /* Fills in a variable from those of its inputs. One with none keeps its `overall`. */
