@@ -105,6 +105,9 @@ void executor_enter(Executor *executor, bool is_side_entry) {
     executor->register_count = executor->detail == DETAIL_STATE ? REGISTER_VECTOR : CALLEE_IDS + 1;
     if (executor->detail == DETAIL_STATE)
         return;
+    if (executor->names_loads) /* a phi with an unknown register would forget what was loaded */
+        while (executor->register_count < REGISTER_VECTOR + UINT8_MAX + 1)
+            registers[executor->register_count++] = make(executor, SSA_UNKNOWN, 1, ZERO_VALUE);
     if (executor->detail >= DETAIL_PATHS)
         doubt_exec(executor);
     unsigned named = executor->detail >= DETAIL_ALL ? CALLEE_IDS + 1
@@ -162,7 +165,8 @@ static ValueId register_value(const Executor *executor, uint32_t place) {
 }
 
 static ValueId read_as_held(Executor *executor, const Operand *operand, unsigned part) {
-    if (!operand || operand->flags & (OPERAND_LOW_HALF | OPERAND_HIGH_HALF))
+    if (!operand ||
+        (operand->flags & (OPERAND_LOW_HALF | OPERAND_HIGH_HALF) && !executor->names_loads))
         return UNKNOWN_VALUE;
     if (operand->flags & OPERAND_CONSTANT) /* whether a literal's sign spreads differs by opcode */
         return !part                            ? ssa_constant(executor->ssa, operand->value)
@@ -328,7 +332,8 @@ static SsaValue all_inputs(Executor *executor, const Operands *operands) {
          operand++)
         for (unsigned part = 0; operand->flags & OPERAND_READ && part < operand->count; part++) {
             ValueId input = executor_read(executor, operand, part);
-            if (!operands->alu_operation && executor->detail == DETAIL_ALL)
+            if (!operands->alu_operation && executor->detail == DETAIL_ALL &&
+                !executor->names_loads)
                 input = register_value(executor, place_of(executor, operand, part));
             add_input(executor, &all, &count, input);
         }
@@ -405,7 +410,8 @@ static bool write_others(Executor *executor, uint32_t index, const Operands *ope
     bool writes_exec = false,
          loads = class->scalar && class->effect == EFFECT_LOAD &&
                  (executor->detail < DETAIL_PATHS || access_bytes_at(code, index) >= WORD);
-    bool follows_vectors = executor->detail == DETAIL_ALL && class->only_computes;
+    bool follows_vectors =
+        executor->names_loads || (executor->detail == DETAIL_ALL && class->only_computes);
     uint32_t offset = 0;
     ValueId pointer = ZERO_VALUE;
     if (loads && operands->count == 2 && !operands->offset_unknown && operands->list[1].count == 2)
@@ -432,6 +438,8 @@ static bool write_others(Executor *executor, uint32_t index, const Operands *ope
             if (pointer) {
                 value = argument(executor, SSA_ARGUMENT,
                                  offset + operands->offsets[0] + WORD * (place - first), pointer);
+            } else if (executor->names_loads && is_access(class)) {
+                value = ssa_new(executor->ssa, (SsaValue){.operation = SSA_LOAD, .number = index});
             } else if (executor->detail >= DETAIL_PATHS) {
                 value = executor->detail == DETAIL_PATHS
                             ? repeatable_test(executor, index, operands, place)
@@ -441,7 +449,7 @@ static bool write_others(Executor *executor, uint32_t index, const Operands *ope
                             : value;
             } else {
                 opaque = opaque.operation ? opaque : all_inputs(executor, operands);
-                opaque.operation = class->scalar ? SSA_LOAD : SSA_OPAQUE;
+                opaque.operation = class->scalar && !executor->names_loads ? SSA_LOAD : SSA_OPAQUE;
                 value = is_vector ? opaque_vector(executor, operands, opaque, place)
                                   : ssa_new(executor->ssa, opaque);
             }

@@ -12,6 +12,7 @@ typedef struct Executor {
     Ssa *ssa;
     ValueId *registers;
     uint32_t register_count; /* those from here on are unknown, and are not kept up */
+    bool names_loads;        /* see values_with_loads */
     GHashTable *texts;       /* of the tests that no table describes; NULL until there is one */
 } Executor;
 

@@ -368,6 +368,10 @@ Values *values_given(const Function *function, const Cfg *cfg, const Binding *bi
                  NULL, true);
 }
 
+Values *values_with_loads(const Function *function, const Cfg *cfg) {
+    return build(cfg, (Executor){function, DETAIL_ALL, .names_loads = true}, NULL, false);
+}
+
 Values *values_before(const Function *function, const Cfg *cfg, Detail detail,
                       const bool *is_wanted) {
     return build(cfg, (Executor){function, detail, .bindings = NULL}, is_wanted, false);

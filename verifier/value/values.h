@@ -101,6 +101,10 @@ Values *values_new(const Function *function, const Cfg *cfg, Detail detail);
 Values *values_given(const Function *function, const Cfg *cfg, const Binding *bindings,
                      unsigned count);
 
+/* DETAIL_ALL, but whatever an access returns is an SSA_LOAD with no inputs, whose `number` is that
+ * instruction. Every loop phi stays one. It is for following dependences, and not for estimates. */
+Values *values_with_loads(const Function *function, const Cfg *cfg);
+
 /* Follows only the blocks that `is_wanted`, which must include all that lead to them. */
 Values *values_before(const Function *function, const Cfg *cfg, Detail detail,
                       const bool *is_wanted);
