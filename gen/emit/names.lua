@@ -13,6 +13,8 @@ local PATTERN_TABLES = { { "intrinsics", "does" }, { "ir-names", "is" }, { "virt
 ---In the order of LLVMAtomicRMWBinOp.
 local ATOMICRMW_OPERATIONS = lists.words "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin"
 
+local NAMED_UPDATES = lists.words "cmpxchg xchg add min"
+
 ---The SccResult of verifier/target/alu.h.
 local SCC_RESULTS = { carry = 1, borrow = 2, nonzero = 3 }
 
@@ -46,11 +48,14 @@ local function resolve(name, from, texts, number_of)
   end), NUMBERS_PER_LINE)
 end
 
----The update that can stand for any other is 1.
+---The updates that verifier/target/code.h names come first.
 ---@param row Row
 ---@return integer
 local function update_number(row)
-  return lists.index_of(row.names, "cmpxchg") and 1 or row.index + 1
+  for number, name in ipairs(NAMED_UPDATES) do
+    if lists.index_of(row.names, name) then return number end
+  end
+  return row.index + #NAMED_UPDATES
 end
 
 ---@param loaded Tables

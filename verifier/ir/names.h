@@ -43,15 +43,7 @@ static inline NameMeaning name_meaning(const NameRow *row, const char *name) {
     return row->meaning;
 }
 
-/* The other updates are numbered by their rows in updates.csv. */
-enum { UPDATE_ANY, UPDATE_COMPARE };
-
-extern const uint8_t update_of_mnemonic[];
 extern const uint8_t update_of_atomicrmw[15]; /* by LLVMAtomicRMWBinOp, up to fmin */
 extern const uint8_t space_of_number[256];    /* on AMDGPU: 1 + a SpaceId, or 0 */
-
-static inline uint8_t update_at(const Code *code, uint32_t index) {
-    return update_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
-}
 
 #endif

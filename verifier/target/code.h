@@ -72,6 +72,15 @@ static inline uint8_t access_bytes_at(const Code *code, uint32_t index) {
     return access_bytes_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
 }
 
+/* The other updates follow, numbered by their rows in updates.csv. */
+enum { UPDATE_ANY, UPDATE_COMPARE, UPDATE_SWAP, UPDATE_ADD, UPDATE_MINIMUM };
+
+extern const uint8_t update_of_mnemonic[];
+
+static inline uint8_t update_at(const Code *code, uint32_t index) {
+    return update_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
+}
+
 /* A reader calls this for each record of FINISH_RARE. */
 static inline void code_note_rare(Code *code, const Instruction *instruction) {
     *(class_of(code->isa, instruction)->traps ? &code->has_traps : &code->has_indexing) = true;
