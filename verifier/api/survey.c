@@ -231,7 +231,10 @@ void survey_run(const Survey *survey, const char *const *paths, size_t count, Re
 }
 
 GPtrArray *inspect_function(const Function *function, const Checks *checks) {
-    Facts facts = {.function = function, .code = &function->code, .advice = checks->advice};
+    Facts facts = {.function = function,
+                   .code = &function->code,
+                   .advice = checks->advice,
+                   .trusts_source = checks->trusts_source};
     run_rules(&facts, checks->skips);
     if (checks->program)
         check_intent(&facts, checks->program);

@@ -27,6 +27,7 @@ typedef struct Checks {
     bool advice;
     Program *program; /* the intent, or NULL */
     bool skips[GROUP_COUNT];
+    bool trusts_source; /* with --ir it is the compiler that is judged */
 } Checks;
 
 /* An array of Finding in the order of the code, or NULL. */

@@ -42,8 +42,10 @@ typedef struct Checking {
     const char *source; /* what --compiler was given, or NULL */
 } Checking;
 
-static Checks checks_of(const Report *report, Program *program) {
-    Checks checks = {.advice = !report->selection.lacks_notes, .program = program};
+static Checks checks_of(const Report *report, Program *program, bool trusts_source) {
+    Checks checks = {.advice = !report->selection.lacks_notes,
+                     .program = program,
+                     .trusts_source = trusts_source};
     for (RuleGroup group = GROUP_NONE + 1; group < GROUP_COUNT; group++)
         checks.skips[group] = !selection_runs_any(&report->selection, group, ~0U);
     return checks;
@@ -88,7 +90,7 @@ static void check_compiled(const Options *options, const Compilation *compilatio
     survey_run(&(Survey){{targets, options->mode, .edition = options->edition},
                          options->jobs,
                          check_function,
-                         .context = &(Checking){checks_of(report, program), path},
+                         .context = &(Checking){checks_of(report, program, false), path},
                          .made = input},
                NULL, 0, report);
     program_conclude(program, report);
@@ -136,7 +138,8 @@ static void check_files(const Options *options, Report *report) {
         refuse("%s", problem);
     survey_operands(
         options,
-        (Survey){.visit = check_function, .context = &(Checking){checks_of(report, program), NULL}},
+        (Survey){.visit = check_function,
+                 .context = &(Checking){checks_of(report, program, program != NULL), NULL}},
         report);
     if (program)
         program_conclude(program, report);

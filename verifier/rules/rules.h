@@ -17,6 +17,7 @@ void check_writebacks(Facts *facts);
 void check_invalidates(Facts *facts);
 void check_registers(Facts *facts);
 void check_lds_hazards(Facts *facts);
+void check_handovers(Facts *facts);
 void advise_on_waste(Facts *facts);
 void advise_on_barriers(Facts *facts);
 

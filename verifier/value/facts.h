@@ -10,7 +10,7 @@
 typedef struct Facts {
     const Function *function;
     const Code *code;
-    bool advice;
+    bool advice, trusts_source;
     Events events;
     unsigned effects;          /* bit n: some event has Effect n */
     uint32_t cache_operations; /* the same for the cache operations of its instruction set */
