@@ -11,13 +11,14 @@ enum { LONGEST_PLAIN_POLL = 24, LONGEST_POLL = 96, LONGEST_LOCK = 512 };
 typedef struct Screen {
     const Code *code;
     uint8_t *parts; /* NULL until there is a guess */
-    uint32_t reads[3], scalar_read, lock, write, barrier;
+    uint32_t reads[3], scalar_read, lock, write, barrier, wait;
     uint32_t flag;      /* the latest write, if it looks like one */
     uint32_t poll_loop; /* where the loop of the latest poll begins */
     bool polls;
 } Screen;
 
-static const Operand VECTORS = {REGISTER_VECTOR, UINT8_MAX, 0, 0};
+static const Operand VECTORS = {REGISTER_VECTOR, UINT8_MAX, 0, 0},
+                     ACCUMULATORS = {REGISTER_ACCUMULATOR, UINT8_MAX, 0, 0};
 
 static void guess(Screen *screen, uint32_t index, Part part) {
     screen->parts = screen->parts ? screen->parts : g_new0(uint8_t, screen->code->count);
@@ -95,9 +96,9 @@ static void guess_poll(Screen *screen, uint32_t place, Block loop) {
 
 static void note_loop(Screen *screen, Block loop) {
     guess_poll(screen, screen->lock, loop);
-    if (screen->reads[2] > loop.first || screen->write > loop.first)
+    if (screen->reads[2] > loop.first || screen->write > loop.first || screen->wait <= loop.first)
         return;
-    if (screen->reads[0] <= loop.first)
+    if (screen->reads[0] <= loop.first && screen->wait > screen->scalar_read)
         guess_poll(screen, screen->scalar_read, loop);
     else if (screen->reads[0] != screen->lock)
         guess_poll(screen, screen->reads[0], loop);
@@ -106,7 +107,7 @@ static void note_loop(Screen *screen, Block loop) {
 }
 
 /* A flag's data is not loaded or computed from vectors, unless it is one word of a marked write.
- * That of a plain store is set nearby. */
+ * That of any other is set nearby. */
 static bool has_flag_data(const Code *code, uint32_t index) {
     Operands own, setter;
     if (!may_be_flag(code, index) || !code->reader->read_operands(code, index, &own))
@@ -115,14 +116,16 @@ static bool has_flag_data(const Code *code, uint32_t index) {
         find_operand(&own, &VECTORS, OPERAND_READ | OPERAND_ADDRESS, OPERAND_READ);
     if (!data || (data->count == 1 && is_marked_write(code, index)))
         return true;
-    uint32_t first = index - MIN(index, LONGEST_POLL);
+    uint32_t first =
+        index -
+        MIN(index, class_at(code, index)->effect == EFFECT_STORE ? LONGEST_POLL : LONGEST_LOCK);
     for (Operand word = {data->value, 1, OPERAND_READ, 0}; word.value < data->value + data->count;
          word.value++) {
         uint32_t place = index;
         if (find_writer(code, &(Operands){.count = 1, .list = {word}}, first, &place, &setter)
-                ? !setter.second_half && has_operand(&setter, &VECTORS, OPERAND_READ)
-                : first && class_at(code, index)->effect == EFFECT_STORE &&
-                      !is_marked_write(code, index))
+                ? !setter.second_half && (has_operand(&setter, &VECTORS, OPERAND_READ) ||
+                                          has_operand(&setter, &ACCUMULATORS, OPERAND_READ))
+                : first && !is_marked_write(code, index))
             return false;
     }
     return true;
@@ -170,6 +173,8 @@ uint8_t *guess_parts(const Facts *facts) {
         const InstructionClass *class = class_at(code, index);
         if (is_global_access(class)) {
             note_access(&screen, index);
+        } else if (class->effect == EFFECT_WAIT) {
+            screen.wait = index + 1;
         } else if (class->effect == EFFECT_BRANCH || class->effect == EFFECT_JUMP) {
             if (target < index)
                 note_loop(&screen, (Block){.first = target, .end = index});
