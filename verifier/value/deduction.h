@@ -4,7 +4,7 @@
 
 #include "value/difference.h"
 
-enum { MOST_DEPTH = 8 }; /* how far an expression is looked into */
+enum { MOST_DEPTH = 6 }; /* how far an expression is looked into */
 
 /* Expressions share their parts, so what was deduced is remembered until the next new fact. */
 typedef struct Deduced {

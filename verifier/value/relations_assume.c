@@ -1,7 +1,7 @@
 /* Backward propagation of what a branch has found. */
 #include "value/deduction.h"
 
-enum { MOST_ROUNDS = 3 }; /* of trying the facts again */
+enum { MOST_ROUNDS = 2 }; /* of trying the facts again */
 
 static void narrow(Deduction *deduction, ValueId id, Difference wanted, unsigned depth);
 
