@@ -7,6 +7,8 @@
 /* A constant up to this size is moved from an address to the offsets. */
 enum { MOST_OFFSET = 1 << 29 };
 
+enum { MOST_FLAG_DEPTH = 6 };
+
 /* An access as the graph of the values has it. */
 typedef struct Original {
     uint32_t index;
@@ -153,6 +155,28 @@ static void resolve_all(Addresses *addresses, const Original *originals, const u
         access->alike = access;
 }
 
+/* Whether some scalar branch is known to send waves different ways. */
+static bool tests_wave(const Addresses *addresses) {
+    const Values *values = addresses->values;
+    for (uint32_t id = 0; id < values->cfg->block_count; id++)
+        if (addresses->evaluator.overall[values->conditions[id]].depends & DIVERGENT &&
+            is_concrete(&addresses->evaluator, values->conditions[id]) &&
+            cfg_edge_condition(values->cfg, id, EDGE_TAKEN).tested.value != REGISTER_EXEC)
+            return true;
+    return false;
+}
+
+/* Compilers lay out if and else as two ifs, of which the second tests a flag that the first clears.
+ * Unless that phi is followed, every wave seems to take both. */
+static void list_flags(const Ssa *ssa, Use use, unsigned depth, GArray *uses) {
+    const SsaValue *node = ssa_at(ssa, use.value);
+    if (node->operation == SSA_PHI && MIN(node->inputs[0], node->inputs[1]) <= ALL_ONES_VALUE)
+        g_array_append_val(uses, use);
+    else if (depth && (node->operation == SSA_PHI || node->operation >= SSA_TABLE))
+        for (unsigned i = 0; i < 2; i++)
+            list_flags(ssa, (Use){node->inputs[i], use.block}, depth - 1, uses);
+}
+
 /* Evaluates only what leads to an address or a branch, which most of a kernel's values do not. */
 Addresses *addresses_new(const Function *function, const Cfg *original, bool unfolds,
                          Budget *budget) {
@@ -183,6 +207,9 @@ Addresses *addresses_new(const Function *function, const Cfg *original, bool unf
         if (!is_concrete(&addresses->evaluator, g_array_index(uses, Use, i).value))
             g_array_index(uses, Use, open++) = g_array_index(uses, Use, i);
     g_array_set_size(uses, open);
+    if (unfolds && tests_wave(addresses))
+        for (uint32_t id = 0; id < original->block_count; id++)
+            list_flags(&values->ssa, (Use){values->conditions[id], id}, MOST_FLAG_DEPTH, uses);
     addresses->partition = partition_new(values, &addresses->evaluator, uses);
     addresses->graph = &addresses->partition.graph;
     resolve_all(addresses, (Original *)originals->data, firsts);

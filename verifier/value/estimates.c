@@ -82,7 +82,8 @@ static inline Estimate evaluate_lanes(const SsaValue *node, const Estimate *firs
                             : range_between(0, 1);
     else if (range_is_exact(lane) && range_is_exact(a) && half == node->number)
         return estimate_of(range_with_bits((a.low ^ 1) << bit, a.low << bit), DIVERGENT);
-    return estimate_of(result, input->depends | DIVERGENT);
+    /* The mask of a test that all threads answer alike is the same in every wave. */
+    return estimate_of(result, input->depends | (node->operation == SSA_MASK ? 0 : DIVERGENT));
 }
 
 G_ALWAYS_INLINE static inline Estimate evaluate_arithmetic(Operator operation, const Estimate *a,

@@ -128,6 +128,9 @@ static ValueId identity(const Ssa *ssa, Operator operation, ValueId a, ValueId b
     case SSA_PHI:
         return a == b || a == UNKNOWN_VALUE ? a : NO_VALUE;
     case SSA_LANE_BIT:
+        if (a == b && ssa->list[a].operation == SSA_SELECT &&
+            ssa->list[a].inputs[1] == ALL_ONES_VALUE && ssa->list[a].inputs[2] == ZERO_VALUE)
+            return ssa->list[a].inputs[0];
         return b != a ? NO_VALUE : a == ALL_ONES_VALUE ? ONE_VALUE : a ? NO_VALUE : ZERO_VALUE;
     default:
         return NO_VALUE;
@@ -182,7 +185,9 @@ ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, 
     }
     if (operation == SSA_ADD)
         gather_constants(ssa, &first, &second);
-    else if (operation == SSA_AND && ssa->names_unknowns && ssa->list[first].operation == SSA_CONSTANT && ssa->list[second].operation != SSA_CONSTANT)
+    else if (operation == SSA_AND && ssa->names_unknowns &&
+             ssa->list[first].operation == SSA_CONSTANT &&
+             ssa->list[second].operation != SSA_CONSTANT)
         return ssa_binary(ssa, operation, second, first);
     const SsaValue *a = &ssa->list[first], *b = &ssa->list[second];
     if (operation >= SSA_ADD && a->operation == SSA_CONSTANT && b->operation == SSA_CONSTANT)
