@@ -37,7 +37,7 @@ local function given(target, body, lanes)
   local ir = write_ir(body, lanes)
   return function(name, code, expected)
     code = code:gsub("%f[%w]%u+%f[%W]", CODE_WORDS) .. " | s_endpgm"
-    checking.both(target, checking.kernel(target, "k", code), expected or "", name, "--ir", ir)
+    checking.both(target, checking.kernel(target, "k", code), expected or "", name, "--skip", "races", "--ir", ir)
   end
 end
 

@@ -43,7 +43,8 @@ for _, broken in ipairs {
   { "amdhsa.kernels: k", 0, "amdhsa.kernels is not a list" },
   { "a: " .. ("["):rep(100000), 0, "it is nested too deeply" },
 } do
-  local verdict, result = checking.verdict("--advice", checking.source("gfx900", with_metadata(broken[1])))
+  local verdict, result = checking.verdict("--advice", "--skip", "lds-uninitialised",
+    checking.source("gfx900", with_metadata(broken[1])))
   tap.is(verdict, "unchecked:unreadable-code warning:lds-pending-at-barrier", "broken metadata is reported once")
   tap.has(result.json.findings[1].message, ("at line %d: %s"):format(first_line + broken[2], broken[3]),
     "with its line and cause")

@@ -173,7 +173,7 @@ twins("gfx900", "another convention leaves nothing in flight", CALL, USE .. " | 
   "function")
 
 local function rules_by_function(path)
-  local result = tap.fenceline_json("check", path)
+  local result = tap.fenceline_json("check", "--skip", "races", path)
   assert(#result.json.refused == 0, result.err)
   return select(2, lists.group(result.json.findings, function(finding) return finding["function"] end))
 end

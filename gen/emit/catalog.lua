@@ -74,7 +74,7 @@ local function processor_structs(built)
       "encoding", "&" .. catalog.encoding_symbol(row),
       "elf_machine", row.elf_machine, "first_edition", documented[1].index - 1,
       "last_edition", documented[#documented].index - 1, "preference", row.preference,
-      "features", feature_indexes(loaded, row),
+      "features", feature_indexes(loaded, row), "lds_granule", row.lds_granule,
     }
   end)
 end

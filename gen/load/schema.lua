@@ -76,7 +76,7 @@ schema.tables = {
   processors = {
     { "processor", "word" }, { "isa", "word", refers = "isas" }, { "encoding", "word" },
     { "variant", "word", optional = true }, { "elf_machine", "integer" }, since, until_,
-    { "preference", "integer", optional = true },
+    { "preference", "integer", optional = true }, { "lds_granule", "integer", optional = true },
   },
   modes = {
     { "families", "words", refers = "families" }, { "mode", "word" }, { "feature", "word", optional = true },

@@ -34,8 +34,9 @@ local function metadata(name, kernel)
     .wavefront_size: 64
     .sgpr_count: 32
     .vgpr_count: 64
-    .max_flat_workgroup_size: %d%s]]):format(name, name, kernel.threads or 256,
-    kernel.shape and ("\n    .reqd_workgroup_size: [%s]"):format(kernel.shape) or "")
+    .max_flat_workgroup_size: %d%s%s]]):format(name, name, kernel.threads or 256,
+    kernel.shape and ("\n    .reqd_workgroup_size: [%s]"):format(kernel.shape) or "",
+    kernel.metadata and "\n    " .. kernel.metadata or "")
 end
 
 -- A kernel has `lines`, in which @ stands for a prefix of its own labels. Sets its `first_line`.

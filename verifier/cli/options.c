@@ -113,7 +113,7 @@ static unsigned require_number(const char *option, const char *text, unsigned mo
 }
 
 static GroupSize require_group_size(const char *text) {
-    GroupSize size = {1, {1, 1, 1}};
+    GroupSize size = {.most = 1, .required = {1, 1, 1}};
     g_auto(GStrv) parts = g_strsplit_set(text, ",x", G_N_ELEMENTS(size.required));
     for (unsigned i = 0; !i || parts[i]; i++)
         size.most *= size.required[i] =

@@ -117,5 +117,9 @@ GroupSize function_group_size(const Function *function) {
     }
     GroupSize given = function->module->settings->group_size;
     uint32_t most = size.most <= MOST_GROUP_THREADS ? size.most : 0;
-    return given.most && (!most || given.most <= most) ? given : (GroupSize){.most = most};
+    if (!given.most || (most && given.most > most))
+        given = (GroupSize){.most = most};
+    size.most = given.most;
+    memcpy(size.required, given.required, sizeof size.required);
+    return size;
 }

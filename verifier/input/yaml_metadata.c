@@ -109,6 +109,12 @@ static void read_shape(Reader *reader, GroupSize *size) {
         size->required[i] = read_size(reader);
 }
 
+static void read_arguments(Reader *reader, unsigned depth, GroupSize *size) {
+    while (reader->depth > depth && advance(reader))
+        size->takes_lds |=
+            is_word(reader, DYNAMIC_LDS_POINTER) || is_word(reader, DYNAMIC_LDS_SIZE);
+}
+
 static void read_kernel(Reader *reader) {
     g_autofree char *symbol = NULL;
     GroupSize size = {0};
@@ -116,9 +122,14 @@ static void read_kernel(Reader *reader) {
         bool is_symbol = is_word(reader, ".symbol");
         bool is_most = is_word(reader, ".max_flat_workgroup_size");
         bool is_shape = is_word(reader, ".reqd_workgroup_size");
+        bool is_arguments = is_word(reader, ".args");
+        size.has_language |= is_word(reader, ".language");
+        size.is_compiled |= is_word(reader, ".vgpr_spill_count");
         if (!next_in(reader, depth))
             return;
-        if (is_most)
+        if (is_arguments)
+            read_arguments(reader, depth, &size);
+        else if (is_most)
             size.most = read_size(reader);
         else if (is_shape)
             read_shape(reader, &size);

@@ -78,8 +78,12 @@ void run_rules(Facts *facts, const bool skips[GROUP_COUNT]) {
         check_registers(facts);
     if (lds && (facts->copies || facts_has(facts, EFFECT_BARRIER)))
         check_lds_hazards(facts);
-    if (!skips[GROUP_RACES])
+    if (!skips[GROUP_RACES]) {
+        check_barrier_counts(facts);
+        check_split_barriers(facts);
+        check_lds_bytes(facts);
         check_handovers(facts);
+    }
     if (facts->advice && sequences)
         advise_on_waste(facts);
     if (facts->advice && lds && facts_has(facts, EFFECT_BARRIER))

@@ -129,6 +129,7 @@ typedef struct Processor {
     uint8_t first_edition, last_edition;
     uint8_t features[FEATURE_COUNT]; /* indexes into `feature_rows` */
     uint8_t preference;              /* 1 is the family's usual example; 0 is no preference */
+    uint32_t lds_granule;            /* in bytes, or 0 */
 
     /* Only in virtual instruction sets; see virtual/processors.csv. */
     const char *triple;

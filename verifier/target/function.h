@@ -43,7 +43,14 @@ Place function_place(const Function *function, uint32_t instruction);
 /* What the metadata says of a kernel's work-groups; 0 where it is silent. */
 typedef struct GroupSize {
     uint32_t most, required[3];
+    bool takes_lds;   /* an argument stands for LDS that the launch adds */
+    bool is_compiled; /* it counts spills, as a compiler does */
+    bool has_language;
 } GroupSize;
+
+/* The values of `.value_kind` that stand for LDS which the launch adds. */
+#define DYNAMIC_LDS_POINTER "dynamic_shared_pointer"
+#define DYNAMIC_LDS_SIZE "hidden_dynamic_lds_size"
 
 enum { MOST_GROUP_THREADS = 1024 };
 

@@ -58,6 +58,12 @@ GPtrArray *image_metadata_strings(Image *image, const char *key) {
     return search.strings;
 }
 
+static void note_argument(const msgpack_object_map *map, void *size) {
+    const msgpack_object_union *kind = messagepack_member(map, ".value_kind", MSGPACK_OBJECT_STR);
+    ((GroupSize *)size)->takes_lds |= kind && (messagepack_spells(kind->str, DYNAMIC_LDS_POINTER) ||
+                                               messagepack_spells(kind->str, DYNAMIC_LDS_SIZE));
+}
+
 static void collect_group_size(const msgpack_object_map *map, void *sizes) {
     const msgpack_object_union *symbol = messagepack_member(map, ".symbol", MSGPACK_OBJECT_STR);
     if (!symbol)
@@ -68,6 +74,12 @@ static void collect_group_size(const msgpack_object_map *map, void *sizes) {
         messagepack_member(map, ".reqd_workgroup_size", MSGPACK_OBJECT_ARRAY);
     GroupSize *size = g_new0(GroupSize, 1);
     size->most = most ? most->u64 : 0;
+    size->has_language = messagepack_member(map, ".language", MSGPACK_OBJECT_STR);
+    size->is_compiled =
+        messagepack_member(map, ".vgpr_spill_count", MSGPACK_OBJECT_POSITIVE_INTEGER);
+    const msgpack_object_union *arguments = messagepack_member(map, ".args", MSGPACK_OBJECT_ARRAY);
+    if (arguments)
+        visit_maps(&(msgpack_object){MSGPACK_OBJECT_ARRAY, *arguments}, note_argument, size);
     for (unsigned i = 0; required && i < MIN(required->array.size, 3); i++)
         if (required->array.ptr[i].type == MSGPACK_OBJECT_POSITIVE_INTEGER)
             size->required[i] = required->array.ptr[i].via.u64;

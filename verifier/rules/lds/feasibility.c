@@ -77,7 +77,7 @@ static void assume_counts(const Conditions *conditions) {
     }
 }
 
-static bool can_be_reached(Feasibility *feasibility, uint32_t block) {
+bool can_be_reached(Feasibility *feasibility, uint32_t block) {
     const Cfg *graph = feasibility->addresses->graph;
     if (!feasibility->paths) {
         feasibility->budget = budget_for(graph->code);

@@ -27,6 +27,9 @@ typedef struct Feasibility {
 
 void feasibility_clear(Feasibility *feasibility);
 
+/* False only by proof. */
+bool can_be_reached(Feasibility *feasibility, uint32_t block);
+
 /* Whether some branch tests if a number is odd. A loop that counts up to a negative bound runs once
  * whatever its parity, so `assumes_counts` then matters. */
 bool tests_parity(const Addresses *addresses);

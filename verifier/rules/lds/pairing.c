@@ -6,6 +6,12 @@
 /* One side may run so many barriers ahead, in search of the branch at which the other stands. */
 enum { SIDES = 2, MOST_LEAD = 4, WORK_PER_STATE = 1024 };
 
+/* In counting: how far one side may run ahead through a loop whose trips are known. */
+enum { MOST_KNOWN_LEAD = 64 };
+
+/* How a run of the two sides can end: bit n if side n has arrived more often, or else this. */
+enum { ENDS_LEVEL = 1 << SIDES };
+
 /* A node of the product. */
 typedef struct Position {
     uint32_t blocks[SIDES]; /* NO_BLOCK once a side has ended */
@@ -24,11 +30,14 @@ typedef struct Kept {
     Position position;
     bool is_sure, is_queued;
     Environment *environments[SIDES];
+    uint8_t endings; /* in counting, as is the next */
+    GSList *sources; /* of Kept: the states that lead here */
 } Kept;
 
 typedef struct Matcher {
     Addresses *addresses;
     Effect arrival;
+    const bool *is_counted; /* by block, or NULL for every arrival */
     Budget budget;
     Phis phis;       /* those that branches test */
     uint32_t *stops; /* by block: where all paths from it first do what matters here, or NO_BLOCK */
@@ -36,11 +45,15 @@ typedef struct Matcher {
     GHashTable *states; /* of Kept */
     GQueue queue;
     BarrierPairing *pairing;
+    GArray *surpluses; /* in its place, in counting */
+    uint32_t most_lead;
+    bool is_lost; /* nothing will be proved of these two classes */
 } Matcher;
 
 static guint hash_position(gconstpointer key) {
     const Position *position = key;
-    return (position->blocks[0] * 65599 + position->blocks[1]) * 31 + position->unmatched[0];
+    return (position->blocks[0] * 65599 + position->blocks[1]) * 31 + position->unmatched[0] +
+           position->lead * 8191;
 }
 
 static gboolean positions_are_equal(gconstpointer first, gconstpointer second) {
@@ -50,6 +63,7 @@ static gboolean positions_are_equal(gconstpointer first, gconstpointer second) {
 static void kept_free(gpointer kept) {
     for (unsigned side = 0; side < SIDES; side++)
         g_free(((Kept *)kept)->environments[side]);
+    g_slist_free(((Kept *)kept)->sources);
     g_free(kept);
 }
 
@@ -58,7 +72,8 @@ static bool is_uniform(void *context, ValueId id) {
 }
 
 static bool arrives(const Matcher *matcher, uint32_t id) {
-    return id != NO_BLOCK && matcher->addresses->partition.parts[id].effect == matcher->arrival;
+    return id != NO_BLOCK && matcher->addresses->partition.parts[id].effect == matcher->arrival &&
+           (!matcher->is_counted || matcher->is_counted[id]);
 }
 
 /* Most branches join again before any barrier and any phi that is tested, and are passed over. Says
@@ -178,7 +193,7 @@ static bool join(Matcher *matcher, Kept *kept, const State *state) {
     return changed;
 }
 
-static void reach(Matcher *matcher, State *state) {
+static Kept *reach(Matcher *matcher, State *state) {
     const Position *position = &state->position;
     state->is_sure |= position->blocks[0] == position->blocks[1] && !position->lead;
     Kept *kept = g_hash_table_lookup(matcher->states, position);
@@ -191,10 +206,11 @@ static void reach(Matcher *matcher, State *state) {
         }
         g_hash_table_add(matcher->states, kept);
     } else if (!join(matcher, kept, state) || kept->is_queued) {
-        return;
+        return kept;
     }
     kept->is_queued = true;
     g_queue_push_tail(&matcher->queue, kept);
+    return kept;
 }
 
 static void restore(State *state, const Kept *kept) {
@@ -302,14 +318,120 @@ static void step(Matcher *matcher, const Kept *kept) {
     unsigned lone = lone_side(matcher, position, tested);
     bool is_sure = start.is_sure && (agree || only_spins(matcher, position->blocks[lone]));
     for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
-        restore(
-            &state,
-            &(Kept){*position, is_sure, false, {&start.environments[0], &start.environments[1]}});
+        restore(&state, &(Kept){*position, is_sure,
+                                .environments = {&start.environments[0], &start.environments[1]}});
         move(matcher, &state, lone, edge);
         if (agree)
             move(matcher, &state, !lone, edge ^ if_set[0] ^ if_set[1]);
         reach(matcher, &state);
     }
+}
+
+static void lead_to(Matcher *matcher, Kept *from, State *state) {
+    Kept *kept = reach(matcher, state);
+    kept->sources = g_slist_prepend(kept->sources, from);
+}
+
+static unsigned arriving_side(const Matcher *matcher, const Position *position) {
+    return arrives(matcher, position->blocks[0])   ? 0
+           : arrives(matcher, position->blocks[1]) ? 1
+                                                   : SIDES;
+}
+
+/* Once a side has ended behind, it no longer matters by how much. */
+static void count_arrival(Position *position, unsigned side) {
+    if (position->lead && position->leader != side) {
+        position->leader &= --position->lead != 0;
+    } else {
+        position->leader = side;
+        position->lead = position->blocks[!side] == NO_BLOCK ? 1 : position->lead + 1;
+    }
+}
+
+/* Both sides run on to their next branches, whatever the lead. */
+static void step_counting(Matcher *matcher, Kept *kept) {
+    State start, state;
+    restore(&start, kept);
+    Position position = start.position;
+    if (position.lead > matcher->most_lead ||
+        (position.blocks[0] & position.blocks[1]) == NO_BLOCK) {
+        kept->endings = position.lead ? 1 << position.leader : ENDS_LEVEL;
+        return;
+    }
+    unsigned side = arriving_side(matcher, &position);
+    if (side < SIDES) {
+        count_arrival(&start.position, side);
+        move(matcher, &start, side, EDGE_COUNT);
+        lead_to(matcher, kept, &start);
+        return;
+    }
+    Edge if_set[SIDES];
+    ValueId tested[] = {tested_by(matcher, &start, 0, &if_set[0]),
+                        tested_by(matcher, &start, 1, &if_set[1])};
+    bool is_known[SIDES];
+    for (side = 0; side < SIDES; side++)
+        is_known[side] =
+            ssa_at(&matcher->addresses->values->ssa, tested[side])->operation == SSA_CONSTANT;
+    if (position.lead < (is_known[position.leader] ? MOST_KNOWN_LEAD : MOST_LEAD))
+        position.lead = 0;
+    side = lone_side(matcher, &position, tested);
+    bool agree = tested[0] == tested[1] && tested[0] != UNKNOWN_VALUE &&
+                 (!is_known[0] || position.blocks[0] == position.blocks[1]);
+    /* Far apart and at different tests, they may yet end level by any path. */
+    if (position.lead && !agree && tested[0] != UNKNOWN_VALUE && tested[1] != UNKNOWN_VALUE &&
+        !is_known[side]) {
+        matcher->is_lost = true;
+        g_queue_clear(&matcher->queue);
+        return;
+    }
+    for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
+        if (is_known[side] && (edge == if_set[side]) != (tested[side] != ZERO_VALUE))
+            continue;
+        restore(&state, &(Kept){start.position,
+                                .environments = {&start.environments[0], &start.environments[1]}});
+        move(matcher, &state, side, edge);
+        if (agree)
+            move(matcher, &state, !side, edge ^ if_set[0] ^ if_set[1]);
+        lead_to(matcher, kept, &state);
+    }
+}
+
+/* Carries the endings back through the product, and gathers them by the barrier that leads there.
+ */
+static void find_surpluses(Matcher *matcher) {
+    const Cfg *graph = matcher->addresses->graph;
+    g_autoptr(GList) all = g_hash_table_get_keys(matcher->states);
+    for (GList *work = g_list_copy(all); work;) {
+        const Kept *kept = work->data;
+        work = g_list_delete_link(work, work);
+        for (const GSList *source = kept->sources; source; source = source->next) {
+            Kept *earlier = source->data;
+            work = kept->endings & ~earlier->endings ? g_list_prepend(work, earlier) : work;
+            earlier->endings |= kept->endings;
+        }
+    }
+    g_autofree uint8_t(*endings)[SIDES] = g_malloc0_n(graph->block_count, SIDES);
+    /* By instruction, since a single copy of it may be one that never runs. */
+    g_autofree uint8_t *may_level = g_malloc0(graph->code->count + 1);
+    for (const GList *link = all; link; link = link->next) {
+        const Kept *kept = link->data;
+        unsigned side = arriving_side(matcher, &kept->position);
+        if (side == SIDES)
+            continue;
+        uint32_t id = kept->position.blocks[side];
+        endings[id][side] |= matcher->is_lost ? ENDS_LEVEL | 1 << side : kept->endings;
+        may_level[graph->blocks[id].end] |= (endings[id][side] >= ENDS_LEVEL) << side;
+    }
+    for (unsigned side = 0; side < SIDES; side++)
+        for (uint32_t id = 0; id < graph->block_count; id++)
+            if (endings[id][side] >> side & 1)
+                g_array_append_val(matcher->surpluses,
+                                   ((Surplus){id,
+                                              {matcher->waves[side], matcher->waves[!side]},
+                                              !endings[id][!side],
+                                              !(may_level[graph->blocks[id].end] >> side & 1)}));
+    budget_spend(&matcher->budget, graph->block_count + graph->code->count / MASK_BITS);
+    matcher->is_lost = false;
 }
 
 static void follow_classes(Matcher *matcher) {
@@ -323,8 +445,13 @@ static void follow_classes(Matcher *matcher) {
     for (Kept *kept;
          (kept = g_queue_pop_head(&matcher->queue)) && budget_lasts(&matcher->budget);) {
         kept->is_queued = false;
-        step(matcher, kept);
+        if (matcher->surpluses)
+            step_counting(matcher, kept);
+        else
+            step(matcher, kept);
     }
+    if (matcher->surpluses && budget_lasts(&matcher->budget))
+        find_surpluses(matcher);
     g_queue_clear(&matcher->queue);
     g_hash_table_remove_all(matcher->states);
 }
@@ -368,23 +495,45 @@ static void merge_meetings(GArray *meetings, unsigned side) {
     g_array_set_size(meetings, count);
 }
 
-static void match(Matcher *matcher) {
+/* Whether some arrival is made by only one of the two sides. */
+static bool sides_differ(Matcher *matcher) {
+    const Partition *partition = &matcher->addresses->partition;
+    for (uint32_t id = 0; id < partition->graph.block_count && budget_spend(&matcher->budget, 1);
+         id++)
+        if (arrives(matcher, id) && !(partition->parts[id].waves & matcher->waves[0]) !=
+                                        !(partition->parts[id].waves & matcher->waves[1]))
+            return true;
+    return false;
+}
+
+/* Says whether waves can part at all. */
+static bool match(Matcher *matcher) {
+    Addresses *addresses = matcher->addresses;
+    const Part *parts = addresses->partition.parts;
+    g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
+    for (uint32_t id = 0; id < addresses->graph->block_count; id++) {
+        g_array_append_val(uses, ((Use){condition_of(addresses, id), parts[id].origin}));
+        matcher->most_lead += arrives(matcher, id);
+    }
+    matcher->stops = g_new(uint32_t, addresses->graph->block_count);
     matcher->states = g_hash_table_new_full(hash_position, positions_are_equal, kept_free, NULL);
+    matcher->phis = phis_new(addresses->values, uses, NULL, &matcher->budget);
+    matcher->phis.is_strict = true;
+    phis_choose(&matcher->phis, is_uniform, addresses);
     uint32_t classes[MOST_WAVES];
-    unsigned count = find_classes(matcher, classes);
+    unsigned count = find_stops(matcher) ? find_classes(matcher, classes) : 0;
     for (unsigned first = 0; first < count; first++)
         for (unsigned second = first + (__builtin_popcount(classes[first]) == 1); second < count;
              second++) {
             matcher->waves[0] = classes[first];
             matcher->waves[1] = classes[second];
-            follow_classes(matcher);
+            if (!matcher->surpluses || sides_differ(matcher))
+                follow_classes(matcher);
         }
     g_hash_table_unref(matcher->states);
-    matcher->pairing->is_whole = budget_lasts(&matcher->budget);
-    if (!matcher->pairing->is_whole)
-        g_array_set_size(matcher->pairing->meetings, 0);
-    for (unsigned side = 0; side < SIDES; side++)
-        merge_meetings(matcher->pairing->meetings, side);
+    g_free(matcher->stops);
+    phis_clear(&matcher->phis);
+    return count;
 }
 
 /* It has a budget of its own, so that the hazards at each single barrier are found anyway. */
@@ -392,24 +541,30 @@ BarrierPairing pairing_find(Addresses *addresses, Effect arrival) {
     const Cfg *graph = addresses->graph;
     const Part *parts = addresses->partition.parts;
     BarrierPairing pairing = {g_array_new(FALSE, FALSE, sizeof(Meeting)), false, true};
-    g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
-    for (uint32_t id = 0; id < graph->block_count; id++)
-        g_array_append_val(uses, ((Use){condition_of(addresses, id), parts[id].origin}));
-    g_autofree uint32_t *stops = g_new(uint32_t, graph->block_count);
-    Matcher matcher = {addresses, arrival, budget_for(graph->code), .stops = stops,
-                       .pairing = &pairing};
-    matcher.phis = phis_new(addresses->values, uses, NULL, &matcher.budget);
-    matcher.phis.is_strict = true;
-    phis_choose(&matcher.phis, is_uniform, addresses);
-    bool parts_waves = find_stops(&matcher);
-    if (parts_waves)
-        match(&matcher);
+    Matcher matcher = {addresses, arrival, NULL, budget_for(graph->code), .pairing = &pairing};
+    bool parts_waves = match(&matcher);
+    pairing.is_whole = !parts_waves || budget_lasts(&matcher.budget);
+    if (!pairing.is_whole)
+        g_array_set_size(pairing.meetings, 0);
+    for (unsigned side = 0; side < SIDES; side++)
+        merge_meetings(pairing.meetings, side);
     for (uint32_t id = 0; (!parts_waves || !pairing.is_whole) && id < graph->block_count; id++)
         if (arrives(&matcher, id))
             g_array_append_val(pairing.meetings,
                                ((Meeting){{id, id}, {parts[id].waves, parts[id].waves}, true}));
-    phis_clear(&matcher.phis);
     return pairing;
+}
+
+GArray *pairing_count(Addresses *addresses, Effect arrival, const bool *is_counted) {
+    g_autoptr(GArray) surpluses = g_array_new(FALSE, FALSE, sizeof(Surplus));
+    Matcher matcher = {addresses,
+                       arrival,
+                       is_counted,
+                       budget_for(addresses->graph->code),
+                       .surpluses = surpluses,
+                       .most_lead = MOST_KNOWN_LEAD};
+    match(&matcher);
+    return budget_lasts(&matcher.budget) ? g_steal_pointer(&surpluses) : NULL;
 }
 
 void pairing_clear(BarrierPairing *pairing) {

@@ -29,4 +29,16 @@ BarrierPairing pairing_find(Addresses *addresses, Effect arrival);
 void pairing_clear(BarrierPairing *pairing);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BarrierPairing, pairing_clear)
 
+/* Once any of some waves has arrived at the end of a block, it can end with more arrivals than any
+ * of some others. */
+typedef struct Surplus {
+    uint32_t block, waves[2];
+    bool is_own;  /* the others never arrive there */
+    bool is_sure; /* no path through that block gives them the same number */
+} Surplus;
+
+/* Follows the same product, but only counts the arrivals that end the marked blocks.
+ * Gives a new array of Surplus, or NULL if it passes the limit. */
+GArray *pairing_count(Addresses *addresses, Effect arrival, const bool *is_counted);
+
 #endif
