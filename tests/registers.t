@@ -145,7 +145,8 @@ twins("gfx900", "two stay in flight around a loop", READ,
   .. load "v1" .. "s_waitcnt vmcnt(1) | v_mov_b32 v9, v2 | {" .. load "v2" .. "/} s_cbranch_scc0 1b")
 twins("gfx900", "a load leaves an inner loop for the outer one's top", READ,
   "1: | {" .. WAIT .. "/}" .. USE
-    .. " | 2: | v_rcp_f32 v7, v7 | v_cmp_eq_f32 vcc, 0, v7 | s_cbranch_vccz 3f | " .. load "v1" .. "s_branch 2b | 3: | s_cbranch_scc0 1b")
+    .. " | 2: | v_rcp_f32 v7, v7 | v_cmp_eq_f32 vcc, 0, v7 | s_cbranch_vccz 3f | "
+    .. load "v1" .. "s_branch 2b | 3: | s_cbranch_scc0 1b")
 twins("gfx900", "a path ends with the program", READ, "s_cbranch_scc0 1f | " .. load "v1" .. "{s_endpgm/} | 1:" .. USE)
 twins("gfx900", "or in a trap", READ, "s_cbranch_scc0 1f | " .. load "v1" .. "{s_trap 2/} | 1:" .. USE)
 twins("gfx900", "code that no branch reaches is checked", READ,
