@@ -39,6 +39,8 @@ retested("a carry", if_set "s_cmp_eq_u32 s4, -1", if_set "s_add_u32 s8, s4, {1/2
 retested("a vector test of scalars", "v_cmp_eq_u32 vcc, s4, 0 | s_cbranch_vccnz", if_set "s_cmp_eq_u32 s{4/5}, 0")
 retested("a test that no table describes", "v_cmp_eq_f32 vcc, s4, 1.0 | s_cbranch_vccnz",
   "v_cmp_eq_f32 vcc, {s4/-s4}, 1.0 | s_cbranch_vccnz")
+retested("the same of a vector", "v_cmp_lt_f32 vcc, s4, v8 | s_cbranch_vccz",
+  "{/v_rcp_f32 v8, v8} | v_cmp_lt_f32 vcc, s4, v8 | s_cbranch_vccz")
 retested("two loads of one argument", if_set "s_cmp_eq_u32 s4, 0",
   if_set "s_load_dword s8, s[0:1], {0x40/0x44} | s_waitcnt lgkmcnt(0) | s_cmp_eq_u32 s8, 0")
 retested("but other memory may change", if_set "s_load_dword s8, s[4:5], 0 | s_waitcnt lgkmcnt(0) | s_cmp_eq_u32 s8, 0",
@@ -98,7 +100,8 @@ twins("a read of one lane may be of any", READ, THEN .. ELSE .. "{v_mov_b32 v8/v
 twins("a matrix instruction heeds no mask", WRITE,
   THEN .. ELSE .. "{v_mov_b32 v1, 0/v_mfma_f32_4x4x1_16b_f32 v[0:3], v8, v9, 0}")
 twins("the lanes of another trip are others", WRITE, "s_mov_b64 s[8:9], exec | 1: | {v_cmp_gt_u32 vcc, 32, v0/"
-  .. "v_cmp_gt_f32 vcc, v8, v9} | s_andn2_b64 exec, s[8:9], vcc | v_mov_b32 v1, 0 | s_and_b64 exec, s[8:9], vcc | "
+  .. "v_rcp_f32 v8, v8 | v_cmp_gt_f32 vcc, v8, v9} | "
+  .. "s_andn2_b64 exec, s[8:9], vcc | v_mov_b32 v1, 0 | s_and_b64 exec, s[8:9], vcc | "
   .. load(1) .. "s_mov_b64 exec, s[8:9] | s_sub_u32 s4, s4, 1 | s_cbranch_scc0 1b")
 twins("one argument twice into one register", WRITE,
   "s_load_dwordx2 s[8:9], s[0:1], 8 | s_load_dword s9, s[0:1], {12/8} | s_waitcnt lgkmcnt(0)")
@@ -141,6 +144,24 @@ tap.is(edits(load(1) .. use(1) .. load(2) .. use(2)), "s_waitcnt vmcnt(0) +0; s_
   "a wait mends no later load")
 tap.is(edits(load(1) .. "s_cbranch_vccz 1f | 1: | " .. load(2) .. use(2) .. "s_cbranch_scc0 2f | 2: | " .. use(1)),
   "s_waitcnt vmcnt(0) +1", "but it mends the loads of earlier blocks")
+
+local BOTH = select(2, findings_of(load(1) .. load(2) .. "v_mov_b32 v1, 0 | " .. use(2) .. load(3) .. use(3)
+  .. "v_mov_b32 v3, 0"))
+tap.is(checking.verdict("--only", "early-register-read", BOTH), READ .. " " .. READ, "a rule that is off hides no read")
+tap.is(checking.verdict("--only", "early-register-write", BOTH), WRITE .. " " .. WRITE, "and no write")
+local TWO_FIXES = select(2, findings_of(LOADS .. use(1) .. WAIT .. load(1) .. use(1)))
+tap.is(select(2, tap.run { tap.FENCELINE, "check", TWO_FIXES }.out:gsub("  %+ s_waitcnt", "")), 2,
+  "text shows each different wait")
+
+local PENDING, GROUP = "error:lds-pending-at-barrier", { "--group-size", 128 }
+local WRITTEN = ARGUMENTS .. "v_lshlrev_b32 v1, 2, v0 | v_xor_b32 v2, 256, v1 | "
+local STORE = "s_waitcnt lgkmcnt(0) | global_store_dword v[20:21], v4, off" .. END
+checking.twins("gfx942", "one test skips the wait before a barrier and the read after it", PENDING, WRITTEN
+  .. "ds_write_b32 v1, v0 | s_cmp_eq_u32 s4, 7 | s_cbranch_scc1 1f | s_waitcnt lgkmcnt(0) | 1: | s_barrier | "
+  .. "s_cmp_eq_u32 s4, {7/8} | s_cbranch_scc1 2f | ds_read_b32 v4, v2 | 2: | " .. STORE, table.unpack(GROUP))
+checking.twins("gfx942", "a write of some bits does not end what a racing read gave", PENDING, WRITTEN
+  .. "ds_write_b32 v1, v0 | s_barrier | ds_read_b32 v4, v2 | s_waitcnt lgkmcnt(0) | "
+  .. "{v_mov_b32 v4, v0/v_cvt_pk_fp8_f32 v4, v0, v0} | " .. STORE, table.unpack(GROUP))
 
 local findings, path = findings_of(LOADS .. use(1) .. use(2))
 local line = math.tointeger(findings[1].line) + 1

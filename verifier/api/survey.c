@@ -234,6 +234,7 @@ GPtrArray *inspect_function(const Function *function, const Checks *checks) {
     Facts facts = {.function = function,
                    .code = &function->code,
                    .advice = checks->advice,
+                   .is_off = checks->is_off,
                    .trusts_source = checks->trusts_source};
     run_rules(&facts, checks->skips);
     if (checks->program)

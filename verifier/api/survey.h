@@ -27,6 +27,7 @@ typedef struct Checks {
     bool advice;
     Program *program; /* the intent, or NULL */
     bool skips[GROUP_COUNT];
+    const bool *is_off; /* by rule */
     bool trusts_source; /* with --ir it is the compiler that is judged */
 } Checks;
 

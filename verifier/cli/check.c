@@ -45,6 +45,7 @@ typedef struct Checking {
 static Checks checks_of(const Report *report, Program *program, bool trusts_source) {
     Checks checks = {.advice = !report->selection.lacks_notes,
                      .program = program,
+                     .is_off = report->selection.is_off,
                      .trusts_source = trusts_source};
     for (RuleGroup group = GROUP_NONE + 1; group < GROUP_COUNT; group++)
         checks.skips[group] = !selection_runs_any(&report->selection, group, ~0U);

@@ -91,14 +91,16 @@ static const char *cause_text(const Finding *finding) {
 }
 
 static guint hash_cause(gconstpointer finding) {
-    return g_str_hash(cause_text(finding)) ^ g_direct_hash(((const Finding *)finding)->square);
+    return g_str_hash(cause_text(finding)) ^ ((const Finding *)finding)->awaited ^
+           g_direct_hash(((const Finding *)finding)->square);
 }
 
 static gboolean share_cause(gconstpointer first, gconstpointer second) {
     const Finding *a = first, *b = second;
     return a->square == b->square && a->rule == b->rule && a->severity == b->severity &&
            a->is_accepted == b->is_accepted && !a->known_alike == !b->known_alike &&
-           g_str_equal(cause_text(a), cause_text(b));
+           g_str_equal(cause_text(a), cause_text(b)) && a->awaited == b->awaited &&
+           (!a->awaited || !g_strcmp0(a->excerpt.fix, b->excerpt.fix)); /* only one fix is shown */
 }
 
 GPtrArray *report_causes(const Report *report) {

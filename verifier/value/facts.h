@@ -11,6 +11,7 @@ typedef struct Facts {
     const Function *function;
     const Code *code;
     bool advice, trusts_source;
+    const bool *is_off; /* by rule, or NULL */
     Events events;
     unsigned effects;          /* bit n: some event has Effect n */
     uint32_t cache_operations; /* the same for the cache operations of its instruction set */
@@ -38,6 +39,11 @@ struct Addresses *facts_addresses(Facts *facts);
 static inline bool facts_is_dead(Facts *facts, uint32_t index) {
     return G_UNLIKELY(facts->code->has_traps) && index != NO_INSTRUCTION &&
            facts_cfg(facts)->blocks[cfg_block_of(facts_cfg(facts), index)].is_dead;
+}
+
+/* A finding speaks for all that its fix mends, so a rule that is off must make none. */
+static inline bool facts_runs(const Facts *facts, RuleId rule) {
+    return !facts->is_off || !facts->is_off[rule];
 }
 
 static inline bool facts_has(const Facts *facts, Effect effect) {

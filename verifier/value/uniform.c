@@ -52,6 +52,15 @@ static uint32_t number_of_spelling(Executor *executor, uint32_t index) {
     return number;
 }
 
+/* Most tests of vectors only select, and are not worth knowing again. */
+static bool is_near_branch(const Code *code, uint32_t index) {
+    enum { NEAR = 8 };
+    for (uint32_t i = index + 1; i < MIN(code->count, index + NEAR); i++)
+        if (class_at(code, i)->effect == EFFECT_BRANCH)
+            return true;
+    return false;
+}
+
 ValueId repeatable_test(Executor *executor, uint32_t index, const Operands *operands,
                         uint32_t place) {
     const Code *code = &executor->function->code;
@@ -62,7 +71,7 @@ ValueId repeatable_test(Executor *executor, uint32_t index, const Operands *oper
         !(writes_mask || (place == REGISTER_SCC && !(result->flags & OPERAND_WRITTEN))))
         return UNKNOWN_VALUE;
     for (const Operand *operand = result; operand < result + operands->count; operand++)
-        if (operand->count && operand->value >= REGISTER_VECTOR)
+        if (operand->count && operand->value >= REGISTER_VECTOR && !is_near_branch(code, index))
             return UNKNOWN_VALUE;
     uint32_t number = number_of_spelling(executor, index);
     ValueId value = ssa_constant(executor->ssa, place);

@@ -11,6 +11,8 @@ enum { TO_BARRIER = MAX_QUEUES, TO_END, RUN_KINDS };
 /* On the way to a barrier: still to wait at the last one; free; signalled for the next. */
 enum { ARRIVED, RELEASED, SIGNALLED };
 
+enum { RETIRED = UINT8_MAX }; /* as a stage's `since` */
+
 /* The stage of a path. Of the operations that were in flight at the end of its first block, those
  * that then had an age up to `oldest` still are, and have grown older by `since`. */
 typedef union Stage {
@@ -155,17 +157,39 @@ static uint32_t carry(void *context, Arrival *arrival) {
     return stage.number;
 }
 
+/* For the kinds from RUN_KINDS on, one for each queue. A path goes on from a barrier at which an
+ * operation was in flight to the next. Its phase is 1 + the `oldest` at that barrier, or 0. */
+static uint32_t carry_across(void *context, Arrival *arrival) {
+    const Run *run = context;
+    const Addresses *addresses = run->feasibility->addresses;
+    const Isa *isa = addresses->graph->code->isa;
+    const Block *block = &addresses->graph->blocks[arrival->block];
+    unsigned queue = run->kind - RUN_KINDS;
+    Stage stage = {.oldest = isa->queues[queue].ordered ? queue_capacity(isa, queue) - 1 : 0};
+    if (arrival->from) {
+        stage.number = arrival->stage;
+        g_array_append_val(run->reaches, ((Reach){arrival->block, stage}));
+        if (stage.since == RETIRED ||
+            !pass(run->feasibility, queue, block->first, block->end, &stage))
+            stage = (Stage){.since = RETIRED, .phase = stage.phase};
+    }
+    if (addresses->partition.parts[arrival->block].effect == EFFECT_BARRIER)
+        stage.phase = stage.since == RETIRED ? 0 : 1 + stage.oldest;
+    return stage.since == RETIRED && !stage.phase ? NO_STAGE : stage.number;
+}
+
 DEFINE_COMPARISON(compare_reaches, Reach, block)
 
 /* The ways in which paths from the end of one block come to another. Says whether those are all. */
 static bool find_reaches(Feasibility *feasibility, uint32_t from, unsigned kind, uint32_t to,
                          const Reach **first, const Reach **end) {
-    gpointer key = GSIZE_TO_POINTER((size_t)from * RUN_KINDS + kind);
+    gpointer key = GSIZE_TO_POINTER((size_t)from * (RUN_KINDS + MAX_QUEUES) + kind);
     Run run = {feasibility, kind, g_hash_table_lookup(feasibility->runs, key)};
     if (!run.reaches && budget_lasts(&feasibility->budget)) {
         run.reaches = g_array_sized_new(FALSE, FALSE, sizeof(Reach), 1);
         g_hash_table_insert(feasibility->runs, key, run.reaches);
-        paths_run(feasibility->paths, from, SEED_STAGE, carry, &run);
+        paths_run(feasibility->paths, from, SEED_STAGE, kind < RUN_KINDS ? carry : carry_across,
+                  &run);
         g_array_sort(run.reaches, compare_reaches);
     }
     if (!budget_lasts(&feasibility->budget))
@@ -174,6 +198,23 @@ static bool find_reaches(Feasibility *feasibility, uint32_t from, unsigned kind,
     *first = all + PARTITION_POINT(i, run.reaches->len, all[i].block < to);
     *end = all + PARTITION_POINT(i, run.reaches->len, all[i].block <= to);
     return true;
+}
+
+/* A split barrier has no one place at which it is passed, so there only the blocks are asked about.
+ */
+bool can_follow_pending(Feasibility *feasibility, const Listed *source, uint32_t to) {
+    Site site = source->access->site;
+    const Reach *next, *end;
+    if (facts_has(feasibility->facts, EFFECT_SIGNAL))
+        return can_follow(feasibility, site.block, to, false);
+    if (!find_reaches(feasibility, site.block, RUN_KINDS + source->queue, to, &next, &end))
+        return true;
+    Stage own = {.number = 0};
+    pass(feasibility, source->queue, site.index + 1,
+         feasibility->addresses->graph->blocks[site.block].end, &own);
+    while (next < end && own.since >= next->stage.phase)
+        next++;
+    return next < end;
 }
 
 Certainty can_be_in_flight(Feasibility *feasibility, const Listed *source, Site place,

@@ -39,6 +39,9 @@ bool tests_parity(const Addresses *addresses);
 Certainty can_be_in_flight(Feasibility *feasibility, const Listed *source, Site place,
                            uint8_t *age);
 
+/* Whether one path takes an access past a barrier in flight, and then to a block. */
+bool can_follow_pending(Feasibility *feasibility, const Listed *source, uint32_t to);
+
 /* From the end of one block to the start of another. */
 Certainty can_follow(Feasibility *feasibility, uint32_t from, uint32_t to,
                      bool before_next_barrier);

@@ -22,7 +22,8 @@ static unsigned shared_registers(const Operand *result, const Operand *operand) 
     return shared;
 }
 
-/* A write ends a value only in the lanes and the half that it writes. */
+/* A write ends a value only in the lanes and the half that it writes. A result of one register that
+ * no table describes may keep some of its bits or lanes. */
 static Course trace(void *context, Path *path) {
     const Tracer *tracer = context;
     const Code *code = tracer->code;
@@ -39,7 +40,8 @@ static Course trace(void *context, Path *path) {
         if (shared && operand->flags & OPERAND_READ) /* so it was awaited here */
             return path->stage & PASSED ? SEARCH_ENDS : PATH_ENDS;
         if ((operand->flags & (OPERAND_WRITTEN | OPERAND_LOW_HALF | OPERAND_HIGH_HALF)) ==
-            OPERAND_WRITTEN)
+                OPERAND_WRITTEN &&
+            (operands.alu_operation || is_access(class) || operand->count > 1))
             written |= shared;
     }
     if (operands_use(&operands, REGISTER_EXEC, OPERAND_WRITTEN) ||

@@ -145,7 +145,7 @@ static Certainty judge_paths(const Finder *finder, Feasibility *feasibility, con
     if (certainty && meeting)
         other = can_follow(feasibility, meeting->blocks[1], later->site.block, true);
     if (other && meeting && !finder->addresses->partition.splits_waves &&
-        !can_follow(feasibility, source->access->site.block, later->site.block, false))
+        !can_follow_pending(feasibility, source, later->site.block))
         return OVERLAP_NONE;
     return MIN(certainty, other);
 }
@@ -166,7 +166,8 @@ static void compare(Finder *finder, const Listed *source, const Listed *later,
         (last->place != place.index || last->queue != source->queue || last->age > source->age))
         last = NULL;
     Certainty known = last && !last->excuse ? last->overlap.certainty : OVERLAP_NONE;
-    if (known == OVERLAP_PROVED || commute(code, a, b))
+    if (known == OVERLAP_PROVED || commute(code, a, b) ||
+        !facts_runs(finder->facts, meeting ? RULE_LDS_PENDING_AT_BARRIER : RULE_LDS_COPY_RACE))
         return;
     WavePairs pairs = {{source->waves, later->waves}, !meeting};
     for (unsigned side = 0; meeting && side < 2; side++)

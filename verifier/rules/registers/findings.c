@@ -76,9 +76,8 @@ static Finding *describe(const RegisterWalk *walk, const Hazard *hazard) {
         return finding_new(RULE_MISSING_CALL_WAIT,
                            "the function returns before the %s at %s has %s %s", noun, place, deed,
                            name);
-    return finding_new(hazard->use == USE_READ ? RULE_EARLY_REGISTER_READ
-                                               : RULE_EARLY_REGISTER_WRITE,
-                       "%s is %s before the %s at %s has %s it", name, verb, noun, place, deed);
+    return finding_new(rule_of(hazard->use, entry), "%s is %s before the %s at %s has %s it", name,
+                       verb, noun, place, deed);
 }
 
 static void append_premise(GString *text, const RegisterWalk *walk, unsigned premise) {

@@ -52,7 +52,7 @@ static void await(Hazard *hazard, const Isa *isa, const ScoreEntry *entry, unsig
 static Hazard *add_breach(RegisterWalk *walk, uint32_t index, const ScoreEntry *entry, Use use,
                           const Operand *operand) {
     Hazards *found = &walk->found;
-    if (!is_admitted(walk, index, entry))
+    if (!facts_runs(walk->facts, rule_of(use, entry)) || !is_admitted(walk, index, entry))
         return NULL;
     if (entry->is_mended) {
         g_hash_table_insert(found->menders, GUINT_TO_POINTER(index),

@@ -13,6 +13,14 @@ typedef struct TakenBranch {
 
 typedef enum Use { USE_READ, USE_WRITE, USE_ISSUE, USE_RETURN } Use;
 
+static inline RuleId rule_of(Use use, const ScoreEntry *entry) {
+    if (use == USE_RETURN || entry->producer == NO_INSTRUCTION)
+        return RULE_MISSING_CALL_WAIT;
+    return use == USE_ISSUE  ? RULE_REPLAY_HAZARD
+           : use == USE_READ ? RULE_EARLY_REGISTER_READ
+                             : RULE_EARLY_REGISTER_WRITE;
+}
+
 /* What a walk may have to assume. Below these, each FeatureId stands for its feature being on. */
 typedef enum Premise {
     PREMISE_MODE = FEATURE_COUNT, /* the function runs in the default mode */
