@@ -177,11 +177,24 @@ static void list_flags(const Ssa *ssa, Use use, unsigned depth, GArray *uses) {
             list_flags(ssa, (Use){node->inputs[i], use.block}, depth - 1, uses);
 }
 
-/* Evaluates only what leads to an address or a branch, which most of a kernel's values do not. */
-Addresses *addresses_new(const Function *function, const Cfg *original, bool unfolds,
+/* From unfolding. A few trips seldom make a number of what data has a part in. */
+static bool can_gain(const Evaluator *evaluator, ValueId id, Unfolding unfolding) {
+    return !is_concrete(evaluator, id) &&
+           (unfolding == UNFOLD_ALL || (evaluator->overall[id].depends &
+                                        (VARIANT | DATA_DEPENDENT | SHAPE_DEPENDENT)) == VARIANT);
+}
+
+Addresses *addresses_new(const Function *function, const Cfg *original, Unfolding unfolding,
                          Budget *budget) {
+    return addresses_from(values_new(function, original, DETAIL_MEMORY), unfolding, budget);
+}
+
+/* Evaluates only what leads to an address or a branch, which most of a kernel's values do not. */
+Addresses *addresses_from(Values *values, Unfolding unfolding, Budget *budget) {
+    const Function *function = values->function;
+    const Cfg *original = values->cfg;
     Addresses *addresses = g_new0(Addresses, 1);
-    Values *values = addresses->values = values_new(function, original, DETAIL_MEMORY);
+    addresses->values = values;
     addresses->budget = budget;
     addresses->launch = function_launch(function);
     GroupSize size = function_group_size(function);
@@ -203,14 +216,14 @@ Addresses *addresses_new(const Function *function, const Cfg *original, bool unf
                                          (ValueId *)wanted->data, wanted->len);
     addresses->footprints = footprints_new(&addresses->evaluator);
     unsigned open = 0;
-    for (unsigned i = 0; unfolds && i < uses->len; i++)
-        if (!is_concrete(&addresses->evaluator, g_array_index(uses, Use, i).value))
+    for (unsigned i = 0; unfolding != UNFOLD_NOTHING && i < uses->len; i++)
+        if (can_gain(&addresses->evaluator, g_array_index(uses, Use, i).value, unfolding))
             g_array_index(uses, Use, open++) = g_array_index(uses, Use, i);
     g_array_set_size(uses, open);
-    if (unfolds && tests_wave(addresses))
+    if (unfolding != UNFOLD_NOTHING && tests_wave(addresses))
         for (uint32_t id = 0; id < original->block_count; id++)
             list_flags(&values->ssa, (Use){values->conditions[id], id}, MOST_FLAG_DEPTH, uses);
-    addresses->partition = partition_new(values, &addresses->evaluator, uses);
+    addresses->partition = partition_new(values, &addresses->evaluator, uses, unfolding);
     addresses->graph = &addresses->partition.graph;
     resolve_all(addresses, (Original *)originals->data, firsts);
     return addresses;
@@ -234,7 +247,8 @@ void addresses_find_alike(Addresses *addresses) {
         LdsAccess *access = &addresses->accesses[i];
         const Instruction *instruction = &addresses->graph->code->instructions[access->site.index];
         uint64_t traits[] = {(uintptr_t)access->footprint, access->offsets[0], access->offsets[1],
-                             instruction->opcode << 8 | instruction->class_id};
+                             instruction->opcode << 8 | instruction->class_id,
+                             (uint64_t)access->pointer << 32 | access->base};
         g_autoptr(GBytes) key = g_bytes_new(traits, sizeof traits);
         LdsAccess *first = g_hash_table_lookup(firsts, key);
         if (first)

@@ -25,6 +25,7 @@ typedef struct LdsAccess {
     Site site;
     struct LdsAccess *alike; /* itself, until addresses_find_alike */
     uint32_t mark, marked;   /* for whoever goes through a list of them */
+    ValueId pointer;         /* 0, unless this stands for a global access through that argument */
 } LdsAccess;
 
 typedef struct Addresses {
@@ -43,10 +44,13 @@ typedef struct Addresses {
     struct Comparison *comparisons;
 } Addresses;
 
-/* Unless it `unfolds`, no instruction is in two blocks of the graph. Every question about the
+/* With UNFOLD_NOTHING, no instruction is in two blocks of the graph. Every question about the
  * addresses spends from `budget`. */
-Addresses *addresses_new(const Function *function, const Cfg *original, bool unfolds,
+Addresses *addresses_new(const Function *function, const Cfg *original, Unfolding unfolding,
                          Budget *budget);
+
+/* The same from values in DETAIL_MEMORY, which it takes. */
+Addresses *addresses_from(Values *values, Unfolding unfolding, Budget *budget);
 void addresses_free(Addresses *addresses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Addresses, addresses_free)
 

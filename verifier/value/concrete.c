@@ -111,6 +111,10 @@ static void compute(const WorkGroup *group, const SsaValue *node, const uint32_t
         FOLD_ALL(SSA_SHIFT_RIGHT);
         FOLD_ALL(SSA_AND);
         FOLD_ALL(SSA_OR);
+        FOLD_ALL(SSA_XOR);
+        FOLD_ALL(SSA_SUBTRACT);
+        FOLD_ALL(SSA_EQUAL);
+        FOLD_ALL(SSA_LESS);
     default:
         break;
     }

@@ -83,7 +83,9 @@ static inline Estimate evaluate_lanes(const SsaValue *node, const Estimate *firs
     else if (range_is_exact(lane) && range_is_exact(a) && half == node->number)
         return estimate_of(range_with_bits((a.low ^ 1) << bit, a.low << bit), DIVERGENT);
     /* The mask of a test that all threads answer alike is the same in every wave. */
-    return estimate_of(result, input->depends | (node->operation == SSA_MASK ? 0 : DIVERGENT));
+    return estimate_of(result,
+                       input->depends |
+                           (node->operation == SSA_MASK && !range_is_exact(a) ? 0 : DIVERGENT));
 }
 
 G_ALWAYS_INLINE static inline Estimate evaluate_arithmetic(Operator operation, const Estimate *a,
@@ -137,7 +139,7 @@ G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, Valu
                            : group->dimensions > 1 ? DIVERGENT | FOLDED
                                                    : DIVERGENT);
     case SSA_UNKNOWN:
-        return estimate_of(RANGE_ANY, DIVERGENT | VARIANT);
+        return estimate_of(RANGE_ANY, DIVERGENT | VARIANT | DATA_DEPENDENT);
     case SSA_ENTRY:
         return estimate_of(RANGE_ANY, node->number >= REGISTER_VECTOR ? DIVERGENT : 0);
     case SSA_ARGUMENT:
@@ -187,7 +189,8 @@ static bool grow(Estimate *value, Estimate next, unsigned round) {
     if (round >= WIDENING_ROUND && old.base == value->base)
         value->numbers = numbers_widen(old.numbers, value->numbers);
     if (round >= LAST_ROUND)
-        *value = estimate_of(RANGE_ANY, DIVERGENT | VARIANT | SHAPE_DEPENDENT | LOOP_CARRIED);
+        *value = estimate_of(RANGE_ANY,
+                             DIVERGENT | VARIANT | SHAPE_DEPENDENT | LOOP_CARRIED | DATA_DEPENDENT);
     return memcmp(&old.numbers, &value->numbers, sizeof old.numbers) != 0 ||
            old.base != value->base || old.depends != value->depends;
 }

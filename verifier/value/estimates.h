@@ -17,7 +17,8 @@ enum {
     VARIANT = 2,         /* the trip of a loop, or the path */
     SHAPE_DEPENDENT = 4, /* a Y or Z id that is not known */
     LOOP_CARRIED = 8,    /* a loop phi or an induction variable */
-    FOLDED = 16          /* an X id that other waves may have too, since the shape is not known */
+    FOLDED = 16,         /* an X id that other waves may have too, since the shape is not known */
+    DATA_DEPENDENT = 32  /* what a vector load gives, or another vector that is not known */
 };
 
 typedef struct Estimate {

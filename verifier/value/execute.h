@@ -14,6 +14,7 @@ typedef struct Executor {
     uint32_t register_count; /* those from here on are unknown, and are not kept up */
     bool names_loads;        /* see values_with_loads */
     GHashTable *texts;       /* of the tests that no table describes; NULL until there is one */
+    bool keeps_pointers;     /* see values_with_pointers */
 } Executor;
 
 /* Sets every register as it is where the function is entered. */

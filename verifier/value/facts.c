@@ -14,12 +14,20 @@ const Values *facts_values(Facts *facts) {
     return facts->values;
 }
 
-Addresses *facts_addresses(Facts *facts) {
+static Addresses *addresses_of(Facts *facts, Unfolding unfolding) {
     facts->address_budget = budget_for(facts->code);
     if (!facts->addresses)
         facts->addresses =
-            addresses_new(facts->function, facts_cfg(facts), true, &facts->address_budget);
+            addresses_new(facts->function, facts_cfg(facts), unfolding, &facts->address_budget);
     return facts->addresses;
+}
+
+Addresses *facts_addresses(Facts *facts) {
+    return addresses_of(facts, UNFOLD_ALL);
+}
+
+Addresses *facts_brief_addresses(Facts *facts) {
+    return addresses_of(facts, UNFOLD_FIRST_TRIPS);
 }
 
 void facts_report(Facts *facts, uint32_t instruction, Finding *finding) {

@@ -21,6 +21,7 @@ typedef struct Facts {
     Values *values;              /* see facts_values */
     struct Addresses *addresses; /* see facts_addresses */
     Budget address_budget;
+    GArray *lds_hazards;     /* those that rules/lds has reported, or NULL */
     struct Indexes *indexes; /* while the register rules run on code that has indexing */
 } Facts;
 
@@ -32,6 +33,10 @@ const Values *facts_values(Facts *facts);
 
 /* On that graph, unfolded. Each call starts their budget afresh, so a rule asks once. */
 struct Addresses *facts_addresses(Facts *facts);
+
+/* Those if a rule has asked for them, and else far cheaper ones that follow a loop for a few trips.
+ */
+struct Addresses *facts_brief_addresses(Facts *facts);
 
 /* Whether an instruction can be reached only through a trap that ends the wave. No rule reports
  * such a one. */

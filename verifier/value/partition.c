@@ -4,7 +4,7 @@
 #include "value/facts.h"
 
 /* How many values one phi may take. Those that are not concrete are seldom seen to repeat. */
-enum { MOST_TURNS = 64, MOST_SYMBOLIC_TURNS = 8 };
+enum { MOST_TURNS = 64, MOST_SYMBOLIC_TURNS = 8, FEW_TURNS = 4 };
 
 /* A counter of which higher bits matter is taken not to come round. */
 enum { MOST_WRAPPING_BITS = 20 };
@@ -30,6 +30,7 @@ typedef struct Unfolder {
     uint8_t *turn_counts;  /* by phi */
     GHashTable *turns;     /* the pairs of a phi and a value that were counted */
     GHashTable *columns;   /* from the numbers of a value to the first value that had them */
+    bool is_brief;         /* UNFOLD_FIRST_TRIPS */
 } Unfolder;
 
 static guint hash_copy(gconstpointer key) {
@@ -46,23 +47,40 @@ static gboolean copies_are_equal(gconstpointer first, gconstpointer second) {
            !memcmp(&a->environment, &b->environment, environment_size(&a->environment));
 }
 
+/* Of a counter; else 0. */
+static uint32_t step_of(const Ssa *ssa, ValueId phi) {
+    const SsaValue *node = ssa_at(ssa, phi);
+    uint32_t step;
+    return node->operation == SSA_INDUCTION ? ssa_at(ssa, node->inputs[1])->number
+           : node->operation == SSA_LOOP_PHI && ssa_base(ssa, node->inputs[1], &step) == phi ? step
+                                                                                             : 0;
+}
+
+/* Whether the bits of a phi that addresses need may repeat within so many turns. */
+static bool may_repeat(const Unfolder *unfolder, ValueId phi, unsigned turns) {
+    uint32_t step = step_of(unfolder->evaluator->ssa, phi);
+    return !step || unfolder->addressed->demands[phi].bits >> __builtin_ctz(step) < turns;
+}
+
 /* A counter is followed only if the bits that matter repeat, or its loop ends, soon enough. The
  * other counters of that loop then show when it does. */
 static bool is_worth_following(void *context, ValueId phi) {
     const Unfolder *unfolder = context;
     const Ssa *ssa = unfolder->evaluator->ssa;
     const SsaValue *node = ssa_at(ssa, phi);
-    const Demand *demand = &unfolder->addressed->demands[phi];
-    uint32_t step = 0;
-    if (node->operation == SSA_INDUCTION) {
-        if (node->number < MOST_TURNS && unfolder->has_turns[phi_block(ssa, phi)])
-            return true;
-        step = ssa_at(ssa, node->inputs[1])->number;
-    } else if (node->operation == SSA_LOOP_PHI && ssa_base(ssa, node->inputs[1], &step) != phi) {
-        step = 0;
-    }
-    return demand->is_read && demand->bits &&
-           (!step || demand->bits >> __builtin_ctz(step) < MOST_TURNS);
+    bool is_read =
+        unfolder->addressed->demands[phi].is_read && unfolder->addressed->demands[phi].bits;
+    if (unfolder->is_brief)
+        return is_read;
+    return (node->operation == SSA_INDUCTION && node->number < MOST_TURNS &&
+            unfolder->has_turns[phi_block(ssa, phi)]) ||
+           (is_read && may_repeat(unfolder, phi, MOST_TURNS));
+}
+
+static unsigned most_turns(const Unfolder *unfolder, ValueId phi, bool is_known) {
+    if (!unfolder->is_brief)
+        return is_known ? MOST_TURNS : MOST_SYMBOLIC_TURNS;
+    return !is_known ? 0 : may_repeat(unfolder, phi, FEW_TURNS) ? FEW_TURNS : 1;
 }
 
 /* One value for all that have the same number in each thread, or UNKNOWN_VALUE. */
@@ -99,7 +117,7 @@ static ValueId turn_of(Unfolder *unfolder, PhiValue known) {
     gpointer turn = GSIZE_TO_POINTER((uint64_t)known.phi << 32 | (low ^ known.phi << 12));
     if (!g_hash_table_contains(unfolder->turns, turn)) {
         if (unfolder->turn_counts[known.phi] >=
-            (is_concrete(unfolder->evaluator, low) ? MOST_TURNS : MOST_SYMBOLIC_TURNS))
+            most_turns(unfolder, known.phi, is_concrete(unfolder->evaluator, low)))
             return UNKNOWN_VALUE;
         unfolder->turn_counts[known.phi]++;
         g_hash_table_add(unfolder->turns, turn);
@@ -128,7 +146,7 @@ static uint32_t enter(Unfolder *unfolder, Copy *wanted) {
         return copy->first_part;
     if (wanted->environment.count &&
         (++unfolder->copy_counts[wanted->origin] >
-             MIN(MOST_COPIES, MOST_INSTRUCTIONS / code->count) ||
+             MIN(unfolder->is_brief ? FEW_TURNS : MOST_COPIES, MOST_INSTRUCTIONS / code->count) ||
          unfolder->blocks->len > MOST_PARTS + PARTS_PER_BLOCK * unfolder->original->block_count)) {
         wanted->environment.count = 0;
         return enter(unfolder, wanted);
@@ -256,10 +274,11 @@ static void arrange(Partition *partition, const Block *blocks, const Part *parts
     }
 }
 
-Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addresses) {
+Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addresses,
+                        Unfolding unfolding) {
     const Cfg *original = values->cfg;
     g_autoptr(GArray) uses = g_array_copy((GArray *)addresses);
-    for (uint32_t at = 0; at < original->reachable_count; at++)
+    for (uint32_t at = 0; addresses->len && at < original->reachable_count; at++)
         g_array_append_val(uses,
                            ((Use){values->conditions[original->order[at]], original->order[at]}));
     g_auto(Phis) addressed = phis_new(values, addresses, evaluator, evaluator->budget);
@@ -277,8 +296,9 @@ Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addr
     g_autoptr(GHashTable) turns = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) columns =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    Unfolder unfolder = {&partition, evaluator,   original,    &addressed, has_turns, blocks,
-                         parts,      copy_counts, turn_counts, turns,      columns};
+    Unfolder unfolder = {&partition,  evaluator, original, &addressed,
+                         has_turns,   blocks,    parts,    copy_counts,
+                         turn_counts, turns,     columns,  unfolding == UNFOLD_FIRST_TRIPS};
     phis_choose(&partition.phis, is_worth_following, &unfolder);
     unfold(&unfolder);
     partition.graph = cfg_from_blocks(original, (Block *)blocks->data, blocks->len);

@@ -33,8 +33,16 @@ typedef struct Partition {
     bool branches_on_shape;
 } Partition;
 
+typedef enum Unfolding {
+    UNFOLD_NOTHING,
+    UNFOLD_FIRST_TRIPS, /* a few copies, with known numbers; later trips share one that knows none
+                         */
+    UNFOLD_ALL
+} Unfolding;
+
 /* `addresses` is an array of Use. With none, no block is copied. */
-Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addresses);
+Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addresses,
+                        Unfolding unfolding);
 void partition_clear(Partition *partition);
 
 static inline bool part_splits_waves(const Part *part) {

@@ -48,6 +48,16 @@ static bool trim(const Code *code, uint32_t index, Operands *operands, bool *rea
     return is_access;
 }
 
+/* Says whether it is a vector access to global memory, whose data is then left out. */
+static bool trim_to_pointer(const Code *code, uint32_t index, Operands *operands) {
+    if (!(class_at(code, index)->memories & MEMORY_GLOBAL) || class_at(code, index)->copies)
+        return false;
+    for (Operand *operand = operands->list; operand < operands->list + operands->count; operand++)
+        if (operand->value >= REGISTER_VECTOR && !(operand->flags & OPERAND_ADDRESS))
+            operand->flags &= ~OPERAND_READ;
+    return true;
+}
+
 static void read_code(CodeSlice *slice) {
     const Code *code = slice->cfg->code;
     size_t used = 0, capacity = 0;
@@ -63,7 +73,10 @@ static void read_code(CodeSlice *slice) {
         if (!slice->needs[i] || !code->reader->read_operands(code, i, operands))
             continue;
         slice->has_banks |= class_at(code, i)->sets_windows;
-        slice->needs[i] = trim(code, i, operands, &slice->reads_lds_directly) ? ROOT : NOT_NEEDED;
+        slice->needs[i] = (slice->keeps_pointers && trim_to_pointer(code, i, operands)) ||
+                                  trim(code, i, operands, &slice->reads_lds_directly)
+                              ? ROOT
+                              : NOT_NEEDED;
         slice->places[i] = used / sizeof(uint32_t);
         used += offsetof(Operands, list) + operands->count * sizeof(Operand);
     }
@@ -125,12 +138,12 @@ static bool unite(G_GNUC_UNUSED void *context, void *state, const void *incoming
     return gained;
 }
 
-CodeSlice slice_new(const Cfg *cfg) {
+CodeSlice slice_new(const Cfg *cfg, bool keeps_pointers) {
     static const Analysis analysis = {SET_WORDS * sizeof(uint64_t), carry_back, unite,
                                       .direction = BACKWARD};
     static const uint64_t none[SET_WORDS];
     CodeSlice slice = {cfg, g_new(uint32_t, cfg->code->count),
-                       .needs = g_new(uint8_t, cfg->code->count)};
+                       .needs = g_new(uint8_t, cfg->code->count), .keeps_pointers = keeps_pointers};
     read_code(&slice);
     if (cfg->code->has_indexing)
         return slice;

@@ -17,10 +17,11 @@ typedef struct CodeSlice {
     uint32_t *places; /* by instruction: in `store` */
     uint8_t *needs;   /* by instruction; 0 if it is not needed */
     char *store;
+    bool keeps_pointers; /* global addresses are needed too */
     bool has_banks, reads_lds_directly;
 } CodeSlice;
 
-CodeSlice slice_new(const Cfg *cfg);
+CodeSlice slice_new(const Cfg *cfg, bool keeps_pointers);
 void slice_clear(CodeSlice *slice);
 
 /* NULL where they cannot be read. Only `count` of their list exist. */

@@ -78,7 +78,9 @@ static void run_instruction(Builder *builder, uint32_t block, uint32_t index) {
     if (executor->detail == DETAIL_PATHS)
         record(builder, class->scalar ? operands : NULL);
     else if (executor->detail == DETAIL_ALL ||
-             (executor->detail == DETAIL_MEMORY && (may_touch_lds(class) || class->scalar)))
+             (executor->detail == DETAIL_MEMORY &&
+              (may_touch_lds(class) || (executor->keeps_pointers && class->memories) ||
+               class->scalar)))
         record(builder, operands);
     if (class->effect == EFFECT_BRANCH) {
         EdgeCondition taken = code_branch_condition(code, index);
@@ -332,7 +334,7 @@ static Values *build(const Cfg *cfg, Executor executor, const bool *is_wanted, b
     if (executor.detail == DETAIL_SCALARS)
         memset(builder.scalar_writes.forbidden, OPERAND_WRITTEN, REGISTER_VECTOR);
     if (executor.detail == DETAIL_MEMORY)
-        values->slice = slice_new(cfg);
+        values->slice = slice_new(cfg, executor.keeps_pointers);
     values->site_count = prepare(&builder);
     if (executor.detail != DETAIL_SCALARS)
         values->first_read = g_new(uint32_t, (size_t)values->site_count + 1);
@@ -358,6 +360,13 @@ Values *values_new(const Function *function, const Cfg *cfg, Detail detail) {
     Values *values = build(cfg, (Executor){function, detail, .bindings = NULL}, NULL, false);
     if (detail != DETAIL_STATE)
         find_induction_variables(values);
+    return values;
+}
+
+Values *values_with_pointers(const Function *function, const Cfg *cfg) {
+    Values *values =
+        build(cfg, (Executor){function, DETAIL_MEMORY, .keeps_pointers = true}, NULL, false);
+    find_induction_variables(values);
     return values;
 }
 

@@ -95,6 +95,9 @@ typedef struct Binding {
 
 Values *values_new(const Function *function, const Cfg *cfg, Detail detail);
 
+/* In DETAIL_MEMORY, with the addresses of global accesses too. */
+Values *values_with_pointers(const Function *function, const Cfg *cfg);
+
 /* Conditional constant propagation, in DETAIL_ALL: every lane has these arguments, and an edge
  * whose condition folds against it is not taken. An access cannot run where its block is not
  * reached, or REGISTER_ACTIVE is ZERO_VALUE. */

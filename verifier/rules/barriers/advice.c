@@ -215,7 +215,7 @@ void advise_on_barriers(Facts *facts) {
     const Code *code = facts->code;
     Budget budget = budget_for(code);
     g_autoptr(Addresses) addresses =
-        addresses_new(facts->function, facts_cfg(facts), false, &budget);
+        addresses_new(facts->function, facts_cfg(facts), UNFOLD_NOTHING, &budget);
     const Cfg *graph = addresses->graph;
     report_unreadable_metadata(facts);
     g_autofree BarrierSite *barriers = g_new0(BarrierSite, graph->block_count);

@@ -112,7 +112,7 @@ bool find_needed_barriers(const Adviser *adviser) {
     Judge judge = {adviser, .lists = lists_new(adviser->addresses, true)};
     judge.lists.most = MIN(judge.lists.most, MOST_UNORDERED);
     judge.in_flight = find_in_flight(&judge.lists, adviser->facts, NULL, NULL, NULL);
-    judge.following = find_following(&judge.lists, facts_arrival(adviser->facts));
+    judge.following = find_following(&judge.lists, facts_arrival(adviser->facts), NULL);
     g_autoptr(Solver) solver = solver_new(adviser->addresses->graph, &analysis, &judge);
     solver_seed(solver, 0,
                 &(Unordered){.global_uses = adviser->facts->code->is_kernel ? 0 : ANYTHING});

@@ -5,8 +5,9 @@
 
 enum { SEED_STAGE = NO_STAGE - 1 };
 
-/* What a run follows, where that is no queue: a wave up to its next barrier, or to its end. */
-enum { TO_BARRIER = MAX_QUEUES, TO_END, RUN_KINDS };
+/* What a run follows, where that is no queue: a wave up to its next barrier, from the last one or
+ * from between the two, or to its end. */
+enum { TO_BARRIER = MAX_QUEUES, WITHIN_INTERVAL, TO_END, RUN_KINDS };
 
 /* On the way to a barrier: still to wait at the last one; free; signalled for the next. */
 enum { ARRIVED, RELEASED, SIGNALLED };
@@ -80,7 +81,8 @@ static void assume_counts(const Conditions *conditions) {
 bool can_be_reached(Feasibility *feasibility, uint32_t block) {
     const Cfg *graph = feasibility->addresses->graph;
     if (!feasibility->paths) {
-        feasibility->budget = budget_for(graph->code);
+        feasibility->budget =
+            feasibility->budget.limit ? feasibility->budget : budget_for(graph->code);
         feasibility->is_wanted = memset(g_malloc(graph->block_count), true, graph->block_count);
         feasibility->conditions =
             conditions_new(feasibility->facts->function, graph, DETAIL_SCALARS,
@@ -134,6 +136,8 @@ static uint32_t carry(void *context, Arrival *arrival) {
     const Block *block = &addresses->graph->blocks[arrival->block];
     Effect effect = addresses->partition.parts[arrival->block].effect;
     Stage stage = {.number = arrival->from ? arrival->stage : 0};
+    if (!arrival->from && run->kind == WITHIN_INTERVAL)
+        stage.phase = RELEASED;
     if (arrival->from)
         g_array_append_val(run->reaches, ((Reach){arrival->block, stage}));
     if (run->kind < MAX_QUEUES && !arrival->from) {
@@ -142,12 +146,12 @@ static uint32_t carry(void *context, Arrival *arrival) {
     } else if (run->kind < MAX_QUEUES) {
         if (!pass(run->feasibility, run->kind, block->first, block->end, &stage))
             return NO_STAGE;
-    } else if (run->kind == TO_BARRIER && effect == EFFECT_BARRIER) {
+    } else if (run->kind != TO_END && effect == EFFECT_BARRIER) {
         if (stage.phase ==
             (facts_has(run->feasibility->facts, EFFECT_SIGNAL) ? SIGNALLED : RELEASED))
             return NO_STAGE;
         stage.phase = RELEASED;
-    } else if (run->kind == TO_BARRIER && effect == EFFECT_SIGNAL && stage.phase == RELEASED) {
+    } else if (run->kind != TO_END && effect == EFFECT_SIGNAL && stage.phase == RELEASED) {
         stage.phase = SIGNALLED;
     }
     stage.is_doubtful |= ends_origin(&addresses->partition, arrival->block) &&
@@ -201,16 +205,23 @@ Certainty can_be_in_flight(Feasibility *feasibility, const Listed *source, Site 
     return certainty;
 }
 
-Certainty can_follow(Feasibility *feasibility, uint32_t from, uint32_t to,
-                     bool before_next_barrier) {
+static Certainty can_reach(Feasibility *feasibility, uint32_t from, unsigned kind, uint32_t to) {
     const Reach *next, *end;
     if (!can_be_reached(feasibility, from))
         return OVERLAP_NONE;
-    if (!find_reaches(feasibility, from, before_next_barrier ? TO_BARRIER : TO_END, to, &next,
-                      &end))
+    if (!find_reaches(feasibility, from, kind, to, &next, &end))
         return OVERLAP_PROVED;
     Certainty certainty = OVERLAP_NONE;
     for (; next < end; next++)
         certainty = MAX(certainty, next->stage.is_doubtful ? OVERLAP_POSSIBLE : OVERLAP_PROVED);
     return certainty;
+}
+
+Certainty can_follow(Feasibility *feasibility, uint32_t from, uint32_t to,
+                     bool before_next_barrier) {
+    return can_reach(feasibility, from, before_next_barrier ? TO_BARRIER : TO_END, to);
+}
+
+Certainty can_follow_unordered(Feasibility *feasibility, uint32_t from, uint32_t to) {
+    return can_reach(feasibility, from, WITHIN_INTERVAL, to);
 }

@@ -13,7 +13,7 @@
 #include "value/overlap.h"
 #include "value/paths.h"
 
-/* All but the first three are made on first use. */
+/* All but the first three are made on first use, the budget only if none is given. */
 typedef struct Feasibility {
     const Addresses *addresses;
     const Facts *facts;
@@ -42,5 +42,11 @@ Certainty can_be_in_flight(Feasibility *feasibility, const Listed *source, Site 
 /* From the end of one block to the start of another. */
 Certainty can_follow(Feasibility *feasibility, uint32_t from, uint32_t to,
                      bool before_next_barrier);
+
+/* The same past no whole barrier, from a block that need not end with one. */
+Certainty can_follow_unordered(Feasibility *feasibility, uint32_t from, uint32_t to);
+
+/* False only by proof. */
+bool can_be_reached(Feasibility *feasibility, uint32_t block);
 
 #endif

@@ -196,6 +196,7 @@ typedef struct Gatherer {
     Lists *lists;
     bool is_split;
     const AccessList **following;
+    Leading *leading;
 } Gatherer;
 
 static void carry_back(void *context, void *state, const Block *block, G_GNUC_UNUSED bool settled) {
@@ -209,11 +210,15 @@ static void carry_back(void *context, void *state, const Block *block, G_GNUC_UN
         lists[gatherer->is_split ? SIGNALLED : OPEN] = NULL;
     } else if (effect == EFFECT_SIGNAL) {
         lists[OPEN] = lists[SIGNALLED];
+        if (gatherer->leading)
+            gatherer->leading->gaps[id] = lists[SIGNALLED];
     }
     gatherer->following[id] = lists[AFTER_WAIT];
     lists[AFTER_WAIT] = gatherer->is_split ? lists[AFTER_WAIT] : NULL;
     for (unsigned stage = OPEN; stage <= gatherer->is_split * SIGNALLED; stage++)
         lists[stage] = lists_prepend(gatherer->lists, id, lists[stage]);
+    if (gatherer->leading && !id)
+        gatherer->leading->first = lists[OPEN];
 }
 
 static bool join_following(void *context, void *state, const void *incoming) {
@@ -231,12 +236,12 @@ static bool filter_following(void *context, void *state, uint32_t from, Edge edg
     return true;
 }
 
-const AccessList **find_following(Lists *lists, Effect arrival) {
+const AccessList **find_following(Lists *lists, Effect arrival, Leading *leading) {
     static const Analysis analysis = {sizeof(Following), carry_back, join_following,
                                       filter_following, .direction = BACKWARD};
     const Cfg *graph = lists->addresses->graph;
     Gatherer gatherer = {lists, arrival == EFFECT_SIGNAL,
-                         g_new0(const AccessList *, graph->block_count)};
+                         g_new0(const AccessList *, graph->block_count), leading};
     g_autoptr(Solver) solver = solver_new(graph, &analysis, &gatherer);
     for (uint32_t id = 0; id < graph->block_count; id++)
         solver_seed(solver, id, &(Following){0});

@@ -29,9 +29,15 @@ typedef struct AddedWait {
 const AccessList **find_in_flight(Lists *lists, const Facts *facts, const GArray *added,
                                   RaceVisitor *visit, void *context);
 
+/* The accesses that come before a wait, and so follow no barrier yet. */
+typedef struct Leading {
+    const AccessList *first; /* from the entry on */
+    const AccessList **gaps; /* the caller's, by block that ends with a signal: up to its wait */
+} Leading;
+
 /* A new array by block. For one that ends with an arrival at a barrier: the accesses that a wave
- * can make once that barrier lets it go, and before the next one does. */
-const AccessList **find_following(Lists *lists, Effect arrival);
+ * can make once that barrier lets it go, and before the next one does. `leading` may be NULL. */
+const AccessList **find_following(Lists *lists, Effect arrival, Leading *leading);
 
 /* The queue in which the LDS instructions count. */
 unsigned lds_queue(const Isa *isa);

@@ -8,6 +8,8 @@ typedef struct Tracer {
     const Code *code;
     Operand result;
     uint32_t place;
+    BlockTest *leads_there;
+    void *context;
 } Tracer;
 
 Search liveness_search_new(const Cfg *graph, Budget *budget) {
@@ -33,11 +35,17 @@ static Course trace(void *context, Path *path) {
         return SEARCH_ENDS;
     unsigned written = 0;
     path->stage |= path->site.index == tracer->place ? PASSED : 0;
+    bool is_on_way = tracer->leads_there && !(path->stage & PASSED);
+    if (is_on_way && class->effect == EFFECT_BARRIER)
+        return PATH_ENDS;
     for (const Operand *operand = operands.list; operand < operands.list + operands.count;
          operand++) {
         unsigned shared = shared_registers(&tracer->result, operand) & path->stage;
         if (shared && operand->flags & OPERAND_READ) /* so it was awaited here */
-            return path->stage & PASSED ? SEARCH_ENDS : PATH_ENDS;
+            return path->stage & PASSED ||
+                           (is_on_way && tracer->leads_there(tracer->context, path->site.block))
+                       ? SEARCH_ENDS
+                       : PATH_ENDS;
         if ((operand->flags & (OPERAND_WRITTEN | OPERAND_LOW_HALF | OPERAND_HIGH_HALF)) ==
             OPERAND_WRITTEN)
             written |= shared;
@@ -51,6 +59,11 @@ static Course trace(void *context, Path *path) {
 }
 
 bool result_is_dead(Search *search, Site read, uint32_t place) {
+    return result_is_dead_towards(search, read, place, NULL, NULL);
+}
+
+bool result_is_dead_towards(Search *search, Site read, uint32_t place, BlockTest *leads_there,
+                            void *context) {
     const Code *code = search->cfg->code;
     const InstructionClass *class = class_at(code, read.index);
     Operands operands;
@@ -59,8 +72,17 @@ bool result_is_dead(Search *search, Site read, uint32_t place) {
         !code->reader->read_operands(code, read.index, &operands) || !operands.count ||
         !(operands.list[0].flags & OPERAND_WRITTEN) || operands.list[0].count > MOST_REGISTERS)
         return false;
-    Tracer tracer = {code, operands.list[0], place};
+    Tracer tracer = {code, operands.list[0], place, leads_there, context};
     Path start = {{read.block, read.index + 1},
                   .stage = ((1U << tracer.result.count) - 1) | (place == read.index ? PASSED : 0)};
     return search_run(search, FORWARD, start, trace, &tracer) && !search->meets_caller;
+}
+
+bool has_results(const Facts *facts) {
+    for (const uint32_t *event = facts->events.end; event-- > facts->events.first;)
+        if (is_access(class_at(facts->code, *event)) &&
+            class_at(facts->code, *event)->effect != EFFECT_LOAD &&
+            reaches_global_memory(facts->code, *event))
+            return true;
+    return false;
 }

@@ -101,16 +101,6 @@ static bool commute(const Code *code, const LdsAccess *a, const LdsAccess *b) {
            code->instructions[a->site.index].opcode == code->instructions[b->site.index].opcode;
 }
 
-/* Code that stores nothing is a fragment, and the rest of it may use what it reads. */
-static bool has_results(const Facts *facts) {
-    for (const uint32_t *event = facts->events.end; event-- > facts->events.first;)
-        if (is_access(class_at(facts->code, *event)) &&
-            class_at(facts->code, *event)->effect != EFFECT_LOAD &&
-            reaches_global_memory(facts->code, *event))
-            return true;
-    return false;
-}
-
 static bool is_unused(Finder *finder, const LdsAccess *access, uint32_t place) {
     if (access->writes || !finder->has_results || finder->lists.merges_alike)
         return false;
@@ -234,7 +224,7 @@ static void compare_at_barriers(Finder *finder, const AccessList **in_flight) {
     if (!has_pending)
         return;
     g_auto(BarrierPairing) pairing = pairing_find(finder->addresses, arrival);
-    g_autofree const AccessList **following = find_following(&finder->lists, arrival);
+    g_autofree const AccessList **following = find_following(&finder->lists, arrival, NULL);
     finder->is_whole &= pairing.is_whole;
     for (unsigned i = 0; i < pairing.meetings->len; i++) {
         const Meeting *meeting = &g_array_index(pairing.meetings, Meeting, i);
@@ -304,6 +294,7 @@ void check_lds_hazards(Facts *facts) {
     if (race_count && hazards->len > race_count)
         blame_barriers(&finder, race_count);
     report_lds_hazards(facts, hazards);
+    facts->lds_hazards = g_array_ref(hazards);
     if (!finder.is_whole || !budget_lasts(addresses->budget))
         facts_report(facts, 0,
                      finding_new(RULE_LDS_NOT_ANALYSED,
