@@ -75,7 +75,7 @@ tap.is(verdict "temps", "0", "bitcode beside its code")
 tap.is(beside("k.bc", read "temps/k.bc"), "2; not-compiled d/k.bc", "bitcode beside other code")
 sh("mkdir hip && cd hip && clang --offload-arch=gfx1030 -nogpulib -nogpuinc -O2 -c -save-temps %s",
   tap.quote(tap.absolute "tests/fixtures/containers/kernels.hip"))
-tap.is(verdict "hip", "0", "HIP's temporary files")
+tap.is(verdict "--skip races hip", "0", "HIP's temporary files")
 
 -- The report is no input, and no input becomes the report.
 beside("k.s", folder.kernel(true))

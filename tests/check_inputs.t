@@ -115,7 +115,7 @@ tap.has(check(folder).out, "2 times in all", "text groups the repeats")
 
 local _, rocrand = checking.verdict(ROCRAND)
 local summary = rocrand.json.summary
-tap.ok(summary.code_objects == 7 and summary.instructions > 300000 and #rocrand.json.findings == 0
+tap.ok(summary.code_objects == 7 and summary.instructions > 300000 and #rocrand.json.findings == summary.notes
   and rocrand.status == 0,
   "rocRAND: all is checked and nothing is wrong", rocrand.out)
 tap.is(check("--advice", "--format", "json", "-j", "1", ROCRAND).out,

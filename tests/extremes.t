@@ -12,7 +12,8 @@ local function check(shape, count, option)
   local function counted(word) return summary:match("(%d+) " .. word) or 0 end
   local VERDICT = "status %s, %s errors, %s warnings, %s notes, %s unchecked"
   tap.is(VERDICT:format(result.status, counted "error", counted "warning", counted "note", counted "unchecked"),
-    VERDICT:format(errors > 0 and 1 or 0, errors, 0, option and shape.notes(count) or 0, 0),
+    VERDICT:format(errors > 0 and 1 or 0, errors, 0,
+      (option and shape.notes(count) or 0) + (shape.unproved_races or 0), 0),
     ("%s, %d times %s"):format(shape.name, count, option or ""))
 end
 

@@ -132,17 +132,17 @@ for seed, case in ipairs {
   local ir = tap.write(tap.scratch("random.ll"), kernels.module(seed, 60, true))
   local code = tap.scratch("random.s")
   run { case.compiler or "llc-22", "-mcpu=" .. case[1], case[2], ir, "-o", code }
-  local result = tap.fenceline_json("check", "--ir", ir, code)
+  local result = tap.fenceline_json("check", "--skip=races", "--ir", ir, code)
   tap.is(faults_of(result, tap.read(code)), case.faults or "", name .. " draw the known faults, and no other")
   if case.faults then
-    result = tap.fenceline_json("check", "--ir", ir, tap.write(code, with_every_wait(ir, case[1])))
+    result = tap.fenceline_json("check", "--skip=races", "--ir", ir, tap.write(code, with_every_wait(ir, case[1])))
     tap.is(faults_of(result, tap.read(code)), "", "and none once llc keeps its own waits")
   end
   local summary = result.json.summary
   tap.ok(summary.operations > 400 and summary.unchecked * 100 <= summary.operations,
     "and 99% is decided", summary.unchecked .. "/" .. summary.operations)
   local text, planted = kernels.plant(tap.read(code))
-  local faulty = tap.fenceline_json("check", "--ir", ir, tap.write(code, text))
+  local faulty = tap.fenceline_json("check", "--skip=races", "--ir", ir, tap.write(code, text))
   local found, doubted = functions_with(faulty, "error"), functions_with(faulty, "unchecked")
   local names = lists.sorted_keys(planted)
   local missed = lists.filter(names, function(kernel) return not found[kernel] end)

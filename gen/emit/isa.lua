@@ -257,7 +257,7 @@ function emit_isa.source(isa, loaded)
     "shared_queues", queues_joined_by(function(class) return class.memories.global or class.memories["local"] end),
   })
   lists.append(fields, { "invalid_bit", isa.modifiers.invalid_bit, "marker", c.string(isa.marker) })
-  for _, flag in ipairs { "packed_ids", "flat_for_global", "gives_wave_id" } do
+  for _, flag in ipairs { "packed_ids", "flat_for_global", "gives_wave_id", "scales_offsets" } do
     lists.append(fields, { flag, isa.row[flag] or false })
   end
   parts[#parts + 1] = ("const Isa %s = %s;\n"):format(emit_isa.symbol(isa), c.struct(fields))

@@ -71,6 +71,7 @@ schema.tables = {
     { "lacks", "words", optional = true, refers = "spaces" },
     { "packed_ids", "flag", optional = true }, { "flat_for_global", "flag", optional = true },
     { "gives_wave_id", "flag", optional = true },
+    { "scales_offsets", "flag", optional = true },
     { "buffer_stack", "flag", optional = true },
   },
   processors = {

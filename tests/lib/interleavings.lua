@@ -88,4 +88,21 @@ function interleavings.inversions(traces)
   return found
 end
 
+-- Whether two conflicting operations of different waves can each take effect before the other.
+function interleavings.has_race(traces)
+  local waves = { new_wave(traces[1]), new_wave(traces[2]) }
+  explore(waves[1], waves[2])
+  local function can_lead(wave, place, other, other_place)
+    local queue = other.trace[other_place].queue
+    return wave.fewest[place][2 + queue] < other.issued[other_place + 1][queue]
+  end
+  for first in pairs(waves[1].fewest) do
+    for second in pairs(waves[2].fewest) do
+      if conflict(traces[1][first], traces[2][second]) and can_lead(waves[1], first, waves[2], second)
+        and can_lead(waves[2], second, waves[1], first) then return true end
+    end
+  end
+  return false
+end
+
 return interleavings

@@ -82,6 +82,7 @@ void run_rules(Facts *facts, const bool skips[GROUP_COUNT]) {
         check_barrier_counts(facts);
         check_split_barriers(facts);
         check_lds_bytes(facts);
+        check_data_races(facts);
         check_handovers(facts);
     }
     if (facts->advice && sequences)

@@ -20,6 +20,7 @@ void check_lds_hazards(Facts *facts);
 void check_barrier_counts(Facts *facts);
 void check_split_barriers(Facts *facts);
 void check_lds_bytes(Facts *facts);
+void check_data_races(Facts *facts);
 void check_handovers(Facts *facts);
 void advise_on_waste(Facts *facts);
 void advise_on_barriers(Facts *facts);

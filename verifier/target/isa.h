@@ -167,7 +167,7 @@ typedef struct Isa {
     bool has_windows;
     uint8_t class_count, counter_count, queue_count, wait_count, modifier_count;
     uint8_t cache_operation_count, stand_in_count;
-    bool packed_ids, flat_for_global, gives_wave_id; /* see isas.csv */
+    bool packed_ids, flat_for_global, gives_wave_id, scales_offsets; /* see isas.csv */
 } Isa;
 
 static inline const InstructionClass *class_of(const Isa *isa, const Instruction *instruction) {
