@@ -169,7 +169,7 @@ void check_barrier_counts(Facts *facts) {
     if (!facts->code->is_kernel || !facts_has(facts, facts_arrival(facts)) ||
         !facts_has(facts, EFFECT_BRANCH) || facts_cfg(facts)->unreadable != NO_INSTRUCTION)
         return;
-    Counts counts = {facts, facts_addresses(facts), .met = NULL};
+    Counts counts = {facts, facts_brief_addresses(facts), .met = NULL};
     const Cfg *graph = counts.addresses->graph;
     const Part *parts = counts.addresses->partition.parts;
     g_autofree bool *is_counted = counts.is_counted = g_new(bool, graph->block_count);

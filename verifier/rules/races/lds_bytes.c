@@ -316,17 +316,36 @@ static bool has_lds_access(const Facts *facts) {
     return false;
 }
 
+/* Whether the later trips of a loop, which brief addresses only bound, may lead out of LDS. */
+static bool may_run_over(const Addresses *addresses, int32_t allocated) {
+    for (uint32_t i = 0; allocated && i < addresses->first_access[addresses->graph->block_count];
+         i++) {
+        const LdsAccess *access = &addresses->accesses[i];
+        const ValueId *values = access->footprint->shape.values;
+        if (access->extent.most >= allocated && access->extent.most < FAR && !access->base &&
+            is_concrete(&addresses->evaluator, values[SHAPE_ACTIVE]) &&
+            addresses->evaluator.overall[values[SHAPE_ADDRESS]].depends & LOOP_CARRIED)
+            return true;
+    }
+    return false;
+}
+
 void check_lds_bytes(Facts *facts) {
     if (!facts->code->is_kernel || !has_lds_access(facts) ||
         !function_launch(facts->function).is_described ||
         facts_cfg(facts)->unreadable != NO_INSTRUCTION)
         return;
     report_unreadable_metadata(facts);
-    Addresses *addresses = facts_addresses(facts);
+    Addresses *addresses = facts_brief_addresses(facts);
     Budget liveness_budget = budget_for(facts->code);
     int32_t declared = MIN(addresses->launch.lds_bytes, FAR),
             granule = CLAMP(facts->code->processor->lds_granule, 1, FAR);
     int32_t allocated = (declared + granule - 1) / granule * granule;
+    g_autoptr(Addresses) unfolded =
+        may_run_over(addresses, allocated)
+            ? addresses_new(facts->function, facts_cfg(facts), UNFOLD_ALL, addresses->budget)
+            : NULL;
+    addresses = unfolded ? unfolded : addresses;
     g_autoptr(GHashTable) done =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     Checker checker = {facts,

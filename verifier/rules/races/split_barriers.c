@@ -240,7 +240,7 @@ void check_split_barriers(Facts *facts) {
     if (!has_split_barriers(facts) || are_all_adjacent(facts) ||
         facts_cfg(facts)->unreadable != NO_INSTRUCTION)
         return;
-    const Partition *partition = &facts_addresses(facts)->partition;
+    const Partition *partition = &facts_brief_addresses(facts)->partition;
     unsigned kinds = 0;
     for (const uint32_t *event = facts->events.first; event < facts->events.end; event++)
         kinds |= 1U << barrier_kind(facts->code, *event);
