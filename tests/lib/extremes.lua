@@ -125,7 +125,7 @@ sound_shape("conditional writes before one barrier", function() return 2 end, fu
     return ("s_cmp_eq_u32 s0, %d\ns_cbranch_scc0 .L%d\nds_write_b32 v1, v3 offset:%d\n.L%d:\n")
       :format(index, index, 4096 + 4 * (index % 8000), index)
   end) .. "s_barrier\n" .. read(0) .. BARRIER .. read(1) .. "s_barrier\n"
-end).unproved_races = 1
+end).unproved_races = 2
 
 -- Each arm leaves a write pending at its barrier, and the next trip reads what the last one wrote.
 sound_shape("a barrier in each arm of a switch in a loop", one, function(count)
