@@ -174,6 +174,7 @@ static void find_races(Facts *facts, Addresses *addresses, RuleId rule) {
     g_autoptr(GArray) races = g_array_new(FALSE, FALSE, sizeof(Race));
     g_autoptr(GHashTable) reaches =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) unused = g_hash_table_new(NULL, NULL);
     g_autofree uint8_t *worst = memset(g_malloc(facts->code->count), NO_RACE, facts->code->count);
     Finder finder = {{facts,
                       addresses,
@@ -182,7 +183,8 @@ static void find_races(Facts *facts, Addresses *addresses, RuleId rule) {
                       {addresses, facts, .budget = {0, budget.limit / PATHS_SHARE}},
                       liveness_search_new(addresses->graph, &budget),
                       {addresses->graph, addresses->budget, .stages = STAGES},
-                      .reaches = reaches},
+                      .reaches = reaches,
+                      unused},
                      worst};
     Racer *racer = &finder.racer;
     search_intervals(&finder, &pairing);

@@ -48,7 +48,7 @@ typedef struct Racer {
     /* For race_verdicts.c, which makes the last two on first use. */
     Feasibility feasibility;
     Search liveness, search;
-    GHashTable *reaches;
+    GHashTable *reaches, *unused; /* answers that were given before */
     GPtrArray *polls;
     Evaluator data; /* of what is stored, which the addresses leave out */
 } Racer;

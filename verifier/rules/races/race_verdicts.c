@@ -296,10 +296,22 @@ static bool is_unused(Racer *racer, const Race *race) {
     const LdsAccess *read = race->accesses[race->accesses[0]->writes], *write = race->accesses[1];
     if (read->writes || !has_results(racer->facts))
         return false;
-    return read != write && race->is_on_one_path && !lies_in_gap(racer->facts, read->site.index)
-               ? result_is_dead_towards(&racer->liveness, read->site, write->site.index,
-                                        leads_to_write, &(Run){racer, write->site.block, NULL})
-               : result_is_dead(&racer->liveness, read->site, read->site.index);
+    bool is_on_way =
+        read != write && race->is_on_one_path && !lies_in_gap(racer->facts, read->site.index);
+    /* The writes of one block share an answer. */
+    gpointer key =
+        GSIZE_TO_POINTER((size_t)(is_on_way ? 2 * write->site.block + (write < read) + 1 : 0) *
+                             racer->addresses->first_access[racer->addresses->graph->block_count] +
+                         (read - racer->addresses->accesses));
+    gpointer answer;
+    if (!g_hash_table_lookup_extended(racer->unused, key, NULL, &answer)) {
+        Run goal = {racer, write->site.block, NULL};
+        answer = GINT_TO_POINTER(result_is_dead_towards(&racer->liveness, read->site,
+                                                        (is_on_way ? write : read)->site.index,
+                                                        is_on_way ? leads_to_write : NULL, &goal));
+        g_hash_table_insert(racer->unused, key, answer);
+    }
+    return answer;
 }
 
 static bool has_call(const AccessList *list) {
