@@ -49,7 +49,4 @@ Certainty can_follow(Feasibility *feasibility, uint32_t from, uint32_t to,
 /* The same past no whole barrier, from a block that need not end with one. */
 Certainty can_follow_unordered(Feasibility *feasibility, uint32_t from, uint32_t to);
 
-/* False only by proof. */
-bool can_be_reached(Feasibility *feasibility, uint32_t block);
-
 #endif
