@@ -19,16 +19,17 @@ local function sample(folder, step)
   return table.concat(lists.map(files, tap.quote), " ")
 end
 
-bench.figures("check on generated and hand-written kernels")
+local sampled = {}
+bench.ratios("check on generated and hand-written kernels, against llvm-objdump -d")
 for _, corpus in ipairs(CORPORA) do
   local folder = os.getenv(corpus.variable)
   if folder then
-    local paths = sample(folder, corpus.step)
-    local theirs, ours = bench.measure("llvm-objdump-22 -d " .. paths), bench.fenceline("check -j 1 %s", paths)
-    bench.figure(corpus.name .. ", against `llvm-objdump -d`", corpus.goal, "%.0f times (%s)", theirs.cpu / ours.cpu,
-      bench.duration(ours.cpu))
-    bench.figure("its heap and thread stacks, by `ulimit -d`", "under 200 MB", "under %d MB", bench.heap(paths))
+    sampled[#sampled + 1] = sample(folder, corpus.step)
+    bench.ratio(corpus.name, sampled[#sampled], corpus.goal)
   else
-    bench.figure(corpus.name, corpus.goal, "not measured: set %s", corpus.variable)
+    bench.row(corpus.name, "not measured: set " .. corpus.variable, corpus.goal, "", "")
   end
+end
+if #sampled > 0 then
+  print(("\nThese run in under %d MB of heap and thread stacks."):format(bench.heap(table.concat(sampled, " "))))
 end

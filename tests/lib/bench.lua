@@ -118,4 +118,23 @@ function bench.scale(command, inputs, small, large, larger)
     larger and ("%.1f"):format(larger.cpu / large.cpu) or "")
 end
 
+---@param heading string
+function bench.ratios(heading)
+  bench.table(heading, "corpus", "every rule", "goal", "`--skip races`", "goal")
+end
+
+---A row of `bench.ratios`: how many times as fast as llvm-objdump `check` is.
+---@param name string
+---@param paths string
+---@param goal string? with every rule on
+---@param plain_goal string? without the races
+function bench.ratio(name, paths, goal, plain_goal)
+  local theirs = bench.measure("llvm-objdump-22 -d " .. paths)
+  local function ours(options)
+    local cpu = bench.fenceline("check -j 1 %s %s", options, paths).cpu
+    return ("%.1f times (%s)"):format(theirs.cpu / cpu, bench.duration(cpu))
+  end
+  bench.row(name, ours "", goal or "", ours "--skip races", plain_goal or "")
+end
+
 return bench
