@@ -6,8 +6,8 @@ local libraries = {}
 
 local INTRODUCTION = [[
 What [`check`](check.md) finds in Debian's `librocblas4`, and under `hsa/` in the repository ROCm/aiter. Each is a
-breach of the rules on a path that some arguments take; timing may well hide it. Each example about a register was run in
-[the simulator](testing.md#the-simulator), which shows the hazard, and no longer shows it once the wait marked `+` is
+breach of the rules on a path that some arguments take; timing may well hide it. Each example about a register was run
+in [the simulator](testing.md#the-simulator), which shows the hazard, and no longer shows it once the wait marked `+` is
 added. Those about bytes of LDS were confirmed by reading the code. A kernel may need more such waits.
 [A sample of the errors](testing.md#errors-in-real-libraries) says how many are false.]]
 
