@@ -86,6 +86,7 @@ static int compare_places(gconstpointer first, gconstpointer second) {
 GPtrArray *facts_conclude(Facts *facts) {
     g_clear_pointer(&facts->values, values_free);
     g_clear_pointer(&facts->addresses, addresses_free);
+    g_clear_pointer(&facts->lds_hazards, g_array_unref);
     cfg_clear(&facts->graph);
     if (facts->findings)
         g_ptr_array_sort(facts->findings, compare_places);
