@@ -106,13 +106,12 @@ static void search_interval(Finder *finder, const Interval *interval, bool has_m
 }
 
 /* What lies between a signal and its wait belongs to the intervals on both sides. */
-static void search_intervals(Finder *finder, const BarrierPairing *pairing) {
+static void search_intervals(Finder *finder, Lists *lists, const BarrierPairing *pairing) {
     Addresses *addresses = finder->racer.addresses;
-    g_auto(Lists) lists = lists_new(addresses, false);
     g_autofree const AccessList **gaps = g_new0(const AccessList *, addresses->graph->block_count);
     Leading leading = {.gaps = gaps};
     g_autofree const AccessList **following =
-        find_following(&lists, facts_arrival(finder->racer.facts), &leading);
+        find_following(lists, facts_arrival(finder->racer.facts), &leading);
     Meeting start = {{NO_BLOCK, NO_BLOCK}, {UINT32_MAX, UINT32_MAX}, true};
     search_interval(finder, &(Interval){start, {leading.first, leading.first}}, true);
     for (unsigned i = 0; i < pairing->meetings->len; i++) {
@@ -187,7 +186,8 @@ static void find_races(Facts *facts, Addresses *addresses, RuleId rule) {
                       unused},
                      worst};
     Racer *racer = &finder.racer;
-    search_intervals(&finder, &pairing);
+    g_auto(Lists) lists = lists_new(addresses, false); /* a race may name one of their summaries */
+    search_intervals(&finder, &lists, &pairing);
     report_races(racer);
     if (!pairing.is_whole || !budget_lasts(addresses->budget))
         report_races_not_analysed(facts, "comparing the accesses between two barriers");
