@@ -283,7 +283,7 @@ local ir = write_ir("fence AGENT acquire")
 local code = checking.source("gfx900", checking.kernel("gfx900", "other", "s_endpgm"))
 local verdict, result = checking.verdict("--ir", ir, code)
 tap.is(("%s %d %d"):format(verdict, result.status, result.json.summary.operations),
-  "unchecked:unmatched-operation refused 2 1",
+  "unchecked:unpaired-code unchecked:unmatched-operation refused 2 1",
   "a function with no code is unchecked")
 
 local function refuses(name, command, part)

@@ -53,8 +53,8 @@ usage: fenceline check [OPTION...] FILE|DIR|- ...
 Finds what is wrong under every reading in AMDGPU assembly, code objects, offload bundles,
 HIP programs and libraries, and archives and packages of them; also in PTX and SPIR-V.
 
-  --ir FILE         the IR that the code was compiled from: check its atomics, fences
-                    and barriers
+  --ir FILE|DIR     the IR that the code was compiled from: check its atomics, fences
+                    and barriers; may be repeated. With no input, DIR holds the code too
   --compiler CMD    compile source or IR with llc or clang, and check it in the same way
   --language L      of the sources, where their extension does not say
   --timeout S       seconds for each run of the compiler; by default 600

@@ -3,7 +3,6 @@
 #include "api/accounts.h"
 #include "base/pipeline.h"
 #include "base/progress.h"
-#include "match/intent.h"
 #include "rules/rules.h"
 
 #include <inttypes.h>
@@ -138,6 +137,9 @@ static void visit_whole_input(Input *input, void *context) {
         module_unref(module);
     } else if (input->kind == INPUT_COMPRESSED) {
         input_expand(input, visit_whole_input, job);
+    } else if (input->kind == INPUT_NOT_COMPILED && !input->depth &&
+               programs_has_read(job->run->survey->programs, input->file)) {
+        add_outcome(job, input, FATE_NO_GPU_CODE, "is read as IR", NULL);
     } else if (input->kind == INPUT_NOT_COMPILED || input->kind == INPUT_UNREADABLE) {
         add_outcome(job, input, FATE_UNREAD, input->problem, NULL);
     } else if (input->kind == INPUT_REFUSED || (input->kind == INPUT_NO_GPU_CODE && input->named)) {
@@ -237,8 +239,8 @@ GPtrArray *inspect_function(const Function *function, const Checks *checks) {
                    .is_off = checks->is_off,
                    .trusts_source = checks->trusts_source};
     run_rules(&facts, checks->skips);
-    if (checks->program)
-        check_intent(&facts, checks->program);
+    if (checks->programs)
+        programs_check(checks->programs, &facts);
     return facts_conclude(&facts);
 }
 

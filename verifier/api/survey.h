@@ -2,8 +2,8 @@
 #ifndef FENCELINE_API_SURVEY_H
 #define FENCELINE_API_SURVEY_H
 
+#include "api/programs.h"
 #include "input/module.h"
-#include "ir/program.h"
 #include "target/function.h"
 #include "target/report.h"
 
@@ -15,7 +15,8 @@ typedef struct Survey {
     /* Receives that text, in order, on the calling thread. May be NULL. */
     void (*take_text)(const GString *text, void *context);
     void *context;
-    Input *made; /* visited before the paths: text that is in no file. May be NULL. */
+    Input *made;              /* visited before the paths: text that is in no file. May be NULL. */
+    const Programs *programs; /* whose files are no code that went unread. May be NULL. */
 } Survey;
 
 /* A refused input goes to standard error and to the report, and the others are still visited. */
@@ -25,7 +26,7 @@ void survey_run(const Survey *survey, const char *const *paths, size_t count, Re
 
 typedef struct Checks {
     bool advice;
-    Program *program; /* the intent, or NULL */
+    Programs *programs; /* the intent, or NULL */
     bool skips[GROUP_COUNT];
     const bool *is_off; /* by rule */
     bool trusts_source; /* with --ir it is the compiler that is judged */

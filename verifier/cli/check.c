@@ -3,7 +3,6 @@
 #include "cli/options.h"
 #include "cli/reporting.h"
 #include "conform/conform.h"
-#include "match/intent.h"
 #include "report/answers.h"
 #include "report/dump.h"
 #include "report/json.h"
@@ -18,8 +17,15 @@ static void require_known_mode(const Options *options) {
     refuse("no processor has a mode '%s'", options->mode);
 }
 
+/* With no operand, the folders that hold the IR hold the code too. */
 static void survey_operands(const Options *options, Survey survey, Report *report) {
-    if (!options->operand_count)
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (int i = 0; i < options->operand_count; i++)
+        g_ptr_array_add(paths, options->operands[i]);
+    FOR_EACH(char, path, options->ir)
+        if (!options->operand_count && g_file_test(path, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(paths, path);
+    if (!paths->len)
         refuse("give a file, a directory, or - for standard input");
     if (options->architectures)
         refuse("--target takes processors here, not %s",
@@ -34,7 +40,7 @@ static void survey_operands(const Options *options, Survey survey, Report *repor
                                        options->definitions,
                                        options->group_size};
     survey.jobs = options->jobs;
-    survey_run(&survey, (const char *const *)options->operands, options->operand_count, report);
+    survey_run(&survey, (const char *const *)paths->pdata, paths->len, report);
 }
 
 typedef struct Checking {
@@ -42,9 +48,9 @@ typedef struct Checking {
     const char *source; /* what --compiler was given, or NULL */
 } Checking;
 
-static Checks checks_of(const Report *report, Program *program, bool trusts_source) {
+static Checks checks_of(const Report *report, Programs *programs, bool trusts_source) {
     Checks checks = {.advice = !report->selection.lacks_notes,
-                     .program = program,
+                     .programs = programs,
                      .is_off = report->selection.is_off,
                      .trusts_source = trusts_source};
     for (RuleGroup group = GROUP_NONE + 1; group < GROUP_COUNT; group++)
@@ -78,11 +84,13 @@ static void check_compiled(const Options *options, const Compilation *compilatio
                            Report *report) {
     g_autofree char *problem = NULL;
     g_autoptr(GBytes) assembly = NULL;
-    g_autoptr(Program) program = compile_program(compilation, path, &assembly, &problem);
+    Program *program = compile_program(compilation, path, &assembly, &problem);
     if (!program) {
         report_add_refusal(report, "%s", problem);
         return;
     }
+    g_autoptr(Programs) programs = programs_new();
+    programs_add_compiled(programs, program);
     g_autofree char *name =
         g_strdup_printf("%s[assembly for %s]", path, compilation->processor->name);
     g_autoptr(Input) input = input_of_text(name, g_steal_pointer(&assembly));
@@ -91,17 +99,17 @@ static void check_compiled(const Options *options, const Compilation *compilatio
     survey_run(&(Survey){{targets, options->mode, .edition = options->edition},
                          options->jobs,
                          check_function,
-                         .context = &(Checking){checks_of(report, program, false), path},
+                         .context = &(Checking){checks_of(report, programs, false), path},
                          .made = input},
                NULL, 0, report);
-    program_conclude(program, report);
+    programs_conclude(programs, targets, report);
 }
 
 static void check_sources(const Options *options, Report *report) {
     enum { USUAL_TIME_LIMIT = 600 };
     int file_count = options->operand_count - options->after_dashes;
     char *problem = NULL;
-    if (options->ir)
+    if (options->ir->len)
         refuse("give --ir or --compiler, not both: --compiler gets the IR itself");
     if (options->include_folders->len || options->definitions->len)
         refuse("with --compiler, give -I and -D after --");
@@ -131,25 +139,29 @@ static void check_sources(const Options *options, Report *report) {
 }
 
 static void check_files(const Options *options, Report *report) {
-    char *problem = NULL;
     if (options->language || options->timeout)
         refuse("check takes --language and --timeout only with --compiler");
-    g_autoptr(Program) program = options->ir ? program_read_file(options->ir, &problem) : NULL;
-    if (problem)
-        refuse("%s", problem);
+    g_autoptr(Programs) programs = options->ir->len ? programs_new() : NULL;
+    FOR_EACH(const char, path, options->ir) {
+        const char *problem = programs_add_path(programs, path, report);
+        if (problem)
+            refuse("%s", problem);
+    }
+    reporting_spare_inputs(options, report);
     survey_operands(
         options,
         (Survey){.visit = check_function,
-                 .context = &(Checking){checks_of(report, program, program != NULL), NULL}},
+                 .context = &(Checking){checks_of(report, programs, programs != NULL), NULL},
+                 .programs = programs},
         report);
-    if (program)
-        program_conclude(program, report);
+    if (programs)
+        programs_conclude(programs, options->targets, report);
 }
 
 int run_check(const Options *options, FILE *out) {
     if (options->compilers->len > 1)
         refuse("check takes one --compiler");
-    unsigned with_ir = options->ir || options->compiler ? RUNS_AMDGPU_IR | RUNS_VIRTUAL_IR : 0;
+    unsigned with_ir = options->ir->len || options->compiler ? RUNS_AMDGPU_IR | RUNS_VIRTUAL_IR : 0;
     Report *report =
         reporting_start(options, options->edition, RUNS_AMDGPU | RUNS_VIRTUAL | with_ir);
     (options->compiler ? check_sources : check_files)(options, report);

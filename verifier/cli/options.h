@@ -16,9 +16,10 @@ typedef struct Options {
     const char *baseline, *new_baseline;
     const char *function;
     unsigned dumped; /* a bit for each DumpPart */
-    const char *suite, *language, *ir;
+    const char *suite, *language;
     const char *folder; /* of probes, from --from or --out */
     GPtrArray *targets; /* of Processor, from --target */
+    GPtrArray *ir;      /* files and folders */
     GPtrArray *include_folders, *definitions;
     GPtrArray *only, *skip; /* the names of rules and groups */
     uint32_t architectures; /* those that --target names, as bits */

@@ -58,7 +58,6 @@ static Baseline *start_new_baseline(const Options *options) {
 Report *reporting_start(const Options *options, const Edition *edition, unsigned places) {
     if (options->accepts_unchecked && !options->baseline && !options->new_baseline)
         refuse("--accept-unchecked needs --baseline or --write-baseline");
-    output_spare(options->output, options->ir);
     output_spare(options->output, options->baseline);
     output_spare(options->output, options->new_baseline);
     /* Never freed, since that would add a tenth to a run with many findings. */

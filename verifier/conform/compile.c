@@ -3,6 +3,7 @@
 #include "base/printable.h"
 #include "conform/source.h"
 #include "conform/suite.h"
+#include "target/dialect.h"
 
 /* The products of compiler-steps.csv. */
 #define PRODUCT_PROGRAM_IR "program-ir"
@@ -13,25 +14,10 @@ enum { USUAL_LEVEL = 2 };
 /* It has no probes, and only selects rows of compiler-inputs.csv. */
 static const Suite PROGRAMS = {.name = "programs"};
 
-static GBytes *read_bytes(const char *path, char **problem) {
-    g_autoptr(GError) error = NULL;
-    char *contents;
-    gsize size;
-    if (g_file_get_contents(strcmp(path, "-") ? path : "/dev/stdin", &contents, &size, &error))
-        return g_bytes_new_take(contents, size);
-    *problem = g_strdup(error->message);
-    return NULL;
-}
-
-Program *program_read_file(const char *path, char **problem) {
-    g_autoptr(GBytes) bytes = read_bytes(path, problem);
-    return bytes ? program_read(path, bytes, false, problem) : NULL;
-}
-
 /* Of two languages with one extension, the one that is named after it. */
 static const Language *language_of(const char *path) {
     const char *dot = strrchr(path, '.');
-    if (!dot || !g_ascii_strcasecmp(dot, ".bc") || !g_ascii_strcasecmp(dot, ".llir"))
+    if (!dot || is_named_like_ir(path))
         return dot ? language_named(LLVM_IR) : NULL;
     const Language *found = language_named(g_ascii_strcasecmp(dot, ".cpp") ? dot + 1 : "c++");
     for (unsigned i = 0; !found && i < languages_count; i++)
@@ -79,7 +65,7 @@ static GStrv back_end_flags(char *const *flags) {
 
 static GBytes *get_ir(const Compilation *compilation, const Language *language, const char *path,
                       char **problem) {
-    g_autoptr(GBytes) bytes = read_bytes(path, problem);
+    g_autoptr(GBytes) bytes = program_load(path, problem);
     if (!bytes || language == language_named(LLVM_IR))
         return g_steal_pointer(&bytes);
     return run(compilation, language, PRODUCT_PROGRAM_IR, path, compilation->flags, NULL, problem);
@@ -91,19 +77,28 @@ Program *compile_program(const Compilation *compilation, const char *path, GByte
     if (!language)
         return fail_with(problem, "%s: its extension names no language; give --language", path);
     g_autoptr(GBytes) ir = get_ir(compilation, language, path, problem);
-    g_autoptr(Program) program = ir ? program_read(path, ir, true, problem) : NULL;
-    if (!program)
-        return NULL;
+    Reading reading = {dialect_of(compilation->processor), .tags = true};
+    g_autoptr(Program) program = ir ? program_read(path, ir, reading, problem) : NULL;
+    if (!program || program->unfit)
+        return program ? fail_with(problem, "%s", program->unfit) : NULL;
+    if (program->dialect != reading.dialect)
+        return fail_with(problem, "%s: the IR is for %s, not for %s", path, program->triple,
+                         compilation->processor->name);
+    Compiler back_end = *compilation->compiler;
+    Compilation lowering = *compilation;
+    back_end.triple = *program->triple ? program->triple : NULL;
+    lowering.compiler = &back_end;
     g_auto(GStrv) kept = back_end_flags(compilation->flags);
     char *const *flags = language == language_named(LLVM_IR) ? compilation->flags : kept;
-    *assembly = run(compilation, language_named(LLVM_IR), PRODUCT_PROGRAM_ASSEMBLY, path, flags,
+    *assembly = run(&lowering, language_named(LLVM_IR), PRODUCT_PROGRAM_ASSEMBLY, path, flags,
                     program->tagged, problem);
     if (*assembly)
         return g_steal_pointer(&program);
     /* An older compiler cannot read what our LLVM prints, so it gets the IR as it was. */
     g_autoptr(GString) untagged =
         g_string_new_len(g_bytes_get_data(ir, NULL), (gssize)g_bytes_get_size(ir));
-    *assembly = run(compilation, language_named(LLVM_IR), PRODUCT_PROGRAM_ASSEMBLY, path, flags,
+    *assembly = run(&lowering, language_named(LLVM_IR), PRODUCT_PROGRAM_ASSEMBLY, path, flags,
                     untagged, problem);
-    return *assembly ? program_read(path, ir, false, problem) : NULL;
+    reading.tags = false;
+    return *assembly ? program_read(path, ir, reading, problem) : NULL;
 }

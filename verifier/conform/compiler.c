@@ -37,8 +37,10 @@ static void add_word(GStrvBuilder *builder, const char *word, const Invocation *
         target && target->processor && !target->processor->triple
             ? name_of_processor(invocation->compiler->kind, target->processor)
             : NULL;
+    const char *triple = invocation->compiler->triple;
+    triple = target && !triple ? target_triple(target) : triple;
     const char *values[][2] = {{"{processor}", processor},
-                               {"{triple}", target ? target_triple(target) : NULL},
+                               {"{triple}", triple},
                                {"{feature}", target && target->mode ? target->mode->feature : NULL},
                                {"{level}", level},
                                {"{file}", invocation->file},

@@ -14,6 +14,7 @@ typedef struct Compiler {
     double start_seconds; /* what it takes to do nothing */
     const char *source;   /* for check --compiler: the user's file and flags */
     char *const *flags;
+    const char *triple; /* that the file states, or NULL */
 } Compiler;
 
 /* Gives NULL and a new message when the command cannot be run, or is of no known kind. */

@@ -36,7 +36,4 @@ typedef struct Compilation {
 Program *compile_program(const Compilation *compilation, const char *path, GBytes **assembly,
                          char **problem);
 
-/* The same for IR alone. "-" is standard input. */
-Program *program_read_file(const char *path, char **problem);
-
 #endif

@@ -205,30 +205,45 @@ static const Dialect *dialect_for(const char *triple) {
     return NULL;
 }
 
-Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem) {
+bool is_named_like_ir(const char *path) {
+    return g_regex_match_simple("\\.(ll|bc|llir)$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+GBytes *program_load(const char *path, char **problem) {
+    g_autoptr(GError) error = NULL;
+    char *contents;
+    gsize size;
+    if (g_file_get_contents(strcmp(path, "-") ? path : "/dev/stdin", &contents, &size, &error))
+        return g_bytes_new_take(contents, size);
+    *problem = g_strdup(error->message);
+    return NULL;
+}
+
+Program *program_read(const char *name, GBytes *bytes, Reading reading, char **problem) {
     LLVMModuleRef module = llvm_parse(name, bytes, problem);
     if (!module)
         return NULL;
-    Program *program = NULL;
-    const Dialect *dialect = dialect_for(llvm.GetTarget(module));
-    if (!dialect && !is_for_amdgpu(llvm.GetTarget(module))) {
-        *problem = g_strdup_printf("%s: the IR is for %s, not for %s", name, llvm.GetTarget(module),
-                                   amdgpu_architecture()->triple);
-    } else if (!llvm.GetFirstFunction(module)) {
-        *problem = g_strdup_printf("%s: the IR holds no function", name);
-    } else {
-        program = g_new(Program, 1);
-        *program = (Program){g_strdup(name), g_ptr_array_new_with_free_func(routine_free),
-                             g_hash_table_new(g_str_hash, g_str_equal),
-                             .strings = g_string_chunk_new(1 << 16), .dialect = dialect};
-        read_module(program, module, tag);
-    }
+    Program *program = g_new(Program, 1);
+    *program = (Program){g_strdup(name), g_ptr_array_new_with_free_func(routine_free),
+                         g_hash_table_new(g_str_hash, g_str_equal),
+                         .strings = g_string_chunk_new(1 << 10)};
+    const char *triple = g_string_chunk_insert(program->strings, llvm.GetTarget(module));
+    program->triple = triple;
+    program->dialect = *triple ? dialect_for(triple) : reading.dialect;
+    if (!program->dialect && !is_for_amdgpu(triple))
+        program->unfit = g_strdup_printf("%s: the IR is for %s, not for %s", name, triple,
+                                         amdgpu_architecture()->triple);
+    else if (!llvm.GetFirstFunction(module))
+        program->unfit = g_strdup_printf("%s: the IR holds no function", name);
+    else
+        read_module(program, module, reading.tags);
     llvm.ContextDispose(llvm.GetModuleContext(module));
     return program;
 }
 
 void program_free(Program *program) {
     g_free(program->name);
+    g_free(program->unfit);
     g_ptr_array_unref(program->routines);
     g_hash_table_unref(program->by_name);
     g_string_chunk_free(program->strings);

@@ -156,7 +156,7 @@ typedef struct Routine {
     bool uses_buffers, has_lines;
     bool has_dead_arms; /* they have no nodes, though a compiler may keep their code */
     bool calls_defined; /* it calls a function that the compiler could have inlined */
-    gint is_seen;       /* code for it has turned up */
+    bool is_seen;       /* code for it has turned up */
 } Routine;
 
 typedef struct Program {
@@ -164,15 +164,23 @@ typedef struct Program {
     GPtrArray *routines; /* those with something to check */
     GHashTable *by_name; /* every function, with NULL for one that has nothing to check */
     GStringChunk *strings;
-    GString *tagged;        /* see program_read */
-    gint operations;        /* that were set out to be checked */
-    gint has_paired;        /* code for some function has turned up */
-    const Dialect *dialect; /* that its triple is compiled to; NULL for AMDGPU */
+    GString *tagged;        /* see Reading */
+    const char *triple;     /* empty if it has none */
+    const Dialect *dialect; /* that it is compiled to; NULL for AMDGPU */
+    char *unfit; /* a message, if it is for no GPU or is empty. It then has no routine. */
 } Program;
 
-/* Gives NULL and a new message. With `tag`, it also makes a text of the same IR whose only debug
- * information is a line of its own for each operation. */
-Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem);
+typedef struct Reading {
+    const Dialect *dialect; /* of IR with no triple */
+    bool tags; /* also make a text of the IR whose only debug information is its tags */
+} Reading;
+
+/* Whether its suffix is one of IR or of bitcode. */
+bool is_named_like_ir(const char *path);
+
+/* Each gives NULL and a new message. For the first, "-" is standard input. */
+GBytes *program_load(const char *path, char **problem);
+Program *program_read(const char *name, GBytes *bytes, Reading reading, char **problem);
 void program_free(Program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 
@@ -206,6 +214,11 @@ static inline uint32_t node_successor(const Routine *routine, uint32_t node, uin
 /* NULL for a segment or a call. */
 static inline const Intent *node_intent(const Routine *routine, const Node *node) {
     return node->intent == NO_INTENT ? NULL : routine_intent(routine, node->intent);
+}
+
+static inline bool intents_ask_the_same(const Intent *first, const Intent *second) {
+    return !memcmp(&first->cell.operation, &second->cell.operation,
+                   offsetof(Cell, returning) - offsetof(Cell, operation));
 }
 
 static inline bool ordering_acquires(Ordering ordering) {

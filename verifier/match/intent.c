@@ -219,24 +219,11 @@ static void merge_findings(Facts *facts, GPtrArray *earlier) {
     g_ptr_array_extend_and_steal(facts->findings = earlier, later);
 }
 
-void check_intent(Facts *facts, Program *program) {
+unsigned check_intent(Facts *facts, const Routine *routine) {
     const Function *function = facts->function;
-    g_autofree char *name = function_name(function);
-    gpointer found = NULL; /* stays NULL for a function with nothing to check */
-    if (g_hash_table_lookup_extended(program->by_name, name, NULL, &found))
-        g_atomic_int_set(&program->has_paired, true);
-    Routine *routine = found;
     const Code *code = &function->code;
-    if (!routine || program->dialect != code->isa->dialect ||
-        (!program->dialect && routine->processor && processor_named(routine->processor) &&
-         processor_named(routine->processor) != code->processor))
-        return;
-    g_atomic_int_set(&routine->is_seen, true);
-    if (program->dialect) {
-        g_atomic_int_add(&program->operations, (gint)check_virtual(facts, routine));
-        return;
-    }
-    g_atomic_int_add(&program->operations, (gint)routine->intents->len);
+    if (code->isa->dialect)
+        return check_virtual(facts, routine);
     g_autofree Instruction *instructions =
         g_memdup2(code->instructions, code->count * sizeof *instructions);
     g_autofree uint8_t *roles = g_new(uint8_t, code->count);
@@ -258,33 +245,5 @@ void check_intent(Facts *facts, Program *program) {
     product_clear(&match.product);
     g_free(match.events.list);
     g_clear_pointer(&match.scalar_loads, g_array_unref);
-}
-
-void program_conclude(const Program *program, Report *report) {
-    report->summary.operations += program->operations;
-    if (!program->has_paired && report->summary.functions) {
-        g_autofree char *message = g_strdup_printf(
-            "%s: nothing paired: none of its functions is in the code", program->name);
-        report_add_refusal(report, "%s", message);
-    }
-    for (unsigned i = 0; i < program->routines->len; i++) {
-        const Routine *routine = program->routines->pdata[i];
-        if (routine->is_seen)
-            continue;
-        g_autofree char *why =
-            g_strconcat("the code has no such function", routine->processor ? " for " : NULL,
-                        routine->processor, NULL);
-        GPtrArray *findings = NULL;
-        FOR_EACH(const Intent, intent, routine->intents) {
-            Finding *finding = finding_unmatched(routine, intent, why);
-            finding->file = g_strdup(program->name);
-            finding->object = g_strdup(program->name);
-            finding->function = g_strdup(routine->name);
-            finding->architecture =
-                (program->dialect ? program->dialect->architecture : amdgpu_architecture())->name;
-            findings = findings_add(findings, finding);
-        }
-        report->summary.operations += routine->intents->len;
-        report_add_subject(report, NULL, routine->name, findings);
-    }
+    return routine->intents->len;
 }

@@ -35,7 +35,8 @@ typedef struct Finding {
     uint64_t address;
     char *source_file;
     unsigned source_line;
-    uint32_t record; /* its index in the function's Code */
+    bool stands_at_source; /* a report gives that place first, and then the one in the code */
+    uint32_t record;       /* its index in the function's Code */
     const Processor *processor;
     const char *architecture; /* the target of a finding with no processor */
     const Mode *mode;
