@@ -1,9 +1,9 @@
 /* Takes the place of the reader of IR in a build that found none of LLVM's headers. */
 #include "ir/program.h"
 
-Program *program_read(const char *name, GBytes *bytes, bool tag, char **problem) {
+Program *program_read(const char *name, GBytes *bytes, Reading reading, char **problem) {
     (void)bytes;
-    (void)tag;
+    (void)reading;
     *problem = g_strdup_printf(
         "%s: this fenceline reads no IR: it was built without the headers of LLVM 20 to 22", name);
     return NULL;
