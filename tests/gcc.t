@@ -32,7 +32,7 @@ local folder = tap.scratch("reproduce")
 local reproducer = real.json.findings[#real.json.findings].reproducer:gsub("^%S+",
   function(path) return "$OLDPWD/" .. path end)
 tap.has(tap.run(("mkdir %s && cd %s && %s"):format(folder, folder, reproducer)).out, "s_sleep 101",
-  "the reproducer runs both steps")
+  "the reproducer runs the offload compiler")
 
 -- With a frame, the prologue saves registers by flat stores that nothing waits for.
 local LTO = tap.run("gcc-12 -print-prog-name=accel/amdgcn-amdhsa/lto1").out:match("%S+")
@@ -50,6 +50,37 @@ tap.is(faults(conform(weakened, "--target", "gfx900", "--probe", "load_acquire_*
 local all = conform("gcc-12", "--target", "gfx803,gfx908,gfx942", "--probe", "load_acquire_*")
 tap.is(table.concat(all.json.targets, " "), "gfx803 gfx908", "gfx803 goes by GCC's name for it")
 tap.has(all.json.unsupported[1].reason, "does not list gfx942", "a processor that it lacks is unsupported")
+
+local renamed = with_back_end("renamed", ('[ "$1" = --help=target ] && exec echo gfx90a\n'
+  .. '%s $(echo "$@" | sed s/gfx90a/gfx908/) | sed s/gfx908/gfx90a/'):format(LTO))
+local modes = conform(renamed, "--target", "gfx90a", "--probe", "load_monotonic_*").json
+tap.is(("%d %d %s"):format(modes.summary.functions, modes.summary.unsupported, modes.unsupported[1].reason),
+  "4 4 the compiler cannot be asked for tgsplit mode", "a mode that GCC cannot select is not judged")
+
+-- GCC 16's offload compiler stops unless it can write the file that this variable names.
+local newer = with_back_end("newer", ('[ "$1" = --help=target ] || echo >"$GCC_OFFLOAD_OMP_REQUIRES_FILE" || exit\n'
+  .. 'exec %s "$@"'):format(LTO))
+tap.is(conform(newer, "--target", "gfx900").json.summary.errors, real.json.summary.errors, "a newer GCC gets that file")
+local failing = conform(with_back_end("failing", ('[ "$1" = --help=target ] && exec %s "$@"\nexit 1'):format(LTO)),
+  "--target", "gfx900", "--probe", "load_acquire_*")
+tap.ok(failing.status == 2 and failing.json.summary.unchecked == 4, "an offload compiler that fails is no pass")
+
+-- A container shares no file with us: here /proc and our TMPDIR are hidden, and the offload compiler is only inside.
+local hidden, inside = tap.absolute(tap.scratch("hidden")), tap.absolute(tap.scratch("inside"))
+tap.run { "mkdir", hidden, inside }
+local entry = wrappers.script("entry", ([[
+mount -t tmpfs none /proc && mount -t tmpfs none %s && mount -t tmpfs none %s && ln -s %s %s/lto1 || exit
+case "$*" in -print-prog-name*) echo %s/lto1 ;; *) TMPDIR=%s exec gcc-12 "$@" ;; esac]]):format(
+  tap.quote(hidden), tap.quote(inside), LTO, tap.quote(inside), tap.quote(inside), tap.quote(inside)))
+local container = "unshare --map-root-user --mount " .. tap.quote(entry)
+if tap.run(container .. " --version").status == 0 then
+  local confined = tap.run { "env", "TMPDIR=" .. hidden, tap.FENCELINE, "conform", "--compiler", container,
+    "--target", "gfx900" }
+  tap.has(confined.out, ("116 probes, %d errors, 0 warnings, 0 unchecked"):format(real.json.summary.errors),
+    "a GCC that shares no file with us gets the same verdicts")
+else
+  tap.skip("a GCC that shares no file with us", "this user cannot make a mount namespace")
+end
 
 local bare = wrappers.script("bare", 'case "$*" in -print-prog-name*) echo lto1 ;; *) exec gcc-12 "$@" ;; esac')
 tap.has(tap.run { tap.FENCELINE, "conform", "--compiler", bare }.err, "has no GPU compiler installed",

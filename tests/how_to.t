@@ -35,6 +35,13 @@ tap.ok(corrected.status == 0 and corrected.out:find("erratum late%-store"), "an 
 
 follow("Add a processor", TABLES)
 follow("Add a compiler", TABLES)
+for name, rows in pairs {
+  compilers = "add,filer,Filer,,,,,unsupported\n", ["compiler-inputs"] = "filer,llvm-ir,amdgcn,,-mtriple={triple}\n",
+  ["compiler-steps"] = "filer,assembly,{compiler} {input} -mcpu={processor} -o {file}\nfiler,assembly,cat {file}\n",
+} do
+  local path = ("%s/compilers/%s.csv"):format(TABLES, name)
+  tap.write(path, tap.read(path) .. rows)
+end
 local listed = PAGE:match("\n    (edit,processor.-\n)\n"):gsub("\n    ", "\n")
 local edits = drift(stored.write(tap.scratch("listed"), { ["processors.csv"] = listed }))
 tap.ok(edits.status == 0, "the list of edits that is shown is taken", edits.out .. edits.err)
@@ -96,4 +103,10 @@ exec llc-22 $(echo "$@" | sed 's/--triple/-mtriple/; s/--gpu/-mcpu/; s/--feature
 tap.run { "chmod", "+x", acmecc }
 local driven = conform(acmecc, "load_acquire_*")
 tap.ok(driven.status == 0 and driven.out:find("Acme GPU compiler"), "the new kind is driven", driven.out .. driven.err)
+
+-- It writes only under TMPDIR, as a container that mounts that folder does.
+local filer = require("wrappers").script("filer", [[
+case $* in --version) echo Filer ;; *" -o $TMPDIR/"*) exec llc-22 "$@" ;; *) exit 1 ;; esac]])
+local filed = conform(filer, "load_acquire_agent_global_notgsplit_*")
+tap.ok(filed.status == 0 and filed.out:find(" 0 unsupported"), "two steps share a file", filed.out .. filed.err)
 tap.done()

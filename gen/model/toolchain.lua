@@ -32,6 +32,17 @@ function toolchain.check_placeholders(row, column, allowed, problems)
   end
 end
 
+---@param command string
+---@return boolean
+local function has_open_quote(command)
+  local quote, is_escaped
+  for character in command:gmatch(".") do
+    if not is_escaped and character == (quote or character:match("['\"]")) then quote = not quote and character end
+    is_escaped = not is_escaped and character == "\\" and quote ~= "'"
+  end
+  return quote or is_escaped or false
+end
+
 ---@param loaded Tables
 ---@param problems Problems
 local function check_commands(loaded, problems)
@@ -39,6 +50,9 @@ local function check_commands(loaded, problems)
     for _, column in ipairs(lists.sorted_keys(PLACEHOLDERS[name])) do
       for _, row in ipairs(loaded[name]) do
         toolchain.check_placeholders(row, column, lists.words(PLACEHOLDERS[name][column]), problems)
+        if has_open_quote(row[column] or "") then
+          problems:add(row.place, "column '%s' has a quote that is not closed", column)
+        end
         local compiler = loaded.by_key.compilers[row.compiler]
         if (row[column] or ""):find("{helper}", 1, true) and not compiler.helper then
           problems:add(row.place, "{helper} means nothing: %s gives no helper", compiler.place)

@@ -19,6 +19,7 @@ static pid_t janitor;
 static _Atomic int lifeline = -1; /* the janitor starts work when this pipe closes */
 static int start_error;
 static atomic_bool is_ending;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 /* Holds back Ctrl-C and its like on this thread. Gives the mask to go back to. */
 static sigset_t hold_interrupts(void) {
@@ -110,8 +111,17 @@ static void stop_if_ending(void) {
         pause();
 }
 
+char *janitor_new_file(void) {
+    sigset_t mask = hold_interrupts();
+    pthread_once(&once, start);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    g_autofree char *path = folder ? g_build_filename(folder, "XXXXXX", NULL) : NULL;
+    errno = ENOENT;
+    int file = path ? g_mkstemp_full(path, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
+    return file >= 0 && !close(file) ? g_steal_pointer(&path) : NULL;
+}
+
 int janitor_spawn(pid_t *child, char *const *argv, const posix_spawn_file_actions_t *actions) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     sigset_t mask = hold_interrupts();
     pthread_once(&once, start);
     int error = start_error;

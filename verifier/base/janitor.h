@@ -16,6 +16,9 @@ enum { MAX_JOBS = 1024 };
  * folder that goes with us. At most MAX_JOBS may be watched at a time. */
 int janitor_spawn(pid_t *child, char *const *argv, const posix_spawn_file_actions_t *actions);
 
+/* A new string: the path of a new empty file in that folder. Or NULL, with errno. */
+char *janitor_new_file(void);
+
 /* Kills what is left of a child's group, and gives the child's status as waitpid does. */
 int janitor_reap(pid_t child);
 

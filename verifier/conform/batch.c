@@ -158,6 +158,8 @@ char *driver_try_target(Driver *driver, const Target *target, const Probe *examp
     if (mode && mode != target->mode)
         return g_strdup_printf("asked for %s mode, the compiler emits %s", target->mode->name,
                                mode->name);
+    if (kernel && !mode && target->mode->feature && !driver->compiler->kind->feature)
+        return g_strdup_printf("the compiler cannot be asked for %s mode", target->mode->name);
     if (kernel && !text_is_empty(kernel->processor) && !text_is(kernel->processor, processor->name))
         return g_strdup_printf("asked for %s, the compiler emits %.*s", processor->name,
                                (int)text_length(kernel->processor), kernel->processor.at);

@@ -5,11 +5,10 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define SCRIPT_COMPILER "@compiler@"
-#define SCRIPT_HELPER "@helper@"
+#define SCRIPT_HELPER "<helper>"
 
 /* What the placeholders of a command stand for. A question has no target and no probe. */
 typedef struct Invocation {
@@ -60,7 +59,9 @@ static void add_word(GStrvBuilder *builder, const char *word, const Invocation *
 static void add_words(GStrvBuilder *builder, const char *pattern, const Invocation *invocation) {
     const CompilerKind *kind = invocation->compiler->kind;
     const Target *target = invocation->target;
-    g_auto(GStrv) words = g_strsplit(pattern ? pattern : "", " ", -1);
+    g_auto(GStrv) words = NULL;
+    if (!pattern || !g_shell_parse_argv(pattern, NULL, &words, NULL))
+        return;
     for (char **word = words; *word; word++)
         if (g_str_equal(*word, "{compiler}"))
             g_strv_builder_addv(builder, (const char **)invocation->compiler->words);
@@ -114,7 +115,9 @@ static bool find_helper(Compiler *compiler, double time_limit, char **problem) {
     if (!answer)
         return false;
     compiler->helper = line_around(answer, answer);
-    if (g_file_test(compiler->helper, G_FILE_TEST_IS_EXECUTABLE))
+    /* An absolute path may be one inside a container, so it is not looked up here. */
+    if (g_path_is_absolute(compiler->helper) ||
+        g_file_test(compiler->helper, G_FILE_TEST_IS_EXECUTABLE))
         return true;
     return fail_with(problem, "%s has no GPU compiler installed: it cannot find '%.200s'",
                      compiler->words[0], compiler->helper);
@@ -184,17 +187,20 @@ static Process run_steps(const Invocation *invocation, const CompilerStep *step,
     return last;
 }
 
-/* The steps share a file with no name, so that an interrupt leaves nothing behind. */
 Process compiler_run(const Compiler *compiler, const Target *target, const Probe *probe,
                      const GString *source, double time_limit) {
-    int shared = memfd_create("probe", MFD_CLOEXEC);
-    if (shared < 0)
+    const CompilerStep *first = compiler_next_step(compiler->kind, probe->product, NULL);
+    bool needs_file = false;
+    for (const CompilerStep *step = first; step;
+         step = compiler_next_step(step->kind, step->product, step))
+        needs_file |= uses_file(step);
+    g_autofree char *file = needs_file ? janitor_new_file() : NULL;
+    if (needs_file && !file)
         return (Process){ENDING_NOT_STARTED, errno, 0, g_string_new(NULL), g_string_new(NULL)};
-    g_autofree char *file = g_strdup_printf("/proc/%d/fd/%d", getpid(), shared);
     Process process =
-        run_steps(&(Invocation){compiler, target, probe, file},
-                  compiler_next_step(compiler->kind, probe->product, NULL), source, time_limit);
-    close(shared);
+        run_steps(&(Invocation){compiler, target, probe, file}, first, source, time_limit);
+    if (file)
+        unlink(file);
     return process;
 }
 
@@ -212,11 +218,11 @@ char *compiler_shell_command(const Compiler *compiler, const Target *target, con
     return g_string_free(text, FALSE);
 }
 
-/* The stand-ins need no quotes, so they come through command_line as they are. */
+/* command_line leaves the compiler's stand-in bare, and quotes any word that holds the helper's. */
 static char *with_shell_variables(const char *line) {
     GString *text = g_string_new(line);
     g_string_replace(text, SCRIPT_COMPILER, "\"$@\"", 0);
-    g_string_replace(text, SCRIPT_HELPER, "\"$helper\"", 0);
+    g_string_replace(text, SCRIPT_HELPER, "'\"$helper\"'", 0);
     return g_string_free(text, FALSE);
 }
 
