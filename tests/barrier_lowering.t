@@ -76,6 +76,49 @@ tap.is(table.concat(lists.unique(lists.map(later_mlir("narrow", "amdgpu.lds_barr
   return finding.cell.name
 end)), ", "), "barrier global, barrier both", "and a barrier that fences too little is caught")
 
+-- No test may need release 23, which neither Debian 12 nor conda-forge has.
+if tap.run("command -v mlir-opt-23").status == 0 then
+  local newer = check("mlir-opt-23", "gfx900 " .. FAULTY, conform("mlir-opt-23", "barrier_*"))
+  tap.is(newer.summary.unsupported, 0, "MLIR 23 takes every probe, in every mode")
+else
+  tap.skip("memfence on MLIR 23", "mlir-opt-23 is not installed")
+end
+tap.has(tap.output { tap.FENCELINE, "probes", "--suite", "barriers", "--language", "mlir", "--target", "gfx942",
+  "--probe", "barrier_both_idle_gpu_barrier_tgsplit_*" }, 'llvm.passthrough = [ "amdgpu-tg-split"]',
+  "MLIR asks for tgsplit as release 23 wants it")
+
+-- To SPIR-V, MLIR gives every gpu.barrier the semantics of one that fences workgroup memory alone.
+local function to_spirv(compiler)
+  return conform(compiler, "*", "--target", "spirv64").json
+end
+local function verdicts(report)
+  return ("%d judged; %s"):format(report.summary.functions, table.concat(lists.map(report.findings, function(finding)
+    return finding.severity == "error" and finding["function"]:match("mlir_(.*)_O2") .. " " .. finding.rule or nil
+  end), ", "))
+end
+local spirv = to_spirv("mlir-opt-22")
+tap.is(verdicts(spirv), "1 judged; gpu_barrier unfenced-storage", "gpu.barrier leaves global memory unfenced in SPIR-V")
+local lowered = spirv.findings[1].reproducer:gsub("%| mlir%-opt%-22.*", "| mlir-opt-22 --convert-gpu-to-spirv")
+tap.has(tap.output(lowered), "spirv.ControlBarrier <Workgroup>, <Workgroup>, <AcquireRelease|WorkgroupMemory>\n",
+  "as MLIR's own text shows")
+
+-- Stand-ins that put a barrier of SPIR-V with these semantics in place of every gpu.barrier.
+local function spirv_with(semantics)
+  local barrier = semantics and ("spirv.ControlBarrier <Workgroup>, <Workgroup>, <%s>"):format(semantics) or ""
+  return wrappers.script("to-spirv", ([[sed 's/^gpu.barrier.*/%s/' | mlir-opt-22 "$@"]]):format(barrier))
+end
+tap.is(verdicts(to_spirv(spirv_with("AcquireRelease|WorkgroupMemory|CrossWorkgroupMemory"))), "6 judged; ",
+  "a lowering that fences both passes every form")
+tap.is(verdicts(to_spirv(spirv_with("AcquireRelease|CrossWorkgroupMemory"))), "6 judged; gpu_barrier unfenced-storage, "
+  .. "memfence_workgroup unfenced-storage, memfence_both unfenced-storage", "one that fences less fails where that shows")
+tap.is(to_spirv(spirv_with(nil)).summary.errors, 6, "and one that drops the barrier fails them all")
+
+local folder = tap.scratch("spirv")
+tap.output { tap.FENCELINE, "probes", "--suite", "barriers", "--language", "mlir", "--target", "spirv64", "--out", folder }
+tap.run { "sh", folder .. "/compile-mlir-opt.sh", "mlir-opt-22" }
+local from = tap.fenceline_json("conform", "--from", folder).json
+tap.is(("%s; %d"):format(verdicts(from), from.summary.unsupported), verdicts(spirv) .. "; 5", "a folder gives the same")
+
 -- Deleting one kind of instruction from llc's output must be caught in just the probes whose barrier has such a step.
 local function probes_with(pattern)
   local expected = {}

@@ -117,9 +117,10 @@ local BROKEN = {
   { "probes/barrier-forms.csv", "{release} | rocdl", "{fence} | rocdl", "column 'text' holds {fence}" },
   { "model/barrier-instructions.csv", "gfx12 gfx125x,barrier,", "gfx12,barrier,", "must give gfx125x a barrier" },
   { "model/barrier-instructions.csv", "signal %-1", "signal m0", "must be a barrier's number" },
-  { "probes/elimination.csv", "\n,,,,stay", "\nread,read,,,stay", "no row covers write then write" },
+  { "probes/elimination.csv", "\n,,,,,stay", "\nread,read,,,,stay", "no row covers write then write" },
   { "probes/elimination.csv", "\n,,,exclusive", "\n,,,launch-end", "earlier rows decide every case of this one" },
   { "probes/elimination-flows.csv", "{before} | {barrier}\"?,", "{before},", "a flow needs a {barrier}" },
+  { "probes/elimination-fences.csv", "all%-on%-global,,,global", "all-on-global,,,workgroup", "must name one space" },
 }
 local broken = edited(BROKEN)
 for _, edit in ipairs(BROKEN) do tap.has(broken.err, edit[4], "refused: " .. edit[4]) end

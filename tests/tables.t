@@ -52,7 +52,7 @@ refused {
   { "spaces/spellings.csv", nil, "ptx,region,.{name},,,,,\n",
     "column 'spelling' holds {name}; it may hold: space number" },
   { "compilers/compiler-steps.csv", nil, "llc,ir,{helper} -S\n", "{helper} means nothing" },
-  { "compilers/compiler-steps.csv", nil, "llc,ir,{compiler} 'a \\' b'\n", "has a quote that is not closed" },
+  { "compilers/compiler-steps.csv", nil, "llc,ir,{compiler} 'a \\' b'\n", "column 'command' has a quote that is not" },
   { "probes/atomic-words.csv", nil, "hip,,agent,AGAIN\n", "'agent' is already spelled at" },
   { "probes/barrier-wordings.csv", nil, "mlir,finish,}\n", "'finish' is already worded at" },
   { "probes/barrier-wordings.csv", nil, "c,finish,{n}\n", "column 'text' holds {n}" },

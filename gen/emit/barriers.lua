@@ -100,9 +100,9 @@ end
 ---@return string[]
 local function elimination_structs(built)
   return lists.map(built.eliminations, function(case)
-    return case.ruling.verdict ~= "either" and c.struct {
+    return (case.ruling.verdict == "stay" or case.ruling.verdict == "go") and c.struct {
       "before", case.before.index - 1, "after", case.after.index - 1, "aliasing", case.aliasing.index - 1,
-      "flow", case.flow.index - 1, "ruling", case.ruling.index - 1,
+      "flow", case.flow.index - 1, "fence", case.fence.index - 1, "ruling", case.ruling.index - 1,
     } or nil
   end)
 end
@@ -132,6 +132,8 @@ function barriers.source(built)
       rows.text_structs(loaded["elimination-aliasing"], { "arguments", "setup", "meaning" }, "aliasing")),
     c.array("const ControlFlow elimination_flows",
       rows.text_structs(loaded["elimination-flows"], { "needs", "text", "callee", "meaning" }, "flow")),
+    c.array("const Fencing elimination_fences",
+      rows.text_structs(loaded["elimination-fences"], { "needs", "memfence", "memory", "space", "meaning" }, "fence")),
     c.array("const Ruling elimination_rulings", rows.structs(loaded.elimination, function(row)
       return { "must_stay", row.verdict == "stay", "why", c.string(row.why), "row", c.string(row.source) }
     end)),

@@ -25,6 +25,7 @@ local WORDING_PIECES = {
   "opening", "closing", "kernel", "function", "finish", "pointers", "value", "write", "read", "use", "condition",
   "branch", "join", "loop", "repeat", "fence", "tag", "release", "acquire",
   "pass-opening", "pass-function", "pass-callee", "pass-call", "pass-launch", "pass-end", "pass-barrier",
+  "virtual-opening", "virtual-kernel", "virtual-closing",
 }
 
 local since = { "since", "word", optional = true, refers = "editions" }
@@ -299,7 +300,15 @@ schema.tables = {
     { "after", "words", optional = true, refers = "elimination-effects" },
     { "aliasing", "words", optional = true, refers = "elimination-aliasing" },
     { "flows", "words", optional = true, refers = "elimination-flows" },
-    { "verdict", "word", among = { "stay", "go", "either" } }, { "why", "text" },
+    { "fences", "words", optional = true, refers = "elimination-fences" },
+    { "verdict", "word", among = { "stay", "go", "either", "skip" } }, { "why", "text" },
+  },
+  ["elimination-fences"] = {
+    { "fence", "word" }, { "needs", "word", optional = true }, { "memfence", "text", optional = true },
+    { "memory", "word", optional = true }, { "space", "text", optional = true },
+    { "effects", "words", optional = true, refers = "elimination-effects" },
+    { "aliasing", "words", optional = true, refers = "elimination-aliasing" },
+    { "flows", "words", optional = true, refers = "elimination-flows" }, { "meaning", "text" },
   },
   ["elimination-effects"] = { { "effect", "word" }, { "text", "text" }, { "meaning", "text" } },
   ["elimination-aliasing"] = {
@@ -335,7 +344,7 @@ schema.keyed = {
   "virtual/isas", "virtual/sources",
   "barriers", "barrier-forms", "barrier-shapes", "elimination-effects", "elimination-aliasing", "elimination-flows",
   "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers",
-  "rules", "architectures", "languages", "notations", "atomic-apis",
+  "rules", "architectures", "languages", "notations", "atomic-apis", "elimination-fences",
 }
 
 ---sequences/FAMILY.csv

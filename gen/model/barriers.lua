@@ -12,8 +12,10 @@ local PLACEHOLDERS = {
   opening = "level processor feature", closing = "",
   kernel = "symbol attribute", ["function"] = "symbol attribute", finish = "",
   fence = "scope ordering tag", tag = "name", release = "", acquire = "",
-  ["pass-opening"] = "", ["pass-function"] = "symbol arguments setup body", ["pass-callee"] = "symbol body",
-  ["pass-call"] = "symbol", ["pass-launch"] = "", ["pass-end"] = "", ["pass-barrier"] = "symbol",
+  ["pass-opening"] = "memory space", ["pass-function"] = "symbol arguments setup body memory",
+  ["pass-callee"] = "symbol body memory", ["pass-call"] = "symbol memory", ["pass-launch"] = "", ["pass-end"] = "",
+  ["pass-barrier"] = "symbol memfence",
+  ["virtual-opening"] = "", ["virtual-kernel"] = "symbol barrier", ["virtual-closing"] = "",
 }
 
 ---@param loaded Tables
@@ -163,7 +165,8 @@ local function check_wordings(loaded, problems)
   end
   for _, form in ipairs(loaded["barrier-forms"]) do
     local lacked = lists.filter(schema.WORDING_PIECES, function(piece)
-      local is_optional = piece == "opening" or piece == "closing" or piece:find "^pass" and form.language ~= "mlir"
+      local is_mlir_only = piece:find "^pass" or piece:find "^virtual"
+      local is_optional = piece == "opening" or piece == "closing" or is_mlir_only and form.language ~= "mlir"
       return not is_optional and not barriers.wording(loaded, form.language, piece)
     end)
     if lacked[1] then

@@ -4,7 +4,7 @@ local markdown = require "pages.markdown"
 
 local barriers = {}
 
-local VERDICTS = { stay = "must stay", go = "may go", either = "it or another must stay" }
+local VERDICTS = { stay = "must stay", go = "may go", either = "it or another must stay", skip = "not probed" }
 
 ---@param sequence Sequence
 ---@return string[] cells the steps before the barrier instructions, those, and the steps after them
@@ -47,17 +47,19 @@ end
 ---@return string[] blocks
 local function elimination_section(loaded)
   local rulings = lists.map(loaded.elimination, function(row)
-    local selectors = lists.map({ row.before, row.after, row.aliasing, row.flows }, function(words)
+    local selectors = lists.map({ row.before, row.after, row.aliasing, row.flows, row.fences }, function(words)
       return markdown.list(words, "*any*")
     end)
     return lists.append(selectors, { VERDICTS[row.verdict], markdown.text(row.why) })
   end)
   return {
     "## Elimination", "Whether a barrier between two effects may be removed. The first row that matches applies.",
-    markdown.table(lists.append({ { "Before", "After", "Aliasing", "Control flow", "Verdict", "Why" } }, rulings)),
+    markdown.table(lists.append({ { "Before", "After", "Aliasing", "Control flow", "Fence", "Verdict", "Why" } },
+      rulings)),
     glossary(loaded["elimination-effects"], "effect", "Effect"),
     glossary(loaded["elimination-aliasing"], "aliasing", "Aliasing"),
     glossary(loaded["elimination-flows"], "flow", "Control flow"),
+    glossary(loaded["elimination-fences"], "fence", "Fence"),
   }
 end
 

@@ -1,5 +1,6 @@
 /* The sequences and barriers suites for virtual instruction sets. Inline assembly is not portable
  * to them, so a probe's operation lies between two volatile stores: its first and its last. */
+#include "conform/barriers/parts.h"
 #include "conform/judge.h"
 #include "conform/source.h"
 #include "conform/suite.h"
@@ -86,7 +87,29 @@ static void append_source(GString *text, const Target *target, const Probe *prob
     g_string_append(text, "  *mark = result;\n}\n");
 }
 
+static GString *write_mlir(const Target *target, const Probe *probes, size_t count) {
+    const Wording *wording = &wordings[target->language - languages];
+    GString *text = g_string_new(NULL);
+    append_filled(text, wording->virtual_opening, NULL);
+    for (size_t i = 0; i < MAX(count, 1); i++) {
+        g_autofree char *symbol = count ? probe_symbol(target, &probes[i]) : g_strdup("empty");
+        const char *barrier = count ? ((const BarrierCall *)probes[i].subject)->statement : NULL;
+        append_filled(text, wording->virtual_kernel,
+                      (const char *[]){"{symbol}", symbol, "{barrier}", barrier, NULL});
+    }
+    append_filled(text, wording->virtual_closing, NULL);
+    return text;
+}
+
+/* MLIR stops at the first barrier that it cannot parse, so each form is compiled alone. */
+static const char *need_of_barrier(const Probe *probe) {
+    const BarrierCall *call = probe->subject;
+    return is_mlir(call->language) ? call->form : NULL;
+}
+
 static GString *write_probes(const Target *target, const Probe *probes, size_t count) {
+    if (is_mlir(target->language))
+        return write_mlir(target, probes, count);
     GString *text = g_string_new(NULL);
     if (is_llvm_ir(target->language) && target->stands_alone)
         g_string_append_printf(text, "target triple = \"%s\"\n", target_triple(target));
@@ -109,6 +132,8 @@ static const Suite virtual_sequences = {.name = "sequences",
 
 static const Suite virtual_barriers = {.name = "barriers",
                                        .list = list_barriers,
+                                       .need_of = need_of_barrier,
+                                       .unwrap_assembly = lowering_unwrap,
                                        .append_name = append_name,
                                        .write = write_probes,
                                        .judge_code = judge_probe};

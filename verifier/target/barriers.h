@@ -14,6 +14,7 @@ typedef struct Wording {
     const char *fence, *tag, *release, *acquire;
     const char *pass_opening, *pass_function, *pass_callee;
     const char *pass_call, *pass_launch, *pass_end, *pass_barrier;
+    const char *virtual_opening, *virtual_kernel, *virtual_closing;
 } Wording;
 
 typedef struct BarrierForm {
@@ -55,6 +56,11 @@ typedef struct ControlFlow {
     const char *name, *needs, *text, *callee, *meaning;
 } ControlFlow;
 
+/* What a barrier fences, and where the buffers around it lie. */
+typedef struct Fencing {
+    const char *name, *needs, *memfence, *memory, *space, *meaning;
+} Fencing;
+
 typedef struct Ruling {
     bool must_stay;
     const char *why, *row;
@@ -62,13 +68,14 @@ typedef struct Ruling {
 
 /* A barrier before a pass that removes the needless ones. */
 typedef struct Elimination {
-    uint16_t before, after, aliasing, flow, ruling; /* indexes into the arrays below */
+    uint16_t before, after, aliasing, flow, fence, ruling; /* indexes into the arrays below */
 } Elimination;
 
 extern const Wording wordings[]; /* by language */
 extern const SideEffect elimination_effects[];
 extern const Aliasing elimination_aliasing[];
 extern const ControlFlow elimination_flows[];
+extern const Fencing elimination_fences[];
 extern const Ruling elimination_rulings[];
 extern const Lowering lowerings[];
 extern const Elimination eliminations[];

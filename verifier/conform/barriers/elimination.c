@@ -2,6 +2,13 @@
  * attribute, so the verdict is a count of those that are left. */
 #include "conform/barriers/parts.h"
 
+#include "conform/source.h"
+
+/* A new string, or NULL if there is no text. */
+static char *prefixed(const char *prefix, const char *text) {
+    return text ? g_strconcat(prefix, text, NULL) : NULL;
+}
+
 /* A new string. */
 static char *effect_text(unsigned effect, bool is_after, bool is_on_host) {
     GString *text = g_string_new(NULL);
@@ -20,8 +27,9 @@ static void append_function(GString *source, const Wording *wording, const char 
     g_autofree char *host_before = effect_text(subject->before, false, true);
     g_autofree char *host_after = effect_text(subject->after, true, true);
     const Aliasing *aliasing = &elimination_aliasing[subject->aliasing];
-    g_autofree char *arguments =
-        aliasing->arguments ? g_strconcat(", ", aliasing->arguments, NULL) : NULL;
+    const Fencing *fence = &elimination_fences[subject->fence];
+    g_autofree char *arguments = prefixed(", ", aliasing->arguments);
+    g_autofree char *memory = prefixed("_", fence->memory);
     const char *const values[][2] = {{"{arguments}", arguments},
                                      {"{setup}", aliasing->setup},
                                      {"{body}", body},
@@ -34,15 +42,29 @@ static void append_function(GString *source, const Wording *wording, const char 
                                      {"{host_before}", host_before},
                                      {"{host_after}", host_after},
                                      {"{symbol}", symbol},
+                                     {"{memory}", memory},
+                                     {"{memfence}", fence->memfence},
                                      {NULL, NULL}};
     append_filled(source, frame, (const char *const *)values);
+}
+
+/* Adds the types and declarations for buffers in one space, less those that the source has. */
+static void require_opening(GString *source, const Wording *wording, const Fencing *fence) {
+    g_autofree char *memory = prefixed("_", fence->memory), *space = prefixed(", ", fence->space);
+    g_autofree char *text = source_fill(
+        wording->pass_opening, (const char *[]){"{memory}", memory, "{space}", space, NULL});
+    g_auto(GStrv) lines = g_strsplit(text, " | ", -1);
+    for (char **line = lines; *line; line++)
+        source_require(source, *line);
 }
 
 /* With no probes the module holds the first one under another name, to try its syntax. */
 GString *elimination_write(const Target *target, const Probe *probes, size_t count) {
     GString *source = g_string_new(NULL);
     const Wording *wording = &wordings[target->language - languages];
-    append_filled(source, wording->pass_opening, NULL);
+    for (size_t i = 0; i < MAX(count, 1); i++)
+        require_opening(source, wording,
+                        &elimination_fences[((const Elimination *)probes[i].subject)->fence]);
     for (size_t i = 0; i < MAX(count, 1); i++) {
         const Elimination *subject = probes[i].subject;
         g_autofree char *symbol = count ? probe_symbol(target, &probes[i]) : g_strdup("empty");
@@ -66,10 +88,14 @@ static Finding *describe(const Elimination *subject, unsigned left) {
     finding->cause = g_strdup(why);
     finding->probe_shape[0] = elimination_aliasing[subject->aliasing].name;
     finding->probe_shape[1] = elimination_flows[subject->flow].name;
+    finding->probe_shape[2] = subject->fence ? elimination_fences[subject->fence].name : NULL;
     finding->excerpt.lines = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(finding->excerpt.lines,
                     g_strdup(elimination_aliasing[subject->aliasing].meaning));
     g_ptr_array_add(finding->excerpt.lines, g_strdup(elimination_flows[subject->flow].meaning));
+    if (subject->fence)
+        g_ptr_array_add(finding->excerpt.lines,
+                        g_strdup(elimination_fences[subject->fence].meaning));
     g_ptr_array_add(finding->excerpt.lines, g_strdup_printf("%s (%s)", why, ruling->row));
     return finding;
 }

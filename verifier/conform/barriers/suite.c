@@ -44,7 +44,9 @@ static void list(const Target *target, GArray *probes) {
 static const char *need_of(const Probe *probe) {
     if (probe_wants_assembly(probe))
         return ((const Lowering *)probe->subject)->form->needs;
-    const char *need = elimination_flows[((const Elimination *)probe->subject)->flow].needs;
+    const Elimination *subject = probe->subject;
+    const char *need = elimination_flows[subject->flow].needs;
+    need = need ? need : elimination_fences[subject->fence].needs;
     return need ? need : PRODUCT_ELIMINATION;
 }
 
@@ -55,6 +57,8 @@ static void append_name(const Target *target, const Probe *probe, GString *text)
             text, "eliminate %s %s %s %s", elimination_effects[subject->before].name,
             elimination_effects[subject->after].name, elimination_aliasing[subject->aliasing].name,
             elimination_flows[subject->flow].name);
+        if (subject->fence)
+            g_string_append_printf(text, " %s", elimination_fences[subject->fence].name);
         return;
     }
     const Lowering *subject = probe->subject;
