@@ -174,6 +174,11 @@ static bool uses_file(const CompilerStep *step) {
     return strstr(step->command, "{file}");
 }
 
+static bool any_uses_file(const CompilerStep *step) {
+    const CompilerStep *next = compiler_next_step(step->kind, step->product, step);
+    return uses_file(step) || (next && any_uses_file(next));
+}
+
 static Process run_steps(const Invocation *invocation, const CompilerStep *step,
                          const GString *input, double time_limit) {
     g_auto(GStrv) argv = expand(step->command, invocation);
@@ -190,10 +195,7 @@ static Process run_steps(const Invocation *invocation, const CompilerStep *step,
 Process compiler_run(const Compiler *compiler, const Target *target, const Probe *probe,
                      const GString *source, double time_limit) {
     const CompilerStep *first = compiler_next_step(compiler->kind, probe->product, NULL);
-    bool needs_file = false;
-    for (const CompilerStep *step = first; step;
-         step = compiler_next_step(step->kind, step->product, step))
-        needs_file |= uses_file(step);
+    bool needs_file = any_uses_file(first);
     g_autofree char *file = needs_file ? janitor_new_file() : NULL;
     if (needs_file && !file)
         return (Process){ENDING_NOT_STARTED, errno, 0, g_string_new(NULL), g_string_new(NULL)};
