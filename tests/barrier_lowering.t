@@ -110,11 +110,13 @@ end
 tap.is(verdicts(to_spirv(spirv_with("AcquireRelease|WorkgroupMemory|CrossWorkgroupMemory"))), "6 judged; ",
   "a lowering that fences both passes every form")
 tap.is(verdicts(to_spirv(spirv_with("AcquireRelease|CrossWorkgroupMemory"))), "6 judged; gpu_barrier unfenced-storage, "
-  .. "memfence_workgroup unfenced-storage, memfence_both unfenced-storage", "one that fences less fails where that shows")
+  .. "memfence_workgroup unfenced-storage, memfence_both unfenced-storage",
+  "one that fences less fails where that shows")
 tap.is(to_spirv(spirv_with(nil)).summary.errors, 6, "and one that drops the barrier fails them all")
 
 local folder = tap.scratch("spirv")
-tap.output { tap.FENCELINE, "probes", "--suite", "barriers", "--language", "mlir", "--target", "spirv64", "--out", folder }
+tap.output { tap.FENCELINE, "probes", "--suite", "barriers", "--language", "mlir", "--target", "spirv64",
+  "--out", folder }
 tap.run { "sh", folder .. "/compile-mlir-opt.sh", "mlir-opt-22" }
 local from = tap.fenceline_json("conform", "--from", folder).json
 tap.is(("%s; %d"):format(verdicts(from), from.summary.unsupported), verdicts(spirv) .. "; 5", "a folder gives the same")
