@@ -47,21 +47,6 @@ local function subsets_of(ids)
   return subsets
 end
 
----A copy may have taken some errata and not others, so a cell has a version for each set of those that touch it.
----@param loaded Tables
----@param family Family
----@param manual Manual
----@return fun(ids: string[]): table<string, Slot>
-local function versions_of(loaded, family, manual)
-  local known = { [""] = manual.published }
-  return function(ids)
-    local key, chosen = table.concat(ids, " "), lists.set(ids)
-    known[key] = known[key] or errata.apply(loaded, manual.published, family.name,
-      lists.filter(manual.corrections, function(row) return chosen[row.erratum] end))
-    return known[key]
-  end
-end
-
 ---The place of the first item that the other side lacks, or else that of the row.
 ---@param slot? Slot
 ---@param steps Step[]
@@ -200,7 +185,7 @@ end
 function compare.family(drift, loaded, family, manual, read)
   local comparer = setmetatable({
     drift = drift, family = family, manual = manual, axes = settings.axes(loaded, family, manual.edition),
-    version = versions_of(loaded, family, manual), copy = slots.expand(loaded, read.entries, drift.problems),
+    version = errata.versions(loaded, family, manual), copy = slots.expand(loaded, read.entries, drift.problems),
     copy_place = read.place, tables_place = tables.place(loaded, "sequences/" .. family.name .. ".csv"),
   }, Comparer)
   comparer:compare_scope_bits(read, loaded)

@@ -80,6 +80,15 @@ local function processor_structs(built)
 end
 
 ---@param loaded Tables
+---@param is_published boolean
+---@return string[]
+local function edition_structs(loaded, is_published)
+  return structs(loaded.editions, function(row)
+    return { "name", c.string(row.edition), "index", row.index - 1, "is_published", is_published }
+  end)
+end
+
+---@param loaded Tables
 ---@return string[]
 local function other_modifiers(loaded)
   local items = {}
@@ -100,7 +109,9 @@ function catalog.source(built)
     ("extern const Isa %s;\n"):format(table.concat(lists.map(built.isas, emit_isa.symbol), ", ")),
     c.array("const char *const operation_names", lists.append(lists.map(schema.OPERATIONS, c.string), { '"barrier"' })),
     c.array("const char *const ordering_names", lists.map(schema.ORDERINGS, c.string)),
-    counted_array("Edition", "editions", text_structs(loaded.editions, {}, "edition")),
+    counted_array("Edition", "editions", edition_structs(loaded, false)),
+    c.array("const Edition published_editions", edition_structs(loaded, true)),
+    counted_array("Erratum", "errata", text_structs(loaded.errata, { "status", "correction" }, "erratum")),
     counted_array("Scope", "scopes", structs(loaded.scopes, function(row)
       return {
         "name", c.string(row.scope), "syncscope", c.string(row.syncscope), "one_as_syncscope", c.string(row.one_as),

@@ -3,6 +3,7 @@ local c = require "emit.c"
 local cache_use = require "model.cache_use"
 local emit_isa = require "emit.isa"
 local lists = require "support.lists"
+local published = require "model.published"
 local rows = require "emit.rows"
 local string_table = require "emit.string_table"
 
@@ -11,13 +12,15 @@ local emit_family = {}
 ---@alias Numbering fun(text: string): integer
 
 ---@param step BoundStep
+---@param sequence Sequence
 ---@param reasons table<string, Row>
 ---@return string
-local function step_source(step, reasons)
+local function step_source(step, sequence, reasons)
   local last = step.items[#step.items]
+  local erratum = lists.index_of(sequence.changed_by or {}, step.item.erratum) and step.item.erratum
   return c.struct {
     "text", string_table.id(step.text), "reason", string_table.id(reasons[step.item.reason].sentence),
-    "row", string_table.id(last.source), "erratum", string_table.id(step.item.erratum),
+    "row", string_table.id(last.source), "erratum", string_table.id(erratum),
     "is_numbered", step.barrier_id ~= nil, "barrier_id", step.barrier_id,
     "action", step.operation and "ACTION_CACHE" or "ACTION_" .. step.action:upper(), "number", step.number,
     "effect", step.effect and "EFFECT_" .. step.effect:upper(), "counter", step.counter and step.counter.id,
@@ -32,10 +35,12 @@ end
 ---@return string
 local function sequence_source(sequence, followed, step_number, loaded)
   local reasons = loaded.by_key.reasons
-  local ids = lists.map(sequence.steps, function(step) return step_number(step_source(step, reasons)) end)
+  local ids = lists.map(sequence.steps, function(step) return step_number(step_source(step, sequence, reasons)) end)
   local why = lists.map(followed, function(row) return reasons[row.reason].sentence end)
   return c.struct {
     "equivalence", string_table.id(why[1] and table.concat(why, " ")), "row", string_table.id(sequence.source),
+    "errata", string_table.id(sequence.changed_by and table.concat(sequence.changed_by, " ")),
+    "printed", string_table.id(sequence.printed),
     "memories", emit_isa.memories(lists.set(loaded.by_key.spaces[sequence.cell.space].memories)),
     "returns", sequence.cell.returns, "step_count", #ids, "steps", ids[1] and "{" .. table.concat(ids, ", ") .. "}",
   }
@@ -65,10 +70,11 @@ local function probe_load_mask(profile)
 end
 
 ---@param family Family
+---@param all Profile[]
 ---@param isa Isa
 ---@param built Model
 ---@return string source, string[] profiles
-local function isa_sequences(family, isa, built)
+local function isa_sequences(family, all, isa, built)
   local prefix = c.identifier(isa.name)
   local steps, sequences, maps, parts = {}, { "{0}" }, {}, {}
   local step_number, source_number = lists.numbering(steps), lists.numbering(sequences)
@@ -76,7 +82,7 @@ local function isa_sequences(family, isa, built)
   local function sequence_number(sequence, followed)
     return source_number(sequence_source(sequence, followed, step_number, built.tables))
   end
-  local profiles = lists.map(family.profiles, function(profile)
+  local profiles = lists.map(all, function(profile)
     if profile.isa ~= isa then return nil end
     local ids, known = sequence_ids(profile, built, sequence_number), #maps
     local map = ("%s_cells_%d"):format(prefix, map_number(table.concat(ids, ",")))
@@ -86,7 +92,7 @@ local function isa_sequences(family, isa, built)
     end)
     return c.struct {
       "isa", "&" .. emit_isa.symbol(isa), "variant", c.string(profile.variant),
-      "edition", profile.manual.edition.index - 1,
+      "edition", profile.manual.edition.index - 1, "is_published", profile.is_published,
       "mode", lists.index_of(family.modes, profile.mode) - 1, "steps", prefix .. "_steps",
       "sequences", prefix .. "_sequences", "sequence_of_cell", map, "probe_loads", probe_load_mask(profile),
       "sequence_of_barrier", "(const uint16_t[]){" .. table.concat(barriers, ", ") .. "}",
@@ -121,8 +127,9 @@ end
 ---@return string
 function emit_family.source(family, built)
   local parts, profiles = { '#include "target/catalog.h"\n' }, {}
+  local all = lists.append(lists.append({}, published.profiles(built, family)), family.profiles)
   for _, isa in ipairs(family.isas) do
-    local source, own_profiles = isa_sequences(family, isa, built)
+    local source, own_profiles = isa_sequences(family, all, isa, built)
     lists.append(parts, { emit_isa.source(isa, built.tables), source })
     lists.append(profiles, own_profiles)
   end

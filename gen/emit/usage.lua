@@ -20,6 +20,7 @@ local INPUT_OPTIONS = [=[
   --target T[,T]    the processor of text that names none; selects among several
   --mode M          the mode of a function that no kernel in its file calls
   --edition E       the edition of the manual; by default the newest
+  --as-published    the manual as it stands, without its errata
   -I DIR            look there too for the files that assembly includes
   -D NAME[=VALUE]   define a symbol or a macro in assembly
   -j N              threads; by default one for each core
@@ -79,6 +80,7 @@ Gives the compiler a small function for every cell of the tables, and checks its
   --suite NAME      sequences, the default, address-spaces or barriers
   --language L[,L]  only the probes in these languages; by default all that it takes
   --edition E       the edition of the manual to check against; by default the newest
+  --as-published    the manual as it stands, without its errata
   --timeout N       seconds after which one probe counts as a hang; 5 by default
   --advice          show notes in text and HTML too, such as needless barriers left in
 ]=] .. REPORTING_OPTIONS .. [=[
@@ -93,9 +95,10 @@ usage: fenceline diff EDITION EDITION [--target T[,T...]] [OPTION...]
 Prints how the code sequences change from the first to the second, grouped by cause.
 For example: fenceline diff llvm-16 llvm-22 --target gfx1030
 
-  --mode M      only this execution mode; by default all, or across families each one's default
-  --format F    text or json
-  -o FILE       write there
+  --mode M          only this execution mode; by default all, or across families each one's default
+  --as-published    the manual as it stands, without its errata
+  --format F        text or json
+  -o FILE           write there
 ]=]
 
 TEXTS.explain = [=[
@@ -125,6 +128,7 @@ compiler that fenceline cannot drive. 'fenceline conform --from DIR' judges the 
   --probe PATTERN   only the probes whose symbols match
   --mode M          only this execution mode
   --edition E       the edition of the manual; by default the newest
+  --as-published    the manual as it stands, without its errata
 ]=]
 
 TEXTS.show = [=[
@@ -142,10 +146,11 @@ The second form prints an address space's names and numbers, once for each thing
 can mean: fenceline show __shared__ opencl spirv64. SPACE is a name in any language, a number,
 unqualified, or spaces for all of them.
 
-  --mode M      only this execution mode
-  --edition E   the edition of the manual; by default the newest
-  --format F    text or json
-  -o FILE       write there
+  --mode M          only this execution mode
+  --edition E       the edition of the manual; by default the newest
+  --as-published    the manual as it stands, without its errata
+  --format F        text or json
+  -o FILE           write there
 ]=]
 
 ---@return string

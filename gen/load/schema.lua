@@ -114,8 +114,14 @@ schema.tables = {
     { "bits", "words", optional = true },
   },
   errata = {
-    { "erratum", "word" }, since, until_, { "lines", "words" }, { "quote", "text", optional = true },
+    { "erratum", "word" }, { "status", "word", among = { "unsound", "inconsistent", "typo", "disputed" } },
+    since, until_, { "lines", "words" }, { "quote", "text", optional = true },
     { "problem", "text" }, { "correction", "text" }, { "evidence", "text" },
+    {
+      "mend", "word", optional = true,
+      among = { "replace", "add", "number-steps", "drop-lone-processor", "drop-scope-aliases" },
+    },
+    { "words", "text", optional = true },
   },
   corrections = with_selector(
     { "erratum", "word", refers = "errata" }, { "change", "word", among = { "omit", "omit-only", "add", "copy" } },

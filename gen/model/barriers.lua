@@ -71,19 +71,17 @@ local function barrier_steps(loaded, isa)
   end)
 end
 
----@param loaded Tables
+---@param built Model
 ---@param profile Profile
----@param barrier Row
----@param release? Sequence
----@param acquire? Sequence
+---@param barrier Row with the cells of its fences
 ---@return Sequence
-local function barrier_sequence(loaded, profile, barrier, release, acquire)
-  local steps = {}
+function barriers.sequence(built, profile, barrier)
+  local steps, release, acquire = {}, profile.sequences[barrier.release_at], profile.sequences[barrier.acquire_at]
   append_renumbered(steps, release and release.steps or {})
-  append_renumbered(steps, barrier_steps(loaded, profile.isa.name))
+  append_renumbered(steps, barrier_steps(built.tables, profile.isa.name))
   append_renumbered(steps, without_leading_waits(acquire and acquire.steps or {}))
   local cell = { operation = "barrier", ordering = release and "acq_rel" or "none", space = barrier.space }
-  return { cell = cell, steps = steps, items = {}, errata = {}, source = barrier.source }
+  return { cell = cell, steps = steps, items = {}, errata = {}, source = barrier.source, fences = { release, acquire } }
 end
 
 ---Gives every profile its `barriers`. After other problems, which may have lost fences, it reports none.
@@ -91,12 +89,13 @@ end
 ---@param problems Problems
 function barriers.resolve(built, problems)
   for _, barrier in ipairs(built.tables.barriers) do
-    local release_at, acquire_at = fence_index(built, barrier, "release"), fence_index(built, barrier, "acquire")
-    barrier.has_fences = release_at ~= nil
+    barrier.release_at = fence_index(built, barrier, "release")
+    barrier.acquire_at = fence_index(built, barrier, "acquire")
+    barrier.has_fences = barrier.release_at ~= nil
     for _, family in ipairs(built.families) do
       for _, profile in ipairs(family.profiles) do
-        local release, acquire = profile.sequences[release_at], profile.sequences[acquire_at]
-        local sequence = barrier_sequence(built.tables, profile, barrier, release, acquire)
+        local sequence = barriers.sequence(built, profile, barrier)
+        local release, acquire = sequence.fences[1], sequence.fences[2]
         local fault = barrier.has_fences and not (release and acquire) and "lacks its release or its acquire fence"
           or #sequence.steps > resolve.MOST_STEPS and ("has more than %d steps"):format(resolve.MOST_STEPS)
         if fault and #problems.messages == 0 then

@@ -111,4 +111,19 @@ function errata.apply(loaded, published, family, corrections)
   end)
 end
 
+---A table has a version for each set of errata.
+---@param loaded Tables
+---@param family Family
+---@param manual Manual
+---@return fun(ids: string[]): table<string, Slot>
+function errata.versions(loaded, family, manual)
+  local known = { [""] = manual.published }
+  return function(ids)
+    local key, chosen = table.concat(ids, " "), lists.set(ids)
+    known[key] = known[key] or errata.apply(loaded, manual.published, family.name,
+      lists.filter(manual.corrections, function(row) return chosen[row.erratum] end))
+    return known[key]
+  end
+end
+
 return errata

@@ -35,6 +35,7 @@ local virtual = require "virtual.model"
 ---@field processor Row one that has this profile
 ---@field probe_loads Row[] those that can be used in it
 ---@field sequences table<integer, Sequence> by index into Model.cells; a cell that cannot occur has none
+---@field is_published? boolean without the errata
 ---@field barriers Sequence[] by row of barriers.csv
 
 ---@class Family

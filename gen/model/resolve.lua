@@ -21,7 +21,10 @@ local slots = require "model.slots"
 ---@field cell Cell the cell whose rows apply
 ---@field steps BoundStep[]
 ---@field items Item[] every item that was passed on the way, such as a `same`
----@field errata string[]
+---@field errata string[] those that touch its rows
+---@field changed_by? string[] the errata that change this very cell; model/published.lua sets it
+---@field printed? string what the manual has in its place
+---@field fences? Sequence[] of a barrier
 ---@field source? string the row where it starts
 
 local resolve = {}
@@ -60,11 +63,11 @@ local function bind_cache_operation(profile, step, _, problems)
   local operation = lists.find(profile.isa.cache_operations, function(other)
     return other.row.mnemonic == step.word and other.bits == bits
   end)
+  local text = operation and operation.text or table.concat(lists.append({ step.word }, step.bits), " ")
   if not operation or not lists.index_of(operation.row.actions, step.action) then
-    problems:add(step.item.place, "cache-operations.csv has no %s '%s' for %s", step.action,
-      table.concat(lists.append({ step.word }, step.bits), " "), profile.isa.name)
+    problems:add(step.item.place, "cache-operations.csv has no %s '%s' for %s", step.action, text, profile.isa.name)
   end
-  return { operation = operation, text = operation and operation.text }
+  return { operation = operation, text = text }
 end
 
 ---@type table<string, fun(profile: Profile, step: Step, cell: Cell, problems: Problems): table>

@@ -7,6 +7,17 @@ local tables = require "load.tables"
 
 local errata = {}
 
+---Each status, the gravest first, with its heading and what it means.
+errata.STATUSES = {
+  { "unsound", "Unsound", "Code that follows the manual here can break the memory model." },
+  { "disputed", "Disputed", "The manual and the compiler differ, and either may be the one at fault." },
+  {
+    "inconsistent", "Inconsistent",
+    "The manual contradicts itself or the instruction set, asks for more than is needed, or leaves a case out.",
+  },
+  { "typo", "Typos", "The meaning is clear, and the text is wrong." },
+}
+
 ---What drift finds in a faithful copy of an edition.
 ---@param built Model
 ---@param edition Row
@@ -70,18 +81,18 @@ end
 ---@return string[] blocks
 function errata.page(built)
   local loaded, by_edition = built.tables, {}
-  local corrected = lists.set(lists.pluck(loaded.corrections, "erratum"))
-  local in_code, in_words = { "## Faults in the code sequences" }, { "## Faults in the wording" }
-  for _, row in ipairs(loaded.errata) do
-    local editions = lists.filter(loaded.editions, function(edition) return tables.in_edition(loaded, row, edition) end)
-    local newest = editions[#editions]
-    if newest then
+  local _, by_status = lists.group(loaded.errata, function(row) return row.status end)
+  local blocks = {}
+  for _, status in ipairs(errata.STATUSES) do
+    lists.append(blocks, by_status[status[1]] and { "## " .. status[2], status[3] } or {})
+    for _, row in ipairs(by_status[status[1]] or {}) do
+      local editions = lists.filter(loaded.editions, function(other) return tables.in_edition(loaded, row, other) end)
+      local newest = editions[#editions]
       by_edition[newest] = by_edition[newest] or faulty_cells(built, newest)
-      lists.append(corrected[row.erratum] and in_code or in_words,
-        section(row, editions, by_edition[newest][row.erratum]))
+      lists.append(blocks, section(row, editions, by_edition[newest][row.erratum]))
     end
   end
-  return lists.append(lists.append({
+  return lists.append({
     "# Errata in the memory model of AMDGPUUsage",
     "These are places where the AMDHSA memory model in `llvm/docs/AMDGPUUsage.rst` contradicts itself, the "
       .. "instruction set or the compiler of the same release, or leaves a case out. They were found by expanding "
@@ -96,7 +107,7 @@ function errata.page(built)
       .. "`even-for-opencl` is the manual's demand for all instructions even then, "
       .. "and a fence's address space is its tag (`generic` for none). A condition that is not named does not hold. "
       .. "[code-sequences.rst](code-sequences.rst) holds the tables with every correction made.",
-  }, in_code), in_words)
+  }, blocks)
 end
 
 return errata

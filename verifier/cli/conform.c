@@ -59,7 +59,11 @@ static int run_folder(const Options *options, FILE *out) {
     if (!files)
         refuse("%s", problem);
     const Edition *edition = ((const FolderFile *)files->pdata[0])->target.edition;
-    if (options->edition != edition && options->edition != newest_edition())
+    if (options->edition->is_published && !edition->is_published)
+        refuse("%s holds the probes of the corrected manual; write them with --as-published",
+               options->folder);
+    if (options->edition->index != edition->index &&
+        options->edition->index != newest_edition()->index)
         refuse("%s holds the probes of edition %s; write them with --edition %s", options->folder,
                edition->name, options->edition->name);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();

@@ -22,7 +22,7 @@ static bool add_modes(Changes *changes, DiffSide first, DiffSide second, const c
 static Changes *diff_editions(const Options *options) {
     const Edition *pair[2] = {require_edition(options->operands[0]),
                               require_edition(options->operands[1])};
-    if (options->edition != newest_edition())
+    if (options->edition->index != newest_edition()->index)
         refuse("--edition goes with two targets, not with two editions");
     FOR_EACH(const Processor, target, options->targets)
         require_amdgpu(target);

@@ -12,6 +12,7 @@ enum { MAX_TIMEOUT = 86400 };
 
 static Options options;
 static GPtrArray *target_lists; /* read once the edition is known */
+static bool as_published;
 
 /* Where it has none of the last four, `set_option` knows it by name. */
 typedef struct Option {
@@ -26,6 +27,7 @@ typedef struct Option {
 static const Option OPTIONS[] = {
     {"accept-unchecked", "check conform", .flag = &options.accepts_unchecked},
     {"advice", "check conform", .flag = &options.advice},
+    {"as-published", "check conform diff explain probes show", .flag = &as_published},
     {"baseline", "check conform", .once = &options.baseline},
     {"compiler", .commands = "check conform"},
     {"define", "check explain", 'D', .each = &options.definitions},
@@ -76,7 +78,8 @@ unsigned require_choice(const char *what, const char *given, NameList names) {
 }
 
 const Edition *require_edition(const char *name) {
-    return &editions[require_choice("edition", name, NAMES(editions, editions_count))];
+    return edition_at(require_choice("edition", name, NAMES(editions, editions_count)),
+                      as_published);
 }
 
 const Language *require_language(const char *name) {
@@ -273,6 +276,7 @@ const Options *options_parse(const Command *command, const char *program, int ar
     if (options.new_baseline && !*options.new_baseline &&
         !(options.new_baseline = options.baseline))
         refuse("--write-baseline needs the name of a file, or --baseline FILE beside it");
+    options.edition = edition_at(options.edition->index, as_published);
     FOR_EACH(const char, list, target_lists) /* diff takes a processor of any edition */
         add_targets(list, command->run == run_diff ? NULL : options.edition);
     if (options.all_targets)

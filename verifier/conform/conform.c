@@ -32,7 +32,9 @@ static char *reproducer(const Run *run, const Target *target, const ProbeOutcome
     add_option(builder, true, "--target", target_name(target));
     add_option(builder, target->language != languages, "--language", target->language->name);
     add_option(builder, true, "--probe", outcome->symbol);
-    add_option(builder, target->edition != newest_edition(), "--edition", target->edition->name);
+    add_option(builder, target->edition->index != newest_edition()->index, "--edition",
+               target->edition->name);
+    add_option(builder, target->edition->is_published, "--as-published", NULL);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_autofree char *first = command_line(words);
     if (!run->settings->compiler)

@@ -45,6 +45,8 @@ static const char *read_target(const json_t *entry, Target *target) {
                        .processor = processor_named(text_at(entry, "target"))};
     if (!target->suite || !target->edition || !target->language)
         return !target->suite ? "suite" : !target->edition ? "edition" : "language";
+    target->edition =
+        edition_at(target->edition->index, json_is_true(json_object_get(entry, "as_published")));
     if (target->suite->spans_architectures && dialect_of(target->processor))
         target->processor = NULL;
     target->suite = suite_for(target->suite, target->processor);

@@ -68,12 +68,12 @@ static json_t *describe_file(const Target *target, const Probe *probes, unsigned
         g_autofree char *symbol = probe_symbol(target, &probes[i]);
         json_array_append_new(symbols, json_string(symbol));
     }
-    return json_pack("{ss ss ss ss ss ss ss? ss? ss si so}", "source", source, "output", output,
-                     "suite", target->suite->name, "edition", target->edition->name, "language",
-                     target->language->name, "target", target_name(target), "mode",
-                     target->mode ? target->mode->name : NULL, "feature",
-                     target->mode ? target->mode->feature : NULL, "product", probes->product,
-                     "level", probes->level, "probes", symbols);
+    return json_pack("{ss ss ss ss sb ss ss ss? ss? ss si so}", "source", source, "output", output,
+                     "suite", target->suite->name, "edition", target->edition->name, "as_published",
+                     target->edition->is_published, "language", target->language->name, "target",
+                     target_name(target), "mode", target->mode ? target->mode->name : NULL,
+                     "feature", target->mode ? target->mode->feature : NULL, "product",
+                     probes->product, "level", probes->level, "probes", symbols);
 }
 
 /* Such as gfx942-tgsplit-llvm-ir-O2-007. It needs no quotes in a shell. */

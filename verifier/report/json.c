@@ -164,8 +164,9 @@ json_t *json_head(const Report *report) {
     const GPtrArray *candidates = report->candidates;
     const Candidate *only = candidates->len == 1 ? candidates->pdata[0] : NULL;
     json_t *compilers = JSON_LIST(i, candidates->len, json_candidate(report, candidates->pdata[i]));
-    return json_pack("{si ss ss? so so so so so so so so?}", "schema", JSON_SCHEMA, "edition",
-                     report->edition->name, "compiler", only ? only->version : NULL, "targets",
+    return json_pack("{si ss sb ss? so so so so so so so so?}", "schema", JSON_SCHEMA, "edition",
+                     report->edition->name, "as_published", report->edition->is_published,
+                     "compiler", only ? only->version : NULL, "targets",
                      json_texts(report->targets), "summary", json_summary(report), "compilers",
                      compilers, "unsupported", json_unsupported(report), "refused",
                      json_texts(report->refusals), "passed_over", json_passed_over(report),

@@ -41,15 +41,33 @@ static void append_steps(const Profile *profile, const Sequence *sequence, GStri
             g_string_append_printf(text, "       %s\n", string_at(step->reason));
         if (meaning)
             g_string_append_printf(text, "       %s\n", meaning);
-        if (step->erratum)
-            g_string_append_printf(text, "       Corrected by the erratum %s.\n",
-                                   string_at(step->erratum));
         if (step->is_provisional)
             g_string_append(text, "       Provisional: a breach is a warning.\n");
     }
     if (sequence->alternative)
         append_steps(profile, sequence_alternative(profile, sequence),
                      g_string_append(text, "  or\n"));
+}
+
+/* A new array of Erratum. */
+static GPtrArray *errata_of(const Sequence *sequence) {
+    GPtrArray *found = g_ptr_array_new();
+    g_auto(GStrv) names = g_strsplit(sequence->errata ? string_at(sequence->errata) : "", " ", -1);
+    for (char **name = names; *name; name++)
+        g_ptr_array_add(found, (gpointer)row_named(NAMES(errata, errata_count), *name));
+    return found;
+}
+
+static void append_errata(const Profile *profile, const Sequence *sequence, GString *text) {
+    g_autoptr(GPtrArray) found = errata_of(sequence);
+    FOR_EACH(const Erratum, erratum, found)
+        g_string_append_printf(text, "  The erratum %s (%s) %s this: %s\n", erratum->name,
+                               erratum->status, sequence->printed ? "has changed" : "would change",
+                               erratum->correction);
+    if (sequence->printed)
+        g_string_append_printf(text, "  The manual printed: %s\n", string_at(sequence->printed));
+    if (sequence->printed && profile->is_published)
+        g_string_append(text, "  No code can be held to that, so the correction stands.\n");
 }
 
 /* Such as "gfx942 store release system global (notgsplit, tgsplit)". */
@@ -96,6 +114,7 @@ bool sequences_write_text(const SequenceQuery *query, FILE *out) {
     FOR_EACH(const Group, group, groups) {
         g_autoptr(GString) text = group->text;
         append_steps(group->profile, group->sequence, text);
+        append_errata(group->profile, group->sequence, text);
         fputs(text->str, out);
     }
     return groups->len;
@@ -121,6 +140,15 @@ static json_t *json_alternatives(const Profile *profile, const Sequence *sequenc
     return list;
 }
 
+static json_t *json_errata(const Sequence *sequence) {
+    json_t *list = json_array();
+    g_autoptr(GPtrArray) found = errata_of(sequence);
+    FOR_EACH(const Erratum, erratum, found)
+        json_array_append_new(list, json_pack("{ss ss ss}", "erratum", erratum->name, "status",
+                                              erratum->status, "correction", erratum->correction));
+    return list;
+}
+
 bool sequences_write_json(const SequenceQuery *query, FILE *out) {
     const Family *family = query->processor->family;
     json_t *list = json_array();
@@ -130,14 +158,16 @@ bool sequences_write_json(const SequenceQuery *query, FILE *out) {
             if (sequence)
                 json_array_append_new(
                     list,
-                    json_pack("{so ss? so so*}", "cell", json_cell(cell, &family->modes[mode]),
-                              "equivalence", string_at(sequence->equivalence), "steps",
+                    json_pack("{so ss? so so* so ss?}", "cell",
+                              json_cell(cell, &family->modes[mode]), "equivalence",
+                              string_at(sequence->equivalence), "steps",
                               json_steps(profile_in_mode(query, mode), sequence), "alternatives",
-                              json_alternatives(profile_in_mode(query, mode), sequence)));
+                              json_alternatives(profile_in_mode(query, mode), sequence), "errata",
+                              json_errata(sequence), "printed", string_at(sequence->printed)));
         }
-    json_auto_t *whole =
-        json_pack("{si ss ss so}", "schema", JSON_SCHEMA, "target", query->processor->name,
-                  "edition", query->edition->name, "sequences", list);
+    json_auto_t *whole = json_pack("{si ss ss sb so}", "schema", JSON_SCHEMA, "target",
+                                   query->processor->name, "edition", query->edition->name,
+                                   "as_published", query->edition->is_published, "sequences", list);
     if (json_array_size(list))
         json_write(json_incref(whole), 0, out);
     return json_array_size(list);

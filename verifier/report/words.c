@@ -168,7 +168,8 @@ void report_append_scope(const Report *report, GString *text) {
         append_count(text, ", ", summary->functions, "function");
         append_count(text, ", ", summary->instructions, "instruction");
     }
-    g_string_append_printf(text, " against %s", report->edition->name);
+    g_string_append_printf(text, " against %s%s", report->edition->name,
+                           report->edition->is_published ? " as published" : "");
     for (unsigned i = 0; i < report->targets->len; i++)
         g_string_append_printf(text, "%s%s", i ? " " : " on ", (char *)report->targets->pdata[i]);
 }

@@ -4,7 +4,8 @@ const Edition *older_edition_where(const Processor *processor, const Profile *pr
                                    ProfileTest *passes, const void *context) {
     const Mode *mode = &processor->family->modes[profile->mode];
     for (unsigned older = profile->edition;
-         older-- && (profile = profile_of(processor, mode, &editions[older]));)
+         older-- &&
+         (profile = profile_of(processor, mode, edition_at(older, profile->is_published)));)
         if (passes(profile, context))
             return &editions[older];
     return NULL;

@@ -16,15 +16,15 @@ const Mode *mode_named(const Family *family, const char *name) {
 }
 
 bool edition_documents(const Edition *edition, const Processor *processor) {
-    return edition >= &editions[processor->first_edition] &&
-           edition <= &editions[processor->last_edition];
+    return edition->index >= processor->first_edition && edition->index <= processor->last_edition;
 }
 
 const Profile *profile_of(const Processor *processor, const Mode *mode, const Edition *edition) {
     const Family *family = processor->family;
     for (unsigned i = 0; edition_documents(edition, processor) && i < family->profile_count; i++) {
         const Profile *profile = &family->profiles[i];
-        if (profile->isa == processor->isa && &editions[profile->edition] == edition &&
+        if (profile->isa == processor->isa && profile->edition == edition->index &&
+            profile->is_published <= edition->is_published &&
             &family->modes[profile->mode] == mode &&
             !g_strcmp0(profile->variant, processor->variant))
             return profile;

@@ -10,7 +10,13 @@ enum { MAX_STEPS = 20, MAX_CACHE_OPERATIONS = 32 };
 
 typedef struct Edition {
     const char *name;
+    uint8_t index;     /* into `editions` */
+    bool is_published; /* the manual as it stands, without its errata */
 } Edition;
+
+typedef struct Erratum {
+    const char *name, *status, *correction;
+} Erratum;
 
 typedef struct Scope {
     const char *name;
@@ -80,6 +86,8 @@ typedef struct Step {
 typedef struct Sequence {
     StringId equivalence; /* why it is another cell's sequence, or 0 */
     StringId row;
+    StringId errata;  /* the names of those that change its cells, a space apart; or 0 */
+    StringId printed; /* what the manual has in its place; 0 if it is the manual's own */
     uint8_t memories; /* that the access must be able to reach */
     bool returns;
     uint8_t step_count;
@@ -92,6 +100,7 @@ typedef struct Profile {
     const Isa *isa;
     const char *variant;
     uint8_t edition, mode;
+    bool is_published; /* it precedes its corrected twin; PTX and SPIR-V have none */
     const Step *steps;
     const Sequence *sequences;
     const uint16_t *sequence_of_cell; /* 0 for a cell that cannot occur */
@@ -177,7 +186,9 @@ typedef struct Rule {
 extern const char *const operation_names[OPERATION_COUNT], *const ordering_names[ORDERING_COUNT];
 extern const char tables_digest[];
 extern const Edition editions[]; /* oldest first */
-extern const Scope scopes[];     /* narrowest first */
+extern const Edition published_editions[];
+extern const Erratum errata[];
+extern const Scope scopes[]; /* narrowest first */
 extern const Space spaces[];
 extern const Cell cells[];
 extern const Barrier barriers[];
@@ -187,7 +198,7 @@ extern const Processor processors[];
 extern const ProbeLoad probe_loads[];
 extern const Rule rules[RULE_COUNT];
 extern const unsigned editions_count, scopes_count, spaces_count, cells_count, families_count,
-    processors_count, probe_loads_count;
+    processors_count, probe_loads_count, errata_count;
 
 /* The words after the operands that are in no Isa. One that takes a value ends in a colon. */
 extern const char *const other_modifiers[];
@@ -200,6 +211,10 @@ const Mode *mode_named(const Family *family, const char *name);
 
 static inline const Edition *newest_edition(void) {
     return &editions[editions_count - 1];
+}
+
+static inline const Edition *edition_at(unsigned index, bool is_published) {
+    return &(is_published ? published_editions : editions)[index];
 }
 
 bool edition_documents(const Edition *edition, const Processor *processor);
