@@ -179,6 +179,8 @@ ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, 
                   ValueId third) {
     if (operation == SSA_SELECT && first <= ONE_VALUE)
         return first ? second : third;
+    if (operation == SSA_SHIFT_LEFT && second == ZERO_VALUE) /* so a pointer stays a term */
+        return first;
     if (operation == SSA_SUBTRACT && ssa->list[second].operation == SSA_CONSTANT) {
         operation = SSA_ADD;
         second = ssa_constant(ssa, -ssa->list[second].number);
