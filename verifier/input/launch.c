@@ -20,8 +20,11 @@ Launch function_launch(const Function *function) {
                     field_of(function, ".amdhsa_user_sgpr_kernarg_preload_length", 464, 7)};
 }
 
-ArgumentRegisters function_argument_registers(const Function *function) {
-    enum { FIRST_BIT = 448, POINTER = 3 };
+/* Places in the order of the scalar registers that a kernel may ask for. */
+enum { DISPATCH_POINTER = 1, ARGUMENT_POINTER = 3, PRELOADED = 7 };
+
+static uint32_t registers_before(const Function *function, unsigned place) {
+    enum { FIRST_BIT = 448 };
     static const struct {
         const char *directive;
         uint8_t count;
@@ -32,15 +35,30 @@ ArgumentRegisters function_argument_registers(const Function *function) {
                     {".amdhsa_user_sgpr_dispatch_id", 2},
                     {".amdhsa_user_sgpr_flat_scratch_init", 2},
                     {".amdhsa_user_sgpr_private_segment_size", 1}};
-    ArgumentRegisters registers = {
-        .first_preloaded_word =
-            field_of(function, ".amdhsa_user_sgpr_kernarg_preload_offset", 471, 9)};
-    for (unsigned i = 0; i < G_N_ELEMENTS(optional); i++) {
-        registers.pointer = i == POINTER ? registers.first_preloaded : registers.pointer;
+    uint32_t count = 0;
+    for (unsigned i = 0; i < place; i++)
         if (field_of(function, optional[i].directive, FIRST_BIT + i, 1))
-            registers.first_preloaded += optional[i].count;
-    }
-    return registers;
+            count += optional[i].count;
+    return count;
+}
+
+ArgumentRegisters function_argument_registers(const Function *function) {
+    return (ArgumentRegisters){
+        registers_before(function, ARGUMENT_POINTER), registers_before(function, PRELOADED),
+        field_of(function, ".amdhsa_user_sgpr_kernarg_preload_offset", 471, 9)};
+}
+
+/* In HSA's dispatch packet the sizes follow two half-words. */
+SizePlaces function_size_places(const Function *function) {
+    SizePlaces places = {0};
+    uint32_t packet = registers_before(function, DISPATCH_POINTER),
+             hidden = function_group_size(function).hidden_size;
+    if (registers_before(function, DISPATCH_POINTER + 1) > packet)
+        places.list[places.count++] = (struct SizePlace){packet, 2 * sizeof(uint16_t)};
+    if (hidden)
+        places.list[places.count++] =
+            (struct SizePlace){registers_before(function, ARGUMENT_POINTER), hidden - 1};
+    return places;
 }
 
 bool function_can_have_lds(const Function *function) {
@@ -116,6 +134,10 @@ GroupSize function_group_size(const Function *function) {
         return size;
     }
     GroupSize given = function->module->settings->group_size;
+    const uint32_t *tried = function->tried_shape;
+    if (tried[0])
+        given =
+            (GroupSize){tried[0] * tried[1] * tried[2], .required = {tried[0], tried[1], tried[2]}};
     uint32_t most = size.most <= MOST_GROUP_THREADS ? size.most : 0;
     if (!given.most || (most && given.most > most))
         given = (GroupSize){.most = most};

@@ -110,9 +110,20 @@ static void read_shape(Reader *reader, GroupSize *size) {
 }
 
 static void read_arguments(Reader *reader, unsigned depth, GroupSize *size) {
-    while (reader->depth > depth && advance(reader))
+    uint32_t place = 0; /* 1 + the offset of this argument */
+    bool is_size = false, is_offset = false;
+    while (reader->depth > depth && advance(reader)) {
         size->takes_lds |=
             is_word(reader, DYNAMIC_LDS_POINTER) || is_word(reader, DYNAMIC_LDS_SIZE);
+        if (is_offset && reader->event.type == YAML_SCALAR_EVENT)
+            place = g_ascii_strtoull((const char *)reader->event.data.scalar.value, NULL, 0) + 1;
+        is_offset = is_word(reader, ".offset");
+        is_size |= is_word(reader, HIDDEN_GROUP_SIZE);
+        if (reader->event.type == YAML_MAPPING_END_EVENT) {
+            size->hidden_size = is_size ? place : size->hidden_size;
+            place = is_size = false;
+        }
+    }
 }
 
 static void read_kernel(Reader *reader) {

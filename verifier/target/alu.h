@@ -10,14 +10,15 @@
 typedef enum Operator {
     /* These have no inputs. */
     SSA_CONSTANT,
-    SSA_ID,       /* the work-item id in dimension `number`, or the wave's for WAVE_DIMENSION */
-    SSA_LANE,     /* within the wave */
-    SSA_ENTRY,    /* what the function finds in register `number` */
-    SSA_UNKNOWN,  /* anything, and not the same in every thread */
-    SSA_ARGUMENT, /* the word `number` bytes into what a kernel is launched with */
-    SSA_LOAD,     /* what any other scalar load reads, from an address made of its inputs */
-    SSA_OPAQUE,   /* an unknown function of its inputs; each is new, unless `number` names it */
-    SSA_PHI,      /* one of two inputs, where paths join at block `number` */
+    SSA_ID,      /* the work-item id in dimension `number`, or the wave's for WAVE_DIMENSION */
+    SSA_LANE,    /* within the wave */
+    SSA_ENTRY,   /* what the function finds in register `number` */
+    SSA_UNKNOWN, /* anything, and not the same in every thread */
+    /* The word `number` bytes into what a kernel is launched with; with a second input, less. */
+    SSA_ARGUMENT,
+    SSA_LOAD,   /* what any other scalar load reads, from an address made of its inputs */
+    SSA_OPAQUE, /* an unknown function of its inputs; each is new, unless `number` names it */
+    SSA_PHI,    /* one of two inputs, where paths join at block `number` */
     /* At block `number`: the value on entry to a loop, or the one that comes round. */
     SSA_LOOP_PHI,
     /* {base, step, trips}: its input plus fewer than `number` times its second. The third is a

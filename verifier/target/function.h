@@ -14,6 +14,7 @@ typedef struct Function {
     char *damage;              /* why it is not whole, in the form of a refusal; for g_free */
     struct Module *module;     /* for its reader, as is its index there */
     size_t index;
+    uint32_t tried_shape[3]; /* in a copy that a rule makes, this stands for --group-size */
 } Function;
 
 /* A new string: its symbol, or a description if it has none. */
@@ -46,11 +47,15 @@ typedef struct GroupSize {
     bool takes_lds;   /* an argument stands for LDS that the launch adds */
     bool is_compiled; /* it counts spills, as a compiler does */
     bool has_language;
+    uint32_t hidden_size; /* 1 + the offset of the argument HIDDEN_GROUP_SIZE */
 } GroupSize;
 
 /* The values of `.value_kind` that stand for LDS which the launch adds. */
 #define DYNAMIC_LDS_POINTER "dynamic_shared_pointer"
 #define DYNAMIC_LDS_SIZE "hidden_dynamic_lds_size"
+
+/* That of the group's size along X, which those along Y and Z follow. */
+#define HIDDEN_GROUP_SIZE "hidden_group_size_x"
 
 enum { MOST_GROUP_THREADS = 1024 };
 
@@ -71,6 +76,18 @@ typedef struct ArgumentRegisters {
 
 /* Only for a function that has a descriptor. */
 ArgumentRegisters function_argument_registers(const Function *function);
+
+/* Where a kernel can read the three sizes of its group: at an offset from the pointer that it finds
+ * in a scalar register. */
+typedef struct SizePlaces {
+    unsigned count;
+    struct SizePlace {
+        uint32_t pointer, offset;
+    } list[2];
+} SizePlaces;
+
+/* Only for a function that has a descriptor. */
+SizePlaces function_size_places(const Function *function);
 
 /* The first call for a module reads its metadata. A size that no hardware has counts as unstated.
  */

@@ -53,11 +53,13 @@ static ValueId lane_bit(Executor *executor, const ValueId *mask) {
     return apply(executor, SSA_LANE_BIT, mask[0], mask[executor->function->code.wave64]);
 }
 
-static ValueId argument(Executor *executor, Operator operation, uint32_t place, ValueId pointer) {
+static ValueId argument(Executor *executor, Operator operation, uint32_t place, ValueId pointer,
+                        bool is_narrow) {
     for (unsigned i = 0; i < executor->binding_count; i++)
         if (executor->bindings[i].operation == operation && executor->bindings[i].place == place)
             return ssa_constant(executor->ssa, executor->bindings[i].number);
-    return make(executor, operation, place, pointer);
+    return ssa_value(executor->ssa, operation, place, pointer, is_narrow ? ONE_VALUE : ZERO_VALUE,
+                     ZERO_VALUE);
 }
 
 /* Only the first lane of a whole kernel is sure to be active. */
@@ -115,7 +117,7 @@ void executor_enter(Executor *executor, bool is_side_entry) {
                                                     : 0;
     for (unsigned i = REGISTER_SCALAR; i < named; i++)
         if (i >= REGISTER_VECTOR && !code->is_kernel)
-            registers[i] = argument(executor, SSA_ENTRY, i, ZERO_VALUE);
+            registers[i] = argument(executor, SSA_ENTRY, i, ZERO_VALUE, false);
         else if (registers[i] == UNKNOWN_VALUE)
             registers[i] = ssa_new(executor->ssa, (SsaValue){.operation = SSA_ENTRY, .number = i});
     for (unsigned i = 0; i < DIMENSIONS; i++) {
@@ -437,7 +439,8 @@ static bool write_others(Executor *executor, uint32_t index, const Operands *ope
             ValueId value;
             if (pointer) {
                 value = argument(executor, SSA_ARGUMENT,
-                                 offset + operands->offsets[0] + WORD * (place - first), pointer);
+                                 offset + operands->offsets[0] + WORD * (place - first), pointer,
+                                 operand->count == 1 && access_bytes_at(code, index) < WORD);
             } else if (executor->names_loads && is_access(class)) {
                 value = ssa_new(executor->ssa, (SsaValue){.operation = SSA_LOAD, .number = index});
             } else if (executor->detail >= DETAIL_PATHS) {

@@ -62,6 +62,12 @@ static void note_argument(const msgpack_object_map *map, void *size) {
     const msgpack_object_union *kind = messagepack_member(map, ".value_kind", MSGPACK_OBJECT_STR);
     ((GroupSize *)size)->takes_lds |= kind && (messagepack_spells(kind->str, DYNAMIC_LDS_POINTER) ||
                                                messagepack_spells(kind->str, DYNAMIC_LDS_SIZE));
+    const msgpack_object_union *offset =
+        kind && messagepack_spells(kind->str, HIDDEN_GROUP_SIZE)
+            ? messagepack_member(map, ".offset", MSGPACK_OBJECT_POSITIVE_INTEGER)
+            : NULL;
+    if (offset)
+        ((GroupSize *)size)->hidden_size = offset->u64 + 1;
 }
 
 static void collect_group_size(const msgpack_object_map *map, void *sizes) {

@@ -92,7 +92,9 @@ static void compare(Finder *finder, const Interval *interval, const Listed *a, c
 /* Each meeting comes both ways round, so only the writes of its first side need a look. */
 static void search_interval(Finder *finder, const Interval *interval, bool has_mirror) {
     const AccessList *others = interval->lists[1];
-    FOR_EACH_LISTED(a, others ? interval->lists[0] : NULL) {
+    if (!others)
+        return;
+    FOR_EACH_LISTED(a, interval->lists[0]) {
         if (has_mirror && !a->access->writes)
             continue;
         if (!budget_spend(finder->racer.addresses->budget, others->count))
@@ -191,6 +193,10 @@ static void find_races(Facts *facts, Addresses *addresses, RuleId rule) {
     report_races(racer);
     if (!pairing.is_whole || !budget_lasts(addresses->budget))
         report_races_not_analysed(facts, "comparing the accesses between two barriers");
+    Function function;
+    g_autoptr(Addresses) trial = trial_addresses_new(racer, &function);
+    if (trial)
+        find_races(facts, trial, rule);
     feasibility_clear(&racer->feasibility);
     search_clear(&racer->liveness);
     search_clear(&racer->search);

@@ -12,8 +12,8 @@
 /* Why a race is no error. From the worst: the first few leave a warning, and the rest a note. */
 typedef enum Caveat {
     CAVEAT_NONE,
+    CAVEAT_TRIAL,
     CAVEAT_GUARD,
-
     CAVEAT_BASE,
     CAVEAT_SIZE,
     CAVEAT_ADDRESS,
@@ -61,6 +61,10 @@ typedef struct Interval {
 
 /* pointers.c. Their accesses are those to global memory, through pointers that are written. */
 Addresses *global_addresses_new(Facts *facts, Budget *budget);
+
+/* trial.c. NULL unless a group of one size may decide what the search has left open. It fills in
+ * the function, which must outlast the addresses. */
+Addresses *trial_addresses_new(const Racer *racer, Function *function);
 
 /* race_verdicts.c. Takes the accesses in the order of the interval's sides, and may swap them. */
 Caveat judge_race(Racer *racer, const Interval *interval, Race *race);

@@ -6,8 +6,8 @@
 
 static const char *const caveats[] = {
     [CAVEAT_NONE] = "",
+    [CAVEAT_TRIAL] = "the size is a guess, which --group-size or .reqd_workgroup_size would settle",
     [CAVEAT_GUARD] = "it is not proved that both threads pass their bounds checks",
-
     [CAVEAT_BASE] = "it is not known where that array lies",
     [CAVEAT_SIZE] = "the size of the work-group is not stated (.max_flat_workgroup_size)",
     [CAVEAT_ADDRESS] = "an address comes from data, or is not known well enough to tell",
@@ -77,6 +77,11 @@ static void report(const Racer *racer, const Race *race) {
                                        : memory,
                         overlap->threads[0], verb(first), where);
     g_string_append(text, ", with no barrier between");
+    const uint32_t *tried = racer->addresses->values->function->tried_shape;
+    if (tried[0])
+        g_string_append_printf(text,
+                               tried[1] > 1 ? ", in a group of %u by %u" : ", in a group of %u",
+                               tried[0], tried[1]);
     if (race->caveat < FIRST_NOTE && (overlap->threads[0] ^ overlap->threads[1]) < 2 * MASK_BITS)
         g_string_append(text, " (a wave has 32 lanes, not 64)");
     if (race->caveat)
@@ -97,17 +102,19 @@ static void report(const Racer *racer, const Race *race) {
     facts_report(facts, second->site.index, finding);
 }
 
-/* Errors first, so that a warning hides none. */
+/* Errors first, so that a warning hides none; and of those, the ones with a plain mend. */
 static int compare_races(gconstpointer first, gconstpointer second) {
     const Race *a = first, *b = second;
-    int64_t left = (int64_t)a->caveat << 32 | index_of(a, 1),
-            right = (int64_t)b->caveat << 32 | index_of(b, 1);
+    int64_t left = (int64_t)(2 * a->caveat + !a->is_on_one_path) << 32 | index_of(a, 1),
+            right = (int64_t)(2 * b->caveat + !b->is_on_one_path) << 32 | index_of(b, 1);
     return (left > right) - (left < right);
 }
 
 /* Whether a barrier before `place` would lie between the two, by the order of the code. */
 static bool is_parted_at(const Race *race, uint32_t place, const Race *offered) {
     uint32_t first = index_of(race, 0), second = index_of(race, 1);
+    if (!race->is_on_one_path && place == first) /* copies of one code need it alike */
+        return true;
     if (first < second)
         return first < place && place <= second;
     return place == second || (place < second && index_of(offered, 0) >= second);
@@ -128,6 +135,15 @@ static GHashTable *list_reported(const Facts *facts) {
     return pairs;
 }
 
+/* A trial launch adds no notes to those that led to it. Two stores that meet there more likely show
+ * that its shape is wrong. */
+static bool is_retold(const Racer *racer, const Race *race) {
+    const Function *function = racer->addresses->values->function;
+    return function != racer->facts->function &&
+           (race->caveat >= FIRST_NOTE ||
+            (function->tried_shape[0] && race->accesses[0]->writes && race->accesses[1]->writes));
+}
+
 void report_races(Racer *racer) {
     g_autoptr(GHashTable) reported = list_reported(racer->facts);
     Caveat last = CAVEAT_NONE;
@@ -136,6 +152,7 @@ void report_races(Racer *racer) {
     g_autoptr(GPtrArray) offered = g_ptr_array_new();
     for (const Race *race = races; race < races + racer->races->len; race++) {
         bool is_told = race->caveat >= FIRST_NOTE && race->caveat == last;
+        is_told |= is_retold(racer, race);
         is_told |= g_hash_table_contains(
             reported, pair_key(racer->facts, index_of(race, 0), index_of(race, 1)));
         for (unsigned i = offered->len;

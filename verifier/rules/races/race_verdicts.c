@@ -276,7 +276,7 @@ static Caveat judge_threads(const Racer *racer, const Race *race) {
         (wave_of(racer, race, 0) | wave_of(racer, race, 1)) & ~addresses->sure_waves)
         return CAVEAT_LAUNCH;
     if (race->overlap.certainty == OVERLAP_PROVED)
-        return CAVEAT_NONE;
+        return addresses->values->function->tried_shape[0] ? CAVEAT_TRIAL : CAVEAT_NONE;
     for (unsigned side = 0; side < 2; side++)
         if (addresses->partition.parts[race->accesses[side]->site.block].is_doubtful)
             return CAVEAT_THREADS;
