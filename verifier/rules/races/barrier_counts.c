@@ -8,8 +8,12 @@
 #include "rules/races/groups.h"
 
 #include "flow/dominators.h"
+#include "flow/loops.h"
 #include "flow/solver.h"
 #include "rules/lds/pairing.h"
+#include "value/concrete.h"
+
+enum { MOST_NESTING = 8 };
 
 typedef struct Counts {
     Facts *facts;
@@ -28,6 +32,12 @@ static bool keep(G_GNUC_UNUSED void *context, G_GNUC_UNUSED void *state,
     return false;
 }
 
+/* Whether a block has a barrier or an access to LDS. */
+static bool uses_group(const Counts *counts, uint32_t id) {
+    return counts->is_counted[id] ||
+           counts->addresses->first_access[id] < counts->addresses->first_access[id + 1];
+}
+
 /* Whether the other waves go round a barrier, to another or to LDS that comes after it. */
 static bool is_skipped(const Counts *counts, const Surplus *surplus) {
     const Addresses *addresses = counts->addresses;
@@ -38,9 +48,8 @@ static bool is_skipped(const Counts *counts, const Surplus *surplus) {
     solver_run(solver, NULL);
     for (uint32_t id = 0; id < graph->block_count; id++)
         if (solver_state(solver, id) && addresses->partition.parts[id].waves & surplus->waves[1] &&
-            (counts->is_counted[id] ||
-             addresses->first_access[id] < addresses->first_access[id + 1]) &&
-            !cfg_dominates(graph, surplus->block, id) && !cfg_dominates(graph, id, surplus->block))
+            uses_group(counts, id) && !cfg_dominates(graph, surplus->block, id) &&
+            !cfg_dominates(graph, id, surplus->block))
             return true;
     return false;
 }
@@ -165,6 +174,111 @@ static uint32_t find_undecided(const Counts *counts) {
     return NO_BLOCK;
 }
 
+/* Whether a value starts, before any loop, as a uniform number plus one that differs by wave. */
+static bool differs_by_wave(Evaluator *evaluator, ValueId id, unsigned depth) {
+    const SsaValue *node = ssa_at(evaluator->ssa, id);
+    const uint32_t *numbers = evaluate_concretely(evaluator, id);
+    if (numbers)
+        return numbers[0] != numbers[evaluator->group.threads - 1] &&
+               numbers[0] != numbers[(group_waves(&evaluator->group) - 1) * evaluator->group.wave];
+    if (node->operation == SSA_LOOP_PHI || node->operation == SSA_INDUCTION)
+        return depth && differs_by_wave(evaluator, node->inputs[0], depth - 1);
+    bool is_second = !(evaluator->overall[node->inputs[0]].depends & DIVERGENT);
+    return depth && (node->operation == SSA_ADD || node->operation == SSA_OR) &&
+           !(evaluator->overall[node->inputs[!is_second]].depends & DIVERGENT) &&
+           differs_by_wave(evaluator, node->inputs[is_second], depth - 1);
+}
+
+/* Whether a lane mask sets such an index against a bound that the code has not rounded. */
+static bool checks_bound(Evaluator *evaluator, ValueId id, unsigned depth) {
+    const SsaValue *node = ssa_at(evaluator->ssa, id);
+    bool compares = node->operation == SSA_LESS || node->operation == SSA_LESS_SIGNED,
+         combines = node->operation == SSA_AND || node->operation == SSA_OR ||
+                    node->operation == SSA_XOR || node->operation == SSA_MASK;
+    for (unsigned i = 0; i < 2 && depth && budget_spend(evaluator->budget, 1); i++) {
+        const SsaValue *bound = ssa_at(evaluator->ssa, node->inputs[i]);
+        bool is_free =
+            (bound->operation == SSA_ARGUMENT && !bound->inputs[1]) || bound->operation == SSA_LOAD;
+        if (compares ? is_free && !evaluator->overall[node->inputs[i]].depends &&
+                           differs_by_wave(evaluator, node->inputs[!i], MOST_NESTING)
+                     : combines && checks_bound(evaluator, node->inputs[i], depth - 1))
+            return true;
+    }
+    return false;
+}
+
+/* Of a block as the code has it, since unfolding may copy a join into each arm. */
+typedef struct Bounded {
+    uint32_t barrier; /* 1 + the index of one in it, or 0 */
+    bool goes_on;     /* a barrier or an access to LDS lies in it or after it */
+    bool is_checked;  /* it ends with a branch on a bounds check */
+    bool is_within;   /* only waves that pass such a check come here */
+} Bounded;
+
+static Bounded *describe_blocks(const Counts *counts) {
+    Addresses *addresses = counts->addresses;
+    const Cfg *cfg = addresses->values->cfg;
+    Bounded *blocks = g_new0(Bounded, cfg->block_count);
+    for (uint32_t id = addresses->graph->block_count; id-- > 0;) {
+        const Part *part = &addresses->partition.parts[id];
+        Bounded *block = &blocks[part->origin];
+        block->barrier = counts->is_counted[id] ? addresses->graph->blocks[id].end : block->barrier;
+        block->goes_on |= uses_group(counts, id);
+        block->is_checked |=
+            part->may_diverge &&
+            cfg_edge_condition(cfg, part->origin, EDGE_TAKEN).tested.value == REGISTER_EXEC &&
+            checks_bound(&addresses->evaluator, condition_of(addresses, id), MOST_NESTING);
+    }
+    for (uint32_t at = cfg->reachable_count; at-- > 0;)
+        for (Neighbours to = cfg_neighbours(cfg, cfg->order[at], FORWARD); to.first < to.end;
+             to.first++)
+            blocks[cfg->order[at]].goes_on |= *to.first != NO_BLOCK && blocks[*to.first].goes_on;
+    return blocks;
+}
+
+/* A barrier under `if (id < n)` or in `for (i = id; i < n; i += size)`, where the waves that fail
+ * the test go on to another barrier or to LDS; or NO_INSTRUCTION. */
+static uint32_t find_bounded(const Counts *counts) {
+    const Cfg *cfg = counts->addresses->values->cfg;
+    g_autofree Bounded *blocks = describe_blocks(counts);
+    for (uint32_t at = 0, last = NO_BLOCK; at < cfg->reachable_count; at++) {
+        uint32_t id = cfg->order[at];
+        blocks[id].is_within |= at && blocks[cfg_immediate_dominator(cfg, id)].is_within;
+        if (blocks[id].barrier && blocks[id].is_within)
+            return blocks[id].barrier - 1;
+        last = blocks[id].barrier ? id : last;
+        if (!blocks[id].is_checked)
+            continue;
+        bool takes_lanes = cfg_edge_condition(cfg, id, EDGE_TAKEN).is_set;
+        uint32_t within = cfg->blocks[id].successors[takes_lanes ? EDGE_TAKEN : EDGE_NOT_TAKEN],
+                 past = cfg->blocks[id].successors[takes_lanes ? EDGE_NOT_TAKEN : EDGE_TAKEN];
+        if (!blocks[past].goes_on)
+            continue;
+        uint32_t loop = cfg_loop_of(cfg, id);
+        if (loop != NO_BLOCK && !cfg_loop_holds(cfg, loop, past) && last != NO_BLOCK &&
+            cfg_loop_holds(cfg, loop, last) && within == loop)
+            return blocks[last].barrier - 1;
+        blocks[within].is_within |=
+            !cfg_retreats(cfg, id, within) && count_ways_in(cfg, within, false, 0) == 1;
+    }
+    return NO_INSTRUCTION;
+}
+
+static void report_undecided(const Counts *counts, uint32_t undecided) {
+    uint32_t bounded = find_bounded(counts);
+    if (bounded != NO_INSTRUCTION) {
+        Finding *finding = finding_new(RULE_DIVERGENT_BARRIER,
+                                       "the group falls out of step if only some waves pass the "
+                                       "bounds check of this barrier, or of its loop; the bound "
+                                       "must be a multiple of the group's size");
+        finding->severity = SEVERITY_WARNING;
+        facts_report_quoting(counts->facts, bounded, finding);
+    } else if (counts->facts->advice) {
+        facts_report_quoting(counts->facts, counts->addresses->graph->blocks[undecided].end - 1,
+                             note_unproved());
+    }
+}
+
 void check_barrier_counts(Facts *facts) {
     if (!facts->code->is_kernel || !facts_has(facts, facts_arrival(facts)) ||
         !facts_has(facts, EFFECT_BRANCH) || facts_cfg(facts)->unreadable != NO_INSTRUCTION)
@@ -182,6 +296,6 @@ void check_barrier_counts(Facts *facts) {
     uint32_t undecided = find_undecided(&counts);
     if (undecided == NO_BLOCK && parts_waves)
         count(&counts);
-    else if (undecided != NO_BLOCK && facts->advice)
-        facts_report_quoting(facts, graph->blocks[undecided].end - 1, note_unproved());
+    else if (undecided != NO_BLOCK)
+        report_undecided(&counts, undecided);
 }
