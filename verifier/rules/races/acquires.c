@@ -90,8 +90,9 @@ static const char *doubt_load(const Handovers *handovers, uint32_t load) {
                             : signals_doubt_load(handovers->signals, handovers->signal, load);
 }
 
-static void report_load(Handovers *handovers, uint32_t load, bool is_poll) {
+static void report_load(Handovers *handovers, uint32_t load) {
     const Recipe *acquire = &handovers->recipes[ACQUIRE];
+    SignalPart part = handovers->parts[handovers->signal];
     const char *excuse = doubt_load(handovers, load);
     if (handovers->is_reported[load] || (excuse && !handovers->facts->advice))
         return;
@@ -99,8 +100,10 @@ static void report_load(Handovers *handovers, uint32_t load, bool is_poll) {
         RULE_LOAD_WITHOUT_ACQUIRE,
         "this load can see stale data, if it reads what another work-group wrote: it follows %s "
         "with no invalidate of agent scope%s%s",
-        is_poll ? "a poll" : "the atomic that finds the last work-group", excuse ? "; but " : "",
-        excuse ? excuse : "");
+        part == PART_POLL     ? "a poll"
+        : part == PART_GLANCE ? "the test of a flag"
+                              : "the atomic that finds the last work-group",
+        excuse ? "; but " : "", excuse ? excuse : "");
     finding->severity = excuse ? SEVERITY_NOTE : finding->severity;
     handovers->is_reported[load] = !excuse;
     GString *fix = g_string_new(NULL);
@@ -157,14 +160,38 @@ static void check_acquire(Handovers *handovers, Site site) {
     if (load != NO_INSTRUCTION && reach_loads(handovers, site.block))
         load = surest_load(handovers, true);
     if (load != NO_INSTRUCTION || doubt_load(handovers, first))
-        report_load(handovers, load == NO_INSTRUCTION ? first : load, is_poll);
+        report_load(handovers, load == NO_INSTRUCTION ? first : load);
+}
+
+/* The waves that skip a poll must wait for it at a barrier. */
+static Course step_to_barrier(void *context, Path *path) {
+    Handovers *handovers = context;
+    Signals *signals = handovers->signals;
+    uint32_t index = path->site.index, poll = handovers->signal;
+    Effect effect = class_at(handovers->code, index)->effect;
+    if (index == poll || effect == EFFECT_BARRIER || effect == EFFECT_CALL)
+        return PATH_ENDS;
+    if (effect != EFFECT_LOAD || !reaches_global_memory(handovers->code, index) ||
+        (signals &&
+         (handovers->is_reported[index] || !signals_guards_load(signals, poll, index) ||
+          signals_doubt_load(signals, poll, index) || !signals_leaves_out(signals, poll, index))))
+        return PATH_GOES_ON;
+    handovers->suspects = true;
+    if (signals)
+        report_handover(
+            handovers,
+            finding_new(RULE_LOAD_WITHOUT_ACQUIRE,
+                        "this load can come too early, if it reads what another work-group wrote: "
+                        "only some waves poll the flag, and no barrier holds the others"),
+            &handovers->recipes[ACQUIRE], NULL, poll, index, index, g_string_new(NULL));
+    return SEARCH_ENDS;
 }
 
 void check_acquires(Handovers *handovers) {
     for (Events left = handovers->facts->events;
          left.first < left.end && budget_lasts(&handovers->budget); left.first++) {
-        Part part = handovers->parts[*left.first];
-        if (part != PART_POLL && part != PART_COUNTER)
+        SignalPart part = handovers->parts[*left.first];
+        if (part < PART_GLANCE || part > PART_COUNTER)
             continue;
         Site site = {cfg_block_of(handovers->search.cfg, *left.first), *left.first};
         if (part == PART_POLL && cfg_loop_of(handovers->search.cfg, site.block) == NO_BLOCK)
@@ -172,5 +199,8 @@ void check_acquires(Handovers *handovers) {
         if (part == PART_POLL)
             check_poll(handovers, site);
         check_acquire(handovers, site);
+        if (part == PART_POLL && may_speak_for_group(handovers->facts, site.index))
+            search_run(&handovers->search, FORWARD, (Path){.site = {site.block, site.index + 1}},
+                       step_to_barrier, handovers);
     }
 }

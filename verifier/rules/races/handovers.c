@@ -56,7 +56,7 @@ void report_handover(Handovers *handovers, Finding *finding, const Recipe *recip
     finding->cell = recipe->cell;
     finding->profile = handovers->profile;
     finding->step = step;
-    finding->table_row = string_at(step->row);
+    finding->table_row = step ? string_at(step->row) : NULL;
     finding_set_excerpt(finding, handovers->code, MIN(first, fix_at), MAX(place, fix_at), fix_at,
                         g_string_free(fix, !fix->len));
     facts_report(handovers->facts, place, finding);

@@ -15,11 +15,13 @@ typedef struct Unreleased {
     InFlight own, shared;   /* the second: those that other waves make too */
     uint32_t dirty;         /* a store that awaits a write-back */
     uint32_t barrier;       /* one that came after the last store */
+    uint32_t unmet;         /* a store of many threads, with no barrier after it */
     uint32_t foreign, left; /* another wave's store, and the barrier at which it was in flight */
 } Unreleased;
 
 static const Unreleased RELEASED = {.dirty = NO_INSTRUCTION,
                                     .barrier = NO_INSTRUCTION,
+                                    .unmet = NO_INSTRUCTION,
                                     .foreign = NO_INSTRUCTION,
                                     .left = NO_INSTRUCTION};
 
@@ -48,8 +50,14 @@ static bool overtakes_other_waves(const Handovers *handovers, const Unreleased *
             signals_guard(handovers->signals, flag) & ON_THREAD);
 }
 
+static bool lacks_barrier(const Handovers *handovers, const Unreleased *state, uint32_t flag) {
+    return state->unmet != NO_INSTRUCTION && may_speak_for_group(handovers->facts, flag) &&
+           (!handovers->signals || signals_leaves_out(handovers->signals, flag, state->unmet));
+}
+
 static bool is_early(const Handovers *handovers, const Unreleased *state, uint32_t flag) {
-    return state->dirty != NO_INSTRUCTION || overtakes_other_waves(handovers, state, flag) ||
+    return lacks_barrier(handovers, state, flag) || state->dirty != NO_INSTRUCTION ||
+           overtakes_other_waves(handovers, state, flag) ||
            due_wait(handovers->code->isa, &handovers->recipes[RELEASE], &state->own, &flag);
 }
 
@@ -62,7 +70,11 @@ static void report_flag(Handovers *handovers, const Unreleased *state, uint32_t 
     due_wait(code->isa, release, &state->own, &store);
     const char *fault = "an earlier store can still be in flight";
     GString *fix = g_string_new(NULL);
-    if (state->dirty != NO_INSTRUCTION) {
+    bool is_unmet = lacks_barrier(handovers, state, flag);
+    if (is_unmet) {
+        store = state->unmet;
+        fault = "other waves may not have made their stores yet, since no barrier follows those";
+    } else if (state->dirty != NO_INSTRUCTION) {
         store = state->dirty;
         fault = "an earlier store has not been written back";
         for (unsigned i = 0; i < release->operation_count; i++)
@@ -74,15 +86,15 @@ static void report_flag(Handovers *handovers, const Unreleased *state, uint32_t 
             "other waves' stores can still be in flight, since the barrier does not wait for them";
     }
     const Step *step = wait_for(handovers, release, store);
-    if (step)
+    if (step && !is_unmet)
         add_line(fix, step);
     Finding *finding =
         finding_new(RULE_FLAG_WITHOUT_RELEASE,
                     "if this %s tells other work-groups that data is ready, it is too early: %s",
                     instruction_noun(code, flag), fault);
     report_handover(handovers, finding, release,
-                    state->dirty == NO_INSTRUCTION ? step : release->operations[0], store, flag,
-                    fix_at, fix);
+                    state->dirty == NO_INSTRUCTION || is_unmet ? step : release->operations[0],
+                    store, flag, fix_at, fix);
 }
 
 /* Where a release within the group needs no wait, one wave's release of agent scope covers the
@@ -95,6 +107,7 @@ static void arrive(const Handovers *handovers, Unreleased *state, uint32_t barri
     state->foreign =
         due_wait(handovers->code->isa, recipe, &state->shared, &store) ? store : NO_INSTRUCTION;
     state->barrier = state->left = barrier;
+    state->unmet = NO_INSTRUCTION;
 }
 
 static void carry_stores(void *context, void *memory, const Block *block, bool settled) {
@@ -105,7 +118,7 @@ static void carry_stores(void *context, void *memory, const Block *block, bool s
          left.first < left.end; left.first++) {
         uint32_t i = *left.first;
         const InstructionClass *class = class_at(code, i);
-        Part part = handovers->parts[i];
+        SignalPart part = handovers->parts[i];
         if (part == PART_LATE_FLAG)
             part = state->barrier == NO_INSTRUCTION ? PART_SINGLE_PAYLOAD : PART_FLAG;
         if (part >= PART_COUNTER && settled && is_early(handovers, state, i))
@@ -119,6 +132,8 @@ static void carry_stores(void *context, void *memory, const Block *block, bool s
         in_flight_step(&state->shared, code, i, part == PART_PAYLOAD);
         if (is_payload) {
             state->barrier = NO_INSTRUCTION;
+            /* A store to one address is more likely what the flag announces. */
+            state->unmet = part == PART_PAYLOAD ? i : NO_INSTRUCTION;
             if (handovers->recipes[RELEASE].operation_count && !class->scalar &&
                 !reaches_agent(code, i))
                 state->dirty = i;
@@ -144,6 +159,7 @@ static bool join_stores(void *context, void *memory, const void *arriving) {
     bool changed = adopt(&state->foreign, incoming->foreign);
     state->left = changed ? incoming->left : state->left;
     changed |= adopt(&state->dirty, incoming->dirty);
+    changed |= adopt(&state->unmet, incoming->unmet);
     changed |= adopt(&state->barrier, incoming->barrier);
     changed |= in_flight_merge(&state->own, &incoming->own);
     return in_flight_merge(&state->shared, &incoming->shared) || changed;
@@ -163,9 +179,9 @@ static void confirm_flag(Handovers *handovers, const Unreleased *state, uint32_t
 
 /* Paths are in one stage if they leave the same kinds of thing unreleased. */
 static uint64_t outline(const Unreleased *state) {
-    return (uint64_t)state->own.queues << (MAX_QUEUES + 3) | state->shared.queues << 3 |
-           (state->dirty != NO_INSTRUCTION) << 2 | (state->foreign != NO_INSTRUCTION) << 1 |
-           (state->barrier != NO_INSTRUCTION);
+    return (uint64_t)state->own.queues << (MAX_QUEUES + 4) | state->shared.queues << 4 |
+           (state->unmet != NO_INSTRUCTION) << 3 | (state->dirty != NO_INSTRUCTION) << 2 |
+           (state->foreign != NO_INSTRUCTION) << 1 | (state->barrier != NO_INSTRUCTION);
 }
 
 static uint32_t carry_stage(void *context, Arrival *arrival) {

@@ -3,6 +3,8 @@
  * write after other writes. It costs little, and most functions have none of them. */
 #include "rules/races/signals.h"
 
+#include "rules/races/groups.h"
+
 /* In instructions. A lock's loop may hold the critical section. Most loops have plain loads,
  * so one of those is a poll only in a tight loop. */
 enum { LONGEST_PLAIN_POLL = 24, LONGEST_POLL = 96, LONGEST_LOCK = 512 };
@@ -18,9 +20,10 @@ typedef struct Screen {
 } Screen;
 
 static const Operand VECTORS = {REGISTER_VECTOR, UINT8_MAX, 0, 0},
+                     SCALARS = {REGISTER_SCALAR, REGISTER_VCC, 0, 0},
                      ACCUMULATORS = {REGISTER_ACCUMULATOR, UINT8_MAX, 0, 0};
 
-static void guess(Screen *screen, uint32_t index, Part part) {
+static void guess(Screen *screen, uint32_t index, SignalPart part) {
     screen->parts = screen->parts ? screen->parts : g_new0(uint8_t, screen->code->count);
     screen->parts[index] = part;
     screen->polls |= part == PART_POLL;
@@ -163,6 +166,21 @@ static void end_writes(Screen *screen) {
     screen->flag = 0;
 }
 
+static bool has_scalar_base(const Code *code, uint32_t index) {
+    Operands operands;
+    return code->reader->read_operands(code, index, &operands) &&
+           has_operand(&operands, &SCALARS, OPERAND_READ);
+}
+
+bool may_speak_for_group(const Facts *facts, uint32_t signal) {
+    if (!facts->code->is_kernel || !has_scalar_base(facts->code, signal))
+        return false;
+    WorkGroup group = work_group_of(facts->function);
+    return (group.dimensions == 1 || group.shape[0]) &&
+           (facts_has(facts, EFFECT_BARRIER) ? group.threads : sure_threads(facts->function)) >
+               group.wave;
+}
+
 /* Flags count up or toggle, so a minimum beside a poll is a result, such as the first failing row.
  */
 uint8_t *guess_parts(const Facts *facts) {
@@ -187,9 +205,15 @@ uint8_t *guess_parts(const Facts *facts) {
     for (Events left = facts->events; screen.parts && left.first < left.end; left.first++) {
         uint32_t index = *left.first;
         const InstructionClass *class = class_at(code, index);
-        if (screen.parts[index] || !is_global_access(class) || class->effect == EFFECT_LOAD ||
+        if (screen.parts[index] || !is_global_access(class) ||
             (screen.polls && update_at(code, index) == UPDATE_MINIMUM))
             continue;
+        if (class->effect == EFFECT_LOAD) {
+            if (!class->scalar && has_scope_bits(code, index) && reaches_agent(code, index) &&
+                may_be_flag(code, index) && has_scalar_base(code, index))
+                screen.parts[index] = PART_GLANCE;
+            continue;
+        }
         bool is_flag = (is_marked_write(code, index) ||
                         (screen.polls && !code_is_frame_access(code, index))) &&
                        has_flag_data(code, index);

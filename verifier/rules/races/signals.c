@@ -9,6 +9,7 @@
 
 #include "flow/dominators.h"
 #include "flow/loops.h"
+#include "value/addresses.h"
 
 enum { CONTROL_MARKS = ON_OUTCOME | ON_EQUALITY, RESULT_MARKS = ON_RESULT | CONTROL_MARKS };
 
@@ -23,12 +24,12 @@ typedef struct Origin {
 } Origin;
 
 /* The address of an access, or its data. */
-typedef struct Use {
+typedef struct Input {
     unsigned marks;
     Origin origin;
     ValueId first;
     bool is_constant;
-} Use;
+} Input;
 
 /* The bytes of LDS that hold marked values. */
 typedef struct Mailbox {
@@ -51,25 +52,25 @@ static ValueId unmasked(const Signals *signals, ValueId id) {
 }
 
 /* Only the low word of an address tells who makes the access, and through which pointer. */
-static Use use_of(const Signals *signals, uint32_t index, bool address) {
-    Use use = {.first = UNKNOWN_VALUE, .is_constant = true};
+static Input input_of(const Signals *signals, uint32_t index, bool address) {
+    Input input = {.first = UNKNOWN_VALUE, .is_constant = true};
     Reads reads = values_reads(signals->values, site_of(signals, index));
     for (const Read *read = reads.first; read < reads.end; read++) {
         if (read->operand == NO_OPERAND || read->flags & OPERAND_IMPLICIT ||
             !(read->flags & OPERAND_ADDRESS) == address)
             continue;
         const Origin *origin = &signals->origins[read->value];
-        use.origin.changes = MAX(use.origin.changes, origin->changes);
-        use.is_constant &=
+        input.origin.changes = MAX(input.origin.changes, origin->changes);
+        input.is_constant &=
             ssa_at(&signals->values->ssa, unmasked(signals, read->value))->operation ==
             SSA_CONSTANT;
-        use.first = use.first == UNKNOWN_VALUE ? unmasked(signals, read->value) : use.first;
+        input.first = input.first == UNKNOWN_VALUE ? unmasked(signals, read->value) : input.first;
         if (address && read > reads.first && read[-1].operand == read->operand)
             continue;
-        use.marks |= signals->marks[read->value];
-        use.origin.pointers |= read[1].operand == read->operand ? origin->pointers : 0;
+        input.marks |= signals->marks[address ? unmasked(signals, read->value) : read->value];
+        input.origin.pointers |= read[1].operand == read->operand ? origin->pointers : 0;
     }
-    return use;
+    return input;
 }
 
 unsigned signals_guard(const Signals *signals, uint32_t index) {
@@ -106,7 +107,7 @@ static Origin origin_of(const Signals *signals, ValueId id) {
 
 static Range lds_bytes(const Signals *signals, uint32_t index) {
     const Code *code = signals->facts->code;
-    Use address = use_of(signals, index, true);
+    Input address = input_of(signals, index, true);
     Operands operands;
     if (!address.is_constant || !code->reader->read_operands(code, index, &operands))
         return RANGE_ANY;
@@ -121,7 +122,7 @@ static Range lds_bytes(const Signals *signals, uint32_t index) {
 static unsigned loaded_marks(const Signals *signals, uint32_t index, uint32_t source,
                              const Mailbox *mailbox) {
     const InstructionClass *class = class_at(signals->facts->code, index);
-    unsigned marks = use_of(signals, index, true).marks & ON_THREAD;
+    unsigned marks = input_of(signals, index, true).marks & ON_THREAD;
     if (class->memories == MEMORY_LOCAL && mailbox->marks && !marks) {
         Range bytes = lds_bytes(signals, index);
         if (bytes.low <= mailbox->bytes.high && mailbox->bytes.low <= bytes.high)
@@ -173,7 +174,7 @@ static Mailbox fill_mailbox(const Signals *signals) {
         const InstructionClass *class = class_at(signals->facts->code, *left.first);
         if (class->memories != MEMORY_LOCAL || class->effect == EFFECT_LOAD)
             continue;
-        unsigned marks = (use_of(signals, *left.first, false).marks & RESULT_MARKS) |
+        unsigned marks = (input_of(signals, *left.first, false).marks & RESULT_MARKS) |
                          (signals_guard(signals, *left.first) & CONTROL_MARKS);
         if (!marks)
             continue;
@@ -210,10 +211,39 @@ void signals_follow(Signals *signals, uint32_t source) {
     }
 }
 
+/* Those that may come to an instruction with a lane active. */
+static uint32_t waves_at(Signals *signals, const Addresses *addresses, uint32_t index) {
+    uint32_t coming = 0, active = 0;
+    budget_spend(signals->budget, addresses->graph->block_count);
+    for (uint32_t id = 0; id < addresses->graph->block_count; id++)
+        if (addresses->graph->blocks[id].first <= index && index < addresses->graph->blocks[id].end)
+            coming |= addresses->partition.parts[id].waves;
+    ValueId mask = values_register(signals->values, site_of(signals, index), REGISTER_ACTIVE);
+    evaluator_limit_memory(&signals->lanes);
+    evaluate_overall(&signals->lanes, mask);
+    Column column = evaluate_threads(&signals->lanes, mask);
+    for (uint32_t thread = 0; thread < signals->lanes.group.threads; thread++)
+        active |= (uint32_t)(estimate_range(column_at(column, thread)).high != 0)
+                  << thread / signals->lanes.group.wave;
+    return coming & active;
+}
+
+bool signals_leaves_out(Signals *signals, uint32_t signal, uint32_t access) {
+    if (input_of(signals, signal, true).marks & ON_THREAD ||
+        !(input_of(signals, access, true).marks & ON_THREAD) || !budget_lasts(signals->budget))
+        return false;
+    const Addresses *addresses = facts_brief_addresses(signals->facts);
+    if (!signals->lanes.ssa)
+        signals->lanes = evaluator_new(&signals->values->ssa, addresses->evaluator.group,
+                                       signals->budget, &(ValueId){ZERO_VALUE}, 1);
+    uint32_t own = waves_at(signals, addresses, signal);
+    return own && waves_at(signals, addresses, access) & ~own;
+}
+
 bool signals_result_reaches(const Signals *signals, bool address) {
     for (Events left = signals->facts->events; left.first < left.end; left.first++)
         if (is_global_access(class_at(signals->facts->code, *left.first)) &&
-            use_of(signals, *left.first, address).marks & ON_RESULT)
+            input_of(signals, *left.first, address).marks & ON_RESULT)
             return true;
     return false;
 }
@@ -224,21 +254,22 @@ static bool is_shared(const Signals *signals, uint32_t index) {
     Site site = site_of(signals, index);
     if (!is_global_access(class) || !signals->values->is_reached[site.block])
         return false;
-    Pointers pointers = class->stack ? use_of(signals, index, true).origin.pointers : ~(Pointers)0;
+    Pointers pointers =
+        class->stack ? input_of(signals, index, true).origin.pointers : ~(Pointers)0;
     return pointers ? pointers != STACK_POINTER
                     : !code_is_frame_access(signals->facts->code, index);
 }
 
 static bool is_repeated(const Signals *signals, uint32_t index, uint32_t header) {
-    return MAX(use_of(signals, index, true).origin.changes,
-               use_of(signals, index, false).origin.changes) <=
+    return MAX(input_of(signals, index, true).origin.changes,
+               input_of(signals, index, false).origin.changes) <=
            signals->values->cfg->position[header];
 }
 
 static bool is_lock(const Signals *signals, uint32_t index) {
     const Code *code = signals->facts->code;
     return class_at(code, index)->effect == EFFECT_ATOMIC &&
-           !(use_of(signals, index, false).marks & ON_LOADED_DATA) &&
+           !(input_of(signals, index, false).marks & ON_LOADED_DATA) &&
            (update_at(code, index) == UPDATE_COMPARE || update_at(code, index) == UPDATE_SWAP);
 }
 
@@ -254,7 +285,7 @@ static bool only_waits(Signals *signals, uint32_t header) {
             continue;
         bool only_reads = class->effect == EFFECT_LOAD ||
                           (returns_value(code, index) &&
-                           (!is_count(code, index) || !use_of(signals, index, false).first));
+                           (!is_count(code, index) || !input_of(signals, index, false).first));
         if (!only_reads || !is_repeated(signals, index, header))
             return false;
     }
@@ -285,20 +316,36 @@ static bool guards_access(const Signals *signals) {
 bool signals_guards_load(const Signals *signals, uint32_t signal, uint32_t load) {
     if (!is_shared(signals, load) || signals->parts[load] == PART_POLL)
         return false;
-    if (signals->parts[signal] == PART_COUNTER)
+    if (signals->parts[signal] != PART_POLL)
         return signals_guard(signals, load) & ON_EQUALITY;
     return !reaches_agent(signals->facts->code, load) ||
-           !(use_of(signals, load, true).origin.pointers &
-             use_of(signals, signal, true).origin.pointers);
+           !(input_of(signals, load, true).origin.pointers &
+             input_of(signals, signal, true).origin.pointers);
+}
+
+/* Whether some write through one of the pointers does not wait for the signal being followed. */
+static bool writes_regardless(const Signals *signals, Pointers pointers) {
+    for (Events left = signals->facts->events;
+         left.first < left.end && budget_spend(signals->budget, 1); left.first++)
+        if (class_at(signals->facts->code, *left.first)->effect != EFFECT_LOAD &&
+            is_shared(signals, *left.first) &&
+            input_of(signals, *left.first, true).origin.pointers & pointers &&
+            !(signals_guard(signals, *left.first) & ON_EQUALITY))
+            return true;
+    return false;
 }
 
 /* A function that writes its own flags holds the producer too, so it writes what is handed over. */
 const char *signals_doubt_load(const Signals *signals, uint32_t signal, uint32_t load) {
-    Use flag = use_of(signals, signal, true), address = use_of(signals, load, true);
+    Input flag = input_of(signals, signal, true), address = input_of(signals, load, true);
     bool is_poll = signals->parts[signal] == PART_POLL;
     if (!(address.origin.pointers & signals->written) && ~signals->written &&
         (!is_poll || flag.origin.pointers & signals->written))
         return "the function does not write through that pointer";
+    if (signals->parts[signal] == PART_GLANCE &&
+        !(writes_regardless(signals, flag.origin.pointers) &&
+          writes_regardless(signals, address.origin.pointers)))
+        return "the flag may only say that there is no more to do";
     if (address.origin.pointers & signals->retried)
         return "it may only start a loop of compare-exchange";
     if (is_poll && address.origin.pointers & flag.origin.pointers && !(address.marks & ON_THREAD) &&
@@ -308,20 +355,20 @@ const char *signals_doubt_load(const Signals *signals, uint32_t signal, uint32_t
 }
 
 /* An add whose result goes into an address hands out places, as in a queue of work. */
-static Part reading_part(Signals *signals, uint32_t index) {
+static SignalPart reading_part(Signals *signals, uint32_t index) {
     const Code *code = signals->facts->code;
     uint32_t header = cfg_loop_of(signals->values->cfg, site_of(signals, index).block);
-    if (header != NO_BLOCK && is_repeated(signals, index, header) &&
+    SignalPart guess = signals->parts[index];
+    if (guess != PART_GLANCE && header != NO_BLOCK && is_repeated(signals, index, header) &&
         (is_lock(signals, index) || only_waits(signals, header))) {
         signals_follow(signals, index);
         return decides_exit(signals, header) ? PART_POLL : PART_NONE;
     }
-    if (signals->parts[index] != PART_COUNTER || !reaches_agent(code, index) ||
-        use_of(signals, index, true).marks & ON_THREAD)
+    if (guess == PART_POLL || !reaches_agent(code, index) ||
+        input_of(signals, index, true).marks & ON_THREAD)
         return PART_NONE;
     signals_follow(signals, index);
-    return guards_access(signals) && !signals_result_reaches(signals, true) ? PART_COUNTER
-                                                                            : PART_NONE;
+    return guards_access(signals) && !signals_result_reaches(signals, true) ? guess : PART_NONE;
 }
 
 /* The pointers through which the function itself waits. */
@@ -331,16 +378,17 @@ typedef struct Polled {
 
 /* A flag holds no data of its own. Zero clears a flag, but it opens a lock. Where the function
  * holds the consumer too, an atomic is payload only if that may load it. */
-static Part writing_part(const Signals *signals, uint32_t index, const Polled *polled) {
+static SignalPart writing_part(const Signals *signals, uint32_t index, const Polled *polled) {
     const Code *code = signals->facts->code;
-    Use address = use_of(signals, index, true), data = use_of(signals, index, false);
+    Input address = input_of(signals, index, true), data = input_of(signals, index, false);
     Pointers pointers = address.origin.pointers;
     bool is_store = class_at(code, index)->effect == EFFECT_STORE,
          is_single = !(address.marks & ON_THREAD);
     bool is_zero = data.is_constant && data.first == ZERO_VALUE;
-    Part payload = !is_store && polled->all && pointers && !(pointers & signals->loaded) ? PART_NONE
-                   : is_single ? PART_SINGLE_PAYLOAD
-                               : PART_PAYLOAD;
+    SignalPart payload = !is_store && polled->all && pointers && !(pointers & signals->loaded)
+                             ? PART_NONE
+                         : is_single ? PART_SINGLE_PAYLOAD
+                                     : PART_PAYLOAD;
     if (!is_store && is_count(code, index) && is_single && pointers & polled->all)
         return PART_FLAG;
     if (!may_be_flag(code, index) || data.marks & (ON_LOADED_DATA | (is_store ? ON_THREAD : 0)))
@@ -357,10 +405,11 @@ static Part writing_part(const Signals *signals, uint32_t index, const Polled *p
 
 static void note_access(Signals *signals, uint32_t index, Polled *polled) {
     const InstructionClass *class = class_at(signals->facts->code, index);
-    Use address = use_of(signals, index, true);
+    Input address = input_of(signals, index, true);
     Pointers pointers = address.origin.pointers;
     uint8_t *part = &signals->parts[index];
-    *part = *part == PART_POLL || *part == PART_COUNTER ? reading_part(signals, index) : PART_NONE;
+    *part =
+        *part >= PART_GLANCE && *part <= PART_COUNTER ? reading_part(signals, index) : PART_NONE;
     if (*part == PART_POLL) {
         polled->all |= pointers;
         polled->locks |= is_lock(signals, index) ? pointers : 0;
@@ -404,6 +453,8 @@ Signals signals_find(Facts *facts, uint8_t *parts, Budget *budget) {
 }
 
 void signals_clear(Signals *signals) {
+    if (signals->lanes.ssa)
+        evaluator_clear(&signals->lanes);
     values_free(signals->values);
     g_free(signals->marks);
     g_free(signals->is_guarded);

@@ -8,18 +8,20 @@
 #define FENCELINE_RULES_RACES_SIGNALS_H
 
 #include "flow/budget.h"
+#include "value/estimates.h"
 #include "value/facts.h"
 
 /* What an instruction is to a hand-over.  */
-typedef enum Part {
+typedef enum SignalPart {
     PART_NONE,
     PART_PAYLOAD,        /* any other write to global memory */
     PART_SINGLE_PAYLOAD, /* to one address for all threads, so it is taken for one wave's */
     PART_LATE_FLAG,      /* a flag if a barrier parts it from the payload; else more payload */
+    PART_GLANCE,         /* a load of a flag that no loop repeats */
     PART_POLL,
     PART_COUNTER,
     PART_FLAG
-} Part;
+} SignalPart;
 
 /* What a value depends on. The last three speak of the access that signals_follow was given. */
 typedef enum Mark {
@@ -43,14 +45,19 @@ typedef struct Signals {
     struct Origin *origins;
     Pointers loaded, written; /* by the function; all, if some access is through an unknown one */
     Pointers retried;         /* by a compare-exchange that is no poll */
+    Evaluator lanes;          /* for signals_leaves_out, which makes it */
 } Signals;
 
-/* A new array of Part by instruction, or NULL if none can be a signal. It errs towards signals. */
+/* A new array of SignalPart by instruction, or NULL if none can be a signal. It errs towards
+ * signals. */
 uint8_t *guess_parts(const Facts *facts);
 
 /* Whether each lane polls two words, and the function writes two words of data at once. Scans pack
  * a state and a value so, and need no fence. */
 bool polls_packed_words(const Facts *facts, const uint8_t *parts, uint32_t poll);
+
+/* Whether a signal may be made by one wave for a group of several. Its address is then a scalar. */
+bool may_speak_for_group(const Facts *facts, uint32_t signal);
 
 /* Corrects the guesses. */
 Signals signals_find(Facts *facts, uint8_t *parts, Budget *budget);
@@ -62,6 +69,9 @@ void signals_follow(Signals *signals, uint32_t signal);
 
 /* The marks of what decides whether a thread runs an instruction. */
 unsigned signals_guard(const Signals *signals, uint32_t index);
+
+/* Whether a signal at one address leaves out some wave that can make an access. */
+bool signals_leaves_out(Signals *signals, uint32_t signal, uint32_t access);
 
 /* Whether its result is computed into the address, or into the data, of some global access. */
 bool signals_result_reaches(const Signals *signals, bool address);
