@@ -95,8 +95,7 @@ tap.is(ptx_verdict(BRANCHING), "", "also behind a branch")
 tap.is(ptx_verdict(PUBLISH, "st.release", "st.relaxed"), "error:weak-ordering", "and finds a weakened store")
 tap.is(ptx_verdict(BRANCHING, "st.release.sys", "st.release.gpu"), "error:narrow-scope", "a narrowed one")
 tap.is(ptx_verdict(PUBLISH, "fence.sc", "fence.acq_rel"), "error:missing-fence", "and a weakened fence")
-tap.is(ptx_verdict(PUBLISH, "st.relaxed.sys", "st"), ("unchecked:unmatched-operation "):rep(3):sub(1, -2),
-  "what cannot be paired is no pass")
+tap.is(ptx_verdict(PUBLISH, "st.relaxed.sys", "st"), "error:weak-ordering", "and an atomic that became plain")
 tap.is(ptx_verdict "%v = atomicrmw add ptr addrspace(1) %p, i32 1 acquire", "error:weak-ordering", "llc-22's bare atom")
 tap.is(kinds(against_ir("spirv64-unknown-unknown", "-filetype=obj", (PUBLISH:gsub("block", "workgroup"))), "error",
   function(finding) return finding.message end), PLAIN_AND_UNFENCED, "and its SPIR-V accesses and fences")
@@ -116,7 +115,7 @@ for _, case in ipairs {
   { "a deleted fence", "fence release\n" .. STORE .. LOAD:gsub("monotonic", "seq_cst"), "fence%.[^;]*;", "",
     "error:missing-fence" },
   { "a fence moved behind a branch", "br i1 %c, label %a, label %b\na:\nfence release\n" .. STORE .. "br label %b\nb:",
-    "(fence%.[^;]*;)(.-st.relaxed.-;)", SWAP, UNCHECKED },
+    "(fence%.[^;]*;)(.-st.relaxed.-;)", SWAP, "error:missing-fence" },
 } do
   tap.is(ptx_verdict(case[2]) .. "/" .. ptx_verdict(case[2], case[3], case[4]), "/" .. case[5], case[1])
 end
@@ -125,8 +124,8 @@ local ATOM, RED, ACQUIRE = "atom.gpu.add.u32 %%r1, [%%rd1], 1;", "red.gpu.add.u3
 for _, case in ipairs {
   { "a reduction and a fence do not acquire", "acquire", ACQUIRE, "error:missing-access" },
   { "nor does a fence of the IR acquire through one", "monotonic\nfence acquire", "", "error:missing-access" },
-  { "which behind a branch is no pass", "monotonic\nbr i1 %c, label %a, label %b\na:\nfence acquire\nbr label %b\nb:",
-    "", UNCHECKED },
+  { "even behind a branch", "monotonic\nbr i1 %c, label %a, label %b\na:\nfence acquire\nbr label %b\nb:",
+    "", "error:missing-access" },
   { "but a reduction serves where nothing acquires", "monotonic\nfence release", "", "" },
 } do
   local function with(update) return ptx_verdict(ADD .. case[2], "atom%.[^;]*;", update .. case[3]) end

@@ -28,8 +28,8 @@ local WORDS = {
 }
 
 local function write_ir(isa, body)
-  return tap.write(tap.scratch("case.ll"), ('target triple = "%s"\ndefine void @f(%s, %s, %s, i32 %%n, i1 %%c) {\n'
-    .. "%s\nret void\n}\n"):format(TRIPLES[isa], WORDS.P, WORDS.Q, WORDS.R,
+  return tap.write(tap.scratch("case.ll"), ('target triple = "%s"\ndefine void @f(%s, %s, %s, i32 %%n) {\n'
+    .. "%%c = icmp eq i32 %%n, 5\n%s\nret void\n}\n"):format(TRIPLES[isa], WORDS.P, WORDS.Q, WORDS.R,
     (body:gsub("%s*|%s*", "\n"):gsub("%f[%w]%u+%f[%W]", WORDS))))
 end
 
@@ -63,9 +63,9 @@ for _, isa in ipairs { "ptx", "spirv" } do
   pair(isa, "an acquire below its store", ACQUIRE .. STORE, STORE .. ACQUIRE, CROSSED)
   pair(isa, "a release may sink", RELEASE .. STORE, STORE .. RELEASE, "")
   pair(isa, "an acquire may rise", LOAD .. ACQUIRE .. USE, ACQUIRE .. LOAD .. USE, "")
-  pair(isa, "behind a branch it is no pass", in_arm(STORE .. RELEASE), in_arm(RELEASE .. STORE), UNCHECKED)
-  pair(isa, "nor can one arm stand in for another", in_arms(STORE .. RELEASE, RELEASE .. OTHER),
-    in_arms(RELEASE .. STORE, RELEASE .. OTHER), UNCHECKED)
+  pair(isa, "behind a branch", in_arm(STORE .. RELEASE), in_arm(RELEASE .. STORE), CROSSED)
+  pair(isa, "one arm cannot stand in for another", in_arms(STORE .. RELEASE, RELEASE .. OTHER),
+    in_arms(RELEASE .. STORE, RELEASE .. OTHER), CROSSED)
 end
 
 local PUBLISH, MEET = "store atomic i32 1, Q release, align 4 | ", "BARRIER(i32 0) | "
@@ -84,7 +84,7 @@ pair("ptx", "the number of one that reduces", "%v = REDUCE(i32 1, i1 %c) | " .. 
   "%v = REDUCE(i32 2, i1 %c) | " .. USE, WRONG)
 pair("ptx", "a number behind a branch", in_arm(MEET), in_arm "BARRIER(i32 1) | ", WRONG)
 pair("ptx", "a number in one of two arms", in_arms(MEET, "BARRIER(i32 1) | "), in_arms(MEET, "BARRIER(i32 2) | "),
-  UNCHECKED)
+  WRONG)
 pair("ptx", "a number in a register", MEET, "BARRIER(i32 %n)", UNCHECKED)
 
 local function is_about_crossing(finding)
@@ -106,6 +106,8 @@ end
 
 for _, isa in ipairs { "ptx", "spirv" } do
   local module, planted = kernels.retarget(kernels.module(2, 200, true), isa), {}
+  -- A flag after each release keeps a later fence from serving for it.
+  module = module:gsub("  fence[^\n]* release\n", "%0  store volatile i32 0, ptr addrspace(1) %%a\n")
   local sunk = module:gsub("(@(k%d+)%(.-\n})", function(body, name)
     local edited, count = body:gsub("(  store i32 [^\n]*\n)(  fence[^\n]* release\n)", "%2%1", 1)
     planted[#planted + 1] = count > 0 and name or nil

@@ -159,6 +159,26 @@ local function qualifiers(loaded, isa)
   end), { "{0}" })
 end
 
+---The Operator of target/alu.h and the number of inputs, where they are not the operation's own name and two.
+local OPERATORS = { ["first-id"] = { "id", 0 }, move = { "add", 1 }, select = { "select", 3 } }
+
+---@param loaded Tables
+---@param isa VirtualIsa
+---@return string[]
+local function arithmetic(loaded, isa)
+  local list = {}
+  for _, row in ipairs(loaded["virtual/arithmetic"]) do
+    local operator, inputs = table.unpack(OPERATORS[row.operation] or { row.operation, 2 })
+    lists.append(list, lists.map(row.isa == isa.name and lists.words(row.spellings) or {}, function(spelling)
+      return c.struct {
+        "spelling", string_table.id(spelling), "operation", "SSA_" .. c.identifier(operator):upper(),
+        "input_count", inputs, "is_swapped", row.swapped, "is_negated", row.negated,
+      }
+    end))
+  end
+  return lists.append(list, { "{0}" })
+end
+
 ---@param loaded Tables
 ---@param row Row of virtual/sequences.csv
 ---@param step VirtualStep
@@ -241,10 +261,12 @@ local function isa_source(built, isa)
     c.array("static const Form " .. name .. "_forms", all_forms),
     c.array("static const Word " .. name .. "_words", words(loaded, isa)),
     c.array("static const Qualifier " .. name .. "_qualifiers", qualifiers(loaded, isa)),
+    c.array("static const Arithmetic " .. name .. "_arithmetic", arithmetic(loaded, isa)),
     ("static const Dialect %s_dialect = %s;"):format(name, c.struct {
       "format", "DIALECT_" .. isa.row.reader:upper(), "mnemonics", name .. "_mnemonics",
       "qualifiers", name .. "_qualifiers", "architecture", rows.pointer(loaded, "architectures", isa.row.architecture),
       "forms", name .. "_forms", "words", name .. "_words", "names_storage", isa.row.storage ~= nil,
+      "arithmetic", name .. "_arithmetic",
     }),
     ("static const Isa %s_isa = %s;"):format(name, c.struct(fields)),
   }, profiles(built, isa, name)), {

@@ -3,6 +3,11 @@ local ORDERINGS = { "none", "monotonic", "acquire", "release", "acq_rel", "seq_c
 local KINDS = { "load", "store", "atomic", "reduction", "fence", "barrier", "jump", "call", "return", "end", "other" }
 local FIELDS = { "ordering", "scope", "space", "fences", "cache", "outside", "neutral" }
 
+local OPERATIONS = {
+  "first-id", "move", "select", "add", "subtract", "shift-left", "shift-right", "shift-signed", "and", "or", "xor",
+  "equal", "less", "less-signed",
+}
+
 local isa = { "isa", "word", refers = "virtual/isas" }
 
 ---@type table<string, Column[]>
@@ -35,6 +40,10 @@ return {
   },
   ["virtual/calls"] = {
     { "does", "word", among = { "barrier", "flagged-barrier", "unjudged" } }, { "names", "words" },
+  },
+  ["virtual/arithmetic"] = {
+    isa, { "operation", "word", among = OPERATIONS }, { "swapped", "flag" }, { "negated", "flag" },
+    { "spellings", "text" },
   },
   ["virtual/widths"] = { { "factor", "integer" }, { "names", "words" } },
   ["virtual/barriers"] = {

@@ -14,7 +14,7 @@ static void append_text(const Code *code, uint32_t index, GString *text) {
             g_string_append_c(text, ' ');
 }
 
-static const CodeReader text_reader = {assembly_read_operands, append_text, NULL};
+static const CodeReader text_reader = {assembly_read_operands, append_text, NULL, NULL};
 
 /* Reads one `counter(count)`. A name that ends in _sat may give a count that is too large. */
 static bool read_named_count(const Code *code, const WaitLayout *layout, Text *operands,

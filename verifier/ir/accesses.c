@@ -58,35 +58,21 @@ static uint32_t most_bytes(const Intent *intent) {
     return intent->bytes == 3 * WORD ? 4 * WORD : intent->bytes;
 }
 
-/* A virtual set has no scalar loads, and what no fence is taken to touch may move anywhere. */
-static void read_virtual_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
-                               const Intent *intent) {
-    Node *segment = ir_current_segment(reader);
-    PointerOrigin origin = ir_origin(reader, pointer);
-    Measure measure = measure_of(intent->cell.operation == OPERATION_STORE, false);
-    uint32_t least = bytes_that_stay(reader, access, pointer, intent);
-    bool floats =
-        measure == MEASURE_LOADS && (intent->cell.space == SPACE_CONSTANT || origin.is_unaliased ||
-                                     llvm.GetMetadata(access, reader->invariant));
-    if (intent->cell.space == SPACE_PRIVATE)
-        return;
-    amount_grow(floats ? &reader->routine->floating_bytes : &segment->most[measure],
-                most_bytes(intent));
-    if (!floats && !origin.is_stack && !(origin.memories & MEMORY_PRIVATE))
-        amount_grow(&segment->least[measure], least);
-}
-
-static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
+/* Says whether it is a load that may move anywhere, as nothing writes its memory. */
+static bool read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
                        Intent *intent) {
     Node *segment = ir_current_segment(reader);
     PointerOrigin origin = ir_origin(reader, pointer);
     bool stores = intent->cell.operation == OPERATION_STORE;
-    Measure measure = measure_of(stores, intent->cell.space == SPACE_LOCAL);
+    bool is_virtual = reader->program->dialect;
+    Measure measure = ir_measure(reader, stores, intent->cell.space == SPACE_LOCAL);
     uint32_t least = bytes_that_stay(reader, access, pointer, intent);
     uint32_t most = most_bytes(intent);
     bool stays_flat = reader->is_unoptimised && intent->cell.space == SPACE_GENERIC;
-    if (origin.memories & (MEMORY_LOCAL | MEMORY_PRIVATE) && intent->cell.space != SPACE_LOCAL &&
-        !stays_flat) {
+    if (is_virtual && (origin.is_stack || origin.memories & MEMORY_PRIVATE))
+        least = 0;
+    if (!is_virtual && origin.memories & (MEMORY_LOCAL | MEMORY_PRIVATE) &&
+        intent->cell.space != SPACE_LOCAL && !stays_flat) {
         /* A kernel's private array may be moved to LDS. */
         if (origin.memories & MEMORY_LOCAL || reader->is_kernel)
             amount_grow(&segment->most[measure_of(stores, true)], most);
@@ -96,7 +82,7 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
                           : intent->has_loose_width ? 1
                                                     : intent->bytes;
     if (intent->cell.space == SPACE_PRIVATE)
-        return;
+        return false;
     intent->may_vanish = !stores && !g_hash_table_contains(reader->needed, access);
     segment->has_global |= origin.memories & MEMORY_GLOBAL;
     amount_grow(&segment->most[measure], most);
@@ -105,11 +91,14 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
     bool is_constant =
         intent->cell.space == SPACE_CONSTANT || llvm.GetMetadata(access, reader->invariant);
     bool floats = measure == MEASURE_LOADS && (is_constant || origin.is_unaliased);
-    bool may_be_scalar = measure == MEASURE_LOADS && !stays_flat &&
+    bool may_be_scalar = measure == MEASURE_LOADS && !stays_flat && !is_virtual &&
                          origin.memories & MEMORY_GLOBAL && (reader->is_kernel || is_constant) &&
                          !g_hash_table_contains(reader->divergent, pointer);
-    if (floats)
+    if (floats) {
         amount_grow(&reader->routine->floating_bytes, most);
+        amount_grow(&segment->floating_most, most);
+        amount_grow(&segment->floating_least, may_be_scalar ? 0 : least);
+    }
     intent->is_dispensable = may_be_scalar;
     if (may_be_scalar && !floats && !segment->uniform_bytes) {
         segment->file = ir_file_of(reader, access);
@@ -121,6 +110,7 @@ static void read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
         amount_grow(&segment->least[measure], least);
     if (!stores && !ir_is_used_in_block(reader, access))
         amount_grow(&segment->sinking[measure], most);
+    return floats;
 }
 
 static void read_ordered(IrReader *reader, LLVMValueRef access, LLVMValueRef pointer,
@@ -136,14 +126,15 @@ static void read_ordered(IrReader *reader, LLVMValueRef access, LLVMValueRef poi
     }
     for (unsigned local = 0; ir_may_load_first(intent) && local < 2; local++)
         if (local ? intent->narrows_to & MEMORY_LOCAL : intent->cell.space != SPACE_LOCAL)
-            amount_grow(&ir_current_segment(reader)->most[measure_of(false, local)],
+            amount_grow(&ir_current_segment(reader)->most[ir_measure(reader, false, local)],
                         MAX(intent->bytes, WORD));
     ir_current_segment(reader)->has_global |= updates && intent->narrows_to & MEMORY_GLOBAL;
     Node *node = ir_add_node(reader, NODE_ACCESS);
     node->is_optional = intent->cell.space == SPACE_GENERIC && intent->narrows_to & MEMORY_PRIVATE;
+    node->is_optional |= reader->program->dialect && intent->problem;
     node->has_global = intent->narrows_to & MEMORY_GLOBAL;
     Measure measure =
-        updates ? MEASURE_UPDATES : measure_of(stores, intent->cell.space == SPACE_LOCAL);
+        updates ? MEASURE_UPDATES : ir_measure(reader, stores, intent->cell.space == SPACE_LOCAL);
     bool is_sure =
         !node->is_optional && !intent->is_idempotent &&
         (updates || intent->cell.space == SPACE_LOCAL || !(intent->narrows_to & MEMORY_LOCAL));
@@ -211,17 +202,16 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
                        cell_effect(cell),
                        cell->space == SPACE_GENERIC ? MEMORY_GLOBAL | MEMORY_LOCAL
                        : cell->space == SPACE_LOCAL ? MEMORY_LOCAL
-                                                    : MEMORY_GLOBAL};
+                                                    : MEMORY_GLOBAL,
+                       .may_shrink = intent.has_loose_width || (!stores && ir_is_narrowed(access))};
+    if (!intent.is_reorderable)
+        read_ordered(reader, access, pointer, &intent);
+    else if (operation <= OPERATION_STORE)
+        listed.floats = read_plain(reader, access, pointer, &intent);
     if (cell->space != SPACE_PRIVATE)
         g_array_append_val(reader->accesses, listed);
-    if (!intent.is_reorderable) {
-        read_ordered(reader, access, pointer, &intent);
+    if (!intent.is_reorderable)
         return;
-    }
-    if (operation <= OPERATION_STORE && reader->program->dialect)
-        read_virtual_plain(reader, access, pointer, &intent);
-    else if (operation <= OPERATION_STORE)
-        read_plain(reader, access, pointer, &intent);
     /* Some processors reach private memory through a flat instruction when the access is atomic. */
     ir_current_segment(reader)->is_opaque |= cell->ordering && cell->space == SPACE_PRIVATE;
     if (is_checked)

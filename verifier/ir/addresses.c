@@ -1,10 +1,21 @@
-/* What the IR says of the address of each access: the argument that it is derived from, and how
- * far from it the like accesses through that argument lie. */
+/* What the IR says of the address of each access: the root that it is derived from, and how far
+ * from it the like accesses through that root lie. A root is an argument, a variable, or a pointer
+ * that was loaded through another root.
+ *
+ *     p = load args[1]      p is the root "8 bytes at offset 8 from the argument args"
+ *     store p[i]
+ */
 #include "ir/ir.h"
+#include "target/dialect.h"
 
-enum { MOST_STEPS_TO_ROOT = 32, MOST_OFFSET = 1 << 20, MOST_RETURNED_BYTES = 16 * WORD };
+enum {
+    MOST_STEPS_TO_ROOT = 32,
+    MOST_OFFSET = 1 << 20,
+    MOST_RETURNED_BYTES = 16 * WORD,
+    MOST_LOADS_TO_ROOT = 3
+};
 
-/* The stores through one argument; or its loads, and its updates, which may begin with one. */
+/* The stores through one root; or its loads, and its updates, which may begin with one. */
 typedef struct Extent {
     LLVMValueRef base;
     int64_t first, end;
@@ -14,7 +25,7 @@ typedef struct Extent {
 typedef struct Derivation {
     LLVMValueRef base; /* what is left without the constant offsets */
     int64_t offset;
-    LLVMValueRef argument; /* or NULL */
+    LLVMValueRef root; /* and without any other */
 } Derivation;
 
 /* 0 unless it is a scalar of at most two words, whose size no target can change. */
@@ -39,25 +50,62 @@ static bool has_known_arguments(const IrReader *reader) {
             ir_size_of(reader, result) <= MOST_RETURNED_BYTES);
 }
 
-/* A kernel's arguments lie in memory, each aligned to its size, and a function's in registers. */
-bool ir_locate_argument(const IrReader *reader, LLVMValueRef wanted, Argument *argument) {
-    uint32_t offset = 0, index = 1;
-    if (!has_known_arguments(reader))
-        return false;
+/* NULL when the argument lacks it. Arguments count from 1. */
+static LLVMAttributeRef attribute_at(const IrReader *reader, unsigned index, const char *name) {
+    return llvm.GetEnumAttributeAtIndex(reader->function, index,
+                                        llvm.GetEnumAttributeKindForName(name, strlen(name)));
+}
+
+/* Of an argument that stands for a copy of what it points to; else NULL. */
+static LLVMTypeRef copied_type(const IrReader *reader, unsigned index) {
+    LLVMAttributeRef copy =
+        attribute_at(reader, index, "byref") ?: attribute_at(reader, index, "byval");
+    return copy ? llvm.GetTypeAttributeValue(copy) : NULL;
+}
+
+/* Gives its size, or 0 if that cannot be told. A kernel's arguments lie in memory, each as the data
+ * layout aligns it, and a function's in registers. */
+static uint32_t lay_out(const IrReader *reader, LLVMValueRef argument, unsigned index,
+                        uint32_t *alignment) {
+    LLVMTypeRef copied = copied_type(reader, index), type = copied ?: llvm.TypeOf(argument);
+    LLVMTargetDataRef layout = llvm.GetModuleDataLayout(reader->module);
+    uint32_t bytes = copied ? 0 : scalar_bytes(reader, type);
+    *alignment = reader->is_kernel ? bytes : WORD;
+    if (!reader->is_kernel)
+        return attribute_at(reader, index, "inreg") ? 0 : bytes;
+    if (bytes || !*llvm.GetDataLayoutStr(reader->module))
+        return bytes;
+    LLVMAttributeRef stated = copied ? attribute_at(reader, index, "align") : NULL;
+    *alignment =
+        stated ? llvm.GetEnumAttributeValue(stated) : llvm.ABIAlignmentOfType(layout, type);
+    return *alignment && llvm.ABISizeOfType(layout, type) < MOST_OFFSET
+               ? llvm.ABISizeOfType(layout, type)
+               : 0;
+}
+
+/* Gives its index from 1, or 0. */
+static unsigned locate(const IrReader *reader, LLVMValueRef wanted, Argument *argument) {
+    uint32_t offset = 0, index = 1, alignment;
+    bool is_virtual = reader->program->dialect;
+    if (!is_virtual && !has_known_arguments(reader))
+        return 0;
     for (LLVMValueRef at = llvm.GetFirstParam(reader->function);;
          at = llvm.GetNextParam(at), index++) {
-        unsigned bytes = scalar_bytes(reader, llvm.TypeOf(at));
-        if (!bytes || llvm_has_attribute(reader->function, index, "inreg") ||
-            llvm_has_attribute(reader->function, index, "byref") ||
-            llvm_has_attribute(reader->function, index, "byval"))
-            return false;
-        unsigned alignment = reader->is_kernel ? bytes : WORD;
-        offset = (offset + alignment - 1) / alignment * alignment;
+        uint32_t bytes = is_virtual ? 2 * WORD : lay_out(reader, at, index, &alignment);
+        if (!bytes)
+            return 0;
+        offset = is_virtual ? argument_place(index - 1)
+                            : (offset + alignment - 1) / alignment * alignment;
         *argument = (Argument){offset, bytes};
         if (at == wanted)
-            return true;
+            return index;
         offset += bytes;
     }
+}
+
+bool ir_locate_argument(const IrReader *reader, LLVMValueRef wanted, Argument *argument) {
+    unsigned index = locate(reader, wanted, argument);
+    return index && !copied_type(reader, index);
 }
 
 static bool is_constant_step(const IrReader *reader, LLVMValueRef pointer, int64_t *step) {
@@ -79,7 +127,7 @@ static Derivation derive(const IrReader *reader, LLVMValueRef pointer) {
             found = (Derivation){llvm.GetOperand(pointer, 0), found.offset + step, NULL};
         pointer = llvm.GetOperand(pointer, 0);
     }
-    found.argument = llvm.GetValueKind(pointer) == LLVMArgumentValueKind ? pointer : NULL;
+    found.root = pointer;
     return found;
 }
 
@@ -120,23 +168,71 @@ Location ir_location(const IrReader *reader, LLVMValueRef pointer) {
 }
 
 typedef struct Survey {
-    LLVMValueRef arguments[MOST_ARGUMENTS]; /* as in Routine.arguments */
-    Extent extents[MOST_ARGUMENTS][2];      /* by whether they store */
-    uint8_t strays[2]; /* the memories with accesses that could be through any argument */
+    const IrReader *reader;
+    GHashTable *written;           /* the locations, by location_key */
+    Extent extents[MOST_ROOTS][2]; /* by whether they store */
+    uint8_t strays[2];             /* the memories with accesses that could be through any root */
+    bool has_inexact; /* a root was loaded from an unknown offset, so two roots may be one */
 } Survey;
 
-/* Its index among the routine's arguments, which it may add to; or -1. */
-static int number_argument(const IrReader *reader, Survey *survey, LLVMValueRef value) {
-    Routine *routine = reader->routine;
-    unsigned count = routine->argument_count;
-    for (unsigned i = 0; i < count; i++)
-        if (survey->arguments[i] == value)
+static gpointer location_key(const IrReader *reader, LLVMValueRef pointer) {
+    Location location = ir_location(reader, pointer);
+    return GSIZE_TO_POINTER((size_t)location.base * 0x9e3779b97f4a7c15U + location.offset);
+}
+
+/* Its index among the routine's roots, which it may add to; or -1. */
+static int add_root(Routine *routine, Root root) {
+    for (unsigned i = 0; i < routine->root_count; i++) {
+        const Root *known = &routine->roots[i];
+        if (known->kind == root.kind && known->parent == root.parent && known->name == root.name &&
+            known->place.offset == root.place.offset && known->place.bytes == root.place.bytes)
             return (int)i;
-    if (!value || count == MOST_ARGUMENTS ||
-        !ir_locate_argument(reader, value, &routine->arguments[count]))
+    }
+    if (routine->root_count == MOST_ROOTS)
         return -1;
-    survey->arguments[count] = value;
-    return (int)routine->argument_count++;
+    routine->roots[routine->root_count] = root;
+    return (int)routine->root_count++;
+}
+
+static int number_root(Survey *survey, LLVMValueRef value, unsigned depth);
+
+/* A compiler may use the pointer that the function has stored there, in place of loading it. */
+static int number_loaded(Survey *survey, LLVMValueRef load, unsigned depth) {
+    const IrReader *reader = survey->reader;
+    LLVMValueRef pointer = llvm.GetOperand(load, 0);
+    Derivation from = derive(reader, pointer);
+    bool is_exact = from.base == from.root && from.offset >= 0;
+    Root root = {ROOT_LOADED, .place = {is_exact ? from.offset : 0, is_exact ? WORD : 0}};
+    Argument copy;
+    if (depth == MOST_LOADS_TO_ROOT ||
+        g_hash_table_contains(survey->written, location_key(reader, pointer)))
+        return -1;
+    unsigned index = llvm.GetValueKind(from.root) == LLVMArgumentValueKind
+                         ? locate(reader, from.root, &copy)
+                         : 0;
+    if (is_exact && index && copied_type(reader, index))
+        return add_root(reader->routine,
+                        (Root){ROOT_ARGUMENT, .place = {copy.offset + from.offset, WORD}});
+    int parent = number_root(survey, from.root, depth + 1);
+    root.parent = parent;
+    survey->has_inexact |= parent >= 0 && !is_exact;
+    return parent < 0 ? -1 : add_root(reader->routine, root);
+}
+
+/* On AMDGPU a variable in LDS is a mere number. */
+static int number_root(Survey *survey, LLVMValueRef value, unsigned depth) {
+    const IrReader *reader = survey->reader;
+    LLVMValueKind kind = llvm.GetValueKind(value);
+    Root root = {0};
+    if (llvm_opcode(value) == LLVMLoad)
+        return number_loaded(survey, value, depth);
+    if (kind == LLVMGlobalVariableValueKind &&
+        (reader->program->dialect || !ir_points_to(reader, value, SPACE_LOCAL)))
+        root = (Root){ROOT_VARIABLE, .name = g_string_chunk_insert_const(reader->program->strings,
+                                                                         llvm_name(value))};
+    else if (kind != LLVMArgumentValueKind || !ir_locate_argument(reader, value, &root.place))
+        return -1;
+    return add_root(reader->routine, root);
 }
 
 static void extend(Extent *extent, const Derivation *derivation, uint32_t bytes) {
@@ -162,14 +258,15 @@ static bool has_lookalikes(const GArray *accesses) {
     return apart & varied;
 }
 
-static Address address_of(const IrReader *reader, Survey *survey, const IrAccess *access) {
-    Derivation derivation = derive(reader, access->pointer);
-    int number = number_argument(reader, survey, derivation.argument);
+static Address address_of(Survey *survey, const IrAccess *access) {
+    Derivation derivation = derive(survey->reader, access->pointer);
+    int number = number_root(survey, derivation.root, 0);
     if (number < 0)
         return (Address){0};
     bool stores = access->effect == EFFECT_STORE;
     const Extent *extent = &survey->extents[number][stores];
-    if (extent->is_scattered || survey->strays[stores] & access->memories)
+    if (extent->is_scattered || survey->strays[stores] & access->memories ||
+        (survey->has_inexact && survey->reader->routine->roots[number].kind == ROOT_LOADED))
         return (Address){1U << number, UINT32_MAX, UINT32_MAX};
     return (Address){1U << number, derivation.offset - extent->first,
                      extent->end - 1 - derivation.offset};
@@ -177,54 +274,82 @@ static Address address_of(const IrReader *reader, Survey *survey, const IrAccess
 
 /* The access may be split, so its last byte may start an instruction too. */
 static void widen(Address *address, Address more, uint32_t bytes) {
-    address->arguments |= more.arguments;
+    address->roots |= more.roots;
     address->below = MAX(address->below, MIN((uint64_t)more.below + bytes - 1, UINT32_MAX));
     address->above = MAX(address->above, more.above);
 }
 
+static bool may_count_as(const IrReader *reader, const IrAccess *access, Measure measure) {
+    bool stores = access->effect == EFFECT_STORE;
+    return (access->memories & MEMORY_GLOBAL && measure == ir_measure(reader, stores, false)) ||
+           (access->memories & MEMORY_LOCAL && measure == ir_measure(reader, stores, true));
+}
+
+/* Notes what tells the loads that float from those that do not. */
+static void note_load(Routine *routine, const IrAccess *access, Address address) {
+    *(access->floats ? &routine->floating_roots : &routine->fixed_roots) |=
+        address.roots ?: ANY_ROOT;
+    if (!access->floats)
+        routine->narrowest_fixed =
+            MIN(routine->narrowest_fixed, access->may_shrink ? 1 : MIN(access->bytes, WORD));
+}
+
 /* A segment keeps its addresses only if they account for all that it may take. */
-static void forget_partial_addresses(Routine *routine, uint64_t (*known)[2]) {
+static void give_addresses(Survey *survey) {
+    const IrReader *reader = survey->reader;
+    Routine *routine = reader->routine;
+    g_autofree void *bytes = g_malloc0_n(routine->nodes->len, sizeof(int64_t[PLAIN_MEASURES]));
+    int64_t(*known)[PLAIN_MEASURES] = bytes;
+    FOR_EACH(const IrAccess, access, reader->accesses) {
+        Address address = address_of(survey, access);
+        Intent *intent =
+            access->intent == NO_INTENT ? NULL : routine_intent(routine, access->intent);
+        bool is_in_segment = !intent || intent->is_reorderable || ir_may_load_first(intent);
+        if (intent)
+            intent->address = address;
+        if (may_count_as(reader, access, MEASURE_LOADS))
+            note_load(routine, access, address);
+        for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
+            if (!is_in_segment || !may_count_as(reader, access, measure))
+                continue;
+            if (address.roots && !access->floats)
+                widen(&routine_node(routine, access->segment)->addresses[measure], address,
+                      access->bytes);
+            known[access->segment][measure] +=
+                address.roots || access->floats ? (int64_t)access->bytes : -UNBOUNDED;
+        }
+    }
     for (uint32_t i = 0; i < routine->nodes->len; i++)
-        for (unsigned stores = 0; stores < 2; stores++) {
+        for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
             Node *segment = routine_node(routine, i);
-            if (segment->is_opaque ||
-                known[i][stores] < segment->most[measure_of(stores, false)] +
-                                       segment->most[measure_of(stores, true)])
-                segment->addresses[stores] = (Address){0};
+            if (segment->is_opaque || known[i][measure] < segment->most[measure])
+                segment->addresses[measure] = (Address){0};
         }
 }
 
 void ir_find_addresses(IrReader *reader) {
-    const GArray *accesses = reader->accesses;
     Routine *routine = reader->routine;
-    if (!has_lookalikes(accesses))
+    if (!has_lookalikes(reader->accesses) && !routine->floating_bytes)
         return;
-    Survey survey = {0};
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    Survey survey = {reader, .written = written};
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
         if (routine->totals.is_opaque || routine->totals.most[measure] == UNBOUNDED)
             survey.strays[measures_stores(measure)] = MEMORY_GLOBAL | MEMORY_LOCAL;
-    FOR_EACH(const IrAccess, access, accesses) {
+    routine->fixed_roots = survey.strays[false] ? ANY_ROOT : 0;
+    routine->narrowest_fixed = survey.strays[false] ? 1 : UINT32_MAX;
+    FOR_EACH(const IrAccess, access, reader->accesses) {
+        if (access->effect != EFFECT_LOAD)
+            g_hash_table_add(written, location_key(reader, access->pointer));
+    }
+    FOR_EACH(const IrAccess, access, reader->accesses) {
         Derivation derivation = derive(reader, access->pointer);
-        int number = number_argument(reader, &survey, derivation.argument);
+        int number = number_root(&survey, derivation.root, 0);
         bool stores = access->effect == EFFECT_STORE;
         if (number < 0)
             survey.strays[stores] |= access->memories;
         else
             extend(&survey.extents[number][stores], &derivation, access->bytes);
     }
-    g_autofree void *bytes_by_segment = g_malloc0_n(routine->nodes->len, sizeof(uint64_t[2]));
-    uint64_t(*known)[2] = bytes_by_segment;
-    FOR_EACH(const IrAccess, access, accesses) {
-        Address address = address_of(reader, &survey, access);
-        Intent *intent =
-            access->intent == NO_INTENT ? NULL : routine_intent(routine, access->intent);
-        bool stores = access->effect == EFFECT_STORE;
-        if (intent)
-            intent->address = address;
-        if (!address.arguments || (intent && !intent->is_reorderable && !ir_may_load_first(intent)))
-            continue;
-        widen(&routine_node(routine, access->segment)->addresses[stores], address, access->bytes);
-        known[access->segment][stores] += access->bytes;
-    }
-    forget_partial_addresses(routine, known);
+    give_addresses(&survey);
 }

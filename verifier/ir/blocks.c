@@ -115,6 +115,21 @@ static void decide_branch(IrReader *reader, const Dominance *tree, uint32_t bloc
     }
 }
 
+/* A variable that is still on the stack may never have been set. */
+static bool may_be_undefined(const IrReader *reader, LLVMValueRef value, int *visits) {
+    LLVMValueKind kind = llvm.GetValueKind(value);
+    LLVMOpcode opcode = llvm_opcode(value);
+    if (kind != LLVMInstructionValueKind || ++*visits > MOST_ENCLOSING)
+        return kind == LLVMUndefValueValueKind || kind == LLVMPoisonValueValueKind;
+    if (opcode == LLVMLoad)
+        return !reader->is_unoptimised && ir_origin(reader, llvm.GetOperand(value, 0)).is_stack;
+    for (int i = opcode == LLVMCall || opcode > LLVMExtractElement ? 0 : llvm.GetNumOperands(value);
+         i--;)
+        if (may_be_undefined(reader, llvm.GetOperand(value, i), visits))
+            return true;
+    return opcode == LLVMFreeze && may_be_undefined(reader, llvm.GetOperand(value, 0), visits);
+}
+
 void ir_order_blocks(IrReader *reader) {
     order_blocks(reader);
     g_autofree Dominance *tree = g_new0(Dominance, reader->blocks->len);
@@ -126,6 +141,9 @@ void ir_order_blocks(IrReader *reader) {
                 add_way_in(tree, block, ir_block_number(reader, next));
         }
         decide_branch(reader, tree, block);
+        if (llvm.GetNumSuccessors(terminator) > 1)
+            reader->routine->branches_on_undefined |= may_be_undefined(
+                reader, condition_of(terminator) ?: llvm.GetOperand(terminator, 0), &(int){0});
     }
     unsigned count = reader->blocks->len;
     if (g_hash_table_size(reader->decided))

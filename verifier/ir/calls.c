@@ -81,7 +81,8 @@ static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
         intent.problem = is_barrier ? "the memory that its arguments name is not judged"
                                     : "calls of this function are not judged";
     ir_current_segment(reader)->is_opaque |= !is_barrier;
-    ir_add_node(reader, is_barrier ? NODE_BARRIER : NODE_CALL);
+    Node *node = ir_add_node(reader, is_barrier ? NODE_BARRIER : NODE_CALL);
+    node->least[MEASURE_BARRIERS] = node->most[MEASURE_BARRIERS] = is_barrier;
     ir_end_node(reader, call, &intent, true);
     return true;
 }

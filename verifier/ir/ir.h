@@ -15,6 +15,8 @@ typedef struct IrAccess {
     uint32_t segment; /* that it is in, or that comes before it */
     Effect effect;
     uint8_t memories; /* that its instruction may be made for */
+    bool floats;      /* a load that may move anywhere */
+    bool may_shrink;  /* to any width */
 } IrAccess;
 
 /* The state of reading one function. */
@@ -102,7 +104,7 @@ typedef struct Location {
 /* mergeable.c: marks the intents that may be merged with a plain access. */
 void ir_find_mergeable(IrReader *reader);
 
-/* addresses.c. The second fills in the arguments of the routine, and the addresses of its
+/* addresses.c. The second fills in the roots of the routine, and the addresses of its
  * intents and segments. */
 Location ir_location(const IrReader *reader, LLVMValueRef pointer);
 void ir_find_addresses(IrReader *reader);
@@ -126,6 +128,11 @@ enum { UNTAGGED_LINE = 1 };
 static inline bool ir_may_load_first(const Intent *intent) {
     return intent->cell.operation == OPERATION_ATOMICRMW ||
            (intent->cell.operation == OPERATION_CMPXCHG && intent->bytes < WORD);
+}
+
+/* A virtual set has one measure for all memories, since its generic accesses may stay generic. */
+static inline Measure ir_measure(const IrReader *reader, bool stores, bool is_local) {
+    return measure_of(stores, is_local && !reader->program->dialect);
 }
 
 static inline uint64_t ir_size_of(const IrReader *reader, LLVMTypeRef type) {

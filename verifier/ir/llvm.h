@@ -35,6 +35,7 @@
     F(GetTarget) F(GetTypeKind) F(GetUser) F(GetValueKind) F(GetValueName2) F(GetVolatile) \
     F(InstallFatalErrorHandler) F(InstructionSetDebugLoc) F(Int32TypeInContext) F(IsAMDString) \
     F(IsDeclaration) F(ParseIRInContext) F(PrintModuleToString) F(SetSubprogram) \
+    F(ABIAlignmentOfType) F(ABISizeOfType) F(GetEnumAttributeValue) F(GetTypeAttributeValue) \
     F(StoreSizeOfType) F(StripModuleDebugInfo) F(TypeOf) F(ValueAsMetadata) F(VerifyModule)
 // clang-format on
 

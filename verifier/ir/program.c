@@ -93,6 +93,18 @@ static void mark_acquired(Routine *routine) {
         routine_node(routine, i)->is_acquired = is_acquired[i];
 }
 
+/* Twice over, as in `spread`. */
+static void mark_before_acquires(Routine *routine) {
+    for (unsigned turn = 0; routine->totals.has_fence && turn < 2; turn++)
+        for (uint32_t i = routine->nodes->len; i--;)
+            for (uint32_t k = 0, next; (next = node_successor(routine, i, k)) != NO_NODE; k++) {
+                const Node *after = routine_node(routine, next);
+                routine_node(routine, i)->precedes_acquire |=
+                    after->precedes_acquire || (after->kind == NODE_FENCE &&
+                                                cell_acquires(&node_intent(routine, after)->cell));
+            }
+}
+
 /* NULL when the function lacks it. */
 static const char *attribute_of(const IrReader *reader, const char *name) {
     LLVMAttributeRef attribute = llvm.GetStringAttributeAtIndex(
@@ -140,8 +152,8 @@ static void read_function(IrReader reader, LLVMValueRef function) {
         g_array_new(FALSE, FALSE, sizeof(IrAccess));
     unsigned convention = llvm.GetFunctionCallConv(function);
     reader.function = function;
-    reader.is_kernel =
-        convention == LLVMAMDGPUKERNELCallConv || convention == LLVMSPIRKERNELCallConv;
+    reader.is_kernel = convention == LLVMAMDGPUKERNELCallConv ||
+                       convention == LLVMSPIRKERNELCallConv || convention == LLVMPTXKernelCallConv;
     reader.is_unoptimised = llvm_has_attribute(function, LLVMAttributeFunctionIndex, "optnone");
     Routine *routine = reader.routine = routine_new(&reader);
     ir_order_blocks(&reader);
@@ -158,11 +170,10 @@ static void read_function(IrReader reader, LLVMValueRef function) {
         totals_add(&routine->totals, node);
     }
     mark_acquired(routine);
+    mark_before_acquires(routine);
     ir_choose_tests(&reader);
-    if (!reader.program->dialect) {
-        ir_find_addresses(&reader);
-        ir_find_mergeable(&reader);
-    }
+    ir_find_addresses(&reader);
+    ir_find_mergeable(&reader);
     g_ptr_array_add(reader.program->routines, routine);
     g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, routine);
 }

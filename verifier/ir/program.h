@@ -19,7 +19,7 @@ typedef enum Measure {
     MEASURE_COUNT
 } Measure;
 
-enum { WORD = 4, UNBOUNDED = 1 << 28, MOST_TESTS = 128, MOST_TEST_INPUTS = 8, MOST_ARGUMENTS = 15 };
+enum { WORD = 4, UNBOUNDED = 1 << 28, MOST_TESTS = 128, MOST_TEST_INPUTS = 8, MOST_ROOTS = 31 };
 
 typedef unsigned __int128 TestSet;
 
@@ -58,9 +58,21 @@ typedef struct Argument {
     uint32_t offset, bytes;
 } Argument;
 
+typedef enum RootKind { ROOT_ARGUMENT, ROOT_VARIABLE, ROOT_LOADED } RootKind;
+
+/* A pointer that addresses are derived from. */
+typedef struct Root {
+    uint8_t kind;
+    uint8_t parent;   /* the root through which it was loaded */
+    Argument place;   /* among the arguments, or from that parent; no bytes where it is unknown */
+    const char *name; /* of a variable */
+} Root;
+
+#define ANY_ROOT UINT32_MAX
+
 /* Of an operation, or of an instruction. */
 typedef struct Address {
-    uint16_t arguments;    /* bit n: it may be derived from Routine.arguments[n]; 0 if unknown */
+    uint32_t roots;        /* bit n: it may be derived from Routine.roots[n]; 0 if unknown */
     uint32_t below, above; /* how far off a like access on the same base may start, or does */
 } Address;
 
@@ -95,16 +107,18 @@ typedef struct Node {
     bool is_optional; /* it may leave no instruction */
     bool is_implied;  /* the signal of a whole barrier, which has code only where that is split */
     bool is_opaque; /* a segment with instructions that cannot be foreseen, as of inline assembly */
-    bool has_global;  /* it may access memory that the compiler knows to be global */
-    bool is_acquired; /* on some path an acquire that can bring new data comes before it */
-    uint32_t intent;  /* or NO_INTENT */
+    bool has_global;       /* it may access memory that the compiler knows to be global */
+    bool is_acquired;      /* on some path an acquire that can bring new data comes before it */
+    bool precedes_acquire; /* on some path an acquire fence comes after it */
+    uint32_t intent;       /* or NO_INTENT */
     uint32_t block;
     const char *file; /* of a segment's first uniform load */
     uint32_t source_line;
     uint32_t least[MEASURE_COUNT], most[MEASURE_COUNT];
     uint32_t sinking[PLAIN_MEASURES],
-        sunk[PLAIN_MEASURES];  /* loads that may leave it, or join it */
-    Address addresses[2];      /* that a segment's loads may have, and its stores */
+        sunk[PLAIN_MEASURES];          /* loads that may leave it, or join it */
+    Address addresses[PLAIN_MEASURES]; /* that a segment's accesses may have, unless they float */
+    uint32_t floating_least, floating_most; /* the part of its loads that may move anywhere */
     uint32_t uniform_bytes;    /* of loads beyond `least` that are there unless they are scalar */
     uint32_t constant_bytes;   /* the same, of memory that nobody writes */
     uint32_t unaliased_stores; /* the bytes of `most` that no other pointer can reach */
@@ -144,19 +158,22 @@ typedef struct TestInput {
 typedef struct Routine {
     const char *name, *processor, *features;
     GArray *nodes, *intents;
-    GArray *blocks;                     /* in reverse postorder */
-    GArray *successors;                 /* numbers of blocks */
-    GArray *inputs;                     /* of TestInput */
-    Argument arguments[MOST_ARGUMENTS]; /* the pointers that its accesses go through */
-    uint32_t argument_count, test_count;
+    GArray *blocks;     /* in reverse postorder */
+    GArray *successors; /* numbers of blocks */
+    GArray *inputs;     /* of TestInput */
+    Root roots[MOST_ROOTS];
+    uint32_t root_count, test_count;
     uint32_t most_lanes;     /* in a work-group */
     uint32_t floating_bytes; /* of loads that may move anywhere, as nothing writes their memory */
+    uint32_t floating_roots, fixed_roots; /* of those, and of the other loads of their measure */
+    uint32_t narrowest_fixed;             /* the bytes that the least of the others may come to */
     uint32_t fork_count, dead_end_count;
     NodeTotals totals;
     bool uses_buffers, has_lines;
-    bool has_dead_arms; /* they have no nodes, though a compiler may keep their code */
-    bool calls_defined; /* it calls a function that the compiler could have inlined */
-    bool is_seen;       /* code for it has turned up */
+    bool has_dead_arms;         /* they have no nodes, though a compiler may keep their code */
+    bool branches_on_undefined; /* so a compiler may drop any arm */
+    bool calls_defined;         /* it calls a function that the compiler could have inlined */
+    bool is_seen;               /* code for it has turned up */
 } Routine;
 
 typedef struct Program {

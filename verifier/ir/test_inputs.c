@@ -79,13 +79,13 @@ static void add_input(Tester *tester, LLVMValueRef value, TestInput input, uint3
 }
 
 static void read_argument(Tester *tester, LLVMValueRef wanted, Samples *samples) {
-    bool is_kernel = tester->reader->is_kernel;
+    bool is_in_memory = tester->reader->is_kernel || tester->reader->program->dialect;
     Argument argument;
     if (ir_locate_argument(tester->reader, wanted, &argument))
-        add_input(
-            tester, wanted,
-            (TestInput){!is_kernel, .place = is_kernel ? argument.offset : argument.offset / WORD},
-            0, samples);
+        add_input(tester, wanted,
+                  (TestInput){!is_in_memory,
+                              .place = is_in_memory ? argument.offset : argument.offset / WORD},
+                  0, samples);
 }
 
 /* The tests in which a block may go on to another. */

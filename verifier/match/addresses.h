@@ -1,4 +1,4 @@
-/* Taint analysis on the value graph: which pointer arguments an address may be made from, and how
+/* Taint analysis on the value graph: which roots of the IR an address may be made from, and how
  * far the accesses on one base reach. That tells like accesses apart.
  *
  *     store v[0:1] offset:4     argument 0, with 4 bytes below it: the IR's store to p[1]
@@ -11,13 +11,16 @@
 #include "ir/program.h"
 #include "value/values.h"
 
-/* A new array by instruction, or NULL when addresses tell nothing. */
+/* Among the roots of an instruction: it may have none. */
+#define NO_ROOT (1U << MOST_ROOTS)
+
+/* A new array by instruction, or NULL when addresses tell nothing. `values` must name its loads. */
 Address *addresses_of_code(const Values *values, const Routine *routine);
 
 /* False only if the instruction with the address `found` cannot be the operation. */
 static inline bool address_may_be(const Address *asked, const Address *found) {
-    return !asked->arguments || ((!found->arguments || found->arguments & asked->arguments) &&
-                                 found->below <= asked->below && found->above <= asked->above);
+    return !asked->roots || (found->roots & (asked->roots | NO_ROOT) &&
+                             found->below <= asked->below && found->above <= asked->above);
 }
 
 #endif

@@ -107,7 +107,7 @@ static void assign_roles(Match *match) {
         is_taken[site] = true;
         is_generic[site] = is_generic_in(match, pairing) && (is_first || is_generic[site]);
     }
-    for (uint32_t i = 0; !match->events.has_global && i < code->count; i++)
+    for (uint32_t i = 0; !match->events.has_global && !code->isa->dialect && i < code->count; i++)
         if (is_flat(class_at(code, i)) && !is_generic[i])
             code->instructions[i].class_id = class_at(code, i)->as_global;
 }
@@ -180,26 +180,35 @@ static const char *match_and_judge(Match *match) {
     if (match->graph.unreadable != NO_INSTRUCTION)
         return CANNOT_BE_FOLLOWED;
     g_auto(Cfg) past_traps = graph_past_traps(match);
-    g_autoptr(Values) own =
-        past_traps.blocks ? values_new(function, &past_traps, DETAIL_ALL) : NULL;
-    const Values *values = own ? own : facts_values(match->reporter.facts);
+    const Cfg *graph = past_traps.blocks ? &past_traps : facts_cfg(match->reporter.facts);
+    bool is_virtual = function->code.isa->dialect;
+    g_autoptr(Values) values =
+        (is_virtual ? values_of_virtual : values_with_loads)(function, graph);
     const Routine *routine = match->routine;
     bool knows_arguments = has_one_launch_pointer(&values->ssa);
     g_autofree uint32_t *lines =
-        routine->has_lines && !function->code.origins ? read_lines(function) : NULL;
+        routine->has_lines && !function->code.origins && !is_virtual ? read_lines(function) : NULL;
     g_autofree TestSet *tests = knows_arguments ? coverage_of_code(values, routine) : NULL;
-    g_autofree Address *addresses = knows_arguments ? addresses_of_code(values, routine) : NULL;
+    g_autofree Address *addresses = addresses_of_code(values, routine);
     match->scalar_loads = find_scalar_loads(values, routine);
     match->graph = *values->cfg;
     match->graph.code = &match->code;
     match->events = events_build(values, routine, lines, tests, addresses);
-    match->constraints.is_one_wave = match->routine->most_lanes <= (match->code.wave64 ? 64U : 32U);
-    match->constraints.splits_barriers = sequence_of(match->prover.profile, &barriers->cell) &&
+    Routine fixed = match->events.has_floating_apart ? routine_without_floating(routine) : *routine;
+    match->routine = &fixed;
+    match->constraints.has_calls = facts_has(match->reporter.facts, EFFECT_CALL);
+    match->constraints.is_one_wave =
+        !is_virtual && match->routine->most_lanes <= (match->code.wave64 ? 64U : 32U);
+    match->constraints.splits_barriers = !is_virtual &&
+                                         sequence_of(match->prover.profile, &barriers->cell) &&
                                          barrier_is_split(match->prover.profile, &barriers->cell);
     match->constraints.has_scalar_loads = match->scalar_loads->len;
     const char *problem = match_find(match);
     if (!problem)
         judge_match(match);
+    if (fixed.nodes != routine->nodes)
+        g_array_unref(fixed.nodes);
+    match->routine = routine;
     return problem;
 }
 
@@ -222,8 +231,6 @@ static void merge_findings(Facts *facts, GPtrArray *earlier) {
 unsigned check_intent(Facts *facts, const Routine *routine) {
     const Function *function = facts->function;
     const Code *code = &function->code;
-    if (code->isa->dialect)
-        return check_virtual(facts, routine);
     g_autofree Instruction *instructions =
         g_memdup2(code->instructions, code->count * sizeof *instructions);
     g_autofree uint8_t *roles = g_new(uint8_t, code->count);
@@ -238,12 +245,16 @@ unsigned check_intent(Facts *facts, const Routine *routine) {
     match.code.instructions = instructions;
     GPtrArray *earlier = g_steal_pointer(&facts->findings);
     const char *problem = match_and_judge(&match);
-    for (uint32_t i = 0; problem && i < routine->intents->len; i++)
-        report_unmatched(&match.reporter, routine_intent(routine, i), 0, problem);
+    unsigned operations = 0;
+    FOR_EACH(const Intent, intent, routine->intents) {
+        operations += is_judged(&match, intent);
+        if (problem && is_judged(&match, intent))
+            report_unmatched(&match.reporter, intent, 0, problem);
+    }
     if (earlier)
         merge_findings(facts, earlier);
     product_clear(&match.product);
     g_free(match.events.list);
     g_clear_pointer(&match.scalar_loads, g_array_unref);
-    return routine->intents->len;
+    return operations;
 }

@@ -9,7 +9,4 @@
  * thread. */
 unsigned check_intent(Facts *facts, const Routine *routine);
 
-/* Its part for a virtual instruction set. Gives how many operations it set out to check. */
-unsigned check_virtual(Facts *facts, const Routine *routine);
-
 #endif

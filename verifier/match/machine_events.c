@@ -1,6 +1,7 @@
 #include "match/machine_events.h"
 
-#include "ir/names.h"
+#include "ir/cells.h"
+#include "match/addresses.h"
 
 typedef struct Builder {
     const Values *values;
@@ -24,6 +25,8 @@ static MachineEvent *add_event(Builder *builder, Effect effect, uint32_t index) 
 /* Buffer instructions serve the stack, buffer pointers, and global memory where nothing else can.
  */
 static bool buffers_are_shared(const Code *code, const Routine *routine) {
+    if (code->isa->dialect)
+        return false;
     if (routine->uses_buffers || routine->totals.is_opaque)
         return true;
     for (uint32_t i = 0; i < code->count; i++) {
@@ -41,9 +44,11 @@ static void add_access(Builder *builder, uint32_t index) {
         return;
     MachineEvent *event = add_event(builder, class->effect, index);
     event->is_plain = class->effect != EFFECT_ATOMIC;
-    event->measure =
-        event->is_plain ? measure_of(class->effect == EFFECT_STORE, class->memories == MEMORY_LOCAL)
-                        : MEASURE_UPDATES;
+    bool is_virtual = builder->code->isa->dialect;
+    event->is_marked = is_virtual && strength_ordering(builder->code->instructions[index].bits);
+    event->measure = event->is_plain ? measure_of(class->effect == EFFECT_STORE,
+                                                  class->memories == MEMORY_LOCAL && !is_virtual)
+                                     : MEASURE_UPDATES;
     event->bytes = access_bytes_at(builder->code, index);
     event->amount = event->is_plain ? event->bytes : 1;
     event->update = update_at(builder->code, index);
@@ -52,16 +57,21 @@ static void add_access(Builder *builder, uint32_t index) {
     event->is_optional = class->stack;
 }
 
+/* In a virtual set a fence may be a step of an atomic, and a call may come and go with a builtin.
+ */
 static void add_instruction(Builder *builder, uint32_t index) {
     Effect effect = class_at(builder->code, index)->effect;
     bool is_exit = effect == EFFECT_END || leaves_function(builder->code, index);
-    bool meets = effect == EFFECT_SIGNAL || effect == EFFECT_BARRIER;
+    bool is_virtual = builder->code->isa->dialect;
+    bool meets = is_virtual ? gathers_workgroup(builder->code, index)
+                            : effect == EFFECT_SIGNAL || effect == EFFECT_BARRIER;
     if (effect <= EFFECT_ATOMIC)
         add_access(builder, index);
-    if (!is_exit && !meets && effect != EFFECT_CALL)
+    if (!is_exit && !meets && effect != (is_virtual ? EFFECT_CACHE : EFFECT_CALL))
         return;
     MachineEvent *event = add_event(builder, effect, index);
     event->is_exit = is_exit;
+    event->is_optional = effect == EFFECT_CACHE;
     event->measure = effect == EFFECT_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
     event->amount = meets;
 }
@@ -69,7 +79,8 @@ static void add_instruction(Builder *builder, uint32_t index) {
 /* The lanes with which an instruction starts; `previous` for a wait, which reads nothing. */
 static ValueId active_at(const Values *values, Site site, ValueId previous) {
     Reads reads = values_reads(values, site);
-    return reads.first < reads.end ? reads.end[-1].value : previous;
+    return reads.first < reads.end && !values->cfg->code->isa->dialect ? reads.end[-1].value
+                                                                       : previous;
 }
 
 /* Compilers turn lanes back on with an `or`. */
@@ -116,7 +127,7 @@ static void add_block(Builder *builder, uint32_t id) {
     add_event(builder, EFFECT_OTHER, block->end - 1);
 }
 
-/* Where a path with no choice leads. A fence can stand at any event, so it needs them all. */
+/* Where a path with no choice leads. AMDGPU's fences can stand at any event, and need them all. */
 static void bypass_empty_events(MachineEvents *events) {
     for (uint32_t i = events->count; i--;)
         for (unsigned k = 0; k < 2; k++) {
@@ -126,6 +137,33 @@ static void bypass_empty_events(MachineEvents *events) {
                 to->next[0] > *next && (to->next[1] == NO_EVENT || to->next[1] == to->next[0]))
                 *next = to->next[0];
         }
+}
+
+static bool must_float(const Routine *routine, const MachineEvent *event) {
+    return event->may_float && (event->bytes < routine->narrowest_fixed ||
+                                !(event->address.roots & routine->fixed_roots));
+}
+
+/* Loads of memory that nobody writes may move anywhere, and must excuse no other load. If all of
+ * them show by their addresses or widths, they are left out of every count. */
+static void set_floating_apart(MachineEvents *events, const Routine *routine) {
+    uint64_t others = 0;
+    for (MachineEvent *event = events->list; event < events->list + events->count; event++) {
+        if (!event->is_plain || event->measure != MEASURE_LOADS || event->is_optional)
+            continue;
+        event->may_float = event->bytes <= routine->floating_bytes && !event->is_marked &&
+                           event->address.roots & (routine->floating_roots | NO_ROOT);
+        others += must_float(routine, event) ? 0 : event->bytes;
+    }
+    events->has_floating_apart =
+        others + routine->floating_bytes <= routine->totals.most[MEASURE_LOADS];
+    for (MachineEvent *event = events->list;
+         events->has_floating_apart && event < events->list + events->count; event++) {
+        event->may_float = must_float(routine, event);
+        event->is_optional |= event->may_float;
+        events->floating_bytes += event->may_float ? event->amount : 0;
+        event->amount *= !event->may_float;
+    }
 }
 
 MachineEvents events_build(const Values *values, const Routine *routine, const uint32_t *lines,
@@ -151,20 +189,25 @@ MachineEvents events_build(const Values *values, const Routine *routine, const u
     }
     MachineEvents events = {.count = builder.list->len,
                             .fork_count = builder.fork_count,
+                            .is_virtual = graph->code->isa->dialect,
                             .has_tests = tests,
                             .has_lines = lines};
     events.list = (MachineEvent *)g_array_free(builder.list, FALSE);
     for (MachineEvent *event = events.list; event < events.list + events.count; event++) {
         event->line = lines ? lines[event->index] : 0;
         event->tests = tests ? tests[event->index] : 0;
-        event->address = addresses ? addresses[event->index] : (Address){0};
+        event->address = addresses ? addresses[event->index] : (Address){.roots = ANY_ROOT};
+    }
+    if (routine->floating_bytes)
+        set_floating_apart(&events, routine);
+    for (MachineEvent *event = events.list; event < events.list + events.count; event++) {
         memcpy(event->before, events.totals, sizeof events.totals);
         events.has_global |= event->memories == MEMORY_GLOBAL;
-        events.has_addresses |= event->is_plain && (event->address.arguments ||
+        events.has_addresses |= event->is_plain && (!(event->address.roots & NO_ROOT) ||
                                                     event->address.below || event->address.above);
         events.totals[event->measure] += event->amount;
     }
-    if (!routine->totals.has_fence)
+    if (!routine->totals.has_fence || events.is_virtual)
         bypass_empty_events(&events);
     return events;
 }

@@ -20,6 +20,8 @@ typedef struct MachineEvent {
     bool is_plain;    /* a load or a store, which may be atomic for all that it shows */
     bool is_exit;     /* a return, a tail call or the end */
     bool is_optional; /* it may be private, and so have no node */
+    bool is_marked;   /* it states an ordering, as only a virtual instruction can */
+    bool may_float;   /* it may be a load that can move anywhere */
     uint32_t before[MEASURE_COUNT]; /* amounts at the events before it, in reverse postorder */
 } MachineEvent;
 
@@ -28,6 +30,9 @@ typedef struct MachineEvents {
     uint32_t count;
     uint32_t totals[MEASURE_COUNT];
     uint32_t fork_count;
+    uint32_t floating_bytes; /* of the loads that were set apart, and are in no total */
+    bool has_floating_apart; /* no other load floats */
+    bool is_virtual;
     bool has_global; /* an instruction that reaches global memory alone */
     bool has_tests, has_lines, has_addresses;
 } MachineEvents;

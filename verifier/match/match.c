@@ -88,8 +88,7 @@ static bool try_each_relaxation(Match *match) {
             return true;
     match->constraints.by_address = false;
     for (Relaxation relaxation = 0; relaxation < RELAX_ANY; relaxation++)
-        if ((relaxation != RELAX_FLOATING || match->routine->floating_bytes) &&
-            try_constraints(match, relaxation, false))
+        if (try_constraints(match, relaxation, false))
             return true;
     return (may_lose && (try_constraints(match, RELAX_NONE, true) ||
                          try_constraints(match, RELAX_SUNK, true))) ||
@@ -153,9 +152,18 @@ const char *match_find(Match *match) {
 bool match_add_obligation(const Match *match, const Intent *intent, uint32_t site,
                           GArray *obligations) {
     bool is_fence = intent->cell.operation == OPERATION_FENCE;
-    const Cell *cell = cell_at(&intent->cell, is_fence ? NULL : class_at(&match->code, site),
-                               match->constraints.is_one_wave);
-    if (intent->problem || !cell || !sequence_of(match->prover.profile, cell))
+    const InstructionClass *class = is_fence ? NULL : class_at(&match->code, site);
+    const Cell *cell = cell_at(&intent->cell, class, match->constraints.is_one_wave);
+    /* A fence acquires through the atomic reads before it, and a reduction does not count as one.
+     */
+    if (cell && class && match->events.is_virtual && is_reduction(&match->code, site) &&
+        routine_node(match->routine, intent->node)->precedes_acquire) {
+        Cell returning = *cell;
+        returning.returns = true;
+        cell = cell_at(&returning, NULL, false);
+    }
+    if (intent->problem || !cell || !sequence_of(match->prover.profile, cell) ||
+        (class && class->effect == EFFECT_ATOMIC && cell->operation < OPERATION_ATOMICRMW))
         return false;
     Obligation obligation = {cell, site, AWAITS_ALL,
                              .guards_local = cell_acquires(cell) && !cell->one_as};

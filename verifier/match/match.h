@@ -2,6 +2,7 @@
 #ifndef FENCELINE_MATCH_MATCH_H
 #define FENCELINE_MATCH_MATCH_H
 
+#include "ir/cells.h"
 #include "ir/names.h"
 #include "match/findings.h"
 #include "match/product.h"
@@ -14,7 +15,7 @@ typedef struct Ranking {
 } Ranking;
 
 typedef struct Match {
-    const Routine *routine;
+    const Routine *routine; /* less any loads that were set apart; the reporter has it whole */
     Reporter reporter;
     Prover prover; /* of the next two */
     Code code;     /* with each flat access that is known to be global as a global one */
@@ -24,6 +25,7 @@ typedef struct Match {
     Product product;
     GArray *scalar_loads; /* the instructions that may be a load of the IR */
     Ranking *rankings;    /* by node, while judge_ordered runs */
+    bool *has_moved;      /* by event, likewise; NULL until a crossing is reported */
 } Match;
 
 /* match.c: aligns under the strictest constraints that allow it. Else gives why none does. */
@@ -64,6 +66,17 @@ void verdict_blame(Match *match, const NodePairing *pairing);
 /* verdict_doubts.c: reports what is left undecided, and the updates that became loads. `is_settled`
  * says that an alignment is left with no fault but those that were blamed. */
 void verdict_doubt(Match *match, bool is_settled);
+
+/* barriers.c: whether the instruction of a pairing is another barrier than the IR names. */
+typedef enum Likeness { ALIKE, MAY_DIFFER, DIFFERENT } Likeness;
+Likeness barrier_likeness(const Match *match, const NodePairing *pairing);
+void report_other_barrier(Match *match, const NodePairing *pairing);
+
+/* A virtual set has no cells for volatile and nontemporal accesses. */
+static inline bool is_judged(const Match *match, const Intent *intent) {
+    return !match->code.isa->dialect || intent->cell.ordering || intent->callee ||
+           intent_cell(intent, match->prover.profile);
+}
 
 /* Reports the pairing's operation as unchecked, at its instruction. */
 static inline void pairing_doubt(Match *match, const NodePairing *pairing, const char *why) {

@@ -103,11 +103,19 @@ static bool is_in_bounds(const Explorer *explorer, const ProductState *state, un
            !bounds_are_behind(bounds, explorer->events, event, slack);
 }
 
+/* As a last resort, a barrier that was lost in one place may turn up in another. */
+static bool is_displaced(const Explorer *explorer, const MachineEvent *event) {
+    return explorer->constraints->may_lose && !explorer->constraints->by_form &&
+           event->effect == EFFECT_BARRIER &&
+           explorer->events->totals[MEASURE_BARRIERS] ==
+               explorer->routine->totals.most[MEASURE_BARRIERS];
+}
+
 /* Lets the code move on while the IR stays. */
 static void skip_event(Explorer *explorer, ProductState state) {
     const MachineEvent *event = &explorer->events->list[state.event];
     const PositionBounds *bounds = &explorer->bounds[state.node];
-    if ((event->effect != EFFECT_OTHER && !event->is_optional) ||
+    if ((event->effect != EFFECT_OTHER && !event->is_optional && !is_displaced(explorer, event)) ||
         (!bounds->is_in_loop && bounds_are_behind(bounds, explorer->events, event, LAG)))
         return;
     if (explorer->constraints->keeps_to_tests &&
@@ -131,10 +139,18 @@ static bool takes_nothing(const Node *segment) {
            !(segment->most[0] | segment->most[1] | segment->most[2] | segment->most[3]);
 }
 
-static bool has_foreign_address(const Explorer *explorer, const Node *segment,
-                                const MachineEvent *event) {
-    return explorer->constraints->by_address && !event->is_optional &&
-           !address_may_be(&segment->addresses[measures_stores(event->measure)], &event->address);
+bool is_foreign_to(const Node *segment, const MachineEvent *event) {
+    return !event->is_optional && !event->may_float &&
+           !address_may_be(&segment->addresses[event->measure], &event->address);
+}
+
+/* A marked access is an operation's own, unless it starts a loop of compare-exchange. */
+static bool has_plain_form(const Explorer *explorer, const Node *segment,
+                           const MachineEvent *event) {
+    return !event->is_marked || !explorer->constraints->by_form ||
+           segment->most[event->measure] == UNBOUNDED ||
+           (event->effect == EFFECT_LOAD && !segment->ends_block &&
+            segment[1].most[MEASURE_UPDATES]);
 }
 
 static void take_in_segment(Explorer *explorer, ProductState state) {
@@ -142,15 +158,15 @@ static void take_in_segment(Explorer *explorer, ProductState state) {
     const MachineEvent *event = &explorer->events->list[state.event];
     bool is_free = may_move(explorer->constraints, event->measure);
     if (event->effect == EFFECT_OTHER || event->is_exit ||
-        (!event->is_plain && !segment->is_opaque) || !is_in_bounds(explorer, &state, 0) ||
-        !share_a_test(explorer, segment, event))
+        (!segment->is_opaque && !(event->is_plain && has_plain_form(explorer, segment, event))) ||
+        !is_in_bounds(explorer, &state, 0) || !share_a_test(explorer, segment, event))
         return;
     if (event->is_plain) {
         int32_t *count = &state.counts[event->measure];
         int32_t most = segment->is_opaque ? UNBOUNDED : (int32_t)segment->most[event->measure];
         int32_t enough = segment->least[event->measure] +
                          (event->measure == MEASURE_LOADS ? segment->uniform_bytes : 0);
-        if (has_foreign_address(explorer, segment, event)) {
+        if (explorer->constraints->by_address && is_foreign_to(segment, event)) {
             if (state.mismatched && state.mismatched_measure != event->measure)
                 return;
             state.mismatched = (int16_t)(state.mismatched + event->bytes);
@@ -158,7 +174,7 @@ static void take_in_segment(Explorer *explorer, ProductState state) {
             if (!is_free || state.mismatched > MOST_MOVED)
                 return;
         }
-        *count += event->bytes;
+        *count += event->amount;
         if (most == UNBOUNDED)
             *count = MIN(*count, enough);
         else if (*count > most + (is_free ? MOST_MOVED : 0))
@@ -192,14 +208,17 @@ static void end_segment(Explorer *explorer, ProductState state) {
                      state.counts[MEASURE_LOADS] <
                          (int32_t)(segment->least[MEASURE_LOADS] + segment->uniform_bytes);
     unsigned owed = 0;
+    bool may_drop = false;
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
         int32_t *count = &state.counts[measure],
                 most = segment->is_opaque ? UNBOUNDED : (int32_t)segment->most[measure];
         *count -= CLAMP(*count, (int32_t)segment->least[measure], most);
         owed += *count != 0;
+        may_drop |= *count < 0 && (state.may_drop || -*count <= (int32_t)segment->sinking[measure]);
         if (*count < (may_move(explorer->constraints, measure) ? -MOST_MOVED : 0))
             return;
     }
+    state.may_drop = may_drop;
     settle_mismatched(&state);
     if (owed + __builtin_popcount(state.swapped) > constraints_allow_moves(explorer->constraints))
         return;
@@ -208,15 +227,27 @@ static void end_segment(Explorer *explorer, ProductState state) {
     add_edge(explorer, state, is_scalar ? MOVE_SCALAR : MOVE_ON, 0);
 }
 
+/* A load that sank into one arm is not owed on the other. */
+static void drop_debt(Explorer *explorer, ProductState state) {
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
+        state.counts[measure] = MAX(state.counts[measure], 0);
+    state.may_drop = false;
+    state.mismatched = state.mismatched_measure = 0;
+    add_edge(explorer, state, MOVE_ON, 0);
+}
+
 static void expand_segment(Explorer *explorer, ProductState state) {
     const Node *segment = &explorer->nodes[state.node];
+    if (state.may_drop && segment[-1].ends_block)
+        drop_debt(explorer, state);
     /* The IR may not leave a block while the code is far short of it. Else code that skips an arm
      * would stay at one event, and be paired with every later node in quadratic time. */
     bool lags = segment->ends_block && bounds_are_ahead(&explorer->bounds[state.node],
                                                         &explorer->events->list[state.event], LAG);
     if (!lags)
         end_segment(explorer, state);
-    if (!lags && takes_nothing(segment) && !constraints_allow_moves(explorer->constraints))
+    if (!lags && takes_nothing(segment) && !segment->floating_most &&
+        !constraints_allow_moves(explorer->constraints))
         return;
     take_in_segment(explorer, state);
     skip_event(explorer, state);
@@ -224,16 +255,15 @@ static void expand_segment(Explorer *explorer, ProductState state) {
 
 /* Moves the IR past a node, noting an access that has crossed it in a direction that it forbids. */
 static void finish_node(Explorer *explorer, ProductState state) {
-    const Intent *intent = node_intent(explorer->routine, &explorer->nodes[state.node++]);
-    const Cell *cell = intent ? &intent->cell : NULL;
+    const Cell *cell =
+        node_ordering(explorer->routine, &explorer->nodes[state.node++], explorer->events);
     state.taken = 0;
     for (Measure measure = 0; cell && measure < PLAIN_MEASURES; measure++) {
         int32_t count = state.counts[measure];
         bool is_swapped = state.swapped >> measure & 1;
         bool sank = (count < 0 || is_swapped) && cell_releases(cell);
         bool rose = (count > 0 || is_swapped) && cell_acquires(cell);
-        if ((sank || rose) && cell_ordered_measures(cell) >> measure & 1 &&
-            !(measure == MEASURE_LOADS && explorer->routine->floating_bytes))
+        if ((sank || rose) && cell_ordered_measures(cell) >> measure & 1)
             return add_edge(explorer, state, sank ? MOVE_SINK : MOVE_HOIST, measure);
     }
     add_edge(explorer, state, MOVE_MATCH, 0);
@@ -256,30 +286,38 @@ static void take_event(Explorer *explorer, ProductState state) {
         add_edge(explorer, state, MOVE_MATCH, 0);
 }
 
-static bool may_be_lost(const Explorer *explorer, const Node *node) {
-    bool is_short = !explorer->constraints->by_form;
+/* How many operations like this one the code is short of, at least. */
+static int64_t shortage_of(const Explorer *explorer, const Node *node) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        is_short |=
-            node->most[measure] && is_short_of(explorer->routine, explorer->events, measure);
-    return explorer->constraints->may_lose && node->intent != NO_INTENT && is_short;
+        if (node->most[measure] && is_short_of(explorer->routine, explorer->events, measure))
+            return measure < PLAIN_MEASURES ? 1
+                                            : explorer->routine->totals.least[measure] -
+                                                  explorer->events->totals[measure];
+    return node->kind == NODE_FENCE ? UNBOUNDED : !explorer->constraints->by_form;
 }
 
+/* A fence takes no event. On AMDGPU it can stand anywhere, and else at an instruction for it. */
 static void expand_operation(Explorer *explorer, ProductState state) {
     const Node *node = &explorer->nodes[state.node];
     const MachineEvent *event = &explorer->events->list[state.event];
-    bool is_fence = node->kind == NODE_FENCE;
-    if ((is_fence ||
-         node_can_take(explorer->routine, explorer->events, explorer->constraints, node, event)) &&
+    bool is_fence = node->kind == NODE_FENCE,
+         is_anywhere = is_fence && !explorer->events->is_virtual;
+    if ((is_fence ? is_anywhere || event->effect == EFFECT_CACHE
+                  : node_can_take(explorer->routine, explorer->events, explorer->constraints, node,
+                                  event)) &&
         share_a_test(explorer, node, event) && is_in_bounds(explorer, &state, is_fence ? LAG : 0))
         (is_fence ? finish_node : take_event)(explorer, state);
     skip_event(explorer, state);
-    if (state.taken || is_fence)
+    if (state.taken || is_anywhere)
         return;
     state.node++;
     if (node->is_optional)
-        add_edge(explorer, state, MOVE_ON, 0);
-    if (!node->is_optional && !state.has_lost && may_be_lost(explorer, node)) {
-        state.has_lost = !node->is_implied; /* its wait may be lost with it */
+        return add_edge(explorer, state, MOVE_ON, 0);
+    if (!explorer->constraints->may_lose || node->intent == NO_INTENT)
+        return;
+    int64_t shortage = shortage_of(explorer, node);
+    if (shortage > state.has_lost) {
+        state.has_lost |= shortage == 1 && !node->is_implied; /* its wait may be lost with it */
         add_edge(explorer, state, MOVE_LOSE, 0);
     }
 }
@@ -320,7 +358,7 @@ static void expand(Explorer *explorer, ProductState state) {
 
 Product product_build(const Routine *routine, const MachineEvents *events,
                       const Constraints *constraints) {
-    g_autofree Node *nodes = constrained_nodes(routine, constraints);
+    g_autofree Node *nodes = constrained_nodes(routine, events, constraints);
     g_autofree PositionBounds *bounds = constraints->by_position
                                             ? position_bounds_new(routine, nodes, events)
                                             : g_new0(PositionBounds, routine->nodes->len);

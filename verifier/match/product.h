@@ -55,7 +55,9 @@ typedef struct ProductState {
     bool may_loop;      /* the IR has gone round a loop since the last event was taken */
     int16_t mismatched; /* bytes taken at foreign addresses, less the deficit that it inherited */
     uint8_t mismatched_measure;
-    uint8_t swapped; /* bit n: an access of measure n has changed places with one yet to come */
+    uint8_t swapped;    /* bit n: an access of measure n has changed places with one yet to come */
+    bool may_drop;      /* the load that is owed may have sunk into an arm that this path misses */
+    uint8_t padding[3]; /* states are compared as bytes */
 } ProductState;
 
 typedef struct ProductEdge {
@@ -80,7 +82,6 @@ typedef enum Relaxation {
     RELAX_UNLOOPED, /* even out of its loop */
     RELAX_LOADS,    /* a segment with loads may have any number */
     RELAX_STORES,   /* and so for stores */
-    RELAX_FLOATING, /* and loads of constant memory may be anywhere */
     RELAX_ANY
 } Relaxation;
 
@@ -90,9 +91,9 @@ typedef struct Constraints {
     bool by_address;     /* an access at a foreign address counts as one that moved */
     bool keeps_to_tests; /* even between instructions, which misses paths that no test takes */
     bool moves_in_lds;   /* only accesses to LDS may move, so the global ones stay certain */
-    bool may_lose;       /* one operation on each path */
+    bool may_lose;       /* one operation on each path, unless the code is short of more */
     bool splits_barriers;
-    bool is_one_wave, has_scalar_loads;
+    bool is_one_wave, has_scalar_loads, has_calls;
 } Constraints;
 
 static inline bool constraints_allow_moves(const Constraints *constraints) {
@@ -101,11 +102,29 @@ static inline bool constraints_allow_moves(const Constraints *constraints) {
 
 /* constraints.c: a new array of the routine's nodes, with the bounds that the constraints give
  * them. */
-Node *constrained_nodes(const Routine *routine, const Constraints *constraints);
+Node *constrained_nodes(const Routine *routine, const MachineEvents *events,
+                        const Constraints *constraints);
+
+/* A copy with new nodes, which leave out the loads that may move anywhere. */
+Routine routine_without_floating(const Routine *routine);
 
 /* Whether an access, a barrier or a call can be the instruction of an event. */
 bool node_can_take(const Routine *routine, const MachineEvents *events,
                    const Constraints *constraints, const Node *node, const MachineEvent *event);
+
+/* What a node orders, or NULL. A barrier of a virtual set is a fence too. */
+static inline const Cell *node_ordering(const Routine *routine, const Node *node,
+                                        const MachineEvents *events) {
+    static const Cell fence = {
+        .operation = OPERATION_FENCE, .ordering = ORDERING_ACQ_REL, .space = SPACE_GENERIC};
+    const Intent *intent = node_intent(routine, node);
+    return !intent                                                                ? NULL
+           : node->kind == NODE_BARRIER && events->is_virtual && !intent->problem ? &fence
+                                                                                  : &intent->cell;
+}
+
+/* Whether the address of a plain event shows that it is none of the segment's own. */
+bool is_foreign_to(const Node *segment, const MachineEvent *event);
 
 /* product.c: every state that the entry leads to. */
 Product product_build(const Routine *routine, const MachineEvents *events,

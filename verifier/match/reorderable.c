@@ -94,7 +94,9 @@ static bool may_be_merged(const Match *match, const AccessGroup *group, const Ta
     if ((others && access_bytes_at(&match->code, tally->culprit->site) > group->widest) ||
         (group->has_neighbour && tally->widest_faulty > group->widest))
         return true;
-    return match->events.totals[measure] < match->routine->totals.most[measure] &&
+    return match->events.totals[measure] +
+                   (measure == MEASURE_LOADS ? match->events.floating_bytes : 0) <
+               match->reporter.routine->totals.most[measure] &&
            ((group->vanishing && tally->sound + group->vanishing >= group->needed) ||
             (match->routine->fork_count && (is_short_of(match->routine, &match->events, measure) ||
                                             (tally->shared && unshared <= others))));
@@ -102,7 +104,7 @@ static bool may_be_merged(const Match *match, const AccessGroup *group, const Ta
 
 static void judge_group(Match *match, const AccessGroup *group, Tally tally, unsigned stray_hints) {
     const Intent *intent = group->intents[0];
-    const Node *segment = routine_node(match->routine, intent->node);
+    const Node *segment = routine_node(match->reporter.routine, intent->node);
     Measure measure =
         measure_of(intent->cell.operation == OPERATION_STORE, intent->cell.space == SPACE_LOCAL);
     uint64_t sound = tally.sound, faulty = tally.faulty;
@@ -178,7 +180,7 @@ static unsigned find_stray_hints(const Match *match, const Takers *takers) {
 void judge_reorderable(Match *match) {
     g_autoptr(GPtrArray) reorderable = g_ptr_array_new();
     FOR_EACH(Intent, intent, match->routine->intents) {
-        if (intent->is_reorderable && !asks_nothing(match, intent))
+        if (intent->is_reorderable && is_judged(match, intent) && !asks_nothing(match, intent))
             g_ptr_array_add(reorderable, intent);
     }
     if (!reorderable->len)

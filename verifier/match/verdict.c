@@ -19,7 +19,7 @@ static GArray *judge_obligations(Match *match) {
         const Intent *intent = pairing_intent(match, pairing);
         pairing->was_alive = pairing->is_alive;
         if (!pairing->is_alive || !pairing_has_place(pairing) ||
-            (kind != NODE_ACCESS && kind != NODE_FENCE))
+            (kind != NODE_ACCESS && kind != NODE_FENCE) || !is_judged(match, intent))
             continue;
         if (match_add_obligation(match, intent, pairing_site(match, pairing), obligations))
             g_ptr_array_add(owners, pairing);
@@ -32,17 +32,22 @@ static GArray *judge_obligations(Match *match) {
     return obligations;
 }
 
-/* How unlikely it is that a pairing is what was meant; 0 if it is sound. Lost waits are likelier
- * than an access that crossed, and that is likelier than a lost cache operation. */
-static uint8_t weigh(const NodePairing *pairing) {
+/* How unlikely it is that a pairing is what was meant; 0 if it is sound. Lost waits and storage
+ * classes are likelier than an access that crossed, and that is likelier than a lost cache
+ * operation. */
+static uint8_t weigh(const Match *match, const NodePairing *pairing) {
     enum { WAIT = 1, MOVED = 3, HOISTED = 4, CACHE_OPERATION = 5 };
     const Obligation *obligation = pairing->obligation;
     const Breaches *breaches = obligation ? obligation->breaches : NULL;
     uint8_t weight = pairing->move == MOVE_HOIST   ? HOISTED
                      : pairing->move != MOVE_MATCH ? MOVED
                                                    : obligation && obligation->is_undecided;
+    weight += barrier_likeness(match, pairing) == DIFFERENT ? CACHE_OPERATION : 0;
     for (unsigned i = 0; breaches && i < breaches->count; i++)
-        weight += breaches->list[i].step->action == ACTION_WAIT ? WAIT : CACHE_OPERATION;
+        weight += breaches->list[i].step->action == ACTION_WAIT ||
+                          breaches->list[i].rule == RULE_UNFENCED_STORAGE
+                      ? WAIT
+                      : CACHE_OPERATION;
     return weight + (breaches && pairing->move == MOVE_MATCH && !pairing->is_balanced ? MOVED : 0);
 }
 
@@ -52,7 +57,7 @@ static void count_faults(Match *match) {
         if (!pairing->is_alive)
             continue;
         ranking->choices++;
-        pairing->faults = weigh(pairing);
+        pairing->faults = weigh(match, pairing);
         if (!ranking->best || pairing->faults <= ranking->best->faults)
             ranking->best = pairing;
         if (!ranking->worst || pairing->faults > ranking->worst->faults)
@@ -133,4 +138,5 @@ void judge_ordered(Match *match) {
     bool is_settled = blame_unavoidable(match, MOVE_MATCH, MOVE_LOSE);
     blame_unavoidable(match, MOVE_SCALAR, MOVE_SCALAR);
     verdict_doubt(match, is_settled);
+    g_clear_pointer(&match->has_moved, g_free);
 }

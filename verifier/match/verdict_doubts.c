@@ -25,10 +25,13 @@ static bool strays_from_the_ir(const Match *match) {
 
 /* Why the operation of a node is undecided, or NULL. */
 static const char *doubt_of(const Match *match, const Ranking *ranking, bool is_settled) {
-    const Cell *cell = &pairing_intent(match, ranking->best)->cell;
+    const Cell *cell =
+        node_ordering(match->routine, pairing_node(match, ranking->best), &match->events);
     if (ranking->worst->faults &&
         (pairing_node(match, ranking->best)->kind != NODE_FENCE || !is_settled))
         return "it can be several instructions, and not all of them are sound for it";
+    if (barrier_likeness(match, ranking->best) == MAY_DIFFER)
+        return "its number or its count of threads is not a constant";
     if (may_be_a_neighbour(match, ranking->best))
         return "either it or a plain access beside it has no instruction";
     return strays_from_the_ir(match) && (cell_acquires(cell) || cell_releases(cell))
@@ -81,5 +84,11 @@ void verdict_doubt(Match *match, bool is_settled) {
         if (intent->is_idempotent && best->move == MOVE_MATCH &&
             match->events.list[best->event].is_plain)
             warn_of_load(match, intent, pairing_site(match, best));
+    }
+    FOR_EACH(const Intent, intent, match->routine->intents) {
+        if (is_judged(match, intent) &&
+            (intent->problem ||
+             (intent->cell.ordering && !intent_cell(intent, match->prover.profile))))
+            report_unmatched(&match->reporter, intent, 0, why_no_sequence(intent));
     }
 }

@@ -31,6 +31,8 @@ bool code_names_return_address(const Code *code, uint32_t index) {
 
 EdgeCondition code_branch_condition(const Code *code, uint32_t index) {
     Operands operands;
+    if (code->isa->dialect) /* it has no register to name, and is taken where its guard holds */
+        return (EdgeCondition){{.count = class_at(code, index)->effect == EFFECT_BRANCH}, true};
     if (class_at(code, index)->effect != EFFECT_BRANCH ||
         !code->reader->read_operands(code, index, &operands) || !operands.count)
         return (EdgeCondition){0};

@@ -24,6 +24,8 @@ typedef struct CodeReader {
     bool (*read_operands)(const Code *code, uint32_t index, Operands *operands);
     void (*append_text)(const Code *code, uint32_t index, GString *text);
     const Shortcuts *shortcuts; /* or NULL */
+    /* Of a virtual set: appends each operand as a Term, and gives what dialect_arithmetic does. */
+    unsigned (*read_terms)(const Code *code, uint32_t index, GArray *terms);
 } CodeReader;
 
 /* In order, at least those instructions that have an effect, a queue or a modifier. */
@@ -43,7 +45,8 @@ struct Code {
     const CodeReader *reader;
     const uint8_t *bytes; /* Instruction.offset counts from here */
     size_t size;
-    struct Symbols *symbols; /* of assembly text */
+    struct Symbols *symbols;                  /* of assembly text */
+    const struct UnitFunction *unit_function; /* of a virtual instruction set */
     /* May be NULL. A new string, or NULL, that says why a record is of class 0. */
     char *(*why_unknown)(const Code *code, uint32_t index);
     const char *why_lost; /* may be NULL; why a jump has no target */
@@ -67,8 +70,10 @@ static inline const InstructionClass *class_at(const Code *code, uint32_t index)
 
 extern const uint8_t access_bytes_of_mnemonic[];
 
-/* The bytes that an access moves in each lane. */
+/* The bytes that an access moves in each lane. It is 1 in SPIR-V, which moves each value whole. */
 static inline uint8_t access_bytes_at(const Code *code, uint32_t index) {
+    if (G_UNLIKELY(code->isa->dialect))
+        return MAX(code->instructions[index].qualifiers.bytes, 1);
     return access_bytes_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
 }
 
@@ -78,7 +83,9 @@ enum { UPDATE_ANY, UPDATE_COMPARE, UPDATE_SWAP, UPDATE_ADD, UPDATE_MINIMUM };
 extern const uint8_t update_of_mnemonic[];
 
 static inline uint8_t update_at(const Code *code, uint32_t index) {
-    return update_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
+    return code->isa->dialect
+               ? UPDATE_ANY
+               : update_of_mnemonic[encoding_opcodes[code->instructions[index].opcode].name];
 }
 
 /* A reader calls this for each record of FINISH_RARE. */

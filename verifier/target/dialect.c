@@ -16,6 +16,15 @@ const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsi
     return NULL;
 }
 
+unsigned dialect_arithmetic(const Dialect *dialect, const char *spelling, size_t length) {
+    for (const Arithmetic *row = dialect->arithmetic; row->spelling; row++) {
+        const char *own = string_at(row->spelling);
+        if (strlen(own) == length && !memcmp(own, spelling, length))
+            return row - dialect->arithmetic + 1;
+    }
+    return 0;
+}
+
 static const char *ordering_fault(Effect effect, Ordering ordering) {
     if (effect == EFFECT_LOAD && (ordering == ORDERING_RELEASE || ordering == ORDERING_ACQ_REL))
         return "cannot release";

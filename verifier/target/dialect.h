@@ -3,6 +3,7 @@
 #ifndef FENCELINE_TARGET_DIALECT_H
 #define FENCELINE_TARGET_DIALECT_H
 
+#include "target/alu.h"
 #include "target/code.h"
 #include "target/toolchain.h"
 
@@ -92,6 +93,45 @@ typedef enum Flaw {
     FLAW_MIXTURE
 } Flaw;
 
+/* One spelling of virtual/arithmetic.csv. A move is a sum of one input. */
+typedef struct Arithmetic {
+    StringId spelling;
+    uint8_t operation, input_count;
+    bool is_swapped, is_negated;
+} Arithmetic;
+
+typedef enum TermKind {
+    TERM_NAME,
+    TERM_CONSTANT,
+    TERM_ARGUMENT,
+    TERM_FIRST_ID,
+    TERM_WITHIN /* some address in the variable that it names */
+} TermKind;
+
+typedef enum TermUse { TERM_INPUT, TERM_RESULT, TERM_ADDRESS, TERM_GUARD } TermUse;
+
+/* An operand. Registers have no limit, so they go by name, as variables do. A branch is taken where
+ * its guard holds. */
+typedef struct Term {
+    uint8_t kind, use;
+    bool is_negated;
+    uint32_t number; /* from name_number, or a constant, or from argument_place */
+    int32_t offset;  /* that is added to an address */
+} Term;
+
+/* Each argument has a range of offsets to itself, as if they lay in memory. */
+static inline uint32_t argument_place(unsigned index) {
+    return index << 16;
+}
+
+/* By FNV-1a. It is no AMDGPU register, and no id of SPIR-V. */
+static inline uint32_t name_number(const char *name, size_t length) {
+    uint32_t hash = 0x811c9dc5;
+    while (length--)
+        hash = (hash ^ (uint8_t)*name++) * 0x1000193;
+    return hash | 1U << 31;
+}
+
 typedef enum DialectFormat { DIALECT_PTX, DIALECT_SPIRV } DialectFormat;
 
 struct Dialect {
@@ -101,7 +141,8 @@ struct Dialect {
     const Qualifier *qualifiers;
     const Word *words;
     const Form *forms;
-    bool names_storage; /* a fence orders only the memories that it names */
+    const Arithmetic *arithmetic; /* it ends with a row of zeros */
+    bool names_storage;           /* a fence orders only the memories that it names */
 };
 
 typedef struct BarrierCall {
@@ -146,6 +187,9 @@ const Architecture *space_map_architecture(const Processor *processor);
 
 /* The first qualifier that sets the field to this value, or NULL. */
 const Qualifier *dialect_qualifier(const Dialect *dialect, Qualified field, unsigned value);
+
+/* 1 + the index of its row, or 0. */
+unsigned dialect_arithmetic(const Dialect *dialect, const char *spelling, size_t length);
 
 /* Why no program may have this instruction, or NULL. */
 const char *dialect_fault(const Code *code, uint32_t index);

@@ -108,6 +108,9 @@ Values *values_given(const Function *function, const Cfg *cfg, const Binding *bi
  * instruction. Every loop phi stays one. It is for following dependences, and not for estimates. */
 Values *values_with_loads(const Function *function, const Cfg *cfg);
 
+/* virtual.c: the same for PTX or SPIR-V. It has the reads of addresses, and no inductions. */
+Values *values_of_virtual(const Function *function, const Cfg *cfg);
+
 /* Follows only the blocks that `is_wanted`, which must include all that lead to them. */
 Values *values_before(const Function *function, const Cfg *cfg, Detail detail,
                       const bool *is_wanted);

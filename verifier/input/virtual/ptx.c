@@ -163,6 +163,7 @@ static const Spelled *look_up(const Reader *reader, Text word) {
     *known = (Spelled){word, kind,
                        is_qualified ? qualify(reader, mnemonic, qualifiers)
                                     : control(kind, NO_INSTRUCTION)};
+    known->record.opcode = dialect_arithmetic(reader->dialect, word.at, text_length(word));
     g_hash_table_add(reader->spelled, known);
     return known;
 }
@@ -194,11 +195,16 @@ static Text take_label(Text *text) {
     return peek(text) == ',' && text_take(text, ',') ? take_token(text) : label;
 }
 
-static void read_instruction(Reader *reader, const char *start, Text word) {
-    Text *rest = &reader->rest;
+/* Extends a token over qualifiers such as shared::cta. */
+static Text take_spelling(Text *rest, Text word) {
     while (rest->at < rest->end && (*rest->at == ':' || character_is(*rest->at, CHARACTER_NAME)))
         word.end = ++rest->at;
-    const Spelled *spelled = look_up(reader, word);
+    return word;
+}
+
+static void read_instruction(Reader *reader, const char *start, Text word) {
+    Text *rest = &reader->rest;
+    const Spelled *spelled = look_up(reader, take_spelling(rest, word));
     Kind kind = spelled->kind;
     bool is_guarded = *start == '@';
     if (kind != KIND_JUMP && is_guarded && kind >= KIND_FENCE && kind != KIND_OTHER)
@@ -294,7 +300,8 @@ static void read_function(Reader *reader, bool is_kernel) {
             continue;
         /* The closing brace returns, and gives a last label something to stand before. */
         add_record(reader, reader->rest.at - 1, control(KIND_RETURN, NO_INSTRUCTION));
-        UnitFunction function = {text_copy(name), reader->first, next_record(reader), is_kernel};
+        UnitFunction function = {text_copy(name), reader->first, next_record(reader),
+                                 .is_kernel = is_kernel};
         g_array_append_val(unit->functions, function);
         return;
     }
@@ -311,6 +318,73 @@ static void append_text(const Code *code, uint32_t index, GString *text) {
             g_string_append_c(text, *at);
         else if (!character_is(at[-1], CHARACTER_BLANK))
             g_string_append_c(text, ' ');
+}
+
+/* False unless all of it is an integer. */
+static bool read_integer(Text token, uint32_t *number) {
+    char digits[24] = "", *end;
+    memcpy(digits, token.at, MIN(text_length(token), sizeof digits - 1));
+    *number = g_ascii_strtoull(digits, &end, 0);
+    return end > digits && !end[*end == 'U'];
+}
+
+/* Compilers name the arguments of f as f_param_0, f_param_1 and so on. */
+static Term term_of(const Dialect *dialect, Text token, TermUse use) {
+    Term term = {TERM_NAME, use, .number = name_number(token.at, text_length(token))};
+    Text stem = token;
+    uint32_t number;
+    while (!text_is_empty(stem) && g_ascii_isdigit(stem.end[-1]))
+        stem.end--;
+    if (read_integer(token, &number))
+        return (Term){TERM_CONSTANT, use, .number = number};
+    if (text_ends_with(stem, "_param_") && read_integer((Text){stem.end, token.end}, &number))
+        return (Term){TERM_ARGUMENT, use, .number = argument_place(number)};
+    if (stem.end == token.end && dialect_arithmetic(dialect, token.at, text_length(token)))
+        return (Term){TERM_FIRST_ID, use, .number = 0};
+    return term;
+}
+
+/* The first operand is taken for the result. That is wrong only for a few instructions that have
+ * none, and then makes a register less known than it is. */
+static void read_operand_terms(const Code *code, Text rest, bool is_on_truths, GArray *terms) {
+    TermUse use = TERM_RESULT;
+    unsigned depth = 0, address = 0;
+    bool is_negative = false;
+    for (char next; (next = peek(&rest)) && next != ';'; is_negative = next == '-') {
+        Text token = take_token(&rest);
+        depth += (next == '{' || next == '(') - (next == '}' || next == ')');
+        if (next == '[' || next == ']' || (next == ',' && !depth))
+            use = next == '[' ? TERM_ADDRESS : TERM_INPUT;
+        address = next == '[' ? terms->len : address;
+        if (next != '%' && !character_is(next, CHARACTER_NAME))
+            continue;
+        Term term = term_of(code->isa->dialect, token, use);
+        if (term.kind == TERM_CONSTANT && (is_negative || is_on_truths))
+            term.number = -(is_on_truths ? MIN(term.number, 1) : term.number);
+        if (use == TERM_ADDRESS && terms->len > address && term.kind == TERM_CONSTANT)
+            g_array_index(terms, Term, address).offset = (int32_t)term.number;
+        else
+            g_array_append_val(terms, term);
+    }
+}
+
+/* The branch that was made of a predicate has the offset of the record after it. */
+static unsigned read_terms(const Code *code, uint32_t index, GArray *terms) {
+    const Instruction *record = &code->instructions[index];
+    Text rest = {(const char *)code->bytes + record->offset,
+                 (const char *)code->bytes + code->size};
+    if (text_take(&rest, '@')) {
+        bool is_negated = text_take(&rest, '!');
+        Term guard = term_of(code->isa->dialect, take_token(&rest), TERM_GUARD);
+        guard.is_negated = is_negated != (record[1].offset == record->offset);
+        g_array_append_val(terms, guard);
+    }
+    Effect effect = class_at(code, index)->effect;
+    if (effect <= EFFECT_BARRIER || effect == EFFECT_OTHER) {
+        Text word = take_spelling(&rest, take_token(&rest));
+        read_operand_terms(code, rest, text_ends_with(word, ".pred"), terms);
+    }
+    return record->opcode;
 }
 
 /* In tenths. The minor number has one digit. */
@@ -338,8 +412,8 @@ static bool read_target(Reader *reader) {
 }
 
 void ptx_read(Unit *unit) {
-    static const CodeReader code_reader = {.read_operands = unit_read_operands,
-                                           .append_text = append_text};
+    static const CodeReader code_reader = {
+        .read_operands = unit_read_operands, .append_text = append_text, .read_terms = read_terms};
     g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(Link));
     g_autoptr(GArray) braces = g_array_new(FALSE, FALSE, sizeof(Brace));

@@ -21,7 +21,9 @@ static uint8_t fenced_by(const Reader *reader, uint32_t semantics) {
     return memories;
 }
 
-static void add_record(const Reader *reader, Instruction record) {
+static void add_record(const Reader *reader, const spv_parsed_instruction_t *parsed,
+                       Instruction record, unsigned label_operand) {
+    spirv_keep_terms(reader, parsed, &record, label_operand);
     record.offset = reader->offset;
     g_array_append_val(reader->unit->records, record);
 }
@@ -113,13 +115,19 @@ static const Opname *mnemonic_of(const Reader *reader, const spv_parsed_instruct
     return NULL;
 }
 
-/* One branch for each label, with the label's id as its target until the function ends. */
+/* One branch for each label, with the label's id as its target until the function ends. The
+ * default of a switch is its first label, and is taken last. */
 static void add_branches(const Reader *reader, const spv_parsed_instruction_t *parsed) {
-    for (unsigned i = parsed->num_operands > 1; i < parsed->num_operands; i++)
+    unsigned first = parsed->num_operands > 1, count = parsed->num_operands - first;
+    for (unsigned k = 0; k < count; k++) {
+        unsigned i = first + (k + (parsed->opcode == SpvOpSwitch)) % count;
         if (parsed->operands[i].type == SPV_OPERAND_TYPE_ID)
-            add_record(reader, (Instruction){.opcode = parsed->opcode,
-                                             .class_id = class_of_kind(KIND_BRANCH, 0),
-                                             .target = parsed->words[parsed->operands[i].offset]});
+            add_record(reader, parsed,
+                       (Instruction){.opcode = parsed->opcode,
+                                     .class_id = class_of_kind(KIND_BRANCH, 0),
+                                     .target = parsed->words[parsed->operands[i].offset]},
+                       i);
+    }
     unit_record(reader->unit, reader->unit->records->len - 1)->class_id =
         class_of_kind(KIND_JUMP, 0);
 }
@@ -130,18 +138,20 @@ static void read_code(Reader *reader, const spv_parsed_instruction_t *parsed) {
     if (kind == KIND_JUMP)
         add_branches(reader, parsed);
     else if (mnemonic && (kind <= KIND_BARRIER || kind == KIND_OTHER))
-        add_record(reader, qualify(reader, mnemonic, parsed));
+        add_record(reader, parsed, qualify(reader, mnemonic, parsed), 0);
     else
-        add_record(reader, (Instruction){.opcode = parsed->opcode,
-                                         .class_id = class_of_kind(kind, 0),
-                                         .target = NO_INSTRUCTION});
+        add_record(reader, parsed,
+                   (Instruction){.opcode = parsed->opcode,
+                                 .class_id = class_of_kind(kind, 0),
+                                 .target = NO_INSTRUCTION},
+                   0);
 }
 
 static void end_function(Reader *reader) {
     Unit *unit = reader->unit;
     const Definition *own = definition(reader, reader->function);
     UnitFunction function = {NULL, reader->first, unit->records->len - reader->first,
-                             own->is_kernel};
+                             .is_kernel = own->is_kernel};
     for (uint32_t i = 0; i < function.count; i++) {
         Instruction *record = unit_record(unit, function.first + i);
         Effect effect = class_of(unit->processor->isa, record)->effect;
@@ -154,9 +164,13 @@ static void end_function(Reader *reader) {
     spirv_settle_objects(reader);
     if (function.count) {
         function.name = own->name ? g_strdup(own->name) : g_strdup_printf("%%%u", reader->function);
+        function.terms = g_array_copy(reader->terms);
+        function.kept = g_array_copy(reader->kept);
         g_array_append_val(unit->functions, function);
     }
-    reader->function = 0;
+    reader->function = reader->argument_count = 0;
+    g_array_set_size(reader->terms, 0);
+    g_array_set_size(reader->kept, 0);
 }
 
 static void choose_target(Reader *reader, uint32_t addressing, uint32_t model) {
@@ -176,6 +190,7 @@ static void name_id(const Reader *reader, uint32_t id, const uint32_t *name) {
 
 static void read_declaration(Reader *reader, const spv_parsed_instruction_t *parsed) {
     const uint32_t *words = parsed->words;
+    spirv_note_declaration(reader, parsed);
     if (parsed->opcode == SpvOpMemoryModel && !reader->dialect) {
         choose_target(reader, words[1], words[2]);
     } else if (parsed->opcode == SpvOpEntryPoint) {
@@ -198,6 +213,11 @@ static void read_declaration(Reader *reader, const spv_parsed_instruction_t *par
     }
 }
 
+static void note_argument(Reader *reader, uint32_t id) {
+    definition(reader, id)->is_argument = true;
+    definition(reader, id)->value = reader->argument_count++;
+}
+
 static spv_result_t visit(void *context, const spv_parsed_instruction_t *parsed) {
     Reader *reader = context;
     if (parsed->type_id)
@@ -210,7 +230,9 @@ static spv_result_t visit(void *context, const spv_parsed_instruction_t *parsed)
         end_function(reader);
     else if (parsed->opcode == SpvOpLabel)
         define(reader, parsed->result_id, reader->unit->records->len);
-    else if (parsed->opcode != SpvOpFunctionParameter)
+    else if (parsed->opcode == SpvOpFunctionParameter)
+        note_argument(reader, parsed->result_id);
+    else
         read_code(reader, parsed);
     if (reader->function && reader->unit->records->len - reader->first > MOST_INSTRUCTIONS)
         return SPV_REQUESTED_TERMINATION;
@@ -250,15 +272,23 @@ static void append_text(const Code *code, uint32_t index, GString *text) {
 
 void spirv_read(Unit *unit) {
     static const CodeReader code_reader = {.read_operands = unit_read_operands,
-                                           .append_text = append_text};
+                                           .append_text = append_text,
+                                           .read_terms = spirv_read_terms};
     enum { HEADER_BYTES = 20, NAME_BYTES = 4096 };
     g_autoptr(GHashTable) ids = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) mnemonics = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GStringChunk) names = g_string_chunk_new(NAME_BYTES);
     size_t size = text_length(unit->bytes);
     g_autofree uint32_t *aligned = g_memdup2(unit->bytes.at, size);
-    Reader reader = {
-        .unit = unit, .ids = ids, .mnemonics = mnemonics, .names = names, .offset = HEADER_BYTES};
+    g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(Term));
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(KeptTerms));
+    Reader reader = {.unit = unit,
+                     .ids = ids,
+                     .mnemonics = mnemonics,
+                     .names = names,
+                     .offset = HEADER_BYTES,
+                     .terms = terms,
+                     .kept = kept};
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic problem = NULL;
     unit->reader = &code_reader;

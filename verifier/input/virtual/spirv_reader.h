@@ -1,4 +1,4 @@
-/* What the two files of the SPIR-V reader share. */
+/* What the files of the SPIR-V reader share. */
 #ifndef FENCELINE_INPUT_VIRTUAL_SPIRV_READER_H
 #define FENCELINE_INPUT_VIRTUAL_SPIRV_READER_H
 
@@ -15,6 +15,12 @@ typedef struct Definition {
     uint32_t type;
     uint32_t value; /* of a constant; the storage class of a pointer type; a label's record */
     bool has_value, is_kernel;
+
+    /* As an operand. */
+    bool is_global;   /* a variable or a constant expression outside any function */
+    bool is_argument; /* then `value` is its index */
+    bool is_followed; /* of a type: a boolean, a pointer or an integer of 32 bits */
+    uint32_t bytes;   /* of a scalar type, or of the one that a pointer type leads to; else 0 */
 
     uint64_t number; /* alike for values that are computed alike; 0 for one that is only itself */
     uint32_t base;   /* of a pointer: the id that it was derived from at first, or 0 for itself */
@@ -37,6 +43,8 @@ typedef struct Reader {
     uint32_t first;                          /* its first record */
     const Definition *objects[MOST_OBJECTS]; /* the bases that it accesses */
     unsigned object_count;
+    unsigned argument_count;
+    GArray *terms, *kept; /* of the open function */
 } Reader;
 
 static inline Definition *definition(const Reader *reader, uint32_t id) {
@@ -63,5 +71,12 @@ static inline const Qualifier *storage_class_of(const Reader *reader, const Defi
 void spirv_follow_value(const Reader *reader, const spv_parsed_instruction_t *parsed);
 void spirv_note_object(Reader *reader, uint32_t id, Instruction *record);
 void spirv_settle_objects(Reader *reader);
+
+/* spirv_terms.c: for each declaration, and for each record. A branch gives the operand that is its
+ * label, and any other 0. */
+void spirv_note_declaration(const Reader *reader, const spv_parsed_instruction_t *parsed);
+void spirv_keep_terms(const Reader *reader, const spv_parsed_instruction_t *parsed,
+                      const Instruction *record, unsigned label_operand);
+unsigned spirv_read_terms(const Code *code, uint32_t index, GArray *terms);
 
 #endif

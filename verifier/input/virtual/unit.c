@@ -1,5 +1,7 @@
 #include "input/virtual/unit.h"
 
+#include "base/arrays.h"
+
 Unit *unit_read(const char *bytes, size_t size) {
     Text text = {bytes, size ? bytes + size : bytes};
     if (!is_spirv(text) && !is_ptx(text))
@@ -16,8 +18,11 @@ Unit *unit_read(const char *bytes, size_t size) {
 }
 
 void unit_free(Unit *unit) {
-    for (unsigned i = 0; i < unit->functions->len; i++)
-        g_free(unit_function(unit, i)->name);
+    FOR_EACH(UnitFunction, function, unit->functions) {
+        g_free(function->name);
+        g_clear_pointer(&function->terms, g_array_unref);
+        g_clear_pointer(&function->kept, g_array_unref);
+    }
     g_array_unref(unit->functions);
     g_array_unref(unit->records);
     g_clear_pointer(&unit->lines, g_array_unref);
@@ -33,6 +38,7 @@ Code unit_code(const Unit *unit, size_t index) {
                   .instructions = unit_record(unit, function->first),
                   .count = function->count,
                   .reader = unit->reader,
+                  .unit_function = function,
                   .bytes = (const uint8_t *)unit->bytes.at,
                   .size = text_length(unit->bytes)};
 }

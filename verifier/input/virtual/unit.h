@@ -5,10 +5,17 @@
 #include "input/text.h"
 #include "target/dialect.h"
 
+/* What CodeReader.read_terms gives for one record. */
+typedef struct KeptTerms {
+    uint32_t end; /* among the terms, which follow those of the record before */
+    uint32_t arithmetic;
+} KeptTerms;
+
 typedef struct UnitFunction {
     char *name;
     uint32_t first, count; /* records */
     bool is_kernel;
+    GArray *terms, *kept; /* of SPIR-V, whose operands only its parser can tell apart */
 } UnitFunction;
 
 typedef struct Unit {
@@ -41,7 +48,7 @@ bool is_spirv(Text bytes);
 void ptx_read(Unit *unit);
 void spirv_read(Unit *unit);
 
-/* No rule reads the registers of a virtual instruction, so this gives none. */
+/* A virtual instruction has terms in place of machine registers, so this gives none. */
 bool unit_read_operands(const Code *code, uint32_t index, Operands *operands);
 
 /* forms.c holds the qualifiers of one instruction to the rows of virtual/forms.csv. */
