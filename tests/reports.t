@@ -120,7 +120,7 @@ tap.is(debugged.partialFingerprints["entry/v1"], plain.partialFingerprints["entr
 local source = tap.write(tap.scratch("m.ll"), "define amdgpu_kernel void @k(ptr addrspace(1) %p) {\n  fence release\n"
   .. "  store atomic i32 1, ptr addrspace(1) %p release, align 4\n  ret void\n}\n")
 place = sarif({ "check", "--compiler", "llc-22", "--target", "gfx942", source }, "compiled").results[1].locations[1]
-tap.ok(place.physicalLocation.artifactLocation.uri == source and not place.physicalLocation.region,
+tap.ok(place.physicalLocation.artifactLocation.uri == source and place.physicalLocation.region.startLine == 2,
   "a finding in assembly that nobody sees stands at its source", cjson.encode(place))
 tap.has(tap.run { tap.FENCELINE, "check", "--ir", source, "-o", source, listing }.err, "is an input too",
   "-o spares the IR")

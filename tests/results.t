@@ -125,8 +125,10 @@ tap.is(reduce.source("one\npinned\nopen\nclose\nneeded\n", "name", function(line
 local problems = require("support.problems").new()
 local plan = require("results.plan").load("tables", problems)
 tap.is(table.concat(lists.map(plan.faults, function(fault)
-  return not COMMITTED:find(require("pages.markdown").text(fault.explanation), 1, true) and fault.fault or nil
-end), " "), "", "the manual's page has every fault of the table")
+  local has_probes = lists.find(fault.probes, function(pattern) return not pattern:find "_program_" end)
+  return has_probes and not COMMITTED:find(require("pages.markdown").text(fault.explanation),
+    1, true) and fault.fault or nil
+end), " "), "", "the manual's page has every fault of the table that a probe shows")
 local section = require("results.libraries").section(plan.library_faults)
 tap.is(COMMITTED:match("\n(## Faults in libraries\n.-)\n\n## "), section,
   "and the section that the libraries' table makes")

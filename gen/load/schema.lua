@@ -21,6 +21,14 @@ local FEATURES = {
   "xnack", "multi-group", "wide-replay", "sramecc", "point-sampling", "separate-samples", "stale-vccz",
 }
 
+---@param text string
+---@return string[]
+local function phrases(text)
+  local all = {}
+  for phrase in text:gmatch("[^/]+") do table.insert(all, phrase) end
+  return all
+end
+
 local WORDING_PIECES = {
   "opening", "closing", "kernel", "function", "finish", "pointers", "value", "write", "read", "use", "condition",
   "branch", "join", "loop", "repeat", "fence", "tag", "release", "acquire",
@@ -281,6 +289,13 @@ schema.tables = {
     compiler, { "language", "word", refers = "languages" }, architectures, { "suites", "words", optional = true },
     { "arguments", "text", optional = true },
   },
+  ["compiler-faults"] = {
+    { "fault", "word" }, { "verdict", "word", among = { "fault", "later", "older", "unfinished" } },
+    { "kinds", "words", optional = true, refers = "compilers" }, { "first", "integer", optional = true },
+    { "last", "integer", optional = true }, { "targets", "words", optional = true },
+    { "rules", "words", refers = "rules" }, { "probes", "words" }, { "says", phrases, optional = true },
+    { "title", "text" }, { "explanation", "text" },
+  },
   ["compiler-steps"] = { compiler, { "product", "word" }, { "command", "text" } },
   barriers = {
     { "barrier", "word" }, { "scope", "word", refers = "scopes" }, { "space", "word", refers = "spaces" },
@@ -350,7 +365,7 @@ schema.keyed = {
   "virtual/isas", "virtual/sources",
   "barriers", "barrier-forms", "barrier-shapes", "elimination-effects", "elimination-aliasing", "elimination-flows",
   "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers",
-  "rules", "architectures", "languages", "notations", "atomic-apis", "elimination-fences",
+  "rules", "architectures", "languages", "notations", "atomic-apis", "elimination-fences", "compiler-faults",
 }
 
 ---sequences/FAMILY.csv

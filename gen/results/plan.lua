@@ -27,14 +27,6 @@ local plan = {}
 ---What each verdict of compiler-faults.csv is called on the page.
 plan.VERDICTS = { fault = "fault", older = "older rule", later = "later rule", unfinished = "unfinished target" }
 
----@param text string
----@return string[]
-local function phrases(text)
-  local all = {}
-  for phrase in text:gmatch("[^/]+") do table.insert(all, phrase) end
-  return all
-end
-
 local RELEASES = {
   { "kind", "word" }, { "release", "integer" }, { "plans", "words" }, { "program", "text", optional = true },
   { "source", "word", optional = true, among = { "debian", "conda-forge" } }, { "packages", "words", optional = true },
@@ -43,14 +35,6 @@ local RELEASES = {
 local RUNS = {
   { "plan", "word" }, { "suites", "words" }, { "targets", "words" }, { "languages", "words", optional = true },
   { "mode", "word", optional = true }, { "probes", "word", optional = true },
-}
-
-local FAULTS = {
-  { "fault", "word" }, { "verdict", "word", among = lists.sorted_keys(plan.VERDICTS) },
-  { "kinds", "words", optional = true }, { "first", "integer", optional = true },
-  { "last", "integer", optional = true }, { "targets", "words", optional = true }, { "rules", "words" },
-  { "probes", "words" }, { "says", phrases, optional = true },
-  { "title", "text" }, { "explanation", "text" },
 }
 
 local LIBRARY_FAULTS = {
@@ -99,7 +83,7 @@ function plan.load(directory, problems)
   local loaded = tables.load(directory, problems)
   local releases = sheet.read(directory, "compilers/compiler-releases.csv", RELEASES, problems) --[=[@as Release[]]=]
   local runs = sheet.read(directory, "compilers/compiler-runs.csv", RUNS, problems)
-  local faults = sheet.read(directory, "compilers/compiler-faults.csv", FAULTS, problems)
+  local faults = loaded["compiler-faults"]
   local library_faults = sheet.read(directory, "compilers/library-faults.csv", LIBRARY_FAULTS, problems)
   problems:stop_if_any()
   for _, release in ipairs(releases) do
@@ -112,12 +96,7 @@ function plan.load(directory, problems)
       problems:add(release.place, "a source and its packages go together")
     end
   end
-  for _, fault in ipairs(faults) do
-    check_known(fault, fault.kinds, loaded.by_key.compilers, "compilers", problems)
-    check_known(fault, fault.rules, loaded.by_key.rules, "rules", problems)
-  end
   check_unique(releases, "name", problems)
-  check_unique(faults, "fault", problems)
   problems:stop_if_any()
   return {
     releases = releases, runs = runs, faults = faults, targets = lists.unique(lists.pluck(runs_of(runs), "target")),

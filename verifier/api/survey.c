@@ -1,6 +1,7 @@
 #include "api/survey.h"
 
 #include "api/accounts.h"
+#include "api/known_faults.h"
 #include "base/pipeline.h"
 #include "base/progress.h"
 #include "rules/rules.h"
@@ -232,16 +233,49 @@ void survey_run(const Survey *survey, const char *const *paths, size_t count, Re
     accounts_close(run.outcomes, survey->settings.targets, report);
 }
 
+/* Nobody sees the assembly that --compiler makes, so there the source takes its place. */
+static void move_to_source(Finding *finding, const Program *compiled) {
+    g_autofree char *written = finding->source_file;
+    finding->source_file = written ? source_path(NULL, written) : NULL;
+    finding->stands_at_source = written && !compiled;
+    if (!compiled)
+        return;
+    g_free(finding->file);
+    g_free(finding->object);
+    finding->file = g_strdup(written ? finding->source_file : compiled->name);
+    finding->object = g_strdup(finding->file);
+    finding->line = finding->source_line;
+    finding->has_address = false;
+}
+
+/* Without the IR, only code that names its compiler is known to have had one. With it, that name is
+ * only the front end's. */
+static void name_known_fault(Finding *finding, const Function *function, const Checks *checks) {
+    if (finding->severity > SEVERITY_WARNING || rules[finding->rule].group != GROUP_SEQUENCES)
+        return;
+    unsigned release = checks->programs ? checks->release : function_clang_release(function);
+    finding->known_fault = checks->programs || release ? known_fault_of(finding, release) : NULL;
+}
+
 GPtrArray *inspect_function(const Function *function, const Checks *checks) {
     Facts facts = {.function = function,
                    .code = &function->code,
                    .advice = checks->advice,
                    .is_off = checks->is_off,
-                   .trusts_source = checks->trusts_source};
+                   .trusts_source = checks->programs && !checks->compiled,
+                   .cites_source = checks->programs,
+                   .is_unkept = checks->compiled,
+                   .tags = checks->compiled ? checks->compiled->tags : NULL};
     run_rules(&facts, checks->skips);
     if (checks->programs)
         programs_check(checks->programs, &facts);
-    return facts_conclude(&facts);
+    GPtrArray *findings = facts_conclude(&facts);
+    FOR_EACH(Finding, finding, findings) {
+        name_known_fault(finding, function, checks);
+        if (checks->programs)
+            move_to_source(finding, checks->compiled);
+    }
+    return findings;
 }
 
 GPtrArray *inspect_readability(const Function *function) {

@@ -28,8 +28,9 @@ typedef struct Checks {
     bool advice;
     Programs *programs; /* the intent, or NULL */
     bool skips[GROUP_COUNT];
-    const bool *is_off; /* by rule */
-    bool trusts_source; /* with --ir it is the compiler that is judged */
+    const bool *is_off;      /* by rule */
+    const Program *compiled; /* with --compiler: what the code was made of; else NULL */
+    unsigned release;        /* of that compiler, or 0 */
 } Checks;
 
 /* An array of Finding in the order of the code, or NULL. */

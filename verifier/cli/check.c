@@ -43,41 +43,18 @@ static void survey_operands(const Options *options, Survey survey, Report *repor
     survey_run(&survey, (const char *const *)paths->pdata, paths->len, report);
 }
 
-typedef struct Checking {
-    Checks checks;
-    const char *source; /* what --compiler was given, or NULL */
-} Checking;
-
-static Checks checks_of(const Report *report, Programs *programs, bool trusts_source) {
+static Checks checks_of(const Report *report, Programs *programs) {
     Checks checks = {.advice = !report->selection.lacks_notes,
                      .programs = programs,
-                     .is_off = report->selection.is_off,
-                     .trusts_source = trusts_source};
+                     .is_off = report->selection.is_off};
     for (RuleGroup group = GROUP_NONE + 1; group < GROUP_COUNT; group++)
         checks.skips[group] = !selection_runs_any(&report->selection, group, ~0U);
     return checks;
 }
 
-/* Nobody sees the assembly that --compiler makes, so a finding stands at its source if it can. */
-static void move_to_source(gpointer data, gpointer source) {
-    Finding *finding = data;
-    g_free(finding->file);
-    finding->file = g_strdup(finding->source_file ? finding->source_file : source);
-    finding->is_line_made = !finding->source_file;
-    if (!finding->source_file)
-        return;
-    g_free(finding->object);
-    finding->object = g_strdup(finding->source_file);
-    finding->line = finding->source_line;
-}
-
 static GPtrArray *check_function(const Function *function, GString *text G_GNUC_UNUSED,
-                                 void *context) {
-    const Checking *checking = context;
-    GPtrArray *findings = inspect_function(function, &checking->checks);
-    if (findings && checking->source)
-        g_ptr_array_foreach(findings, move_to_source, (gpointer)checking->source);
-    return findings;
+                                 void *checks) {
+    return inspect_function(function, checks);
 }
 
 static void check_compiled(const Options *options, const Compilation *compilation, const char *path,
@@ -91,15 +68,17 @@ static void check_compiled(const Options *options, const Compilation *compilatio
     }
     g_autoptr(Programs) programs = programs_new();
     programs_add_compiled(programs, program);
-    g_autofree char *name =
-        g_strdup_printf("%s[assembly for %s]", path, compilation->processor->name);
+    Checks checks = checks_of(report, programs);
+    checks.compiled = program;
+    checks.release = compiler_release(compilation->compiler);
+    g_autofree char *name = g_strdup_printf("%s[%s]", path, compilation->processor->name);
     g_autoptr(Input) input = input_of_text(name, g_steal_pointer(&assembly));
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     g_ptr_array_add(targets, (gpointer)compilation->processor);
     survey_run(&(Survey){{targets, options->mode, .edition = options->edition},
                          options->jobs,
                          check_function,
-                         .context = &(Checking){checks_of(report, programs, false), path},
+                         .context = &checks,
                          .made = input},
                NULL, 0, report);
     programs_conclude(programs, targets, report);
@@ -148,12 +127,10 @@ static void check_files(const Options *options, Report *report) {
             refuse("%s", problem);
     }
     reporting_spare_inputs(options, report);
-    survey_operands(
-        options,
-        (Survey){.visit = check_function,
-                 .context = &(Checking){checks_of(report, programs, programs != NULL), NULL},
-                 .programs = programs},
-        report);
+    Checks checks = checks_of(report, programs);
+    survey_operands(options,
+                    (Survey){.visit = check_function, .context = &checks, .programs = programs},
+                    report);
     if (programs)
         programs_conclude(programs, options->targets, report);
 }

@@ -156,6 +156,11 @@ void compiler_free(Compiler *compiler) {
     g_free(compiler);
 }
 
+unsigned compiler_release(const Compiler *compiler) {
+    const char *number = strstr(compiler->version, "version ");
+    return number ? g_ascii_strtoull(number + strlen("version "), NULL, 10) : 0;
+}
+
 bool compiler_has(const Compiler *compiler, const Processor *processor) {
     g_autofree char *name = name_of_processor(compiler->kind, processor);
     g_autofree char *escaped = g_regex_escape_string(name, -1);

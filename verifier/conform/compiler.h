@@ -22,6 +22,9 @@ Compiler *compiler_open(const char *command, double time_limit, char **problem);
 void compiler_free(Compiler *compiler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiler, compiler_free)
 
+/* The major number of its version, or 0. */
+unsigned compiler_release(const Compiler *compiler);
+
 bool compiler_has(const Compiler *compiler, const Processor *processor);
 
 /* Whether compilers of a kind take the target's language, and can make the probe's product. */

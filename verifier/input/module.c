@@ -42,6 +42,7 @@ static void module_clear(gpointer data) {
     g_clear_pointer(&module->marks, g_array_unref);
     g_clear_pointer(&module->listing, listing_free);
     g_clear_pointer(&module->unit, unit_free);
+    g_clear_pointer(&module->provenance, provenance_free);
     g_free(module->processors);
     g_free(module->inherited_modes);
     g_free(module->group_sizes);

@@ -17,6 +17,7 @@ typedef struct ModuleSettings {
 } ModuleSettings;
 
 typedef struct ModuleForm ModuleForm;
+typedef struct Provenance Provenance;
 
 /* Threads may share an open module. It holds one of an object, a listing and a unit. */
 typedef struct Module {
@@ -34,6 +35,8 @@ typedef struct Module {
     uint8_t kernel_modes;          /* those of all its kernels, known with `inherited_modes` */
     struct GroupSize *group_sizes; /* by function, once asked for */
     struct MetadataFault *metadata_faults; /* by function; NULL where all metadata can be read */
+    Provenance *provenance;                /* of text, once asked for */
+    gsize clang_release;                   /* 1 more, once asked for */
 } Module;
 
 /* Why a module was not opened. It is all zeros where it holds no GPU code. */

@@ -15,6 +15,8 @@ struct ModuleForm {
 
 extern const ModuleForm object_form, listing_form, virtual_form;
 
+void provenance_free(Provenance *provenance);
+
 /* Gives the processor if it is to be checked. Otherwise says why not. */
 const Processor *module_admit(const ModuleSettings *settings, const Processor *processor,
                               ModuleFailure *failure);

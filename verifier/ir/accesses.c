@@ -101,8 +101,9 @@ static bool read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
     }
     intent->is_dispensable = may_be_scalar;
     if (may_be_scalar && !floats && !segment->uniform_bytes) {
-        segment->file = ir_file_of(reader, access);
-        segment->source_line = llvm.GetDebugLocLine(access);
+        SourcePlace source = ir_source_of(reader, access);
+        segment->file = source.file;
+        segment->source_line = source.line;
     }
     if (may_be_scalar)
         amount_grow(floats ? &segment->constant_bytes : &segment->uniform_bytes, least);

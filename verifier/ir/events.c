@@ -14,23 +14,14 @@ Node *ir_current_segment(const IrReader *reader) {
     return routine_node(reader->routine, reader->routine->nodes->len - 1);
 }
 
-const char *ir_file_of(const IrReader *reader, LLVMValueRef instruction) {
-    unsigned length = 0;
-    const char *file =
-        llvm.GetDebugLocLine(instruction) ? llvm.GetDebugLocFilename(instruction, &length) : NULL;
-    g_autofree char *name = file ? g_strndup(file, length) : NULL;
-    return name ? g_string_chunk_insert_const(reader->program->strings, name) : NULL;
-}
-
 void ir_add_intent(IrReader *reader, LLVMValueRef instruction, Intent intent) {
     Routine *routine = reader->routine;
     intent.node = routine->nodes->len - 1;
-    intent.line = intent.source_line = llvm.GetDebugLocLine(instruction);
-    intent.file = ir_file_of(reader, instruction);
-    if (reader->tags) {
-        intent.line = UNTAGGED_LINE + 1 + routine->intents->len;
-        g_hash_table_insert(reader->tags, instruction, GUINT_TO_POINTER(intent.line));
-    }
+    SourcePlace source = ir_source_of(reader, instruction);
+    intent.file = source.file;
+    intent.source_line = source.line;
+    intent.line =
+        reader->tags ? ir_give_tag(reader, instruction, true) : llvm.GetDebugLocLine(instruction);
     routine->has_lines |= intent.line != 0;
     if (!intent.is_reorderable)
         routine_node(routine, intent.node)->intent = routine->intents->len;

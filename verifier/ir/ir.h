@@ -26,6 +26,8 @@ typedef struct IrReader {
     const unsigned *scope_ids; /* two for each scope: its own, and that of its one-as form */
     GHashTable *intrinsics;    /* what each function does, by intrinsics.csv */
     GHashTable *tags;          /* the line to give an instruction; NULL when not tagging */
+    GHashTable *paths;         /* of the files of the debug information */
+    GHashTable *text_lines;    /* by instruction, where the IR is the user's source; else NULL */
     unsigned nontemporal, invariant, relaxations; /* kinds of metadata */
 
     LLVMValueRef function;
@@ -38,7 +40,9 @@ typedef struct IrReader {
     GHashTable *decided;   /* branches, with the one successor that each can take */
     GHashTable *needed;    /* values that some effect depends on */
     GArray *accesses;
-    uint32_t store_count; /* of plain ones so far, without optimisation */
+    SourcePlace last_source; /* while tagging: of the instruction before */
+    uint32_t last_tag;       /* and its tag, or 0 if no other may share it */
+    uint32_t store_count;    /* of plain ones so far, without optimisation */
 } IrReader;
 
 /* blocks.c. The second gives NULL for an arm that is never taken. */
@@ -59,8 +63,11 @@ void ir_end_node(IrReader *reader, LLVMValueRef instruction, const Intent *inten
 void ir_read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *intent);
 Ordering ir_ordering(LLVMAtomicOrdering ordering);
 
-/* NULL when it has no debug location. */
-const char *ir_file_of(const IrReader *reader, LLVMValueRef instruction);
+/* sources.c. For inlined code the first gives the outermost call. The second gives the tag, which
+ * the instructions of one source line share unless one is to have its own. */
+SourcePlace ir_source_of(const IrReader *reader, LLVMValueRef instruction);
+uint32_t ir_give_tag(IrReader *reader, LLVMValueRef instruction, bool is_its_own);
+GHashTable *ir_text_lines(LLVMModuleRef module, GBytes *bytes);
 
 /* accesses.c and calls.c */
 void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation);

@@ -21,7 +21,7 @@
     F(DIBuilderCreateSubroutineType) F(DIBuilderFinalize) F(DebugMetadataVersion) \
     F(DisposeDIBuilder) F(DisposeMessage) F(GetAtomicRMWBinOp) F(GetAtomicSyncScopeID) \
     F(GetBasicBlockTerminator) F(GetCalledValue) F(GetCmpXchgFailureOrdering) \
-    F(GetCmpXchgSuccessOrdering) F(GetCondition) F(GetConstOpcode) F(GetDebugLocFilename) \
+    F(GetCmpXchgSuccessOrdering) F(GetCondition) F(GetConstOpcode) \
     F(GetDataLayoutStr) F(GetDebugLocLine) F(GetEnumAttributeAtIndex) F(GetEnumAttributeKindForName) \
     F(GetFirstBasicBlock) F(GetFirstFunction) F(GetFirstInstruction) F(GetFirstParam) \
     F(GetFirstUse) F(GetFunctionCallConv) F(GetICmpPredicate) F(GetIncomingBlock) \
@@ -33,6 +33,9 @@
     F(GetNumSuccessors) F(GetOperand) F(GetOrdering) F(GetPointerAddressSpace) \
     F(GetStringAttributeAtIndex) F(GetStringAttributeValue) F(GetSuccessor) F(GetSyncScopeID) \
     F(GetTarget) F(GetTypeKind) F(GetUser) F(GetValueKind) F(GetValueName2) F(GetVolatile) \
+    F(DIFileGetDirectory) F(DIFileGetFilename) F(DILocationGetInlinedAt) F(DILocationGetLine) \
+    F(DISubprogramGetLine) F(GetMetadataKind) F(DILocationGetScope) F(DIScopeGetFile) F(GetSubprogram) \
+    F(InstructionGetDebugLoc) F(MetadataAsValue) \
     F(InstallFatalErrorHandler) F(InstructionSetDebugLoc) F(Int32TypeInContext) F(IsAMDString) \
     F(IsDeclaration) F(ParseIRInContext) F(PrintModuleToString) F(SetSubprogram) \
     F(ABIAlignmentOfType) F(ABISizeOfType) F(GetEnumAttributeValue) F(GetTypeAttributeValue) \

@@ -38,8 +38,11 @@ static void read_block(IrReader *reader, LLVMBasicBlockRef source,
     routine->fork_count += MAX(block.successor_count, 1) - 1;
     g_array_append_val(routine->blocks, block);
     memcpy(ir_add_node(reader, NODE_SEGMENT)->sunk, sunk[routine->blocks->len - 1], sizeof *sunk);
-    for (LLVMValueRef at = llvm.GetFirstInstruction(source); at; at = llvm.GetNextInstruction(at))
+    for (LLVMValueRef at = llvm.GetFirstInstruction(source); at; at = llvm.GetNextInstruction(at)) {
         ir_read_instruction(reader, at);
+        if (reader->tags && !g_hash_table_contains(reader->tags, at))
+            ir_give_tag(reader, at, false);
+    }
     Node *last = ir_current_segment(reader);
     last->ends_block = true;
     routine->dead_end_count += !block.successor_count && last->kind != NODE_RETURN;
@@ -178,11 +181,16 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, routine);
 }
 
-static void read_module(Program *program, LLVMModuleRef module, bool tag) {
+static void read_module(Program *program, LLVMModuleRef module, GBytes *bytes, Reading reading) {
     LLVMContextRef context = llvm.GetModuleContext(module);
     unsigned scope_ids[2 * SCOPE_COUNT];
     g_autoptr(GHashTable) intrinsics = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) tags = tag ? g_hash_table_new(NULL, NULL) : NULL;
+    g_autoptr(GHashTable) tags = reading.tags ? g_hash_table_new(NULL, NULL) : NULL;
+    g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) text_lines = reading.is_source ? ir_text_lines(module, bytes) : NULL;
+    if (tags)
+        program->tags =
+            g_array_set_size(g_array_new(FALSE, TRUE, sizeof(SourcePlace)), UNTAGGED_LINE + 1);
     for (unsigned i = 0; i < 2 * SCOPE_COUNT; i++) {
         const char *name = i % 2 ? scopes[i / 2].one_as_syncscope : scopes[i / 2].syncscope;
         const Qualifier *own = program->dialect && !(i % 2)
@@ -191,14 +199,20 @@ static void read_module(Program *program, LLVMModuleRef module, bool tag) {
         name = own && own->syncscope ? own->syncscope : name;
         scope_ids[i] = llvm.GetSyncScopeID(context, name ? name : "", name ? strlen(name) : 0);
     }
-    IrReader reader = {program, module, scope_ids, intrinsics, .tags = tags};
+    IrReader reader = {program,
+                       module,
+                       scope_ids,
+                       intrinsics,
+                       .tags = tags,
+                       .paths = paths,
+                       .text_lines = text_lines};
     reader.nontemporal = llvm.GetMDKindIDInContext(context, LLVM_TEXT("nontemporal"));
     reader.invariant = llvm.GetMDKindIDInContext(context, LLVM_TEXT("invariant.load"));
     reader.relaxations = llvm.GetMDKindIDInContext(context, LLVM_TEXT("mmra"));
     for (LLVMValueRef at = llvm.GetFirstFunction(module); at; at = llvm.GetNextFunction(at))
         if (!llvm.IsDeclaration(at) && llvm.GetLinkage(at) != LLVMAvailableExternallyLinkage)
             read_function(reader, at);
-    program->tagged = tag ? ir_tag(module, tags) : NULL;
+    program->tagged = tags ? ir_tag(module, tags) : NULL;
 }
 
 static bool is_for_amdgpu(const char *triple) {
@@ -233,7 +247,7 @@ Program *program_read(const char *name, GBytes *bytes, Reading reading, char **p
     else if (!llvm.GetFirstFunction(module))
         program->unfit = g_strdup_printf("%s: the IR holds no function", name);
     else
-        read_module(program, module, reading.tags);
+        read_module(program, module, bytes, reading);
     llvm.ContextDispose(llvm.GetModuleContext(module));
     return program;
 }
@@ -241,6 +255,7 @@ Program *program_read(const char *name, GBytes *bytes, Reading reading, char **p
 void program_free(Program *program) {
     g_free(program->name);
     g_free(program->unfit);
+    g_clear_pointer(&program->tags, g_array_unref);
     g_ptr_array_unref(program->routines);
     g_hash_table_unref(program->by_name);
     g_string_chunk_free(program->strings);

@@ -3,6 +3,7 @@
 #define FENCELINE_IR_PROGRAM_H
 
 #include "base/arrays.h"
+#include "base/source_place.h"
 #include "target/catalog.h"
 
 /* What is counted on both sides. Plain accesses are counted in bytes, since a compiler splits and
@@ -182,6 +183,7 @@ typedef struct Program {
     GHashTable *by_name; /* every function, with NULL for one that has nothing to check */
     GStringChunk *strings;
     GString *tagged;        /* see Reading */
+    GArray *tags;           /* with it: the SourcePlace that each tag stands for */
     const char *triple;     /* empty if it has none */
     const Dialect *dialect; /* that it is compiled to; NULL for AMDGPU */
     char *unfit; /* a message, if it is for no GPU or is empty. It then has no routine. */
@@ -190,6 +192,8 @@ typedef struct Program {
 typedef struct Reading {
     const Dialect *dialect; /* of IR with no triple */
     bool tags; /* also make a text of the IR whose only debug information is its tags */
+    bool
+        is_source; /* the user wrote it, so its own lines serve where it has no debug information */
 } Reading;
 
 /* Whether its suffix is one of IR or of bitcode. */

@@ -77,6 +77,8 @@ void report_breaches(const Reporter *reporter, const Intent *intent, const Cell 
                                                MIN(obligation->site, breach->due), breach->due);
         finding->cell = cell;
         finding->profile = prover->profile;
+        finding->is_loop_carried =
+            breach->culprit != NO_INSTRUCTION && breach->culprit >= breach->due;
         if (!reporter->facts->findings || reporter->facts->findings->len < MOST_DATED)
             finding_allow_until(finding, breach_allowed_until(prover, obligation, breach));
         report_intent(reporter, intent, place_of(prover->code, breach, finding->rule), finding);

@@ -49,7 +49,8 @@ static void append_other_steps(const GPtrArray *cause, GString *text) {
 
 /* With no line or address, only its function tells one place from another. */
 static bool is_placed_by_function(const Finding *finding) {
-    return finding->object && finding->function && !finding->line && !finding->has_address;
+    return finding->object && finding->function && !finding->line && !finding->has_address &&
+           !finding->stands_at_source;
 }
 
 static void append_places(const GPtrArray *cause, unsigned most, GString *text) {
@@ -62,7 +63,9 @@ static void append_places(const GPtrArray *cause, unsigned most, GString *text) 
             !g_strcmp0(finding->function, before->function))
             continue;
         finding_append_place(finding, g_string_append(text, "    "));
-        if (is_placed_by_function(finding)) {
+        if (finding->stands_at_source) {
+            finding_append_code_place(finding, g_string_append(text, " in "));
+        } else if (is_placed_by_function(finding)) {
             g_autofree char *name = demangle_symbol(finding->function);
             append_printable(g_string_append(text, " in "), name);
         }
@@ -100,6 +103,7 @@ static gboolean share_cause(gconstpointer first, gconstpointer second) {
     return a->square == b->square && a->rule == b->rule && a->severity == b->severity &&
            a->is_accepted == b->is_accepted && !a->known_alike == !b->known_alike &&
            g_str_equal(cause_text(a), cause_text(b)) && a->awaited == b->awaited &&
+           a->known_fault == b->known_fault &&
            (!a->awaited || !g_strcmp0(a->excerpt.fix, b->excerpt.fix)); /* only one fix is shown */
 }
 

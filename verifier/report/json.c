@@ -3,6 +3,7 @@
 
 #include "report/baseline.h"
 #include "report/writers.h"
+#include "target/toolchain.h"
 
 json_t *json_text(const char *raw) {
     json_t *text = raw ? json_string(raw) : json_null(); /* NULL unless it is UTF-8 */
@@ -42,6 +43,17 @@ static json_t *json_mended(const Finding *finding) {
     return array;
 }
 
+static json_t *json_number(unsigned number) {
+    return number ? json_integer(number) : json_null();
+}
+
+static json_t *json_known_fault(const KnownFault *fault) {
+    return fault ? json_pack("{ss so so so}", "name", fault->name, "title", json_text(fault->title),
+                             "since", json_number(fault->first), "mended_in",
+                             json_number(fault->last ? fault->last + 1 : 0))
+                 : json_null();
+}
+
 json_t *json_finding(const Finding *finding) {
     const Candidate *candidate = finding->square->candidate;
     g_autoptr(GPtrArray) expected = finding_expected(finding);
@@ -62,10 +74,11 @@ json_t *json_finding(const Finding *finding) {
         {"function", json_text(finding->function)},
         {"object", json_text(finding->object)},
         {"mode", json_text(finding->mode ? finding->mode->name : NULL)},
-        {"line", line ? json_integer(line) : json_null()},
+        {"line", json_number(line)},
         {"address",
          finding->has_address ? json_integer((json_int_t)finding->address) : json_null()},
         {"source_file", json_text(finding->source_file)},
+        {"source_line", json_number(finding->source_line)},
         {"instruction", json_text(finding->instruction)},
         {"cell",
          finding->cell && finding->mode ? json_cell(finding->cell, finding->mode) : json_object()},
@@ -78,6 +91,7 @@ json_t *json_finding(const Finding *finding) {
         {"table_row", json_text(finding->table_row)},
         {"step", finding->step ? json_integer(finding->step->number) : json_null()},
         {"allowed_until", json_text(finding->allowed_until ? finding->allowed_until->name : NULL)},
+        {"known_fault", json_known_fault(finding->known_fault)},
         {"reproducer", json_text(finding->reproducer)},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(members); i++)

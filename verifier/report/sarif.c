@@ -39,12 +39,13 @@ static const char *path_of(const Finding *finding) {
 }
 
 static bool stands_at_source(const Finding *finding) {
-    return !finding->line && finding->source_file && finding->source_line;
+    return (finding->stands_at_source || !finding->line) && finding->source_file &&
+           finding->source_line;
 }
 
 static json_t *location_of(const Finding *finding) {
     bool is_source = stands_at_source(finding);
-    unsigned line = is_source ? finding->source_line : finding->is_line_made ? 0 : finding->line;
+    unsigned line = is_source ? finding->source_line : finding->line;
     bool has_address = !is_source && finding->has_address && finding->address <= INT64_MAX;
     g_autofree char *name = finding->function ? demangle_symbol(finding->function) : NULL;
     return json_pack(

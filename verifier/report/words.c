@@ -1,6 +1,7 @@
 #include "report/writers.h"
 
 #include "base/printable.h"
+#include "target/toolchain.h"
 
 #include <inttypes.h>
 
@@ -57,7 +58,7 @@ static void append_cell(const Finding *finding, GString *text) {
     g_string_append_printf(text, ", step %u (%s)\n", finding->step->number, finding->table_row);
 }
 
-void finding_append_place(const Finding *finding, GString *text) {
+void finding_append_code_place(const Finding *finding, GString *text) {
     append_printable(text, finding->object ? finding->object : finding->function);
     if (finding->line)
         g_string_append_printf(text, ":%" PRIu32, finding->line);
@@ -65,13 +66,31 @@ void finding_append_place(const Finding *finding, GString *text) {
         g_string_append_printf(text, ":0x%" PRIx64, finding->address);
 }
 
+static void append_source(const Finding *finding, GString *text) {
+    append_printable(text, finding->source_file);
+    g_string_append_printf(text, ":%u", finding->source_line);
+}
+
+void finding_append_place(const Finding *finding, GString *text) {
+    (finding->stands_at_source ? append_source : finding_append_code_place)(finding, text);
+}
+
+static void append_known_fault(const KnownFault *fault, GString *text) {
+    g_string_append_printf(text, "  matches the known fault %s: %s. ", fault->name, fault->title);
+    if (fault->first)
+        g_string_append_printf(text, "Seen since LLVM %u. ", fault->first);
+    if (fault->last)
+        g_string_append_printf(text, "Mended in LLVM %u.\n", fault->last + 1);
+    else
+        g_string_append(text, "No release is known to mend it.\n");
+}
+
 static void append_function(const Finding *finding, GString *text) {
     g_autofree char *name = demangle_symbol(finding->function);
     append_printable(g_string_append(text, "  in "), name);
-    if (finding->source_file) {
-        append_printable(g_string_append(text, " at "), finding->source_file);
-        g_string_append_printf(text, ":%u", finding->source_line);
-    }
+    if (finding->source_file)
+        (finding->stands_at_source ? finding_append_code_place
+                                   : append_source)(finding, g_string_append(text, " at "));
     if (!finding->step)
         g_string_append_printf(text, " on %s", finding_target(finding));
     if (!finding->step && finding->table_row)
@@ -104,6 +123,8 @@ void finding_append_details(const Finding *finding, GString *text) {
                                finding->expected, finding->table_row);
     if (finding->object && finding->function)
         append_function(finding, text);
+    if (finding->known_fault)
+        append_known_fault(finding->known_fault, text);
     if (finding->known_alike)
         g_string_append_printf(text,
                                "  the baseline accepts %" PRIu64

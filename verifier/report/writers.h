@@ -22,7 +22,9 @@ extern const Palette no_colours, terminal_colours;
 /* Appends lines: the headline, the excerpt with its fix, and then the details. */
 void finding_append_text(const Finding *finding, const Palette *palette, GString *text);
 
+/* Where it stands, and where it is in the input. They differ if it stands at its source. */
 void finding_append_place(const Finding *finding, GString *text);
+void finding_append_code_place(const Finding *finding, GString *text);
 
 /* Appends lines that name the cell, the table's row and the function, and that reproduce it. */
 void finding_append_details(const Finding *finding, GString *text);

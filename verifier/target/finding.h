@@ -30,7 +30,6 @@ typedef struct Finding {
     const char *instruction_class; /* by name; not set for a probe */
     char *object;                  /* the file, and the way to the code inside it */
     uint32_t line;                 /* in text */
-    bool is_line_made;             /* it counts in what check --compiler made, and not in `file` */
     bool has_address;
     uint64_t address;
     char *source_file;
@@ -43,6 +42,9 @@ typedef struct Finding {
 
     const char *producer; /* the class of the operation that is still outstanding, by name */
     uint8_t awaited;      /* bit n: counter n of the processor's Isa must be awaited */
+
+    bool is_loop_carried; /* that operation is of the turn before */
+    const struct KnownFault *known_fault;
 
     const Cell *cell;
     const Profile *profile; /* gives the cell's expected sequence */

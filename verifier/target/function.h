@@ -3,6 +3,7 @@
 #ifndef FENCELINE_TARGET_FUNCTION_H
 #define FENCELINE_TARGET_FUNCTION_H
 
+#include "base/source_place.h"
 #include "target/code.h"
 
 typedef struct Function {
@@ -40,6 +41,12 @@ typedef struct Place {
 } Place;
 
 Place function_place(const Function *function, uint32_t instruction);
+
+/* By DWARF, or by the directives of a text. For inlined code it is the outermost call. */
+SourcePlace function_source(const Function *function, uint32_t instruction);
+
+/* The major version of the clang that its module names as its maker, or 0. */
+unsigned function_clang_release(const Function *function);
 
 /* What the metadata says of a kernel's work-groups; 0 where it is silent. */
 typedef struct GroupSize {

@@ -32,6 +32,16 @@ typedef struct CompilerStep {
     const char *product, *command;
 } CompilerStep;
 
+/* A row of compiler-faults.csv that concerns LLVM's back end. */
+typedef struct KnownFault {
+    const char *name, *title;
+    unsigned first, last; /* releases; 0 where there is no bound */
+    bool is_of_target;    /* it covers any error on a target that those releases had not finished */
+    const char *targets, *rules, *probes, *says; /* patterns, one slash apart */
+} KnownFault;
+
+extern const KnownFault known_faults[];
+extern const unsigned known_faults_count;
 extern const Architecture architectures[];
 extern const Language languages[];
 extern const CompilerKind compilers[];

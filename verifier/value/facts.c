@@ -2,6 +2,8 @@
 
 #include "value/addresses.h"
 
+#include <inttypes.h>
+
 const Cfg *facts_cfg(Facts *facts) {
     if (!facts->graph.code)
         facts->graph = cfg_build(facts->code);
@@ -30,6 +32,27 @@ Addresses *facts_brief_addresses(Facts *facts) {
     return addresses_of(facts, UNFOLD_FIRST_TRIPS);
 }
 
+static SourcePlace source_of(const Facts *facts, uint32_t instruction) {
+    SourcePlace source = function_source(facts->function, instruction);
+    if (!facts->tags)
+        return source;
+    return source.line < facts->tags->len ? g_array_index(facts->tags, SourcePlace, source.line)
+                                          : (SourcePlace){0};
+}
+
+char *facts_cite(const Facts *facts, uint32_t instruction) {
+    Place place = function_place(facts->function, instruction);
+    SourcePlace source = facts->cites_source ? source_of(facts, instruction) : (SourcePlace){0};
+    g_autofree char *own = facts->is_unkept ? g_strdup_printf("instruction %u", instruction + 1)
+                           : place.line     ? g_strdup_printf("line %u", place.line)
+                                            : g_strdup_printf("0x%" PRIx64, place.address);
+    if (!source.file)
+        return g_steal_pointer(&own);
+    g_autofree char *path = source_path(NULL, source.file);
+    return facts->is_unkept ? g_strdup_printf("%s:%u", path, source.line)
+                            : g_strdup_printf("%s:%u (%s of the code)", path, source.line, own);
+}
+
 void facts_report(Facts *facts, uint32_t instruction, Finding *finding) {
     const Function *function = facts->function;
     Place place = function_place(function, instruction);
@@ -41,8 +64,11 @@ void facts_report(Facts *facts, uint32_t instruction, Finding *finding) {
     finding->address = place.address;
     finding->has_address = !place.line;
     if (!finding->source_file) { /* else the IR gave it */
-        finding->source_file = g_strdup(place.source_file);
-        finding->source_line = place.source_line;
+        SourcePlace source = facts->cites_source || !place.line
+                                 ? source_of(facts, instruction)
+                                 : (SourcePlace){place.source_file, place.source_line};
+        finding->source_file = g_strdup(source.file);
+        finding->source_line = source.line;
     }
     finding->processor = facts->code->processor;
     finding->mode = function_mode(function);
@@ -69,7 +95,9 @@ void facts_list_mended(const Facts *facts, Finding *finding, uint32_t *instructi
         if (!g_hash_table_add(origins, GUINT_TO_POINTER(code_origin(facts->code, instructions[i]))))
             continue;
         Place place = function_place(facts->function, instructions[i]);
-        finding->mended[finding->mended_count++] = (Mended){place.line, place.address};
+        place.line = facts->is_unkept ? source_of(facts, instructions[i]).line : place.line;
+        if (place.line || !facts->is_unkept)
+            finding->mended[finding->mended_count++] = (Mended){place.line, place.address};
     }
 }
 

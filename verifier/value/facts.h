@@ -12,6 +12,9 @@ typedef struct Facts {
     const Code *code;
     bool advice, trusts_source;
     const bool *is_off; /* by rule, or NULL */
+    bool cites_source;  /* findings are to stand at the user's source */
+    bool is_unkept;     /* the code was made for this run, so nobody can look at its lines */
+    const GArray *tags; /* of SourcePlace: what the debug lines of the code stand for, or NULL */
     Events events;
     unsigned effects;          /* bit n: some event has Effect n */
     uint32_t cache_operations; /* the same for the cache operations of its instruction set */
@@ -82,6 +85,9 @@ GPtrArray *facts_conclude(Facts *facts);
 
 /* Takes the finding, and places it at an instruction. */
 void facts_report(Facts *facts, uint32_t instruction, Finding *finding);
+
+/* A new string by which a message points to another instruction, such as "line 12" or "0x1f0". */
+char *facts_cite(const Facts *facts, uint32_t instruction);
 
 /* Gives a finding the other instructions that its fix mends. It sorts them. */
 void facts_list_mended(const Facts *facts, Finding *finding, uint32_t *instructions,

@@ -3,6 +3,7 @@
 #ifndef FENCELINE_CONTAINER_CODE_OBJECT_H
 #define FENCELINE_CONTAINER_CODE_OBJECT_H
 
+#include "base/source_place.h"
 #include "input/container/input.h"
 #include "target/function.h"
 
@@ -70,5 +71,9 @@ bool code_object_relocation(const CodeObject *object, const CodeFunction *from, 
  * `file` lasts as long as the object. */
 bool code_object_source_line(CodeObject *object, const CodeFunction *function, size_t offset,
                              const char **file, unsigned *line);
+
+/* After that has succeeded: if the instruction was inlined, sets `source` to the outermost call. */
+void code_object_call_site(CodeObject *object, const CodeFunction *function, size_t offset,
+                           SourcePlace *source);
 
 #endif

@@ -3,11 +3,12 @@
 #include "base/lookup.h"
 #include "input/container/image.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #define DWARF(name) LAZY("libdw.so.1", dwarf_##name)
 
-/* Some of the code of one compilation unit. */
+/* Some of the code of a compilation unit, or of an inlined call. */
 typedef struct UnitRange {
     Dwarf_Addr low, high;
     Dwarf_Die root;
@@ -19,6 +20,7 @@ struct LineTable {
     Elf *elf;
     Dwarf *dwarf;   /* NULL if it cannot be read */
     GArray *ranges; /* of UnitRange, by `low` */
+    GArray *calls;  /* the same for the outermost inlined calls, once asked for */
 };
 
 /* libdw has no relocations for EM_AMDGPU, so they are applied here. Code takes its offset in the
@@ -54,17 +56,45 @@ static void relocate(const Image *image, Elf *elf) {
 
 DEFINE_COMPARISON(compare_ranges, UnitRange, low)
 
-/* dwarf_addrdie needs .debug_aranges, which clang leaves out. */
-static GArray *list_ranges(Dwarf *dwarf) {
+static void add_ranges(GArray *ranges, Dwarf_Die root) {
+    UnitRange range = {.root = root};
+    Dwarf_Addr base;
+    for (ptrdiff_t at = 0; (at = DWARF(ranges)(&root, at, &base, &range.low, &range.high)) > 0;)
+        if (range.low < range.high)
+            g_array_append_val(ranges, range);
+}
+
+static bool read_number(Dwarf_Die *entry, unsigned name, Dwarf_Word *number) {
+    Dwarf_Attribute attribute;
+    return !DWARF(formudata)(DWARF(attr)(entry, name, &attribute), number);
+}
+
+/* The body that a stub calls has the name of the stub. */
+static void add_calls(GArray *calls, Dwarf_Die *parent, const char *caller, unsigned depth) {
+    enum { MOST_DEPTH = 256 };
+    Dwarf_Die child;
+    for (int status = DWARF(child)(parent, &child); !status && depth < MOST_DEPTH;
+         status = DWARF(siblingof)(&child, &child)) {
+        int tag = DWARF(tag)(&child);
+        if (tag == DW_TAG_inlined_subroutine && g_strcmp0(DWARF(diename)(&child), caller))
+            add_ranges(calls, child);
+        else
+            add_calls(calls, &child, tag == DW_TAG_subprogram ? DWARF(diename)(&child) : caller,
+                      depth + 1);
+    }
+}
+
+/* dwarf_addrdie needs .debug_aranges, which clang leaves out, and dwarf_getscopes searches a whole
+ * unit for each address. */
+static GArray *list_ranges(Dwarf *dwarf, bool of_calls) {
     GArray *ranges = g_array_new(FALSE, FALSE, sizeof(UnitRange));
     Dwarf_CU *unit = NULL;
-    UnitRange range;
-    Dwarf_Addr base;
-    while (dwarf && DWARF(get_units)(dwarf, unit, &unit, NULL, NULL, &range.root, NULL) == 0)
-        for (ptrdiff_t at = 0; range.root.cu && (at = DWARF(ranges)(&range.root, at, &base,
-                                                                    &range.low, &range.high)) > 0;)
-            if (range.low < range.high)
-                g_array_append_val(ranges, range);
+    Dwarf_Die root;
+    while (dwarf && DWARF(get_units)(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0)
+        if (root.cu && of_calls)
+            add_calls(ranges, &root, NULL, 0);
+        else if (root.cu)
+            add_ranges(ranges, root);
     g_array_sort(ranges, compare_ranges);
     return ranges;
 }
@@ -78,7 +108,7 @@ static LineTable *source_lines_read(const Image *image) {
     if (image->object.is_relocatable)
         relocate(image, lines->elf);
     lines->dwarf = lines->elf ? DWARF(begin_elf)(lines->elf, DWARF_C_READ, NULL) : NULL;
-    lines->ranges = list_ranges(lines->dwarf);
+    lines->ranges = list_ranges(lines->dwarf, false);
     return lines;
 }
 
@@ -86,16 +116,24 @@ void source_lines_free(LineTable *lines) {
     if (!lines)
         return;
     g_array_unref(lines->ranges);
+    g_clear_pointer(&lines->calls, g_array_unref);
     DWARF(end)(lines->dwarf);
     elf_end(lines->elf);
     g_free(lines->copy);
     g_free(lines);
 }
 
-static Dwarf_Line *line_at(GArray *ranges, uint64_t address) {
+static uint64_t address_of(const Image *image, const CodeFunction *function, size_t offset) {
+    return offset + (image->object.is_relocatable
+                         ? (uint64_t)(function->bytes - image->file.span.data)
+                         : function->address);
+}
+
+/* The entry whose code holds the address, or NULL. */
+static Dwarf_Die *entry_at(GArray *ranges, uint64_t address) {
     guint end = PARTITION_POINT(i, ranges->len, g_array_index(ranges, UnitRange, i).low <= address);
     UnitRange *range = end ? &g_array_index(ranges, UnitRange, end - 1) : NULL;
-    return range && address < range->high ? DWARF(getsrc_die)(&range->root, address) : NULL;
+    return range && address < range->high ? &range->root : NULL;
 }
 
 bool code_object_source_line(CodeObject *object, const CodeFunction *function, size_t offset,
@@ -106,13 +144,31 @@ bool code_object_source_line(CodeObject *object, const CodeFunction *function, s
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&image->lock);
     if (!image->source_lines)
         image->source_lines = source_lines_read(image);
-    uint64_t start = object->is_relocatable ? (uint64_t)(function->bytes - image->file.span.data)
-                                            : function->address;
-    Dwarf_Line *row = line_at(image->source_lines->ranges, start + offset);
+    uint64_t address = address_of(image, function, offset);
+    Dwarf_Die *unit = entry_at(image->source_lines->ranges, address);
+    Dwarf_Line *row = unit ? DWARF(getsrc_die)(unit, address) : NULL;
     int number = 0;
     if (!row || DWARF(lineno)(row, &number) != 0 || number <= 0)
         return false;
     *file = DWARF(linesrc)(row, NULL, NULL);
     *line = number;
     return *file != NULL;
+}
+
+void code_object_call_site(CodeObject *object, const CodeFunction *function, size_t offset,
+                           SourcePlace *source) {
+    Image *image = (Image *)object;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&image->lock);
+    LineTable *lines = image->source_lines;
+    lines->calls = lines->calls ? lines->calls : list_ranges(lines->dwarf, true);
+    uint64_t address = address_of(image, function, offset);
+    Dwarf_Die *call = entry_at(lines->calls, address);
+    Dwarf_Word number, line;
+    Dwarf_Files *files;
+    if (!call || !read_number(call, DW_AT_call_file, &number) ||
+        !read_number(call, DW_AT_call_line, &line) || !line ||
+        DWARF(getsrcfiles)(entry_at(lines->ranges, address), &files, NULL))
+        return;
+    const char *file = DWARF(filesrc)(files, number, NULL, NULL);
+    *source = file ? (SourcePlace){file, line} : *source;
 }

@@ -59,10 +59,7 @@ static void report(const Racer *racer, const Race *race) {
     Facts *facts = racer->facts;
     const Overlap *overlap = &race->overlap;
     const LdsAccess *first = race->accesses[0], *second = race->accesses[1];
-    Place other = function_place(facts->function, first->site.index);
-    g_autofree char *where = other.line
-                                 ? g_strdup_printf("line %u", other.line)
-                                 : g_strdup_printf("0x%" G_GINT64_MODIFIER "x", other.address);
+    g_autofree char *where = facts_cite(facts, first->site.index);
     g_autoptr(GString) text = g_string_new(NULL);
     const char *memory = racer->rule == RULE_LDS_RACE ? "LDS" : "global memory";
     if (race->caveat == CAVEAT_ADDRESS || race->caveat == CAVEAT_THREADS)

@@ -16,14 +16,8 @@ void report_unchecked(RegisterWalk *walk, uint32_t index, const char *why) {
     facts_report_quoting(walk->facts, index, finding_new(RULE_UNREADABLE_CODE, "%s", why));
 }
 
-static char *spell_place(const RegisterWalk *walk, uint32_t index) {
-    Place place = function_place(walk->facts->function, index);
-    return place.line ? g_strdup_printf("line %" PRIu32, place.line)
-                      : g_strdup_printf("0x%" PRIx64, place.address);
-}
-
 static char *spell_taken_branch(const RegisterWalk *walk, uint32_t index) {
-    g_autofree char *text = code_text(walk->code, index), *place = spell_place(walk, index);
+    g_autofree char *text = code_text(walk->code, index), *place = facts_cite(walk->facts, index);
     return g_strdup_printf("%s ; taken, at %s", text, place);
 }
 
@@ -66,7 +60,7 @@ static Finding *describe(const RegisterWalk *walk, const Hazard *hazard) {
         return finding_new(RULE_MISSING_CALL_WAIT,
                            "%s is %s before the function awaits what its caller left outstanding",
                            name, verb);
-    g_autofree char *place = spell_place(walk, entry->producer);
+    g_autofree char *place = facts_cite(walk->facts, entry->producer);
     const char *noun = instruction_noun(walk->code, entry->producer);
     const char *deed = entry->is_result ? "filled" : "read";
     if (hazard->use == USE_ISSUE)
@@ -203,7 +197,7 @@ void report_stale_vccz(RegisterWalk *walk, uint32_t load, uint32_t branch, bool 
     const Code *code = walk->code;
     const char *mend = processor_feature(code->processor, FEATURE_STALE_VCCZ)->mend;
     unsigned counter = code->isa->queues[__builtin_ctz(class_at(code, load)->queues)].counter;
-    g_autofree char *place = spell_place(walk, load);
+    g_autofree char *place = facts_cite(walk->facts, load);
     Finding *finding = finding_new(RULE_EARLY_REGISTER_READ,
                                    "vccz is read, but the scalar load at %s may spoil it: vcc must "
                                    "be written again once that has been awaited",
