@@ -18,7 +18,8 @@ usage: ./build.sh [COMMAND]
   docs [DIR]      write the reference pages under spec/, or DIR, and build/reference.html
   drift FILE [EDITION]
                   compare a copy of AMDGPUUsage.rst with the tables: 0 same, 1 differs, 2 refused
-  import FILE...  write tables/sequences/ from the manuals, one for each edition, oldest first
+  import FILE...  write tables/sequences/ from the manuals, one for each edition, oldest first;
+                  - in place of a manual keeps that edition
   migrate DIR [REVISION]
                   bring a stored copy of the tables to today's format, keeping only its edits
   record          record the shipped tables as a revision, after changing them
@@ -146,7 +147,7 @@ drift() {
 import() {
     prepare_generator
     local file manuals=()
-    for file in "$@"; do manuals+=("$(from_caller "$file")"); done
+    for file in "$@"; do manuals+=("$([[ $file == - ]] && echo - || from_caller "$file")"); done
     "$LUA" gen/import.lua "$TABLES" "${manuals[@]}"
 }
 

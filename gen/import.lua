@@ -1,5 +1,5 @@
 -- Writes sequences/*.csv from the manuals, one for each edition, keeping what they share once.
--- usage: import.lua TABLES MANUAL...     (oldest first, as in editions.csv)
+-- usage: import.lua TABLES MANUAL...     (oldest first, as in editions.csv; - keeps an edition's rows as they are)
 local Problems = require "support.problems"
 local condition = require "load.condition"
 local lists = require "support.lists"
@@ -41,6 +41,10 @@ local function reason_for(loaded, entry, item)
     return level_of(loaded, item) > level_of(loaded, first) and "outer-invalidate" or "inner-invalidate"
   elseif item.action ~= "wait" then
     return FIXED_REASONS[item.action]
+  elseif earlier "invalidate" then
+    return "invalidate-wait"
+  elseif lists.find(entry.items, function(other) return other.action == "writeback" and other.step > item.step end) then
+    return "writeback-wait"
   elseif entry.operation == "fence" then
     return FENCE_WAIT_REASONS[entry.ordering]
   elseif earlier "access" then
@@ -116,12 +120,30 @@ local function merge_editions(by_edition)
   return sorted
 end
 
+---The rows that an edition has now, as text.
+---@param loaded Tables
+---@param family Row
+---@param edition Row
+---@param problems Problems
+---@return table[]
+local function kept_rows(loaded, family, edition, problems)
+  local columns = lists.map(schema.sequences, function(column)
+    return { column[1], column[1] == "step" and "integer" or "text", optional = true }
+  end)
+  local rows = sheet.read(loaded.directory, "sequences/" .. family.family .. ".csv", columns, problems)
+  return lists.map(rows, function(row)
+    local blanks = { scopes = "", spaces = "", operands = "", when = "", unless = "" }
+    return tables.in_edition(loaded, row, edition) and lists.with(blanks, row) or nil
+  end)
+end
+
+local KEEP = "-"
 local problems = Problems.new()
 local loaded = tables.load(arg[1], problems)
 if #arg - 1 ~= #loaded.editions then problems:add("import", "give one manual for each row of editions.csv") end
 problems:stop_if_any()
 local manuals = lists.map(loaded.editions, function(_, index)
-  return manual.read(arg[index + 1], loaded, problems) or {}
+  return arg[index + 1] ~= KEEP and manual.read(arg[index + 1], loaded, problems) or {}
 end)
 problems:stop_if_any()
 
@@ -131,7 +153,7 @@ if #families == 0 then problems:add("import", "the manuals hold no table of sequ
 for _, family in ipairs(families) do
   for index, edition in ipairs(loaded.editions) do
     local is_due = tables.in_edition(loaded, family, edition)
-    if is_due ~= (manuals[index][family.family] ~= nil) then
+    if arg[index + 1] ~= KEEP and is_due ~= (manuals[index][family.family] ~= nil) then
       problems:add(arg[index + 1], "has %s table for %s, so it is not %s as %s describes that", is_due and "no" or "a",
         family.title, edition.edition, family.place)
     end
@@ -147,6 +169,10 @@ for _, family in ipairs(families) do
     local rows, variants = {}, lists.pluck(tables.processors(loaded, family, edition), "variant")
     for _, entry in ipairs((manuals[index][family.family] or {}).entries or {}) do
       lists.append(rows, rows_of(loaded, entry, variants, spellings))
+    end
+    if arg[index + 1] == KEEP and tables.in_edition(loaded, family, edition) then
+      rows = kept_rows(loaded, family, edition, problems)
+      problems:stop_if_any()
     end
     if #rows > 0 then table.insert(by_edition, 1, { edition = edition.edition, rows = rows }) end
   end

@@ -42,7 +42,7 @@ wants_program() {
 }
 
 wants_ir() {
-    want llvm 'llvm-config-22 llvm-config-21 llvm-config-20 llvm-config' llvm-22-dev LLVM_CONFIG
+    want llvm 'llvm-config-23 llvm-config-22 llvm-config-21 llvm-config-20 llvm-config' llvm-22-dev LLVM_CONFIG
 }
 
 wants_demo() { want program llc-22 llvm-22 LLC; }
@@ -77,7 +77,7 @@ wants_fuzz() { want_packages libclang-rt-22-dev llvm-22 lld-22 libarchive-tools 
 
 declare -A KINDS=([program]="the program" [header]="the header" [library]="the library"
     [module]="the pkg-config module" [lua]="Lua 5.4, as" [lua_module]="the Lua 5.4 module"
-    [llvm]="the headers of LLVM 20 to 22, through" [package]="the package")
+    [llvm]="the headers of LLVM 20 to 23, through" [package]="the package")
 
 # shellcheck disable=SC2086 # as for make, CC and the flags are lists of words
 {
@@ -87,7 +87,7 @@ declare -A KINDS=([program]="the program" [header]="the header" [library]="the l
     has_module() { pkg-config --exists "$1"; }
     has_lua() { "$1" -e 'assert(_VERSION == "Lua 5.4")'; }
     has_lua_module() { "${LUA-lua5.4}" -e "require '$1'"; }
-    has_llvm() { [[ $("$1" --version) == 2[0-2].* && -f $("$1" --includedir)/llvm-c/Core.h ]]; }
+    has_llvm() { [[ $("$1" --version) == 2[0-3].* && -f $("$1" --includedir)/llvm-c/Core.h ]]; }
     has_package() { [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1") == installed* ]]; }
 }
 

@@ -1,4 +1,4 @@
--- `./build.sh drift` on the five manuals, on edited copies and on what is no manual; and `import`.
+-- `./build.sh drift` on the manuals, on edited copies and on what is no manual; and `import`.
 local manuals = require "manuals"
 local tap = require "tap"
 
@@ -15,6 +15,13 @@ for _, edition in ipairs(manuals.EDITIONS) do
   local result = drift(manuals.path(edition), edition)
   tap.ok(result.status == 0 and result.out:find(" 0 differences"), edition .. " agrees with its manual", result.out)
   tap.ok(result.out:find(" 0 out of date"), edition .. " has every erratum that names it", result.out)
+end
+
+if manuals.find("llvm-23") then
+  local result = drift(manuals.find("llvm-23"))
+  tap.ok(result.status == 0 and result.out:find("llvm%-23: .* 0 differences.* 0 out of date"), "so does llvm-23", result.out)
+else
+  tap.skip("llvm-23 agrees with its manual", "MANUALS names no folder that llvm-23-doc is unpacked in")
 end
 
 -- Each edit is a line of the newest manual, the words to replace there and their replacement.
@@ -76,12 +83,13 @@ for _, case in ipairs {
 end
 
 local copy = tap.scratch("tables")
-local command = ("cp -r tables %s && rm -r %s/sequences && TABLES=%s ./build.sh import"):format(copy, copy, copy)
+local command = ("cp -r tables %s && sed -i /,llvm-[12][23469]$/d %s/sequences/* && TABLES=%s ./build.sh import")
+  :format(copy, copy, copy)
 for _, edition in ipairs(manuals.EDITIONS) do command = command .. " " .. manuals.path(edition) end
-result = tap.run(("%s && diff -r tables %s"):format(command, copy))
+result = tap.run(("%s %s && diff -r tables %s"):format(command, manuals.find("llvm-23") or "-", copy))
 tap.ok(result.status == 0, "import gives the committed sequences", result.out .. result.err)
 local misplaced = { "./build.sh", "import" }
-for index in ipairs(manuals.EDITIONS) do misplaced[index + 2] = manuals.path("llvm-22") end
+for index = 1, #manuals.EDITIONS + 1 do misplaced[index + 2] = manuals.path("llvm-22") end
 result = tap.run(("TABLES=%s %s; diff -r tables %s"):format(copy, table.concat(misplaced, " "), copy))
 tap.ok(result.status == 0 and result.err:find("has a table for GFX12, so it is not llvm-13", 1, true),
   "and writes nothing from manuals of other editions", result.err)

@@ -13,7 +13,7 @@ local function refused(words, ...)
   tap.ok(result.status == 2 and result.out == "" and result.err:find(words, 1, true), "refused: " .. words, result.err)
 end
 
-refused("edition llvm-22 does not document gfx940; --edition llvm-19 does", "show", "gfx940")
+refused("edition llvm-23 does not document gfx940; --edition llvm-19 does", "show", "gfx940")
 tap.has(run("show", "gfx941", "store", "release", "agent", "global", "--edition", "llvm-19").out, "flat_store sc0 sc1",
   "a retired target keeps its own sequences")
 refused("edition llvm-16 does not document gfx941", "probes", "--target", "gfx941", "--edition", "llvm-16")

@@ -99,7 +99,7 @@ for _, case in ipairs {
   { { "conform", "--from", tap.scratch("nowhere") }, "'fenceline probes --out' writes it" },
   { { "conform", "--from", folder, "--compiler", "llc-22" }, "not both" },
   { { "conform", "--from", folder, "--target", "gfx900" }, "holds no probe that the options select" },
-  { { "conform", "--from", folder, "--edition", "llvm-19" }, "holds the probes of edition llvm-22" },
+  { { "conform", "--from", folder, "--edition", "llvm-19" }, "holds the probes of edition llvm-23" },
   { { "probes", "--out", folder }, "is not empty" },
   { { "probes", "--out", broken .. "/manifest.json" }, "cannot be written" },
   { { "probes", "--out", tap.scratch("none"), "--probe", "nothing" }, "no probe matches" },

@@ -24,7 +24,7 @@ local function follow(heading, folder, other_way)
 end
 
 local function drift(tables)
-  return tap.run { "env", "TABLES=" .. tables, "./build.sh", "drift", MANUAL }
+  return tap.run { "env", "TABLES=" .. tables, "./build.sh", "drift", MANUAL, "llvm-22" }
 end
 
 local edited = drift(follow("Change a sequence", tap.scratch("edited"), "model/errata.csv model/corrections.csv"))

@@ -56,11 +56,11 @@ tap.is(table.concat(unsaid, "\n"), "fenceline COMMAND [OPTION...]", "and has eve
 local TYPED = {
   { "conf\t", "conform" }, { "--vers\t", "--version" },
   { "conform --adv\t--suite bar\t", "conform --advice --suite barriers" },
-  { "check --format js\t--edition llvm-2\t", "check --format json --edition llvm-22" },
+  { "check --format js\t--edition ll\t23", "check --format json --edition llvm-23" },
   { "explain --format t\t", "explain --format text" }, { "check --mode=tgs\t", "check --mode=tgsplit" },
   { "conform --target gfx942,gfx9-4\t", "conform --target gfx942,gfx9-4-generic" },
   { "show --mode cu gfx9-4\tsto\trel\tsys\tgl\t", "show --mode cu gfx9-4-generic store release system global" },
-  { "diff llvm-16 llvm-2\t", "diff llvm-16 llvm-22" }, { "check --advice x.s pub\t", "check --advice x.s publish.s" },
+  { "diff llvm-16 llvm-2\t3", "diff llvm-16 llvm-23" }, { "check --advice x.s pub\t", "check --advice x.s publish.s" },
   { "probes --out a\t", "probes --out a root" }, { "conform --compiler sha256s\t", "conform --compiler sha256sum" },
 }
 

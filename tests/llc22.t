@@ -1,4 +1,4 @@
--- Every probe of every family on Debian's llc-22. Each error must be one of its three known faults.
+-- Every probe of every family on Debian's llc-22. Each error must be one of its known faults.
 local tap = require "tap"
 
 tap.needs("llc-22")
@@ -12,6 +12,11 @@ local FAULTS = {
   end,
   ["volatile constant load not awaited"] = function(finding)
     return finding.rule == "missing-wait" and finding.cell.volatile and finding.cell.space == "constant"
+  end,
+  -- llvm-project PR 175865, which the manual of release 23 follows.
+  ["no waits around cache operations"] = function(finding)
+    return finding.allowed_until == "llvm-22" and (finding.cell.scope == "agent" or finding.cell.scope == "system")
+      and (finding.rule == "invalidate-not-awaited" or finding.message:find("^write%-back can overtake"))
   end,
   -- The trailing wait follows the success ordering alone.
   ["cmpxchg ignores its failure ordering"] = function(finding)
@@ -55,7 +60,7 @@ check("gfx90a", { CONSTANT, WRITEBACK })
 local gfx942 = check("gfx942", { CONSTANT, WRITEBACK })
 check("gfx1030", { CONSTANT, CMPXCHG })
 check("gfx1200", { CMPXCHG }) -- here the waits before a volatile store hide the other fault
-check("gfx1250", { CONSTANT })
+check("gfx1250", { CONSTANT, "no waits around cache operations" })
 
 -- The other instruction sets of those families, on the shapes that show most.
 check("gfx600", { CONSTANT }, "[!c]*function*")

@@ -18,8 +18,9 @@ local counted_array, structs, text_structs = rows.counted_array, rows.structs, r
 ---@return string[]
 local function cell_structs(built)
   local by_key, index_of = built.tables.by_key, {}
-  for index, cell in ipairs(built.cells) do index_of[cells.name(cell)] = index end
-  return lists.map(built.cells, function(cell, index)
+  local all = lists.append(lists.append({}, built.cells), built.form_cells)
+  for index, cell in ipairs(all) do index_of[cells.name(cell)] = index end
+  return lists.map(all, function(cell, index)
     return c.struct {
       "name", string_table.id(cells.name(cell)), "operation", "OPERATION_" .. cell.operation:upper(),
       "ordering", "ORDERING_" .. cell.ordering:upper(),
@@ -27,8 +28,20 @@ local function cell_structs(built)
       "scope", cell.scope and by_key.scopes[cell.scope].index - 1, "space", by_key.spaces[cell.space].index - 1,
       "one_as", cell.opencl, "is_volatile", cell.volatile, "nontemporal", cell.nontemporal, "returns", cell.returns,
       "returning", (index_of[cells.name(lists.with(cell, { returns = true }))] or index) - 1,
+      "form", cell.form and cell.form.index,
     }
   end)
+end
+
+---@param row Row of availability.csv
+---@return table
+local function form_fields(row)
+  return {
+    "name", c.string(row.form), "tag_key", c.string(row.tag[1]), "tag_value", c.string(row.tag[2]),
+    "intrinsic", c.string(row.intrinsic), "words", row.words,
+    "operation", row.intrinsic and "OPERATION_" .. row.operations[1]:upper(),
+    "ordering", row.intrinsic and "ORDERING_" .. row.orderings[1]:upper(),
+  }
 end
 
 ---The C name of a processor's Encoding, which gen/encodings/emit.lua defines.
@@ -134,7 +147,9 @@ function catalog.source(built)
         "runs", runs[1] and table.concat(runs, " | ") or 0,
       }
     end)),
-    counted_array("Cell", "cells", cell_structs(built)),
+    counted_array("CellForm", "cell_forms", lists.append({ "{0}" }, structs(loaded.availability, form_fields))),
+    c.array("const Cell cells", cell_structs(built)),
+    ("const unsigned cells_count = %d, all_cells_count = %d;\n"):format(#built.cells, #built.cells + #built.form_cells),
   })
 end
 

@@ -1,4 +1,5 @@
 -- The C verifier of one family: its instruction sets, and the obligations of every cell in every profile.
+local availability = require "model.availability"
 local c = require "emit.c"
 local cache_use = require "model.cache_use"
 local emit_isa = require "emit.isa"
@@ -24,7 +25,7 @@ local function step_source(step, sequence, reasons)
     "is_numbered", step.barrier_id ~= nil, "barrier_id", step.barrier_id,
     "action", step.operation and "ACTION_CACHE" or "ACTION_" .. step.action:upper(), "number", step.number,
     "effect", step.effect and "EFFECT_" .. step.effect:upper(), "counter", step.counter and step.counter.id,
-    "cache_operation", step.operation and step.operation.id, "bits", step.bits,
+    "cache_operation", step.operation and step.operation.id, "bits", step.bits, "spare_bits", step.spare_bits,
   }
 end
 
@@ -49,16 +50,26 @@ end
 ---@param profile Profile
 ---@param built Model
 ---@param sequence_number fun(sequence: Sequence, followed: Row[]): integer
----@return integer[] ids by cell
+---@return integer[] ids by cell, and then by form cell
 local function sequence_ids(profile, built, sequence_number)
   local known = {}
-  return lists.map(built.cells, function(_, index)
+  local ids = lists.map(built.cells, function(_, index)
     local sequence, canonical = profile.sequences[index], profile.family.canonical[index]
     if not sequence then return 0 end
     local key = canonical.name .. table.concat(lists.pluck(canonical.followed, "reason"))
     known[key] = known[key] or sequence_number(sequence, canonical.followed)
     return known[key]
   end)
+  return lists.append(ids, lists.map(built.form_cells, function(cell)
+    local key = ids[cell.base] * #built.tables.availability + cell.form.index
+    if not known[key] then
+      local sequence, is_documented = availability.sequence(built.tables, profile, cell)
+      local followed = sequence and lists.append({ cell.form }, profile.family.canonical[cell.base].followed)
+      known[key] = not sequence and 0 or is_documented and sequence_number(sequence, followed --[=[@as Row[]]=])
+        or ids[cell.base]
+    end
+    return known[key]
+  end))
 end
 
 ---@param profile Profile

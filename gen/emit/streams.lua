@@ -80,30 +80,53 @@ end
 ---@type table<string, fun(stream: Stream, index: integer): Twin[]>
 local twins_of = {}
 
-function twins_of.wait(stream, index)
+---What is in a wait's counter, oldest first. One that need not be awaited has no rule.
+---@param stream Stream
+---@param index integer
+---@return { class: Class, rule?: string }[]
+local function awaited_by(stream, index)
   local steps = stream.sequence.steps
-  local step, _, access_index = steps[index], lists.find(steps, function(other) return other.action == "access" end)
-  if not counts_any(access_index and index > access_index and { stream.access } or stream.earlier, step.counter) then
-    return {}
-  end
-  local implying, youngest_is_writeback = {}, false
-  for other = 1, index - 1 do
-    local earlier = steps[other]
-    if earlier.counter and lists.index_of(step.counter.implied_by, earlier.counter.counter) then
-      implying[other] = ""
+  local before_writeback = lists.find({ table.unpack(steps, index) }, function(step)
+    return step.action == "writeback"
+  end)
+  local order = stream.access and lists.find(stream.profile.isa.orders, function(row)
+    return row.bars and row.counter == steps[index].counter.counter and lists.index_of(row.later, stream.access.name)
+  end)
+  local awaited = lists.map(stream.earlier, function(class)
+    local is_spared = before_writeback and class.effect == "load"
+      or order and not lists.index_of(order.earlier, class.name)
+    return { class = class, rule = not is_spared and "missing-wait" or nil }
+  end)
+  for at = 1, index - 1 do
+    local step = steps[at]
+    if step.action == "access" then
+      awaited = { { class = stream.access, rule = "missing-wait" } }
+    elseif step.operation then
+      awaited[#awaited + 1] = { class = step.operation.class, rule = step.action .. "-not-awaited" }
+    elseif step.counter == steps[index].counter then
+      awaited = {}
     end
-    if earlier.operation or earlier.action == "access" then
-      youngest_is_writeback = earlier.operation ~= nil and counts_any({ earlier.operation.class }, step.counter)
+  end
+  return lists.filter(awaited, function(one) return counts_any({ one.class }, steps[index].counter) end)
+end
+
+function twins_of.wait(stream, index)
+  local steps, awaited = stream.sequence.steps, awaited_by(stream, index)
+  local step, implying = steps[index], {}
+  local oldest = lists.find(awaited, function(one) return one.rule end)
+  if not oldest then return {} end
+  for other = 1, index - 1 do
+    if steps[other].counter and lists.index_of(step.counter.implied_by, steps[other].counter.counter) then
+      implying[other] = ""
     end
   end
   return {
     {
-      item = step.item, how = "dropped", rule = "missing-wait", step = step,
+      item = step.item, how = "dropped", rule = oldest.rule, step = step,
       lines = lists.with(implying, { [index] = "" }),
     },
-    {
-      item = step.item, how = "counting to 1", step = step,
-      rule = youngest_is_writeback and "writeback-not-awaited" or "missing-wait",
+    awaited[#awaited].rule and {
+      item = step.item, how = "counting to 1", rule = awaited[#awaited].rule, step = step,
       lines = lists.with(implying, { [index] = step.text:gsub("0(%)?)$", "1%1") }),
     },
   }

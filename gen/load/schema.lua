@@ -117,6 +117,14 @@ schema.tables = {
   },
   reasons = { { "reason", "word" }, { "sentence", "text" } },
   equivalences = with_selector({ "becomes", "words" }, { "reason", "word", refers = "reasons" }),
+  availability = {
+    { "form", "word" }, { "operations", "words", optional = true, among = OPERATIONS },
+    { "orderings", "words", optional = true, among = ORDERINGS },
+    { "spaces", "words", optional = true, refers = "spaces" },
+    { "omits", "words", optional = true, among = { "wait", "invalidate", "writeback" } },
+    { "tag", "words", optional = true }, { "intrinsic", "word", optional = true },
+    { "words", "integer", optional = true }, { "reason", "word", refers = "reasons" }, since,
+  },
   ["instruction-scopes"] = {
     { "family", "word", refers = "families" }, { "scopes", "words", refers = "scopes" }, when,
     { "bits", "words", optional = true },
@@ -198,6 +206,7 @@ schema.tables = {
     { "l0", "text", optional = true }, { "l1", "text", optional = true }, { "l2", "text", optional = true },
     { "mall", "text", optional = true }, { "coherent", "word", optional = true },
     { "stronger_than", "text", optional = true }, { "meaning", "text", optional = true },
+    { "harmless_in", "words", optional = true, refers = "spaces" },
   },
   caches = {
     isas, { "level", "word", among = { "lds", "l0", "l1", "l2", "mall" } }, { "name", "text" },
@@ -208,7 +217,8 @@ schema.tables = {
       "access", "library" } }, { "names", "words" },
   },
   ["ir-names"] = {
-    { "is", "word", among = { "fence-tag", "group-sizes", "first-id", "natural-arguments" } }, { "names", "words" },
+    { "is", "word", among = { "fence-tag", "group-sizes", "first-id", "natural-arguments", "architecture" } },
+    { "names", "words" },
   },
   pointers = { { "space", "word", refers = "spaces" }, { "names", "words" } },
   ["access-widths"] = { { "bytes", "integer" }, { "names", "words" } },
@@ -362,7 +372,7 @@ end
 
 ---Tables whose first column must not repeat.
 schema.keyed = {
-  "virtual/isas", "virtual/sources",
+  "virtual/isas", "virtual/sources", "availability",
   "barriers", "barrier-forms", "barrier-shapes", "elimination-effects", "elimination-aliasing", "elimination-flows",
   "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers",
   "rules", "architectures", "languages", "notations", "atomic-apis", "elimination-fences", "compiler-faults",

@@ -8,6 +8,7 @@ local opening = re.compile [[
   opening  <- ('s_wait' (!' must happen ' .)* ' ')? 'must happen ' order
             / 'ensure' / 'could be split ' / 'see :ref:' / 'note: ' / 'however, since ' / 'performs '
             / 'the waits can be ' / 'why: '
+            / [a-z]+ '_' [a-z]+ ' and before subsequent '
   order    <- 'before ' ('any ' / 'the ')? 'following ' / 'after ' ('any ' / 'the ')? ('preceding ' / [a-z]+ '_')
 ]]
 

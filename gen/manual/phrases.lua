@@ -124,7 +124,9 @@ end
 ---@param text string
 ---@return StepPart[]?
 function phrases.step(text)
-  return step:match(text)
+  -- From llvm-23 a wait may run on into its explanation.
+  local wait, rest = text:match("^(s_wait_%a+ %S+) (.+)$")
+  return step:match(wait and explanation.only_explains(rest) and wait or text)
 end
 
 ---@param text string such as "!volatile & nontemporal"

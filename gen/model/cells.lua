@@ -14,6 +14,7 @@ local tables = require "load.tables"
 ---@field volatile? boolean
 ---@field nontemporal? boolean
 ---@field returns? boolean
+---@field form? Row of availability.csv
 
 local cells = {}
 
@@ -60,7 +61,7 @@ function cells.name(cell)
     cell.scope and cell.scope .. (cell.opencl and "-one-as" or "") or false,
     (cell.operation ~= "fence" or cell.space ~= "generic") and cell.space,
     cell.volatile and "volatile" or false, cell.nontemporal and "nontemporal" or false,
-    cell.returns and cell.operation == "atomicrmw" and "returns" or false,
+    cell.returns and cell.operation == "atomicrmw" and "returns" or false, cell.form and cell.form.form or false,
   } do
     words[#words + 1] = word or nil
   end

@@ -1,6 +1,7 @@
 -- The one checked model that every emitter reads.
 local Problems = require "support.problems"
 local atomics = require "model.atomics"
+local availability = require "model.availability"
 local barriers = require "model.barriers"
 local cells = require "model.cells"
 local condition = require "load.condition"
@@ -51,6 +52,7 @@ local virtual = require "virtual.model"
 ---@class Model
 ---@field tables Tables
 ---@field cells Cell[]
+---@field form_cells FormCell[]
 ---@field isas Isa[]
 ---@field families Family[]
 ---@field spaces SpaceMap
@@ -266,6 +268,7 @@ function model.load(directory)
   features.check(loaded, problems)
   toolchain.check(loaded, problems)
   local built = { tables = loaded, cells = cells.all(loaded) }
+  built.form_cells = availability.cells(built, problems)
   built.spaces, built.source_cells = spaces.build(loaded, problems), atomics.build(loaded, built.cells, problems)
   built.isas = lists.map(loaded.isas, function(row) return isa_model.build(loaded, row, problems) end)
   built.families = lists.map(loaded.families, function(row) return build_family(built, row, problems) end)

@@ -10,6 +10,7 @@ local lists = require "support.lists"
 ---@class Policies
 ---@field mask integer the bits that select a policy
 ---@field by_bits table<integer, Policy> the valid combinations
+---@field spare table<string, integer> by space: the bits that do no harm there
 
 ---@class PolicyGroup
 ---@field mask integer
@@ -79,7 +80,7 @@ end
 ---@param problems Problems
 ---@return Policies
 function policies.build(rows, access, modifiers, ignored, problems)
-  local result = { mask = 0, by_bits = {} }
+  local result = { mask = 0, by_bits = {}, spare = {} }
   local groups = lists.map(lists.group(rows, function(row) return row.group end), function(members)
     local group = read_group(members, function(words, row)
       local bits, mask = modifiers:encode(words, access, row.place, problems)
@@ -90,6 +91,9 @@ function policies.build(rows, access, modifiers, ignored, problems)
       problems:add(members[1].place, "a cache bit must lie below bit %d", MOST_BITS)
     end
     result.mask = result.mask | group.mask
+    for bits, row in pairs(group.rows) do
+      for _, space in ipairs(row.harmless_in) do result.spare[space] = (result.spare[space] or 0) | bits end
+    end
     return group
   end)
   for bits = 0, result.mask do result.by_bits[bits] = bits & ~result.mask == 0 and combine(groups, bits) or nil end

@@ -15,6 +15,7 @@ local slots = require "model.slots"
 ---@field operation? CacheOperation
 ---@field effect? string of an access
 ---@field bits? integer of an access: its policy
+---@field spare_bits? integer of an access: those that it may have besides
 ---@field barrier_id? integer the operand of a barrier instruction that has one
 
 ---@class Sequence
@@ -50,7 +51,7 @@ local function bind_access(profile, step, cell, problems)
     problems:add(place, "the bits '%s' have no row in cache-policies.csv", table.concat(step.bits, " "))
   end
   local text = table.concat(lists.append({ step.word }, modifiers:spell(bits, effect)), " ")
-  return { effect = effect, bits = bits & policies.mask, text = text }
+  return { effect = effect, bits = bits & policies.mask, spare_bits = policies.spare[cell.space], text = text }
 end
 
 ---@param profile Profile

@@ -17,7 +17,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: $(maintainer)
 Installed-Size: $(du --summarize --apparent-size --block-size=1K "$root/usr" | cut -f1)
 Depends: $depends
-Recommends: libllvm22 | libllvm21 | libllvm20
+Recommends: libllvm23 | libllvm22 | libllvm21 | libllvm20
 Suggests: llvm-22, clang-22
 Built-Using: ${built_using%, }
 Section: devel

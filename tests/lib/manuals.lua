@@ -9,6 +9,12 @@ function manuals.path(edition)
   return ("/usr/share/doc/%s-doc/html/_sources/AMDGPUUsage.rst.txt"):format(edition)
 end
 
+-- One that Debian 12 lacks may be unpacked in the folder that MANUALS names.
+function manuals.find(edition)
+  local path = (os.getenv("MANUALS") or "") .. manuals.path(edition)
+  return require("lfs").attributes(path) and path or nil
+end
+
 function manuals.lines(text)
   local lines = {}
   for line in text:gmatch("([^\n]*)\n") do lines[#lines + 1] = line end

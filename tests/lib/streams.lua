@@ -15,7 +15,7 @@ function streams.run(cases)
   local input = {}
   for _, case in ipairs(cases) do
     if not case.skip then
-      input[#input + 1] = ("@ %s %s %s\n%s\n"):format(case.target, case.edition or "llvm-22", case.symbol, case.code)
+      input[#input + 1] = ("@ %s %s %s\n%s\n"):format(case.target, case.edition or "llvm-23", case.symbol, case.code)
     end
   end
   local harness = tap.BUILD .. "/harness/streams"

@@ -271,10 +271,26 @@ static bool find_ir(Programs *programs, const char *path, Search *search) {
     return search->program;
 }
 
+/* Source that uses a form of availability.csv has said itself which caches are to be left alone. */
+static void excuse_handovers(const Routine *routine, GPtrArray *findings) {
+    bool has_forms = false;
+    FOR_EACH(const Intent, intent, routine->intents) {
+        has_forms |= intent->cell.form != 0;
+    }
+    for (unsigned i = 0; has_forms && findings && i < findings->len; i++) {
+        Finding *finding = findings->pdata[i];
+        if (finding->rule == RULE_FLAG_WITHOUT_RELEASE ||
+            finding->rule == RULE_LOAD_WITHOUT_ACQUIRE)
+            finding->severity = SEVERITY_NOTE;
+    }
+}
+
 void programs_check(Programs *programs, Facts *facts) {
     g_autofree char *symbol = function_name(facts->function);
     Search search = {.code = facts->code, .symbol = symbol};
     if (find_ir(programs, facts->function->file, &search)) {
+        if (search.routine)
+            excuse_handovers(search.routine, facts->findings);
         unsigned operations = search.routine ? check_intent(facts, search.routine) : 0;
         g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&programs->lock);
         programs->operations += operations;

@@ -105,6 +105,7 @@ static void check_sources(const Options *options, Report *report) {
     if (!compiler)
         refuse("%s", problem);
     compilation.compiler = compiler;
+    program_suit_compiler(compiler->words[0], compiler->version);
     FOR_EACH(const Processor, target, options->targets) {
         compilation.processor = target;
         compilation.mode =

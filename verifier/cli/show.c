@@ -53,6 +53,7 @@ typedef struct Selection {
     int operation, ordering, failure, scope, space;
     bool one_as, is_volatile, nontemporal, returns;
     const char *mode;
+    int form; /* 0 unless one is named */
 } Selection;
 
 static bool take(int *axis, int value) {
@@ -66,6 +67,14 @@ static bool take_flag(bool *flag, const char *word, const char *name) {
     bool matches = !g_ascii_strcasecmp(word, name);
     *flag |= matches;
     return matches;
+}
+
+static bool take_form(Selection *selection, const char *word) {
+    int named = name_index(NAMES(&cell_forms[1], cell_forms_count - 1), word) + 1;
+    if (!named || selection->form)
+        return false;
+    selection->form = named;
+    return true;
 }
 
 static bool take_scope(Selection *selection, const char *word) {
@@ -99,7 +108,7 @@ static bool take_word(Selection *selection, const Family *family, const char *wo
            take(&selection->ordering, ordering) ||
            (selection->operation == OPERATION_CMPXCHG && take(&selection->failure, ordering)) ||
            ordering == ORDERING_NONE || /* the manual's word for no scope and no space */
-           take_scope(selection, word) ||
+           take_scope(selection, word) || take_form(selection, word) ||
            take(&selection->space, name_index(NAMES(spaces, spaces_count), word)) ||
            take_flag(&selection->is_volatile, word, "volatile") ||
            take_flag(&selection->nontemporal, word, "nontemporal") ||
@@ -118,7 +127,8 @@ static bool is_selected(const Selection *selection, const Cell *cell) {
     return on_axis(selection->operation, cell->operation) &&
            on_axis(selection->ordering, cell->ordering) &&
            on_axis(selection->failure, cell->failure) && on_axis(selection->space, cell->space) &&
-           scope_matches && cell->is_volatile >= selection->is_volatile &&
+           scope_matches && cell->form == selection->form &&
+           cell->is_volatile >= selection->is_volatile &&
            cell->nontemporal >= selection->nontemporal && cell->returns >= selection->returns;
 }
 
@@ -156,7 +166,8 @@ int run_show(const Options *options, FILE *out) {
             refuse_word(options->operands[i]);
     const Mode *only_mode = selection.mode ? require_mode(processor, selection.mode) : NULL;
 
-    for (unsigned i = 0, count = selected->len ? 0 : cells_count; i < count; i++)
+    unsigned known = dialect_of(processor) ? cells_count : all_cells_count;
+    for (unsigned i = 0, count = selected->len ? 0 : known; i < count; i++)
         if (is_selected(&selection, &cells[i]))
             g_ptr_array_add(selected, (gpointer)&cells[i]);
     SequenceQuery query = {processor, only_mode, options->edition, selected};

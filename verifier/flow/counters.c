@@ -7,9 +7,9 @@ static void track(InFlight *in_flight, unsigned queue, uint32_t source) {
 }
 
 static void issue(InFlight *in_flight, const Isa *isa, const InstructionClass *class,
-                  uint32_t index, bool tracked) {
-    FOR_EACH_BIT(queue, class->queues & (tracked ? ~0U : in_flight->queues)) {
-        if (tracked)
+                  uint32_t index, unsigned tracked) {
+    FOR_EACH_BIT(queue, class->queues & (tracked | in_flight->queues)) {
+        if (tracked >> queue & 1)
             track(in_flight, queue, index);
         else if (queue_ages(isa, class->queues, queue, &in_flight->age[queue]))
             in_flight->queues &= ~(1U << queue);
@@ -41,7 +41,7 @@ static void return_from_call(InFlight *in_flight, const Isa *isa, bool track_cal
     }
 }
 
-void in_flight_step(InFlight *in_flight, const Code *code, uint32_t index, bool tracked) {
+void in_flight_step_in(InFlight *in_flight, const Code *code, uint32_t index, unsigned tracked) {
     const InstructionClass *class = class_at(code, index);
     if (class->effect == EFFECT_WAIT)
         retire(in_flight, code->isa, &code->instructions[index]);

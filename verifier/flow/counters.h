@@ -38,10 +38,16 @@ typedef struct InFlight {
     uint32_t source[MAX_QUEUES]; /* its index, or NO_INSTRUCTION if it was another function's */
 } InFlight;
 
-/* Carries the set past one instruction, which joins it if `tracked`. An operation that is not
- * tracked still pushes the tracked ones along. A callee drains what the calling convention says; a
- * tracked call adds the accesses that it may leave in the other counters. */
-void in_flight_step(InFlight *in_flight, const Code *code, uint32_t index, bool tracked);
+/* Carries the set past one instruction, which joins it in the queues `tracked`. An operation that
+ * is not tracked still pushes the tracked ones along. A callee drains what the calling convention
+ * says; a tracked call adds the accesses that it may leave in the other counters. */
+void in_flight_step_in(InFlight *in_flight, const Code *code, uint32_t index, unsigned tracked);
+
+/* The same, in all of its queues or in none. */
+static inline void in_flight_step(InFlight *in_flight, const Code *code, uint32_t index,
+                                  bool tracked) {
+    in_flight_step_in(in_flight, code, index, tracked ? ~0U : 0);
+}
 
 /* The same for one operation. Says whether it may still be outstanding after the instruction. */
 static inline bool in_flight_outlasts(const Code *code, uint32_t index, unsigned queue,

@@ -236,7 +236,7 @@ static void scan_hash_line(Scanner *scanner, Text line) {
     } else if (text_is(word, "__CLANG_OFFLOAD_BUNDLE____START__")) {
         finish_unit(scanner);
         enter_section(scanner, true);
-        if (!text_find(rest, "amdgcn"))
+        if (!names_amdgpu(rest))
             skip_block(scanner, "__CLANG_OFFLOAD_BUNDLE____END__", text_find);
     }
 }

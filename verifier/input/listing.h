@@ -75,6 +75,11 @@ static inline Text listing_text_from(const Listing *listing, uint32_t statement)
                   listing->text.end};
 }
 
+/* Whether a bundle's entry is for this architecture, which LLVM 23 also spells amdgpu. */
+static inline bool names_amdgpu(Text entry) {
+    return text_find(entry, "amdgcn") || text_find(entry, "amdgpu");
+}
+
 /* The name in a target id such as "amdgcn-amd-amdhsa--gfx90a:xnack-"; empty if there is none. */
 Text processor_in_target(Text target);
 

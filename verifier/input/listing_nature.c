@@ -63,7 +63,7 @@ static bool names_target(const SourceLine *line) {
 static bool is_heading(const SourceLine *line) {
     return text_ends_with(text_trimmed(line->whole), DISASSEMBLY_HEADING) ||
            (text_is(line->word, "__CLANG_OFFLOAD_BUNDLE____START__") && line->kind == LINE_HASH &&
-            text_find(line->operands, "amdgcn"));
+            names_amdgpu(line->operands));
 }
 
 bool text_announces_itself(Text text) {

@@ -92,6 +92,7 @@ static bool read_plain(IrReader *reader, LLVMValueRef access, LLVMValueRef point
         intent->cell.space == SPACE_CONSTANT || llvm.GetMetadata(access, reader->invariant);
     bool floats = measure == MEASURE_LOADS && (is_constant || origin.is_unaliased);
     bool may_be_scalar = measure == MEASURE_LOADS && !stays_flat && !is_virtual &&
+                         !cell_forms[intent->cell.form].intrinsic &&
                          origin.memories & MEMORY_GLOBAL && (reader->is_kernel || is_constant) &&
                          !g_hash_table_contains(reader->divergent, pointer);
     if (floats) {
@@ -167,16 +168,20 @@ static bool has_known_width(const IrReader *reader, LLVMTypeRef pointer) {
     return *llvm.GetDataLayoutStr(reader->module) && ir_size_of(reader, pointer) <= 2 * WORD;
 }
 
-void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) {
-    bool stores = operation == OPERATION_STORE, compares = operation == OPERATION_CMPXCHG;
-    LLVMValueRef pointer = llvm.GetOperand(access, stores);
-    LLVMTypeRef type =
-        llvm.TypeOf(operation == OPERATION_LOAD ? access : llvm.GetOperand(access, !stores));
+/* `form` is that of an intrinsic, whose pointer comes first; or 0. */
+static void read_access(IrReader *reader, LLVMValueRef access, Operation operation, uint8_t form) {
+    bool is_pointer_second = operation == OPERATION_STORE && !form;
+    bool compares = operation == OPERATION_CMPXCHG;
+    LLVMValueRef pointer = llvm.GetOperand(access, is_pointer_second);
+    LLVMTypeRef type = llvm.TypeOf(
+        operation == OPERATION_LOAD ? access : llvm.GetOperand(access, !is_pointer_second));
     LLVMTypeKind kind = llvm.GetTypeKind(type);
     Intent intent = {
         .cell = {.operation = operation,
-                 .ordering = ir_ordering(compares ? llvm.GetCmpXchgSuccessOrdering(access)
-                                                  : llvm.GetOrdering(access)),
+                 .form = form,
+                 .ordering = form ? cell_forms[form].ordering
+                                  : ir_ordering(compares ? llvm.GetCmpXchgSuccessOrdering(access)
+                                                         : llvm.GetOrdering(access)),
                  .failure = compares ? ir_ordering(llvm.GetCmpXchgFailureOrdering(access)) : 0},
         .bytes = MIN(ir_size_of(reader, type), UNBOUNDED),
         .update = compares ? UPDATE_COMPARE : UPDATE_ANY,
@@ -193,7 +198,11 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
         ir_read_scope(reader, access, &intent);
     cell->is_volatile = !cell->ordering && llvm.GetVolatile(access);
     cell->nontemporal = !cell->ordering && llvm.GetMetadata(access, reader->nontemporal);
-    intent.is_reorderable = (cell->ordering <= ORDERING_UNORDERED && !cell->is_volatile) ||
+    if (cell->nontemporal && cell->space == SPACE_GLOBAL && !reader->program->dialect &&
+        operation == OPERATION_LOAD && !cell->is_volatile &&
+        llvm.GetMetadata(access, reader->invariant))
+        cell->space = SPACE_CONSTANT; /* it may have the bits of memory that cannot change */
+    intent.is_reorderable = form || (cell->ordering <= ORDERING_UNORDERED && !cell->is_volatile) ||
                             cell->space == SPACE_PRIVATE || cell->space == SPACE_CONSTANT;
     bool is_checked = cell->ordering || cell->is_volatile || cell->nontemporal;
     IrAccess listed = {pointer,
@@ -217,4 +226,22 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) 
     ir_current_segment(reader)->is_opaque |= cell->ordering && cell->space == SPACE_PRIVATE;
     if (is_checked)
         ir_add_intent(reader, access, intent);
+}
+
+void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation) {
+    read_access(reader, access, operation, 0);
+}
+
+bool ir_read_scoped_access(IrReader *reader, LLVMValueRef call) {
+    const char *name = llvm_name(llvm.GetCalledValue(call));
+    for (unsigned i = 0; !reader->program->dialect && i < cell_forms_count; i++) {
+        const CellForm *form = &cell_forms[i];
+        if (form->intrinsic && g_str_has_prefix(name, form->intrinsic) &&
+            llvm.GetNumArgOperands(call) == 2U + (form->operation == OPERATION_STORE) &&
+            llvm.GetTypeKind(llvm.TypeOf(llvm.GetOperand(call, 0))) == LLVMPointerTypeKind) {
+            read_access(reader, call, form->operation, i);
+            return true;
+        }
+    }
+    return false;
 }

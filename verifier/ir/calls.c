@@ -33,6 +33,8 @@ static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
 }
 
 static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
+    if (ir_read_scoped_access(reader, call))
+        return;
     NameMeaning does = ir_intrinsic_does(reader, call);
     if (does == MEANS_BARRIER || does == MEANS_SIGNAL)
         add_barrier(reader, call, NODE_SIGNAL, does == MEANS_BARRIER);

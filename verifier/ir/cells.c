@@ -3,13 +3,14 @@
 static gpointer key_of(const Cell *cell) {
     return GUINT_TO_POINTER(cell->operation | cell->ordering << 3 | cell->failure << 6 |
                             cell->one_as << 9 | cell->is_volatile << 10 | cell->nontemporal << 11 |
-                            cell->returns << 12 | cell->scope << 13 | cell->space << 21);
+                            cell->returns << 12 | cell->scope << 13 | cell->space << 21 |
+                            cell->form << 25);
 }
 
 static gpointer index_cells(gpointer unused) {
     GHashTable *by_key = g_hash_table_new(NULL, NULL);
     (void)unused;
-    for (const Cell *cell = cells; cell < cells + cells_count; cell++)
+    for (const Cell *cell = cells; cell < cells + all_cells_count; cell++)
         g_hash_table_insert(by_key, key_of(cell), (gpointer)cell);
     return by_key;
 }
@@ -40,7 +41,10 @@ const Cell *cell_at(const Cell *asked, const InstructionClass *class, bool is_on
         cell.space = SPACE_LOCAL;
     else if (class && cell.space == SPACE_GENERIC && !(class->memories & MEMORY_LOCAL))
         cell.space = SPACE_GLOBAL;
-    return g_hash_table_lookup(g_once(&once, index_cells, NULL), key_of(&cell));
+    GHashTable *by_key = g_once(&once, index_cells, NULL);
+    if (!g_hash_table_contains(by_key, key_of(&cell))) /* a tag that says nothing of this cell */
+        cell.form = 0;
+    return g_hash_table_lookup(by_key, key_of(&cell));
 }
 
 const Cell *intent_cell(const Intent *intent, const Profile *profile) {

@@ -33,8 +33,7 @@ Ordering ir_ordering(LLVMAtomicOrdering ordering) {
     return (Ordering)(ordering - (ordering > LLVMAtomicOrderingMonotonic));
 }
 
-void ir_read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *intent) {
-    unsigned id = llvm.GetAtomicSyncScopeID(instruction);
+static void set_scope(const IrReader *reader, unsigned id, Intent *intent) {
     for (unsigned i = 0; i < 2 * SCOPE_COUNT; i++)
         if (reader->scope_ids[i] == id) {
             intent->cell.scope = i / 2;
@@ -51,22 +50,49 @@ static char *text_of(LLVMValueRef metadata) {
     return g_strndup(held, length);
 }
 
-/* Bit n: a tag names `spaces[n]`. The metadata is one pair of strings, or a list of pairs. */
-static unsigned tagged_spaces(LLVMValueRef tags) {
-    unsigned named = 0;
-    int count = llvm.GetNumOperands(tags);
-    if (count != 2 || !llvm.IsAMDString(llvm.GetOperand(tags, 0))) {
+typedef struct Tags {
+    unsigned spaces; /* bit n: a tag names `spaces[n]` */
+    uint8_t form;
+} Tags;
+
+/* The metadata is one pair of strings, or a list of pairs. */
+static void add_tags(Tags *tags, LLVMValueRef metadata) {
+    int count = metadata ? llvm.GetNumOperands(metadata) : 0;
+    if (count != 2 || !llvm.IsAMDString(llvm.GetOperand(metadata, 0))) {
         while (count--)
-            named |= tagged_spaces(llvm.GetOperand(tags, count));
-        return named;
+            add_tags(tags, llvm.GetOperand(metadata, count));
+        return;
     }
-    g_autofree char *key = text_of(llvm.GetOperand(tags, 0));
-    g_autofree char *value = text_of(llvm.GetOperand(tags, 1));
+    g_autofree char *key = text_of(llvm.GetOperand(metadata, 0));
+    g_autofree char *value = text_of(llvm.GetOperand(metadata, 1));
     if (name_meaning(ir_names_table, key) == MEANS_FENCE_TAG)
         for (unsigned i = 0; i < spaces_count; i++)
             if (!g_strcmp0(value, spaces[i].fence_tag))
-                named |= 1U << i;
-    return named;
+                tags->spaces |= 1U << i;
+    for (unsigned i = 0; i < cell_forms_count; i++)
+        if (!g_strcmp0(key, cell_forms[i].tag_key) && !g_strcmp0(value, cell_forms[i].tag_value))
+            tags->form = i;
+}
+
+static Tags tags_of(const IrReader *reader, LLVMValueRef instruction) {
+    Tags tags = {0};
+    add_tags(&tags, llvm.GetMetadata(instruction, reader->relaxations));
+    return tags;
+}
+
+void ir_read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *intent) {
+    if (llvm_opcode(instruction) != LLVMCall) {
+        set_scope(reader, llvm.GetAtomicSyncScopeID(instruction), intent);
+        intent->cell.form = reader->program->dialect ? 0 : tags_of(reader, instruction).form;
+        return;
+    }
+    /* An intrinsic's last argument is a list of one string. */
+    LLVMValueRef list = llvm.GetOperand(instruction, llvm.GetNumArgOperands(instruction) - 1);
+    LLVMValueRef name =
+        llvm.IsAMDNode(list) && llvm.GetNumOperands(list) == 1 ? llvm.GetOperand(list, 0) : NULL;
+    g_autofree char *text = name && llvm.IsAMDString(name) ? text_of(name) : NULL;
+    LLVMContextRef context = llvm.GetModuleContext(reader->module);
+    set_scope(reader, text ? llvm.GetSyncScopeID(context, text, strlen(text)) : UINT_MAX, intent);
 }
 
 void ir_end_node(IrReader *reader, LLVMValueRef instruction, const Intent *intent, bool acquires) {
@@ -78,8 +104,7 @@ void ir_end_node(IrReader *reader, LLVMValueRef instruction, const Intent *inten
 }
 
 static void read_fence(IrReader *reader, LLVMValueRef fence) {
-    LLVMValueRef tags = llvm.GetMetadata(fence, reader->relaxations);
-    unsigned named = tags ? tagged_spaces(tags) : 0;
+    unsigned named = tags_of(reader, fence).spaces;
     Intent intent = {
         .cell = {.operation = OPERATION_FENCE,
                  .ordering = ir_ordering(llvm.GetOrdering(fence)),

@@ -60,6 +60,8 @@ void ir_add_intent(IrReader *reader, LLVMValueRef instruction, Intent intent);
 
 /* Gives the last node its intent, which may be NULL, and starts the segment that follows it. */
 void ir_end_node(IrReader *reader, LLVMValueRef instruction, const Intent *intent, bool acquires);
+
+/* And the form that a tag asks for. */
 void ir_read_scope(const IrReader *reader, LLVMValueRef instruction, Intent *intent);
 Ordering ir_ordering(LLVMAtomicOrdering ordering);
 
@@ -71,6 +73,9 @@ GHashTable *ir_text_lines(LLVMModuleRef module, GBytes *bytes);
 
 /* accesses.c and calls.c */
 void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation);
+
+/* False unless it calls an intrinsic of availability.csv. */
+bool ir_read_scoped_access(IrReader *reader, LLVMValueRef call);
 void ir_read_call(IrReader *reader, LLVMValueRef call);
 
 /* values.c. The first gives NULL when the tables do not have the pointer's space. */

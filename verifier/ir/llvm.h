@@ -12,6 +12,9 @@
 #include <llvm-c/Target.h>
 #include <stdbool.h>
 
+/* LLVM 23 has no such opcode, but one for each kind of branch. `llvm` gives this for both. */
+#define LLVMBr ((LLVMOpcode)2) // NOLINT(readability-identifier-naming)
+
 // clang-format off
 #define LLVM_FUNCTIONS(F) \
     F(AddModuleFlag) F(ConstInt) F(ConstIntGetSExtValue) F(ContextCreate) F(ContextDispose) \
@@ -37,7 +40,7 @@
     F(DISubprogramGetLine) F(GetMetadataKind) F(DILocationGetScope) F(DIScopeGetFile) F(GetSubprogram) \
     F(InstructionGetDebugLoc) F(MetadataAsValue) \
     F(InstallFatalErrorHandler) F(InstructionSetDebugLoc) F(Int32TypeInContext) F(IsAMDString) \
-    F(IsDeclaration) F(ParseIRInContext) F(PrintModuleToString) F(SetSubprogram) \
+    F(IsAMDNode) F(IsDeclaration) F(ParseIRInContext) F(PrintModuleToString) F(SetSubprogram) \
     F(ABIAlignmentOfType) F(ABISizeOfType) F(GetEnumAttributeValue) F(GetTypeAttributeValue) \
     F(StoreSizeOfType) F(StripModuleDebugInfo) F(TypeOf) F(ValueAsMetadata) F(VerifyModule)
 // clang-format on

@@ -23,7 +23,8 @@ typedef enum NameMeaning {
     MEANS_FENCE_TAG,
     MEANS_GROUP_SIZES,
     MEANS_FIRST_ID,
-    MEANS_NATURAL_ARGUMENTS
+    MEANS_NATURAL_ARGUMENTS,
+    MEANS_ARCHITECTURE
 } NameMeaning;
 
 /* Only names that an input makes up are left as patterns. The generator resolves the rest. */

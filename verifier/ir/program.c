@@ -216,8 +216,8 @@ static void read_module(Program *program, LLVMModuleRef module, GBytes *bytes, R
 }
 
 static bool is_for_amdgpu(const char *triple) {
-    const char *ours = amdgpu_architecture()->triple;
-    return !*triple || !strncmp(triple, ours, strcspn(ours, "-"));
+    g_autofree char *architecture = g_strndup(triple, strcspn(triple, "-"));
+    return !*triple || name_meaning(ir_names_table, architecture) == MEANS_ARCHITECTURE;
 }
 
 /* Triples of one family differ from the number of bits on. */

@@ -202,6 +202,11 @@ bool is_named_like_ir(const char *path);
 /* Each gives NULL and a new message. For the first, "-" is standard input. */
 GBytes *program_load(const char *path, char **problem);
 Program *program_read(const char *name, GBytes *bytes, Reading reading, char **problem);
+
+/* Before the first reading: take the library that is nearest to a compiler, so that it can read the
+ * tagged text. `version` is what it prints for --version. */
+void program_suit_compiler(const char *command, const char *version);
+
 void program_free(Program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
 

@@ -17,8 +17,10 @@ const char *instruction_noun(const Code *code, uint32_t index) {
 }
 
 Finding *finding_overtaken(const Code *code, uint32_t due, uint32_t operation) {
-    return finding_new(RULE_WRITEBACK_NOT_AWAITED, "%s can overtake the %s before it",
-                       instruction_noun(code, due), instruction_noun(code, operation));
+    RuleId rule = code_cache_operation(code, operation)->writes_back ? RULE_WRITEBACK_NOT_AWAITED
+                                                                     : RULE_INVALIDATE_NOT_AWAITED;
+    return finding_new(rule, "%s can overtake the %s before it", instruction_noun(code, due),
+                       instruction_noun(code, operation));
 }
 
 void finding_doubt(Finding *finding, const char *unproved) {
@@ -33,7 +35,7 @@ static Finding *describe_wait(const Code *code, const Breach *breach) {
     if (breach->culprit == NO_INSTRUCTION)
         return finding_new(breach->rule, "%s can overtake another function's accesses in %s", due,
                            counter);
-    if (breach->rule == RULE_WRITEBACK_NOT_AWAITED)
+    if (breach->rule != RULE_MISSING_WAIT)
         return finding_overtaken(code, breach->due, breach->culprit);
     return finding_new(breach->rule, "%s can overtake an earlier %s that is still in %s", due,
                        instruction_noun(code, breach->culprit), counter);
@@ -63,6 +65,7 @@ static Finding *describe(const Code *code, const Breach *breach) {
     switch (breach->rule) {
     case RULE_MISSING_WAIT:
     case RULE_WRITEBACK_NOT_AWAITED:
+    case RULE_INVALIDATE_NOT_AWAITED:
         return describe_wait(code, breach);
     case RULE_WEAK_CACHE_BITS:
         return describe_bits(code, breach);
@@ -86,7 +89,7 @@ static char *cause_of(const Code *code, const Breach *breach, const char *messag
     if (step->action == ACTION_CACHE)
         return g_strdup(
             code->isa->classes[code->isa->cache_operations[step->cache_operation].class_id].name);
-    if (breach->rule == RULE_WRITEBACK_NOT_AWAITED || breach->culprit == NO_INSTRUCTION)
+    if (breach->rule != RULE_MISSING_WAIT || breach->culprit == NO_INSTRUCTION)
         return g_strdup("");
     bool is_local = class_at(code, breach->culprit)->memories == MEMORY_LOCAL;
     return g_strconcat(is_local ? "local" : "",

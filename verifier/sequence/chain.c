@@ -9,39 +9,55 @@ void breaches_add(Breaches **breaches, Breach breach) {
 }
 
 void chain_append(Chain *chain, const Isa *isa, const Step *step) {
-    if (step->action == ACTION_CACHE && chain->kept_by_loads == chain->step_count &&
-        !isa->cache_operations[step->cache_operation].invalidates)
+    if (step->action == ACTION_CACHE && chain->kept_by_loads == chain->length &&
+        !isa->cache_operations[step->cache_operation].invalidates) {
+        chain->awaits_writes |= chain->step_count > chain->length;
         chain->kept_by_loads++;
+    }
     chain->steps[chain->step_count] = step;
     chain->link_of[chain->step_count++] = chain->length;
     if (step->action == ACTION_CACHE)
         chain->operations[chain->length++] = step;
 }
 
-Breach progress_check_wait(const Isa *isa, const Progress *progress, const Step *wait,
-                           uint32_t due) {
-    int queue = in_flight_queue_in(&progress->accesses, isa, wait->counter);
-    if (queue >= 0)
-        return (Breach){RULE_MISSING_WAIT, wait, due, progress->accesses.source[queue]};
-    queue = in_flight_queue_in(&progress->cache_operations, isa, wait->counter);
-    if (queue >= 0)
-        return (Breach){RULE_WRITEBACK_NOT_AWAITED, wait, due,
-                        progress->cache_operations.source[queue]};
-    return (Breach){0};
+void chain_lead_to(Chain *chain, const Isa *isa, Effect access) {
+    for (unsigned i = 0; i < isa->class_count; i++)
+        chain->issue_orders |= isa->classes[i].effect == access ? isa->classes[i].barred_in : 0;
+}
+
+Breach breach_of_wait(const Isa *isa, const InFlight *accesses, const Step *wait, uint32_t due) {
+    int queue = in_flight_queue_in(accesses, isa, wait->counter);
+    return queue < 0 ? (Breach){0}
+                     : (Breach){RULE_MISSING_WAIT, wait, due, accesses->source[queue]};
+}
+
+static Breach check_wait(const Code *code, const Chain *chain, const Progress *progress,
+                         unsigned step, uint32_t due) {
+    const InFlight *accesses =
+        chain->link_of[step] < chain->kept_by_loads ? &progress->writes : &progress->accesses;
+    Breach breach = breach_of_wait(code->isa, accesses, chain->steps[step], due);
+    if (breach.step)
+        return breach;
+    breach = breach_of_wait(code->isa, &progress->cache_operations, chain->steps[step], due);
+    if (breach.step)
+        breach.rule = code_cache_operation(code, breach.culprit)->writes_back
+                          ? RULE_WRITEBACK_NOT_AWAITED
+                          : RULE_INVALIDATE_NOT_AWAITED;
+    return breach;
 }
 
 /* The next wait of a gate that is not met, from step `*from` on; or a breach with no step. */
-static Breach next_unmet_wait(const Isa *isa, const Chain *chain, const Progress *progress,
+static Breach next_unmet_wait(const Code *code, const Chain *chain, const Progress *progress,
                               unsigned gate, uint32_t due, unsigned *from) {
     Breach breach = {0};
     for (; *from < chain->step_count && !breach.step; ++*from)
         if (chain->steps[*from]->action == ACTION_WAIT && chain->link_of[*from] == gate)
-            breach = progress_check_wait(isa, progress, chain->steps[*from], due);
+            breach = check_wait(code, chain, progress, *from, due);
     return breach;
 }
 
-static void pass_gate(const Isa *isa, const Chain *chain, Progress *progress, uint32_t index) {
-    Breach breach = next_unmet_wait(isa, chain, progress, progress->done, index, &(unsigned){0});
+static void pass_gate(const Code *code, const Chain *chain, Progress *progress, uint32_t index) {
+    Breach breach = next_unmet_wait(code, chain, progress, progress->done, index, &(unsigned){0});
     if (breach.step)
         progress->blocked = breach;
     else
@@ -51,7 +67,6 @@ static void pass_gate(const Isa *isa, const Chain *chain, Progress *progress, ui
 /* Says whether it serves the chain. One that does not need not be awaited. */
 static bool issue_cache_operation(const Code *code, const Chain *chain, Progress *progress,
                                   uint32_t index) {
-    const Isa *isa = code->isa;
     const CacheOperation *operation = code_cache_operation(code, index);
     if (!operation)
         return false;
@@ -60,7 +75,7 @@ static bool issue_cache_operation(const Code *code, const Chain *chain, Progress
         serves |= (operation->satisfies >> chain->operations[link]->cache_operation & 1) << link;
     progress->issued |= serves;
     if (serves >> progress->done & 1)
-        pass_gate(isa, chain, progress, index);
+        pass_gate(code, chain, progress, index);
     if (serves >> progress->in_order & 1)
         progress->in_order++;
     else
@@ -86,6 +101,17 @@ static void undo_progress(const Isa *isa, const Chain *chain, Progress *progress
     progress->misplaced = NO_INSTRUCTION;
 }
 
+/* Where issue-order.csv says which accesses hold back the chain's own, a wait is only for those. */
+static unsigned awaited_queues(const Isa *isa, const Chain *chain, const InstructionClass *class) {
+    unsigned queues = ~0U;
+    FOR_EACH_BIT(queue, chain->issue_orders ? class->queues : 0) {
+        unsigned orders = isa->queues[queue].orders & chain->issue_orders;
+        if (orders && !(orders & class->earlier_in))
+            queues &= ~(1U << queue);
+    }
+    return queues;
+}
+
 void progress_advance(const Code *code, const Chain *chain, Progress *progress, uint32_t index,
                       bool ordered, bool awaited) {
     const InstructionClass *class = class_at(code, index);
@@ -98,17 +124,20 @@ void progress_advance(const Code *code, const Chain *chain, Progress *progress, 
         undo_progress(code->isa, chain, progress, keeps_caches_clean ? chain->kept_by_loads : 0);
     if (class->effect > EFFECT_WAIT && class->effect != EFFECT_CALL && !class->queues)
         return;
-    in_flight_step(&progress->accesses, code, index, awaited);
+    in_flight_step_in(&progress->accesses, code, index,
+                      awaited ? awaited_queues(code->isa, chain, class) : 0);
+    if (chain->awaits_writes)
+        in_flight_step(&progress->writes, code, index, awaited && !keeps_caches_clean);
     in_flight_step(&progress->cache_operations, code, index, serves);
 }
 
-void progress_check_deadline(const Isa *isa, const Chain *chain, const Progress *progress,
+void progress_check_deadline(const Code *code, const Chain *chain, const Progress *progress,
                              uint32_t due, Breaches **breaches) {
     if (progress->done < progress->in_order)
         breaches_add(breaches, progress->blocked);
     if (progress->in_order < chain->length) {
         const Step *step = chain->operations[progress->in_order];
-        RuleId rule = !isa->cache_operations[step->cache_operation].invalidates
+        RuleId rule = !code->isa->cache_operations[step->cache_operation].invalidates
                           ? RULE_MISSING_WRITEBACK
                       : progress->issued >> progress->in_order & 1 ? RULE_INVALIDATE_ORDER
                                                                    : RULE_MISSING_INVALIDATE;
@@ -116,13 +145,13 @@ void progress_check_deadline(const Isa *isa, const Chain *chain, const Progress 
     }
     Breach breach;
     for (unsigned from = 0;
-         (breach = next_unmet_wait(isa, chain, progress, chain->length, due, &from)).step;)
+         (breach = next_unmet_wait(code, chain, progress, chain->length, due, &from)).step;)
         breaches_add(breaches, breach);
 }
 
-bool progress_is_complete(const Isa *isa, const Chain *chain, const Progress *progress) {
+bool progress_is_complete(const Code *code, const Chain *chain, const Progress *progress) {
     return progress->done == chain->length &&
-           !next_unmet_wait(isa, chain, progress, chain->length, 0, &(unsigned){0}).step;
+           !next_unmet_wait(code, chain, progress, chain->length, 0, &(unsigned){0}).step;
 }
 
 bool progress_merge(void *context, void *state, const void *arriving) {
@@ -139,6 +168,7 @@ bool progress_merge(void *context, void *state, const void *arriving) {
     progress->in_order = MIN(progress->in_order, incoming->in_order);
     progress->issued &= incoming->issued;
     changed |= in_flight_merge(&progress->accesses, &incoming->accesses);
+    changed |= in_flight_merge(&progress->writes, &incoming->writes);
     changed |= in_flight_merge(&progress->cache_operations, &incoming->cache_operations);
     return changed;
 }

@@ -31,6 +31,8 @@ typedef struct Chain {
     const Step *operations[MAX_STEPS];
     uint8_t step_count, length;
     uint8_t kept_by_loads; /* leading write-backs, which only a later store undoes */
+    bool awaits_writes;    /* a gate stands before one of those, and is only for what they push */
+    uint8_t issue_orders;  /* those of Isa.orders that hold back the access that it leads to */
 } Chain;
 
 /* What holds on every path. The places are from one path on which it fails. */
@@ -41,12 +43,16 @@ typedef struct Progress {
     uint32_t misplaced;
     Breach blocked; /* why `done` fell behind */
     InFlight accesses, cache_operations;
+    InFlight writes; /* those of `accesses` that can leave a line dirty, if the chain awaits them */
 } Progress;
 
 #define NO_PROGRESS ((Progress){.misplaced = NO_INSTRUCTION})
 
 /* The step is a wait or a cache operation. */
 void chain_append(Chain *chain, const Isa *isa, const Step *step);
+
+/* Says that the chain is due at an access of this effect. */
+void chain_lead_to(Chain *chain, const Isa *isa, Effect access);
 
 /* Steps over one instruction. `ordered` says that the chain must come after it, and `awaited` that
  * its waits must cover it. */
@@ -56,14 +62,13 @@ void progress_advance(const Code *code, const Chain *chain, Progress *progress, 
 /* As the `merge` of an Analysis. */
 bool progress_merge(void *context, void *state, const void *arriving);
 
-bool progress_is_complete(const Isa *isa, const Chain *chain, const Progress *progress);
+bool progress_is_complete(const Code *code, const Chain *chain, const Progress *progress);
 
-/* Gives a breach with no step when nothing is outstanding in the wait's counter. */
-Breach progress_check_wait(const Isa *isa, const Progress *progress, const Step *wait,
-                           uint32_t due);
+/* Gives a breach with no step when none of the accesses is outstanding in the wait's counter. */
+Breach breach_of_wait(const Isa *isa, const InFlight *accesses, const Step *wait, uint32_t due);
 
 /* Adds a breach for each step that is not met at the instruction `due`. */
-void progress_check_deadline(const Isa *isa, const Chain *chain, const Progress *progress,
+void progress_check_deadline(const Code *code, const Chain *chain, const Progress *progress,
                              uint32_t due, Breaches **breaches);
 
 #endif

@@ -49,6 +49,8 @@ static void split_sequence(Checker *checker, SequencePart part) {
     }
     if (!checker->access)
         checker->trailing = checker->leading;
+    else if (!profile->is_published) /* the manual spares no access */
+        chain_lead_to(&checker->leading, profile->isa, checker->access->effect);
 }
 
 /* The rule that an instruction breaks as the access of the sequence, or RULE_COUNT. */
@@ -63,6 +65,7 @@ static RuleId judge_access(const Checker *checker, uint32_t index) {
         return judge_qualifiers(checker->code, index, checker->access);
     if (!is_access(class)) /* a barrier, which has no cache bits */
         return RULE_COUNT;
+    bits &= ~checker->access->spare_bits;
     bool is_strong = isa_policy(isa, class->effect, bits)->satisfies >> checker->access->bits & 1;
     return is_strong && !(bits & isa->invalid_bit) ? RULE_COUNT : RULE_WEAK_CACHE_BITS;
 }
@@ -96,8 +99,8 @@ static void check_waits(Checker *checker, const Progress *progress, uint32_t due
         if (step->action != ACTION_WAIT ||
             joins_counter(isa, class_at(checker->code, due), step->counter))
             continue;
-        Breach breach = progress_check_wait(isa, progress, step, due);
-        if (breach.rule == RULE_MISSING_WAIT && breach.step)
+        Breach breach = breach_of_wait(isa, &progress->accesses, step, due);
+        if (breach.step)
             breaches_add(&checker->breaches, breach);
     }
 }
@@ -108,12 +111,12 @@ static bool trail_over(Checker *checker, Progress *progress, uint32_t first, uin
     const uint8_t *roles = checker->prover->roles;
     const Obligation *obligation = *checker->next;
     for (uint32_t index = first; index < end; index++) {
-        if (progress_is_complete(code->isa, &checker->trailing, progress))
+        if (progress_is_complete(code, &checker->trailing, progress))
             return false;
         Role role = roles[index];
         bool is_the_access = checker->access && (role == ROLE_SITE || index == obligation->site);
         if (!is_the_access && is_deadline(code, roles, index)) {
-            progress_check_deadline(checker->code->isa, &checker->trailing, progress, index,
+            progress_check_deadline(checker->code, &checker->trailing, progress, index,
                                     &checker->breaches);
             return false;
         }
@@ -122,7 +125,7 @@ static bool trail_over(Checker *checker, Progress *progress, uint32_t first, uin
             check_waits(checker, progress, index);
         progress_advance(code, &checker->trailing, progress, index, is_the_access, is_the_access);
     }
-    return !progress_is_complete(code->isa, &checker->trailing, progress);
+    return !progress_is_complete(code, &checker->trailing, progress);
 }
 
 static void carry_trailing(void *context, void *state, const Block *block, bool settled) {
@@ -148,7 +151,7 @@ static bool follow_trailing(Checker *checker, Progress progress, uint32_t first,
     checker->is_open =
         trail_over(checker, &progress, first, MIN(block->end, first + MOST_FOLLOWED));
     if (checker->is_open && !graph)
-        progress_check_deadline(checker->code->isa, &checker->trailing, &progress, block->end - 1,
+        progress_check_deadline(checker->code, &checker->trailing, &progress, block->end - 1,
                                 &checker->breaches);
     if (!checker->is_open || !graph)
         return true;
@@ -168,7 +171,7 @@ static void judge_next(Checker *checker, const Progress *leading, const Block *b
         RuleId rule = judge_access(checker, site);
         if (rule != RULE_COUNT)
             breaches_add(&checker->breaches, (Breach){rule, checker->access, site, site});
-        progress_check_deadline(checker->code->isa, &checker->leading, leading, site,
+        progress_check_deadline(checker->code, &checker->leading, leading, site,
                                 &checker->breaches);
         progress_advance(checker->code, &checker->trailing, &trailing, site, true, true);
     }
@@ -203,11 +206,12 @@ static void judge_by_sequence(Checker *checker) {
     Progress entry = NO_PROGRESS;
     split_sequence(checker, (*checker->next)->part);
     if (!graph) {
-        entry.accesses = *prover->outstanding;
+        entry.accesses = entry.writes = *prover->outstanding;
         return transfer(checker, &entry, prover->run, true);
     }
     if (!prover->code->is_kernel)
         in_flight_enter_function(&entry.accesses, prover->profile->isa);
+    entry.writes = entry.accesses;
     if (checker->leading.step_count)
         solve(graph, &analysis, &entry, NULL, checker);
     while (!checker->leading.step_count && checker->next < checker->end)

@@ -57,8 +57,15 @@ typedef struct Cell {
     uint8_t scope;   /* index into `scopes`, if it is atomic */
     uint8_t space;   /* index into `spaces` */
     bool one_as, is_volatile, nontemporal, returns;
+    uint8_t form;       /* index into `cell_forms`, or 0 */
     uint16_t returning; /* the same cell with `returns` set, or else this one */
 } Cell;
+
+/* A row of availability.csv. IR asks for it by a tag or by an intrinsic; the other is NULL. */
+typedef struct CellForm {
+    const char *name, *tag_key, *tag_value, *intrinsic;
+    uint8_t operation, ordering, words; /* of an intrinsic */
+} CellForm;
 
 /* In its sequence the barrier instructions stand where an access would. */
 typedef struct Barrier {
@@ -77,6 +84,7 @@ typedef struct Step {
         uint8_t effect, counter, cache_operation;
     };
     uint8_t bits;            /* the policy of an access */
+    uint8_t spare_bits;      /* that it may have besides, which mark memory as unchanging */
     uint8_t failure, fenced; /* as in Instruction.qualifiers */
     bool is_provisional;     /* its source could not be read, so a breach is a warning */
     bool is_numbered;        /* a barrier instruction, with the operand `barrier_id` */
@@ -190,7 +198,9 @@ extern const Edition published_editions[];
 extern const Erratum errata[];
 extern const Scope scopes[]; /* narrowest first */
 extern const Space spaces[];
-extern const Cell cells[];
+extern const Cell cells[]; /* those of the manual's tables, then their forms, for AMDGPU alone */
+extern const CellForm cell_forms[]; /* the first is empty */
+extern const unsigned all_cells_count, cell_forms_count;
 extern const Barrier barriers[];
 extern const unsigned barriers_count;
 extern const Family *const families[];

@@ -46,10 +46,11 @@ Input *input_entry(const Input *container, uint64_t offset, uint64_t size, const
     Input *entry = input_part(container, offset, size, label);
     g_free(entry->entry);
     entry->entry = g_utf8_make_valid(id, -1);
-    entry->platform = strstr(id, "amdgcn") || strstr(id, "-amd-amd") ? PLATFORM_AMD
-                      : strstr(id, "nvptx")                          ? PLATFORM_NVIDIA
-                      : strstr(id, "spir")                           ? PLATFORM_SPIRV
-                                                                     : PLATFORM_NONE;
+    entry->platform = strstr(id, "amdgcn") || strstr(id, "amdgpu") || strstr(id, "-amd-amd")
+                          ? PLATFORM_AMD
+                      : strstr(id, "nvptx") ? PLATFORM_NVIDIA
+                      : strstr(id, "spir")  ? PLATFORM_SPIRV
+                                            : PLATFORM_NONE;
     return entry;
 }
 

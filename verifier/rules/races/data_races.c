@@ -142,10 +142,12 @@ static BarrierPairing pair_barriers(Addresses *addresses, Effect arrival) {
 }
 
 /* A kernel that is written for one thread has the compiler's default bound and no barrier, and does
- * not tell its threads apart. */
+ * not tell its threads apart. OpenCL has a lower default, so where only the compiler is judged any
+ * bound will do. */
 static bool is_for_one_thread(const Facts *facts, const Addresses *addresses) {
     const Evaluator *evaluator = &addresses->evaluator;
-    if (evaluator->group.shape[0] || evaluator->group.threads < MOST_GROUP_THREADS ||
+    if (evaluator->group.shape[0] ||
+        (evaluator->group.threads < MOST_GROUP_THREADS && !facts->trusts_source) ||
         facts_has(facts, EFFECT_BARRIER))
         return false;
     for (uint32_t i = 0; i < addresses->first_access[addresses->graph->block_count]; i++) {
