@@ -18,6 +18,8 @@ usage: ./build.sh [COMMAND]
   docs [DIR]      write the reference pages under spec/, or DIR, and build/reference.html
   drift FILE [EDITION]
                   compare a copy of AMDGPUUsage.rst with the tables: 0 same, 1 differs, 2 refused
+  patch FILE [EDITION] [--erratum NAME|all]
+                  print a unified diff that makes such a copy agree with the tables
   import FILE...  write tables/sequences/ from the manuals, one for each edition, oldest first;
                   - in place of a manual keeps that edition
   migrate DIR [REVISION]
@@ -144,6 +146,24 @@ drift() {
     "$LUA" gen/drift.lua "$TABLES" "$file" "${@:2}"
 }
 
+patch() {
+    local operands=() errata=()
+    while (($#)); do
+        case $1 in
+        --erratum=?*) errata+=("${1#*=}") ;;
+        --erratum) [[ ${2-} ]] || refuse "--erratum needs a name, a status or all"; errata+=("$2") && shift ;;
+        -?*) refuse "patch takes no option $1; it takes --erratum NAME" ;;
+        *) operands+=("$1") ;;
+        esac
+        shift
+    done
+    [[ ${#operands[@]} == [12] && ${operands[0]} ]] || { usage >&2 && exit 2; }
+    prepare_generator >&2
+    local file=${operands[0]}
+    [[ $file == /* ]] || file=$(from_caller "$file")
+    "$LUA" gen/patch.lua "$TABLES" "$file" "${operands[0]}" "${operands[1]-}" "${errata[@]}"
+}
+
 import() {
     prepare_generator
     local file manuals=()
@@ -233,7 +253,7 @@ command=${1-}
 shift || true
 case $command in
 "") build ;;
-demo | docs | drift | import | migrate | record | encodings | lint | bench | sanitize | fuzz | results | package)
+demo | docs | drift | patch | import | migrate | record | encodings | lint | bench | sanitize | fuzz | results | package)
     "$command" "$@"
     ;;
 install) install_into "$@" ;;

@@ -192,14 +192,13 @@ function compare.family(drift, loaded, family, manual, read)
   for _, key in ipairs(lists.sorted_keys(lists.with(comparer.copy, manual.corrected))) do comparer:compare_slot(key) end
 end
 
+---@param drift Drift which it fills
 ---@param built Model
----@param edition Row
----@param text string a copy of the manual
+---@param by_family table<string, ManualFamily>
 ---@param path string
 ---@return Drift
-function compare.manual(built, edition, text, path)
-  local drift = compare.new(edition)
-  local by_family = manual_reader.parse(text, path, built.tables, drift.problems)
+function compare.copy(drift, built, by_family, path)
+  local edition = drift.edition
   drift.families = #lists.sorted_keys(by_family)
   for _, family in ipairs(built.families) do
     local read = by_family[family.name]
@@ -213,6 +212,16 @@ function compare.manual(built, edition, text, path)
     end
   end
   return drift
+end
+
+---@param built Model
+---@param edition Row
+---@param text string a copy of the manual
+---@param path string
+---@return Drift
+function compare.manual(built, edition, text, path)
+  local drift = compare.new(edition)
+  return compare.copy(drift, built, manual_reader.parse(text, path, built.tables, drift.problems), path)
 end
 
 ---@param drift Drift

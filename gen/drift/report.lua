@@ -96,6 +96,8 @@ local function erratum_state(drift, erratum, loaded, text)
         or "in any cell")
   elseif lists.find(loaded.corrections, function(row) return row.erratum == erratum.erratum end) then
     return nil, "as recorded: no cell has the fault"
+  elseif erratum.mend == "add" and find_quote(text, erratum.words) then
+    return nil, "as recorded: its words have been added"
   elseif not erratum.quote then
     return "an omission with no words to look for"
   end

@@ -2,6 +2,7 @@
 local condition = require "load.condition"
 local lists = require "support.lists"
 local phrases = require "manual.phrases"
+local slots = require "model.slots"
 
 ---@class CellContext
 ---@field path string
@@ -35,7 +36,7 @@ end
 
 ---@param cell CellLine[]
 ---@return Paragraph[]
-local function paragraphs_of(cell)
+function code_cell.paragraphs(cell)
   local paragraphs, open = {}, nil
   for _, line in ipairs(cell) do
     local text = code_cell.plain(line.text)
@@ -235,14 +236,14 @@ end
 ---@return Item[]
 function code_cell.read(cell, context)
   local reader = setmetatable({ context = context, items = {}, number = 0, case = condition.ALWAYS }, Reader)
-  for _, paragraph in ipairs(paragraphs_of(cell)) do
+  for _, paragraph in ipairs(code_cell.paragraphs(cell)) do
     local read = paragraph.kind == "bullet" and Reader.read_bullet or Reader.read_step
     if not read(reader, paragraph) then
       context.report(paragraph.line, "cannot understand '" .. paragraph.text .. "'")
     end
   end
   reader:begin_step(nil)
-  return merge_repeats(reader.items)
+  return slots.in_step_order(merge_repeats(reader.items))
 end
 
 return code_cell

@@ -17,6 +17,9 @@ local simple_table = require "manual.simple_table"
 ---@field entries Entry[]
 ---@field scopes_place? string
 ---@field scope_bits ManualScopeBits[]
+---@field table SimpleTable
+---@field scopes_table? SimpleTable
+---@field context CellContext
 
 local manual = {}
 
@@ -64,7 +67,7 @@ local function read_entry(row, loaded, context)
   if row.section and row.section ~= layout.SECTIONS[entry.ordering] then
     context.report(row.line, ("a row of the ordering %s stands under '%s'"):format(entry.ordering, row.section))
   end
-  entry.place = context.path .. ":" .. row.line
+  entry.place, entry.row = context.path .. ":" .. row.line, row
   entry.items = code_cell.read(row.cells[5], lists.with(context,
     { operation = entry.operation, spaces = entry.spaces }))
   if #entry.items == 0 then context.report(row.line, "the row has no machine code") end
@@ -194,6 +197,7 @@ function manual.parse(text, path, loaded, problems)
         place = path .. ":" .. found.line, entries = read_entries(found, loaded, context),
         scopes_place = scopes and path .. ":" .. scopes.line,
         scope_bits = scopes and read_scope_bits(scopes, loaded, context) or {},
+        table = found, scopes_table = scopes, context = lists.with(context),
       }
       check_conditions(by_family[family.family], family, loaded, problems)
     elseif found.title ~= owner .. layout.SCOPES_TITLE_END then

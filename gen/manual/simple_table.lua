@@ -1,4 +1,4 @@
--- Finds reStructuredText simple tables and cuts them into rows and cells.
+-- Finds reStructuredText simple tables, cuts them into rows and cells, and joins those again.
 local lists = require "support.lists"
 
 ---@class CellLine
@@ -7,6 +7,8 @@ local lists = require "support.lists"
 
 ---@class TableRow
 ---@field line integer
+---@field last integer its last line, which may be blank
+---@field last_text integer its last line that is not
 ---@field cells CellLine[][]
 ---@field section? string the heading that it stands under
 
@@ -14,6 +16,9 @@ local lists = require "support.lists"
 ---@field title string
 ---@field label? string
 ---@field line integer
+---@field borders integer[] the lines of the top one, the one under the header and the bottom one
+---@field starts integer[] of the columns
+---@field header_cells CellLine[][]
 ---@field header string[]
 ---@field rows TableRow[]
 
@@ -69,9 +74,11 @@ local function read_rows(lines, first, last, starts, report)
     if cells and (cells[1] ~= "" or #rows == 0 and text:find("%S")) then
       rows[#rows + 1] = { line = number, section = section, cells = lists.map(starts, function() return {} end) }
     end
-    for index, cell in ipairs(#rows > 0 and cells or {}) do
-      table.insert(rows[#rows].cells[index], { line = number, text = cell })
+    local row = cells and rows[#rows]
+    if row and (row.last or number - 1) == number - 1 then
+      row.last, row.last_text = number, text:find("%S") and number or row.last_text
     end
+    for index, cell in ipairs(row and cells or {}) do table.insert(row.cells[index], { line = number, text = cell }) end
   end
   return rows
 end
@@ -80,6 +87,29 @@ end
 ---@return string text on one line
 function simple_table.text(cell)
   return table.concat(lists.words(table.concat(lists.pluck(cell, "text"), " ")), " ")
+end
+
+---@param cell CellLine[]
+---@return string[] lines without the blank ones at its end
+function simple_table.lines(cell)
+  local lines = lists.pluck(cell, "text")
+  while lines[#lines] == "" do lines[#lines] = nil end
+  return lines
+end
+
+---The reverse of reading a row.
+---@param columns string[][] the lines of each
+---@param starts integer[]
+---@return string[]
+function simple_table.row_lines(columns, starts)
+  local lines = {}
+  for column, own in ipairs(columns) do
+    for index, text in ipairs(own) do
+      local line = lines[index] or ""
+      lines[index] = text == "" and line or line .. (" "):rep(starts[column] - 1 - #line) .. text
+    end
+  end
+  return lines
 end
 
 ---@param lines string[]
@@ -100,7 +130,7 @@ function simple_table.find_all(lines, title_start, report)
     end
     return {
       title = title:sub(#title_start + 1), line = number, label = lines[number + 1]:match(":name:%s*(%S+)"),
-      header = lists.map(header, simple_table.text),
+      borders = borders, starts = starts, header_cells = header, header = lists.map(header, simple_table.text),
       rows = read_rows(lines, borders[2] + 1, borders[3] - 1, starts, report),
     }
   end)

@@ -97,6 +97,13 @@ function errata.check_correction(loaded, row, problems)
   return #problems.messages == before
 end
 
+---@param row Row of errata.csv
+---@param problems Problems
+function errata.check_mend(row, problems)
+  local needed = ({ replace = "quote", add = "words" })[row.mend]
+  if needed and not row[needed] then problems:add(row.place, "the mend '%s' needs '%s'", row.mend, needed) end
+end
+
 ---@param loaded Tables
 ---@param published table<string, Slot> left as it is
 ---@param family string

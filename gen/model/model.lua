@@ -258,6 +258,7 @@ function model.load(directory)
     problems:stop_if_any()
   end
   for _, row in ipairs(loaded.equivalences) do row.changes = cells.read_changes(loaded, row, row.becomes, problems) end
+  for _, row in ipairs(loaded.errata) do errata.check_mend(row, problems) end
   loaded.corrections = lists.filter(loaded.corrections, function(row)
     return errata.check_correction(loaded, row, problems)
   end)

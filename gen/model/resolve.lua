@@ -118,6 +118,8 @@ local function add_steps(profile, cell, sequence, depth, problems)
       if depth == MOST_REFERENCES then
         return problems:add(step.item.place, "'same' leads back to this row") or false
       end
+      local stray = lists.find(step.bits, function(word) return word ~= "even-for-opencl" end)
+      if stray then problems:add(step.item.place, "'same' takes no bit such as '%s', only even-for-opencl", stray) end
       local changes = { ordering = step.word, opencl = cell.opencl and #step.bits == 0 }
       local exists, uncovered = add_steps(profile, cells.change(cell, changes), sequence, depth + 1, problems)
       if not exists then return false, uncovered end

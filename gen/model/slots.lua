@@ -23,6 +23,7 @@ local lists = require "support.lists"
 ---@field spaces string[] empty means all
 ---@field items Item[]
 ---@field place string
+---@field row? TableRow where a manual has it
 
 ---@class Slot
 ---@field cell Cell
@@ -68,7 +69,7 @@ end
 ---Puts a step's bits after its instruction, whatever the order of the rows.
 ---@param items Item[]
 ---@return Item[]
-local function in_step_order(items)
+function slots.in_step_order(items)
   local rank = {}
   for index, item in ipairs(items) do
     rank[item] = (item.step * 2 + (item.action == "bits" and 1 or 0)) * #items + index
@@ -86,7 +87,7 @@ function slots.entries_of(rows)
   end), function(group)
     local items = {}
     for _, row in ipairs(group) do lists.append(items, slots.items_of(row, row.omit)) end
-    return lists.with(group[1], { items = in_step_order(items) })
+    return lists.with(group[1], { items = slots.in_step_order(items) })
   end)
 end
 

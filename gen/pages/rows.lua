@@ -47,7 +47,7 @@ end
 ---@param entry Entry that they come from
 ---@param loaded Tables
 ---@return PageRow[]
-local function rectangles(alike, entry, loaded)
+function rows.rectangles(alike, entry, loaded)
   local all_scopes, all_spaces = lists.pluck(loaded.scopes, "scope"), lists.pluck(loaded.spaces, "space")
   local _, by_space = lists.group(alike, function(slot) return slot.cell.space end)
   local cell, ids = alike[1].cell, {}
@@ -79,7 +79,7 @@ function rows.sections(family, loaded)
     local own = lists.group(by_place[entry.place] or {}, function(slot)
       return slot.cell.operation .. slot.cell.ordering .. signature(slot)
     end)
-    for _, alike in ipairs(own) do lists.append(all, rectangles(alike, entry, loaded)) end
+    for _, alike in ipairs(own) do lists.append(all, rows.rectangles(alike, entry, loaded)) end
   end
   local _, by_ordering = lists.group(all, function(row) return row.ordering end)
   return lists.map(schema.ORDERINGS, function(ordering)
@@ -102,7 +102,7 @@ end
 ---@param terms Condition
 ---@param loaded Tables
 ---@return string phrase that the importer reads back
-local function phrase_of(terms, loaded)
+function rows.phrase_of(terms, loaded)
   return table.concat(lists.map(terms, function(term)
     -- "Not a and b" could be read in two ways, so a negation goes last.
     local is_late = function(literal) return loaded.by_key.spaces[literal] or literal:find("^!") end
@@ -118,6 +118,14 @@ end
 ---@field markup Markup
 local Writer = {}
 Writer.__index = Writer
+
+---@param family Family
+---@param loaded Tables
+---@param markup Markup
+---@return StepWriter
+function rows.writer(family, loaded, markup)
+  return setmetatable({ loaded = loaded, family = family, markup = markup }, Writer)
+end
 
 ---The counter's own instruction, where it has one.
 ---@param counter string
@@ -153,7 +161,7 @@ function Writer:omissions(items, whole)
   end
   return lists.map(lists.group(uses, function(use) return table.concat(use.term, " ") end), function(group)
     local words = #group < whole and lists.map(group, function(use) return self.markup.code(self:word(use.item)) end)
-    return ("If %s, omit%s."):format(phrase_of({ group[1].term }, self.loaded),
+    return ("If %s, omit%s."):format(rows.phrase_of({ group[1].term }, self.loaded),
       words and " " .. table.concat(words, " and ") or "")
   end)
 end
@@ -176,7 +184,7 @@ function Writer:instruction(item, bits)
     local own = lists.filter(bit.omit, function(term)
       return not lists.find(item.omit, function(other) return table.concat(other, " ") == table.concat(term, " ") end)
     end)
-    local opening = #own > 0 and ("If %s, "):format(phrase_of(condition.negate(own), self.loaded))
+    local opening = #own > 0 and ("If %s, "):format(rows.phrase_of(condition.negate(own), self.loaded))
     if bit.word == "scoped" then
       notes[#notes + 1] = (opening and opening .. "apply " or "Apply ") .. self.markup.scopes_table .. "."
     elseif negations(own) > 0 then
@@ -191,14 +199,37 @@ function Writer:instruction(item, bits)
   return { self.markup.code(table.concat(words, " ")) }, lists.append(notes, self:omissions(written, #written + 1))
 end
 
----@param row PageRow
----@param item Item
+---@param operation string
+---@param ordering string
 ---@param in_full boolean
 ---@return string
-local function same_phrase(row, item, in_full)
-  if item.word == "none" then return "*Same as non-atomic.*" end
-  return ("*Same as corresponding %s %s%s.*"):format(layout.instruction(row.operation, item.word), item.word,
+function rows.same_phrase(operation, ordering, in_full)
+  if ordering == "none" and not in_full then return "*Same as non-atomic.*" end
+  return ("*Same as corresponding %s %s%s.*"):format(layout.instruction(operation, ordering), ordering,
     in_full and ", except must generate all instructions even for OpenCL" or "")
+end
+
+---@param spaces string[] of the row
+---@param when Condition
+---@param loaded Tables
+---@return string
+function rows.ban_phrase(spaces, when, loaded)
+  local subject, phrase = #spaces == 1 and spaces[1] .. " address space" or "this", rows.phrase_of(when, loaded)
+  if phrase == "" then return ("*%s cannot be used.*"):format((subject:gsub("^.", string.upper))) end
+  return ("*If %s, %s cannot be used.*"):format(phrase, subject)
+end
+
+---@param row PageRow
+---@return string[][] columns the lines of the first four
+function rows.selector(row)
+  local columns = {
+    { layout.instruction(row.operation, row.ordering) }, { row.ordering == "none" and "*none*" or row.ordering },
+  }
+  for _, axis in ipairs { "scopes", "spaces" } do
+    columns[#columns + 1] = row[axis][1] and lists.map(row[axis], function(word) return "- " .. word end)
+      or { layout.unlisted(row.operation, row.ordering)[axis] }
+  end
+  return columns
 end
 
 ---@param row PageRow
@@ -211,7 +242,7 @@ function Writer:step(row, items)
   if first.action == "wait" then
     lines, notes = self:wait(items)
   elseif first.action == "same" or first.action == "nothing" then
-    lines = { first.action == "same" and same_phrase(row, first, #bits > 0) or "*none*" }
+    lines = { first.action == "same" and rows.same_phrase(row.operation, first.word, #bits > 0) or "*none*" }
     notes = self:omissions(items, 1)
   else
     lines, notes = self:instruction(first, bits)
@@ -225,12 +256,9 @@ end
 ---@param markup Markup
 ---@return PageStep[] steps, string[] bans sentences that say when the row cannot be used
 function rows.steps(row, family, loaded, markup)
-  local writer = setmetatable({ loaded = loaded, family = family, markup = markup }, Writer)
+  local writer = rows.writer(family, loaded, markup)
   local bans = lists.map(row.items, function(item)
-    if item.action ~= "forbidden" then return nil end
-    local subject = #row.spaces == 1 and row.spaces[1] .. " address space" or "this"
-    if #item.omit == 0 then return ("*%s cannot be used.*"):format((subject:gsub("^.", string.upper))) end
-    return ("*If %s, %s cannot be used.*"):format(phrase_of(condition.negate(item.omit), loaded), subject)
+    return item.action == "forbidden" and rows.ban_phrase(row.spaces, condition.negate(item.omit), loaded) or nil
   end)
   local own = lists.filter(row.items, function(item) return item.action ~= "bits" and item.action ~= "forbidden" end)
   local groups = lists.group(own, function(item) return item.action == "wait" and item.step or item end)
@@ -244,7 +272,7 @@ end
 ---@return string[][]? table with its heading first
 function rows.scopes_table(family, loaded, markup)
   if #family.scope_bits == 0 then return nil end
-  local writer = setmetatable({ loaded = loaded, family = family, markup = markup }, Writer)
+  local writer = rows.writer(family, loaded, markup)
   local by_mode = #family.modes > 1 and lists.find(family.scope_bits, function(row) return row.when end)
   local modes = by_mode and lists.sorted_keys(lists.set(lists.pluck(family.modes, "mode"))) or { "" }
   local found = { lists.append({ layout.SCOPES_COLUMN }, lists.map(modes, function(mode)

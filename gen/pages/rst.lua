@@ -2,6 +2,7 @@
 local layout = require "manual.layout"
 local lists = require "support.lists"
 local rows = require "pages.rows"
+local simple_table = require "manual.simple_table"
 
 local rst = {}
 
@@ -33,35 +34,22 @@ local function column_widths(body, least)
   return widths
 end
 
----@param row string[][]
----@param widths integer[]
----@return string[]
-local function row_lines(row, widths)
-  local lines = {}
-  for index = 1, math.max(table.unpack(lists.map(row, function(cell) return #cell end))) do
-    lines[index] = (INDENT .. table.concat(lists.map(row, function(cell, column)
-      local text = cell[index] or ""
-      return text .. (" "):rep(widths[column] - #text)
-    end), " ")):match("^.*%S") or ""
-  end
-  return lines
-end
-
 ---@param title string
 ---@param label string
 ---@param body RstRow[] the header first
 ---@param least integer[]
 ---@return string
-local function simple_table(title, label, body, least)
-  local widths = column_widths(body, least)
+local function table_text(title, label, body, least)
+  local widths, starts = column_widths(body, least), { #INDENT + 1 }
+  for column, width in ipairs(widths) do starts[column + 1] = starts[column] + width + 1 end
   local border = table.concat(lists.map(widths, function(width) return ("="):rep(width) end), " ")
   local lines = { ".. table:: " .. layout.TITLE_START .. title, INDENT .. ":name: " .. label, "", INDENT .. border }
   for index, row in ipairs(body) do
     lists.append(lines, type(row) == "string" and { INDENT .. "**" .. row .. "**", INDENT .. ("-"):rep(#border) }
-      or row_lines(row --[[@as string[][] ]], widths))
-    lines[#lines + 1] = (index == 1 or index == #body) and INDENT .. border or nil
+      or simple_table.row_lines(row --[[@as string[][] ]], starts))
+    lines[#lines + 1] = index == 1 and INDENT .. border or nil
   end
-  return table.concat(lines, "\n") .. "\n"
+  return table.concat(lines, "\n") .. "\n" .. INDENT .. border .. "\n"
 end
 
 ---@param steps PageStep[]
@@ -83,52 +71,52 @@ local function code_lines(steps, bans)
   return #lines > 0 and lines or { "*none*" }
 end
 
----@param words string[]
----@param unlisted string
----@return string[]
-local function bullets(words, unlisted)
-  return #words > 0 and lists.map(words, function(word) return "- " .. word end) or { unlisted }
-end
-
 ---@param family Family
----@param loaded Tables
----@param markup Markup
----@return RstRow[]
-local function sequence_rows(family, loaded, markup)
+---@param body RstRow[]
+---@return string
+function rst.sequences_table(family, body)
   local header = lists.map(layout.COLUMNS, function(lines) return lists.append({}, lines) end)
   table.insert(header[#header], family.row.title)
-  ---@type RstRow[]
-  local body = { header }
-  for _, section in ipairs(rows.sections(family, loaded)) do
-    body[#body + 1] = section.title
-    for _, row in ipairs(section.rows) do
-      local unlisted = layout.unlisted(row.operation, row.ordering)
-      body[#body + 1] = {
-        { layout.instruction(row.operation, row.ordering) }, { row.ordering == "none" and "*none*" or row.ordering },
-        bullets(row.scopes, unlisted.scopes), bullets(row.spaces, unlisted.spaces),
-        code_lines(rows.steps(row, family, loaded, markup)),
-      }
-    end
-  end
-  return body
+  return table_text(family.row.title, (layout.labels(family.row.title)), lists.append({ header }, body), LEAST_WIDTHS)
+end
+
+---A plain reference, since only Sphinx knows the role :ref:.
+---@param scopes_label string
+---@return Markup
+function rst.markup(scopes_label)
+  return {
+    code = function(text) return "``" .. text .. "``" end,
+    scopes_table = ("`the instruction scopes <%s_>`__"):format(scopes_label),
+  }
+end
+
+---@param family Family that has instruction scopes
+---@param loaded Tables
+---@param title string
+---@param label? string
+---@return string
+function rst.scopes_table(family, loaded, title, label)
+  label = label or select(2, layout.labels(title))
+  local body = lists.map(rows.scopes_table(family, loaded, rst.markup(label)) or {}, function(row)
+    return lists.map(row, function(text) return { text } end)
+  end)
+  return table_text(title .. layout.SCOPES_TITLE_END, label, body, {})
 end
 
 ---@param family Family
 ---@param loaded Tables
 ---@return string
 local function family_tables(family, loaded)
-  local title = family.row.title
-  local label, scopes_label = layout.labels(title)
-  -- A plain reference, since only Sphinx knows the role :ref:.
-  local markup = {
-    code = function(text) return "``" .. text .. "``" end,
-    scopes_table = ("`the instruction scopes <%s_>`__"):format(scopes_label),
-  }
-  local scopes = lists.map(rows.scopes_table(family, loaded, markup) or {}, function(row)
-    return lists.map(row, function(text) return { text } end)
-  end)
-  return (#scopes > 0 and simple_table(title .. layout.SCOPES_TITLE_END, scopes_label, scopes, {}) .. "\n" or "")
-    .. simple_table(title, label, sequence_rows(family, loaded, markup), LEAST_WIDTHS)
+  local title, body = family.row.title, {}
+  local markup = rst.markup(select(2, layout.labels(title)))
+  for _, section in ipairs(rows.sections(family, loaded)) do
+    body[#body + 1] = section.title
+    for _, row in ipairs(section.rows) do
+      body[#body + 1] = lists.append(rows.selector(row), { code_lines(rows.steps(row, family, loaded, markup)) })
+    end
+  end
+  return (family.scope_bits[1] and rst.scopes_table(family, loaded, title) .. "\n" or "")
+    .. rst.sequences_table(family, body)
 end
 
 ---@param built Model

@@ -3,16 +3,28 @@ local lfs = require "lfs"
 
 local files = {}
 
----Reads a text file without its byte-order mark, and with line ends as "\n".
+---@param path string
+---@return string? bytes, string? cause
+function files.read_bytes(path)
+  local file, cause = io.open(path, "rb")
+  if not file then return nil, cause and cause:sub(#path + 3) end
+  local bytes, read_cause = file:read("a")
+  file:close()
+  return bytes, read_cause
+end
+
+---@param bytes string
+---@return string text without a byte-order mark, and with line ends as "\n"
+function files.as_text(bytes)
+  return (bytes:gsub("^\239\187\191", ""):gsub("\r\n?", "\n"))
+end
+
 ---@param path string
 ---@return string? text, string? cause
 function files.read(path)
-  local file, cause = io.open(path, "rb")
-  if not file then return nil, cause and cause:sub(#path + 3) end
-  local text, read_cause = file:read("a")
-  file:close()
-  if not text then return nil, read_cause end
-  return (text:gsub("^\239\187\191", ""):gsub("\r\n?", "\n"))
+  local bytes, cause = files.read_bytes(path)
+  if not bytes then return nil, cause end
+  return files.as_text(bytes)
 end
 
 ---@param path string
