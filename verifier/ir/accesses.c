@@ -213,7 +213,8 @@ static void read_access(IrReader *reader, LLVMValueRef access, Operation operati
                        cell->space == SPACE_GENERIC ? MEMORY_GLOBAL | MEMORY_LOCAL
                        : cell->space == SPACE_LOCAL ? MEMORY_LOCAL
                                                     : MEMORY_GLOBAL,
-                       .may_shrink = intent.has_loose_width || (!stores && ir_is_narrowed(access))};
+                       .may_shrink = intent.has_loose_width ||
+                                     (operation != OPERATION_STORE && ir_is_narrowed(access))};
     if (!intent.is_reorderable)
         read_ordered(reader, access, pointer, &intent);
     else if (operation <= OPERATION_STORE)
