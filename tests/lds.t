@@ -416,8 +416,8 @@ tap.is(verdict((one_kernel(ACROSS, { shape = "256, 1, 1" }, "--group-size", "64"
   "a required size stands against --group-size")
 for _, size in ipairs { "", "0", "64,", "64,64", "1,1,1,1", "many" } do
   local refused = tap.run { tap.FENCELINE, "check", "--group-size", size, tap.scratch("one.s") }
-  tap.has(refused.status .. " " .. refused.err, "2 fenceline: --group-size takes",
-    ("--group-size '%s' is refused"):format(size))
+  tap.ok(refused.status == 2 and refused.err:find(("^fenceline: %%-%%-group%%-size takes .*, not '%s'"):format(size)),
+    ("--group-size '%s' is refused, and quoted whole"):format(size), refused.err)
 end
 
 -- A warning says what is unproved.

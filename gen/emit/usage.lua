@@ -7,7 +7,7 @@ local usage = {}
 local REPORTING_OPTIONS = [=[
   --format F        text, tap, json, sarif, junit or html
   --fail-on S       warning, the default, or error: the least that fails the run
-  --only R[,R]      run only these rules, or the groups sequences, registers and lds
+  --only R[,R]      run only these rules, or the groups sequences, registers, lds and races
   --skip R[,R]      run all but these
   --baseline FILE   accept the findings that this file lists
   --write-baseline FILE

@@ -118,9 +118,14 @@ static unsigned require_number(const char *option, const char *text, unsigned mo
 static GroupSize require_group_size(const char *text) {
     GroupSize size = {.most = 1, .required = {1, 1, 1}};
     g_auto(GStrv) parts = g_strsplit_set(text, ",x", G_N_ELEMENTS(size.required));
-    for (unsigned i = 0; !i || parts[i]; i++)
-        size.most *= size.required[i] =
-            require_number("--group-size", parts[i] ? parts[i] : "", MOST_GROUP_THREADS);
+    for (unsigned i = 0; !i || parts[i]; i++) {
+        guint64 number;
+        if (!parts[i] ||
+            !g_ascii_string_to_unsigned(parts[i], 10, 1, MOST_GROUP_THREADS, &number, NULL))
+            refuse("--group-size takes N or X,Y,Z, each from 1 to %d, not '%s'", MOST_GROUP_THREADS,
+                   text);
+        size.most *= size.required[i] = number;
+    }
     if (size.most > MOST_GROUP_THREADS)
         refuse("--group-size takes at most %d threads in all, not '%s'", MOST_GROUP_THREADS, text);
     return size;
