@@ -83,6 +83,7 @@ local function classes(isa)
         "earlier_in", naming(isa.orders, "earlier", class), "later_in", naming(writes, "later", class),
         "barred_in", naming(issues, "later", class), "sets_windows", class.traits.windows,
         "reorders", class.traits.reorders, "names_hardware_register", class.traits.registers,
+        "sets_float_mode", class.traits.floats,
         "has_stand_ins", lists.find(isa.stand_ins, function(entry) return entry.class == class end) ~= nil,
       } .. " " .. c.comment(class.source)
     end))

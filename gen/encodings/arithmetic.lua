@@ -8,9 +8,9 @@ local sheet = require "load.sheet"
 local arithmetic = {}
 
 -- The AluOperation of verifier/target/instruction.h. Any other operation needs a formula.
-local NAMED = lists.set(lists.words [[move select add add_carry subtract or truth_table
-  get_pc add_pc set_pc set_windows branch_if_clear branch_if_set indexing_on indexing_off set_index set_index_mode
-  move_from_indexed move_to_indexed move_both_indexed move_indexed_apart]])
+local NAMED = lists.set(lists.words [[move select move_if add add_carry subtract or truth_table of_lane to_lane
+  skip_vectors get_pc add_pc set_pc set_windows branch_if_clear branch_if_set indexing_on indexing_off set_index
+  set_index_mode move_from_indexed move_to_indexed move_both_indexed move_indexed_apart]])
 
 local MOST_STEPS, MOST_UNNAMED, ALL_ONES = 19, 200, 0xffffffff
 local SOURCES = lists.set(lists.words "a b c a_high b_high exec active second")

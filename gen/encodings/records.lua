@@ -150,7 +150,7 @@ local function finish_of(context, record, operation)
     return immediate and "BRANCH" or "LIST", context.pools:field(immediate)
   elseif effect == "indirect" or effect == "call" then
     return "TRANSFER", context.pools:field(immediate)
-  elseif record.class.traits.traps or operation:find "INDEX" then
+  elseif record.class.traits.traps or operation:find "INDEX" or operation == "ALU_SKIP_VECTORS" then
     return "RARE", 0
   end
   local layout = modifier_layout(context, record.format, record.class)

@@ -150,6 +150,7 @@ schema.tables = {
       "traits", "words", optional = true,
       among = {
         "returns", "stack", "scalar", "drains", "windows", "traps", "copies", "opaque", "reorders", "registers",
+        "floats",
       },
     },
     { "variant", "word", optional = true, refers = "classes" }, { "with", "words", optional = true },

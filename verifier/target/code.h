@@ -39,6 +39,7 @@ struct Code {
     bool is_kernel;
     bool wave64;                  /* decides how wide a lane mask is */
     bool has_traps, has_indexing; /* the second: m0 may be added to a register's number */
+    bool has_skips;               /* see ALU_SKIP_VECTORS */
     Instruction *instructions;
     uint32_t count;
     Events events; /* where the reader has them anyway; else NULL */
@@ -90,7 +91,10 @@ static inline uint8_t update_at(const Code *code, uint32_t index) {
 
 /* A reader calls this for each record of FINISH_RARE. */
 static inline void code_note_rare(Code *code, const Instruction *instruction) {
-    *(class_of(code->isa, instruction)->traps ? &code->has_traps : &code->has_indexing) = true;
+    *(class_of(code->isa, instruction)->traps ? &code->has_traps
+      : encoding_opcodes[instruction->opcode].alu_operation == ALU_SKIP_VECTORS
+          ? &code->has_skips
+          : &code->has_indexing) = true;
 }
 
 /* A return or a tail call: an indirect jump that does not stay in the function. */

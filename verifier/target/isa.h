@@ -53,7 +53,7 @@ typedef struct InstructionClass {
     bool only_computes;          /* it joins no queue, ends no claim and has no effect of note */
     bool sets_windows;
     bool reorders; /* two of them may reach LDS in either order */
-    bool names_hardware_register;
+    bool names_hardware_register, sets_float_mode;
     bool has_stand_ins;
 } InstructionClass;
 

@@ -274,6 +274,42 @@ static ValueId selection(Executor *executor, const Operand *result, const Source
     return choose(executor, is_one_test ? low->inputs[0] : lane_bit(executor, mask), b, a);
 }
 
+/* Compilers spill scalars to the lanes of a vector register. A write to one lane is a choice by the
+ * lane's number, so a read of that lane finds it in the chain. Both give UNKNOWN_VALUE unless the
+ * lane is a constant. */
+static ValueId lane_test(Executor *executor, const Operand *lane) {
+    if (!lane || !(lane->flags & OPERAND_CONSTANT) ||
+        (uint32_t)lane->value >= (uint32_t)MASK_BITS << executor->function->code.wave64)
+        return UNKNOWN_VALUE;
+    return apply(executor, SSA_EQUAL, make(executor, SSA_LANE, 0, ZERO_VALUE),
+                 ssa_constant(executor->ssa, lane->value));
+}
+
+static ValueId spill(Executor *executor, const Sources *sources) {
+    ValueId test = lane_test(executor, sources->list[SOURCE_C]);
+    return test == UNKNOWN_VALUE
+               ? test
+               : choose(executor, test, read_source(executor, sources, SOURCE_B, 0),
+                        register_value(executor, place_of(executor, sources->list[SOURCE_A], 0)));
+}
+
+static ValueId reload(Executor *executor, const Sources *sources) {
+    enum { MOST_SPILLS = 128 };
+    const Ssa *ssa = executor->ssa;
+    ValueId test = lane_test(executor, sources->list[SOURCE_B]),
+            held = register_value(executor, place_of(executor, sources->list[SOURCE_A], 0));
+    for (unsigned i = 0; test != UNKNOWN_VALUE && i < MOST_SPILLS; i++) {
+        const SsaValue *node = ssa_at(ssa, held), *own = ssa_at(ssa, node->inputs[0]);
+        if (node->operation != SSA_SELECT || own->operation != SSA_EQUAL ||
+            ssa_at(ssa, own->inputs[0])->operation != SSA_LANE)
+            break;
+        if (node->inputs[0] == test)
+            return node->inputs[1];
+        held = node->inputs[2];
+    }
+    return UNKNOWN_VALUE;
+}
+
 static ValueId scc_result(Executor *executor, const AluFormula *formula, const Sources *sources) {
     ValueId result = run_formula(executor, formula, sources, 0, false);
     ValueId a = read_source(executor, sources, SOURCE_A, 0);
@@ -312,6 +348,15 @@ static ValueId compute(Executor *executor, AluOperation operation, const Sources
         return UNKNOWN_VALUE;
     if (operation == ALU_SELECT)
         return selection(executor, result, sources, part);
+    if (operation == ALU_MOVE_IF)
+        return selection(executor, result,
+                         &(Sources){.list = {sources->list[SOURCE_B], sources->list[SOURCE_A]}},
+                         part);
+    ValueId spilled = operation == ALU_TO_LANE   ? spill(executor, sources)
+                      : operation == ALU_OF_LANE ? reload(executor, sources)
+                                                 : UNKNOWN_VALUE;
+    if (spilled != UNKNOWN_VALUE)
+        return spilled;
     return formula->count && (!part || formula->is_bitwise)
                ? run_formula(executor, formula, sources, part, result->count > 1)
                : UNKNOWN_VALUE;
@@ -364,7 +409,7 @@ static void compute_half(Executor *executor, AluOperation operation, Sources sou
             ValueId value = compute(executor, operation, &sources, first, operand, part);
             if (value == UNKNOWN_VALUE || results->count == G_N_ELEMENTS(results->list))
                 continue;
-            if (operand_is_vector(operand)) {
+            if (operand_is_vector(operand) && operation != ALU_TO_LANE) {
                 ValueId old = register_value(executor, place_of(executor, operand, part));
                 value = choose(executor, executor->registers[REGISTER_ACTIVE], value, old);
             } else if (executor->detail == DETAIL_PATHS) {
@@ -552,7 +597,13 @@ static void follow_state(Executor *executor, uint32_t index, const Operands *ope
         executor->registers[REGISTER_BANKS] = operands && operands->count
                                                   ? executor_read(executor, operands->list, 0)
                                                   : UNKNOWN_VALUE;
-    else if (feature->register_names && writes_feature_bit(function, index, feature, &state))
+    else if (executor->detail == DETAIL_PATHS) /* see repeatable_test */
+        executor->registers[REGISTER_MODE] =
+            operands && operands->count && operands->list[0].flags & OPERAND_WRITTEN
+                ? executor->registers[REGISTER_MODE]
+                : ssa_new(executor->ssa, (SsaValue){.operation = SSA_UNKNOWN});
+    else if (feature->register_names && class_at(&function->code, index)->names_hardware_register &&
+             writes_feature_bit(function, index, feature, &state))
         executor->registers[REGISTER_MODE] = ssa_constant(executor->ssa, 1U << state);
 }
 
@@ -565,7 +616,7 @@ static bool names_vector(const Operands *operands) {
 
 void executor_step(Executor *executor, uint32_t index, const Operands *operands) {
     const InstructionClass *class = class_at(&executor->function->code, index);
-    if (class->sets_windows || class->names_hardware_register)
+    if (class->sets_windows || class->names_hardware_register || class->sets_float_mode)
         follow_state(executor, index, operands);
     if (class->sets_windows || executor->detail == DETAIL_STATE)
         return;

@@ -74,7 +74,9 @@ ValueId repeatable_test(Executor *executor, uint32_t index, const Operands *oper
         if (operand->count && operand->value >= REGISTER_VECTOR && !is_near_branch(code, index))
             return UNKNOWN_VALUE;
     uint32_t number = number_of_spelling(executor, index);
-    ValueId value = ssa_constant(executor->ssa, place);
+    /* The mode for denormals decides how floats compare. */
+    ValueId value = ssa_binary(executor->ssa, SSA_ADD, executor->registers[REGISTER_MODE],
+                               ssa_constant(executor->ssa, place << CHAR_BIT));
     for (const Operand *operand = result; operand < result + operands->count; operand++)
         for (unsigned part = 0; operand->flags & OPERAND_READ && part < MAX(operand->count, 1);
              part++)
