@@ -41,6 +41,19 @@ retested("a test that no table describes", "v_cmp_eq_f32 vcc, s4, 1.0 | s_cbranc
   "v_cmp_eq_f32 vcc, {s4/-s4}, 1.0 | s_cbranch_vccnz")
 retested("the same of a vector", "v_cmp_lt_f32 vcc, s4, v8 | s_cbranch_vccz",
   "{/v_rcp_f32 v8, v8} | v_cmp_lt_f32 vcc, s4, v8 | s_cbranch_vccz")
+retested("a flag that is moved on a condition", if_set "s_cmp_eq_u32 s4, 0",
+  if_set "s_mov_b32 s8, 1 | s_cmp_eq_u32 s{4/5}, 0 | s_cmov_b32 s8, 0 | s_cmp_eq_u32 s8, 0")
+retested("and its opposite", if_set "s_cmp_eq_u32 s4, 0",
+  if_set "s_mov_b32 s8, 0 | s_cmp_{lg/eq}_u32 s4, 0 | s_cmovk_i32 s8, 7 | s_cmp_eq_u32 s8, 0")
+retested("a value that is spilled to a lane", if_set "v_writelane_b32 v8, s4, 3 | v_writelane_b32 v8, s5, 4 | s_cmp_eq_u32 s4, 0",
+  if_set "v_readlane_b32 s8, v8, {3/4} | s_cmp_eq_u32 s8, 0")
+retested("a spill that is overwritten", if_set "v_writelane_b32 v8, s4, 3 | s_cmp_eq_u32 s4, 0",
+  if_set "v_writelane_b32 v8, s5, {2/m0} | v_readlane_b32 s8, v8, 3 | s_cmp_eq_u32 s8, 0")
+retested("a change of the mode for denormals", "v_cmp_eq_f32 vcc, s4, 0 | s_cbranch_vccnz",
+  "{s_getreg_b32 s8, hwreg(1)/s_setreg_imm32_b32 hwreg(1, 4, 2), 0} | v_cmp_eq_f32 vcc, s4, 0 | s_cbranch_vccnz")
+checking.twins("gfx1100", "the same by its own instruction", READ, "v_cmp_eq_f32 vcc_lo, s4, 0 | s_cbranch_vccnz 1f | "
+  .. "global_load_b32 v1, v[20:21], off | 1: | {s_nop/s_denorm_mode} 0 | v_cmp_eq_f32 vcc_lo, s4, 0 | "
+  .. "s_cbranch_vccnz 2f | " .. WAIT .. "2: | " .. use(1) .. "s_endpgm")
 retested("two loads of one argument", if_set "s_cmp_eq_u32 s4, 0",
   if_set "s_load_dword s8, s[0:1], {0x40/0x44} | s_waitcnt lgkmcnt(0) | s_cmp_eq_u32 s8, 0")
 retested("but other memory may change", if_set "s_load_dword s8, s[4:5], 0 | s_waitcnt lgkmcnt(0) | s_cmp_eq_u32 s8, 0",
@@ -162,6 +175,29 @@ checking.twins("gfx942", "one test skips the wait before a barrier and the read 
 checking.twins("gfx942", "a write of some bits does not end what a racing read gave", PENDING, WRITTEN
   .. "ds_write_b32 v1, v0 | s_barrier | ds_read_b32 v4, v2 | s_waitcnt lgkmcnt(0) | "
   .. "{v_mov_b32 v4, v0/v_cvt_pk_fp8_f32 v4, v0, v0} | " .. STORE, table.unpack(GROUP))
+
+local function messages(code)
+  local _, result = checking.verdict(checking.source("gfx942", checking.kernel("gfx942", "k", code)),
+    "--skip", "races", table.unpack(GROUP))
+  return table.concat(lists.map(result.json.findings, function(found) return found.message .. " + " .. found.fix end), "\n")
+end
+
+local SKIPPED = WRITTEN .. "ds_write_b32 v1, v0 | s_cmp_eq_u32 s5, 7 | s_cbranch_scc1 1f | %s | 1: | s_barrier | "
+  .. "ds_read_b32 v4, v2 | " .. STORE
+tap.has(messages(SKIPPED:format "s_waitcnt lgkmcnt(0)"), ", when the argument at offset 0x44 is 7 +",
+  "an LDS finding says which argument its path needs")
+tap.has(messages(SKIPPED:format "s_nop 0"), "in threads 0 and 64 +", "and none if every path is at fault")
+tap.has(messages("v_lshlrev_b32 v1, 2, v0 | s_mov_b32 m0, 0 | s_nop 0 | global_load_lds_dword v[20:21], off | "
+  .. "s_call_b64 s[14:15], 1f | s_waitcnt 0 | ds_write_b32 v1, v4" .. END .. " | 1: | ds_read_b32 v4, v1 | "
+  .. "s_setpc_b64 s[14:15]"), "both touch byte 0, in thread 0 +", "one thread is named once")
+
+local CALL = "s_call_b64 s[14:15], 1f | " .. WAIT
+tap.is((messages(load(1) .. load(2) .. CALL .. load(1) .. CALL .. "s_endpgm | 1: | " .. use(1) .. "s_setpc_b64 s[14:15]")
+  :gsub("[^\n]* %+ ", "")), "s_waitcnt vmcnt(0)", "one wait in a routine serves all its calls")
+local COPY = "s_mov_b32 m0, 0 | s_nop 0 | global_load_lds_dword v[20:21], off | "
+tap.is((messages("v_lshlrev_b32 v1, 2, v0 | " .. COPY .. load(2) .. CALL .. "s_barrier | " .. COPY .. CALL .. STORE
+  .. " | 1: | ds_read_b32 v4, v1 | s_waitcnt lgkmcnt(0) | s_setpc_b64 s[14:15]"):gsub("[^\n]* %+ ", "")),
+  "s_waitcnt vmcnt(0)", "and so for LDS")
 
 local findings, path = findings_of(LOADS .. use(1) .. use(2))
 local line = math.tointeger(findings[1].line) + 1

@@ -24,6 +24,13 @@ local USE, FLAT = " | v_mov_b32 v9, v1", "flat_load_dword v1, v[20:21] | "
 twins("gfx900", "loads finish in order", READ, load "v1" .. load "v2" .. "s_waitcnt vmcnt({1/2})" .. USE)
 twins("gfx900", "a store counts as a younger operation", READ,
   load "v1" .. "{global_store_dword v[20:21], v0, off/} | s_waitcnt vmcnt(1)" .. USE)
+twins("gfx900", "but not if it may be skipped", READ, load "v1"
+  .. "s_setvskip {2/s4}, 0 | global_store_dword v[20:21], v0, off | s_setvskip 0, 0 | s_waitcnt vmcnt(1)" .. USE)
+twins("gfx900", "unless the load is skipped with it", READ, "s_setvskip s4, {0/1} | " .. load "v1"
+  .. "s_setvskip s4, 0 | " .. load "v2" .. "s_setvskip 0, 0 | s_waitcnt vmcnt(1)" .. USE)
+twins("gfx90a", "a counter full of flat loads retires the oldest", READ, FLAT
+  .. "{flat_store_dword v[20:21], v0/} | "
+  .. ("flat_store_dword v[20:21], v0 | "):rep(62) .. "s_waitcnt lgkmcnt(0)" .. USE)
 twins("gfx1030", "but not where it has its own counter", READ,
   load "v1" .. "global_store_dword v[20:21], v0, off | s_waitcnt vmcnt({0/1})" .. USE)
 twins("gfx900", "any register of a wide result", READ,

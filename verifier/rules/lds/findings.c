@@ -7,15 +7,22 @@
 #include "rules/lds/hazard.h"
 
 #include "base/bits.h"
+#include "flow/counters.h"
 #include "rules/lds/in_flight.h"
 #include "target/lds_form.h"
 #include "target/spelling.h"
+#include "value/paths.h"
+
+/* Of a rule's budget, the search for the arguments that a path needs may take one part in so many.
+ */
+enum { WORDING_SHARE = 256 };
 
 typedef struct Wait {
     uint32_t place;
     const LdsHazard *worst;
     uint8_t counts[MAX_COUNTERS];
     GArray *accesses; /* the later ones of its hazards */
+    bool is_joined;   /* it stands for the copies of a routine */
 } Wait;
 
 /* For each queue: the last wait that was offered on every path, and the most that came since. */
@@ -58,20 +65,82 @@ static const char *unproved(const Code *code, const LdsHazard *hazard) {
     return doubts[hazard->overlap.doubt];
 }
 
-static char *describe_overlap(const Code *code, const LdsHazard *hazard) {
+static char *describe_overlap(const Code *code, const LdsHazard *hazard, const char *when) {
     const Overlap *overlap = &hazard->overlap;
-    if (overlap->certainty == OVERLAP_PROVED && overlap->argument)
+    if (overlap->certainty != OVERLAP_PROVED)
         return g_strdup_printf(
-            "both touch byte %u, in threads %u and %u, when the argument at offset 0x%x is %d",
-            overlap->byte, overlap->threads[0], overlap->threads[1], overlap->argument - 1,
-            (int32_t)overlap->number);
-    if (overlap->certainty == OVERLAP_PROVED)
-        return g_strdup_printf("both touch byte %u, in threads %u and %u", overlap->byte,
-                               overlap->threads[0], overlap->threads[1]);
-    return g_strdup_printf(
-        "%sthey may touch the same bytes, but %s",
-        hazard->is_elsewhere ? "that wave may arrive by another barrier instruction, and " : "",
-        unproved(code, hazard));
+            "%sthey may touch the same bytes, but %s",
+            hazard->is_elsewhere ? "that wave may arrive by another barrier instruction, and " : "",
+            unproved(code, hazard));
+    GString *text = g_string_new(NULL);
+    g_string_printf(text,
+                    overlap->threads[0] == overlap->threads[1]
+                        ? "both touch byte %u, in thread %u"
+                        : "both touch byte %u, in threads %u and %u",
+                    overlap->byte, overlap->threads[0], overlap->threads[1]);
+    if (overlap->argument)
+        g_string_append_printf(text, ", when the argument at offset 0x%x is %d",
+                               overlap->argument - 1, (int32_t)overlap->number);
+    if (when)
+        g_string_append_printf(text, overlap->argument ? ", and %s" : ", when %s", when);
+    return g_string_free(text, FALSE);
+}
+
+/* Follows the source of one hazard to the place of its wait. A stage is 1 + its age. */
+typedef struct Tracer {
+    Facts *facts;
+    Conditions *conditions; /* NULL until a hazard needs them, as are the paths */
+    Paths *paths;
+    Budget budget;
+    bool *is_wanted;
+    const LdsHazard *hazard;
+    GPtrArray *arrivals; /* at that place, with the source in flight */
+} Tracer;
+
+static uint32_t carry_source(void *context, Arrival *arrival) {
+    const Tracer *tracer = context;
+    const LdsHazard *hazard = tracer->hazard;
+    const Block *block = &tracer->conditions->cfg->blocks[arrival->block];
+    uint8_t age = arrival->from ? arrival->stage - 1 : 0;
+    for (Events left = events_between(
+             tracer->facts->events, arrival->from ? block->first : hazard->source + 1, block->end);
+         left.first < left.end; left.first++) {
+        if (*left.first == hazard->place)
+            g_ptr_array_add(tracer->arrivals, arrival);
+        if (!in_flight_outlasts(tracer->facts->code, *left.first, hazard->queue, &age))
+            return NO_STAGE;
+    }
+    return age + 1;
+}
+
+/* A new string that says which arguments all the paths of a hazard need, or NULL. */
+static char *describe_paths(Tracer *tracer, const LdsHazard *hazard) {
+    const Cfg *cfg = facts_cfg(tracer->facts);
+    uint32_t from = cfg_block_of(cfg, hazard->source), to = cfg_block_of(cfg, hazard->place);
+    if (hazard->excuse || hazard->overlap.certainty != OVERLAP_PROVED ||
+        (from == to && hazard->source < hazard->place) || !budget_lasts(&tracer->budget))
+        return NULL;
+    if (!tracer->paths) {
+        want_predecessors(cfg, tracer->is_wanted);
+        tracer->conditions = conditions_new(tracer->facts->function, cfg, DETAIL_SCALARS,
+                                            tracer->is_wanted, &tracer->budget);
+        tracer->conditions->keeps_arguments = true;
+        tracer->paths = paths_new(tracer->conditions, NULL);
+    }
+    g_autoptr(GPtrArray) arrivals = tracer->arrivals = g_ptr_array_new();
+    tracer->hazard = hazard;
+    if (!paths_run(tracer->paths, from, 0, carry_source, tracer) || !arrivals->len)
+        return NULL;
+    Relations all;
+    for (unsigned i = 0; i < arrivals->len; i++) {
+        const Relations *own = ((const Arrival *)arrivals->pdata[i])->relations;
+        if (i)
+            relations_join(&tracer->conditions->domain, &all, own, false);
+        else
+            memcpy(&all, own, relations_size(own));
+    }
+    const Relations *usual = paths_usual(tracer->paths, to);
+    return usual ? conditions_describe(tracer->conditions, &all, usual) : NULL;
 }
 
 /* The source, the place at which its wait belongs, and the access that it conflicts with. */
@@ -88,7 +157,7 @@ static void show(Finding *finding, const Code *code, const Wait *wait) {
         finding->awaited |= (wait->counts[counter] != NO_WAIT) << counter;
 }
 
-static void report(Facts *facts, const Wait *wait) {
+static void report(Facts *facts, const Wait *wait, const char *when) {
     const Code *code = facts->code;
     const LdsHazard *hazard = wait->worst;
     const char *source = noun(code, hazard->source), *later = noun(code, hazard->later);
@@ -96,7 +165,7 @@ static void report(Facts *facts, const Wait *wait) {
                          : hazard->excuse == EXCUSE_NEGATIVE
                              ? "; this needs a loop's bound to be negative"
                              : "";
-    g_autofree char *overlap = describe_overlap(code, hazard);
+    g_autofree char *overlap = describe_overlap(code, hazard, when);
     Finding *finding =
         hazard->later == wait->place
             ? finding_new(RULE_LDS_COPY_RACE, "%s can overtake %s; %s%s", later, source, overlap,
@@ -205,6 +274,45 @@ static void wait_free(gpointer wait) {
     g_free(wait);
 }
 
+/* A routine has a copy for each call, and one wait in it must serve them all. */
+static void join_copies(const Code *code, GPtrArray *waits) {
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    for (unsigned i = waits->len; i-- > 0;) {
+        Wait *wait = waits->pdata[i];
+        gpointer origin = GUINT_TO_POINTER(code_origin(code, wait->place));
+        Wait *first = g_hash_table_lookup(firsts, origin);
+        if (!first) {
+            g_hash_table_insert(firsts, origin, wait);
+            continue;
+        }
+        for (unsigned counter = 0; counter < MAX_COUNTERS; counter++)
+            first->counts[counter] = MIN(first->counts[counter], wait->counts[counter]);
+        g_array_append_vals(first->accesses, wait->accesses->data, wait->accesses->len);
+        first->is_joined = true;
+        if (wait->worst->overlap.certainty >= first->worst->overlap.certainty) {
+            first->worst = wait->worst;
+            first->place = wait->place;
+        }
+        g_ptr_array_remove_index_fast(waits, i);
+    }
+}
+
+static void report_all(Facts *facts, const GPtrArray *waits) {
+    const Cfg *cfg = facts_cfg(facts);
+    g_autofree bool *is_wanted = g_new0(bool, cfg->block_count);
+    Tracer tracer = {facts, .budget = {0, budget_for(facts->code).limit / WORDING_SHARE},
+                     is_wanted};
+    for (unsigned i = 0; i < waits->len; i++)
+        is_wanted[cfg_block_of(cfg, ((const Wait *)waits->pdata[i])->worst->place)] = true;
+    for (unsigned i = 0; i < waits->len; i++) {
+        const Wait *wait = waits->pdata[i];
+        g_autofree char *when = wait->is_joined ? NULL : describe_paths(&tracer, wait->worst);
+        report(facts, wait, when);
+    }
+    g_clear_pointer(&tracer.paths, paths_free);
+    g_clear_pointer(&tracer.conditions, conditions_free);
+}
+
 /* Notes are gathered apart, so that they make no wait stronger. */
 void report_lds_hazards(Facts *facts, GArray *hazards) {
     g_array_sort(hazards, compare_hazards);
@@ -214,7 +322,9 @@ void report_lds_hazards(Facts *facts, GArray *hazards) {
         g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func(wait_free);
         if (bounds[k] < bounds[k + 1])
             offer_waits(facts, list + bounds[k], bounds[k + 1] - bounds[k], waits);
-        for (unsigned i = 0; i < waits->len; i++)
-            report(facts, waits->pdata[i]);
+        if (facts->code->origins)
+            join_copies(facts->code, waits);
+        if (waits->len)
+            report_all(facts, waits);
     }
 }

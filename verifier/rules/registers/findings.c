@@ -44,7 +44,11 @@ static GPtrArray *trace_path(RegisterWalk *walk, const ScoreEntry *entry, uint32
             path = taken->path;
             g_ptr_array_insert(lines, 0, spell_taken_branch(walk, index));
         } else if (bears_on(walk, --index, entry)) {
-            g_ptr_array_insert(lines, 0, code_text(code, index));
+            g_autofree char *text = code_text(code, index);
+            bool is_skippable =
+                walk->skips && walk->skips[index] && is_access(class_at(code, index));
+            g_ptr_array_insert(lines, 0,
+                               g_strconcat(text, is_skippable ? " ; may be skipped" : NULL, NULL));
         }
     }
     if (entry->producer != NO_INSTRUCTION)
@@ -138,8 +142,34 @@ static void report_hazard(RegisterWalk *walk, const Hazard *hazard, Finding *fin
     facts_report(walk->facts, consumer, finding);
 }
 
+/* A routine has a copy for each call, and one wait in it must serve them all. */
+static void join_copies(const Code *code, GPtrArray *leaders) {
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    unsigned kept = 0;
+    for (unsigned i = 0; i < leaders->len; i++) {
+        Hazard *hazard = leaders->pdata[i];
+        gpointer origin = GUINT_TO_POINTER(code_origin(code, hazard->consumer));
+        Hazard *first = g_hash_table_lookup(firsts, origin);
+        if (!first || first->premises != hazard->premises) {
+            g_hash_table_insert(firsts, origin, leaders->pdata[kept++] = hazard);
+            continue;
+        }
+        for (unsigned counter = 0; counter < MAX_COUNTERS; counter++)
+            first->counts[counter] = MIN(first->counts[counter], hazard->counts[counter]);
+        if (g_strcmp0(first->when, hazard->when))
+            g_clear_pointer(&first->when, g_free);
+        if (hazard->uses && first->uses)
+            g_array_append_vals(first->uses, hazard->uses->data, hazard->uses->len);
+        else if (hazard->uses)
+            first->uses = g_steal_pointer(&hazard->uses);
+    }
+    g_ptr_array_set_size(leaders, kept);
+}
+
 void report_hazards(RegisterWalk *walk) {
     g_autoptr(GPtrArray) leaders = merge_hazards(walk);
+    if (walk->code->origins)
+        join_copies(walk->code, leaders);
     for (unsigned i = 0; i < leaders->len; i++)
         report_hazard(walk, leaders->pdata[i], describe(walk, leaders->pdata[i]));
 }

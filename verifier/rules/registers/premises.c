@@ -4,7 +4,7 @@
 
 #include "target/function.h"
 
-static bool assume(RegisterWalk *walk, Premise premise) {
+bool walk_assumes(RegisterWalk *walk, Premise premise) {
     walk->assumed |= 1U << premise;
     return !(walk->denied >> premise & 1);
 }
@@ -47,7 +47,7 @@ Switch walk_switch(RegisterWalk *walk, FeatureId id, uint32_t index) {
 
 bool walk_has(RegisterWalk *walk, FeatureId id, uint32_t index) {
     Switch state = walk_switch(walk, id, index);
-    return state == SWITCH_EITHER ? assume(walk, (Premise)id) : state == SWITCH_ON;
+    return state == SWITCH_EITHER ? walk_assumes(walk, (Premise)id) : state == SWITCH_ON;
 }
 
 /* A function that kernels of several modes call has to be right in all of them. */
@@ -58,12 +58,12 @@ static bool runs_only_in(RegisterWalk *walk, const char *name) {
     unsigned mode = 1U << (mode_named(family, name) - family->modes);
     if (modes == mode || !(modes & mode) || !function_mode_is_assumed(function))
         return modes == mode;
-    return !assume(walk, PREMISE_MODE);
+    return !walk_assumes(walk, PREMISE_MODE);
 }
 
 static bool holds_in_function(RegisterWalk *walk, const StandIn *row, uint32_t index) {
     if (!row->mode && !row->feature && !row->mnemonic && !row->target_prefix)
-        return assume(walk, PREMISE_GLOBAL_POINTERS);
+        return walk_assumes(walk, PREMISE_GLOBAL_POINTERS);
     return (!row->mode || runs_only_in(walk, row->mode)) &&
            (!row->feature || walk_has(walk, row->feature, index));
 }

@@ -207,6 +207,26 @@ void scoreboard_pass(Scoreboard *board, const Isa *isa, const InstructionClass *
     }
 }
 
+static inline bool has_room(ScoreEntry *entry, const void *context) {
+    const Event *event = context;
+    return entry->queue != event->queue ||
+           entry->finish_age < queue_capacity(event->isa, event->queue);
+}
+
+bool scoreboard_count_unordered(Scoreboard *board, const Isa *isa, unsigned queue) {
+    const Event event = {isa, .queue = queue};
+    bool is_full = false;
+    for (ScoreEntry *entry = board->items; entry < board->items + board->count; entry++) {
+        entry->finish_age += entry->queue == queue && has_room(entry, &event);
+        is_full |= !has_room(entry, &event);
+    }
+    return is_full;
+}
+
+void scoreboard_drop_counted(Scoreboard *board, const Isa *isa, unsigned queue) {
+    sift(board, has_room, &(Event){isa, .queue = queue});
+}
+
 inline bool entry_is_retired_by(const ScoreEntry *entry, const Isa *isa,
                                 const uint8_t counts[MAX_COUNTERS]) {
     return wait_retires(counts, &isa->queues[entry->queue], entry->age) ||

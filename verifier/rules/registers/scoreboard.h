@@ -65,6 +65,11 @@ void scoreboard_end(Scoreboard *board, unsigned queues, unsigned spared);
 /* Makes the entries older by an operation. */
 void scoreboard_pass(Scoreboard *board, const Isa *isa, const InstructionClass *class);
 
+/* For the results of an unordered queue, whose `finish_age` has no other use. The first counts one
+ * more operation there, and says whether that fills the counter for any; the second drops those. */
+bool scoreboard_count_unordered(Scoreboard *board, const Isa *isa, unsigned queue);
+void scoreboard_drop_counted(Scoreboard *board, const Isa *isa, unsigned queue);
+
 bool wait_drains(const Isa *isa, const uint8_t counts[MAX_COUNTERS], unsigned queues);
 bool entry_is_retired_by(const ScoreEntry *entry, const Isa *isa,
                          const uint8_t counts[MAX_COUNTERS]);

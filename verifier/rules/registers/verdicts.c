@@ -11,6 +11,7 @@ static RegisterWalk walk_again(const RegisterWalk *first, unsigned denied) {
     RegisterWalk walk = {.facts = first->facts,
                          .code = first->code,
                          .banks = first->banks,
+                         .skips = first->skips,
                          .denied = denied,
                          .is_unchecked = true}; /* the first has reported that */
     walk_function(&walk);

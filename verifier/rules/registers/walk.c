@@ -9,6 +9,8 @@
  * An entry is news to a join point only while its age falls, so the work is linear in the code. */
 #include "rules/registers/walk.h"
 
+#include "base/bits.h"
+
 enum { MARK_BITS = 64, FIRST_TAKEN = 64, BATCH_JOINS = 16 };
 
 /* The target of a branch that some entry took. */
@@ -188,6 +190,32 @@ G_GNUC_NO_INLINE static void watch_replay(Flow *flow, uint32_t index,
         screen_clause(&flow->walk, &flow->filter, index);
 }
 
+/* A flat load that is unordered needs a wait for zero, but LLVM leaves that out once the counter
+ * has filled with younger ones. That holds unless some of them reach LDS. */
+G_GNUC_NO_INLINE static void pass_flat(RegisterWalk *walk, Scoreboard *board,
+                                       const InstructionClass *class) {
+    const Isa *isa = walk->code->isa;
+    unsigned global = __builtin_ctz(isa->classes[class->as_global].queues);
+    FOR_EACH_BIT(queue, class->queues & board->queues) {
+        if (!isa->queues[queue].ordered &&
+            isa->queues[queue].counter == isa->queues[global].counter &&
+            scoreboard_count_unordered(board, isa, queue) &&
+            walk_assumes(walk, PREMISE_GLOBAL_POINTERS))
+            scoreboard_drop_counted(board, isa, queue);
+    }
+}
+
+static inline void pass(RegisterWalk *walk, Scoreboard *board, uint32_t index,
+                        const InstructionClass *class) {
+    if (G_UNLIKELY(walk->skips) && walk->skips[index] && !class->scalar) {
+        pass_skippable(walk, board, index, class);
+        return;
+    }
+    scoreboard_pass(board, walk->code->isa, class);
+    if (G_UNLIKELY(class->as_global))
+        pass_flat(walk, board, class);
+}
+
 /* `is_clear` says that the shortcuts found no doubt. */
 static inline void step(Flow *flow, uint32_t index, bool makes_entries, bool is_clear) {
     RegisterWalk *walk = &flow->walk;
@@ -214,7 +242,7 @@ static inline void step(Flow *flow, uint32_t index, bool makes_entries, bool is_
     if (!is_clear && board->count && may_conflict(board, &operands))
         judge_use(walk, board, index, class, &operands);
     if (class->queues & board->queues)
-        scoreboard_pass(board, walk->code->isa, class);
+        pass(walk, board, index, class);
     if (class->claims_in && makes_entries)
         scoreboard_make(board, walk->code->isa, class, &operands, index);
     if (G_UNLIKELY(class->queues & flow->watched_queues))
@@ -360,6 +388,7 @@ void walk_clear(RegisterWalk *walk) {
 void check_registers(Facts *facts) {
     g_auto(RegisterWalk) walk = {.facts = facts, .code = facts->code, .advises = facts->advice};
     facts->indexes = facts->code->has_indexing ? find_indexes(facts) : NULL;
+    walk.skips = facts->code->has_skips ? find_skips(facts->code) : NULL;
     if (find_banks(&walk)) {
         walk_function(&walk);
         conclude_walk(&walk);
@@ -367,6 +396,7 @@ void check_registers(Facts *facts) {
         check_vccz(&walk);
     }
     g_free(walk.banks);
+    g_free(walk.skips);
     if (facts->indexes)
         conclude_indexes(facts);
 }

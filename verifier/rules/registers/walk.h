@@ -24,7 +24,7 @@ static inline RuleId rule_of(Use use, const ScoreEntry *entry) {
 /* What a walk may have to assume. Below these, each FeatureId stands for its feature being on. */
 typedef enum Premise {
     PREMISE_MODE = FEATURE_COUNT, /* the function runs in the default mode */
-    PREMISE_GLOBAL_POINTERS       /* the stand-ins that always hold are right */
+    PREMISE_GLOBAL_POINTERS       /* flat accesses are global, where compilers rely on that */
 } Premise;
 
 /* An instruction that comes too early, with one of the entries that it breaks. */
@@ -59,6 +59,7 @@ typedef struct RegisterWalk {
     Facts *facts;
     const Code *code;
     KnownBits *banks;   /* by instruction, or NULL where none is set; not the walk's own */
+    uint32_t *skips;    /* the same: see find_skips */
     TakenBranch *taken; /* NULL until there is one, as are these two: */
     uint16_t *suspects; /* by first register: the queues of the entries that the sweep saw broken */
     GHashTable *slack;  /* by wait */
@@ -102,6 +103,7 @@ bool is_harmless(RegisterWalk *walk, const ScoreEntry *entry, uint32_t index,
 GPtrArray *merge_hazards(RegisterWalk *walk);
 
 /* premises.c */
+bool walk_assumes(RegisterWalk *walk, Premise premise);
 Switch walk_switch(RegisterWalk *walk, FeatureId id, uint32_t index);
 bool walk_has(RegisterWalk *walk, FeatureId id, uint32_t index);
 const InstructionClass *find_stand_in(RegisterWalk *walk, uint32_t index);
@@ -139,6 +141,14 @@ void leave_function(RegisterWalk *walk, const Scoreboard *board, uint32_t index)
 /* banks.c: sets `banks`. False if they cannot be known, which it reports. */
 bool find_banks(RegisterWalk *walk);
 void apply_banks(uint8_t banks, Operands *operands);
+
+/* skips.c. A new array by instruction: 0 where it is sure to issue, and else a number that is the
+ * same for all that one test may skip. */
+uint32_t *find_skips(const Code *code);
+
+/* As scoreboard_pass, for an access that may be skipped. */
+void pass_skippable(const RegisterWalk *walk, Scoreboard *board, uint32_t index,
+                    const InstructionClass *class);
 
 /* indexes.c, for code that has indexing. The last frees what the first gave to Facts.indexes. */
 typedef struct Indexes Indexes;
