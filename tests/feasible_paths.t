@@ -45,7 +45,8 @@ retested("a flag that is moved on a condition", if_set "s_cmp_eq_u32 s4, 0",
   if_set "s_mov_b32 s8, 1 | s_cmp_eq_u32 s{4/5}, 0 | s_cmov_b32 s8, 0 | s_cmp_eq_u32 s8, 0")
 retested("and its opposite", if_set "s_cmp_eq_u32 s4, 0",
   if_set "s_mov_b32 s8, 0 | s_cmp_{lg/eq}_u32 s4, 0 | s_cmovk_i32 s8, 7 | s_cmp_eq_u32 s8, 0")
-retested("a value that is spilled to a lane", if_set "v_writelane_b32 v8, s4, 3 | v_writelane_b32 v8, s5, 4 | s_cmp_eq_u32 s4, 0",
+retested("a value that is spilled to a lane",
+  if_set "v_writelane_b32 v8, s4, 3 | v_writelane_b32 v8, s5, 4 | s_cmp_eq_u32 s4, 0",
   if_set "v_readlane_b32 s8, v8, {3/4} | s_cmp_eq_u32 s8, 0")
 retested("a spill that is overwritten", if_set "v_writelane_b32 v8, s4, 3 | s_cmp_eq_u32 s4, 0",
   if_set "v_writelane_b32 v8, s5, {2/m0} | v_readlane_b32 s8, v8, 3 | s_cmp_eq_u32 s8, 0")
@@ -179,7 +180,8 @@ checking.twins("gfx942", "a write of some bits does not end what a racing read g
 local function messages(code)
   local _, result = checking.verdict(checking.source("gfx942", checking.kernel("gfx942", "k", code)),
     "--skip", "races", table.unpack(GROUP))
-  return table.concat(lists.map(result.json.findings, function(found) return found.message .. " + " .. found.fix end), "\n")
+  local function spell(found) return found.message .. " + " .. found.fix end
+  return table.concat(lists.map(result.json.findings, spell), "\n")
 end
 
 local SKIPPED = WRITTEN .. "ds_write_b32 v1, v0 | s_cmp_eq_u32 s5, 7 | s_cbranch_scc1 1f | %s | 1: | s_barrier | "
@@ -192,8 +194,8 @@ tap.has(messages("v_lshlrev_b32 v1, 2, v0 | s_mov_b32 m0, 0 | s_nop 0 | global_l
   .. "s_setpc_b64 s[14:15]"), "both touch byte 0, in thread 0 +", "one thread is named once")
 
 local CALL = "s_call_b64 s[14:15], 1f | " .. WAIT
-tap.is((messages(load(1) .. load(2) .. CALL .. load(1) .. CALL .. "s_endpgm | 1: | " .. use(1) .. "s_setpc_b64 s[14:15]")
-  :gsub("[^\n]* %+ ", "")), "s_waitcnt vmcnt(0)", "one wait in a routine serves all its calls")
+tap.is((messages(load(1) .. load(2) .. CALL .. load(1) .. CALL .. "s_endpgm | 1: | " .. use(1)
+  .. "s_setpc_b64 s[14:15]"):gsub("[^\n]* %+ ", "")), "s_waitcnt vmcnt(0)", "one wait in a routine serves all its calls")
 local COPY = "s_mov_b32 m0, 0 | s_nop 0 | global_load_lds_dword v[20:21], off | "
 tap.is((messages("v_lshlrev_b32 v1, 2, v0 | " .. COPY .. load(2) .. CALL .. "s_barrier | " .. COPY .. CALL .. STORE
   .. " | 1: | ds_read_b32 v4, v1 | s_waitcnt lgkmcnt(0) | s_setpc_b64 s[14:15]"):gsub("[^\n]* %+ ", "")),

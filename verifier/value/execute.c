@@ -285,19 +285,25 @@ static ValueId lane_test(Executor *executor, const Operand *lane) {
                  ssa_constant(executor->ssa, lane->value));
 }
 
+/* Those of the first source. */
+static ValueId all_lanes(const Executor *executor, const Sources *sources) {
+    const Operand *vector = sources->list[SOURCE_A];
+    return vector ? register_value(executor, place_of(executor, vector, 0)) : UNKNOWN_VALUE;
+}
+
 static ValueId spill(Executor *executor, const Sources *sources) {
     ValueId test = lane_test(executor, sources->list[SOURCE_C]);
     return test == UNKNOWN_VALUE
                ? test
                : choose(executor, test, read_source(executor, sources, SOURCE_B, 0),
-                        register_value(executor, place_of(executor, sources->list[SOURCE_A], 0)));
+                        all_lanes(executor, sources));
 }
 
 static ValueId reload(Executor *executor, const Sources *sources) {
     enum { MOST_SPILLS = 128 };
     const Ssa *ssa = executor->ssa;
     ValueId test = lane_test(executor, sources->list[SOURCE_B]),
-            held = register_value(executor, place_of(executor, sources->list[SOURCE_A], 0));
+            held = all_lanes(executor, sources);
     for (unsigned i = 0; test != UNKNOWN_VALUE && i < MOST_SPILLS; i++) {
         const SsaValue *node = ssa_at(ssa, held), *own = ssa_at(ssa, node->inputs[0]);
         if (node->operation != SSA_SELECT || own->operation != SSA_EQUAL ||
