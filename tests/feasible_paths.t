@@ -195,7 +195,8 @@ tap.has(messages("v_lshlrev_b32 v1, 2, v0 | s_mov_b32 m0, 0 | s_nop 0 | global_l
 
 local CALL = "s_call_b64 s[14:15], 1f | " .. WAIT
 tap.is((messages(load(1) .. load(2) .. CALL .. load(1) .. CALL .. "s_endpgm | 1: | " .. use(1)
-  .. "s_setpc_b64 s[14:15]"):gsub("[^\n]* %+ ", "")), "s_waitcnt vmcnt(0)", "one wait in a routine serves all its calls")
+  .. "s_setpc_b64 s[14:15]"):gsub("[^\n]* %+ ", "")), "s_waitcnt vmcnt(0)",
+  "one wait in a routine serves all its calls")
 local COPY = "s_mov_b32 m0, 0 | s_nop 0 | global_load_lds_dword v[20:21], off | "
 tap.is((messages("v_lshlrev_b32 v1, 2, v0 | " .. COPY .. load(2) .. CALL .. "s_barrier | " .. COPY .. CALL .. STORE
   .. " | 1: | ds_read_b32 v4, v1 | s_waitcnt lgkmcnt(0) | s_setpc_b64 s[14:15]"):gsub("[^\n]* %+ ", "")),
