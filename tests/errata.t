@@ -4,7 +4,7 @@ local lists = require "support.lists"
 local tap = require "tap"
 
 local function shown(words)
-  return tap.fenceline_json("show", table.unpack(lists.words(words .. " --edition llvm-22"))).json.sequences[1]
+  return tap.fenceline_json("show", table.unpack(lists.words("--edition llvm-22 " .. words))).json.sequences[1]
 end
 
 local function code(sequence)
@@ -21,6 +21,8 @@ for _, case in ipairs {
   { "gfx1030 atomicrmw acquire workgroup local wgp", "" },
   { "gfx900 load acquire agent global", "" },
   { "gfx1200 atomicrmw seq_cst workgroup-one-as generic", "seq-cst-one-as opencl-omits-loadcnt" },
+  { "gfx900 store seq_cst agent-one-as global av-none --edition llvm-23", "seq-cst-one-as" },
+  { "gfx1250 fence acq_rel cluster av-none --edition llvm-23", "" }, -- the form omits the invalidate
   { "gfx1030 barrier workgroup wgp", "local-fence" },
 } do
   local corrected, published = shown(case[1]), shown(case[1] .. " --as-published")

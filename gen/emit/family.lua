@@ -1,5 +1,4 @@
 -- The C verifier of one family: its instruction sets, and the obligations of every cell in every profile.
-local availability = require "model.availability"
 local c = require "emit.c"
 local cache_use = require "model.cache_use"
 local emit_isa = require "emit.isa"
@@ -63,7 +62,7 @@ local function sequence_ids(profile, built, sequence_number)
   return lists.append(ids, lists.map(built.form_cells, function(cell)
     local key = ids[cell.base] * #built.tables.availability + cell.form.index
     if not known[key] then
-      local sequence, is_documented = availability.sequence(built.tables, profile, cell)
+      local sequence, is_documented = published.form_sequence(built.tables, profile, cell)
       local followed = sequence and lists.append({ cell.form }, profile.family.canonical[cell.base].followed)
       known[key] = not sequence and 0 or is_documented and sequence_number(sequence, followed --[=[@as Row[]]=])
         or ids[cell.base]

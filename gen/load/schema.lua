@@ -209,6 +209,7 @@ schema.tables = {
     { "stronger_than", "text", optional = true }, { "meaning", "text", optional = true },
     { "harmless_in", "words", optional = true, refers = "spaces" },
   },
+  ["policy-names"] = { { "names", "words" }, { "meaning", "text" } },
   caches = {
     isas, { "level", "word", among = { "lds", "l0", "l1", "l2", "mall" } }, { "name", "text" },
     { "shared_by", "text" }, { "drawn", "integer", among = { "1", "2", "4" } }, { "meaning", "text" },

@@ -37,6 +37,7 @@ local virtual = require "virtual.model"
 ---@field probe_loads Row[] those that can be used in it
 ---@field sequences table<integer, Sequence> by index into Model.cells; a cell that cannot occur has none
 ---@field is_published? boolean without the errata
+---@field twin? Profile the same without the errata, or with them
 ---@field barriers Sequence[] by row of barriers.csv
 
 ---@class Family

@@ -1,5 +1,6 @@
 -- The manual as it stands: every profile again without the errata, and which errata change each cell.
 local Problems = require "support.problems"
+local availability = require "model.availability"
 local barriers = require "model.barriers"
 local errata = require "model.errata"
 local lists = require "support.lists"
@@ -7,10 +8,12 @@ local resolve = require "model.resolve"
 
 local published = {}
 
+local NO_ROW = "no row"
+
 ---@param sequence? Sequence
 ---@return string
 local function text_of(sequence)
-  if not sequence then return "no row" end
+  if not sequence then return NO_ROW end
   return sequence.steps[1] and table.concat(lists.pluck(sequence.steps, "text"), "; ") or "no instruction"
 end
 
@@ -88,9 +91,27 @@ function published.profiles(built, family)
       twin.sequences[index] = known[sequence]
     end
     add_barriers(built, profile, twin)
+    profile.twin, twin.twin = twin, profile
     return twin
   end)
   return twin_family.profiles
+end
+
+---A form of availability.csv keeps the errata of its cell, unless it omits all that they change.
+---@param loaded Tables
+---@param profile Profile with its twin
+---@param cell FormCell
+---@return Sequence? sequence, boolean is_documented
+function published.form_sequence(loaded, profile, cell)
+  local sequence, is_documented = availability.sequence(loaded, profile, cell)
+  local whole = profile.sequences[cell.base]
+  if sequence and is_documented and whole.changed_by then
+    local other = whole.printed == NO_ROW and NO_ROW or text_of((availability.sequence(loaded, profile.twin, cell)))
+    if other ~= text_of(sequence) then
+      sequence.changed_by, sequence.printed = whole.changed_by, whole.printed and other
+    end
+  end
+  return sequence, is_documented
 end
 
 return published

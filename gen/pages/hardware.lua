@@ -82,7 +82,10 @@ function hardware.cache_policies(built)
   local blocks = {
     "# Cache policies",
     "An access takes one row from each group. Bits with no row are invalid. An empty level is one that the sources "
-      .. "say nothing of. [The tables](tables.md#cache-policiescsv) define the names of the policies.",
+      .. "say nothing of.",
+    markdown.table_of({ "Policy", "Meaning" }, built.tables["policy-names"], function(row)
+      return { markdown.text(markdown.list(row.names):upper()), markdown.text(row.meaning) }
+    end),
     "The rows follow AMD's instruction set guides, from Vega on, and take what those leave out from LLVM and Mesa. "
       .. "A meaning that says *Sources differ* records a conflict, and which side the row takes.",
   }

@@ -1,5 +1,6 @@
 -- The pieces of Markdown that the pages share.
 local lists = require "support.lists"
+local re = require "re"
 
 local markdown = {}
 
@@ -59,6 +60,46 @@ end
 function markdown.editions(editions)
   local first, last = editions[1].edition, editions[#editions].edition
   return first == last and first or first .. " to " .. last
+end
+
+---@param text string
+---@return string text for HTML or SVG
+function markdown.escape_html(text)
+  return (text:gsub("[&<>\"']", function(character) return ("&#%d;"):format(character:byte()) end))
+end
+
+local inline = re.compile([[
+  inline  <- {~ piece* ~}
+  piece   <- ('\' {.}) -> escape / ({:fence: '`'+ :} {(!=fence .)*} =fence) -> code
+           / ('**' {[^*]+} '**') -> '<b>%1</b>' / ('*' {[^*]+} '*') -> '<i>%1</i>' / {.} -> escape
+]], {
+  escape = markdown.escape_html,
+  code = function(text) return "<code>" .. markdown.escape_html((text:gsub("\\|", "|"))) .. "</code>" end,
+})
+
+---@param block string
+---@return string
+local function table_html(block)
+  local rows = {}
+  for line in block:gsub("\n|%-[-|]*", "", 1):gmatch("| ([^\n]*) |") do
+    local tag, cells = rows[1] and "td" or "th", {}
+    for cell in (line .. " | "):gmatch("(.-) | ") do
+      cells[#cells + 1] = ("<%s>%s</%s>"):format(tag, inline:match(cell), tag)
+    end
+    rows[#rows + 1] = "<tr>" .. table.concat(cells) .. "</tr>"
+  end
+  return '<div class="wide"><table>' .. table.concat(rows, "\n") .. "</table></div>"
+end
+
+---Reads back what this file writes: headings, tables and paragraphs, with no links.
+---@param blocks string[]
+---@return string
+function markdown.html(blocks)
+  return table.concat(lists.map(blocks, function(block)
+    local heading = block:match("^#+ (.*)")
+    return block:find("^| ") and table_html(block) or (heading and "<h2>%s</h2>" or "<p>%s</p>"):format(
+      inline:match(heading or block))
+  end), "\n")
 end
 
 return markdown

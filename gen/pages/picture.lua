@@ -1,15 +1,12 @@
 -- The levels of caches.csv as an SVG picture. The first copy of each level is the running wavefront's own.
 local lists = require "support.lists"
+local markdown = require "pages.markdown"
 
 local picture = {}
 
-local WIDTH, ROW, BOX, GAP, LDS_WIDTH = 520, 94, 72, 10, 110
+local WIDTH, ROW, BOX, GAP, LDS_WIDTH = 520, 102, 84, 10, 110
 
----@param text string|integer
----@return string text for HTML or SVG
-local function escape(text)
-  return (tostring(text):gsub("[&<>\"']", function(character) return ("&#%d;"):format(character:byte()) end))
-end
+local escape = markdown.escape_html
 
 ---@param level { level: string, name: string, meaning?: string }
 ---@param x number
@@ -23,8 +20,8 @@ local function box(level, x, y, width, is_own)
     .. '<text x="%g" y="%d">%s</text>%s</g>'):format(is_own and "own" or "other",
     is_own and (' data-level="%s"'):format(level.level) or "", escape(level.meaning or level.name),
     x, y, width, BOX, middle, y + 20, escape(level.name),
-    is_own and ('<text class="mark" x="%g" y="%d"/>'):rep(3):format(middle, y + 36, middle, y + 50, middle, y + 64)
-      or "")
+    is_own and ('<text class="mark" x="%g" y="%d"/>'):rep(4):format(middle, y + 35, middle, y + 49, middle, y + 63,
+      middle, y + 77) or "")
 end
 
 ---@param x number

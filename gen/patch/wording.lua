@@ -38,10 +38,12 @@ function wording.replace(draft, _, erratum)
     local last = first + select(2, text:sub(from, to - 1):gsub("\n", ""))
     local margin = draft.lines[first]:match("^%s*")
     local old = lists.map({ table.unpack(draft.lines, first, last) }, function(line)
-      return { indent = #line:match("^%s*"), text = line:match("^%s*(.*)") }
+      return { indent = #(line:match("^%s*[*-] +") or line:match("^%s*")), text = line:match("^%s*(.*)") }
     end)
     local new = paragraphs.text({ lines = old }):gsub(pattern, function() return erratum.words or "" end)
-    local lines = first == last and { { text = new } } or paragraphs.reflow(old, new, PAGE_WIDTH - #margin, #margin)
+    -- A gap inside the line is one between the columns of a table.
+    local lines = first == last and new:find("  ") and { { text = new } }
+      or paragraphs.reflow(old, new, math.max(PAGE_WIDTH - #margin, #old[1].text), #margin)
     draft:replace(first, last, paragraphs.lines { kind = "note", lead = margin, lines = lines })
   end
 end
