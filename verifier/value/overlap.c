@@ -24,19 +24,27 @@ static uint32_t waves_within(Addresses *addresses, const LdsAccess *access) {
     const WorkGroup *group = &addresses->evaluator.group;
     const Part *part = &addresses->partition.parts[access->site.block];
     uint32_t size = addresses->launch.lds_bytes;
+    bool is_plain =
+        shape->values[SHAPE_ACTIVE] == ONE_VALUE ||
+        (access->writes && !is_concrete(&addresses->evaluator, shape->values[SHAPE_ACTIVE]) &&
+         group->threads == MOST_GROUP_THREADS);
     const uint32_t *starts =
-        shape->values[SHAPE_ACTIVE] == ONE_VALUE && !part->is_doubtful &&
-                access->extent.most >= (int64_t)size
+        is_plain && !part->is_doubtful && access->extent.most >= (int64_t)size
             ? evaluate_concretely(&addresses->evaluator, shape->values[SHAPE_ADDRESS])
             : NULL;
     budget_spend(addresses->budget, starts ? group->threads : 1);
     for (uint32_t thread = 0; starts && thread < group->threads; thread++) {
         uint32_t wave = thread / group->wave, lane = thread % group->wave;
-        uint32_t start = starts[thread] + access->offsets[0] + lane * shape->stride;
-        /* One that leaves in the middle of a wave is more likely to reach a neighbour's slot. */
+        uint32_t start =
+            starts[thread] +
+            access->offsets[access->offset_count > 1 && access->offsets[1] > access->offsets[0]] +
+            lane * shape->stride;
+        /* One that leaves in the middle of a wave is more likely to reach a neighbour's slot,
+         * unless it is a write that has run through a smaller array. */
         if (start >= size && part->waves >> wave & 1)
-            return !wave || lane ? UINT32_MAX
-                                 : range_low_mask(wave) & (start == size ? UINT32_MAX : TWO_WAVES);
+            return !wave || (lane && !access->writes)
+                       ? UINT32_MAX
+                       : range_low_mask(wave) & (start == size ? UINT32_MAX : TWO_WAVES);
     }
     return UINT32_MAX;
 }
