@@ -254,7 +254,9 @@ static bool is_bounds_check(const Evaluator *evaluator, ValueId id, unsigned dep
     if (is_concrete(evaluator, id) || !evaluator->overall[id].depends)
         return true;
     if (node->operation == SSA_LESS || node->operation == SSA_LESS_SIGNED)
-        return !(evaluator->overall[id].depends & VARIANT);
+        return !(evaluator->overall[id].depends & VARIANT) ||
+               (!(evaluator->overall[id].depends & DATA_DEPENDENT) &&
+                ssa_at(evaluator->ssa, node->inputs[1])->operation == SSA_ARGUMENT);
     bool is_logic = node->operation == SSA_AND || node->operation == SSA_XOR ||
                     node->operation == SSA_MASK || node->operation == SSA_LANE_BIT;
     return is_logic && depth && budget_spend(evaluator->budget, MASK_BITS) &&

@@ -395,7 +395,9 @@ static SignalPart writing_part(const Signals *signals, uint32_t index, const Pol
         return payload;
     if (pointers & (is_single ? polled->all : polled->by_thread))
         return !is_zero || pointers & polled->locks ? PART_FLAG : PART_NONE;
-    if (!is_single || is_zero || returns_value(code, index) || !reaches_agent(code, index))
+    /* A write that data decides on is a result, such as "something has changed". */
+    if (!is_single || is_zero || returns_value(code, index) || !reaches_agent(code, index) ||
+        signals_guard(signals, index) & ON_LOADED_DATA)
         return payload;
     if (is_marked_write(code, index))
         return data.is_constant ? PART_FLAG : PART_LATE_FLAG;

@@ -10,7 +10,7 @@
 #include "base/arrays.h"
 #include "value/concrete.h"
 
-enum { DIMENSIONS = 3, SIZE_BITS = 16, MOST_LDS = 1 << 19, USUAL_WIDTH = 16, USUAL_THREADS = 256 };
+enum { DIMENSIONS = 3, SIZE_BITS = 16, MOST_LDS = 1 << 19, USUAL_THREADS = 256 };
 
 /* Sizes are half-words. Gives the dimension whose size a value starts with, or else DIMENSIONS. */
 static unsigned size_dimension(const Ssa *ssa, const SsaValue *node, const SizePlaces *places) {
@@ -97,8 +97,11 @@ static bool access_fits(const Fitting *fitting, Evaluator *evaluator, const LdsA
 
 static bool fits(Fitting *fitting, uint32_t columns, uint32_t rows) {
     const Addresses *addresses = fitting->addresses;
-    WorkGroup group = {
-        columns * rows, addresses->evaluator.group.wave, {columns, rows, 1}, DIMENSIONS};
+    /* Lane masks are known only in whole waves. */
+    WorkGroup group = {columns * rows,
+                       MIN(addresses->evaluator.group.wave, columns * rows),
+                       {columns, rows, 1},
+                       DIMENSIONS};
     bind_sizes(&addresses->values->ssa, fitting->ssa.list, &fitting->places, group.shape);
     g_auto(Evaluator) evaluator =
         evaluator_new(&fitting->ssa, group, addresses->budget, &(ValueId){ZERO_VALUE}, 1);
@@ -112,7 +115,7 @@ static bool fits(Fitting *fitting, uint32_t columns, uint32_t rows) {
     return budget_lasts(addresses->budget);
 }
 
-/* Where nothing limits the rows' width, narrow ones keep the most threads in one wave. */
+/* A row that fits in LDS may be filled by fewer threads, so none is wider than a small wave. */
 static void choose_shape(const Addresses *addresses, const SizePlaces *places, uint32_t *shape) {
     const Ssa *ssa = &addresses->values->ssa;
     const WorkGroup *group = &addresses->evaluator.group;
@@ -120,18 +123,25 @@ static void choose_shape(const Addresses *addresses, const SizePlaces *places, u
     g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
     bool is_fixed =
         addresses->launch.lds_bytes && !function_group_size(addresses->values->function).takes_lds;
+    /* Arrays that arguments point to are set far apart. */
+    for (uint32_t i = 0; !is_fixed && i < addresses->first_access[addresses->graph->block_count];
+         i++) {
+        const SsaValue *base = ssa_at(ssa, addresses->accesses[i].base);
+        if (base->operation == SSA_ARGUMENT)
+            list[addresses->accesses[i].base] =
+                (SsaValue){.operation = SSA_CONSTANT, (base->number + 1) * MOST_LDS};
+    }
     Fitting fitting = {addresses,
                        *places,
                        {list, .count = ssa->count},
                        owners,
-                       is_fixed ? addresses->launch.lds_bytes : MOST_LDS};
+                       is_fixed ? addresses->launch.lds_bytes : UINT32_MAX};
     uint32_t most =
         is_fixed || group->threads < MOST_GROUP_THREADS ? group->threads : USUAL_THREADS;
     uint32_t columns = 1, rows = group->dimensions > 1 && fits(&fitting, 2, 2) ? 2 : 1;
-    while (2 * columns * rows <= most && fits(&fitting, 2 * columns, rows))
+    while (2 * columns <= (rows > 1 ? MIN(most / 2, MASK_BITS) : most) &&
+           fits(&fitting, 2 * columns, rows))
         columns *= 2;
-    if (rows > 1 && 2 * columns * rows > most)
-        columns = MIN(columns, USUAL_WIDTH);
     while (rows > 1 && 2 * columns * rows <= most && fits(&fitting, columns, 2 * rows))
         rows *= 2;
     memcpy(shape, (uint32_t[]){columns, rows, 1}, DIMENSIONS * sizeof *shape);
