@@ -23,6 +23,7 @@ local loaded = built.tables
 
 local function manual_of(family, published, rows, problems)
   local manual = lists.with(published, { entries = slots.entries_of(rows) })
+  resolve.check_references(manual.entries, problems)
   manual.published = slots.expand(loaded, manual.entries, problems)
   manual.corrected = errata.apply(loaded, manual.published, family.name, manual.corrections)
   return manual

@@ -126,6 +126,7 @@ local function build_manuals(loaded, family, rows, problems)
     manual.entries = slots.entries_of(lists.filter(rows, function(row)
       return tables.in_edition(loaded, row, edition)
     end))
+    resolve.check_references(manual.entries, problems)
     manual.published = slots.expand(loaded, manual.entries, problems)
     manual.corrected, manual.corrections = errata.apply(loaded, manual.published, family.family,
       lists.filter(loaded.corrections, function(row)

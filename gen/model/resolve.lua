@@ -98,6 +98,21 @@ local function check_step_numbers(steps, problems)
   end
 end
 
+---A cache bit on a reference would pass for even-for-opencl.
+---@param entries Entry[]
+---@param problems Problems
+function resolve.check_references(entries, problems)
+  for _, entry in ipairs(entries) do
+    local referring = {}
+    for _, item in ipairs(entry.items) do
+      referring[item.step] = referring[item.step] or item.action == "same"
+      if item.action == "bits" and referring[item.step] and item.word ~= "even-for-opencl" then
+        problems:add(item.place, "'same' takes no bit such as '%s', only even-for-opencl", item.word)
+      end
+    end
+  end
+end
+
 ---@param profile Profile
 ---@param cell Cell
 ---@param sequence Sequence
@@ -118,8 +133,6 @@ local function add_steps(profile, cell, sequence, depth, problems)
       if depth == MOST_REFERENCES then
         return problems:add(step.item.place, "'same' leads back to this row") or false
       end
-      local stray = lists.find(step.bits, function(word) return word ~= "even-for-opencl" end)
-      if stray then problems:add(step.item.place, "'same' takes no bit such as '%s', only even-for-opencl", stray) end
       local changes = { ordering = step.word, opencl = cell.opencl and #step.bits == 0 }
       local exists, uncovered = add_steps(profile, cells.change(cell, changes), sequence, depth + 1, problems)
       if not exists then return false, uncovered end

@@ -92,6 +92,17 @@ function worlds.said(items, among)
   return says
 end
 
+---Waits of one number are one step, unless an instruction of that number stands between them.
+---@param items Item[]
+---@param item Item
+---@return integer place among the steps of its number: even for waits, and odd for an instruction
+local function place_of(items, item)
+  local before = lists.filter({ table.unpack(items, 1, lists.index_of(items, item) - 1) }, function(other)
+    return other.step == item.step and other.action ~= "wait"
+  end)
+  return #before * 2 + (item.action == "wait" and 0 or 1)
+end
+
 ---The steps that the tables want in any of the worlds, in order.
 ---@param among World[]
 ---@return Wanted[]
@@ -102,8 +113,9 @@ function worlds.wanted(among)
     for _, step in ipairs(steps_in(world.slot.items, world)) do
       local word = ("%d %s"):format(step.item.step, step.action == "same" and saying({ step }).text or step.word)
       times[word] = (times[word] or 0) + 1
-      local key = ("%s %s %d"):format(step.action, step.action == "wait" and step.item.step or word, times[word])
-      uses[#uses + 1] = { world = world, step = step, key = key }
+      local place = place_of(world.slot.items, step.item)
+      local key = ("%s %d"):format(step.action == "wait" and step.item.step .. " " .. place or word, times[word])
+      uses[#uses + 1] = { world = world, step = step, key = key, place = place }
     end
   end
   local groups = lists.group(uses, function(use) return use.key end)
@@ -118,7 +130,8 @@ function worlds.wanted(among)
     for _, world in ipairs(among) do says[world] = saying(lists.pluck(by_world[world] or {}, "step")) end
     local words, first = lists.sorted_keys(rank), group[1].step
     table.sort(words, function(a, b) return rank[a] < rank[b] or rank[a] == rank[b] and a < b end)
-    return { action = first.action, words = words, says = says, order = first.item.step * #groups + index }
+    local order = (first.item.step * 100 + group[1].place) * #groups + index
+    return { action = first.action, words = words, says = says, order = order }
   end)
   table.sort(wanted, function(a, b) return a.order < b.order end)
   return wanted
