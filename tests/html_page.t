@@ -57,7 +57,8 @@ return {
   alone: pick("vs-target", ""),
   editions: await visit("target=gfx1030&operation=load&ordering=monotonic&vs-edition=llvm-16"), next: click("next"),
   lacking: await visit("target=gfx942&mode=tgsplit&vs-mode=notgsplit&space=local"),
-  spaces: (click("to-spaces"), pick("find", "__SHARED__")), nothing: pick("find", "nowhere"),
+  spaces: (click("to-spaces"), pick("find", "__SHARED__")), ambiguous: pick("find", "local"),
+  nothing: pick("find", "nowhere"),
   returned: await after(() => history.back()),
 };
 ]]
@@ -113,6 +114,7 @@ tap.has(seen.lacking.verdict, "cannot occur on gfx942, tgsplit", "a side that la
 tap.is(seen.spaces.found, "“__SHARED__” can mean: local.", "a space is found by a spelling")
 tap.ok(seen.spaces.spellings:find(".shared; Workgroup", 1, true) and not seen.spaces.spellings:find("__global"),
   "with its names in PTX and SPIR-V, and no other space's", seen.spaces.spellings)
+tap.has(seen.ambiguous.found, "local, private", "a word of several meanings gives each")
 tap.has(seen.nothing.found, "No space is called", "or is not found")
 tap.is(seen.returned.address, seen.lacking.address, "Back returns to the sequences")
 tap.done()

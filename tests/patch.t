@@ -112,6 +112,17 @@ end
 tap.has(changes(plain, mended), "> - system | ``s_wait_loadcnt 0x0``", "a missing row joins the row that it copies")
 tap.is(changes(mended, (patched(built, mended, "llvm-22", names))), "", "a second run changes nothing")
 
+-- As Markdown the manual embeds each table, with no indentation.
+local embedded = manuals.lines(original)
+for _, found in ipairs(manuals.tables(embedded)) do
+  for number = found.first, found.last do embedded[number] = embedded[number]:sub(3) end
+  embedded[found.first] = "```{eval-rst}\n" .. embedded[found.first]
+  embedded[found.last] = embedded[found.last] .. "\n```"
+end
+local markdown = Draft.new(table.concat(embedded, "\n")):text()
+tap.is(changes(markdown, (patched(built, markdown, "llvm-22", { "opencl-omits-loadcnt" }))), NOTE .. "\n" .. NOTE,
+  "the tables that Markdown embeds take the same patch")
+
 local several = model.load(edited_tables("several", {
   { "sequences/gfx942.csv", "(atomicrmw,release,agent,[%w ,]*access,%S+) sc1", "%1 sc1 nt" },
   { "sequences/gfx10-gfx11.csv", "(store,release,workgroup,global generic,1,wait,vmcnt) vscnt", "%1" },

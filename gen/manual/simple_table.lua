@@ -78,7 +78,9 @@ local function read_rows(lines, first, last, starts, report)
     if row and (row.last or number - 1) == number - 1 then
       row.last, row.last_text = number, text:find("%S") and number or row.last_text
     end
-    for index, cell in ipairs(row and cells or {}) do table.insert(row.cells[index], { line = number, text = cell }) end
+    for index, cell in ipairs(row and cells or {}) do
+      table.insert(rows[#rows].cells[index], { line = number, text = cell })
+    end
   end
   return rows
 end

@@ -222,21 +222,24 @@ function showSequences(wanted, chosenLast, complaints) {
   return [...offerSide("", first), ...AXES.map(axis => [axis, cell[axis]]), ...offerSide("vs-", second)];
 }
 
-// Keeps the rows of the spaces that have the word as a name, a spelling or a number.
+// Gathers all that the tables say of each space that has the word as a name, a spelling or a number.
 function showSpaces(wanted) {
   const given = wanted.get("find") ?? "", word = given.trim().toLowerCase().replace(/^addrspace\((.*)\)$/, "$1");
-  const tables = [...byId("spaces").querySelectorAll("table")]
-    .filter(table => table.rows[0].cells[0].textContent === "Space");
-  const rows = tables.flatMap(table => [...table.rows].slice(1)), spaceOf = row => row.cells[0].textContent;
-  const namesOf = row => [row.cells[0], ...row.querySelectorAll("code, b")].map(each => each.textContent.toLowerCase());
-  const exact = rows.filter(row => namesOf(row).includes(word));
-  const partial = rows.filter(row => namesOf(row).some(name => name.includes(word)));
-  const found = unique((exact.length ? exact : partial).map(spaceOf));
-  const isWord = node => word !== "" && node.textContent.toLowerCase() === word;
-  for (const row of rows) {
-    row.hidden = found.length && !found.includes(spaceOf(row));
-    for (const each of row.cells) each.classList.toggle("differs", [each, ...each.children].some(isWord));
-  }
+  const headings = row => row.closest("table").rows[0].cells, spaceOf = row => row.cells[0].textContent;
+  const rows = [...byId("overview").querySelectorAll("tr:has(td)")]
+    .filter(row => word && headings(row)[0].textContent === "Space");
+  const namesIn = cell => [...cell.cellIndex ? cell.querySelectorAll("code, b") : [cell]]
+    .map(name => name.textContent.toLowerCase());
+  const having = test => rows.filter(row => [...row.cells].flatMap(namesIn).some(test)).map(spaceOf);
+  const isWord = name => name === word || name.replace(/^[._]+|_+$/g, "") === word; // PTX's .local is private memory
+  const exact = having(isWord);
+  const found = unique(exact.length ? exact : having(name => name.includes(word)));
+  const fact = cell => element("tr", { className: namesIn(cell).some(isWord) ? "differs" : "" },
+    element("th", {}, headings(cell.parentNode)[cell.cellIndex].textContent), cell.cloneNode(true));
+  byId("matches").replaceChildren(...found.map(space => element("section", {}, element("h2", {}, space),
+    element("table", {}, rows.filter(row => spaceOf(row) === space)
+      .flatMap(row => [...row.cells].slice(1).filter(cell => cell.textContent).map(fact))))));
+  byId("overview").hidden = found.length > 0;
   byId("find").value = given;
   byId("found").textContent = !word ? ""
     : found.length ? `“${given}” can mean: ${found.join(", ")}.` : `No space is called “${given}”.`;
@@ -269,7 +272,7 @@ function followAddress() {
   if (complaints.length)
     byId("notice").textContent = `The address asked for ${complaints.join(" and ")}, which is unknown or does not go ` +
       "with the rest. The page shows another choice in its place.";
-  history.replaceState(null, "", "#" + shown);
+  if ("#" + shown !== location.hash) history.replaceState(null, "", "#" + shown);
 }
 
 // What no longer fits gives way to the change, and the pickers show that.

@@ -42,7 +42,7 @@ local function align(scene, written, wanted)
       for taken, one in ipairs { wanted[j], wanted[j + 1] and worlds.join(wanted[j], wanted[j + 1]) } do
         local mended, cost
         if written[i] then mended, cost = mend_as(scene, written[i], one) end
-        if mended then consider({ mended = mended }, math.min(cost, GAP - 1), best[i + 1][j + taken]) end
+        if mended and cost then consider({ mended = mended }, math.min(cost, GAP - 1), best[i + 1][j + taken]) end
       end
       if written[i] then consider({ written = written[i] }, GAP, best[i + 1][j]) end
       if wanted[j] then consider({ wanted = wanted[j] }, GAP, best[i][j + 1]) end

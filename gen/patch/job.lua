@@ -54,6 +54,8 @@ function Job:manual_of(family, edition)
   return (lists.find(family.manuals, function(manual) return manual.edition == (edition or self.edition) end))
 end
 
+local spelt = {} ---@type table<Item, string>
+
 ---@param one? Slot
 ---@param other? Slot
 ---@return integer count of the words, each with its condition, that only one of them has
@@ -61,8 +63,8 @@ local function unshared(one, other)
   local balance, count = {}, 0
   for sign, slot in pairs { [1] = one, [-1] = other } do
     for _, item in ipairs(slot.items) do
-      item.spelt = item.spelt or item.word .. " " .. condition.format(item.omit)
-      balance[item.spelt] = (balance[item.spelt] or 0) + sign
+      spelt[item] = spelt[item] or item.word .. " " .. condition.format(item.omit)
+      balance[spelt[item]] = (balance[spelt[item]] or 0) + sign
     end
   end
   for _, excess in pairs(balance) do count = count + math.abs(excess) end

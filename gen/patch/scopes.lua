@@ -41,7 +41,7 @@ end
 ---@param found SimpleTable
 ---@param body string[][][] each row's columns, as lines
 local function write(draft, found, body)
-  local starts, border = { found.starts[1] }, draft.lines[found.borders[1]]
+  local starts = { found.starts[1] }
   for column = 1, #found.starts - 1 do
     local width = found.starts[column + 1] - found.starts[column]
     for _, row in ipairs(body) do
@@ -52,10 +52,12 @@ local function write(draft, found, body)
   local lines = {}
   for _, row in ipairs(body) do lists.append(lines, simple_table.row_lines(row, starts)) end
   if starts[#starts] == found.starts[#starts] then
-    return draft:replace(found.rows[1] and found.rows[1].line or found.borders[3], found.borders[3] - 1, lines)
+    draft:replace(found.rows[1] and found.rows[1].line or found.borders[3], found.borders[3] - 1, lines)
+    return
   end
-  border = simple_table.row_lines(lists.map(starts, function(start, column)
-    return { starts[column + 1] and ("="):rep(starts[column + 1] - start - 1) or border:sub(found.starts[column]) }
+  local last = draft.lines[found.borders[1]]:sub(found.starts[#starts])
+  local border = simple_table.row_lines(lists.map(starts, function(start, column)
+    return { starts[column + 1] and ("="):rep(starts[column + 1] - start - 1) or last }
   end), starts)
   local header = simple_table.row_lines(lists.map(found.header_cells, simple_table.lines), starts)
   local whole = {}

@@ -33,9 +33,9 @@ local wording = {}
 
 function wording.replace(draft, _, erratum)
   local text, pattern = draft:text(), loosely(erratum.quote)
-  for from, to in text:gmatch("()" .. pattern .. "()") do
-    local first = select(2, text:sub(1, from):gsub("\n", "")) + 1
-    local last = first + select(2, text:sub(from, to - 1):gsub("\n", ""))
+  for from, quoted in text:gmatch("()(" .. pattern .. ")") do
+    local first = select(2, text:sub(1, from --[[@as integer]]):gsub("\n", "")) + 1
+    local last = first + select(2, quoted:gsub("\n", ""))
     local margin = draft.lines[first]:match("^%s*")
     local old = lists.map({ table.unpack(draft.lines, first, last) }, function(line)
       return { indent = #(line:match("^%s*[*-] +") or line:match("^%s*")), text = line:match("^%s*(.*)") }

@@ -31,7 +31,7 @@ local LONGEST_TERM = 3
 local function speakable(literal, modes)
   local denial, atom = literal:match("^(!?)(.*)")
   local index = #modes == 2 and lists.index_of(modes, atom)
-  local named = lists.set(lists.pluck(phrases.LITERALS, 1))
+  local named = lists.set(lists.map(phrases.LITERALS, function(pair) return pair[1] end))
   if not index or not named[modes[3 - index]] or named[atom] and denial == "" then return literal end
   return (denial == "" and "!" or "") .. modes[3 - index]
 end
@@ -60,7 +60,7 @@ end
 ---@param world World
 ---@return Step[]
 local function steps_in(items, world)
-  return lists.filter(slots.evaluate({ items = items } --[[@as Slot]], world.facts, {}, Problems.new()),
+  return lists.filter(slots.evaluate(lists.with(world.slot, { items = items }), world.facts, {}, Problems.new()),
     function(step) return step.action ~= "nothing" end)
 end
 
