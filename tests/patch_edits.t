@@ -1,4 +1,4 @@
--- After any single edit to a table of sequences, the patched manual passes drift and docutils, and keeps its notes.
+-- After any single edit to a table, the patched manual passes drift and docutils, and keeps its notes.
 -- EDITS=N tries that many in each family of each edition, and SEED=N draws others.
 local Draft = require "patch.draft"
 local Job = require "patch.job"
@@ -75,7 +75,8 @@ local function try(family, published, edit, lines, found, scopes)
       and (row.ordering == edit.old.ordering or row.ordering == (edit.new or edit.old).ordering)
   end
   local manual = manual_of(family, published, lists.filter(edit.rows, is_kept), Problems.new())
-  local narrowed = lists.with(built, { families = { lists.with(family, { manuals = { manual } }) } })
+  local edited = lists.with(family, { manuals = { manual }, scope_bits = edit.scope_bits })
+  local narrowed = lists.with(built, { families = { edited } })
   local before, name = excerpt(lines, found, scopes, is_kept), published.edition.edition .. " " .. edit.name
   local job = Job.new(narrowed, Draft.new(before), "copy")
   local ran, failure = xpcall(job.run, debug.traceback, job, published.edition, {})
@@ -126,6 +127,10 @@ for _, edition in ipairs(loaded.editions) do
       if edit and is_valid(family, published, edit) and try(family, published, edit, lines, found, scopes) then
         done = done + 1
       end
+    end
+    while scopes and done < EDITS * 1.5 do
+      local edit = table_edits.draw_scopes(family.scope_bits, known)
+      if edit and try(family, published, edit, lines, found, scopes) then done = done + 1 end
     end
   end
 end

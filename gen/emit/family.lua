@@ -64,8 +64,8 @@ local function sequence_ids(profile, built, sequence_number)
     if not known[key] then
       local sequence, is_documented = published.form_sequence(built.tables, profile, cell)
       local followed = sequence and lists.append({ cell.form }, profile.family.canonical[cell.base].followed)
-      known[key] = not sequence and 0 or is_documented and sequence_number(sequence, followed --[=[@as Row[]]=])
-        or ids[cell.base]
+      known[key] = sequence and (is_documented and sequence_number(sequence, followed --[=[@as Row[]]=])
+        or ids[cell.base]) or 0
     end
     return known[key]
   end))

@@ -66,13 +66,13 @@ function slots.items_of(row, omit)
   end)
 end
 
----Puts a step's bits after its instruction, whatever the order of the rows.
+---Puts a step's bits after its instruction, and a ban after both, whatever the order of the rows.
 ---@param items Item[]
 ---@return Item[]
 function slots.in_step_order(items)
   local rank = {}
   for index, item in ipairs(items) do
-    rank[item] = (item.step * 2 + (item.action == "bits" and 1 or 0)) * #items + index
+    rank[item] = (item.step * 3 + (({ bits = 1, forbidden = 2 })[item.action] or 0)) * #items + index
   end
   table.sort(items, function(a, b) return rank[a] < rank[b] end)
   return items

@@ -1,4 +1,4 @@
--- Single edits to the rows of a table of sequences, drawn at random.
+-- Single edits to the rows of a table of sequences or of instruction scopes, drawn at random.
 local condition = require "load.condition"
 local lists = require "support.lists"
 local schema = require "load.schema"
@@ -93,6 +93,23 @@ function table_edits.draw(known)
     name = ("%s: %s%s"):format(old.place, kind, last and (" -> %s,%s,%s,%d,%s,%s, omitted if %s"):format(last.ordering,
       table.concat(last.scopes, " "), table.concat(last.spaces, " "), last.step, last.action,
       table.concat(last.operands, " "), condition.format(last.omit)) or ""),
+  }
+end
+
+-- The same for the rows of instruction-scopes.csv. Gives nothing if two rows would then claim a scope.
+function table_edits.draw_scopes(rows, known)
+  local index, scope = math.random(#rows), any(known.scopes)
+  local old, other = rows[index], any(rows)
+  local is_claimed = lists.find(rows, function(row) return row ~= old and lists.index_of(row.scopes, scope) end)
+  local changes = any {
+    { bits = other.bits }, { bits = toggled(old.bits, "th:th_load_nt") },
+    not is_claimed and not old.when and { scopes = toggled(old.scopes, scope) } or nil,
+  }
+  local new = lists.with(old, changes)
+  return new.scopes[1] and {
+    kind = "change an instruction scope", scope_bits = spliced(rows, index, 1, new), rows = known.rows,
+    old = { operation = "load", ordering = "monotonic" },
+    name = ("%s: -> %s,%s"):format(old.place, table.concat(new.scopes, " "), table.concat(new.bits, " ")),
   }
 end
 
