@@ -8,7 +8,9 @@ local names = {}
 local NUMBERS_PER_LINE = 32
 
 ---The tables of names that only an input supplies, and the column of meanings in each.
-local PATTERN_TABLES = { { "intrinsics", "does" }, { "ir-names", "is" }, { "virtual/calls", "does" } }
+local PATTERN_TABLES = {
+  { "intrinsics", "does" }, { "cache-operands", "does" }, { "ir-names", "is" }, { "virtual/calls", "does" },
+}
 
 ---In the order of LLVMAtomicRMWBinOp.
 local ATOMICRMW_OPERATIONS = lists.words "xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin"
@@ -95,14 +97,36 @@ local function pattern_table(name, from, column)
   return c.array(("const NameRow %s_table"):format(c.identifier((name:gsub("/", "-")))), lists.append(items, { "{0}" }))
 end
 
+---@param from Row[]
+---@return string
+local function stated_bits(from)
+  local items = {}
+  for _, row in ipairs(from) do
+    for _, modifier in ipairs(row.modifiers) do
+      items[#items + 1] = c.struct {
+        "number", tonumber(row.stated) or "STATED_LAST_USE", "modifier", c.string(modifier), "row", c.string(row.source),
+      }
+    end
+  end
+  return c.array("const StatedBit stated_bits", lists.append(items, { "{0}" }))
+end
+
+---@param loaded Tables
+---@param name string of the constant
+---@param is string
+---@return string
+local function first_name(loaded, name, is)
+  local found = lists.find(loaded["ir-names"], function(row) return row.is == is end)
+  return ("const char %s[] = %s;\n"):format(name, c.string(found and found.names[1] or ""))
+end
+
 ---@param built Model
 ---@return string
 function names.source(built)
   local loaded = built.tables
-  local group_sizes = lists.find(loaded["ir-names"], function(row) return row.is == "group-sizes" end)
   local parts = {
-    '#include "ir/names.h"\n',
-    ("const char group_sizes_attribute[] = %s;\n"):format(c.string(group_sizes and group_sizes.names[1] or "")),
+    '#include "ir/names.h"\n', first_name(loaded, "group_sizes_attribute", "group-sizes"),
+    first_name(loaded, "last_use_metadata", "last-use"), stated_bits(loaded["stated-bits"]),
     resolve("update_of_atomicrmw", loaded.updates, ATOMICRMW_OPERATIONS, update_number), spaces_by_number(loaded),
   }
   for _, entry in ipairs(PATTERN_TABLES) do

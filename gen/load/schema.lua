@@ -29,6 +29,11 @@ local function phrases(text)
   return all
 end
 
+-- The bits of a policy argument, and then the one that verifier/ir/names.h gives to metadata.
+local STATED = {}
+for bit = 0, 31 do STATED[bit + 1] = tostring(bit) end
+STATED[#STATED + 1] = "last-use"
+
 local WORDING_PIECES = {
   "opening", "closing", "kernel", "function", "finish", "pointers", "value", "write", "read", "use", "condition",
   "branch", "join", "loop", "repeat", "fence", "tag", "release", "acquire",
@@ -215,11 +220,18 @@ schema.tables = {
     { "shared_by", "text" }, { "drawn", "integer", among = { "1", "2", "4" } }, { "meaning", "text" },
   },
   intrinsics = {
-    { "does", "word", among = { "lane-number", "same-for-all", "barrier", "signal", "wait", "copy", "buffer-access",
+    { "does", "word", among = { "lane-number", "same-for-all", "barrier", "signal", "wait", "cluster-barrier", "copy",
+      "buffer-access",
       "access", "library" } }, { "names", "words" },
   },
+  ["cache-operands"] = {
+    { "does", "word", among = { "load", "store", "formatted-load", "formatted-store", "typed-load", "typed-store",
+      "load-to-lds", "update", "none", "unjudged" } }, { "names", "words" },
+  },
+  ["stated-bits"] = { { "stated", "word", among = STATED }, { "modifiers", "words" }, { "document", "text" } },
   ["ir-names"] = {
-    { "is", "word", among = { "fence-tag", "group-sizes", "first-id", "natural-arguments", "architecture" } },
+    { "is", "word", among = { "fence-tag", "group-sizes", "first-id", "last-use", "lane-count",
+       "natural-arguments", "architecture" } },
     { "names", "words" },
   },
   pointers = { { "space", "word", refers = "spaces" }, { "names", "words" } },

@@ -39,7 +39,7 @@ return {
     { "ordering", "word", among = ORDERINGS }, { "steps", "text" }, { "document", "word", refers = "virtual/sources" },
   },
   ["virtual/calls"] = {
-    { "does", "word", among = { "barrier", "flagged-barrier", "unjudged" } }, { "names", "words" },
+    { "does", "word", among = { "barrier", "flagged-barrier", "as-spelled", "unjudged" } }, { "names", "words" },
   },
   ["virtual/arithmetic"] = {
     isa, { "operation", "word", among = OPERATIONS }, { "swapped", "flag" }, { "negated", "flag" },

@@ -24,9 +24,10 @@ typedef enum Nearness {
 } Nearness;
 
 typedef struct IrFile {
-    GPtrArray *readings;   /* of Program. IR with no triple has one for each kind of code. */
-    GBytes *bytes;         /* kept only of such IR */
+    GPtrArray *readings;   /* of Program. There is one for each kind of code that changes it. */
+    GBytes *bytes;         /* kept where another reading may be needed */
     GStrv place;           /* by Nearness */
+    GHashTable *seen;      /* the symbols for which code has turned up */
     bool is_found;         /* in a folder, and not named */
     bool has_own_code;     /* a file beside it has its stem, and is named like code */
     const Program *paired; /* the reading for which code has turned up, or NULL */
@@ -36,7 +37,7 @@ struct Programs {
     GPtrArray *files;
     GHashTable *definers; /* from key_of to an array of IrFile */
     GHashTable *paths;    /* canonical: the files that were read, and the folders searched */
-    GMutex lock;          /* guards the rest, and what changes in a file or a routine */
+    GMutex lock;          /* guards the rest, and what changes in a file */
     uint64_t operations;
     bool is_compiled;
 };
@@ -62,6 +63,7 @@ static void file_free(gpointer data) {
     g_ptr_array_unref(file->readings);
     g_clear_pointer(&file->bytes, g_bytes_unref);
     g_strfreev(file->place);
+    g_hash_table_unref(file->seen);
 }
 
 static Program *first_reading(const IrFile *file) {
@@ -89,6 +91,7 @@ void programs_free(Programs *programs) {
 static IrFile *add_file(Programs *programs, Program *program) {
     IrFile *file = g_new0(IrFile, 1);
     file->readings = g_ptr_array_new_with_free_func((GDestroyNotify)program_free);
+    file->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     file->place = place_of(program->name);
     g_ptr_array_add(file->readings, program);
     g_ptr_array_add(programs->files, file);
@@ -125,9 +128,9 @@ static char *read_file(Programs *programs, const char *path, bool is_found, Repo
     report_add_input(report, path);
     if (!program || program->unfit)
         return !program || is_found ? problem : g_strdup(program->unfit);
-    bool has_triple = *program->triple;
+    bool is_final = *program->triple && !program->needs_processor;
     IrFile *file = add_file(programs, g_steal_pointer(&program));
-    file->bytes = has_triple ? NULL : g_steal_pointer(&bytes);
+    file->bytes = is_final ? NULL : g_steal_pointer(&bytes);
     file->is_found = is_found;
     return NULL;
 }
@@ -179,14 +182,18 @@ char *programs_add_path(Programs *programs, const char *path, Report *report) {
 }
 
 /* NULL when its triple is that of another instruction set. */
-static const Program *reading_for(IrFile *file, const Dialect *dialect) {
+static const Program *reading_for(IrFile *file, const Processor *processor) {
+    const Dialect *dialect = dialect_of(processor);
     FOR_EACH(const Program, program, file->readings)
-        if (program->dialect == dialect)
+        if (program->dialect == dialect &&
+            (!program->needs_processor || program->processor == processor))
             return program;
+    const Program *first = first_reading(file);
+    if (*first->triple && first->dialect != dialect)
+        return NULL;
     g_autofree char *problem = NULL;
-    Program *program = file->bytes ? program_read(first_reading(file)->name, file->bytes,
-                                                  (Reading){.dialect = dialect}, &problem)
-                                   : NULL;
+    Program *program = program_read(first->name, file->bytes,
+                                    (Reading){dialect, .processor = processor}, &problem);
     if (program)
         g_ptr_array_add(file->readings, program);
     return program;
@@ -233,8 +240,8 @@ static void excuse(Search *search, char *why_not) {
 
 /* Gives false once two files that fit disagree. */
 static bool consider(Search *search, IrFile *file) {
-    const Program *program = reading_for(file, search->code->isa->dialect);
-    Routine *routine = program ? g_hash_table_lookup(program->by_name, search->symbol) : NULL;
+    const Program *program = reading_for(file, search->code->processor);
+    const Routine *routine = program ? g_hash_table_lookup(program->by_name, search->symbol) : NULL;
     const Processor *processor = program ? processor_of(program, routine) : NULL;
     if (!program || (processor && processor != search->code->processor)) {
         excuse(search, g_strdup_printf("that of %s is for %s", first_reading(file)->name,
@@ -242,8 +249,7 @@ static bool consider(Search *search, IrFile *file) {
         return true;
     }
     file->paired = program;
-    if (routine)
-        routine->is_seen = true;
+    g_hash_table_add(file->seen, g_strdup(search->symbol));
     if (search->program && !ask_the_same(search->routine, routine)) {
         excuse(search, g_strdup_printf("%s and %s define it differently, and neither is nearer",
                                        search->program->name, program->name));
@@ -346,7 +352,7 @@ void programs_conclude(const Programs *programs, const GPtrArray *targets, Repor
                                program->name);
         FOR_EACH(const Routine, routine, program->routines) {
             const Processor *own = file->is_found ? processor_of(program, routine) : NULL;
-            if (!routine->is_seen &&
+            if (!g_hash_table_contains(file->seen, routine->name) &&
                 !(own && targets->len && !g_ptr_array_find((GPtrArray *)targets, own, NULL)))
                 report_unseen(program, routine, report);
         }

@@ -138,7 +138,7 @@ static void visit_whole_input(Input *input, void *context) {
         module_unref(module);
     } else if (input->kind == INPUT_COMPRESSED) {
         input_expand(input, visit_whole_input, job);
-    } else if (input->kind == INPUT_NOT_COMPILED && !input->depth &&
+    } else if (input->kind == INPUT_NOT_COMPILED && !strcmp(input->name, input->file) &&
                programs_has_read(job->run->survey->programs, input->file)) {
         add_outcome(job, input, FATE_NO_GPU_CODE, "is read as IR", NULL);
     } else if (input->kind == INPUT_NOT_COMPILED || input->kind == INPUT_UNREADABLE) {

@@ -77,7 +77,7 @@ Program *compile_program(const Compilation *compilation, const char *path, GByte
     if (!language)
         return fail_with(problem, "%s: its extension names no language; give --language", path);
     g_autoptr(GBytes) ir = get_ir(compilation, language, path, problem);
-    Reading reading = {dialect_of(compilation->processor), .tags = true,
+    Reading reading = {dialect_of(compilation->processor), compilation->processor, .tags = true,
                        .is_source = language == language_named(LLVM_IR)};
     g_autoptr(Program) program = ir ? program_read(path, ir, reading, problem) : NULL;
     if (!program || program->unfit)

@@ -163,6 +163,13 @@ static void read_update(LLVMValueRef update, Intent *intent) {
     intent->is_idempotent = (keeps_ones && operand == -1) || (keeps_zero && operand == 0);
 }
 
+/* Where the target has the hint, it takes the place of nontemporal. */
+static void read_last_use(IrReader *reader, Intent *intent) {
+    ir_state_bits(reader, UINT64_C(1) << STATED_LAST_USE, intent);
+    intent->cell.nontemporal &= !intent->states;
+    intent->least_bytes = intent->cell.is_volatile ? intent->bytes : 0;
+}
+
 /* A wider pointer is a buffer's, which is moved in parts. */
 static bool has_known_width(const IrReader *reader, LLVMTypeRef pointer) {
     return *llvm.GetDataLayoutStr(reader->module) && ir_size_of(reader, pointer) <= 2 * WORD;
@@ -202,9 +209,14 @@ static void read_access(IrReader *reader, LLVMValueRef access, Operation operati
         operation == OPERATION_LOAD && !cell->is_volatile &&
         llvm.GetMetadata(access, reader->invariant))
         cell->space = SPACE_CONSTANT; /* it may have the bits of memory that cannot change */
-    intent.is_reorderable = form || (cell->ordering <= ORDERING_UNORDERED && !cell->is_volatile) ||
+    if (operation == OPERATION_LOAD && !cell->ordering && cell->space != SPACE_LOCAL &&
+        llvm.GetMetadata(access, reader->last_use))
+        read_last_use(reader, &intent);
+    intent.is_for_each_lane = operation == OPERATION_ATOMICRMW && llvm.GetVolatile(access);
+    intent.is_reorderable = form ||
+                            (cell->ordering <= ORDERING_UNORDERED && !llvm.GetVolatile(access)) ||
                             cell->space == SPACE_PRIVATE || cell->space == SPACE_CONSTANT;
-    bool is_checked = cell->ordering || cell->is_volatile || cell->nontemporal;
+    bool is_checked = cell->ordering || cell->is_volatile || cell->nontemporal || intent.states;
     IrAccess listed = {pointer,
                        most_bytes(&intent),
                        is_checked ? reader->routine->intents->len : NO_INTENT,
@@ -245,4 +257,71 @@ bool ir_read_scoped_access(IrReader *reader, LLVMValueRef call) {
         }
     }
     return false;
+}
+
+void ir_add_written_access(IrReader *reader, LLVMValueRef call, LLVMValueRef pointer,
+                           Intent *intent) {
+    const Cell *cell = &intent->cell;
+    bool is_ordered = cell->ordering || cell->operation == OPERATION_ATOMICRMW;
+    Node *segment = ir_current_segment(reader);
+    Measure measure =
+        ir_measure(reader, cell->operation == OPERATION_STORE, cell->space == SPACE_LOCAL);
+    IrAccess listed = {pointer,
+                       most_bytes(intent),
+                       is_ordered ? reader->routine->intents->len : NO_INTENT,
+                       reader->routine->nodes->len - 1,
+                       cell_effect(cell),
+                       .memories = MEMORY_GLOBAL | MEMORY_LOCAL};
+    g_array_append_val(reader->accesses, listed);
+    if (is_ordered)
+        return read_ordered(reader, call, pointer, intent);
+    segment->has_global |= cell->space == SPACE_GLOBAL;
+    amount_grow(&segment->least[measure], intent->least_bytes);
+    amount_grow(&segment->most[measure], most_bytes(intent));
+    if (cell->operation == OPERATION_LOAD && !ir_is_used_in_block(reader, call))
+        amount_grow(&segment->sinking[measure], most_bytes(intent));
+}
+
+static void allow_any_plain(Node *segment) {
+    segment->has_global = true;
+    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
+        segment->most[measure] = UNBOUNDED;
+}
+
+/* The arguments of a copy are its destination, its source or value, a count, and `isvolatile`. */
+void ir_read_copy(IrReader *reader, LLVMValueRef call) {
+    int64_t is_volatile = 0, count = UNBOUNDED;
+    if (llvm.GetNumArgOperands(call) == 4 && !is_undefined(llvm.GetOperand(call, 1)) &&
+        llvm.GetTypeKind(llvm.TypeOf(llvm.GetOperand(call, 0))) == LLVMPointerTypeKind &&
+        llvm.TypeOf(llvm.GetOperand(call, 3)) ==
+            llvm.Int1TypeInContext(llvm.GetModuleContext(reader->module))) {
+        llvm_constant(llvm.GetOperand(call, 2), &count);
+        llvm_constant(llvm.GetOperand(call, 3), &is_volatile);
+    }
+    if (!is_volatile || !count || reader->program->dialect)
+        return allow_any_plain(ir_current_segment(reader));
+    for (unsigned side = 0; side < 2; side++) {
+        LLVMValueRef pointer = llvm.GetOperand(call, side);
+        if (llvm.GetTypeKind(llvm.TypeOf(pointer)) != LLVMPointerTypeKind)
+            continue;
+        Intent intent = {
+            .cell = {.operation = side ? OPERATION_LOAD : OPERATION_STORE, .is_volatile = true},
+            .bytes = MIN((uint64_t)count, UNBOUNDED),
+            .least_bytes = 1,
+            .is_reorderable = true,
+            .is_copy = true};
+        read_space(reader, pointer, &intent);
+        ir_add_intent(reader, call, intent);
+    }
+}
+
+void ir_finish_copies(IrReader *reader) {
+    const Routine *routine = reader->routine;
+    FOR_EACH(Intent, intent, routine->intents)
+        intent->bytes_beside = routine_node(routine, intent->node)
+                                   ->most[measure_of(intent->cell.operation == OPERATION_STORE,
+                                                     intent->cell.space == SPACE_LOCAL)];
+    FOR_EACH(const Intent, intent, routine->intents)
+        if (intent->is_copy)
+            allow_any_plain(routine_node(routine, intent->node));
 }

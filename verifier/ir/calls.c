@@ -2,21 +2,31 @@
 #include "base/printable.h"
 #include "ir/ir.h"
 
-static void allow_any_plain(IrReader *reader) {
-    Node *segment = ir_current_segment(reader);
-    segment->has_global = true;
-    for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
-        segment->most[measure] = UNBOUNDED;
-}
-
 /* An implied signal shares the intent of its wait, which is next. */
-static void add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind, bool is_implied) {
+static void add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind, bool is_implied,
+                        int number) {
     Node *node = ir_add_node(reader, kind);
     Measure measure = kind == NODE_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
     node->least[measure] = node->most[measure] = 1;
     node->is_implied = is_implied;
     node->intent = reader->routine->intents->len;
-    ir_end_node(reader, call, is_implied ? NULL : &(Intent){0}, !is_implied);
+    ir_end_node(reader, call, is_implied ? NULL : &(Intent){.barrier = {.number = number}},
+                !is_implied);
+}
+
+void ir_add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind, int number) {
+    add_barrier(reader, call, kind, false, number);
+}
+
+static void add_whole_barrier(IrReader *reader, LLVMValueRef call, int number) {
+    add_barrier(reader, call, NODE_SIGNAL, true, number);
+    add_barrier(reader, call, NODE_BARRIER, false, number);
+}
+
+/* The number of a named barrier is the compiler's to choose. */
+static int stated_barrier(LLVMValueRef call) {
+    int64_t number;
+    return llvm_constant(llvm.GetOperand(call, 0), &number) && number < 0 ? (int16_t)number : 0;
 }
 
 /* Its code is in a library, so it can only be reported as unchecked. */
@@ -36,17 +46,25 @@ static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
     if (ir_read_scoped_access(reader, call))
         return;
     NameMeaning does = ir_intrinsic_does(reader, call);
-    if (does == MEANS_BARRIER || does == MEANS_SIGNAL)
-        add_barrier(reader, call, NODE_SIGNAL, does == MEANS_BARRIER);
-    if (does == MEANS_BARRIER || does == MEANS_WAIT)
-        add_barrier(reader, call, NODE_BARRIER, false);
-    if (does == MEANS_COPY)
-        allow_any_plain(reader);
-    if (does != MEANS_ACCESS && does != MEANS_BUFFER_ACCESS)
-        return;
     const char *name = llvm_name(llvm.GetCalledValue(call));
-    Node *segment = ir_current_segment(reader);
+    if (does == MEANS_BARRIER || does == MEANS_CLUSTER_BARRIER)
+        add_whole_barrier(reader, call, GROUP_BARRIER);
+    if (does == MEANS_CLUSTER_BARRIER)
+        add_whole_barrier(reader, call, CLUSTER_BARRIER);
+    if (does == MEANS_SIGNAL || does == MEANS_WAIT)
+        ir_add_barrier(reader, call, does == MEANS_SIGNAL ? NODE_SIGNAL : NODE_BARRIER,
+                       stated_barrier(call));
+    if (does == MEANS_COPY)
+        ir_read_copy(reader, call);
+    reader->routine->counts_lanes |=
+        does == MEANS_LANE_NUMBER && name_meaning(ir_names_table, name) == MEANS_LANE_COUNT;
     reader->routine->uses_buffers |= does == MEANS_BUFFER_ACCESS;
+    bool accesses = does == MEANS_ACCESS || does == MEANS_BUFFER_ACCESS;
+    bool is_counted =
+        (accesses || does == MEANS_SAME_FOR_ALL) && ir_read_cache_operand(reader, call);
+    if (!accesses || is_counted)
+        return;
+    Node *segment = ir_current_segment(reader);
     if (strstr(name, "store"))
         segment->most[MEASURE_STORES] = UNBOUNDED;
     else if (strstr(name, "load"))
@@ -74,6 +92,12 @@ static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
     NameMeaning does = name_meaning(virtual_calls_table, folded);
     if (!does || !llvm.IsDeclaration(callee))
         return false;
+    if (does == MEANS_AS_SPELLED) {
+        g_autoptr(GString) text = g_string_new(strchr(strchr(folded, '.') + 1, '.') + 1);
+        g_string_replace(text, "_", "::", 0);
+        ir_read_as_assembly(reader, call, g_string_append_c(text, ';')->str);
+        return true;
+    }
     Intent intent = {.callee =
                          g_string_chunk_insert_const(reader->program->strings, llvm_name(callee))};
     bool is_barrier = does != MEANS_UNJUDGED;
@@ -92,13 +116,11 @@ static bool read_virtual_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
 void ir_read_call(IrReader *reader, LLVMValueRef call) {
     LLVMValueRef callee = llvm.GetCalledValue(call);
     LLVMValueKind kind = llvm.GetValueKind(callee);
-    size_t length;
     if (reader->program->dialect && kind == LLVMFunctionValueKind &&
         read_virtual_call(reader, call, callee))
         return;
     if (kind == LLVMInlineAsmValueKind) {
-        llvm.GetInlineAsmAsmString(callee, &length);
-        ir_current_segment(reader)->is_opaque |= length > 0;
+        ir_read_assembly(reader, call);
     } else if (kind == LLVMFunctionValueKind && g_str_has_prefix(llvm_name(callee), "llvm.")) {
         read_intrinsic(reader, call);
     } else {

@@ -63,12 +63,14 @@ Effect cell_effect(const Cell *cell) {
     return effects[cell->operation];
 }
 
-/* A PTX barrier that only arrives, or only waits, states half of the ordering. */
+/* A PTX barrier that only arrives, or only waits, states half of the ordering. Those of a
+ * cluster come only in such halves, and each counts. */
 bool gathers_workgroup(const Code *code, uint32_t index) {
     const Instruction *barrier = &code->instructions[index];
     return class_at(code, index)->effect == EFFECT_BARRIER &&
            barrier->qualifiers.meets >= SCOPE_WORKGROUP &&
            (code->isa->dialect->format != DIALECT_PTX ||
+            barrier->qualifiers.meets > SCOPE_WORKGROUP ||
             strength_ordering(barrier->bits) == ORDERING_ACQ_REL);
 }
 
@@ -78,4 +80,25 @@ unsigned cell_ordered_measures(const Cell *cell) {
     if ((cell->operation != OPERATION_FENCE && !cell->one_as) || cell->space == SPACE_GENERIC)
         return global | local;
     return cell->space == SPACE_LOCAL ? local : global;
+}
+
+BarrierOperands virtual_barrier_operands(const Code *code, uint32_t index, bool reduces) {
+    if (code->instructions[index].qualifiers.meets > SCOPE_WORKGROUP)
+        return (BarrierOperands){.number = CLUSTER_BARRIER};
+    g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(Term));
+    code->reader->read_terms(code, index, terms);
+    uint32_t found[] = {OPERAND_NOT_CONSTANT, 0};
+    /* One that reduces has its result before these two, and its predicate after them. */
+    unsigned first = reduces + (terms->len && ((Term *)terms->data)->use == TERM_GUARD);
+    for (unsigned i = 0; i < 2 && first + i + reduces < terms->len; i++) {
+        const Term *term = &g_array_index(terms, Term, first + i);
+        found[i] = term->kind == TERM_CONSTANT ? term->number : OPERAND_NOT_CONSTANT;
+    }
+    return (BarrierOperands){found[0], found[1]};
+}
+
+char *virtual_spelling(const Code *code, uint32_t index) {
+    g_autofree char *text = code_text(code, index);
+    const char *word = *text == '@' ? g_strchug(text + strcspn(text, " ")) : text;
+    return g_strndup(word, strcspn(word, " %[{"));
 }

@@ -19,6 +19,12 @@ Effect cell_effect(const Cell *cell);
 /* Whether an instruction of a virtual set can be a barrier of the IR. */
 bool gathers_workgroup(const Code *code, uint32_t index);
 
+/* Of a barrier of PTX. */
+BarrierOperands virtual_barrier_operands(const Code *code, uint32_t index, bool reduces);
+
+/* A new string: the mnemonic of an instruction of PTX, with its qualifiers. */
+char *virtual_spelling(const Code *code, uint32_t index);
+
 /* Bit n: the operation orders the plain accesses of Measure n. */
 unsigned cell_ordered_measures(const Cell *cell);
 

@@ -28,11 +28,12 @@ typedef struct IrReader {
     GHashTable *tags;          /* the line to give an instruction; NULL when not tagging */
     GHashTable *paths;         /* of the files of the debug information */
     GHashTable *text_lines;    /* by instruction, where the IR is the user's source; else NULL */
-    unsigned nontemporal, invariant, relaxations; /* kinds of metadata */
+    unsigned nontemporal, last_use, invariant, relaxations; /* kinds of metadata */
 
     LLVMValueRef function;
     Routine *routine;
     bool is_kernel, is_unoptimised;
+    bool has_unaliased;    /* an argument is noalias */
     GPtrArray *blocks;     /* in reverse postorder */
     GHashTable *numbers;   /* of blocks, from 1 */
     GHashTable *divergent; /* values that surely differ from lane to lane */
@@ -42,6 +43,7 @@ typedef struct IrReader {
     GArray *accesses;
     SourcePlace last_source; /* while tagging: of the instruction before */
     uint32_t last_tag;       /* and its tag, or 0 if no other may share it */
+    uint32_t open_places;    /* see assembly.c */
     uint32_t store_count;    /* of plain ones so far, without optimisation */
 } IrReader;
 
@@ -77,6 +79,32 @@ void ir_read_access(IrReader *reader, LLVMValueRef access, Operation operation);
 /* False unless it calls an intrinsic of availability.csv. */
 bool ir_read_scoped_access(IrReader *reader, LLVMValueRef call);
 void ir_read_call(IrReader *reader, LLVMValueRef call);
+
+/* accesses.c. The first adds an access whose intent is filled in. The second reads a memcpy or its
+ * like, and the third ends the reading of all those of a function. */
+void ir_add_written_access(IrReader *reader, LLVMValueRef call, LLVMValueRef pointer,
+                           Intent *intent);
+void ir_read_copy(IrReader *reader, LLVMValueRef call);
+void ir_finish_copies(IrReader *reader);
+
+/* calls.c: a signal or a wait of AMDGPU. */
+void ir_add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind, int number);
+
+/* assembly.c. The second reads a call as if it were this text. */
+void ir_read_assembly(IrReader *reader, LLVMValueRef call);
+void ir_read_as_assembly(IrReader *reader, LLVMValueRef call, const char *text);
+
+/* policies.c. Bit n of `stated` asks for the rows of stated_bits with the number n. */
+void ir_state_bits(IrReader *reader, uint64_t stated, Intent *intent);
+
+/* Says whether its bytes were counted among those of its segment. */
+bool ir_read_cache_operand(IrReader *reader, LLVMValueRef call);
+
+/* NULL until the IR has met its code. */
+static inline const Processor *ir_processor(const IrReader *reader) {
+    reader->program->needs_processor = true;
+    return reader->program->processor;
+}
 
 /* values.c. The first gives NULL when the tables do not have the pointer's space. */
 const AddressSpace *ir_space_of(const IrReader *reader, LLVMValueRef pointer);

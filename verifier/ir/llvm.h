@@ -36,6 +36,7 @@
     F(GetNumSuccessors) F(GetOperand) F(GetOrdering) F(GetPointerAddressSpace) \
     F(GetStringAttributeAtIndex) F(GetStringAttributeValue) F(GetSuccessor) F(GetSyncScopeID) \
     F(GetTarget) F(GetTypeKind) F(GetUser) F(GetValueKind) F(GetValueName2) F(GetVolatile) \
+    F(GetInlineAsmConstraintString) F(GetInlineAsmHasSideEffects) F(Int1TypeInContext) \
     F(DIFileGetDirectory) F(DIFileGetFilename) F(DILocationGetInlinedAt) F(DILocationGetLine) \
     F(DISubprogramGetLine) F(GetMetadataKind) F(DILocationGetScope) F(DIScopeGetFile) F(GetSubprogram) \
     F(InstructionGetDebugLoc) F(MetadataAsValue) \

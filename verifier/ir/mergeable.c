@@ -21,7 +21,8 @@ static bool lies_near(GHashTable *words, const IrAccess *access, const Location 
 static Intent *hint_of(const IrReader *reader, const IrAccess *access) {
     Intent *intent =
         access->intent == NO_INTENT ? NULL : routine_intent(reader->routine, access->intent);
-    return intent && intent->is_reorderable && intent->cell.nontemporal ? intent : NULL;
+    return intent && intent->is_reorderable && (intent->cell.nontemporal || intent->states) ? intent
+                                                                                            : NULL;
 }
 
 void ir_find_mergeable(IrReader *reader) {

@@ -6,7 +6,8 @@
 
 #include <fnmatch.h>
 
-/* The `does` column of intrinsics.csv and of virtual/calls.csv, and the `is` of ir-names.csv. */
+/* The `does` column of intrinsics.csv, cache-operands.csv and virtual/calls.csv, and the `is` of
+ * ir-names.csv. */
 typedef enum NameMeaning {
     MEANS_NOTHING,
     MEANS_LANE_NUMBER,
@@ -14,12 +15,25 @@ typedef enum NameMeaning {
     MEANS_BARRIER,
     MEANS_SIGNAL,
     MEANS_WAIT,
+    MEANS_CLUSTER_BARRIER,
     MEANS_COPY,
     MEANS_BUFFER_ACCESS,
     MEANS_ACCESS,
     MEANS_LIBRARY,
     MEANS_FLAGGED_BARRIER,
     MEANS_UNJUDGED,
+    MEANS_AS_SPELLED,
+    MEANS_NONE,
+    MEANS_LOAD,
+    MEANS_STORE,
+    MEANS_FORMATTED_LOAD,
+    MEANS_FORMATTED_STORE,
+    MEANS_TYPED_LOAD,
+    MEANS_TYPED_STORE,
+    MEANS_LOAD_TO_LDS,
+    MEANS_UPDATE,
+    MEANS_LAST_USE,
+    MEANS_LANE_COUNT,
     MEANS_FENCE_TAG,
     MEANS_GROUP_SIZES,
     MEANS_FIRST_ID,
@@ -34,8 +48,18 @@ typedef struct NameRow {
 } NameRow;
 
 /* Each ends with a row of NULL. */
-extern const NameRow intrinsics_table[], ir_names_table[], virtual_calls_table[];
-extern const char group_sizes_attribute[];
+extern const NameRow intrinsics_table[], cache_operands_table[], ir_names_table[],
+    virtual_calls_table[];
+extern const char group_sizes_attribute[], last_use_metadata[];
+
+/* One modifier of a row of stated-bits.csv. The list ends with a row of NULL. */
+typedef struct StatedBit {
+    uint8_t number;
+    const char *modifier, *row;
+} StatedBit;
+
+enum { STATED_LAST_USE = 32 };
+extern const StatedBit stated_bits[];
 
 /* The meaning in the first row that matches. */
 static inline NameMeaning name_meaning(const NameRow *row, const char *name) {

@@ -158,12 +158,16 @@ static void read_function(IrReader reader, LLVMValueRef function) {
     reader.is_kernel = convention == LLVMAMDGPUKERNELCallConv ||
                        convention == LLVMSPIRKERNELCallConv || convention == LLVMPTXKernelCallConv;
     reader.is_unoptimised = llvm_has_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+    unsigned index = 1;
+    for (LLVMValueRef at = llvm.GetFirstParam(function); at; at = llvm.GetNextParam(at))
+        reader.has_unaliased |= llvm_has_attribute(function, index++, "noalias");
     Routine *routine = reader.routine = routine_new(&reader);
     ir_order_blocks(&reader);
     ir_find_needed(&reader);
     g_autofree void *sunk = g_malloc0_n(blocks->len, sizeof(uint32_t[PLAIN_MEASURES]));
     for (unsigned i = 0; i < blocks->len; i++)
         read_block(&reader, blocks->pdata[i], sunk);
+    ir_finish_copies(&reader);
     if (!routine->intents->len) {
         g_hash_table_insert(reader.program->by_name, (gpointer)routine->name, NULL);
         routine_free(routine);
@@ -207,6 +211,8 @@ static void read_module(Program *program, LLVMModuleRef module, GBytes *bytes, R
                        .paths = paths,
                        .text_lines = text_lines};
     reader.nontemporal = llvm.GetMDKindIDInContext(context, LLVM_TEXT("nontemporal"));
+    reader.last_use =
+        llvm.GetMDKindIDInContext(context, last_use_metadata, strlen(last_use_metadata));
     reader.invariant = llvm.GetMDKindIDInContext(context, LLVM_TEXT("invariant.load"));
     reader.relaxations = llvm.GetMDKindIDInContext(context, LLVM_TEXT("mmra"));
     for (LLVMValueRef at = llvm.GetFirstFunction(module); at; at = llvm.GetNextFunction(at))
@@ -241,6 +247,8 @@ Program *program_read(const char *name, GBytes *bytes, Reading reading, char **p
     const char *triple = g_string_chunk_insert(program->strings, llvm.GetTarget(module));
     program->triple = triple;
     program->dialect = *triple ? dialect_for(triple) : reading.dialect;
+    program->processor =
+        dialect_of(reading.processor) == program->dialect ? reading.processor : NULL;
     if (!program->dialect && !is_for_amdgpu(triple))
         program->unfit = g_strdup_printf("%s: the IR is for %s, not for %s", name, triple,
                                          amdgpu_architecture()->triple);

@@ -47,7 +47,7 @@ typedef enum NodeKind {
     NODE_RETURN
 } NodeKind;
 
-/* Which of PTX's barriers, and how many threads meet there; 0 is all. */
+/* Which barrier, and in PTX how many threads meet there; 0 is all. AMDGPU's number is 0 for any. */
 typedef struct BarrierOperands {
     uint32_t number, threads;
 } BarrierOperands;
@@ -77,6 +77,15 @@ typedef struct Address {
     uint32_t below, above; /* how far off a like access on the same base may start, or does */
 } Address;
 
+/* What the IR says of an operation in the terms of the machine, beside any cell. */
+typedef enum States {
+    STATES_NOTHING,
+    STATES_BITS,     /* the cache bits of an access */
+    STATES_STEP,     /* a wait or a cache operation */
+    STATES_SPELLING, /* that a virtual instruction is there which the model has no cell for */
+    STATES_RECORD    /* the virtual instruction that its cell or its barrier was read from */
+} States;
+
 /* An operation that is to be checked. */
 typedef struct Intent {
     Cell cell;           /* as the IR has it, with no name */
@@ -89,6 +98,12 @@ typedef struct Intent {
     uint32_t bytes, least_bytes; /* the latter if it is narrowed */
     Address address;
     BarrierOperands barrier;
+    uint8_t states;
+    Instruction stated;
+    const char *stating_row; /* of the tables, or NULL */
+    bool is_for_each_lane;   /* a volatile update, which no lane may perform for another */
+    bool is_copy;            /* one side of a memcpy or its like, of any number of instructions */
+    uint32_t bytes_beside;   /* of a copy: the most that the rest of its segment moves */
     uint8_t update;
     uint8_t narrows_to;  /* memories that a compiler may find a generic pointer to point to */
     bool is_reorderable; /* it may move like a plain access, so `node` is its segment */
@@ -170,11 +185,10 @@ typedef struct Routine {
     uint32_t narrowest_fixed;             /* the bytes that the least of the others may come to */
     uint32_t fork_count, dead_end_count;
     NodeTotals totals;
-    bool uses_buffers, has_lines;
+    bool uses_buffers, has_lines, counts_lanes;
     bool has_dead_arms;         /* they have no nodes, though a compiler may keep their code */
     bool branches_on_undefined; /* so a compiler may drop any arm */
     bool calls_defined;         /* it calls a function that the compiler could have inlined */
-    bool is_seen;               /* code for it has turned up */
 } Routine;
 
 typedef struct Program {
@@ -182,15 +196,18 @@ typedef struct Program {
     GPtrArray *routines; /* those with something to check */
     GHashTable *by_name; /* every function, with NULL for one that has nothing to check */
     GStringChunk *strings;
-    GString *tagged;        /* see Reading */
-    GArray *tags;           /* with it: the SourcePlace that each tag stands for */
-    const char *triple;     /* empty if it has none */
-    const Dialect *dialect; /* that it is compiled to; NULL for AMDGPU */
+    GString *tagged;            /* see Reading */
+    GArray *tags;               /* with it: the SourcePlace that each tag stands for */
+    const Processor *processor; /* that it was read for, or NULL */
+    bool needs_processor;       /* what was read depends on that */
+    const char *triple;         /* empty if it has none */
+    const Dialect *dialect;     /* that it is compiled to; NULL for AMDGPU */
     char *unfit; /* a message, if it is for no GPU or is empty. It then has no routine. */
 } Program;
 
 typedef struct Reading {
-    const Dialect *dialect; /* of IR with no triple */
+    const Dialect *dialect;     /* of IR with no triple */
+    const Processor *processor; /* of the code, where that is known */
     bool tags; /* also make a text of the IR whose only debug information is its tags */
     bool
         is_source; /* the user wrote it, so its own lines serve where it has no debug information */
@@ -242,8 +259,14 @@ static inline const Intent *node_intent(const Routine *routine, const Node *node
     return node->intent == NO_INTENT ? NULL : routine_intent(routine, node->intent);
 }
 
+/* Whether it has no sequence to be held to. */
+static inline bool intent_only_states(const Intent *intent) {
+    return intent->states && !intent->cell.ordering && !intent->cell.is_volatile;
+}
+
 static inline bool intents_ask_the_same(const Intent *first, const Intent *second) {
-    return !memcmp(&first->cell.operation, &second->cell.operation,
+    return first->stated.bits == second->stated.bits &&
+           !memcmp(&first->cell.operation, &second->cell.operation,
                    offsetof(Cell, returning) - offsetof(Cell, operation));
 }
 

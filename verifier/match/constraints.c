@@ -29,12 +29,18 @@ static bool has_form(const MachineEvents *events, const Intent *intent, const Ma
            event->update == intent->update || intent->is_idempotent;
 }
 
+static bool has_number(const Intent *intent, const MachineEvent *event) {
+    return !event->barrier || !intent->barrier.number ||
+           (int8_t)intent->barrier.number == event->barrier;
+}
+
 bool node_can_take(const Routine *routine, const MachineEvents *events,
                    const Constraints *constraints, const Node *node, const MachineEvent *event) {
     if (node->kind == NODE_CALL)
         return event->effect == EFFECT_CALL || event->effect == EFFECT_INDIRECT;
     if (node->kind != NODE_ACCESS)
-        return event->effect == (node->kind == NODE_SIGNAL ? EFFECT_SIGNAL : EFFECT_BARRIER);
+        return event->effect == (node->kind == NODE_SIGNAL ? EFFECT_SIGNAL : EFFECT_BARRIER) &&
+               (!constraints->by_form || has_number(node_intent(routine, node), event));
     const Intent *intent = routine_intent(routine, node->intent);
     bool is_kind =
         event->effect == cell_effect(&intent->cell) ||
@@ -93,10 +99,12 @@ Node *constrained_nodes(const Routine *routine, const MachineEvents *events,
     for (Node *node = nodes; node < nodes + routine->nodes->len; node++) {
         if (node->kind == NODE_SEGMENT)
             loosen_segment(node, routine, constraints);
-        node->is_optional |= node->kind == NODE_CALL
-                                 ? constraints->relaxation == RELAX_ANY
-                                 : constraints->is_one_wave &&
-                                       (node->kind == NODE_SIGNAL || node->kind == NODE_BARRIER);
+        node->is_optional |=
+            node->kind == NODE_CALL
+                ? constraints->relaxation == RELAX_ANY
+                : constraints->is_one_wave &&
+                      (node->kind == NODE_SIGNAL || node->kind == NODE_BARRIER) &&
+                      node_intent(routine, node)->barrier.number != (uint32_t)CLUSTER_BARRIER;
         node->is_optional |= node->is_implied && !constraints->splits_barriers;
         node->is_optional |=
             events->is_virtual && is_optional_if_virtual(routine, constraints, node);

@@ -131,6 +131,7 @@ static unsigned judge_alignment(Match *match) {
     assign_roles(match);
     judge_reorderable(match);
     judge_ordered(match);
+    judge_stated(match);
     unsigned errors = 0;
     for (unsigned i = 0; facts->findings && i < facts->findings->len; i++)
         errors += ((Finding *)facts->findings->pdata[i])->severity == SEVERITY_ERROR;
@@ -190,6 +191,7 @@ static const char *match_and_judge(Match *match) {
         routine->has_lines && !function->code.origins && !is_virtual ? read_lines(function) : NULL;
     g_autofree TestSet *tests = knows_arguments ? coverage_of_code(values, routine) : NULL;
     g_autofree Address *addresses = addresses_of_code(values, routine);
+    match->values = values;
     match->scalar_loads = find_scalar_loads(values, routine);
     match->graph = *values->cfg;
     match->graph.code = &match->code;

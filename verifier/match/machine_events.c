@@ -74,6 +74,7 @@ static void add_instruction(Builder *builder, uint32_t index) {
     event->is_optional = effect == EFFECT_CACHE;
     event->measure = effect == EFFECT_SIGNAL ? MEASURE_SIGNALS : MEASURE_BARRIERS;
     event->amount = meets;
+    event->barrier = (int8_t)(meets && !is_virtual ? code_barrier_number(builder->code, index) : 0);
 }
 
 /* The lanes with which an instruction starts; `previous` for a wait, which reads nothing. */

@@ -16,6 +16,7 @@ typedef struct MachineEvent {
     TestSet tests;
     uint8_t effect; /* EFFECT_OTHER for no instruction of note, where paths part or meet */
     uint8_t measure, amount, bytes, update, memories;
+    int8_t barrier; /* its number on AMDGPU, or 0 */
     bool is_flat;
     bool is_plain;    /* a load or a store, which may be atomic for all that it shows */
     bool is_exit;     /* a return, a tail call or the end */

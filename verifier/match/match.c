@@ -157,7 +157,7 @@ bool match_add_obligation(const Match *match, const Intent *intent, uint32_t sit
     /* A fence acquires through the atomic reads before it, and a reduction does not count as one.
      */
     if (cell && class && match->events.is_virtual && is_reduction(&match->code, site) &&
-        routine_node(match->routine, intent->node)->precedes_acquire) {
+        !intent->states && routine_node(match->routine, intent->node)->precedes_acquire) {
         Cell returning = *cell;
         returning.returns = true;
         cell = cell_at(&returning, NULL, false);

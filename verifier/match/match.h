@@ -20,6 +20,7 @@ typedef struct Match {
     Prover prover; /* of the next two */
     Code code;     /* with each flat access that is known to be global as a global one */
     Cfg graph;
+    const Values *values;
     MachineEvents events;
     Constraints constraints;
     Product product;
@@ -59,6 +60,9 @@ static inline bool pairing_takes_event(const Match *match, const NodePairing *pa
 /* reorderable.c and verdict.c: judge the operations that move like plain accesses, and the rest. */
 void judge_reorderable(Match *match);
 void judge_ordered(Match *match);
+
+/* stated.c: judges what the IR states in the terms of the machine. */
+void judge_stated(Match *match);
 
 /* verdict_faults.c: reports what is wrong with a pairing that no alignment avoids. */
 void verdict_blame(Match *match, const NodePairing *pairing);

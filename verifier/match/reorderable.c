@@ -4,6 +4,8 @@
 #include "ir/cells.h"
 #include "match/match.h"
 
+#define LIKE_THE_PLAIN "it cannot be told from the plain accesses around it"
+
 typedef struct AccessGroup {
     const Intent **intents;
     size_t count, first_obligation, obligation_count;
@@ -17,6 +19,8 @@ typedef struct AccessGroup {
 typedef struct Takers {
     const Node *segment;      /* the last that may take it */
     bool is_shared;           /* segments of two blocks may */
+    const Node *only;         /* the last node of any kind that may */
+    bool is_contested;        /* two may */
     bool is_plain, is_marked; /* a node without an operation to check may; or one with */
 } Takers;
 
@@ -33,6 +37,8 @@ static int compare_intents(gconstpointer first, gconstpointer second) {
     const Intent *a = *(Intent *const *)first, *b = *(Intent *const *)second;
     if (segment_of(a) != segment_of(b))
         return segment_of(a) > segment_of(b) ? 1 : -1;
+    if (a->is_copy != b->is_copy)
+        return a->is_copy - b->is_copy;
     return memcmp(&a->cell.operation, &b->cell.operation,
                   offsetof(Cell, returning) - offsetof(Cell, operation));
 }
@@ -60,7 +66,8 @@ static void add_obligations(const Match *match, const Intent *intent, GSList *co
 /* The bytes of the instructions that a group's segment may take. */
 typedef struct Tally {
     uint64_t sound, faulty;
-    uint64_t shared; /* of the faulty ones, that a segment of another block may take too */
+    uint64_t shared;    /* of the faulty ones, that a segment of another block may take too */
+    uint64_t contested; /* or any other node */
     uint32_t widest_faulty;
     const Obligation *culprit;
 } Tally;
@@ -76,6 +83,7 @@ static Tally tally_obligations(const Match *match, const AccessGroup *group,
         if (!obligation->breaches)
             continue;
         tally.shared += takers[obligation->site].is_shared ? bytes : 0;
+        tally.contested += takers[obligation->site].is_contested ? bytes : 0;
         tally.widest_faulty = MAX(tally.widest_faulty, bytes);
         if (!tally.culprit || obligation->breaches->count < tally.culprit->breaches->count ||
             bytes == group->intents[0]->bytes)
@@ -102,8 +110,37 @@ static bool may_be_merged(const Match *match, const AccessGroup *group, const Ta
                                             (tally->shared && unshared <= others))));
 }
 
+/* A copy may be a loop, so its length says little. What counts is whether more instructions are
+ * faulty than the plain accesses beside it explain. */
+static void judge_copies(Match *match, const AccessGroup *group, Tally tally) {
+    const Intent *intent = group->intents[0];
+    const Node *segment = routine_node(match->reporter.routine, intent->node);
+    Measure measure =
+        measure_of(intent->cell.operation == OPERATION_STORE, intent->cell.space == SPACE_LOCAL);
+    uint64_t beside = (uint64_t)intent->bytes_beside + segment->sunk[measure] +
+                      match->reporter.routine->floating_bytes;
+    if (tally.sound >= group->bytes || (tally.sound && tally.faulty <= segment->least[measure]))
+        return;
+    /* The code of an arm that no test reaches may have gone to the copy. */
+    bool is_sure = !match->routine->has_dead_arms;
+    for (uint32_t i = 0;
+         is_sure && match->routine->fork_count && i < MIN(match->routine->blocks->len, MOST_TESTS);
+         i++)
+        is_sure = routine_block(match->routine, i)->tests || !match->constraints.by_test;
+    if (tally.culprit && (!tally.sound || (is_sure && tally.faulty - tally.contested > beside)))
+        report_breaches(&match->reporter, intent, tally.culprit->cell, tally.culprit);
+    else if (!group->obligation_count && !segment->block && intent->cell.space != SPACE_CONSTANT)
+        report_vanished(&match->reporter, intent, 0);
+    else
+        for (size_t i = 0; i < group->count; i++)
+            report_unmatched(&match->reporter, group->intents[i],
+                             tally.culprit ? tally.culprit->site : 0, LIKE_THE_PLAIN);
+}
+
 static void judge_group(Match *match, const AccessGroup *group, Tally tally, unsigned stray_hints) {
     const Intent *intent = group->intents[0];
+    if (intent->is_copy && !is_private(intent))
+        return judge_copies(match, group, tally);
     const Node *segment = routine_node(match->reporter.routine, intent->node);
     Measure measure =
         measure_of(intent->cell.operation == OPERATION_STORE, intent->cell.space == SPACE_LOCAL);
@@ -130,12 +167,14 @@ static void judge_group(Match *match, const AccessGroup *group, Tally tally, uns
     else
         for (size_t i = 0; i < group->count; i++)
             report_unmatched(&match->reporter, group->intents[i], culprit ? culprit->site : 0,
-                             "it cannot be told from the plain accesses around it");
+                             LIKE_THE_PLAIN);
 }
 
 /* An atomic on private memory is a plain access, or none, except where it takes a flat one. */
 static bool asks_nothing(Match *match, const Intent *intent) {
     const Cell *cell = intent_cell(intent, match->prover.profile);
+    if (intent_only_states(intent))
+        return true;
     if (!cell)
         report_unmatched(&match->reporter, intent, 0, why_no_sequence(intent));
     return !cell ||
@@ -156,6 +195,8 @@ static Takers *find_takers(const Match *match, const GPtrArray *reorderable, GSL
             continue;
         *(has_group[pairing->node] || node->intent != NO_INTENT ? &own->is_marked
                                                                 : &own->is_plain) = true;
+        own->is_contested |= own->only && own->only != node;
+        own->only = node;
         if (node->kind != NODE_SEGMENT)
             continue;
         own->is_shared |= own->segment && own->segment->block != node->block;

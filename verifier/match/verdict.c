@@ -19,7 +19,8 @@ static GArray *judge_obligations(Match *match) {
         const Intent *intent = pairing_intent(match, pairing);
         pairing->was_alive = pairing->is_alive;
         if (!pairing->is_alive || !pairing_has_place(pairing) ||
-            (kind != NODE_ACCESS && kind != NODE_FENCE) || !is_judged(match, intent))
+            (kind != NODE_ACCESS && kind != NODE_FENCE) || !is_judged(match, intent) ||
+            intent_only_states(intent))
             continue;
         if (match_add_obligation(match, intent, pairing_site(match, pairing), obligations))
             g_ptr_array_add(owners, pairing);

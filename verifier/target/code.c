@@ -51,3 +51,11 @@ bool code_trap_aborts(const Code *code, uint32_t index) {
     return (index || !code->is_kernel) && code->reader->read_operands(code, index, &operands) &&
            operands.count && operands.list[0].value == TRAP_ABORT;
 }
+
+int code_barrier_number(const Code *code, uint32_t index) {
+    Operands operands;
+    return code->reader->read_operands(code, index, &operands) && operands.count &&
+                   operands.list[0].flags & OPERAND_CONSTANT
+               ? (int16_t)operands.list[0].value
+               : 0;
+}

@@ -133,6 +133,11 @@ bool code_reads_register(const Code *code, uint32_t index, int32_t number);
 /* Whether the first operand of a call or a return is that of the calling convention. */
 bool code_names_return_address(const Code *code, uint32_t index);
 
+enum { GROUP_BARRIER = -1, CLUSTER_BARRIER = -3 };
+
+/* The constant that a signal or a wait has for the number of its barrier; else 0. */
+int code_barrier_number(const Code *code, uint32_t index);
+
 /* A new string. */
 char *code_text(const Code *code, uint32_t index);
 

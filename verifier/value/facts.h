@@ -72,8 +72,6 @@ static inline Effect facts_arrival(const Facts *facts) {
     return facts_has(facts, EFFECT_SIGNAL) ? EFFECT_SIGNAL : EFFECT_BARRIER;
 }
 
-enum { GROUP_BARRIER = -1, CLUSTER_BARRIER = -3 };
-
 /* Whether a signal or a wait has this constant for the number of its barrier. */
 static inline bool names_barrier(const Operands *operands, int number) {
     return operands->count && operands->list[0].flags & OPERAND_CONSTANT &&
