@@ -8,7 +8,7 @@ tap.needs("llvm-mc-22", "clang-22")
 local FIXTURE = "tests/fixtures/races/idioms.hip"
 local EXPECTED = {
   race = "warning lds-race", divergent = "warning divergent-barrier", release = "warning flag-without-release",
-  acquire = "warning load-without-acquire", sound = "",
+  acquire = "warning load-without-acquire", error = "error lds-race", sound = "",
 }
 
 local function compile(target, fault, ...)

@@ -36,14 +36,38 @@ static ValueId vector_operand(Reads reads, unsigned address_flag) {
     return UNKNOWN_VALUE;
 }
 
+/* A flat address whose high word is the aperture of LDS has its place there in the low word. LLVM
+ * makes such ones for volatile variables, and may choose 0 for a null pointer. */
+static void describe_flat(Values *values, Site site, const Operands *operands, Original *access) {
+    Reads reads = values_reads(values, site);
+    while (reads.first < reads.end && !(reads.first->flags & OPERAND_ADDRESS))
+        reads.first++;
+    if (reads.end - reads.first < 2 || reads.first[1].operand != reads.first->operand)
+        return;
+    const SsaValue *high = ssa_at(&values->ssa, reads.first[1].value);
+    if (high->operation == SSA_SELECT && high->inputs[2] == ZERO_VALUE)
+        high = ssa_at(&values->ssa, high->inputs[1]);
+    if (high->operation != SSA_ENTRY || high->number != REGISTER_SHARED_BASE)
+        return;
+    access->shape.values[SHAPE_ADDRESS] = reads.first->value;
+    access->shape.values[SHAPE_BYTES] =
+        ssa_constant(&values->ssa, MAX(access_bytes_at(values->cfg->code, site.index), 1));
+    access->offsets[0] = operands->offsets[0];
+}
+
 static void describe_access(Values *values, Site site, Original *access) {
     const Code *code = values->cfg->code;
     const LdsForm *form = lds_form_of(&code->instructions[site.index]);
     ValueId *shape = access->shape.values;
     const Operands *operands = slice_operands(&values->slice, site.index);
     shape[SHAPE_ACTIVE] = values_register(values, site, REGISTER_ACTIVE);
-    if (form->address == LDS_ADDRESS_UNKNOWN || !operands || operands->offset_unknown)
+    if (!operands || operands->offset_unknown)
         return;
+    if (form->address == LDS_ADDRESS_UNKNOWN) {
+        if (class_at(code, site.index)->as_global)
+            describe_flat(values, site, operands, access);
+        return;
+    }
     if (form->address == LDS_ADDRESS_TENSOR) {
         access->shape = tensor_shape(values, site);
         access->signals = tensor_field(values, site, TENSOR_SIGNALS);

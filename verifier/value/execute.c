@@ -176,6 +176,8 @@ static ValueId read_as_held(Executor *executor, const Operand *operand, unsigned
                : operand->value >= LEAST_INLINE ? ALL_ONES_VALUE
                                                 : UNKNOWN_VALUE;
     uint32_t place = place_of(executor, operand, part);
+    if (part && operand->value == REGISTER_SHARED_BASE && executor->detail == DETAIL_MEMORY)
+        return make(executor, SSA_ENTRY, REGISTER_SHARED_BASE, ZERO_VALUE);
     if (part >= operand->count || (place >= REGISTER_CHANGING && place <= REGISTER_LDS_DIRECT))
         return UNKNOWN_VALUE;
     ValueId value = register_value(executor, place);

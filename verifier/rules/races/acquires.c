@@ -65,7 +65,8 @@ static Course step_to_load(void *context, Path *path) {
         return PATH_ENDS;
     if (class->effect != EFFECT_LOAD && reaches_global_memory(code, index))
         path->stage |= HAS_MOVED_ON;
-    if (class->effect != EFFECT_LOAD || !reaches_global_memory(code, index) ||
+    if (class->effect != EFFECT_LOAD || !is_global_access(class) ||
+        (class->scalar && (path->stage & all) == all) ||
         (handovers->signals && !signals_guards_load(handovers->signals, signal, index)))
         return PATH_GOES_ON;
     if (path->stage == all) {
@@ -107,7 +108,9 @@ static void report_load(Handovers *handovers, uint32_t load) {
     finding->severity = excuse ? SEVERITY_NOTE : finding->severity;
     handovers->is_reported[load] = !excuse;
     GString *fix = g_string_new(NULL);
-    for (unsigned i = 0; i < acquire->operation_count; i++)
+    /* The acquire's invalidates do not reach the scalar cache. */
+    for (unsigned i = 0; !class_at(handovers->code, load)->scalar && i < acquire->operation_count;
+         i++)
         add_line(fix, acquire->operations[i]);
     report_handover(handovers, finding, acquire, acquire->operations[0], handovers->signal, load,
                     load, fix);

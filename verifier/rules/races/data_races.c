@@ -237,11 +237,18 @@ static bool reuses_base(const Facts *facts) {
     return stored && stored & base_registers(facts, EFFECT_LOAD);
 }
 
+/* Volatile variables in LDS may be written by flat stores alone. */
+static bool declares_lds(const Function *function) {
+    return function->code.is_kernel && !function->code.isa->flat_for_global &&
+           (function_launch(function).lds_bytes || function_group_size(function).takes_lds);
+}
+
 void check_data_races(Facts *facts) {
     const Code *code = facts->code;
-    bool writes_local = false, stores_global = false, has_loop = false;
+    bool writes_local = false, stores_global = false, has_loop = false, stores_flat = false;
     for (const uint32_t *event = facts->events.first; event < facts->events.end; event++) {
         const InstructionClass *class = class_at(code, *event);
+        stores_flat |= class->as_global && class->effect == EFFECT_STORE;
         if (touches_lds(class, false))
             writes_local |= writes_lds(code, *event);
         else if (class->effect == EFFECT_STORE)
@@ -249,6 +256,7 @@ void check_data_races(Facts *facts) {
         else if (class->effect == EFFECT_BRANCH || class->effect == EFFECT_JUMP)
             has_loop |= code->instructions[*event].target <= *event;
     }
+    writes_local = writes_local || (stores_flat && declares_lds(facts->function));
     stores_global = stores_global && code->is_kernel && (!has_loop || reuses_base(facts));
     if ((!writes_local && !stores_global) || !has_several_waves(facts) ||
         facts_cfg(facts)->unreadable != NO_INSTRUCTION)

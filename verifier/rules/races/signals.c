@@ -316,6 +316,10 @@ static bool guards_access(const Signals *signals) {
 bool signals_guards_load(const Signals *signals, uint32_t signal, uint32_t load) {
     if (!is_shared(signals, load) || signals->parts[load] == PART_POLL)
         return false;
+    /* Most scalar loads fetch arguments and constants. */
+    if (class_at(signals->facts->code, load)->scalar &&
+        !(~signals->written && input_of(signals, load, true).origin.pointers & signals->written))
+        return false;
     if (signals->parts[signal] != PART_POLL)
         return signals_guard(signals, load) & ON_EQUALITY;
     return !reaches_agent(signals->facts->code, load) ||
