@@ -334,7 +334,8 @@ void ir_find_addresses(IrReader *reader) {
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
     Survey survey = {reader, .written = written};
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
-        if (routine->totals.is_opaque || routine->totals.most[measure] == UNBOUNDED)
+        if (routine->totals.is_opaque || routine->totals.most[measure] == UNBOUNDED ||
+            routine->has_dead_arms)
             survey.strays[measures_stores(measure)] = MEMORY_GLOBAL | MEMORY_LOCAL;
     routine->fixed_roots = survey.strays[false] ? ANY_ROOT : 0;
     routine->narrowest_fixed = survey.strays[false] ? 1 : UINT32_MAX;

@@ -174,7 +174,7 @@ static void find_variables(const Taint *taint) {
     }
 }
 
-/* An access of a block. Those of one class whose address registers hold the same values have the
+/* Accesses of one class whose address registers hold the same values have the
  * same key. */
 typedef struct Member {
     uint64_t key;
@@ -205,8 +205,7 @@ static void measure_extents(GArray *members, Address *addresses) {
 static uint32_t add_access(const Taint *taint, Site site, GArray *members) {
     const Values *values = taint->values;
     const Code *code = values->cfg->code;
-    Member member = {(uint64_t)site.block << 8 | code->instructions[site.index].class_id, 0,
-                     site.index};
+    Member member = {code->instructions[site.index].class_id, 0, site.index};
     bool has_offset = read_offset(code, site.index, &member.offset);
     uint32_t roots = 0;
     for (Reads reads = values_reads(values, site); reads.first < reads.end; reads.first++) {

@@ -256,6 +256,7 @@ unsigned check_intent(Facts *facts, const Routine *routine) {
     if (earlier)
         merge_findings(facts, earlier);
     product_clear(&match.product);
+    path_search_clear(&match.search);
     g_free(match.events.list);
     g_clear_pointer(&match.scalar_loads, g_array_unref);
     return operations;

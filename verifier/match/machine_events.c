@@ -128,6 +128,15 @@ static void add_block(Builder *builder, uint32_t id) {
     add_event(builder, EFFECT_OTHER, block->end - 1);
 }
 
+static void mark_loop_openings(const MachineEvents *events) {
+    for (uint32_t i = 0; i < events->count; i++)
+        for (unsigned k = 0; k < 2; k++)
+            for (uint32_t at = events->list[i].next[k];
+                 at <= i && !events->list[at].opens_loop && events->list[at].next[1] == NO_EVENT;
+                 at = events->list[at].next[0])
+                events->list[at].opens_loop = true;
+}
+
 /* Where a path with no choice leads. AMDGPU's fences can stand at any event, and need them all. */
 static void bypass_empty_events(MachineEvents *events) {
     for (uint32_t i = events->count; i--;)
@@ -206,8 +215,10 @@ MachineEvents events_build(const Values *values, const Routine *routine, const u
         events.has_global |= event->memories == MEMORY_GLOBAL;
         events.has_addresses |= event->is_plain && (!(event->address.roots & NO_ROOT) ||
                                                     event->address.below || event->address.above);
+        events.widest[event->measure] = MAX(events.widest[event->measure], event->amount);
         events.totals[event->measure] += event->amount;
     }
+    mark_loop_openings(&events);
     if (!routine->totals.has_fence || events.is_virtual)
         bypass_empty_events(&events);
     return events;

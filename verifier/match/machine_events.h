@@ -21,6 +21,7 @@ typedef struct MachineEvent {
     bool is_plain;    /* a load or a store, which may be atomic for all that it shows */
     bool is_exit;     /* a return, a tail call or the end */
     bool is_optional; /* it may be private, and so have no node */
+    bool opens_loop;  /* it follows the head of a loop, with no choice between */
     bool is_marked;   /* it states an ordering, as only a virtual instruction can */
     bool may_float;   /* it may be a load that can move anywhere */
     uint32_t before[MEASURE_COUNT]; /* amounts at the events before it, in reverse postorder */
@@ -30,6 +31,7 @@ typedef struct MachineEvents {
     MachineEvent *list; /* the entry is first */
     uint32_t count;
     uint32_t totals[MEASURE_COUNT];
+    uint8_t widest[MEASURE_COUNT]; /* the greatest amount of one event */
     uint32_t fork_count;
     uint32_t floating_bytes; /* of the loads that were set apart, and are in no total */
     bool has_floating_apart; /* no other load floats */
@@ -42,6 +44,15 @@ typedef struct MachineEvents {
 static inline bool is_short_of(const Routine *routine, const MachineEvents *events,
                                Measure measure) {
     return events->totals[measure] < routine->totals.least[measure];
+}
+
+/* The same for any measure from `first` on. A signal has no code where barriers are not split. */
+static inline bool is_short_from(const Routine *routine, const MachineEvents *events,
+                                 Measure first) {
+    while (first < MEASURE_SIGNALS && !is_short_of(routine, events, first))
+        first++;
+    return first < MEASURE_SIGNALS ||
+           (events->totals[first] && is_short_of(routine, events, first));
 }
 
 /* `lines`, `tests` and `addresses` are by instruction, and each may be NULL. */

@@ -64,7 +64,7 @@ static void prune(Match *match) {
 static bool try_constraints(Match *match, Relaxation relaxation, bool may_lose) {
     match->constraints.relaxation = relaxation;
     match->constraints.may_lose = may_lose;
-    unsigned attempts = match->constraints.keeps_to_tests ? 1 : 2;
+    unsigned attempts = match->constraints.keeps_to_tests || relaxation == RELAX_BULK ? 1 : 2;
     for (unsigned attempt = 0; attempt < attempts && !match->product.is_too_large; attempt++) {
         match->constraints.by_position = !attempt;
         product_clear(&match->product);
@@ -78,22 +78,32 @@ static bool try_constraints(Match *match, Relaxation relaxation, bool may_lose) 
     return false;
 }
 
-static bool try_each_relaxation(Match *match) {
+static bool try_levels(Match *match, Relaxation first, Relaxation last, bool may_lose) {
     /* A merged instruction bears the line of only one of its operations. */
-    bool may_lose = !match->constraints.by_line;
+    for (; first <= last && !(may_lose && match->constraints.by_line); first++)
+        if (try_constraints(match, first, may_lose))
+            return true;
+    return false;
+}
+
+static bool try_moves(Match *match, Relaxation first, Relaxation last) {
     match->constraints.by_address = match->events.has_addresses;
-    for (Relaxation relaxation = 0; match->constraints.by_address && relaxation < RELAX_LOADS;
-         relaxation++)
-        if (try_constraints(match, relaxation, false))
-            return true;
+    if (match->constraints.by_address && try_levels(match, first, last, false))
+        return true;
     match->constraints.by_address = false;
-    for (Relaxation relaxation = 0; relaxation < RELAX_ANY; relaxation++)
-        if (try_constraints(match, relaxation, false))
-            return true;
-    return (may_lose && (try_constraints(match, RELAX_NONE, true) ||
-                         try_constraints(match, RELAX_SUNK, true))) ||
-           try_constraints(match, RELAX_ANY, false) ||
-           (may_lose && try_constraints(match, RELAX_ANY, true));
+    return try_levels(match, first, last, false);
+}
+
+/* Where the code is short of barriers or updates, a lost one is likelier than any loose count. */
+static bool try_each_relaxation(Match *match) {
+    bool is_short = is_short_from(match->routine, &match->events, PLAIN_MEASURES);
+    return try_moves(match, RELAX_NONE, RELAX_UNLOOPED) ||
+           (is_short && try_levels(match, RELAX_NONE, RELAX_SUNK, true)) ||
+           try_moves(match, RELAX_BULK, RELAX_BULK) ||
+           try_levels(match, RELAX_LOADS, RELAX_STORES, false) ||
+           (!is_short && try_levels(match, RELAX_NONE, RELAX_SUNK, true)) ||
+           try_levels(match, RELAX_ANY, RELAX_ANY, false) ||
+           try_levels(match, RELAX_ANY, RELAX_ANY, true);
 }
 
 bool match_allow_move(Match *match) {

@@ -6,6 +6,7 @@
 #include "ir/names.h"
 #include "match/findings.h"
 #include "match/product.h"
+#include "value/paths.h"
 
 /* The pairings of one node that are alive. */
 typedef struct Ranking {
@@ -13,6 +14,14 @@ typedef struct Ranking {
     uint32_t choices;
     bool is_blamed;
 } Ranking;
+
+/* All NULL until a path is asked for. */
+typedef struct PathSearch {
+    Budget budget;
+    bool *is_wanted;
+    Conditions *conditions;
+    Paths *paths;
+} PathSearch;
 
 typedef struct Match {
     const Routine *routine; /* less any loads that were set apart; the reporter has it whole */
@@ -24,6 +33,7 @@ typedef struct Match {
     MachineEvents events;
     Constraints constraints;
     Product product;
+    PathSearch search;
     GArray *scalar_loads; /* the instructions that may be a load of the IR */
     Ranking *rankings;    /* by node, while judge_ordered runs */
     bool *has_moved;      /* by event, likewise; NULL until a crossing is reported */
@@ -70,6 +80,10 @@ void verdict_blame(Match *match, const NodePairing *pairing);
 /* verdict_doubts.c: reports what is left undecided, and the updates that became loads. `is_settled`
  * says that an alignment is left with no fault but those that were blamed. */
 void verdict_doubt(Match *match, bool is_settled);
+
+/* feasible_waits.c: false if each is a wait for an access that no wave can bring there. */
+bool breaches_are_feasible(Match *match, const Breaches *breaches);
+void path_search_clear(PathSearch *search);
 
 /* barriers.c: whether the instruction of a pairing is another barrier than the IR names. */
 typedef enum Likeness { ALIKE, MAY_DIFFER, DIFFERENT } Likeness;

@@ -1,6 +1,7 @@
 #include "match/position_bounds.h"
 
-enum { WIDEST_ACCESS = 16 };
+/* An arm counts as a sibling from this size on. */
+enum { LEAST_SIBLING = 256 };
 
 /* The blocks without their back edges, in one direction: each has edges only to lower numbers. */
 typedef struct Dag {
@@ -100,9 +101,46 @@ static Amounts find_slack(const Routine *routine, const Node *nodes, const Machi
     return slack;
 }
 
+static int64_t size_of(const Node *node) {
+    int64_t size = 0;
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        size += node->least[measure];
+    return size;
+}
+
+/* How much of the code is neither sure to lie before a node, nor after it. */
+static int64_t width_of(const PositionBounds *bounds, const MachineEvents *events) {
+    int64_t width = 0;
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        width += events->totals[measure] - bounds->before.of[measure] - bounds->after.of[measure];
+    return width;
+}
+
+/* A sibling shows as a sudden widening from one block to the next, and its end as a narrowing. */
+static void find_siblings(const Routine *routine, const Node *nodes, const MachineEvents *events,
+                          PositionBounds *bounds) {
+    for (uint32_t i = 0; i < routine->nodes->len; i++)
+        for (uint32_t k = 0, next; (next = node_successor(routine, i, k)) != NO_NODE; k++) {
+            if (next <= i)
+                continue;
+            int64_t *siblings =
+                memcpy(bounds[next].siblings, bounds[i].siblings, sizeof bounds->siblings);
+            int64_t growth = width_of(&bounds[next], events) - width_of(&bounds[i], events) +
+                             size_of(&nodes[i]) - size_of(&nodes[next]);
+            unsigned count = 0;
+            while (count < MOST_SIBLINGS && siblings[count])
+                count++;
+            bounds[next].opens_arm = growth >= LEAST_SIBLING && count < MOST_SIBLINGS;
+            if (bounds[next].opens_arm)
+                siblings[count] = growth;
+            while (count-- && (growth += siblings[count]) <= 0)
+                siblings[count] = 0;
+        }
+}
+
 PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
                                     const MachineEvents *events) {
-    PositionBounds *bounds = g_new(PositionBounds, routine->nodes->len);
+    PositionBounds *bounds = g_new0(PositionBounds, routine->nodes->len);
     Amounts slack = find_slack(routine, nodes, events);
     bound_side(routine, nodes, slack, false, bounds);
     bound_side(routine, nodes, slack, true, bounds);
@@ -111,16 +149,18 @@ PositionBounds *position_bounds_new(const Routine *routine, const Node *nodes,
             header = MIN(header, next);
         bounds[i].is_in_loop = header <= i;
     }
+    find_siblings(routine, nodes, events, bounds);
     return bounds;
 }
 
-static int64_t amount_of(unsigned accesses, Measure measure) {
-    return measure < PLAIN_MEASURES ? accesses * WIDEST_ACCESS : accesses;
+static int64_t amount_of(const MachineEvents *events, unsigned accesses, Measure measure) {
+    return (int64_t)accesses * MAX(events->widest[measure], measure < PLAIN_MEASURES ? WORD : 1);
 }
 
-bool bounds_are_ahead(const PositionBounds *bounds, const MachineEvent *event, unsigned slack) {
+bool bounds_are_ahead(const PositionBounds *bounds, const MachineEvents *events,
+                      const MachineEvent *event, unsigned slack) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        if (event->before[measure] + amount_of(slack, measure) < bounds->before.of[measure])
+        if (event->before[measure] + amount_of(events, slack, measure) < bounds->before.of[measure])
             return true;
     return false;
 }
@@ -128,8 +168,25 @@ bool bounds_are_ahead(const PositionBounds *bounds, const MachineEvent *event, u
 bool bounds_are_behind(const PositionBounds *bounds, const MachineEvents *events,
                        const MachineEvent *event, unsigned slack) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        if (events->totals[measure] - event->before[measure] + amount_of(slack, measure) <
+        if (events->totals[measure] - event->before[measure] + amount_of(events, slack, measure) <
             bounds->after.of[measure])
             return true;
     return false;
+}
+
+bool bounds_have_hole(const PositionBounds *bounds, const MachineEvents *events,
+                      const MachineEvent *event, int64_t margin) {
+    if (!bounds->siblings[0])
+        return false;
+    int64_t offset = 0, width = width_of(bounds, events);
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        offset += event->before[measure] - bounds->before.of[measure];
+    for (unsigned subset = 0; subset < 1U << MOST_SIBLINGS; subset++) {
+        int64_t before = 0, after = 0;
+        for (unsigned i = 0; i < MOST_SIBLINGS; i++)
+            *(subset >> i & 1 ? &before : &after) += bounds->siblings[i];
+        if (offset >= before - margin && offset <= width - after + margin)
+            return false;
+    }
+    return true;
 }

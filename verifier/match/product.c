@@ -6,9 +6,12 @@
 
 enum {
     STATES_AT_LEAST = 1 << 19,
-    STATES_PER_PART = 32,
-    LAG = 4,        /* accesses by which a skipped event may lie outside the position bounds */
-    MOST_MOVED = 32 /* bytes */
+    STATES_PER_PART = 64,
+    LAG = 4, /* accesses by which a skipped event may lie outside the position bounds */
+    LEAVING_MARGIN = 32,
+    SKIPPING_MARGIN = 96, /* by which an event may lie in their holes */
+    MOST_MOVED = 32,      /* bytes */
+    MOST_MOVED_IN_BULK = 1024
 };
 
 typedef struct Explorer {
@@ -21,6 +24,8 @@ typedef struct Explorer {
     uint32_t *slots, slot_mask; /* 1 + the number of a state, by its hash */
     GHashTable *pairings;
     uint32_t from, edge_capacity;
+    int32_t most_moved;
+    bool is_merged; /* the code has less than the IR */
 } Explorer;
 
 static uint32_t *slot_of(const Explorer *explorer, const ProductState *state) {
@@ -98,8 +103,11 @@ static bool share_a_test(const Explorer *explorer, const Node *node, const Machi
 static bool is_in_bounds(const Explorer *explorer, const ProductState *state, unsigned slack) {
     const MachineEvent *event = &explorer->events->list[state->event];
     const PositionBounds *bounds = &explorer->bounds[state->node];
-    slack += constraints_allow_moves(explorer->constraints) ? 2 : explorer->constraints->may_lose;
-    return !bounds_are_ahead(bounds, event, slack) &&
+    slack += constraints_allow_moves(explorer->constraints)
+                 ? (unsigned)explorer->most_moved / (4 * WORD)
+                 : explorer->constraints->may_lose;
+    return (!state->has_lapped || explorer->is_merged) &&
+           !bounds_are_ahead(bounds, explorer->events, event, slack) &&
            !bounds_are_behind(bounds, explorer->events, event, slack);
 }
 
@@ -109,6 +117,17 @@ static bool is_displaced(const Explorer *explorer, const MachineEvent *event) {
            event->effect == EFFECT_BARRIER &&
            explorer->events->totals[MEASURE_BARRIERS] ==
                explorer->routine->totals.most[MEASURE_BARRIERS];
+}
+
+/* A compiler merges the end of a loop with like code before the loop, which then opens it:
+ * `barrier; loop { A; barrier }` becomes `loop { barrier; A }`. It may merge the test alone. */
+static bool may_lap(const Explorer *explorer, const ProductState *state) {
+    uint32_t number = explorer->nodes[state->node].block;
+    const RoutineBlock *block = routine_block(explorer->routine, number);
+    for (uint32_t i = 0; !state->has_lapped && i < block->successor_count; i++)
+        if (routine_successor(explorer->routine, block, i) <= number)
+            return true;
+    return false;
 }
 
 /* Lets the code move on while the IR stays. */
@@ -121,11 +140,19 @@ static void skip_event(Explorer *explorer, ProductState state) {
     if (explorer->constraints->keeps_to_tests &&
         !share_a_test(explorer, &explorer->nodes[state.node], event))
         return;
+    if ((state.has_lapped && !event->opens_loop) ||
+        (!bounds->opens_arm && bounds_have_hole(bounds, explorer->events, event, SKIPPING_MARGIN)))
+        return;
     uint32_t from = state.event;
     for (unsigned k = 0; k < 2 && event->next[k] != NO_EVENT; k++) {
         state.event = event->next[k];
-        if (state.event > from || state.may_loop || !explorer->constraints->by_form)
+        if (state.event > from || state.may_loop || !explorer->constraints->by_form) {
             add_edge(explorer, state, MOVE_ON, 0);
+        } else if (may_lap(explorer, &state)) {
+            ProductState lapped = state;
+            lapped.has_lapped = true;
+            add_edge(explorer, lapped, MOVE_ON, 0);
+        }
     }
 }
 
@@ -171,15 +198,16 @@ static void take_in_segment(Explorer *explorer, ProductState state) {
                 return;
             state.mismatched = (int16_t)(state.mismatched + event->bytes);
             state.mismatched_measure = event->measure;
-            if (!is_free || state.mismatched > MOST_MOVED)
+            if (!is_free || state.mismatched > explorer->most_moved)
                 return;
         }
         *count += event->amount;
         if (most == UNBOUNDED)
             *count = MIN(*count, enough);
-        else if (*count > most + (is_free ? MOST_MOVED : 0))
+        else if (*count > most + (is_free ? explorer->most_moved : 0))
             return;
-        for (Measure other = 0; *count > most && other < PLAIN_MEASURES; other++)
+        for (Measure other = 0;
+             *count > most && explorer->most_moved == MOST_MOVED && other < PLAIN_MEASURES; other++)
             if (other != event->measure && state.counts[other] > (int32_t)segment->most[other])
                 return;
     }
@@ -215,12 +243,13 @@ static void end_segment(Explorer *explorer, ProductState state) {
         *count -= CLAMP(*count, (int32_t)segment->least[measure], most);
         owed += *count != 0;
         may_drop |= *count < 0 && (state.may_drop || -*count <= (int32_t)segment->sinking[measure]);
-        if (*count < (may_move(explorer->constraints, measure) ? -MOST_MOVED : 0))
+        if (*count < (may_move(explorer->constraints, measure) ? -explorer->most_moved : 0))
             return;
     }
     state.may_drop = may_drop;
     settle_mismatched(&state);
-    if (owed + __builtin_popcount(state.swapped) > constraints_allow_moves(explorer->constraints))
+    if (owed + __builtin_popcount(state.swapped) >
+        (explorer->most_moved == MOST_MOVED ? constraints_allow_moves(explorer->constraints) : 2U))
         return;
     state.is_at_branch = segment->ends_block;
     state.node += !segment->ends_block;
@@ -242,11 +271,13 @@ static void expand_segment(Explorer *explorer, ProductState state) {
         drop_debt(explorer, state);
     /* The IR may not leave a block while the code is far short of it. Else code that skips an arm
      * would stay at one event, and be paired with every later node in quadratic time. */
-    bool lags = segment->ends_block && bounds_are_ahead(&explorer->bounds[state.node],
-                                                        &explorer->events->list[state.event], LAG);
+    const PositionBounds *bounds = &explorer->bounds[state.node];
+    const MachineEvent *event = &explorer->events->list[state.event];
+    bool lags = (segment->ends_block && bounds_are_ahead(bounds, explorer->events, event, LAG)) ||
+                bounds_have_hole(bounds, explorer->events, event, LEAVING_MARGIN);
     if (!lags)
         end_segment(explorer, state);
-    if (!lags && takes_nothing(segment) && !segment->floating_most &&
+    if (!lags && !bounds->opens_arm && takes_nothing(segment) && !segment->floating_most &&
         !constraints_allow_moves(explorer->constraints))
         return;
     take_in_segment(explorer, state);
@@ -327,12 +358,12 @@ static void expand_branch(Explorer *explorer, ProductState state) {
     const Routine *routine = explorer->routine;
     uint32_t last = state.node, from = explorer->nodes[last].block;
     const RoutineBlock *block = routine_block(routine, from);
-    bool may_loop = state.may_loop, has_lost = state.has_lost;
-    state.is_at_branch = false;
+    bool may_loop = state.may_loop, has_lost = state.has_lost, has_lapped = state.has_lapped;
+    state.is_at_branch = state.has_lapped = false;
     for (uint32_t i = 0; i < block->successor_count; i++) {
         uint32_t to = routine_successor(routine, block, i);
         state.node = routine_block(routine, to)->first_node;
-        state.may_loop = may_loop || to <= from;
+        state.may_loop = may_loop || (to <= from && !has_lapped);
         state.has_lost = has_lost && to > from;
         if (to > from ||
             (last - state.node > from - to && explorer->constraints->relaxation != RELAX_UNLOOPED))
@@ -366,6 +397,8 @@ Product product_build(const Routine *routine, const MachineEvents *events,
     uint32_t capacity = 2U << g_bit_storage(routine->nodes->len + events->count);
     Explorer explorer = {routine, events, constraints, nodes, bounds, .pairings = pairings};
     Product *product = &explorer.product;
+    explorer.most_moved = constraints->relaxation == RELAX_BULK ? MOST_MOVED_IN_BULK : MOST_MOVED;
+    explorer.is_merged = is_short_from(routine, events, 0);
     product->edges = g_new(ProductEdge, explorer.edge_capacity = capacity);
     product->pairings = g_array_new(FALSE, FALSE, sizeof(NodePairing));
     reserve_states(&explorer, capacity);

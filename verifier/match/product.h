@@ -57,7 +57,8 @@ typedef struct ProductState {
     uint8_t mismatched_measure;
     uint8_t swapped;    /* bit n: an access of measure n has changed places with one yet to come */
     bool may_drop;      /* the load that is owed may have sunk into an arm that this path misses */
-    uint8_t padding[3]; /* states are compared as bytes */
+    bool has_lapped;    /* the code has gone round its loop before the IR */
+    uint8_t padding[2]; /* states are compared as bytes */
 } ProductState;
 
 typedef struct ProductEdge {
@@ -80,6 +81,7 @@ typedef enum Relaxation {
     RELAX_SUNK,     /* a load may be in the later block that uses it */
     RELAX_MOVED,    /* any one may be in another segment */
     RELAX_UNLOOPED, /* even out of its loop */
+    RELAX_BULK,     /* many may, at once */
     RELAX_LOADS,    /* a segment with loads may have any number */
     RELAX_STORES,   /* and so for stores */
     RELAX_ANY
@@ -97,7 +99,7 @@ typedef struct Constraints {
 } Constraints;
 
 static inline bool constraints_allow_moves(const Constraints *constraints) {
-    return constraints->relaxation == RELAX_MOVED || constraints->relaxation == RELAX_UNLOOPED;
+    return constraints->relaxation >= RELAX_MOVED && constraints->relaxation <= RELAX_BULK;
 }
 
 /* constraints.c: a new array of the routine's nodes, with the bounds that the constraints give

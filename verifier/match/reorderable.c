@@ -1,7 +1,10 @@
 /* Judges by counting the operations that a compiler may reorder like plain accesses, such as
  * nontemporal ones. Those of one cell in one segment are a group. If a segment stores 8 nontemporal
- * and 4 plain bytes, any 8 of the code's 12 must have the cache bits. */
-#include "ir/cells.h"
+ * and 4 plain bytes, any 8 of the code's 12 must have the cache bits.
+ *
+ * The like groups of a whole function are counted once more, as a pool. That shows where one
+ * instruction would have to serve for two groups, and finds the access that has left its segment.
+ */
 #include "match/match.h"
 
 #define LIKE_THE_PLAIN "it cannot be told from the plain accesses around it"
@@ -10,19 +13,23 @@ typedef struct AccessGroup {
     const Intent **intents;
     size_t count, first_obligation, obligation_count;
     uint64_t bytes, needed;
-    uint64_t vanishing; /* bytes that may vanish */
+    uint64_t vanishing, unneeded; /* bytes that may vanish, and those of them that need not stay */
     uint32_t widest;
-    bool has_neighbour;
+    bool has_neighbour, is_pool;
 } AccessGroup;
 
 /* How the alignments read one instruction. */
 typedef struct Takers {
-    const Node *segment;      /* the last that may take it */
-    bool is_shared;           /* segments of two blocks may */
-    const Node *only;         /* the last node of any kind that may */
-    bool is_contested;        /* two may */
-    bool is_plain, is_marked; /* a node without an operation to check may; or one with */
+    const Node *segment; /* the last that may take it */
+    bool is_shared;      /* segments of two blocks may */
+    bool is_ordered;     /* another kind of node may */
+    const Node *only; /* the last node of any kind that may */
+    bool is_contested; /* two may */
 } Takers;
+
+static Measure measure_for(const Intent *intent) {
+    return measure_of(intent->cell.operation == OPERATION_STORE, intent->cell.space == SPACE_LOCAL);
+}
 
 static bool is_private(const Intent *intent) {
     return intent->cell.space == SPACE_PRIVATE;
@@ -33,8 +40,17 @@ static uint32_t segment_of(const Intent *intent) {
     return is_private(intent) && !intent->cell.ordering ? NO_NODE : intent->node;
 }
 
+/* A compiler may find a generic pointer to be a global one. */
+static unsigned pool_of(const Intent *intent) {
+    const Cell *cell = &intent->cell;
+    return cell->operation << 8 | cell->ordering << 4 | cell->is_volatile << 3 |
+           cell->nontemporal << 2 | is_private(intent) << 1 | (cell->space == SPACE_LOCAL);
+}
+
 static int compare_intents(gconstpointer first, gconstpointer second) {
     const Intent *a = *(Intent *const *)first, *b = *(Intent *const *)second;
+    if (pool_of(a) != pool_of(b))
+        return pool_of(a) > pool_of(b) ? 1 : -1;
     if (segment_of(a) != segment_of(b))
         return segment_of(a) > segment_of(b) ? 1 : -1;
     if (a->is_copy != b->is_copy)
@@ -52,15 +68,28 @@ static void add_obligation(const Match *match, const Intent *intent, uint32_t si
         match_add_obligation(match, intent, site, obligations);
 }
 
-/* `taken` lists by node the instructions that a segment may take. */
-static void add_obligations(const Match *match, const Intent *intent, GSList *const *taken,
-                            GArray *obligations) {
-    bool is_anywhere = segment_of(intent) == NO_NODE;
+/* The group of some operations, with its obligations. `taken` lists by node the instructions that a
+ * segment may take, and is NULL for a pool. */
+static AccessGroup group_of(const Match *match, const Intent **intents, size_t count,
+                            const Takers *takers, GSList *const *taken, GArray *obligations) {
+    AccessGroup group = {intents, count, obligations->len, .is_pool = !taken};
+    for (const Intent **next = intents; next < intents + count; next++) {
+        group.bytes += (*next)->bytes;
+        group.needed += (*next)->is_dispensable ? 0 : (*next)->least_bytes;
+        group.vanishing += (*next)->may_vanish ? (*next)->bytes : 0;
+        group.unneeded += (*next)->may_vanish && !(*next)->least_bytes ? (*next)->bytes : 0;
+        group.has_neighbour |= (*next)->has_neighbour;
+        group.widest = MAX(group.widest, (*next)->bytes);
+    }
+    bool is_anywhere = !taken || segment_of(*intents) == NO_NODE;
     for (uint32_t i = 0; is_anywhere && i < match->code.count; i++)
-        if (class_at(&match->code, i)->stack)
-            add_obligation(match, intent, i, obligations);
-    for (const GSList *at = is_anywhere ? NULL : taken[intent->node]; at; at = at->next)
-        add_obligation(match, intent, GPOINTER_TO_UINT(at->data), obligations);
+        if (is_private(*intents) ? class_at(&match->code, i)->stack
+                                 : takers[i].segment && !takers[i].is_ordered)
+            add_obligation(match, *intents, i, obligations);
+    for (const GSList *at = is_anywhere ? NULL : taken[(*intents)->node]; at; at = at->next)
+        add_obligation(match, *intents, GPOINTER_TO_UINT(at->data), obligations);
+    group.obligation_count = obligations->len - group.first_obligation;
+    return group;
 }
 
 /* The bytes of the instructions that a group's segment may take. */
@@ -69,6 +98,7 @@ typedef struct Tally {
     uint64_t shared;    /* of the faulty ones, that a segment of another block may take too */
     uint64_t contested; /* or any other node */
     uint32_t widest_faulty;
+    bool shares_sound; /* one of the sound ones may be that too */
     const Obligation *culprit;
 } Tally;
 
@@ -80,6 +110,7 @@ static Tally tally_obligations(const Match *match, const AccessGroup *group,
             &g_array_index(obligations, Obligation, group->first_obligation + i);
         uint32_t bytes = access_bytes_at(&match->code, obligation->site);
         *(obligation->breaches ? &tally.faulty : &tally.sound) += bytes;
+        tally.shares_sound |= !obligation->breaches && takers[obligation->site].is_shared;
         if (!obligation->breaches)
             continue;
         tally.shared += takers[obligation->site].is_shared ? bytes : 0;
@@ -115,8 +146,7 @@ static bool may_be_merged(const Match *match, const AccessGroup *group, const Ta
 static void judge_copies(Match *match, const AccessGroup *group, Tally tally) {
     const Intent *intent = group->intents[0];
     const Node *segment = routine_node(match->reporter.routine, intent->node);
-    Measure measure =
-        measure_of(intent->cell.operation == OPERATION_STORE, intent->cell.space == SPACE_LOCAL);
+    Measure measure = measure_for(intent);
     uint64_t beside = (uint64_t)intent->bytes_beside + segment->sunk[measure] +
                       match->reporter.routine->floating_bytes;
     if (tally.sound >= group->bytes || (tally.sound && tally.faulty <= segment->least[measure]))
@@ -137,25 +167,43 @@ static void judge_copies(Match *match, const AccessGroup *group, Tally tally) {
                              tally.culprit ? tally.culprit->site : 0, LIKE_THE_PLAIN);
 }
 
-static void judge_group(Match *match, const AccessGroup *group, Tally tally, unsigned stray_hints) {
+/* What the count of a whole function shows. */
+typedef enum Supply { SUPPLY_SHORT, SUPPLY_ENOUGH, SUPPLY_WHOLE } Supply;
+
+/* Where blocks were repeated, a copy could stand in for an access that has lost its bits. */
+static Supply supply_of(const Match *match, const AccessGroup *pool, uint64_t sound) {
+    Measure measure = measure_for(pool->intents[0]);
+    return sound < pool->needed ? SUPPLY_SHORT
+           : sound + pool->unneeded >= pool->bytes &&
+                   match->events.totals[measure] <= match->routine->totals.most[measure]
+               ? SUPPLY_WHOLE
+               : SUPPLY_ENOUGH;
+}
+
+static void judge_group(Match *match, const AccessGroup *group, Tally tally, Supply supply) {
     const Intent *intent = group->intents[0];
     if (intent->is_copy && !is_private(intent))
         return judge_copies(match, group, tally);
     const Node *segment = routine_node(match->reporter.routine, intent->node);
-    Measure measure =
-        measure_of(intent->cell.operation == OPERATION_STORE, intent->cell.space == SPACE_LOCAL);
+    Relaxation relaxation = match->constraints.relaxation;
+    Measure measure = measure_for(intent);
     uint64_t sound = tally.sound, faulty = tally.faulty;
     const Obligation *culprit = tally.culprit;
     uint64_t others = is_private(intent)
                           ? UNBOUNDED
                           : segment->most[measure] - MIN(group->bytes, segment->most[measure]);
-    others += match->constraints.relaxation >= RELAX_SUNK ? segment->sunk[measure] : 0;
-    if (sound >= group->needed && (faulty <= others || sound >= group->bytes))
-        return;
+    bool is_counted_twice =
+        supply == SUPPLY_SHORT && tally.shares_sound && (faulty > others || relaxation);
+    others += relaxation >= RELAX_SUNK ? segment->sunk[measure] : 0;
+    bool may_leave =
+        segment->sinking[measure] || (measure == MEASURE_LOADS && segment->floating_most);
     bool may_have_left =
-        (match->constraints.relaxation >= (segment->sinking[measure] ? RELAX_SUNK : RELAX_MOVED) ||
-         (segment->sinking[measure] && stray_hints >> measure & 1)) &&
-        !is_private(intent);
+        !is_private(intent) &&
+        (relaxation >= RELAX_MOVED || (may_leave && (relaxation || supply != SUPPLY_SHORT)));
+    if ((sound >= group->needed && (faulty <= others || sound >= group->bytes) &&
+         !is_counted_twice) ||
+        (may_have_left && supply == SUPPLY_WHOLE))
+        return;
     /* If it became a scalar load, the faulty instructions are those of its neighbours. */
     bool may_be_scalar = intent->is_dispensable && match->constraints.has_scalar_loads && others &&
                          sound >= group->needed;
@@ -193,10 +241,9 @@ static Takers *find_takers(const Match *match, const GPtrArray *reorderable, GSL
         Takers *own = &takers[site];
         if (!pairing->is_alive || !pairing_takes_event(match, pairing))
             continue;
-        *(has_group[pairing->node] || node->intent != NO_INTENT ? &own->is_marked
-                                                                : &own->is_plain) = true;
         own->is_contested |= own->only && own->only != node;
         own->only = node;
+        own->is_ordered |= node->kind != NODE_SEGMENT;
         if (node->kind != NODE_SEGMENT)
             continue;
         own->is_shared |= own->segment && own->segment->block != node->block;
@@ -205,17 +252,6 @@ static Takers *find_takers(const Match *match, const GPtrArray *reorderable, GSL
             taken[pairing->node] = g_slist_prepend(taken[pairing->node], GUINT_TO_POINTER(site));
     }
     return takers;
-}
-
-/* Bit n: an instruction of measure n has cache bits, though it is read as plain in every way. */
-static unsigned find_stray_hints(const Match *match, const Takers *takers) {
-    unsigned measures = 0;
-    for (const MachineEvent *event = match->events.list;
-         event < match->events.list + match->events.count; event++)
-        if (event->effect != EFFECT_OTHER && takers[event->index].is_plain &&
-            !takers[event->index].is_marked && match->code.instructions[event->index].bits)
-            measures |= 1U << event->measure;
-    return measures;
 }
 
 void judge_reorderable(Match *match) {
@@ -232,26 +268,28 @@ void judge_reorderable(Match *match) {
     g_autoptr(GArray) obligations = obligations_new();
     g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(AccessGroup));
     const Intent **intents = (const Intent **)reorderable->pdata;
-    for (size_t i = 0; i < reorderable->len;) {
-        AccessGroup group = {intents + i, .first_obligation = obligations->len};
-        for (; i < reorderable->len && !compare_intents(group.intents, intents + i);
-             i++, group.count++) {
-            group.bytes += intents[i]->bytes;
-            group.needed += intents[i]->is_dispensable ? 0 : intents[i]->least_bytes;
-            group.vanishing += intents[i]->may_vanish ? intents[i]->bytes : 0;
-            group.has_neighbour |= intents[i]->has_neighbour;
-            group.widest = MAX(group.widest, intents[i]->bytes);
-        }
-        add_obligations(match, group.intents[0], taken, obligations);
-        group.obligation_count = obligations->len - group.first_obligation;
+    for (size_t first = 0, end = 0; first < reorderable->len; first = end) {
+        while (end < reorderable->len && pool_of(intents[end]) == pool_of(intents[first]))
+            end++;
+        AccessGroup group =
+            group_of(match, intents + first, end - first, takers, NULL, obligations);
         g_array_append_val(groups, group);
+        for (size_t i = first; i < end; first = i) {
+            while (i < end && !compare_intents(intents + first, intents + i))
+                i++;
+            group = group_of(match, intents + first, i - first, takers, taken, obligations);
+            g_array_append_val(groups, group);
+        }
     }
     for (uint32_t i = 0; i < match->routine->nodes->len; i++)
         g_slist_free(taken[i]);
     obligations_judge(&match->prover, obligations);
-    unsigned stray_hints = find_stray_hints(match, takers);
+    Supply supply = SUPPLY_SHORT;
     FOR_EACH(const AccessGroup, group, groups) {
-        judge_group(match, group, tally_obligations(match, group, obligations, takers),
-                    stray_hints);
+        Tally tally = tally_obligations(match, group, obligations, takers);
+        if (group->is_pool)
+            supply = supply_of(match, group, tally.sound);
+        else
+            judge_group(match, group, tally, supply);
     }
 }

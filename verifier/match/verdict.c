@@ -5,10 +5,34 @@
  *     IR: store release     code: a: wait, store     If it can be a alone, it passes; b alone,
  *                                 b: store           it is an error; either, it is unchecked.
  */
+#include "flow/loops.h"
 #include "match/match.h"
 
 /* How many faults are told apart by solving the simulation again. */
 enum { MOST_ROUNDS = 24 };
+
+/* How many updates are judged again, one by one. It keeps the time linear. */
+enum { MOST_RETRIED = 256 };
+
+/* In a virtual set, the fence of an update may stand before its whole loop of compare-exchange, and
+ * before the load that starts that. Those are its own accesses, which the fence need not follow. */
+static bool holds_as_loop(const Match *match, const NodePairing *pairing, Obligation obligation) {
+    uint32_t at = pairing->event, block = cfg_block_of(&match->graph, obligation.site);
+    uint32_t loop = cfg_loop_of(&match->graph, block);
+    while (at && (at == pairing->event || match->events.list[at].effect == EFFECT_OTHER))
+        at--;
+    uint32_t load = match->events.list[at].index;
+    if (match->events.list[at].effect != EFFECT_LOAD ||
+        cfg_loop_holds(&match->graph, loop, cfg_block_of(&match->graph, load)))
+        return false;
+    uint8_t *roles = match->prover.roles, own = roles[obligation.site], first = roles[load];
+    roles[obligation.site] = roles[load] = ROLE_UNSHARED;
+    obligation.breaches = NULL;
+    bool holds = obligation_holds(&match->prover, obligation);
+    roles[obligation.site] = own;
+    roles[load] = first;
+    return holds;
+}
 
 /* A new array, into which the pairings point. */
 static GArray *judge_obligations(Match *match) {
@@ -28,8 +52,18 @@ static GArray *judge_obligations(Match *match) {
             pairing_doubt(match, pairing, why_no_sequence(intent));
     }
     obligations_judge(&match->prover, obligations);
-    for (unsigned i = 0; i < owners->len; i++)
-        ((NodePairing *)owners->pdata[i])->obligation = &g_array_index(obligations, Obligation, i);
+    for (unsigned i = 0, retried = 0; i < owners->len; i++) {
+        NodePairing *pairing = owners->pdata[i];
+        Obligation *obligation = &g_array_index(obligations, Obligation, i);
+        pairing->obligation = obligation;
+        if (!obligation->breaches || !match->events.is_virtual ||
+            cell_effect(obligation->cell) != EFFECT_ATOMIC ||
+            cfg_loop_of(&match->graph, cfg_block_of(&match->graph, obligation->site)) == NO_BLOCK)
+            continue;
+        obligation->is_undecided = ++retried > MOST_RETRIED;
+        if (obligation->is_undecided || holds_as_loop(match, pairing, *obligation))
+            g_clear_pointer(&obligation->breaches, g_free);
+    }
     return obligations;
 }
 

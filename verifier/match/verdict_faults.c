@@ -163,6 +163,8 @@ void verdict_blame(Match *match, const NodePairing *pairing) {
         report_other_barrier(match, pairing);
     else if (is_untried_fence(match, pairing_node(match, pairing)))
         pairing_doubt(match, pairing, MAY_BE_DEAD);
+    else if (obligation->breaches && !breaches_are_feasible(match, obligation->breaches))
+        pairing_doubt(match, pairing, "the one path that was found to lack a wait cannot be taken");
     else if (obligation->breaches)
         report_breaches(&match->reporter, pairing_intent(match, pairing), obligation->cell,
                         obligation);
