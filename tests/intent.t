@@ -260,8 +260,7 @@ given("gfx900", arms("%c = icmp eq i32 %n, 5", "br i1 %c, label %z, label %w | w
 
 try = given("gfx900", HINTED .. "%m = and i32 %v, 7 | %w = load i32, H | %e = and i32 %w, 7 | store i32 %e, L | "
   .. arms(UNKNOWN, RELAXED:gsub("i32 1", "i32 %%m"), "store i32 1, L"))
-try("a nontemporal load may sink to its use", "LOAD | VM | LDS | " .. code_arms("LOAD glc slc | VM | ADD", "LDS"),
-  "unchecked:unmatched-operation")
+try("a nontemporal load may sink to its use", "LOAD | VM | LDS | " .. code_arms("LOAD glc slc | VM | ADD", "LDS"))
 try("and needs its bits there", "LOAD | VM | LDS | " .. code_arms("LOAD | VM | ADD", "LDS"), "error:weak-cache-bits")
 
 try = given("gfx900", arms("%c = icmp ult i32 %id, 5", "%d = icmp ult i32 %id, 9 | br i1 %d, label %u, label %w | u: | "
@@ -271,6 +270,45 @@ local function with_dead_arm(live)
 end
 try("an arm that never runs may keep its code", with_dead_arm("ADD | VM | INV"), "unchecked:unmatched-operation")
 try("which does not excuse the other", with_dead_arm("ADD"), "error:missing-invalidate")
+
+local UNCHECKED = "unchecked:unmatched-operation"
+local HINTED_ARMS = { HINTED .. "store i32 %v, L", "%w = load i32, H, !nontemporal !3 | store i32 %w, L" }
+local COPY, HINTED_COPY = "LOAD | VM | LDS", "LOAD glc slc | VM | LDS"
+try = given("gfx900", arms(UNKNOWN, table.unpack(HINTED_ARMS)))
+try("like arms with hints", code_arms(HINTED_COPY, HINTED_COPY))
+try("one does not lend its bits to the other", code_arms(HINTED_COPY, COPY), UNCHECKED .. " " .. UNCHECKED)
+try = given("gfx900", looping(HINTED .. "store i32 1, L", "%w = load i32, H, !nontemporal !3" .. SUM))
+local function left_its_loop(second) return "1: | LDS | s_cbranch_scc1 1b | LOAD glc slc | " .. second .. " | VM | LDS" end
+try("a nontemporal load may sink beside another", left_its_loop "LOAD glc slc")
+try("and does not serve for both", left_its_loop "LOAD", "error:weak-cache-bits")
+
+local FENCED_ARMS = { "store i32 1, L | fence AGENT acquire", "store i32 2, L | fence GROUP acquire" }
+try = given("gfx900", arms("%c = icmp eq i32 %n, 5", table.unpack(FENCED_ARMS)))
+try("fences in like arms", code_arms("LDS | INV", "LDS"))
+try("may not change places", code_arms("LDS", "LDS | INV"), "error:missing-invalidate")
+given("gfx900", arms(UNKNOWN, table.unpack(FENCED_ARMS)))("which is no pass where the condition is unknown",
+  code_arms("LDS", "LDS | INV"), UNCHECKED)
+
+try = given("gfx900", "%c = icmp eq i32 %n, 5 | br i1 %c, label %x, label %z | x: | store i32 1, G | br label %z | z:"
+  .. PUBLISH)
+local function waits_if(test)
+  return ARGUMENTS .. "s_cmp_eq_u32 s2, 5 | s_cbranch_scc0 1f | STORE | 1: | " .. test .. " | s_cbranch_scc0 2f | VM | 2: | STORE"
+end
+try("a wait that only an impossible path skips is no error", waits_if "s_cmp_eq_u32 s2, 5", UNCHECKED)
+try("but one under another condition is", waits_if "s_cmp_eq_u32 s2, 6", "error:missing-wait")
+
+for condition, expected in pairs { ["icmp eq i32 %n, 5"] = "error:missing-access", ["freeze i1 undef"] = UNCHECKED } do
+  given("gfx900", arms("%c = " .. condition, "store i32 1, L | " .. RELAXED, "store i32 1, L"))(
+    "an arm has no update under " .. condition, "LDS | STORE", expected)
+end
+
+local CONDITIONAL_WORK = "%t = call i32 @llvm.amdgcn.s.getreg(i32 1) | %d = icmp eq i32 %t, 1 | br i1 %d, label %u, label %e"
+  .. " | u: | store i32 1, L | br label %e | e: | BARRIER | %c = icmp eq i32 %t, 5 | br i1 %c, label %x, label %z | z:"
+try = given("gfx900", "BARRIER | br label %x | x: | " .. CONDITIONAL_WORK)
+try("the barrier that ends a loop may be merged with the one before it",
+  "1: | s_barrier | s_cbranch_scc0 2f | s_cbranch_vccz 1b | LDS | LGKM | s_branch 1b | 2: | s_nop 0")
+try("but cannot serve for it from the end", "1: | s_cbranch_vccz 2f | LDS | LGKM | 2: | s_barrier | s_cbranch_scc0 1b",
+  "error:missing-access " .. UNCHECKED)
 
 for bound, expected in pairs { [9] = "", [3] = "error:missing-access" } do
   local inner = "%d = icmp ult i32 %n, " .. bound .. " | br i1 %d, label %z, label %w | w: | store i32 1, L | "

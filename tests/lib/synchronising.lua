@@ -23,6 +23,10 @@ function Writer:value(format, ...)
 end
 
 function Writer:pointer()
+  if self.has_roots and math.random(4) == 1 then
+    return "ptr addrspace(1) "
+      .. self:value("getelementptr i32, ptr addrspace(1) %s, i32 %d", pick { "%first", "%second", "%cell" }, self.count * 3)
+  end
   local space = pick { { "ptr addrspace(1)", "%g" }, { "ptr addrspace(1)", "%g" }, { "ptr addrspace(3)", "%l" } }
   return space[1] .. " " .. self:value("getelementptr i32, %s %s, i32 %d", space[1], space[2], self.count * 3)
 end
@@ -59,6 +63,18 @@ local SIMPLE = {
     "seq_cst" }) end,
   function(w, v) return v, w:line("  store volatile i32 %s, %s", v, w:pointer()) end,
   function(w, v) return w:value("add i32 %s, %s", v, w:value("load i32, %s, !nontemporal !0", w:pointer())) end,
+}
+
+-- Loads that may move anywhere.
+local FLOATING = {
+  function(w, v)
+    return w:value("add i32 %s, %s", v, w:value("load i32, ptr addrspace(1) %s",
+      w:value("getelementptr i32, ptr addrspace(1) %%own, i32 %d", w.count * 3)))
+  end,
+  function(w, v)
+    local size = w:value("load i16, ptr addrspace(1) %%sizes, align 4, !invariant.load !{}")
+    return w:value("add i32 %s, %s", v, w:value("zext i16 %s to i32", size))
+  end,
 }
 
 local function barrier(w, v)
@@ -99,23 +115,36 @@ function Writer:statements(v, count, depth)
   for _ = 1, count do
     local roll = math.random(100)
     local statement = depth < 2 and roll <= 16 and branch or self.has_loops and depth < 2 and roll <= 24 and loop
-      or depth == 0 and roll <= 32 and barrier or pick(SIMPLE)
+      or depth == 0 and roll <= 32 and barrier or self.has_roots and roll > 88 and pick(FLOATING) or pick(SIMPLE)
     v = statement(self, v, depth)
   end
   return v
 end
 
--- A module of kernels k1, k2 and so on.
-function kernels.module(seed, count, has_loops)
+local MORE_ARGUMENTS = ", ptr addrspace(1) noalias readonly %r, ptr addrspace(1) %sizes, ptr addrspace(1) %table"
+local MORE_POINTERS = [[
+  %own = getelementptr i32, ptr addrspace(1) %r, i32 %id
+  %cell = getelementptr i32, ptr addrspace(1) @cells, i32 %id
+  %entry1 = getelementptr i64, ptr addrspace(1) %table, i32 1
+  %pointer0 = load ptr addrspace(1), ptr addrspace(1) %table
+  %pointer1 = load ptr addrspace(1), ptr addrspace(1) %entry1
+  %first = getelementptr i32, ptr addrspace(1) %pointer0, i32 %id
+  %second = getelementptr i32, ptr addrspace(1) %pointer1, i32 %id]]
+
+-- A module of kernels k1, k2 and so on. With `has_roots` they also use a variable, loaded pointers and read-only memory.
+function kernels.module(seed, count, has_loops, has_roots)
   math.randomseed(seed)
-  local w = setmetatable({ lines = { 'target triple = "amdgcn-amd-amdhsa"' }, has_loops = has_loops }, Writer)
+  local w = setmetatable({ lines = { 'target triple = "amdgcn-amd-amdhsa"' }, has_loops = has_loops,
+    has_roots = has_roots }, Writer)
+  if has_roots then w:line("@cells = protected addrspace(1) global i32 0") end
   for number = 1, count do
     w.count, w.block = 0, "%entry"
-    w:line("define amdgpu_kernel void @k%d(ptr addrspace(1) %%a, i32 %%n, i32 %%m, i32 %%k, ptr addrspace(3) %%b) {",
-      number)
+    w:line("define amdgpu_kernel void @k%d(ptr addrspace(1) %%a, i32 %%n, i32 %%m, i32 %%k, ptr addrspace(3) %%b%s) {",
+      number, has_roots and MORE_ARGUMENTS or "")
     w:line("entry:\n  %%id = call i32 @llvm.amdgcn.workitem.id.x()")
     w:line("  %%g = getelementptr i32, ptr addrspace(1) %%a, i32 %%id")
     w:line("  %%l = getelementptr i32, ptr addrspace(3) %%b, i32 %%id")
+    if has_roots then w:line("%s", MORE_POINTERS) end
     w:line("  store i32 %s, ptr addrspace(1) %%a\n  ret void\n}", w:statements("%id", math.random(4, 9), 0))
   end
   w:line("declare i32 @llvm.amdgcn.workitem.id.x()\ndeclare void @llvm.amdgcn.s.barrier()\n!0 = !{i32 1}\n")

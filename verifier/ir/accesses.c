@@ -231,6 +231,7 @@ static void read_access(IrReader *reader, LLVMValueRef access, Operation operati
         read_ordered(reader, access, pointer, &intent);
     else if (operation <= OPERATION_STORE)
         listed.floats = read_plain(reader, access, pointer, &intent);
+    listed.is_dead = intent.may_vanish;
     if (cell->space != SPACE_PRIVATE)
         g_array_append_val(reader->accesses, listed);
     if (!intent.is_reorderable)

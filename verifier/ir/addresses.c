@@ -31,11 +31,13 @@ typedef struct Derivation {
 /* 0 unless it is a scalar of at most two words, whose size no target can change. */
 static unsigned scalar_bytes(const IrReader *reader, LLVMTypeRef type) {
     LLVMTypeKind kind = llvm.GetTypeKind(type);
-    if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind || kind == LLVMVectorTypeKind ||
-        (kind == LLVMPointerTypeKind && !*llvm.GetDataLayoutStr(reader->module) &&
-         llvm.GetPointerAddressSpace(type) > 1))
+    if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind || kind == LLVMVectorTypeKind)
         return 0;
     uint64_t bytes = ir_size_of(reader, type);
+    if (kind == LLVMPointerTypeKind && !*llvm.GetDataLayoutStr(reader->module)) {
+        const SpaceNumber *row = space_numbered(llvm.GetPointerAddressSpace(type), amdgpu_architecture());
+        bytes = row && !reader->program->dialect ? row->bits / CHAR_BIT : 0;
+    }
     return bytes <= 2 * WORD && !(bytes & (bytes - 1)) ? bytes : 0;
 }
 
@@ -285,10 +287,18 @@ static bool may_count_as(const IrReader *reader, const IrAccess *access, Measure
            (access->memories & MEMORY_LOCAL && measure == ir_measure(reader, stores, true));
 }
 
+/* What a kernel is launched with, such as the size of its group, lies behind no root. */
+static bool reads_launch(const IrReader *reader, const IrAccess *access) {
+    LLVMValueRef root = derive(reader, access->pointer).root;
+    return llvm_opcode(root) == LLVMCall && !llvm.GetNumArgOperands(root) &&
+           g_str_has_prefix(llvm_name(llvm.GetCalledValue(root)), "llvm.");
+}
+
 /* Notes what tells the loads that float from those that do not. */
-static void note_load(Routine *routine, const IrAccess *access, Address address) {
-    *(access->floats ? &routine->floating_roots : &routine->fixed_roots) |=
-        address.roots ?: ANY_ROOT;
+static void note_load(const IrReader *reader, const IrAccess *access, Address address) {
+    Routine *routine = reader->routine;
+    if (!access->floats || !reads_launch(reader, access))
+        *(access->floats ? &routine->floating_roots : &routine->fixed_roots) |= address.roots ?: ANY_ROOT;
     if (!access->floats)
         routine->narrowest_fixed =
             MIN(routine->narrowest_fixed, access->may_shrink ? 1 : MIN(access->bytes, WORD));
@@ -307,8 +317,9 @@ static void give_addresses(Survey *survey) {
         bool is_in_segment = !intent || intent->is_reorderable || ir_may_load_first(intent);
         if (intent)
             intent->address = address;
+        routine->needed_roots |= access->is_dead ? 0 : address.roots;
         if (may_count_as(reader, access, MEASURE_LOADS))
-            note_load(routine, access, address);
+            note_load(reader, access, address);
         for (Measure measure = 0; measure < PLAIN_MEASURES; measure++) {
             if (!is_in_segment || !may_count_as(reader, access, measure))
                 continue;
@@ -334,11 +345,12 @@ void ir_find_addresses(IrReader *reader) {
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
     Survey survey = {reader, .written = written};
     for (Measure measure = 0; measure < PLAIN_MEASURES; measure++)
-        if (routine->totals.is_opaque || routine->totals.most[measure] == UNBOUNDED ||
-            routine->has_dead_arms)
+        if (routine->totals.is_opaque || routine->totals.most[measure] == UNBOUNDED)
             survey.strays[measures_stores(measure)] = MEMORY_GLOBAL | MEMORY_LOCAL;
     routine->fixed_roots = survey.strays[false] ? ANY_ROOT : 0;
     routine->narrowest_fixed = survey.strays[false] ? 1 : UINT32_MAX;
+    if (routine->has_dead_arms) /* whose code may be there still */
+        memset(survey.strays, MEMORY_GLOBAL | MEMORY_LOCAL, sizeof survey.strays);
     FOR_EACH(const IrAccess, access, reader->accesses) {
         if (access->effect != EFFECT_LOAD)
             g_hash_table_add(written, location_key(reader, access->pointer));

@@ -16,6 +16,7 @@ typedef struct IrAccess {
     Effect effect;
     uint8_t memories; /* that its instruction may be made for */
     bool floats;      /* a load that may move anywhere */
+    bool is_dead;     /* a plain load that no effect depends on */
     bool may_shrink;  /* to any width */
 } IrAccess;
 

@@ -178,6 +178,7 @@ typedef struct Routine {
     GArray *successors; /* numbers of blocks */
     GArray *inputs;     /* of TestInput */
     Root roots[MOST_ROOTS];
+    uint32_t needed_roots; /* those of accesses that no compiler drops as dead */
     uint32_t root_count, test_count;
     uint32_t most_lanes;     /* in a work-group */
     uint32_t floating_bytes; /* of loads that may move anywhere, as nothing writes their memory */

@@ -88,7 +88,7 @@ static uint32_t roots_loaded(const Taint *taint, ValueId id) {
     uint32_t bytes = access_bytes_at(cfg->code, index) / (before + 1 + after);
     for (unsigned i = 0; i < taint->routine->root_count; i++) {
         const Root *root = &taint->routine->roots[i];
-        bool lies_there = !is_exact || !terms || !root->place.bytes || bytes < WORD ||
+        bool lies_there = !is_exact || !terms || !root->place.bytes ||
                           overlaps(&root->place, (int64_t)offset + (int64_t)before * bytes, bytes);
         found |= (root->kind == ROOT_VARIABLE
                       ? from >> i & !cfg->code->isa->dialect
@@ -106,6 +106,8 @@ static uint32_t roots_of(const Taint *taint, ValueId id) {
     switch (node->operation) {
     case SSA_UNKNOWN: /* with a number, it is a register that nothing has written */
         return node->number ? 0 : ANY_ROOT;
+    case SSA_OPAQUE: /* of an instruction that reads nothing, it has this first input */
+        return (node->inputs[0] == UNKNOWN_VALUE ? 0 : roots[node->inputs[0]]) | roots[node->inputs[1]] | roots[node->inputs[2]];
     case SSA_LOAD:
         return roots_loaded(taint, id);
     case SSA_ARGUMENT:
@@ -232,7 +234,7 @@ Address *addresses_of_code(const Values *values, const Routine *routine) {
     g_autofree uint32_t *variables = g_new0(uint32_t, values->ssa.count);
     Taint taint = {values, routine, roots, variables};
     find_variables(&taint);
-    uint32_t absent = ~spread_roots(&taint) & ((1U << routine->root_count) - 1);
+    uint32_t absent = ~spread_roots(&taint) & routine->needed_roots;
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
     for (uint32_t at = 0; at < cfg->reachable_count; at++) {
         const Block *block = &cfg->blocks[cfg->order[at]];

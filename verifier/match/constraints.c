@@ -65,6 +65,10 @@ static void let_sink(Node *segment) {
 }
 
 static void loosen_segment(Node *segment, const Routine *routine, const Constraints *constraints) {
+    if (constraints->floats_freely) {
+        segment->least[MEASURE_LOADS] -= segment->floating_least;
+        segment->constant_bytes = 0;
+    }
     if (!constraints->has_scalar_loads) {
         segment->least[MEASURE_LOADS] += segment->uniform_bytes + segment->constant_bytes;
         segment->uniform_bytes = 0;

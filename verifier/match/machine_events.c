@@ -157,16 +157,16 @@ static bool must_float(const Routine *routine, const MachineEvent *event) {
 /* Loads of memory that nobody writes may move anywhere, and must excuse no other load. If all of
  * them show by their addresses or widths, they are left out of every count. */
 static void set_floating_apart(MachineEvents *events, const Routine *routine) {
-    uint64_t others = 0;
+    uint64_t sure = 0, unsure = 0;
     for (MachineEvent *event = events->list; event < events->list + events->count; event++) {
         if (!event->is_plain || event->measure != MEASURE_LOADS || event->is_optional)
             continue;
         event->may_float = event->bytes <= routine->floating_bytes && !event->is_marked &&
                            event->address.roots & (routine->floating_roots | NO_ROOT);
-        others += must_float(routine, event) ? 0 : event->bytes;
+        *(must_float(routine, event) ? &sure : &unsure) += event->may_float ? event->bytes : 0;
     }
     events->has_floating_apart =
-        others + routine->floating_bytes <= routine->totals.most[MEASURE_LOADS];
+        !unsure || sure >= routine->floating_bytes;
     for (MachineEvent *event = events->list;
          events->has_floating_apart && event < events->list + events->count; event++) {
         event->may_float = must_float(routine, event);

@@ -42,7 +42,8 @@ typedef struct Match {
 /* match.c: aligns under the strictest constraints that allow it. Else gives why none does. */
 const char *match_find(Match *match);
 
-/* Aligns again with any one access free to move, if only some were. False if it does not. */
+/* Aligns again with any one access free to move, if only some were; or with every load that may
+ * float left out. False if it does not. */
 bool match_allow_move(Match *match);
 
 /* Adds the obligation of an operation at an instruction. False if the tables have no sequence. */

@@ -94,6 +94,7 @@ typedef struct Constraints {
     bool keeps_to_tests; /* even between instructions, which misses paths that no test takes */
     bool moves_in_lds;   /* only accesses to LDS may move, so the global ones stay certain */
     bool may_lose;       /* one operation on each path, unless the code is short of more */
+    bool floats_freely;  /* whatever may be a load that floats need not be in any segment */
     bool splits_barriers;
     bool is_one_wave, has_scalar_loads, has_calls;
 } Constraints;

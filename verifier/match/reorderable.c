@@ -43,8 +43,8 @@ static uint32_t segment_of(const Intent *intent) {
 /* A compiler may find a generic pointer to be a global one. */
 static unsigned pool_of(const Intent *intent) {
     const Cell *cell = &intent->cell;
-    return cell->operation << 8 | cell->ordering << 4 | cell->is_volatile << 3 |
-           cell->nontemporal << 2 | is_private(intent) << 1 | (cell->space == SPACE_LOCAL);
+    return cell->form << 16 | cell->operation << 12 | cell->ordering << 8 | cell->is_volatile << 7 |
+           cell->nontemporal << 6 | (cell->space == SPACE_GENERIC ? SPACE_GLOBAL : cell->space);
 }
 
 static int compare_intents(gconstpointer first, gconstpointer second) {

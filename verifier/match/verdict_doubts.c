@@ -19,7 +19,7 @@ static bool may_be_a_neighbour(const Match *match, const NodePairing *pairing) {
  * known not to. */
 static bool strays_from_the_ir(const Match *match) {
     const Constraints *constraints = &match->constraints;
-    return constraints->relaxation >= RELAX_LOADS ||
+    return constraints->relaxation >= RELAX_LOADS || constraints->floats_freely ||
            (match->events.has_addresses && !constraints->by_address && !constraints->may_lose);
 }
 
