@@ -10,31 +10,52 @@ static bool ends_block(const Code *code, uint32_t index) {
            class->effect == EFFECT_UNKNOWN || code_aborts(code, index);
 }
 
-/* Sets block_at[i] to 1 where a block starts, and counts those places. */
-static uint32_t mark_leaders(const Code *code, uint32_t *block_at) {
-    uint32_t count = block_at[0] = 1;
-    for (uint32_t i = 0; i < code->count; i++) {
-        if (!ends_block(code, i))
+/* The instructions that start blocks, 64 to a word. */
+typedef struct Leaders {
+    uint64_t bits;
+    uint32_t before; /* how many there are in earlier words */
+} Leaders;
+
+static void add_leader(const Code *code, Leaders *leaders, uint32_t index) {
+    if (index < code->count)
+        leaders[index / SET_BITS].bits |= (uint64_t)1 << index % SET_BITS;
+}
+
+/* Gives their number. */
+static uint32_t mark_leaders(const Code *code, Leaders *leaders) {
+    const Events events = code->events;
+    add_leader(code, leaders, 0);
+    for (size_t at = 0, end = events.first ? (size_t)(events.end - events.first) : code->count;
+         at < end; at++) {
+        uint32_t i = events.first ? events.first[at] : at;
+        if (class_at(code, i)->effect < EFFECT_JUMP || !ends_block(code, i))
             continue;
-        uint32_t leaders[] = {
-            i + 1, has_target(class_at(code, i)->effect) ? code->instructions[i].target : 0};
-        for (unsigned k = 0; k < G_N_ELEMENTS(leaders); k++)
-            if (leaders[k] < code->count && !block_at[leaders[k]]) {
-                block_at[leaders[k]] = 1;
-                count++;
-            }
+        add_leader(code, leaders, i + 1);
+        if (has_target(class_at(code, i)->effect))
+            add_leader(code, leaders, code->instructions[i].target);
+    }
+    uint32_t count = 0;
+    for (Leaders *word = leaders; word <= leaders + code->count / SET_BITS; word++) {
+        word->before = count;
+        count += __builtin_popcountll(word->bits);
     }
     return count;
 }
 
-static void link_block(Cfg *cfg, uint32_t id, const uint32_t *block_at) {
+static uint32_t block_at(const Leaders *leaders, uint32_t index) {
+    const Leaders *word = &leaders[index / SET_BITS];
+    return word->before +
+           __builtin_popcountll(word->bits & (((uint64_t)1 << index % SET_BITS) - 1));
+}
+
+static void link_block(Cfg *cfg, uint32_t id, const Leaders *leaders) {
     const Code *code = cfg->code;
     Block *block = &cfg->blocks[id];
     const Instruction *last = &code->instructions[block->end - 1];
     Effect effect = class_of(code->isa, last)->effect;
     bool falls_through = !ends_block(code, block->end - 1) || effect == EFFECT_BRANCH;
     bool jumps = has_target(effect) && last->target != NO_INSTRUCTION;
-    block->successors[EDGE_TAKEN] = jumps ? block_at[last->target] : NO_BLOCK;
+    block->successors[EDGE_TAKEN] = jumps ? block_at(leaders, last->target) : NO_BLOCK;
     block->successors[EDGE_NOT_TAKEN] =
         falls_through && block->end < code->count ? id + 1 : NO_BLOCK;
 }
@@ -124,17 +145,15 @@ static Cfg cfg_new(const Code *code, uint32_t block_count) {
 }
 
 Cfg cfg_build(const Code *code) {
-    g_autofree uint32_t *block_at = g_new0(uint32_t, code->count);
-    Cfg cfg = cfg_new(code, mark_leaders(code, block_at));
-    for (uint32_t i = 0, id = NO_BLOCK; i < code->count; i++) {
-        if (block_at[i]) {
-            block_at[i] = ++id;
-            cfg.blocks[id].first = i;
-        }
-        cfg.blocks[id].end = i + 1;
+    g_autofree Leaders *leaders = g_new0(Leaders, code->count / SET_BITS + 1);
+    Cfg cfg = cfg_new(code, mark_leaders(code, leaders));
+    for (uint32_t word = 0, id = 0; id < cfg.block_count; word++)
+        for (uint64_t bits = leaders[word].bits; bits; bits &= bits - 1)
+            cfg.blocks[id++].first = word * SET_BITS + __builtin_ctzll(bits);
+    for (uint32_t id = 0; id < cfg.block_count; id++) {
+        cfg.blocks[id].end = id + 1 < cfg.block_count ? cfg.blocks[id + 1].first : code->count;
+        link_block(&cfg, id, leaders);
     }
-    for (uint32_t id = 0; id < cfg.block_count; id++)
-        link_block(&cfg, id, block_at);
     order_blocks(&cfg);
     if (code->has_traps && !may_land_anywhere(&cfg))
         mark_dead(&cfg);
@@ -204,6 +223,19 @@ Neighbours cfg_predecessors(const Cfg *cfg, uint32_t block) {
         cfg->cache->predecessors = list_predecessors(cfg);
     const uint32_t *starts = cfg->cache->predecessors, *lists = starts + cfg->block_count + 1;
     return (Neighbours){lists + starts[block], lists + starts[block + 1]};
+}
+
+void cfg_add_ancestors(const Cfg *cfg, bool *is_member) {
+    g_autofree uint32_t *stack = g_new(uint32_t, cfg->block_count);
+    uint32_t depth = 0;
+    for (uint32_t id = 0; id < cfg->block_count; id++)
+        if (is_member[id])
+            stack[depth++] = id;
+    while (depth)
+        for (Neighbours from = cfg_predecessors(cfg, stack[--depth]); from.first < from.end;
+             from.first++)
+            if (!is_member[*from.first])
+                is_member[stack[depth++] = *from.first] = true;
 }
 
 EdgeCondition cfg_edge_condition(const Cfg *cfg, uint32_t block, Edge edge) {

@@ -76,6 +76,9 @@ typedef struct Neighbours {
 
 Neighbours cfg_predecessors(const Cfg *cfg, uint32_t block);
 
+/* Adds to a set of blocks all those that lead to them. */
+void cfg_add_ancestors(const Cfg *cfg, bool *is_member);
+
 /* Successors, of which some may be NO_BLOCK, or else predecessors. */
 static inline Neighbours cfg_neighbours(const Cfg *cfg, uint32_t block, Direction direction) {
     const uint32_t *successors = cfg->blocks[block].successors;

@@ -72,3 +72,24 @@ bool cfg_loop_holds(const Cfg *cfg, uint32_t header, uint32_t block) {
     const LoopForest *forest = forest_of(cfg);
     return forest[block].first - forest[header].first < forest[header].count;
 }
+
+/* The test is the latch's own, or else that of the block before it, which then skips the latch. */
+static bool follows_test_of_exec(const Cfg *cfg, uint32_t latch) {
+    uint32_t at = cfg->position[latch];
+    EdgeCondition taken = cfg_edge_condition(cfg, latch, EDGE_TAKEN);
+    if (!taken.tested.count && at) {
+        uint32_t skip = cfg->blocks[cfg->order[at - 1]].successors[EDGE_TAKEN];
+        if (skip != NO_BLOCK && cfg->position[skip] > at)
+            taken = cfg_edge_condition(cfg, cfg->order[at - 1], EDGE_TAKEN);
+    }
+    return taken.tested.count && taken.tested.value == REGISTER_EXEC;
+}
+
+bool cfg_drops_lanes(const Cfg *cfg, uint32_t header) {
+    enum { MOST_ASKED = 8 };
+    Neighbours from = cfg_predecessors(cfg, header);
+    for (unsigned i = 0; i < MOST_ASKED && from.first + i < from.end; i++)
+        if (cfg_retreats(cfg, from.first[i], header) && follows_test_of_exec(cfg, from.first[i]))
+            return true;
+    return false;
+}

@@ -23,4 +23,8 @@ static inline bool cfg_is_header(const Cfg *cfg, uint32_t block) {
     return cfg_loop_of(cfg, block) == block;
 }
 
+/* A guess from the shape that compilers give such a loop: whether lanes leave it one by one, and it
+ * ends when none is left. */
+bool cfg_drops_lanes(const Cfg *cfg, uint32_t header);
+
 #endif

@@ -60,8 +60,8 @@ static Course follow(Search *search, Direction direction, Path *path, Stepper *s
         if (index - block->first >= block->end - block->first)
             break;
         path->site.index = index;
-        index += direction == FORWARD ? 1 : -1;
         course = step(context, path);
+        index = path->site.index + (direction == FORWARD ? 1 : -1);
     }
     return search->budget && !budget_spend(search->budget, steps) ? SEARCH_ENDS : course;
 }

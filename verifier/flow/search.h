@@ -20,7 +20,8 @@ typedef struct Path {
 
 typedef enum Course { PATH_GOES_ON, PATH_ENDS, SEARCH_ENDS } Course;
 
-/* Looks at the instruction at the path's site, and may change all of the path but that. */
+/* Looks at the instruction at the path's site, and may change the path. It may move the site on
+ * within its block, past instructions that it has seen to be of no interest. */
 typedef Course Stepper(void *context, Path *path);
 
 typedef struct Search {

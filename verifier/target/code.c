@@ -33,14 +33,9 @@ EdgeCondition code_branch_condition(const Code *code, uint32_t index) {
     Operands operands;
     if (code->isa->dialect) /* it has no register to name, and is taken where its guard holds */
         return (EdgeCondition){{.count = class_at(code, index)->effect == EFFECT_BRANCH}, true};
-    if (class_at(code, index)->effect != EFFECT_BRANCH ||
-        !code->reader->read_operands(code, index, &operands) || !operands.count)
-        return (EdgeCondition){0};
-    if (operands.alu_operation == ALU_SELECT) /* of an address, so that it parts two paths */
-        return (EdgeCondition){{REGISTER_SCC, 1, OPERAND_READ | OPERAND_IMPLICIT, 0}, true};
-    bool is_set = operands.alu_operation == ALU_BRANCH_IF_SET;
-    return is_set || operands.alu_operation == ALU_BRANCH_IF_CLEAR
-               ? (EdgeCondition){operands.list[0], is_set}
+    return class_at(code, index)->effect == EFFECT_BRANCH &&
+                   code->reader->read_operands(code, index, &operands)
+               ? branch_condition(&operands)
                : (EdgeCondition){0};
 }
 
@@ -58,4 +53,18 @@ int code_barrier_number(const Code *code, uint32_t index) {
                    operands.list[0].flags & OPERAND_CONSTANT
                ? (int16_t)operands.list[0].value
                : 0;
+}
+
+bool code_has_source(const Code *code, int32_t number) {
+    const ScalarCode *codes = &encoding_codes[code->processor->encoding->codes];
+    const Shortcuts *shortcuts = code->reader->shortcuts;
+    unsigned own = CODE_VECTOR - 1;
+    while (own && (codes[own].kind != CODE_REGISTER || codes[own].value != number))
+        own--;
+    if (!own || (shortcuts && !shortcuts->may_have_source(code, own)))
+        return false;
+    for (uint32_t i = 0; i < code->count; i++)
+        if (class_at(code, i)->only_computes && code_reads_register(code, i, number))
+            return true;
+    return false;
 }

@@ -4,6 +4,7 @@
 
 #include "target/catalog.h"
 #include "target/register_filter.h"
+#include "target/register_set.h"
 
 typedef struct Code Code;
 
@@ -16,6 +17,9 @@ typedef struct Shortcuts {
                            const RegisterFilter *filter, bool *is_clear);
     /* Lists only the operands that are written. */
     void (*read_results)(const Code *code, uint32_t index, Operands *operands);
+    /* Each is false only where the answer is no. The second is about the whole function. */
+    bool (*may_write)(const Code *code, uint32_t index, const RegisterSet *set);
+    bool (*may_have_source)(const Code *code, unsigned operand_code);
 } Shortcuts;
 
 /* What a record leaves out is fetched from the input when it is needed. */
@@ -125,10 +129,23 @@ typedef struct EdgeCondition {
 } EdgeCondition;
 
 /* Of the edge that a branch takes. */
+static inline EdgeCondition branch_condition(const Operands *operands) {
+    if (operands->alu_operation == ALU_SELECT) /* of an address, so that it parts two paths */
+        return (EdgeCondition){{REGISTER_SCC, 1, OPERAND_READ | OPERAND_IMPLICIT, 0}, true};
+    bool is_set = operands->alu_operation == ALU_BRANCH_IF_SET;
+    return operands->count && (is_set || operands->alu_operation == ALU_BRANCH_IF_CLEAR)
+               ? (EdgeCondition){operands->list[0], is_set}
+               : (EdgeCondition){0};
+}
+
+/* The same of any instruction. */
 EdgeCondition code_branch_condition(const Code *code, uint32_t index);
 
 /* False too where its operands cannot be read. */
 bool code_reads_register(const Code *code, uint32_t index, int32_t number);
+
+/* Whether some instruction reads a register that only a first source can name. */
+bool code_has_source(const Code *code, int32_t number);
 
 /* Whether the first operand of a call or a return is that of the calling convention. */
 bool code_names_return_address(const Code *code, uint32_t index);

@@ -127,6 +127,13 @@ static inline bool operands_use(const Operands *operands, int32_t number, Operan
     return false;
 }
 
+static inline bool operands_name_vector(const Operands *operands) {
+    for (unsigned i = 0; i < operands->count; i++)
+        if (operands->list[i].count && operands->list[i].value >= REGISTER_VECTOR)
+            return true;
+    return false;
+}
+
 static inline bool operands_read(const Operands *operands, int32_t number) {
     return operands_use(operands, number, OPERAND_READ);
 }

@@ -210,7 +210,7 @@ static bool can_gain(const Evaluator *evaluator, ValueId id, Unfolding unfolding
 
 Addresses *addresses_new(const Function *function, const Cfg *original, Unfolding unfolding,
                          Budget *budget) {
-    return addresses_from(values_new(function, original, DETAIL_MEMORY), unfolding, budget);
+    return addresses_from(values_for_accesses(function, original, SLICE_LDS), unfolding, budget);
 }
 
 /* Evaluates only what leads to an address or a branch, which most of a kernel's values do not. */
@@ -228,7 +228,7 @@ Addresses *addresses_from(Values *values, Unfolding unfolding, Budget *budget) {
     g_autofree uint32_t *firsts = g_new0(uint32_t, original->block_count + 1);
     bool has_flat = flat_reaches_lds(function);
     for (uint32_t id = 0; id < original->block_count; id++) {
-        if (cfg_reaches(original, id))
+        if (values->is_reached[id] && values->slice.criteria & SLICE_LDS)
             list_block(values, id, has_flat, originals, uses);
         firsts[id + 1] = originals->len;
     }
@@ -260,7 +260,7 @@ void addresses_free(Addresses *addresses) {
     values_free(addresses->values);
     g_free(addresses->accesses);
     g_free(addresses->first_access);
-    g_free(addresses->comparisons);
+    g_free(addresses->comparisons.list);
     g_free(addresses);
 }
 

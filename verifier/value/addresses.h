@@ -28,6 +28,11 @@ typedef struct LdsAccess {
     ValueId pointer;         /* 0, unless this stands for a global access through that argument */
 } LdsAccess;
 
+typedef struct Comparisons {
+    struct Comparison *list;
+    uint32_t size, misses;
+} Comparisons;
+
 typedef struct Addresses {
     const Cfg *graph; /* that of the partition */
     Budget *budget;
@@ -41,7 +46,7 @@ typedef struct Addresses {
     bool is_size_stated;
     /* For value/overlap.h, which fills them in. */
     uint32_t sure_waves;
-    struct Comparison *comparisons;
+    Comparisons comparisons;
 } Addresses;
 
 /* With UNFOLD_NOTHING, no instruction is in two blocks of the graph. Every question about the

@@ -75,22 +75,46 @@ static void keep(Evaluator *evaluator, ValueId id, const uint32_t *numbers) {
 
 /* The operations that look across the `count` lanes of one wave. */
 static void compute_wave(const SsaValue *node, const uint32_t *a, const uint32_t *b, uint32_t count,
-                         uint32_t *results) {
-    uint32_t first = 0;
-    uint64_t mask = 0;
-    while (node->operation == SSA_FIRST_LANE && first < count && !b[first])
-        first++;
-    for (uint32_t lane = 0; node->operation == SSA_MASK && lane < count; lane++)
-        mask |= (uint64_t)(a[lane] & 1) << lane;
-    for (uint32_t lane = 0; lane < count; lane++) {
-        uint32_t below = (((uint64_t)1 << lane) - 1) >> node->number * MASK_BITS;
-        results[lane] = node->operation == SSA_LANE         ? lane
-                        : node->operation == SSA_FIRST_LANE ? a[first < count ? first : 0]
-                        : node->operation == SSA_OF_LANE    ? a[b[lane] & (count - 1)]
-                        : node->operation == SSA_MASK ? (uint32_t)(mask >> node->number * MASK_BITS)
-                        : node->operation == SSA_LANE_BIT
-                            ? (lane < MASK_BITS ? a : b)[lane] >> lane % MASK_BITS & 1
-                            : (uint32_t)__builtin_popcount(a[lane] & below);
+                         uint32_t *restrict results) {
+    uint32_t first = 0, shared = 0, half = node->number * MASK_BITS;
+    switch (node->operation) {
+    case SSA_LANE_BIT:
+        for (uint32_t lane = 0; lane < MIN(count, MASK_BITS); lane++)
+            results[lane] = a[lane] >> lane & 1;
+        for (uint32_t lane = MASK_BITS; lane < count; lane++)
+            results[lane] = b[lane] >> (lane - MASK_BITS) & 1;
+        return;
+    case SSA_MASK:
+        for (uint32_t lane = MIN(count, half + MASK_BITS); lane-- > half;)
+            shared = shared << 1 | (a[lane] & 1);
+        break;
+    case SSA_FIRST_LANE:
+        while (first < count && !b[first])
+            first++;
+        shared = a[first < count ? first : 0];
+        break;
+    default:
+        for (uint32_t lane = 0; lane < count; lane++)
+            results[lane] =
+                node->operation == SSA_LANE ? lane
+                : node->operation == SSA_OF_LANE
+                    ? a[b[lane] & (count - 1)]
+                    : (uint32_t)__builtin_popcount(a[lane] & (((uint64_t)1 << lane) - 1) >> half);
+        return;
+    }
+    for (uint32_t lane = 0; lane < count; lane++)
+        results[lane] = shared;
+}
+
+/* Along X, ids count up within each row. */
+static void count_ids(const WorkGroup *group, unsigned dimension, uint32_t *results) {
+    uint32_t row = dimension == WAVE_DIMENSION ? group->wave
+                   : group->shape[0]           ? group->shape[0]
+                                               : group->threads;
+    for (uint32_t first = 0; first < group->threads; first += row) {
+        uint32_t id = group_id(group, dimension, first).low;
+        for (uint32_t i = 0, count = MIN(row, group->threads - first); i < count; i++)
+            results[first + i] = dimension ? id : i;
     }
 }
 
@@ -102,8 +126,14 @@ static void compute_wave(const SsaValue *node, const uint32_t *a, const uint32_t
         return
 
 static void compute(const WorkGroup *group, const SsaValue *node, const uint32_t **inputs,
-                    uint32_t *restrict results) {
+                    bool has_constant, uint32_t *restrict results) {
     const uint32_t *a = inputs[0], *b = inputs[1], *c = inputs[2];
+    if (has_constant && (node->operation == SSA_SHIFT_LEFT || node->operation == SSA_SHIFT_RIGHT)) {
+        unsigned by = b[0] & SHIFT_COUNT_MASK; /* one count for all is far quicker */
+        for (uint32_t thread = 0; thread < group->threads; thread++)
+            results[thread] = node->operation == SSA_SHIFT_LEFT ? a[thread] << by : a[thread] >> by;
+        return;
+    }
     switch (node->operation) {
         FOLD_ALL(SSA_ADD);
         FOLD_ALL(SSA_MULTIPLY);
@@ -115,21 +145,29 @@ static void compute(const WorkGroup *group, const SsaValue *node, const uint32_t
         FOLD_ALL(SSA_SUBTRACT);
         FOLD_ALL(SSA_EQUAL);
         FOLD_ALL(SSA_LESS);
+        FOLD_ALL(SSA_LESS_SIGNED);
+    case SSA_SELECT:
+        for (uint32_t thread = 0; thread < group->threads; thread++) {
+            uint32_t then = b[thread], otherwise = c[thread];
+            results[thread] = a[thread] ? then : otherwise;
+        }
+        return;
     default:
         break;
     }
-    for (uint32_t thread = 0; thread < group->threads; thread++)
+    if (node->operation == SSA_ID) {
+        count_ids(group, node->number, results);
+        return;
+    }
+    bool is_lanewise = node->operation >= SSA_ADD || node->operation == SSA_TABLE;
+    for (uint32_t thread = 0; thread < group->threads; thread += is_lanewise ? 1 : group->wave)
         if (node->operation >= SSA_ADD)
             results[thread] = operator_fold(node->operation, a[thread], b[thread]);
-        else if (node->operation == SSA_ID)
-            results[thread] = group_id(group, node->number, thread).low;
-        else if (node->operation == SSA_SELECT)
-            results[thread] = a[thread] ? b[thread] : c[thread];
         else if (node->operation == SSA_TABLE)
             results[thread] = range_from_table(node->number, range_exactly(a[thread]),
                                                range_exactly(b[thread]), range_exactly(c[thread]))
                                   .low;
-        else if (!(thread & (group->wave - 1)))
+        else
             compute_wave(node, a + thread, b + thread, MIN(group->wave, group->threads - thread),
                          results + thread);
 }
@@ -138,7 +176,7 @@ const uint32_t *evaluate_concretely(Evaluator *evaluator, ValueId id) {
     if (!is_concrete(evaluator, id) || kept_numbers(evaluator, id))
         return is_concrete(evaluator, id) ? kept_numbers(evaluator, id) : NULL;
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(ValueId));
-    uint32_t results[MOST_GROUP_THREADS] = {0};
+    uint32_t results[MOST_GROUP_THREADS];
     for (ValueId next = id; !kept_numbers(evaluator, id);) {
         const SsaValue *node = ssa_at(evaluator->ssa, next);
         bool needs_inputs = computed_bits(evaluator, next) & ~fixed_bits(evaluator, next);
@@ -155,7 +193,10 @@ const uint32_t *evaluate_concretely(Evaluator *evaluator, ValueId id) {
         if (!budget_spend(evaluator->budget, evaluator->group.threads / NUMBERS_PER_STEP + 1))
             return NULL;
         if (needs_inputs)
-            compute(&evaluator->group, node, inputs, results);
+            compute(&evaluator->group, node, inputs,
+                    ssa_at(evaluator->ssa, node->inputs[1])->operation == SSA_CONSTANT, results);
+        else
+            memset(results, 0, evaluator->group.threads * sizeof *results);
         keep(evaluator, next, results);
         if (stack->len) {
             next = g_array_index(stack, ValueId, stack->len - 1);

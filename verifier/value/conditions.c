@@ -8,19 +8,6 @@ typedef struct SlicePhi {
     ValueId value;
 } SlicePhi;
 
-void want_predecessors(const Cfg *cfg, bool *is_wanted) {
-    g_autofree uint32_t *stack = g_new(uint32_t, cfg->block_count);
-    uint32_t depth = 0;
-    for (uint32_t id = 0; id < cfg->block_count; id++)
-        if (is_wanted[id])
-            stack[depth++] = id;
-    while (depth)
-        for (Neighbours from = cfg_predecessors(cfg, stack[--depth]); from.first < from.end;
-             from.first++)
-            if (!is_wanted[*from.first])
-                is_wanted[stack[depth++] = *from.first] = true;
-}
-
 static bool is_phi(const SsaValue *node) {
     return node->operation == SSA_PHI || node->operation == SSA_LOOP_PHI;
 }

@@ -30,9 +30,6 @@ typedef struct Conditions {
     uint32_t *earliest;   /* by place in the order: the first place that a path from it can reach */
 } Conditions;
 
-/* Adds to some blocks all those that lead to them. */
-void want_predecessors(const Cfg *cfg, bool *is_wanted);
-
 /* `detail` is DETAIL_SCALARS, or the slower DETAIL_PATHS, which also knows such things as the id
  * of the wave. Once the budget is spent, answers may be less sharp. */
 Conditions *conditions_new(const Function *function, const Cfg *cfg, Detail detail,

@@ -22,15 +22,17 @@ typedef struct Deduction {
     Deduced deduced[32];
 } Deduction;
 
-static inline uint32_t leaves_of(const Domain *domain, const Relation *fact) {
-    return domain->variables[fact->x].leaves | domain->variables[fact->y].leaves;
-}
-
-static inline Deduction deduction_on(const Domain *domain, const Relations *state) {
-    Deduction deduction = {domain, (Relations *)state, .known = 0};
+/* It leaves the large `deduced` as it is. */
+static inline void deduction_begin(Deduction *deduction, const Domain *domain,
+                                   const Relations *state) {
+    uint32_t known = 0;
     for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
-        deduction.known |= leaves_of(domain, fact);
-    return deduction;
+        known |= fact->leaves;
+    deduction->domain = domain;
+    deduction->state = (Relations *)state;
+    deduction->is_impossible = false;
+    deduction->known = known;
+    deduction->news = deduction->remembered = 0;
 }
 
 static inline const SsaValue *node_of(const Deduction *deduction, ValueId id) {

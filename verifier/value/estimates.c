@@ -178,6 +178,11 @@ G_ALWAYS_INLINE static inline Estimate evaluate(const Evaluator *evaluator, Valu
     }
 }
 
+static inline bool differ(const Estimate *a, const Estimate *b) {
+    return memcmp(&a->numbers, &b->numbers, sizeof a->numbers) != 0 || a->base != b->base ||
+           a->depends != b->depends;
+}
+
 /* Says whether the value of a loop phi grew. */
 static bool grow(Estimate *value, Estimate next, unsigned round) {
     if (!round) {
@@ -191,8 +196,7 @@ static bool grow(Estimate *value, Estimate next, unsigned round) {
     if (round >= LAST_ROUND)
         *value = estimate_of(RANGE_ANY,
                              DIVERGENT | VARIANT | SHAPE_DEPENDENT | LOOP_CARRIED | DATA_DEPENDENT);
-    return memcmp(&old.numbers, &value->numbers, sizeof old.numbers) != 0 ||
-           old.base != value->base || old.depends != value->depends;
+    return differ(&old, value);
 }
 
 static Estimate as_base_if_fixed(Estimate value, ValueId id) {
@@ -208,8 +212,9 @@ typedef struct Slice {
     uint32_t first, count;
 } Slice;
 
-/* Says whether it is a loop phi that grew. */
-static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsigned round) {
+/* Says whether it may have changed. */
+G_ALWAYS_INLINE static inline bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice,
+                                                  unsigned round) {
     const SsaValue node = evaluator->ssa->list[id];
     const Column own = column_of(evaluator, id, slice.first);
     const Column inputs[] = {column_of(evaluator, node.inputs[0], slice.first),
@@ -218,22 +223,45 @@ static bool evaluate_slice(Evaluator *evaluator, ValueId id, Slice slice, unsign
     bool grew = false;
     for (uint32_t thread = slice.first; thread != slice.first + slice.count; thread++) {
         Estimate next = evaluate(evaluator, id, &node, inputs, thread, round);
-        if (node.operation == SSA_LOOP_PHI)
-            grew |= grow(column_at(own, thread), next, round);
-        else
-            *column_at(own, thread) = thread == ALL_THREADS ? as_base_if_fixed(next, id) : next;
+        Estimate *value = column_at(own, thread);
+        if (node.operation == SSA_LOOP_PHI) {
+            grew |= grow(value, next, round);
+            continue;
+        }
+        next = thread == ALL_THREADS ? as_base_if_fixed(next, id) : next;
+        grew = grew || !round || differ(value, &next);
+        *value = next;
     }
     budget_spend(evaluator->budget, slice.count);
     return grew;
 }
 
+/* Whether an input has changed since the value had its turn in the round before. */
+static inline bool is_stale(const Evaluator *evaluator, ValueId id, unsigned round) {
+    const SsaValue *node = ssa_at(evaluator->ssa, id);
+    if (node->operation == SSA_LOOP_PHI && round == 1)
+        return true;
+    for (unsigned i = 0; i < SSA_INPUTS; i++) {
+        const Knowledge *input = &evaluator->knowledge[node->inputs[i]];
+        if (input->search == evaluator->search &&
+            input->changed_in >= round + (node->inputs[i] < id))
+            return true;
+    }
+    return false;
+}
+
 /* The values that are due must be in order. */
-static void settle(Evaluator *evaluator, uint32_t count, Slice slice) {
+G_ALWAYS_INLINE static inline void settle(Evaluator *evaluator, uint32_t count, Slice slice) {
     for (unsigned round = 0, grew = true; grew; round++) {
         grew = false;
-        for (const ValueId *id = evaluator->due; id < evaluator->due + count; id++)
-            if (!round || evaluator->knowledge[*id].follows_loop)
-                grew |= evaluate_slice(evaluator, *id, slice, round);
+        for (const ValueId *id = evaluator->due; id < evaluator->due + count; id++) {
+            Knowledge *known = &evaluator->knowledge[*id];
+            if ((round && !(known->follows_loop && is_stale(evaluator, *id, round))) ||
+                !evaluate_slice(evaluator, *id, slice, round))
+                continue;
+            known->changed_in = round + 1;
+            grew |= ssa_at(evaluator->ssa, *id)->operation == SSA_LOOP_PHI;
+        }
     }
 }
 
@@ -246,14 +274,14 @@ static bool is_top(const Evaluator *evaluator, ValueId id) {
 /* A wrong `false` costs only precision. */
 static bool is_worth_threads(const Evaluator *evaluator, ValueId id) {
     const SsaValue *node = &evaluator->ssa->list[id];
+    if (is_concrete(evaluator, id))
+        return true;
     bool has_per_thread = false, has_top = false, has_base = false;
     for (unsigned i = 0; i < SSA_INPUTS; i++) {
         has_per_thread |= evaluator->knowledge[node->inputs[i]].is_per_thread;
         has_top |= is_top(evaluator, node->inputs[i]);
         has_base |= evaluator->overall[node->inputs[i]].base != ZERO_VALUE;
     }
-    if (is_concrete(evaluator, id))
-        return true;
     switch (node->operation) {
     case SSA_ID:
     case SSA_LANES_BELOW:
@@ -289,9 +317,12 @@ static void find_per_thread(Evaluator *evaluator, uint32_t count) {
         grew = false;
         for (unsigned i = 0; i < count; i++) {
             ValueId id = evaluator->due[i];
-            if (!evaluator->knowledge[id].is_per_thread &&
-                evaluator->overall[id].depends & DIVERGENT && is_worth_threads(evaluator, id))
-                grew = evaluator->knowledge[id].is_per_thread = true;
+            Knowledge *known = &evaluator->knowledge[id];
+            if (known->is_per_thread || (round && !known->follows_loop) ||
+                !(evaluator->overall[id].depends & DIVERGENT) || !is_worth_threads(evaluator, id))
+                continue;
+            known->is_per_thread = true;
+            grew |= known->follows_loop;
         }
     }
 }
@@ -341,10 +372,15 @@ static uint32_t gather(Evaluator *evaluator, const ValueId *roots, size_t root_c
         for (unsigned i = 0; i < SSA_INPUTS; i++)
             add_if_due(evaluator, evaluator->ssa->list[evaluator->due[next]].inputs[i], by_thread,
                        &count);
-    if (count < evaluator->ssa->count / SPARSE)
+    ValueId least = UINT32_MAX, most = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        least = MIN(least, evaluator->due[i]);
+        most = MAX(most, evaluator->due[i]);
+    }
+    if (count && count < (most - least) / SPARSE)
         qsort(evaluator->due, count, sizeof(ValueId), compare_ids);
     else
-        for (ValueId id = 0, placed = 0; placed < count; id++)
+        for (ValueId id = least, placed = 0; placed < count; id++)
             if (evaluator->knowledge[id].search == evaluator->search)
                 evaluator->due[placed++] = id;
     return count;

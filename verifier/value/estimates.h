@@ -70,6 +70,7 @@ typedef struct Knowledge {
     uint32_t concrete_bits; /* those that value/concrete.h can work out in every thread */
     uint32_t slot;          /* for that file */
     uint32_t search;        /* the last one that met it */
+    uint32_t changed_in;    /* 1 + the last round in which it did */
     bool is_estimated;
     bool is_per_thread; /* one thread may know it better than `overall` does */
     bool follows_loop;  /* it is made from a loop phi, so later rounds may change it */

@@ -22,11 +22,13 @@ typedef struct Sources {
     const Operand *list[MOST_SOURCES];
     uint8_t truth_table, scc; /* an SccResult */
     bool is_second;           /* see SOURCE_SECOND */
+    ValueId truth;            /* of a test, for all that it writes; at first UNKNOWN_VALUE */
 } Sources;
 
 /* The halves of a dual instruction read before either writes. */
 typedef struct Results {
     unsigned count;
+    bool are_all; /* no other register is written that is needed */
     struct {
         uint32_t place;
         ValueId value;
@@ -93,10 +95,10 @@ static void bound_wave_id(Executor *executor) {
     *word = apply(executor, SSA_AND, *word, ssa_constant(executor->ssa, ~clear));
 }
 
-void executor_enter(Executor *executor, bool is_side_entry) {
+void executor_enter(Executor *executor, const CodeSlice *slice, bool is_side_entry) {
     const Code *code = &executor->function->code;
     ValueId *registers = executor->registers, packed = ZERO_VALUE;
-    for (unsigned i = 0; i < REGISTER_COUNT; i++)
+    for (unsigned i = 0; i <= CALLEE_IDS; i++)
         registers[i] = UNKNOWN_VALUE;
     /* Lanes that start inactive are no threads, so they are never asked about. */
     registers[REGISTER_EXEC] = registers[REGISTER_EXEC + 1] = ALL_ONES_VALUE;
@@ -118,7 +120,7 @@ void executor_enter(Executor *executor, bool is_side_entry) {
     for (unsigned i = REGISTER_SCALAR; i < named; i++)
         if (i >= REGISTER_VECTOR && !code->is_kernel)
             registers[i] = argument(executor, SSA_ENTRY, i, ZERO_VALUE, false);
-        else if (registers[i] == UNKNOWN_VALUE)
+        else if (registers[i] == UNKNOWN_VALUE && slice_is_live(slice, 0, i))
             registers[i] = ssa_new(executor->ssa, (SsaValue){.operation = SSA_ENTRY, .number = i});
     for (unsigned i = 0; i < DIMENSIONS; i++) {
         ValueId id = make(executor, SSA_ID, i, ZERO_VALUE);
@@ -136,11 +138,13 @@ void executor_enter(Executor *executor, bool is_side_entry) {
         enter_temporaries(executor);
 }
 
-static uint32_t place_of(const Executor *executor, const Operand *operand, unsigned part) {
-    const SsaValue *banks = &executor->ssa->list[executor->registers[REGISTER_BANKS]];
+static inline uint32_t place_of(const Executor *executor, const Operand *operand, unsigned part) {
     uint32_t place = operand->value + part;
-    if (operand->window && place < REGISTER_ACCUMULATOR && banks->operation == SSA_CONSTANT)
-        place += (banks->number >> 2 * (operand->window - 1) & 3) << 8;
+    if (G_UNLIKELY(executor->registers[REGISTER_BANKS] != ZERO_VALUE)) {
+        const SsaValue *banks = ssa_at(executor->ssa, executor->registers[REGISTER_BANKS]);
+        if (operand->window && place < REGISTER_ACCUMULATOR && banks->operation == SSA_CONSTANT)
+            place += (banks->number >> 2 * (operand->window - 1) & 3) << 8;
+    }
     return MIN(place, REGISTER_COUNT - 1);
 }
 
@@ -154,7 +158,7 @@ static bool holds_while_active(const Executor *executor, ValueId condition) {
             ssa_is_within(executor->ssa, exec[executor->function->code.wave64], bit->inputs[1]));
 }
 
-static void set_register(Executor *executor, uint32_t place, ValueId value) {
+static inline void set_register(Executor *executor, uint32_t place, ValueId value) {
     if (place >= executor->register_count && value == UNKNOWN_VALUE)
         return;
     while (executor->register_count <= place)
@@ -186,7 +190,7 @@ static ValueId read_as_held(Executor *executor, const Operand *operand, unsigned
     return is_masked && holds_while_active(executor, node->inputs[0]) ? node->inputs[1] : value;
 }
 
-ValueId executor_read(Executor *executor, const Operand *operand, unsigned part) {
+static ValueId read_or_name(Executor *executor, const Operand *operand, unsigned part) {
     ValueId value = read_as_held(executor, operand, part);
     if (value != UNKNOWN_VALUE || !executor->ssa->names_unknowns)
         return value;
@@ -197,22 +201,37 @@ ValueId executor_read(Executor *executor, const Operand *operand, unsigned part)
     return value;
 }
 
+/* Most reads are of a plain scalar that holds something. */
+static inline ValueId read_part(Executor *executor, const Operand *operand, unsigned part) {
+    if (operand && part < operand->count && operand->value + part < REGISTER_CHANGING &&
+        !(operand->flags & (OPERAND_LOW_HALF | OPERAND_HIGH_HALF)) &&
+        executor->registers[operand->value + part] != UNKNOWN_VALUE)
+        return executor->registers[operand->value + part];
+    return read_or_name(executor, operand, part);
+}
+
+ValueId executor_read(Executor *executor, const Operand *operand, unsigned part) {
+    return read_part(executor, operand, part);
+}
+
 ValueId executor_any_bit(Executor *executor, const Operand *operand) {
     ValueId low = executor_read(executor, operand, 0);
     return operand->count > 1 ? apply(executor, SSA_OR, low, executor_read(executor, operand, 1))
                               : low;
 }
 
-static ValueId read_source(Executor *executor, const Sources *sources, unsigned source,
-                           unsigned part) {
+static inline ValueId read_source(Executor *executor, const Sources *sources, unsigned source,
+                                  unsigned part) {
+    if (G_LIKELY(source <= SOURCE_B))
+        return read_part(executor, sources->list[source], part);
     if (source == SOURCE_SECOND)
         return sources->is_second ? ONE_VALUE : ZERO_VALUE;
     if (source >= SOURCE_EXEC)
         return executor->registers[source == SOURCE_EXEC ? REGISTER_EXEC + part : REGISTER_ACTIVE];
     if (source == SOURCE_C && !sources->list[source])
         return ZERO_VALUE;
-    return executor_read(executor, sources->list[source % MOST_SOURCES],
-                         part + source / MOST_SOURCES);
+    return read_or_name(executor, sources->list[source % MOST_SOURCES],
+                        part + source / MOST_SOURCES);
 }
 
 /* The low half of a wide shift depends on the high half, unless it goes left by less than 32. */
@@ -235,23 +254,26 @@ static ValueId run_formula(Executor *executor, const AluFormula *formula, const 
                            unsigned part, bool is_wide) {
     ValueId values[MOST_FORMULA_STEPS];
     values[0] = ZERO_VALUE;
-    for (unsigned i = 1; i <= formula->count; i++) {
-        const FormulaStep *step = &formula_steps[formula->first + i - 1];
+    const FormulaStep *step = &formula_steps[formula->first];
+    for (unsigned i = 1, count = formula->count; i <= count; i++, step++) {
+        if (step->operation == SSA_ENTRY) {
+            values[i] = read_source(executor, sources, step->number, part);
+            continue;
+        }
+        if (step->operation == SSA_CONSTANT) {
+            values[i] = ssa_constant(executor->ssa, step->number);
+            continue;
+        }
         ValueId a = values[step->inputs[0]], b = values[step->inputs[1]];
         bool is_own_table = step->operation == SSA_TABLE && !step->number;
-        if (step->operation == SSA_ENTRY)
-            values[i] = read_source(executor, sources, step->number, part);
-        else if (step->operation == SSA_CONSTANT)
-            values[i] = ssa_constant(executor->ssa, step->number);
-        else if (is_wide ? needs_high_half(step->operation, ssa_at(executor->ssa, b))
-                         : is_beyond_addresses(executor, step->operation, a, b))
+        if (is_wide ? needs_high_half(step->operation, ssa_at(executor->ssa, b))
+                    : is_beyond_addresses(executor, step->operation, a, b))
             return UNKNOWN_VALUE;
-        else if (step->operation == SSA_OPAQUE)
-            values[i] = ssa_new(executor->ssa, (SsaValue){SSA_OPAQUE, 1, {a, b}});
-        else
-            values[i] = ssa_value(executor->ssa, step->operation,
-                                  is_own_table ? sources->truth_table : step->number, a, b,
-                                  values[step->inputs[2]]);
+        values[i] = step->operation == SSA_OPAQUE
+                        ? ssa_new(executor->ssa, (SsaValue){SSA_OPAQUE, 1, {a, b}})
+                        : ssa_value(executor->ssa, step->operation,
+                                    is_own_table ? sources->truth_table : step->number, a, b,
+                                    values[step->inputs[2]]);
     }
     return values[formula->count];
 }
@@ -328,12 +350,14 @@ static ValueId scc_result(Executor *executor, const AluFormula *formula, const S
 }
 
 /* One register of one operand that an instruction writes. `first` is the first such operand. */
-static ValueId compute(Executor *executor, AluOperation operation, const Sources *sources,
+static ValueId compute(Executor *executor, AluOperation operation, Sources *sources,
                        const Operand *first, const Operand *result, unsigned part) {
     const AluFormula *formula = &alu_formulas[operation];
     ValueId exec = executor->registers[REGISTER_EXEC + part];
     if (formula->kind == FORMULA_TEST) {
-        ValueId truth = run_formula(executor, formula, sources, 0, false);
+        if (sources->truth == UNKNOWN_VALUE)
+            sources->truth = run_formula(executor, formula, sources, 0, false);
+        ValueId truth = sources->truth;
         return result->value == REGISTER_SCC
                    ? truth
                    : apply(executor, SSA_AND,
@@ -395,8 +419,18 @@ static SsaValue all_inputs(Executor *executor, const Operands *operands) {
     return all;
 }
 
-static void compute_half(Executor *executor, AluOperation operation, Sources sources,
-                         const Operand *begin, const Operand *end, Results *results) {
+static bool is_needed(const Executor *executor, const Operands *operands, const Operand *result) {
+    return executor->needs & need_of_result(result - operands->list);
+}
+
+static void compute_half(Executor *executor, const Operands *operands, bool is_second_half,
+                         SccResult scc, Results *results) {
+    const Operand *middle =
+        operands->list + (operands->second_half ? operands->second_half : operands->count);
+    const Operand *begin = is_second_half ? middle : operands->list,
+                  *end = is_second_half ? operands->list + operands->count : middle;
+    AluOperation operation = is_second_half ? operands->second_operation : operands->alu_operation;
+    Sources sources = {.truth_table = operands->truth_table, scc, .truth = UNKNOWN_VALUE};
     const Operand *first = NULL;
     unsigned source_count = 0;
     for (const Operand *operand = begin; operand < end; operand++)
@@ -413,11 +447,17 @@ static void compute_half(Executor *executor, AluOperation operation, Sources sou
             continue;
         sources.is_second = first;
         first = first ? first : operand;
+        if (!is_needed(executor, operands, operand))
+            continue;
+        results->are_all &= operand->count <= 2;
         for (unsigned part = 0; part < MIN(operand->count, 2); part++) {
             ValueId value = compute(executor, operation, &sources, first, operand, part);
-            if (value == UNKNOWN_VALUE || results->count == G_N_ELEMENTS(results->list))
+            if (value == UNKNOWN_VALUE || results->count == G_N_ELEMENTS(results->list)) {
+                results->are_all = false;
                 continue;
-            if (operand_is_vector(operand) && operation != ALU_TO_LANE) {
+            }
+            if (operand_is_vector(operand) && executor->needs & NEED_OTHER_LANES &&
+                operation != ALU_TO_LANE) {
                 ValueId old = register_value(executor, place_of(executor, operand, part));
                 value = choose(executor, executor->registers[REGISTER_ACTIVE], value, old);
             } else if (executor->detail == DETAIL_PATHS) {
@@ -457,9 +497,9 @@ static ValueId opaque_vector(Executor *executor, const Operands *operands, SsaVa
     return choose(executor, executor->registers[REGISTER_ACTIVE], result, old);
 }
 
-/* Sets the registers that are written but have no result. Says whether exec is written. */
-static bool write_others(Executor *executor, uint32_t index, const Operands *operands,
-                         const Results *results) {
+/* Sets the registers that are written but have no result. Says whether exec is among them. */
+G_GNUC_NO_INLINE static bool write_others(Executor *executor, uint32_t index,
+                                          const Operands *operands, const Results *results) {
     const Code *code = &executor->function->code;
     const InstructionClass *class = class_at(code, index);
     bool writes_exec = false,
@@ -475,7 +515,7 @@ static bool write_others(Executor *executor, uint32_t index, const Operands *ope
     SsaValue opaque = {0};
     for (const Operand *operand = operands->list; operand < operands->list + operands->count;
          operand++) {
-        if (!(operand->flags & OPERAND_WRITTEN))
+        if (!(operand->flags & OPERAND_WRITTEN) || !is_needed(executor, operands, operand))
             continue;
         bool is_vector = operand_is_vector(operand);
         uint32_t first = place_of(executor, operand, 0),
@@ -615,13 +655,6 @@ static void follow_state(Executor *executor, uint32_t index, const Operands *ope
         executor->registers[REGISTER_MODE] = ssa_constant(executor->ssa, 1U << state);
 }
 
-static bool names_vector(const Operands *operands) {
-    for (unsigned i = 0; i < operands->count; i++)
-        if (operand_is_vector(&operands->list[i]))
-            return true;
-    return false;
-}
-
 void executor_step(Executor *executor, uint32_t index, const Operands *operands) {
     const InstructionClass *class = class_at(&executor->function->code, index);
     if (class->sets_windows || class->names_hardware_register || class->sets_float_mode)
@@ -641,22 +674,22 @@ void executor_step(Executor *executor, uint32_t index, const Operands *operands)
         else
             is_unknown = follow_indexing(executor, operands);
     }
-    const Operand *list = operands->list, *end = list + operands->count;
-    const Operand *middle = operands->second_half ? list + operands->second_half : end;
     unsigned mnemonic = encoding_opcodes[executor->function->code.instructions[index].opcode].name;
-    Sources sources = {.truth_table = operands->truth_table,
-                       .scc =
-                           executor->detail != DETAIL_ALL ? scc_of_mnemonic[mnemonic] : SCC_OTHER};
+    SccResult scc = executor->detail != DETAIL_ALL ? scc_of_mnemonic[mnemonic] : SCC_OTHER;
     Results results;
     results.count = 0;
-    bool is_followed = executor->detail != DETAIL_SCALARS || !names_vector(operands);
+    bool is_followed = executor->detail != DETAIL_SCALARS || !operands_name_vector(operands);
+    results.are_all = !is_unknown && operands->alu_operation && is_followed &&
+                      (!operands->second_half || operands->second_operation);
     if (!is_unknown && operands->alu_operation && is_followed)
-        compute_half(executor, operands->alu_operation, sources, list, middle, &results);
+        compute_half(executor, operands, false, scc, &results);
     if (operands->second_operation && is_followed)
-        compute_half(executor, operands->second_operation, sources, middle, end, &results);
-    bool writes_exec = write_others(executor, index, operands, &results);
-    for (unsigned i = 0; i < results.count; i++)
+        compute_half(executor, operands, true, scc, &results);
+    bool writes_exec = !results.are_all && write_others(executor, index, operands, &results);
+    for (unsigned i = 0; i < results.count; i++) {
         set_register(executor, results.list[i].place, results.list[i].value);
+        writes_exec |= results.list[i].place / 2 == REGISTER_EXEC / 2;
+    }
     if (writes_exec)
         executor->registers[REGISTER_ACTIVE] =
             lane_bit(executor, &executor->registers[REGISTER_EXEC]);

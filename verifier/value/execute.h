@@ -14,11 +14,11 @@ typedef struct Executor {
     uint32_t register_count; /* those from here on are unknown, and are not kept up */
     bool names_loads;        /* see values_with_loads */
     GHashTable *texts;       /* of the tests that no table describes; NULL until there is one */
-    bool keeps_pointers;     /* see values_with_pointers */
+    Needs needs;             /* of the instruction at hand */
 } Executor;
 
-/* Sets every register as it is where the function is entered. */
-void executor_enter(Executor *executor, bool is_side_entry);
+/* Sets the registers that the slice needs as they are where the function is entered. */
+void executor_enter(Executor *executor, const CodeSlice *slice, bool is_side_entry);
 
 /* With no operands, as after a call, any register but exec may change. */
 void executor_step(Executor *executor, uint32_t index, const Operands *operands);

@@ -49,6 +49,7 @@ Footprint *footprint_of(Footprints *footprints, const Shape *shape) {
         return footprint;
     footprint = g_new0(Footprint, 1);
     footprint->shape = *shape;
+    footprint->number = g_hash_table_size(footprints->set) + 1;
     footprint->base = footprints->evaluator->overall[shape->values[SHAPE_ADDRESS]].base;
     g_hash_table_add(footprints->set, footprint);
     return footprint;
@@ -95,13 +96,30 @@ static inline Span exact_span(uint32_t first, uint32_t bytes) {
                   bits.ones};
 }
 
-static inline void add_piece(Footprint *footprint, Piece piece) {
-    GArray *pieces = footprint->pieces;
-    Span *hull = &footprint->hulls[piece.wave];
-    bool is_first = !(footprint->waves >> piece.wave & 1);
-    *hull = is_first ? piece.bytes : span_join(*hull, piece.bytes);
-    footprint->waves |= 1U << piece.wave;
-    Piece *last = is_first ? NULL : &g_array_index(pieces, Piece, pieces->len - 1);
+/* The pieces of one wave, or some of them. */
+typedef struct Draft {
+    Footprint *footprint;
+    unsigned count;
+    Piece list[2 * MASK_BITS];
+} Draft;
+
+static void flush(Draft *draft) {
+    if (!draft->count)
+        return;
+    Footprint *footprint = draft->footprint;
+    unsigned wave = draft->list[0].wave;
+    Span hull = footprint->waves >> wave & 1 ? footprint->hulls[wave] : NO_BYTES;
+    for (unsigned i = 0; i < draft->count; i++)
+        hull = span_join(hull, draft->list[i].bytes);
+    footprint->hulls[wave] = hull;
+    footprint->hull = span_join(footprint->hull, hull);
+    footprint->waves |= 1U << wave;
+    g_array_append_vals(footprint->pieces, draft->list, draft->count);
+    draft->count = 0;
+}
+
+static inline void add_piece(Draft *draft, Piece piece) {
+    Piece *last = draft->count ? &draft->list[draft->count - 1] : NULL;
     if (last && last->is_exact == piece.is_exact && last->is_sure == piece.is_sure) {
         if (!memcmp(&last->bytes, &piece.bytes, sizeof piece.bytes))
             return;
@@ -112,10 +130,12 @@ static inline void add_piece(Footprint *footprint, Piece piece) {
             return;
         }
     }
-    g_array_append_val(pieces, piece);
+    if (draft->count == G_N_ELEMENTS(draft->list))
+        flush(draft);
+    draft->list[draft->count++] = piece;
 }
 
-static void add_tile(Footprint *footprint, Piece piece, Numbers start, const Source *sources) {
+static void add_tile(Draft *draft, Piece piece, Numbers start, const Source *sources) {
     Range bytes = range_at(&sources[SHAPE_BYTES], piece.thread);
     Range run = range_at(&sources[SHAPE_RUN], piece.thread),
           gap = range_at(&sources[SHAPE_GAP], piece.thread);
@@ -125,32 +145,24 @@ static void add_tile(Footprint *footprint, Piece piece, Numbers start, const Sou
         for (uint64_t done = 0, at = start.range.low; done < bytes.low;
              done += each, at += each + gap.low) {
             piece.bytes = exact_span(at, MIN(each, bytes.low - done));
-            add_piece(footprint, piece);
+            add_piece(draft, piece);
         }
         return;
     }
     piece.bytes = span_of(start, tile_length(bytes, run, gap));
     piece.is_exact = piece.is_sure = false;
-    add_piece(footprint, piece);
+    add_piece(draft, piece);
 }
 
-void footprint_work_out(Footprints *footprints, Footprint *footprint) {
-    if (footprint->hulls)
-        return;
-    Evaluator *evaluator = footprints->evaluator;
-    const WorkGroup *group = &evaluator->group;
-    const Shape *shape = &footprint->shape;
-    bool is_tile = shape->values[SHAPE_RUN] != ZERO_VALUE;
-    Source sources[SHAPE_VALUES];
-    evaluator_limit_memory(evaluator);
-    for (unsigned i = 0; i < SHAPE_VALUES; i++)
-        read_source(evaluator, shape->values[i], &sources[i]);
+/* For any shape. Gives what the estimates of those threads depend on. */
+static unsigned add_wave(Draft *draft, const Source *sources, Piece first, uint32_t count) {
+    const Footprint *footprint = draft->footprint;
     const Source *addresses = &sources[SHAPE_ADDRESS], *actives = &sources[SHAPE_ACTIVE];
-    *footprint = (Footprint){*shape, footprint->base, .hulls = g_new(Span, group_waves(group)),
-                             g_array_new(FALSE, FALSE, sizeof(Piece))};
-    unsigned depends = 0, lane_bits = __builtin_ctz(group->wave);
+    bool is_tile = footprint->shape.values[SHAPE_RUN] != ZERO_VALUE;
     uint32_t bytes = range_at(&sources[SHAPE_BYTES], 0).high;
-    for (uint32_t thread = 0; thread < group->threads; thread += is_tile ? group->wave : 1) {
+    unsigned depends = 0;
+    for (uint32_t lane = 0; lane < (is_tile ? 1 : count); lane++) {
+        uint32_t thread = first.thread + lane;
         Range active = range_at(actives, thread);
         if (!active.high)
             continue;
@@ -162,20 +174,78 @@ void footprint_work_out(Footprints *footprints, Footprint *footprint) {
             depends |= address->depends;
         }
         depends |= actives->column.values ? column_at(actives->column, thread)->depends : 0;
-        uint32_t lane_offset = (thread & (group->wave - 1)) * shape->stride;
+        uint32_t lane_offset = lane * footprint->shape.stride;
         bool is_exact = range_is_exact(start.range);
-        Piece piece = {.thread = thread,
-                       thread >> lane_bits,
-                       is_tile ? 0 : bytes,
-                       is_exact,
-                       is_exact && active.low};
+        Piece piece = {
+            .thread = thread, first.wave, is_tile ? 0 : bytes, is_exact, is_exact && active.low};
         if (is_tile) {
-            add_tile(footprint, piece, start, sources);
+            add_tile(draft, piece, start, sources);
             continue;
         }
         piece.bytes = is_exact ? exact_span(start.range.low + lane_offset, bytes)
                                : span_move(span_of(start, bytes), lane_offset);
-        add_piece(footprint, piece);
+        add_piece(draft, piece);
+    }
+    return depends;
+}
+
+/* The same for the usual access, whose lanes have known addresses, taking neighbours together.
+ * With no `actives`, all are. */
+static void add_known_wave(Draft *draft, const uint32_t *starts, const uint32_t *actives,
+                           Piece piece, uint32_t count) {
+    for (uint32_t thread = piece.thread, end = thread + count, next; thread < end; thread = next) {
+        next = thread + 1;
+        if (actives && !actives[thread])
+            continue;
+        while (next < end && starts[next] == starts[next - 1] + piece.each &&
+               (int32_t)starts[next] > (int32_t)starts[thread] && (!actives || actives[next]))
+            next++;
+        piece.thread = thread;
+        piece.bytes = exact_span(starts[thread], (next - thread) * piece.each);
+        if (!draft->count ||
+            memcmp(&draft->list[draft->count - 1].bytes, &piece.bytes, sizeof piece.bytes) != 0)
+            draft->list[draft->count++] = piece;
+    }
+}
+
+void footprint_work_out(Footprints *footprints, Footprint *footprint) {
+    if (footprint->hulls)
+        return;
+    Evaluator *evaluator = footprints->evaluator;
+    const WorkGroup *group = &evaluator->group;
+    const Shape *shape = &footprint->shape;
+    bool is_tile = shape->values[SHAPE_RUN] != ZERO_VALUE;
+    Source sources[SHAPE_VALUES];
+    evaluator_limit_memory(evaluator);
+    for (unsigned i = 0; i < (is_tile ? SHAPE_VALUES : SHAPE_RUN); i++)
+        read_source(evaluator, shape->values[i], &sources[i]);
+    const Source *actives = &sources[SHAPE_ACTIVE];
+    *footprint = (Footprint){*shape,
+                             footprint->number,
+                             footprint->base,
+                             .hull = NO_BYTES,
+                             g_new(Span, group_waves(group)),
+                             g_array_new(FALSE, FALSE, sizeof(Piece))};
+    bool is_known =
+        !is_tile && !shape->stride && !sources[SHAPE_ADDRESS].column.values &&
+        (!actives->column.values || (!actives->column.mask && range_at(actives, 0).low));
+    unsigned depends = 0;
+    Draft draft;
+    draft.footprint = footprint;
+    draft.count = 0;
+    for (unsigned wave = 0; wave < group_waves(group); wave++) {
+        Piece first = {.thread = wave * group->wave,
+                       wave,
+                       range_at(&sources[SHAPE_BYTES], 0).high,
+                       true,
+                       true};
+        uint32_t count = MIN(group->wave, group->threads - first.thread);
+        if (is_known)
+            add_known_wave(&draft, sources[SHAPE_ADDRESS].numbers,
+                           actives->column.values ? NULL : actives->numbers, first, count);
+        else
+            depends |= add_wave(&draft, sources, first, count);
+        flush(&draft);
     }
     footprint->depends_on_shape = depends & SHAPE_DEPENDENT;
     footprints->piece_count += footprint->pieces->len + MOST_WAVES;
@@ -187,8 +257,13 @@ DEFINE_COMPARISON(compare_pieces, Piece, bytes.least)
 void footprint_sort(Footprint *footprint) {
     if (footprint->is_sorted)
         return;
-    g_array_sort(footprint->pieces, compare_pieces);
     Piece *pieces = (Piece *)footprint->pieces->data;
+    unsigned sorted = 1;
+    while (sorted < footprint->pieces->len &&
+           compare_pieces(&pieces[sorted - 1], &pieces[sorted]) <= 0)
+        sorted++;
+    if (sorted < footprint->pieces->len)
+        g_array_sort(footprint->pieces, compare_pieces);
     for (unsigned i = 0; i < footprint->pieces->len; i++)
         pieces[i].reach = MAX(pieces[i].bytes.most, i ? pieces[i - 1].reach : INT32_MIN);
     footprint->is_sorted = true;

@@ -17,6 +17,8 @@ typedef struct Span {
     uint32_t zeros, ones;
 } Span;
 
+#define NO_BYTES ((Span){INT32_MAX, INT32_MIN, UINT32_MAX, UINT32_MAX})
+
 /* Covers up to `length` bytes from any of the starts. */
 Span span_of(Numbers start, uint32_t length);
 
@@ -63,9 +65,11 @@ typedef struct Piece {
 
 typedef struct Footprint {
     Shape shape;
-    ValueId base; /* see Estimate */
+    uint32_t number; /* from 1, in the order in which they were made */
+    ValueId base;    /* see Estimate */
     bool depends_on_shape, is_sorted;
     uint32_t waves; /* those that touch any byte */
+    Span hull;      /* of them all */
     Span *hulls;    /* for each wave; NULL until it is worked out */
     GArray *pieces; /* NULL if it has only hulls */
 } Footprint;

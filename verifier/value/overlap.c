@@ -3,7 +3,7 @@
 #include "base/bits.h"
 #include "value/concrete.h"
 
-enum { REMEMBERED_BITS = 9, WORK_PER_QUESTION = 4, TWO_WAVES = 3 };
+enum { FEWEST_REMEMBERED = 16, MOST_REMEMBERED = 1 << 14, WORK_PER_QUESTION = 4, TWO_WAVES = 3 };
 
 /* Two footprints, of which the first lies `distance` further on. */
 typedef struct Question {
@@ -70,16 +70,19 @@ static uint32_t find_sure_waves(Addresses *addresses) {
  * are any. Most often there is none, and then no piece needs a look. */
 static bool match_waves(const Question *question, bool are_waves_known, uint32_t *partners) {
     const Footprint *first = question->footprints[0], *second = question->footprints[1];
-    uint32_t any = 0;
+    uint32_t any = 0, others = second->waves & question->pairs.waves[1];
     FOR_EACH_BIT(wave, first->waves & question->pairs.waves[0]) {
+        uint32_t wanted = others & (!are_waves_known           ? UINT32_MAX
+                                    : question->pairs.are_same ? 1U << wave
+                                                               : ~(1U << wave));
         Span bytes = span_move(first->hulls[wave], question->distance);
-        uint32_t wanted = !are_waves_known           ? UINT32_MAX
-                          : question->pairs.are_same ? 1U << wave
-                                                     : ~(1U << wave);
-        FOR_EACH_BIT(other, second->waves & question->pairs.waves[1] & wanted) {
-            if (first->base != second->base || spans_meet(bytes, second->hulls[other]))
-                any |= partners[wave] |= 1U << other;
-        }
+        if (first->base != second->base)
+            partners[wave] = wanted;
+        else if (spans_meet(bytes, second->hull))
+            FOR_EACH_BIT(other, wanted) {
+                partners[wave] |= (uint32_t)spans_meet(bytes, second->hulls[other]) << other;
+            }
+        any |= partners[wave];
     }
     return any;
 }
@@ -154,18 +157,24 @@ static Overlap compare(Addresses *addresses, const Question *question) {
     return overlap;
 }
 
-/* A direct-mapped cache. */
+/* A direct-mapped cache. It is thrown away for a larger one once it has missed too often. */
 static Overlap recall(Addresses *addresses, const Question *question) {
-    if (!addresses->comparisons)
-        addresses->comparisons = g_new0(Comparison, 1 << REMEMBERED_BITS);
-    uint64_t hash = question->distance + ((uint64_t)question->pairs.waves[0] << 32);
+    Comparisons *cache = &addresses->comparisons;
+    if (2 * cache->misses >= cache->size && cache->size < MOST_REMEMBERED) {
+        g_free(cache->list);
+        cache->size = MAX(4 * cache->size, FEWEST_REMEMBERED);
+        cache->list = g_new0(Comparison, cache->size);
+    }
+    uint64_t hash = question->distance + ((uint64_t)question->pairs.are_same << 32);
     for (unsigned i = 0; i < 2; i++)
-        hash = (hash + question->footprints[i]->shape.values[SHAPE_ADDRESS] +
-                question->pairs.are_same) *
-               0x9e3779b97f4a7c15U;
-    Comparison *known = &addresses->comparisons[hash >> (64 - REMEMBERED_BITS)];
-    if (memcmp(&known->question, question, sizeof *question) != 0)
+        hash =
+            (hash + question->footprints[i]->number + ((uint64_t)question->pairs.waves[i] << 24)) *
+            0x9e3779b97f4a7c15U;
+    Comparison *known = &cache->list[(hash >> 32) * cache->size >> 32];
+    if (memcmp(&known->question, question, sizeof *question) != 0) {
         *known = (Comparison){*question, compare(addresses, question)};
+        cache->misses++;
+    }
     budget_spend(addresses->budget, WORK_PER_QUESTION);
     return known->overlap;
 }

@@ -1,5 +1,6 @@
 #include "value/partition.h"
 
+#include "flow/loops.h"
 #include "value/concrete.h"
 #include "value/facts.h"
 
@@ -25,12 +26,15 @@ typedef struct Unfolder {
     const Cfg *original;
     const Phis *addressed; /* what the addresses alone ask of each value */
     bool *has_turns;       /* by block: an address is made from an induction variable of it */
-    GArray *blocks, *parts;
-    uint32_t *copy_counts; /* by block */
-    uint8_t *turn_counts;  /* by phi */
-    GHashTable *turns;     /* the pairs of a phi and a value that were counted */
-    GHashTable *columns;   /* from the numbers of a value to the first value that had them */
-    bool is_brief;         /* UNFOLD_FIRST_TRIPS */
+    Block *blocks;
+    Part *parts;
+    uint32_t count, capacity; /* of those two */
+    uint32_t *plain;          /* by block: 1 + the first part of its copy that knows no phi, or 0 */
+    uint32_t *copy_counts;    /* by block */
+    uint8_t *turn_counts;     /* by phi */
+    GHashTable *turns;        /* the pairs of a phi and a value that were counted */
+    GHashTable *columns;      /* from the numbers of a value to the first value that had them */
+    bool is_brief;            /* UNFOLD_FIRST_TRIPS */
 } Unfolder;
 
 static guint hash_copy(gconstpointer key) {
@@ -47,6 +51,16 @@ static gboolean copies_are_equal(gconstpointer first, gconstpointer second) {
            !memcmp(&a->environment, &b->environment, environment_size(&a->environment));
 }
 
+/* Of a sample of a column, since g_bytes_hash is slow on so many bytes. */
+static guint hash_numbers(gconstpointer bytes) {
+    gsize size;
+    const uint32_t *numbers = g_bytes_get_data((GBytes *)bytes, &size);
+    uint32_t hash = 0;
+    for (size_t i = 0, count = size / sizeof *numbers; i < count; i += 1 + i / 8)
+        hash = hash * 31 + numbers[i];
+    return hash;
+}
+
 /* Of a counter; else 0. */
 static uint32_t step_of(const Ssa *ssa, ValueId phi) {
     const SsaValue *node = ssa_at(ssa, phi);
@@ -56,10 +70,14 @@ static uint32_t step_of(const Ssa *ssa, ValueId phi) {
                                                                                              : 0;
 }
 
-/* Whether the bits of a phi that addresses need may repeat within so many turns. */
+/* Whether the bits of a phi that addresses need may repeat within so many turns. A loop that
+ * shares out an array among the lanes may well end as soon. */
 static bool may_repeat(const Unfolder *unfolder, ValueId phi, unsigned turns) {
-    uint32_t step = step_of(unfolder->evaluator->ssa, phi);
-    return !step || unfolder->addressed->demands[phi].bits >> __builtin_ctz(step) < turns;
+    const Ssa *ssa = unfolder->evaluator->ssa;
+    uint32_t step = step_of(ssa, phi);
+    return !step || unfolder->addressed->demands[phi].bits >> __builtin_ctz(step) < turns ||
+           (unfolder->evaluator->overall[phi].depends & DIVERGENT &&
+            cfg_drops_lanes(unfolder->original, phi_block(ssa, phi)));
 }
 
 /* A counter is followed only if the bits that matter repeat, or its loop ends, soon enough. The
@@ -138,38 +156,58 @@ static Effect effect_in_group(const Code *code, uint32_t index) {
                : effect;
 }
 
-/* Gives the first part of the copy, which it makes if there is none. */
-static uint32_t enter(Unfolder *unfolder, Copy *wanted) {
-    const Code *code = unfolder->original->code;
-    Copy *copy = g_hash_table_lookup(unfolder->partition->copies, wanted);
-    if (copy)
-        return copy->first_part;
-    if (wanted->environment.count &&
-        (++unfolder->copy_counts[wanted->origin] >
-             MIN(unfolder->is_brief ? FEW_TURNS : MOST_COPIES, MOST_INSTRUCTIONS / code->count) ||
-         unfolder->blocks->len > MOST_PARTS + PARTS_PER_BLOCK * unfolder->original->block_count)) {
-        wanted->environment.count = 0;
-        return enter(unfolder, wanted);
+static void add_part(Unfolder *unfolder, Block block, Part part) {
+    if (unfolder->count == unfolder->capacity) {
+        unfolder->capacity = 2 * MAX(unfolder->capacity, unfolder->original->block_count);
+        unfolder->blocks = g_renew(Block, unfolder->blocks, unfolder->capacity);
+        unfolder->parts = g_renew(Part, unfolder->parts, unfolder->capacity);
     }
-    wanted->first_part = unfolder->blocks->len;
-    copy = g_memdup2(wanted, offsetof(Copy, environment) + environment_size(&wanted->environment));
-    g_hash_table_add(unfolder->partition->copies, copy);
-    Block rest = unfolder->original->blocks[copy->origin];
-    Part part = {copy->origin, &copy->environment, .ways = {UINT32_MAX, UINT32_MAX}};
-    for (uint32_t i = rest.first; i + 1 < rest.end; i++) {
+    unfolder->blocks[unfolder->count] = block;
+    unfolder->parts[unfolder->count++] = part;
+}
+
+static void add_copy(Unfolder *unfolder, uint32_t origin, const Environment *environment) {
+    const Code *code = unfolder->original->code;
+    Block rest = unfolder->original->blocks[origin];
+    Part part = {origin, environment, .ways = {UINT32_MAX, UINT32_MAX}};
+    bool may_meet = unfolder->partition->phis.values->slice.has_barrier[origin];
+    for (uint32_t i = rest.first; may_meet && i + 1 < rest.end; i++) {
         if (class_at(code, i)->effect != EFFECT_SIGNAL &&
             class_at(code, i)->effect != EFFECT_BARRIER)
             continue;
         part.effect = effect_in_group(code, i);
-        Block piece = {rest.first, i + 1, .successors = {NO_BLOCK, unfolder->blocks->len + 1}};
-        g_array_append_val(unfolder->blocks, piece);
-        g_array_append_val(unfolder->parts, part);
+        add_part(unfolder,
+                 (Block){rest.first, i + 1, .successors = {NO_BLOCK, unfolder->count + 1}}, part);
         rest.first = i + 1;
     }
     part.effect = effect_in_group(code, rest.end - 1);
     rest.successors[EDGE_TAKEN] = rest.successors[EDGE_NOT_TAKEN] = NO_BLOCK;
-    g_array_append_val(unfolder->blocks, rest);
-    g_array_append_val(unfolder->parts, part);
+    add_part(unfolder, rest, part);
+}
+
+/* Each of these two gives the first part of a copy, which it makes if there is none. */
+static uint32_t enter_plain(Unfolder *unfolder, uint32_t origin) {
+    static const Environment empty;
+    if (!unfolder->plain[origin]) {
+        unfolder->plain[origin] = unfolder->count + 1;
+        add_copy(unfolder, origin, &empty);
+    }
+    return unfolder->plain[origin] - 1;
+}
+
+static uint32_t enter(Unfolder *unfolder, Copy *wanted) {
+    Copy *copy = g_hash_table_lookup(unfolder->partition->copies, wanted);
+    if (copy)
+        return copy->first_part;
+    if (++unfolder->copy_counts[wanted->origin] >
+            MIN(unfolder->is_brief ? FEW_TURNS : MOST_COPIES,
+                MOST_INSTRUCTIONS / unfolder->original->code->count) ||
+        unfolder->count > MOST_PARTS + PARTS_PER_BLOCK * unfolder->original->block_count)
+        return enter_plain(unfolder, wanted->origin);
+    wanted->first_part = unfolder->count;
+    copy = g_memdup2(wanted, offsetof(Copy, environment) + environment_size(&wanted->environment));
+    g_hash_table_add(unfolder->partition->copies, copy);
+    add_copy(unfolder, copy->origin, &copy->environment);
     return copy->first_part;
 }
 
@@ -205,6 +243,8 @@ static uint32_t follow_edge(Unfolder *unfolder, const Part *part, Edge edge) {
     Copy next;
     Environment *environment = &next.environment;
     next.origin = unfolder->original->blocks[part->origin].successors[edge];
+    if (!part->environment->count && !unfolder->partition->phis.first[next.origin])
+        return enter_plain(unfolder, next.origin);
     memcpy(environment, part->environment, environment_size(part->environment));
     uint32_t kept = phis_cross(&unfolder->partition->phis, environment, part->origin, edge);
     for (uint32_t i = kept; i < environment->count; i++) {
@@ -213,11 +253,11 @@ static uint32_t follow_edge(Unfolder *unfolder, const Part *part, Edge edge) {
             environment->list[kept++] = known;
     }
     environment->count = kept;
-    return enter(unfolder, &next);
+    return kept ? enter(unfolder, &next) : enter_plain(unfolder, next.origin);
 }
 
 static void add_waves(Unfolder *unfolder, uint32_t id, uint32_t waves, GArray *queue) {
-    Part *part = &g_array_index(unfolder->parts, Part, id);
+    Part *part = &unfolder->parts[id];
     if (waves & ~part->waves)
         g_array_append_val(queue, id);
     part->waves |= waves;
@@ -226,18 +266,17 @@ static void add_waves(Unfolder *unfolder, uint32_t id, uint32_t waves, GArray *q
 /* An edge is followed once some wave can take it. */
 static void unfold(Unfolder *unfolder) {
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    add_waves(unfolder, enter(unfolder, &(Copy){0}),
+    add_waves(unfolder, enter_plain(unfolder, 0),
               range_low_mask(group_waves(&unfolder->evaluator->group)), queue);
     for (unsigned i = 0; i < queue->len; i++) {
         uint32_t id = g_array_index(queue, uint32_t, i);
-        Block block = g_array_index(unfolder->blocks, Block, id);
-        const uint32_t *ends =
-            unfolder->original->blocks[g_array_index(unfolder->parts, Part, id).origin].successors;
+        Block block = unfolder->blocks[id];
+        const uint32_t *ends = unfolder->original->blocks[unfolder->parts[id].origin].successors;
         bool is_new = block.successors[EDGE_TAKEN] == NO_BLOCK &&
                       block.successors[EDGE_NOT_TAKEN] == NO_BLOCK;
         if (is_new && ends[EDGE_TAKEN] != NO_BLOCK && ends[EDGE_NOT_TAKEN] != NO_BLOCK)
-            find_ways(unfolder, &g_array_index(unfolder->parts, Part, id));
-        Part part = g_array_index(unfolder->parts, Part, id);
+            find_ways(unfolder, &unfolder->parts[id]);
+        Part part = unfolder->parts[id];
         bool is_last = block.end == unfolder->original->blocks[part.origin].end;
         for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
             uint32_t *next = &block.successors[edge], waves = part.waves & part.ways[edge];
@@ -246,7 +285,7 @@ static void unfold(Unfolder *unfolder) {
             if (*next != NO_BLOCK)
                 add_waves(unfolder, *next, waves, queue);
         }
-        g_array_index(unfolder->blocks, Block, id) = block;
+        unfolder->blocks[id] = block;
     }
 }
 
@@ -279,8 +318,9 @@ Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addr
     const Cfg *original = values->cfg;
     g_autoptr(GArray) uses = g_array_copy((GArray *)addresses);
     for (uint32_t at = 0; addresses->len && at < original->reachable_count; at++)
-        g_array_append_val(uses,
-                           ((Use){values->conditions[original->order[at]], original->order[at]}));
+        if (values->conditions[original->order[at]])
+            g_array_append_val(
+                uses, ((Use){values->conditions[original->order[at]], original->order[at]}));
     g_auto(Phis) addressed = phis_new(values, addresses, evaluator, evaluator->budget);
     Partition partition = {.phis = phis_new(values, uses, NULL, evaluator->budget),
                            g_hash_table_new_full(hash_copy, copies_are_equal, g_free, NULL)};
@@ -289,20 +329,29 @@ Partition partition_new(Values *values, Evaluator *evaluator, const GArray *addr
         if (addressed.demands[id].bits >> MOST_WRAPPING_BITS &&
             ssa_at(&values->ssa, id)->operation == SSA_INDUCTION)
             has_turns[phi_block(&values->ssa, id)] = true;
-    g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(Block));
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
+    g_autofree uint32_t *plain = g_new0(uint32_t, original->block_count);
     g_autofree uint32_t *copy_counts = g_new0(uint32_t, original->block_count);
     g_autofree uint8_t *turn_counts = g_new0(uint8_t, addressed.count);
     g_autoptr(GHashTable) turns = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) columns =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    Unfolder unfolder = {&partition,  evaluator, original, &addressed,
-                         has_turns,   blocks,    parts,    copy_counts,
-                         turn_counts, turns,     columns,  unfolding == UNFOLD_FIRST_TRIPS};
+        g_hash_table_new_full(hash_numbers, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    Unfolder unfolder = {&partition,
+                         evaluator,
+                         original,
+                         &addressed,
+                         has_turns,
+                         .plain = plain,
+                         copy_counts,
+                         turn_counts,
+                         turns,
+                         columns,
+                         unfolding == UNFOLD_FIRST_TRIPS};
     phis_choose(&partition.phis, is_worth_following, &unfolder);
     unfold(&unfolder);
-    partition.graph = cfg_from_blocks(original, (Block *)blocks->data, blocks->len);
-    arrange(&partition, (Block *)blocks->data, (Part *)parts->data);
+    partition.graph = cfg_from_blocks(original, unfolder.blocks, unfolder.count);
+    arrange(&partition, unfolder.blocks, unfolder.parts);
+    g_free(unfolder.blocks);
+    g_free(unfolder.parts);
     return partition;
 }
 

@@ -132,14 +132,23 @@ static void arrivals_clear(Arrivals *arrivals) {
 
 static const Relations nothing_known;
 
-Paths *paths_new(const Conditions *conditions, const bool *is_followed) {
+Paths *paths_unsettled(const Conditions *conditions, const bool *is_followed) {
     Paths *paths = g_new(Paths, 1);
     *paths =
         (Paths){conditions, arrivals_new(conditions->cfg, conditions->is_wanted),
                 arrivals_new(conditions->cfg, is_followed ? is_followed : conditions->is_wanted),
                 g_ptr_array_new(), false};
+    return paths;
+}
+
+void paths_settle(Paths *paths) {
     arrive(paths, &paths->usual, (Arrival){0}, &nothing_known);
     paths->is_sure = follow(paths, &paths->usual, NULL, NULL);
+}
+
+Paths *paths_new(const Conditions *conditions, const bool *is_followed) {
+    Paths *paths = paths_unsettled(conditions, is_followed);
+    paths_settle(paths);
     return paths;
 }
 

@@ -12,6 +12,7 @@
 #include "value/conditions.h"
 
 #define NO_STAGE UINT32_MAX
+#define SEED_STAGE (NO_STAGE - 1) /* for a first arrival */
 
 /* A block in one stage, with what holds on all the paths that come to it. */
 typedef struct Arrival {
@@ -35,6 +36,11 @@ typedef struct Paths Paths;
 /* Works out what holds at each wanted block whatever the stage. Runs keep to the blocks that are
  * followed, which may be more than those; with NULL they are the same. */
 Paths *paths_new(const Conditions *conditions, const bool *is_followed);
+
+/* The two halves of that. Until the second, each run starts out knowing nothing. */
+Paths *paths_unsettled(const Conditions *conditions, const bool *is_followed);
+void paths_settle(Paths *paths);
+
 void paths_free(Paths *paths);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Paths, paths_free)
 

@@ -49,6 +49,7 @@ static bool add_demand(Demand *demand, uint32_t last, uint32_t bits) {
     bool grows = bits && (last > demand->last || bits & ~demand->bits);
     demand->last = MAX(demand->last, last);
     demand->bits |= bits;
+    demand->is_new |= grows;
     return grows;
 }
 
@@ -84,13 +85,18 @@ static bool spread_demands(Phis *phis, const Stretch *stretches, const Evaluator
     const Ssa *ssa = &phis->values->ssa;
     bool is_stale = false;
     for (ValueId id = phis->count; id-- > 0;) {
+        Demand *demand = &phis->demands[id];
+        if (!demand->is_new)
+            continue;
+        demand->is_new = false;
         const SsaValue *node = ssa_at(ssa, id);
-        const Demand *demand = &phis->demands[id];
-        uint32_t block = demand->bits ? phi_block(ssa, id) : NO_BLOCK;
-        if (!demand->bits || (evaluator && is_undecidable(evaluator, node)))
+        uint32_t block = phi_block(ssa, id);
+        if (evaluator && is_undecidable(evaluator, node))
             continue;
         for (unsigned i = 0; i < SSA_INPUTS; i++) {
             ValueId input = node->operation == SSA_INDUCTION && i == 1 ? id : node->inputs[i];
+            if (input == ZERO_VALUE)
+                continue;
             uint32_t last = block == NO_BLOCK ? demand->last : phis->values->cfg->position[block];
             if (i == 1 && block != NO_BLOCK && (node->operation != SSA_PHI || node->inputs[2]))
                 last = MAX(last, stretches[last].end);
@@ -115,12 +121,12 @@ static void extend_over_loops(Demand *demand, uint32_t defined, const Stretch *s
 
 Phis phis_new(Values *values, const GArray *uses, const Evaluator *evaluator, Budget *budget) {
     const Cfg *cfg = values->cfg;
-    Phis phis = {values,
-                 budget,
-                 .demands = g_new0(Demand, values->ssa.count),
-                 g_new0(ValueId, cfg->block_count),
-                 values->ssa.count,
-                 1};
+    uint32_t count = uses->len ? values->ssa.count : 0;
+    Phis phis = {
+        values, budget, .demands = g_new0(Demand, count), g_new0(ValueId, cfg->block_count),
+        count,  1};
+    if (!count)
+        return phis;
     for (const Use *use = (Use *)uses->data; use < (Use *)uses->data + uses->len; use++) {
         add_demand(&phis.demands[use->value], cfg->position[use->block], UINT32_MAX);
         phis.demands[use->value].is_read = true;

@@ -37,6 +37,7 @@ typedef struct Demand {
     uint32_t last; /* the position of the last block that needs it */
     uint32_t bits; /* those that they depend on; 0 if it is not needed */
     bool is_read;  /* it is more than an inner link in the chain of phis for one register */
+    bool is_new;   /* it has grown since its inputs were told */
     bool has_phi;  /* it is made from one that is followed */
     ValueId next;  /* the next followed phi of its block, or 0 */
     ValueId substitute;

@@ -10,6 +10,7 @@ void deduce_fact(Deduction *deduction, Relation fact) {
     if (known ? fact.is_unequal || difference_is_within(known->difference, fact.difference)
               : variables[fact.x].is_vague || variables[fact.y].is_vague)
         return;
+    fact.leaves = variables[fact.x].leaves | variables[fact.y].leaves;
     if (!known && state->count == MOST_RELATIONS)
         memmove(state->list, state->list + 1, --state->count * sizeof fact);
     if (known)
@@ -17,7 +18,7 @@ void deduce_fact(Deduction *deduction, Relation fact) {
     else
         state->list[state->count++] = fact;
     deduction->remembered = 0;
-    deduction->news |= leaves_of(deduction->domain, &fact);
+    deduction->news |= fact.leaves;
     deduction->known |= deduction->news;
 }
 
@@ -50,7 +51,7 @@ Sides deduce_sides(Deduction *deduction, ValueId a, ValueId b, unsigned depth) {
     const Variable *variables = deduction->domain->variables;
     uint32_t leaves = variables[a].leaves | variables[b].leaves;
     for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
-        if ((fact->y || fact->is_unequal) && leaves_of(deduction->domain, fact) == leaves) {
+        if (fact->leaves == leaves && (fact->y || fact->is_unequal)) {
             apply_relation(deduction, &sides, fact, false);
             apply_relation(deduction, &sides, fact, true);
         }
@@ -65,8 +66,10 @@ Sides deduce_sides(Deduction *deduction, ValueId a, ValueId b, unsigned depth) {
  * rounded up does with the index that ended its loop. */
 static void borrow_bits(Deduction *deduction, ValueId id, Numbers *numbers) {
     const Relations *state = deduction->state;
+    uint32_t leaves = deduction->domain->variables[id].leaves;
     for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
-        for (unsigned swaps = 0; swaps < 2 && fact->y && !fact->is_unequal; swaps++) {
+        for (unsigned swaps = 0;
+             swaps < 2 && !(leaves & ~fact->leaves) && fact->y && !fact->is_unequal; swaps++) {
             int32_t step;
             if (!is_step_from(deduction, swaps ? fact->y : fact->x, id, &step))
                 continue;
@@ -124,13 +127,15 @@ Numbers deduce_numbers(Deduction *deduction, ValueId id, unsigned depth) {
 }
 
 Numbers relations_evaluate(const Domain *domain, const Relations *state, ValueId id) {
-    Deduction deduction = deduction_on(domain, state);
+    Deduction deduction;
+    deduction_begin(&deduction, domain, state);
     return deduce_numbers(&deduction, id, MOST_DEPTH);
 }
 
 void domain_describe(const Domain *domain, ValueId id) {
     static const Relations nothing;
-    Deduction deduction = deduction_on(domain, &nothing);
+    Deduction deduction;
+    deduction_begin(&deduction, domain, &nothing);
     const SsaValue *node = ssa_at(domain->ssa, id);
     Variable *own = &domain->variables[id];
     if (node->operation == SSA_CONSTANT) {

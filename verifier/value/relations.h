@@ -25,6 +25,7 @@ typedef struct Difference {
 typedef struct Relation {
     ValueId x, y;
     bool is_unequal; /* it says only that the difference is not 0 */
+    uint32_t leaves; /* those of both sides, once it is in a state */
     Difference difference;
 } Relation;
 

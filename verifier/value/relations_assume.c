@@ -27,7 +27,7 @@ static void relate(Deduction *deduction, const Sides *sides, Difference wanted, 
         narrow(deduction, sides->b,
                difference_add(difference_of(sides->of_a), difference_negate(d)), depth);
     if (!is_a_fixed && !is_b_fixed)
-        deduce_fact(deduction, (Relation){sides->a, sides->b, false, d});
+        deduce_fact(deduction, (Relation){sides->a, sides->b, false, .difference = d});
 }
 
 /* Bounds can say that two values differ only where 0 is at one end of their difference. */
@@ -137,7 +137,8 @@ static void narrow(Deduction *deduction, ValueId id, Difference wanted, unsigned
     if (!is_computed(node_of(deduction, id)) ||
         !difference_is_within(difference_of(deduce_numbers(deduction, id, depth)),
                               difference_of(numbers)))
-        deduce_fact(deduction, (Relation){id, ZERO_VALUE, false, difference_of(numbers)});
+        deduce_fact(deduction,
+                    (Relation){id, ZERO_VALUE, false, .difference = difference_of(numbers)});
 }
 
 static void try_again(Deduction *deduction, Relation fact) {
@@ -153,7 +154,8 @@ static void try_again(Deduction *deduction, Relation fact) {
 }
 
 bool relations_assume(const Domain *domain, Relations *state, ValueId id, bool is_set) {
-    Deduction deduction = deduction_on(domain, state);
+    Deduction deduction;
+    deduction_begin(&deduction, domain, state);
     uint32_t count = state->count;
     narrow_to(&deduction, id, is_set ? range_between(1, UINT32_MAX) : range_exactly(0), MOST_DEPTH);
     for (unsigned round = 0; round < MOST_ROUNDS && deduction.news; round++) {
@@ -161,7 +163,7 @@ bool relations_assume(const Domain *domain, Relations *state, ValueId id, bool i
         deduction.news = 0;
         for (const Relation *fact = state->list;
              fact < state->list + count && !deduction.is_impossible; fact++)
-            if (leaves_of(domain, fact) & news)
+            if (fact->leaves & news)
                 try_again(&deduction, *fact);
         count = state->count;
     }

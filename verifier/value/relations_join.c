@@ -9,7 +9,7 @@ static void carry_relation(Deduction *before, Deduction *after, PhiCopy copy, co
                            PhiCopy other) {
     Sides sides = deduce_sides(before, copy.value, other.value, MOST_DEPTH);
     if (!fact->is_unequal)
-        deduce_fact(after, (Relation){copy.phi, other.phi, false, sides.difference});
+        deduce_fact(after, (Relation){copy.phi, other.phi, false, .difference = sides.difference});
     else if (sides.are_unequal)
         deduce_fact(after, (Relation){copy.phi, other.phi, .is_unequal = true});
 }
@@ -39,34 +39,36 @@ void relations_copy(const Domain *domain, Relations *state, const PhiCopy *copie
                     uint32_t reborn) {
     Relations next;
     next.count = 0;
-    Deduction before = deduction_on(domain, state), after = deduction_on(domain, &next);
+    Deduction before, after;
+    deduction_begin(&before, domain, state);
+    deduction_begin(&after, domain, &next);
     for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
         if (outlives(domain, fact->x, reborn) && outlives(domain, fact->y, reborn))
             next.list[next.count++] = *fact;
     for (const PhiCopy *copy = copies; copy < copies + count; copy++) {
         Difference own = difference_of(deduce_numbers(&before, copy->value, MOST_DEPTH));
         if (!difference_is_within(difference_of(domain->variables[copy->phi].overall), own))
-            deduce_fact(&after, (Relation){copy->phi, ZERO_VALUE, false, own});
+            deduce_fact(&after, (Relation){copy->phi, ZERO_VALUE, false, .difference = own});
     }
     for (const PhiCopy *copy = copies; copy < copies + count && next.count < MOST_RELATIONS - ROOM;
          copy++) {
         if (is_constant(&before, copy->value))
             continue;
         if (outlives(domain, copy->value, reborn))
-            deduce_fact(&after, (Relation){copy->phi, copy->value, false, {.zeros = UINT32_MAX}});
+            deduce_fact(&after, (Relation){copy->phi, copy->value, false,
+                                           .difference = {.zeros = UINT32_MAX}});
         carry_relations(&before, &after, *copy, copies, count, reborn);
     }
     memcpy(state, &next, relations_size(&next));
 }
 
 /* The same fact, as far as it holds in another state. */
-static Relation restate(const Domain *domain, const Relations *state, Relation fact) {
-    Deduction deduction = deduction_on(domain, state);
+static Relation restate(Deduction *deduction, Relation fact) {
     if (!fact.y && !fact.is_unequal) {
-        fact.difference = difference_of(deduce_numbers(&deduction, fact.x, MOST_DEPTH));
+        fact.difference = difference_of(deduce_numbers(deduction, fact.x, MOST_DEPTH));
         return fact;
     }
-    Sides sides = deduce_sides(&deduction, fact.x, fact.y, MOST_DEPTH);
+    Sides sides = deduce_sides(deduction, fact.x, fact.y, MOST_DEPTH);
     fact.difference = fact.is_unequal ? difference_any() : sides.difference;
     fact.is_unequal &= sides.are_unequal;
     return fact;
@@ -78,7 +80,9 @@ static bool is_as_strong(const Relation *restated, const Relation *fact) {
 }
 
 bool relations_imply(const Domain *domain, const Relations *state, const Relation *fact) {
-    Relation restated = restate(domain, state, *fact);
+    Deduction deduction;
+    deduction_begin(&deduction, domain, state);
+    Relation restated = restate(&deduction, *fact);
     return is_as_strong(&restated, fact);
 }
 
@@ -126,14 +130,33 @@ static void keep_if_telling(const Domain *domain, Relations *state, const Relati
         state->list[state->count++] = *fact;
 }
 
+/* Two states mostly have their facts in one order, so it looks first at `*place`, and moves that
+ * on. */
+static const Relation *find_twin(const Relations *state, const Relation *fact, uint32_t *place) {
+    const Relation *twin = &state->list[*place];
+    if (*place == state->count || twin->x != fact->x || twin->y != fact->y ||
+        twin->is_unequal != fact->is_unequal)
+        twin = find_relation((Relations *)state, fact->x, fact->y, fact->is_unequal);
+    *place = twin ? twin + 1 - state->list : *place;
+    return twin;
+}
+
 bool relations_join(const Domain *domain, Relations *state, const Relations *other, bool widens) {
     Relations both;
     bool has_changed = false;
     both.count = 0;
+    Deduction deduction;
+    deduction_begin(&deduction, domain, other);
+    uint64_t has_twin = 0; /* a bit for each fact of the other */
+    uint32_t place = 0;
     for (const Relation *fact = state->list; fact < state->list + state->count; fact++) {
-        const Relation *twin =
-            find_relation((Relations *)other, fact->x, fact->y, fact->is_unequal);
-        Relation joint = twin && is_as_strong(twin, fact) ? *twin : restate(domain, other, *fact);
+        const Relation *twin = find_twin(other, fact, &place);
+        has_twin |= twin ? (uint64_t)1 << (twin - other->list) : 0;
+        if (twin && is_as_strong(twin, fact)) {
+            both.list[both.count++] = *fact;
+            continue;
+        }
+        Relation joint = restate(&deduction, *fact);
         if (is_as_strong(&joint, fact)) {
             both.list[both.count++] = *fact;
             continue;
@@ -147,10 +170,11 @@ bool relations_join(const Domain *domain, Relations *state, const Relations *oth
     }
     if (!has_changed)
         return false;
+    deduction_begin(&deduction, domain, state);
     for (const Relation *fact = other->list; !widens && fact < other->list + other->count; fact++) {
-        if (find_relation(state, fact->x, fact->y, fact->is_unequal))
+        if (has_twin >> (fact - other->list) & 1)
             continue;
-        Relation joint = restate(domain, state, *fact);
+        Relation joint = restate(&deduction, *fact);
         joint.difference = difference_join(joint.difference, fact->difference);
         if (joint.is_unequal == fact->is_unequal)
             keep_if_telling(domain, &both, &joint);

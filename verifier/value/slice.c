@@ -4,158 +4,230 @@
 #include "target/lds_form.h"
 #include "value/values.h"
 
-enum { BANK = 256, SET_BITS = 64, SET_WORDS = REGISTER_COUNT / SET_BITS + 2 };
+/* What a class of instruction means for the slice. */
+enum { IS_ASKED_FOR = 1, HAS_EFFECT = 2, IS_MET = 4, SETS_BANKS = 8, IS_WAIT = 16 };
 
-/* The values of CodeSlice.needs. */
-enum { NOT_NEEDED, NEEDED, ROOT };
+typedef struct Slicer {
+    CodeSlice slice;
+    const Code *code;
+    uint8_t kinds[UINT8_MAX + 1]; /* by class */
+} Slicer;
 
-/* Where an access takes its place in LDS from, beside m0. */
-static bool places_access(const LdsForm *form, const Operand *operand) {
+static bool is_asked_for(unsigned criteria, const InstructionClass *class) {
+    return ((criteria & SLICE_LDS && may_touch_lds(class)) ||
+            (criteria & SLICE_SCALAR_LOADS && class->scalar) ||
+            (criteria & SLICE_GLOBAL && class->memories & MEMORY_GLOBAL && !class->copies)) &&
+           (!(criteria & SLICE_DATA) || class->effect == EFFECT_STORE);
+}
+
+static uint8_t kind_of(unsigned criteria, const InstructionClass *class) {
+    Effect effect = class->effect;
+    return is_asked_for(criteria, class)                         ? IS_ASKED_FOR
+           : class->sets_windows                                 ? HAS_EFFECT | SETS_BANKS
+           : effect == EFFECT_CALL                               ? HAS_EFFECT | IS_MET
+           : effect == EFFECT_BRANCH || effect == EFFECT_UNKNOWN ? HAS_EFFECT
+           : effect == EFFECT_SIGNAL || effect == EFFECT_BARRIER ? IS_MET
+           : effect == EFFECT_WAIT                               ? IS_WAIT
+                                                                 : 0;
+}
+
+/* Whether an access takes from an operand what is asked of it. */
+static bool is_criterion(const Slicer *slicer, uint32_t index, const Operand *operand) {
     bool is_vector = operand->value >= REGISTER_VECTOR;
+    if (slicer->slice.criteria & SLICE_DATA)
+        return is_vector && !(operand->flags & OPERAND_ADDRESS);
+    if (!(slicer->slice.criteria & SLICE_LDS) || class_at(slicer->code, index)->scalar)
+        return !is_vector || operand->flags & OPERAND_ADDRESS;
+    const LdsForm *form = lds_form_of(&slicer->code->instructions[index]);
     return form->address == LDS_ADDRESS_TENSOR || operand->value == REGISTER_M0 ||
            (is_vector && form->address != LDS_ADDRESS_LANES &&
             (form->address == LDS_ADDRESS_DATA) == !(operand->flags & OPERAND_ADDRESS));
 }
 
-/* Nothing is known of a vector that no formula gives, whatever it is made from. Says whether the
- * instruction is needed whatever is live. */
-static bool trim(const Code *code, uint32_t index, Operands *operands, bool *reads_lds_directly) {
-    const InstructionClass *class = class_at(code, index);
-    bool is_access = may_touch_lds(class), writes_scalar = false;
-    bool is_root = class->scalar || class->sets_windows || class->names_hardware_register ||
-                   class->effect == EFFECT_BRANCH || class->effect == EFFECT_CALL ||
-                   code->has_indexing;
-    for (const Operand *operand = operands->list; operand < operands->list + operands->count;
-         operand++) {
-        if (operand->value >= REGISTER_VECTOR || !operand->count)
-            continue;
-        writes_scalar |= operand->flags & OPERAND_WRITTEN;
-        is_root |= operand->flags & OPERAND_WRITTEN && operand->value / 2 == REGISTER_EXEC / 2;
-        *reads_lds_directly |= operand->value == REGISTER_LDS_DIRECT;
+/* Keeps an instruction's operands, and notes what is needed of it whatever is live. */
+static void read_instruction(Slicer *slicer, uint32_t index) {
+    enum { WORD = sizeof(uint32_t), ROOM = sizeof(Operands) / WORD };
+    CodeSlice *slice = &slicer->slice;
+    const Code *code = slicer->code;
+    if (slice->used + ROOM > slice->capacity) {
+        slice->capacity = MAX(2 * slice->capacity, (size_t)4 * code->count) + ROOM + 1;
+        slice->store = g_renew(uint32_t, slice->store, slice->capacity);
     }
-    if (is_root || writes_scalar || operands->alu_operation || operands->second_operation)
-        return is_root || is_access;
-    unsigned kept = 0;
-    for (const Operand *operand = operands->list; operand < operands->list + operands->count;
-         operand++)
-        if (operand->flags & OPERAND_WRITTEN) {
-            operands->list[kept] = *operand;
-            operands->list[kept++].flags &= is_access ? ~0 : ~OPERAND_READ;
-        } else if (is_access && places_access(lds_form_of(&code->instructions[index]), operand)) {
-            operands->list[kept++] = *operand;
-        }
-    operands->count = kept;
-    return is_access;
-}
-
-/* Says whether it is a vector access to global memory, whose data is then left out. */
-static bool trim_to_pointer(const Code *code, uint32_t index, Operands *operands) {
-    if (!(class_at(code, index)->memories & MEMORY_GLOBAL) || class_at(code, index)->copies)
-        return false;
-    for (Operand *operand = operands->list; operand < operands->list + operands->count; operand++)
-        if (operand->value >= REGISTER_VECTOR && !(operand->flags & OPERAND_ADDRESS))
-            operand->flags &= ~OPERAND_READ;
-    return true;
-}
-
-static void read_code(CodeSlice *slice) {
-    const Code *code = slice->cfg->code;
-    size_t used = 0, capacity = 0;
-    for (uint32_t i = 0; i < code->count; i++) {
-        if (used + sizeof(Operands) > capacity) {
-            capacity = MAX(capacity + capacity / 2, (size_t)code->count * sizeof(Operands) / 4) +
-                       sizeof(Operands);
-            slice->store = g_realloc(slice->store, capacity);
-        }
-        Operands *operands = (Operands *)(slice->store + used);
-        slice->places[i] = UINT32_MAX;
-        slice->needs[i] = class_at(code, i)->effect == EFFECT_WAIT ? NOT_NEEDED : ROOT;
-        if (!slice->needs[i] || !code->reader->read_operands(code, i, operands))
-            continue;
-        slice->has_banks |= class_at(code, i)->sets_windows;
-        slice->needs[i] = (slice->keeps_pointers && trim_to_pointer(code, i, operands)) ||
-                                  trim(code, i, operands, &slice->reads_lds_directly)
-                              ? ROOT
-                              : NOT_NEEDED;
-        slice->places[i] = used / sizeof(uint32_t);
-        used += offsetof(Operands, list) + operands->count * sizeof(Operand);
+    Operands *operands = (Operands *)(slice->store + slice->used);
+    unsigned kind = slicer->kinds[code->instructions[index].class_id];
+    if (!code->reader->read_operands(code, index, operands)) {
+        slice->needs[index] = NEED_ALL;
+        return;
     }
+    for (unsigned i = 0; kind & IS_ASKED_FOR && i < operands->count; i++)
+        if (operands->list[i].count && !is_criterion(slicer, index, &operands->list[i]))
+            operands->list[i].flags &= ~OPERAND_READ;
+    slice->needs[index] =
+        (code->has_indexing ? NEED_READS - 1 : 0) | (kind & IS_ASKED_FOR ? NEED_READS
+                                                     : kind & HAS_EFFECT ? NEED_EFFECT
+                                                                         : 0);
+    slice->places[index] = slice->used;
+    slice->used += (offsetof(Operands, list) + operands->count * sizeof(Operand)) / WORD;
 }
 
-/* An operand's registers as bits of two neighbouring words of a set. With banks, a register stands
- * for all those that have its name. */
-typedef struct Bits {
-    unsigned word;
-    uint64_t low, high;
-} Bits;
-
-static inline Bits bits_of(const Operand *operand) {
-    uint64_t run = operand->count < SET_BITS ? ((uint64_t)1 << operand->count) - 1 : UINT64_MAX;
-    unsigned first = operand->count ? operand->value : 0, shift = first % SET_BITS;
-    return (Bits){first / SET_BITS, run << shift, run >> 1 >> (SET_BITS - 1 - shift)};
+/* What comes after the last access is often most of a kernel, and is then never read. */
+static void find_wanted(Slicer *slicer, const bool *is_given) {
+    CodeSlice *slice = &slicer->slice;
+    const Instruction *instructions = slicer->code->instructions;
+    for (uint32_t id = 0; id < slice->cfg->block_count; id++) {
+        const Block *block = &slice->cfg->blocks[id];
+        unsigned kinds = 0;
+        for (uint32_t i = block->first; i < block->end && (!is_given || is_given[id]); i++)
+            kinds |= slicer->kinds[instructions[i].class_id];
+        slice->has_barrier[id] = kinds & IS_MET;
+        slice->has_banks |= kinds & SETS_BANKS;
+        slice->is_wanted[id] =
+            is_given ? is_given[id] : kinds & (IS_ASKED_FOR | IS_MET) || slice->reads_lds_directly;
+    }
+    if (!is_given)
+        cfg_add_ancestors(slice->cfg, slice->is_wanted);
 }
 
-/* A formula leaves the lanes that are not active as they were, and so does not end a vector. */
+/* Whether the new exec is `exec & x`, so that no lane becomes active. */
+static bool narrows_exec(const Operands *operands) {
+    const AluFormula *formula = &alu_formulas[operands->alu_operation];
+    if (!formula->count || formula->kind == FORMULA_TEST)
+        return formula->count;
+    const FormulaStep *before = &formula_steps[formula->first - 1], *last = before + formula->count;
+    for (unsigned i = 0; i < 2 && last->operation == SSA_AND; i++) {
+        const FormulaStep *input = before + last->inputs[i];
+        if (input->operation == SSA_ENTRY &&
+            (input->number == SOURCE_EXEC ||
+             (formula->kind == FORMULA_D && input->number <= SOURCE_B &&
+              operands->list[1 + input->number].count &&
+              operands->list[1 + input->number].value == REGISTER_EXEC)))
+            return true;
+    }
+    return false;
+}
+
+/* The registers that are needed, and the vectors among them of which a lane may be needed that is
+ * not active now. A formula leaves such lanes as they were. */
+typedef struct Liveness {
+    RegisterSet any, other_lanes;
+} Liveness;
+
+/* Says whether the instruction's sources are needed for that result. */
+static inline bool carry_vector(const CodeSlice *slice, const Operands *operands, RegisterRun run,
+                                Liveness *live, Needs *needs) {
+    bool is_computed = alu_formulas[operands->alu_operation].count ||
+                       operands->alu_operation == ALU_SELECT ||
+ operands->alu_operation == ALU_TO_LANE || operands->second_operation;
+    if (!is_computed && !slice->has_banks)
+        set_remove(&live->other_lanes, run);
+    if (slice->has_banks || set_meets(&live->other_lanes, run))
+        *needs |= NEED_OTHER_LANES;
+    else
+        set_remove(&live->any, run);
+    return is_computed;
+}
+
+static inline void carry_instruction(const CodeSlice *slice, const Operands *operands,
+                                     Liveness *live, RegisterSet *written, Needs *needs) {
+    const Operand *end = operands->list + operands->count;
+    bool reads = *needs >= NEED_EFFECT, widens = false;
+    for (const Operand *operand = operands->list; operand < end; operand++) {
+        if (!(operand->flags & OPERAND_WRITTEN) || !operand->count)
+            continue;
+        RegisterRun run = run_of(operand->value, operand->count);
+        if (!set_meets(&live->any, run))
+            continue;
+        *needs |= need_of_result(operand - operands->list);
+        set_add(written, run);
+        if (operand->value >= REGISTER_VECTOR) {
+            reads |= carry_vector(slice, operands, run, live, needs);
+            continue;
+        }
+        reads = true;
+        if (operand->value / 2 == REGISTER_EXEC / 2)
+            widens = !narrows_exec(operands);
+        else
+            set_remove(&live->any, run);
+    }
+    if (widens)
+        live->other_lanes = live->any;
+    if (!reads || (slice->criteria & SLICE_NO_VECTORS && operands_name_vector(operands)))
+        return;
+    for (const Operand *operand = operands->list; operand < end; operand++)
+        if (operand->flags & OPERAND_READ && operand->count) {
+            set_add(&live->any, run_of(operand->value, operand->count));
+            if (operands->alu_operation == ALU_OF_LANE)
+                set_add(&live->other_lanes, run_of(operand->value, operand->count));
+        }
+}
+
 static void carry_back(void *context, void *state, const Block *block, G_GNUC_UNUSED bool settled) {
-    const CodeSlice *slice = context;
-    uint64_t *live = state;
+    Slicer *slicer = context;
+    CodeSlice *slice = &slicer->slice;
+    const Code *code = slicer->code;
+    const Shortcuts *shortcuts = code->reader->shortcuts;
+    BlockNeeds *own = &slice->blocks[block - slice->cfg->blocks];
+    Liveness *live = state;
     for (uint32_t i = block->end; i-- > block->first;) {
-        const Operands *operands = slice_operands(slice, i);
-        if (!operands)
-            continue;
-        const Operand *end = operands->list + operands->count;
-        bool ends_vectors =
-            !slice->has_banks && !operands->alu_operation && !operands->second_operation;
-        for (const Operand *operand = operands->list; operand < end; operand++) {
-            if (!(operand->flags & OPERAND_WRITTEN))
-                continue;
-            Bits bits = bits_of(operand);
-            if (!((live[bits.word] & bits.low) | (live[bits.word + 1] & bits.high)) &&
-                !(slice->has_banks && bits.high &&
-                  bits.word % (BANK / SET_BITS) == BANK / SET_BITS - 1))
-                continue;
-            slice->needs[i] |= NEEDED;
-            if (operand->value < REGISTER_VECTOR || ends_vectors) {
-                live[bits.word] &= ~bits.low;
-                live[bits.word + 1] &= ~bits.high;
-            }
-        }
-        for (const Operand *operand = operands->list; slice->needs[i] && operand < end; operand++)
-            if (operand->flags & OPERAND_READ) {
-                Bits bits = bits_of(operand);
-                live[bits.word] |= bits.low;
-                live[bits.word + 1] |= bits.high;
-            }
+        unsigned kind = slicer->kinds[code->instructions[i].class_id];
+        if (!slice->places[i] && kind != IS_WAIT && !slice->needs[i] &&
+            (kind || !shortcuts || shortcuts->may_write(code, i, &live->any)))
+            read_instruction(slicer, i);
+        if (slice->places[i])
+            carry_instruction(slice, slice_operands(slice, i), live, &own->written,
+                              &slice->needs[i]);
     }
+    own->live = live->any;
 }
 
 static bool unite(G_GNUC_UNUSED void *context, void *state, const void *incoming) {
-    uint64_t *live = state, gained = 0;
-    for (unsigned i = 0; i < SET_WORDS; i++) {
-        gained |= ((const uint64_t *)incoming)[i] & ~live[i];
-        live[i] |= ((const uint64_t *)incoming)[i];
-    }
-    return gained;
+    Liveness *live = state;
+    const Liveness *other = incoming;
+    bool grew = set_unite(&live->any, &other->any);
+    return set_unite(&live->other_lanes, &other->other_lanes) || grew;
 }
 
-CodeSlice slice_new(const Cfg *cfg, bool keeps_pointers) {
-    static const Analysis analysis = {SET_WORDS * sizeof(uint64_t), carry_back, unite,
-                                      .direction = BACKWARD};
-    static const uint64_t none[SET_WORDS];
-    CodeSlice slice = {cfg, g_new(uint32_t, cfg->code->count),
-                       .needs = g_new(uint8_t, cfg->code->count), .keeps_pointers = keeps_pointers};
-    read_code(&slice);
-    if (cfg->code->has_indexing)
-        return slice;
-    g_autoptr(Solver) solver = solver_new(cfg, &analysis, &slice);
-    for (uint32_t at = 0; at < cfg->reachable_count; at++)
-        solver_seed(solver, cfg->order[at], none);
+static void find_needs(Slicer *slicer) {
+    static const Analysis analysis = {sizeof(Liveness), carry_back, unite, .direction = BACKWARD};
+    CodeSlice *slice = &slicer->slice;
+    slice->blocks = g_new0(BlockNeeds, slice->cfg->block_count);
+    Liveness always = {0};
+    set_add(&always.any, run_of(REGISTER_EXEC, 2));
+    set_add(&always.any, run_of(REGISTER_BANKS, 1));
+    set_add(&always.any, run_of(REGISTER_ACTIVE, 1));
+    if (slice->has_banks) /* so a write that runs on into the next bank is needed */
+        set_add(&always.any, run_at(SET_ACCUMULATORS, 1));
+    g_autoptr(Solver) solver = solver_new(slice->cfg, &analysis, slicer);
+    for (uint32_t id = 0; id < slice->cfg->block_count; id++)
+        if (slice->is_wanted[id])
+            solver_seed(solver, id, &always);
     solver_run(solver, NULL);
-    return slice;
+}
+
+CodeSlice slice_new(const Cfg *cfg, unsigned criteria, const bool *is_wanted) {
+    const Code *code = cfg->code;
+    Slicer slicer = {{cfg, criteria, g_new(bool, cfg->block_count), g_new(bool, cfg->block_count),
+                      .needs = g_new0(Needs, code->count), g_new0(uint32_t, code->count), .used = 1,
+                      .reads_lds_directly = (criteria & (SLICE_LDS | SLICE_DATA)) == SLICE_LDS &&
+                                            code_has_source(code, REGISTER_LDS_DIRECT)},
+                     code,
+                     {0}};
+    for (unsigned i = 0; i < code->isa->class_count; i++)
+        slicer.kinds[i] = kind_of(criteria, &code->isa->classes[i]);
+    find_wanted(&slicer, is_wanted);
+    if (!code->has_indexing)
+        find_needs(&slicer);
+    for (uint32_t i = 0; code->has_indexing && i < code->count; i++)
+        if (slicer.kinds[code->instructions[i].class_id] != IS_WAIT)
+            read_instruction(&slicer, i);
+    return slicer.slice;
 }
 
 void slice_clear(CodeSlice *slice) {
-    g_free(slice->places);
+    g_free(slice->is_wanted);
+    g_free(slice->has_barrier);
+    g_free(slice->blocks);
     g_free(slice->needs);
+    g_free(slice->places);
     g_free(slice->store);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 1024, FIRST_TABLE_SIZE = 2048, MOST_NESTING = 6 };
+enum { FIRST_CAPACITY = 512, FIRST_TABLE_SIZE = 1024, MOST_NESTING = 6 };
 
 #define NO_VALUE UINT32_MAX
 
@@ -13,9 +13,9 @@ static inline bool are_equal(const SsaValue *a, const SsaValue *b) {
 }
 
 static inline ValueId *place_of(const Ssa *ssa, const SsaValue *node) {
-    uint64_t hash = (uint64_t)node->number << 8 | node->operation;
-    for (unsigned i = 0; i < SSA_INPUTS; i++)
-        hash = (hash + node->inputs[i]) * 0x9e3779b97f4a7c15U;
+    uint64_t hash = (node->inputs[0] + ((uint64_t)node->inputs[1] << 20)) * 0x9e3779b97f4a7c15U +
+                    (node->number + ((uint64_t)(node->inputs[2] << 5 | node->operation) << 12)) *
+                        0xc2b2ae3d27d4eb4fU;
     for (uint32_t at = hash >> 32;; at++) {
         ValueId *place = &ssa->table[at & (ssa->table_size - 1)];
         if (!*place || are_equal(&ssa->list[*place - 1], node))
@@ -33,31 +33,39 @@ static void grow_table(Ssa *ssa) {
             *place_of(ssa, &ssa->list[old[at] - 1]) = old[at];
 }
 
-inline ValueId ssa_new(Ssa *ssa, SsaValue node) {
+static inline ValueId append(Ssa *ssa, const SsaValue *node) {
     if (G_UNLIKELY(ssa->count == ssa->capacity)) {
         ssa->capacity = MAX(2 * ssa->capacity, FIRST_CAPACITY);
         ssa->list = g_renew(SsaValue, ssa->list, ssa->capacity);
     }
-    ssa->list[ssa->count] = node;
+    ssa->list[ssa->count] = *node;
     return ssa->count++;
 }
 
-inline ValueId ssa_shared(Ssa *ssa, SsaValue node) {
+G_ALWAYS_INLINE static inline ValueId share(Ssa *ssa, const SsaValue *node) {
     if (G_UNLIKELY(2 * ssa->shared_count >= ssa->table_size))
         grow_table(ssa);
-    ValueId *place = place_of(ssa, &node);
+    ValueId *place = place_of(ssa, node);
     if (!*place) {
-        *place = ssa_new(ssa, node) + 1;
+        *place = append(ssa, node) + 1;
         ssa->shared_count++;
     }
     return *place - 1;
 }
 
+ValueId ssa_new(Ssa *ssa, SsaValue node) {
+    return append(ssa, &node);
+}
+
+ValueId ssa_shared(Ssa *ssa, SsaValue node) {
+    return share(ssa, &node);
+}
+
 void ssa_reset(Ssa *ssa) {
     ssa->count = ssa->shared_count = 0;
-    if (!ssa->table)
-        grow_table(ssa);
-    memset(ssa->table, 0, ssa->table_size * sizeof *ssa->table);
+    if (ssa->table)
+        memset(ssa->table, 0, ssa->table_size * sizeof *ssa->table);
+    memset(ssa->small, 0, sizeof ssa->small);
     ssa_constant(ssa, 0);
     ssa_constant(ssa, 1);
     ssa_constant(ssa, UINT32_MAX);
@@ -69,7 +77,9 @@ void ssa_clear(Ssa *ssa) {
     g_free(ssa->table);
 }
 
-static bool is_within(const Ssa *ssa, ValueId part, ValueId whole, unsigned depth) {
+static bool has_part_within(const Ssa *ssa, const SsaValue *node, ValueId whole, unsigned depth);
+
+static inline bool is_within(const Ssa *ssa, ValueId part, ValueId whole, unsigned depth) {
     const SsaValue *node = &ssa->list[part];
     if (whole == UNKNOWN_VALUE)
         return false;
@@ -78,6 +88,10 @@ static bool is_within(const Ssa *ssa, ValueId part, ValueId whole, unsigned dept
     if (!depth || part < whole /* which is then none of its inputs */ ||
         (node->operation != SSA_AND && node->operation != SSA_XOR))
         return false;
+    return has_part_within(ssa, node, whole, depth);
+}
+
+static bool has_part_within(const Ssa *ssa, const SsaValue *node, ValueId whole, unsigned depth) {
     bool first = is_within(ssa, node->inputs[0], whole, depth - 1);
     return first == (node->operation == SSA_AND)
                ? first
@@ -108,42 +122,13 @@ static ValueId before_removing(const Ssa *ssa, ValueId a, ValueId b) {
     return rest == NO_VALUE ? a : rest;
 }
 
-/* An input that equals the whole expression, with the inputs of a symmetric one taken in this
- * order. */
-static ValueId identity(const Ssa *ssa, Operator operation, ValueId a, ValueId b) {
-    switch (operation) {
-    case SSA_ADD:
-        return b == ZERO_VALUE ? a : NO_VALUE;
-    case SSA_XOR:
-        return b == ZERO_VALUE                                       ? a
-               : a == b && ssa->names_unknowns && a != UNKNOWN_VALUE ? ZERO_VALUE
-                                                                     : NO_VALUE;
-    case SSA_AND:
-        return ssa_is_within(ssa, a, b) ? a : NO_VALUE;
-    case SSA_OR:
-        if (b == ALL_ONES_VALUE)
-            return b;
-        a = before_removing(ssa, a, b);
-        return ssa_is_within(ssa, b, a) ? a : NO_VALUE;
-    case SSA_PHI:
-        return a == b || a == UNKNOWN_VALUE ? a : NO_VALUE;
-    case SSA_LANE_BIT:
-        if (a == b && ssa->list[a].operation == SSA_SELECT &&
-            ssa->list[a].inputs[1] == ALL_ONES_VALUE && ssa->list[a].inputs[2] == ZERO_VALUE)
-            return ssa->list[a].inputs[0];
-        return b != a ? NO_VALUE : a == ALL_ONES_VALUE ? ONE_VALUE : a ? NO_VALUE : ZERO_VALUE;
-    default:
-        return NO_VALUE;
-    }
-}
-
 /* Leaves out of `a` the fields that are shifted clear of `mask`, as with packed ids. */
-static ValueId without_high_fields(const Ssa *ssa, ValueId a, const SsaValue *mask) {
-    while (mask->operation == SSA_CONSTANT && ssa->list[a].operation == SSA_OR) {
+static ValueId without_high_fields(const Ssa *ssa, ValueId a, uint32_t mask) {
+    while (ssa->list[a].operation == SSA_OR) {
         const SsaValue *field = &ssa->list[ssa->list[a].inputs[1]];
         const SsaValue *count = &ssa->list[field->inputs[1]];
         if (field->operation != SSA_SHIFT_LEFT || count->operation != SSA_CONSTANT ||
-            mask->number >> count->number % MASK_BITS)
+            mask >> count->number % MASK_BITS)
             break;
         a = ssa->list[a].inputs[0];
     }
@@ -171,48 +156,79 @@ static void gather_constants(Ssa *ssa, ValueId *a, ValueId *b) {
     *b = earlier ? ssa_constant(ssa, earlier + ssa->list[*b].number) : *b;
 }
 
-ValueId ssa_constant(Ssa *ssa, uint32_t number) {
-    return ssa_shared(ssa, (SsaValue){.operation = SSA_CONSTANT, .number = number});
+static ValueId lane_bit(const Ssa *ssa, ValueId mask) {
+    const SsaValue *node = &ssa->list[mask];
+    if (node->operation == SSA_SELECT && node->inputs[1] == ALL_ONES_VALUE &&
+        node->inputs[2] == ZERO_VALUE)
+        return node->inputs[0];
+    return mask == ALL_ONES_VALUE ? ONE_VALUE : mask ? NO_VALUE : ZERO_VALUE;
+}
+
+/* `a | b`, if that is a part of `a`. */
+static ValueId absorbing_part(const Ssa *ssa, ValueId a, ValueId b) {
+    if (b == ALL_ONES_VALUE)
+        return b;
+    a = before_removing(ssa, a, b);
+    return ssa_is_within(ssa, b, a) ? a : NO_VALUE;
+}
+
+/* Gives a value that equals the operation, or else NO_VALUE and perhaps simpler inputs. */
+static inline ValueId simplify(Ssa *ssa, SsaValue *node) {
+    ValueId *a = &node->inputs[0], *b = &node->inputs[1], c = node->inputs[2], part;
+    bool is_a_constant = ssa->list[*a].operation == SSA_CONSTANT,
+         is_b_constant = ssa->list[*b].operation == SSA_CONSTANT;
+    if (node->operation >= SSA_ADD && is_a_constant && is_b_constant)
+        return ssa_constant(
+            ssa, operator_fold(node->operation, ssa->list[*a].number, ssa->list[*b].number));
+    switch (node->operation) {
+    case SSA_PHI:
+        return *a == *b || *a == UNKNOWN_VALUE ? *a : *b == UNKNOWN_VALUE ? *b : NO_VALUE;
+    case SSA_SELECT:
+        return *a > ONE_VALUE ? NO_VALUE : *a ? *b : c;
+    case SSA_FIRST_LANE:
+        return is_a_constant ? *a : NO_VALUE;
+    case SSA_TABLE:
+        if (!is_a_constant || !is_b_constant || ssa->list[c].operation != SSA_CONSTANT)
+            return NO_VALUE;
+        return ssa_constant(ssa, range_from_table(node->number, range_exactly(ssa->list[*a].number),
+                                                  range_exactly(ssa->list[*b].number),
+                                                  range_exactly(ssa->list[c].number))
+                                     .low);
+    case SSA_MASK:
+        return *a > ONE_VALUE ? append(ssa, node) : *a ? ALL_ONES_VALUE : ZERO_VALUE;
+    case SSA_LANE_BIT:
+        return *a == *b ? lane_bit(ssa, *a) : NO_VALUE;
+    case SSA_SUBTRACT:
+        return is_b_constant
+                   ? ssa_binary(ssa, SSA_ADD, *a, ssa_constant(ssa, -ssa->list[*b].number))
+                   : NO_VALUE;
+    case SSA_ADD:
+        gather_constants(ssa, a, b);
+        return *b == ZERO_VALUE ? *a : NO_VALUE;
+    case SSA_SHIFT_LEFT: /* so a pointer stays a term */
+        return *b == ZERO_VALUE ? *a : NO_VALUE;
+    case SSA_XOR:
+        return *a == ZERO_VALUE                                         ? *b
+               : *b == ZERO_VALUE                                       ? *a
+               : *a == *b && ssa->names_unknowns && *a != UNKNOWN_VALUE ? ZERO_VALUE
+                                                                        : NO_VALUE;
+    case SSA_AND:
+        if (is_a_constant && ssa->names_unknowns)
+            return ssa_binary(ssa, SSA_AND, *b, *a);
+        *a = is_b_constant ? without_high_fields(ssa, *a, ssa->list[*b].number) : *a;
+        *b = is_a_constant ? without_high_fields(ssa, *b, ssa->list[*a].number) : *b;
+        return ssa_is_within(ssa, *a, *b) ? *a : ssa_is_within(ssa, *b, *a) ? *b : NO_VALUE;
+    case SSA_OR:
+        part = absorbing_part(ssa, *a, *b);
+        return part == NO_VALUE ? absorbing_part(ssa, *b, *a) : part;
+    default:
+        return NO_VALUE;
+    }
 }
 
 ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, ValueId second,
                   ValueId third) {
-    if (operation == SSA_SELECT && first <= ONE_VALUE)
-        return first ? second : third;
-    if (operation == SSA_SHIFT_LEFT && second == ZERO_VALUE) /* so a pointer stays a term */
-        return first;
-    if (operation == SSA_SUBTRACT && ssa->list[second].operation == SSA_CONSTANT) {
-        operation = SSA_ADD;
-        second = ssa_constant(ssa, -ssa->list[second].number);
-    }
-    if (operation == SSA_ADD)
-        gather_constants(ssa, &first, &second);
-    else if (operation == SSA_AND && ssa->names_unknowns &&
-             ssa->list[first].operation == SSA_CONSTANT &&
-             ssa->list[second].operation != SSA_CONSTANT)
-        return ssa_binary(ssa, operation, second, first);
-    const SsaValue *a = &ssa->list[first], *b = &ssa->list[second];
-    if (operation >= SSA_ADD && a->operation == SSA_CONSTANT && b->operation == SSA_CONSTANT)
-        return ssa_constant(ssa, operator_fold(operation, a->number, b->number));
-    if (operation == SSA_FIRST_LANE && a->operation == SSA_CONSTANT)
-        return first;
-    if (operation == SSA_TABLE && a->operation == SSA_CONSTANT && b->operation == SSA_CONSTANT &&
-        ssa->list[third].operation == SSA_CONSTANT)
-        return ssa_constant(ssa, range_from_table(number, range_exactly(a->number),
-                                                  range_exactly(b->number),
-                                                  range_exactly(ssa->list[third].number))
-                                     .low);
-    if (operation == SSA_MASK)
-        return first == ZERO_VALUE  ? ZERO_VALUE
-               : first == ONE_VALUE ? ALL_ONES_VALUE
-                                    : ssa_new(ssa, (SsaValue){SSA_MASK, number, {first}});
-    if (operation == SSA_AND) {
-        first = without_high_fields(ssa, first, b);
-        second = without_high_fields(ssa, second, a);
-    }
-    ValueId same = identity(ssa, operation, first, second);
-    if (same == NO_VALUE)
-        same = identity(ssa, operation, second, first);
-    return same == NO_VALUE ? ssa_shared(ssa, (SsaValue){operation, number, {first, second, third}})
-                            : same;
+    SsaValue node = {operation, number, {first, second, third}};
+    ValueId same = simplify(ssa, &node);
+    return same == NO_VALUE ? share(ssa, &node) : same;
 }

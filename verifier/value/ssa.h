@@ -26,10 +26,14 @@ typedef struct SsaValue {
     ValueId inputs[SSA_INPUTS];
 } SsaValue;
 
+/* Most constants lie in this range, and are found without hashing. */
+enum { LEAST_SMALL = -16, SMALL_COUNT = 272 };
+
 typedef struct Ssa {
     SsaValue *list;
     ValueId *table; /* of the nodes that can be asked for again; open addressing, ids plus one */
     uint32_t count, capacity, shared_count, table_size;
+    ValueId small[SMALL_COUNT]; /* ids plus one */
     bool names_unknowns; /* each unknown that is read has its own node, so a node is one number */
 } Ssa;
 
@@ -44,7 +48,6 @@ void ssa_clear(Ssa *ssa);
 /* Folds constants, and undoes the steps by which compilers narrow and restore a lane mask. */
 ValueId ssa_value(Ssa *ssa, Operator operation, uint32_t number, ValueId first, ValueId second,
                   ValueId third);
-ValueId ssa_constant(Ssa *ssa, uint32_t number);
 
 static inline ValueId ssa_binary(Ssa *ssa, Operator operation, ValueId a, ValueId b) {
     return ssa_value(ssa, operation, 0, a, b, ZERO_VALUE);
@@ -53,6 +56,16 @@ static inline ValueId ssa_binary(Ssa *ssa, Operator operation, ValueId a, ValueI
 /* The node as it is. The second equals no other. */
 ValueId ssa_shared(Ssa *ssa, SsaValue node);
 ValueId ssa_new(Ssa *ssa, SsaValue node);
+
+static inline ValueId ssa_constant(Ssa *ssa, uint32_t number) {
+    uint32_t place = number - LEAST_SMALL;
+    if (place >= SMALL_COUNT)
+        return ssa_shared(ssa, (SsaValue){.operation = SSA_CONSTANT, .number = number});
+    if (!ssa->small[place])
+        ssa->small[place] =
+            1 + ssa_new(ssa, (SsaValue){.operation = SSA_CONSTANT, .number = number});
+    return ssa->small[place] - 1;
+}
 
 /* Splits a value into a constant that was added to it last, and the rest, which it gives. */
 ValueId ssa_base(const Ssa *ssa, ValueId id, uint32_t *offset);

@@ -1,27 +1,32 @@
 #include "value/values.h"
 
+#include "flow/loops.h"
 #include "value/execute.h"
 #include "value/induction.h"
 
 /* After this many passes, every register gets a phi at every loop. */
-enum { MOST_PASSES = 8, SHORT_LOOP_BLOCKS = 16 };
+enum { MOST_PASSES = 8 };
 
 typedef struct Registers {
-    uint32_t count;
+    uint32_t count, capacity;
+    struct Registers *next_spare;
     ValueId list[];
 } Registers;
+
+/* What is taken of one register round a loop. Only the last gives it a phi for good. */
+typedef enum Guess { KEEPS, SEEMS_TO_CHANGE, CHANGES } Guess;
 
 typedef struct Builder {
     Values *values;
     Executor executor;
-    const bool *is_wanted; /* by block, or NULL for all */
-    uint32_t block_count;  /* those at the start of the order that are followed */
+    uint32_t block_count; /* those at the start of the order that are followed */
     uint32_t read_count, read_capacity;
     Registers **at_start; /* by block; once it has run, kept only where an edge retreats to */
-    bool **changes;       /* by such a block, by register */
-    uint32_t last_latch;  /* the position of the last block with such an edge */
-    bool guessed_wrong, guesses, prunes;
-    RegisterFilter scalar_writes;
+    Registers *spare;
+    uint8_t **changes;   /* by such a block, by register: a Guess */
+    uint32_t idle_phis;  /* made for SEEMS_TO_CHANGE, and not yet seen to change */
+    uint32_t last_latch; /* the position of the last block with such an edge */
+    bool guessed_wrong, guesses, prunes, keeps_reads;
 } Builder;
 
 static inline void add_read(Builder *builder, Read read) {
@@ -52,63 +57,42 @@ static bool sets_state(const InstructionClass *class) {
     return class->sets_windows || class->names_hardware_register;
 }
 
-/* Whether an instruction's one result is a vector of which nothing is known. If so, it is listed.
- */
-static bool only_clobbers(const Code *code, uint32_t index, Operands *operands) {
-    if (!code->reader->shortcuts ||
-        encoding_opcodes[code->instructions[index].opcode].alu_operation)
-        return false;
-    code->reader->shortcuts->read_results(code, index, operands);
-    return operands->count == 1 && operands->list[0].count &&
-           operands->list[0].value >= REGISTER_VECTOR;
-}
-
-static void run_instruction(Builder *builder, uint32_t block, uint32_t index) {
-    Values *values = builder->values;
+static inline void run_instruction(Builder *builder, uint32_t block, uint32_t index,
+                                   const Operands *operands) {
     Executor *executor = &builder->executor;
-    const Code *code = values->cfg->code;
-    const InstructionClass *class = class_at(code, index);
-    Operands read;
-    const Operands *operands =
-        values->slice.needs ? slice_operands(&values->slice, index)
-        : (executor->detail == DETAIL_PATHS && only_clobbers(code, index, &read)) ||
-                code->reader->read_operands(code, index, &read)
-            ? &read
-            : NULL;
-    if (executor->detail == DETAIL_PATHS)
-        record(builder, class->scalar ? operands : NULL);
-    else if (executor->detail == DETAIL_ALL ||
-             (executor->detail == DETAIL_MEMORY &&
-              (may_touch_lds(class) || (executor->keeps_pointers && class->memories) ||
-               class->scalar)))
+    const Code *code = builder->values->cfg->code;
+    if (executor->needs & NEED_READS && builder->keeps_reads)
         record(builder, operands);
-    if (class->effect == EFFECT_BRANCH) {
-        EdgeCondition taken = code_branch_condition(code, index);
-        values->conditions[block] =
+    if (executor->needs & NEED_EFFECT && class_at(code, index)->effect == EFFECT_BRANCH) {
+        EdgeCondition taken = operands ? branch_condition(operands) : (EdgeCondition){0};
+        builder->values->conditions[block] =
             taken.tested.count ? executor_any_bit(executor, &taken.tested) : UNKNOWN_VALUE;
+        if (taken.tested.count && operands->alu_operation != ALU_SELECT)
+            return;
     }
     executor_step(executor, index, operands);
 }
 
-/* Passes over the many instructions that are seen to write no scalar. */
-static uint32_t next_scalar_write(const Builder *builder, uint32_t index, uint32_t end) {
-    const Code *code = builder->values->cfg->code;
-    const Shortcuts *shortcuts = code->reader->shortcuts;
-    for (bool is_clear = false; index < end; index++) {
-        if (shortcuts)
-            index = shortcuts->skip_clear(code, index, end, &builder->scalar_writes, &is_clear);
-        if (index == end || (class_at(code, index)->effect != EFFECT_WAIT &&
-                             !(is_clear && is_access(class_at(code, index)))))
-            break;
+static void run_slice(Builder *builder, uint32_t id) {
+    Values *values = builder->values;
+    Executor *executor = &builder->executor;
+    const Block *block = &values->cfg->blocks[id];
+    const Needs *needs = values->slice.needs;
+    for (uint32_t i = block->first, end = block->end; i < end; i++) {
+        /* The sites up to the next needed instruction are all alike. */
+        uint32_t first = values->site_base[id] + i;
+        while (i + 1 < end && !needs[i])
+            i++;
+        uint32_t count = values->site_base[id] + i + 1 - first;
+        for (uint32_t site = 0, reads = builder->read_count; values->first_read && site < count;
+             site++)
+            values->first_read[first + site] = reads;
+        for (uint32_t site = 0; values->actives && site < count; site++)
+            values->actives[first + site] = executor->registers[REGISTER_ACTIVE];
+        executor->needs = needs[i];
+        if (executor->needs)
+            run_instruction(builder, id, i, slice_operands(&values->slice, i));
     }
-    return index;
-}
-
-static void run_scalars(Builder *builder, uint32_t id) {
-    const Block *block = &builder->values->cfg->blocks[id];
-    for (uint32_t i = block->first; (i = next_scalar_write(builder, i, block->end)) < block->end;
-         i++)
-        run_instruction(builder, id, i);
 }
 
 static void run_block(Builder *builder, uint32_t id) {
@@ -118,14 +102,14 @@ static void run_block(Builder *builder, uint32_t id) {
     const Block *block = &values->cfg->blocks[id];
     for (uint32_t i = block->first; i < block->end; i++) {
         const InstructionClass *class = class_at(code, i);
+        Operands operands;
         values->first_read[values->site_base[id] + i] = builder->read_count;
-        if (values->slice.needs && !values->slice.needs[i])
-            continue;
         if (executor->detail == DETAIL_STATE &&
             (i == block->first || sets_state(class_at(code, i - 1))))
             add_state(builder, REGISTER_BANKS, REGISTER_MODE);
         if (executor->detail == DETAIL_STATE ? sets_state(class) : class->effect != EFFECT_WAIT)
-            run_instruction(builder, id, i);
+            run_instruction(builder, id, i,
+                            code->reader->read_operands(code, i, &operands) ? &operands : NULL);
     }
 }
 
@@ -141,20 +125,40 @@ static inline unsigned next_difference(const Registers *known, const ValueId *ot
     return from;
 }
 
+/* The allocator is slow with blocks of this size, so they are used again. */
+static Registers *copy_registers(Builder *builder) {
+    const Executor *executor = &builder->executor;
+    Registers *copy = builder->spare;
+    builder->spare = copy ? copy->next_spare : NULL;
+    if (!copy || copy->capacity < executor->register_count) {
+        uint32_t capacity = executor->register_count + MASK_BITS;
+        copy = g_realloc(copy, sizeof *copy + capacity * sizeof(ValueId));
+        copy->capacity = capacity;
+    }
+    copy->count = executor->register_count;
+    memcpy(copy->list, executor->registers, copy->count * sizeof(ValueId));
+    return copy;
+}
+
+static void release_registers(Builder *builder, uint32_t id) {
+    if (!builder->at_start[id])
+        return;
+    builder->at_start[id]->next_spare = builder->spare;
+    builder->spare = g_steal_pointer(&builder->at_start[id]);
+}
+
 static void flow_forward(Builder *builder, uint32_t to) {
     Executor *executor = &builder->executor;
     Registers *into = builder->at_start[to];
     if (!into) {
-        size_t size = executor->register_count * sizeof(ValueId);
-        into = builder->at_start[to] = g_malloc(sizeof *into + size);
-        into->count = executor->register_count;
-        memcpy(into->list, executor->registers, size);
+        builder->at_start[to] = copy_registers(builder);
         return;
     }
     into->count = MIN(into->count, executor->register_count);
     for (unsigned i = 0; (i = next_difference(into, executor->registers, i)) < into->count; i++)
-        into->list[i] = ssa_value(executor->ssa, SSA_PHI, to, into->list[i], executor->registers[i],
-                                  ZERO_VALUE);
+        if (slice_is_live(&builder->values->slice, to, i))
+            into->list[i] = ssa_value(executor->ssa, SSA_PHI, to, into->list[i],
+                                      executor->registers[i], ZERO_VALUE);
 }
 
 unsigned count_ways_in(const Cfg *cfg, uint32_t block, bool retreating, uint32_t first_position) {
@@ -169,6 +173,34 @@ unsigned count_ways_in(const Cfg *cfg, uint32_t block, bool retreating, uint32_t
     return count;
 }
 
+/* Gives a header's phi what one latch has in a register. */
+static void bring_round(Builder *builder, uint32_t header, unsigned place, bool links_all) {
+    Ssa *ssa = builder->executor.ssa;
+    ValueId phi = builder->at_start[header]->list[place],
+            value = builder->executor.registers[place];
+    uint8_t *guess = &builder->changes[header][place];
+    SsaValue node = *ssa_at(ssa, phi);
+    if (phi == UNKNOWN_VALUE || !slice_is_live(&builder->values->slice, header, place))
+        return;
+    if (!*guess) {
+        builder->guessed_wrong = true;
+        *guess = CHANGES;
+    }
+    if (node.operation != SSA_LOOP_PHI || node.number != header)
+        return;
+    if (*guess == SEEMS_TO_CHANGE && value != phi && value != node.inputs[0]) {
+        builder->idle_phis--;
+        *guess = CHANGES;
+    }
+    if (links_all)
+        value = ssa_new(ssa, (SsaValue){SSA_PHI, header, {node.inputs[1], value, ONE_VALUE}});
+    else if (value == phi)
+        return;
+    else if (node.inputs[1] != node.inputs[0])
+        value = ssa_value(ssa, SSA_PHI, header, node.inputs[1], value, ZERO_VALUE);
+    ssa->list[phi].inputs[1] = value;
+}
+
 static void flow_back(Builder *builder, uint32_t header) {
     Executor *executor = &builder->executor;
     const Registers *assumed = builder->at_start[header];
@@ -178,48 +210,37 @@ static void flow_back(Builder *builder, uint32_t header) {
     }
     bool links_all = executor->detail == DETAIL_MEMORY &&
                      count_ways_in(builder->values->cfg, header, true, 0) > 1;
-    for (unsigned i = 0; assumed && i < assumed->count; i++) {
-        ValueId phi = assumed->list[i];
-        ValueId value = i < executor->register_count ? executor->registers[i] : UNKNOWN_VALUE;
-        SsaValue node = *ssa_at(executor->ssa, phi);
-        if (links_all && builder->changes[header][i] && node.operation == SSA_LOOP_PHI &&
-            node.number == header) {
-            value = ssa_new(executor->ssa,
-                            (SsaValue){SSA_PHI, header, {node.inputs[1], value, ONE_VALUE}});
-            executor->ssa->list[phi].inputs[1] = value;
-            continue;
-        }
-        if (value == phi || phi == UNKNOWN_VALUE)
-            continue;
-        if (!builder->changes[header][i] || ssa_at(executor->ssa, phi)->operation != SSA_LOOP_PHI) {
-            builder->guessed_wrong = builder->changes[header][i] = true;
-            continue;
-        }
-        const ValueId *inputs = ssa_at(executor->ssa, phi)->inputs;
-        if (inputs[1] != inputs[0])
-            value = ssa_value(executor->ssa, SSA_PHI, header, inputs[1], value, ZERO_VALUE);
-        executor->ssa->list[phi].inputs[1] = value;
-    }
+    for (unsigned i = executor->register_count; assumed && i < assumed->count; i++)
+        executor->registers[i] = UNKNOWN_VALUE;
+    for (unsigned i = 0;
+         assumed &&
+         (i = links_all ? i : next_difference(assumed, executor->registers, i)) < assumed->count;
+         i++)
+        if (builder->changes[header][i] || assumed->list[i] != executor->registers[i])
+            bring_round(builder, header, i, links_all);
 }
 
 static void begin_block(Builder *builder, uint32_t id) {
     Executor *executor = &builder->executor;
     Registers *registers = builder->at_start[id];
-    for (unsigned i = 0; builder->changes[id] && i < registers->count; i++) {
+    uint8_t *changes = builder->changes[id];
+    if (changes && !builder->guesses)
+        memset(changes, CHANGES, registers->count);
+    for (unsigned i = 0; changes && i < registers->count; i++) {
         ValueId value = registers->list[i];
-        builder->changes[id][i] |= !builder->guesses;
-        if (builder->changes[id][i] && value != UNKNOWN_VALUE)
-            registers->list[i] =
-                ssa_new(executor->ssa, (SsaValue){SSA_LOOP_PHI, id, {value, value}});
+        if (G_LIKELY(!changes[i]) || value == UNKNOWN_VALUE)
+            continue;
+        builder->idle_phis += changes[i] == SEEMS_TO_CHANGE;
+        registers->list[i] = ssa_new(executor->ssa, (SsaValue){SSA_LOOP_PHI, id, {value, value}});
     }
     executor->register_count = registers->count;
     memcpy(executor->registers, registers->list, registers->count * sizeof(ValueId));
-    if (!builder->changes[id])
-        g_clear_pointer(&builder->at_start[id], g_free);
+    if (!changes)
+        release_registers(builder, id);
 }
 
 static bool is_wanted(const Builder *builder, uint32_t id) {
-    return !builder->is_wanted || builder->is_wanted[id];
+    return !builder->values->slice.is_wanted || builder->values->slice.is_wanted[id];
 }
 
 static bool is_pruned(const Builder *builder, uint32_t id, Edge edge) {
@@ -233,14 +254,17 @@ static bool is_pruned(const Builder *builder, uint32_t id, Edge edge) {
 static void visit(Builder *builder, uint32_t id) {
     Values *values = builder->values;
     const Block *block = &values->cfg->blocks[id];
-    if (!id || (block->is_side_entry && builder->executor.detail == DETAIL_STATE)) {
-        executor_enter(&builder->executor, id != 0);
+    if ((!id && is_wanted(builder, id)) ||
+        (block->is_side_entry && builder->executor.detail == DETAIL_STATE)) {
+        executor_enter(&builder->executor, &values->slice, id != 0);
         flow_forward(builder, id);
     }
     values->is_reached[id] = builder->at_start[id];
     if (!values->is_reached[id]) {
         for (uint32_t i = block->first; values->first_read && i < block->end; i++)
             values->first_read[values->site_base[id] + i] = builder->read_count;
+        for (uint32_t i = block->first; values->actives && i < block->end; i++)
+            values->actives[values->site_base[id] + i] = UNKNOWN_VALUE;
         return;
     }
     Boundary unkept, *boundary = &unkept;
@@ -250,7 +274,7 @@ static void visit(Builder *builder, uint32_t id) {
     begin_block(builder, id);
     if (values->boundaries)
         memcpy(boundary->entering, builder->executor.registers, sizeof boundary->entering);
-    (builder->executor.detail == DETAIL_SCALARS ? run_scalars : run_block)(builder, id);
+    (values->slice.needs ? run_slice : run_block)(builder, id);
     if (values->boundaries)
         memcpy(boundary->leaving, builder->executor.registers, sizeof boundary->leaving);
     for (Edge edge = 0; edge < EDGE_COUNT; edge++) {
@@ -264,34 +288,47 @@ static void visit(Builder *builder, uint32_t id) {
     }
 }
 
-/* Saves a pass over all that comes before a short loop, by not guessing that a scalar which the
- * loop writes keeps its value. */
-static void expect_changes(Builder *builder, uint32_t header, uint32_t latch) {
-    const Cfg *cfg = builder->values->cfg;
-    for (uint32_t at = cfg->position[header]; at <= cfg->position[latch]; at++) {
-        const Block *block = &cfg->blocks[cfg->order[at]];
-        Operands operands;
-        for (uint32_t i = block->first;
-             (i = next_scalar_write(builder, i, block->end)) < block->end; i++)
-            if (cfg->code->reader->read_operands(cfg->code, i, &operands))
-                for (const Operand *own = operands.list; own < operands.list + operands.count;
-                     own++)
-                    if (own->flags & OPERAND_WRITTEN && own->value < REGISTER_VECTOR) {
-                        memset(&builder->changes[header][own->value], true, own->count);
-                        builder->changes[header][REGISTER_ACTIVE] |=
-                            own->value / 2 == REGISTER_EXEC / 2;
-                    }
+/* Saves a pass over the whole function, by taking a needed register that a loop writes to change.
+ * `last_write` is by register: 1 + a place in the order, as far as a latch. */
+static void expect_changes(Builder *builder, uint32_t header, const uint32_t *last_write) {
+    const CodeSlice *slice = &builder->values->slice;
+    const Cfg *cfg = slice->cfg;
+    uint8_t *changes = builder->changes[header];
+    FOR_EACH_REGISTER(number, &slice->blocks[header].live) {
+        if (last_write[set_place_of(number)] > cfg->position[header] &&
+            number / 2 != REGISTER_EXEC / 2 && !(slice->has_banks && number >= REGISTER_VECTOR))
+            changes[number] = SEEMS_TO_CHANGE;
     }
+    if (last_write[REGISTER_EXEC] > cfg->position[header] && cfg_drops_lanes(cfg, header))
+        changes[REGISTER_ACTIVE] = changes[REGISTER_EXEC] =
+            changes[REGISTER_EXEC + cfg->code->wave64] = SEEMS_TO_CHANGE;
+}
+
+/* A phi that came to nothing hides that a value is the same in every trip. */
+static void drop_idle_phis(Builder *builder) {
+    builder->guessed_wrong = true;
+    for (uint32_t id = 0; id < builder->values->cfg->block_count; id++)
+        for (uint8_t *guess = builder->changes[id];
+             guess && (guess = memchr(guess, SEEMS_TO_CHANGE,
+                                      builder->changes[id] + REGISTER_COUNT - guess));)
+            *guess = KEEPS;
 }
 
 /* Numbers the sites in the order in which they run, marks the headers, and counts the sites. */
 static uint32_t prepare(Builder *builder) {
     const Cfg *cfg = builder->values->cfg;
-    uint32_t site_count = 0;
+    const CodeSlice *slice = &builder->values->slice;
+    uint32_t site_count = 0, last_write[SET_WORDS * SET_BITS] = {0};
     for (uint32_t at = 0; at < cfg->block_count; at++) {
         const Block *block = &cfg->blocks[cfg->order[at]];
         builder->values->site_base[cfg->order[at]] = site_count - block->first;
         site_count += block->end - block->first;
+        if (!is_wanted(builder, cfg->order[at]))
+            continue;
+        if (slice->blocks)
+            FOR_EACH_REGISTER(number, &slice->blocks[cfg->order[at]].written) {
+                last_write[set_place_of(number)] = at + 1;
+            }
         for (Edge edge = 0; at < builder->block_count && edge < EDGE_COUNT; edge++) {
             uint32_t next = block->successors[edge];
             if (next == NO_BLOCK || !is_wanted(builder, next) ||
@@ -299,54 +336,61 @@ static uint32_t prepare(Builder *builder) {
                 continue;
             builder->last_latch = at;
             if (!builder->changes[next])
-                builder->changes[next] = g_new0(bool, REGISTER_COUNT);
-            if (builder->executor.detail == DETAIL_SCALARS &&
-                at - cfg->position[next] < SHORT_LOOP_BLOCKS)
-                expect_changes(builder, next, cfg->order[at]);
+                builder->changes[next] = g_new0(uint8_t, REGISTER_COUNT);
+            if (slice->blocks)
+                expect_changes(builder, next, last_write);
         }
     }
     return site_count;
 }
 
-static Values *build(const Cfg *cfg, Executor executor, const bool *is_wanted, bool prunes) {
+static Values *build(const Cfg *cfg, Executor executor, CodeSlice slice, bool prunes) {
     Values *values = g_new(Values, 1);
-    *values = (Values){executor.function,
-                       cfg,
-                       .conditions = g_new0(ValueId, cfg->block_count),
-                       .is_reached = g_new(bool, cfg->block_count),
-                       .boundaries = is_wanted ? g_new0(Boundary *, cfg->block_count) : NULL,
-                       .reads = g_new(Read, 1),
-                       .site_base = g_new(uint32_t, cfg->block_count)};
+    *values = (Values){
+        executor.function,
+        cfg,
+        .conditions = g_new0(ValueId, cfg->block_count),
+        .is_reached = g_new(bool, cfg->block_count),
+        .boundaries = executor.detail >= DETAIL_PATHS ? g_new0(Boundary *, cfg->block_count) : NULL,
+        .slice = slice,
+        .reads = g_new(Read, 1),
+        .site_base = g_new(uint32_t, cfg->block_count)};
     ValueId registers[REGISTER_COUNT];
     g_autofree Registers **at_start = g_new0(Registers *, cfg->block_count);
-    g_autofree bool **changes = g_new0(bool *, cfg->block_count);
+    g_autofree uint8_t **changes = g_new0(uint8_t *, cfg->block_count);
     executor.ssa = &values->ssa;
     values->ssa.names_unknowns = executor.detail >= DETAIL_ALL;
     executor.registers = registers;
+    executor.needs = NEED_ALL;
     Builder builder = {values,
                        executor,
-                       is_wanted,
                        executor.detail == DETAIL_STATE ? cfg->block_count : cfg->reachable_count,
                        .read_capacity = 1,
                        .at_start = at_start,
                        .changes = changes,
-                       .prunes = prunes};
-    if (executor.detail == DETAIL_SCALARS)
-        memset(builder.scalar_writes.forbidden, OPERAND_WRITTEN, REGISTER_VECTOR);
-    if (executor.detail == DETAIL_MEMORY)
-        values->slice = slice_new(cfg, executor.keeps_pointers);
+                       .prunes = prunes,
+                       .keeps_reads =
+                           executor.detail != DETAIL_STATE && executor.detail != DETAIL_SCALARS};
     values->site_count = prepare(&builder);
     if (executor.detail != DETAIL_SCALARS)
         values->first_read = g_new(uint32_t, (size_t)values->site_count + 1);
+    if (executor.detail == DETAIL_PATHS)
+        values->actives = g_new(ValueId, values->site_count);
     for (unsigned pass = 0; !pass || builder.guessed_wrong; pass++) {
         ssa_reset(&values->ssa);
-        builder.read_count = builder.guessed_wrong = false;
+        builder.read_count = builder.idle_phis = builder.guessed_wrong = false;
         builder.guesses = pass < MOST_PASSES;
         for (uint32_t at = 0;
              at < cfg->block_count && !(builder.guessed_wrong && at > builder.last_latch); at++)
             visit(&builder, cfg->order[at]);
         for (uint32_t id = 0; id < cfg->block_count; id++)
-            g_clear_pointer(&at_start[id], g_free);
+            release_registers(&builder, id);
+        if (builder.idle_phis)
+            drop_idle_phis(&builder);
+    }
+    while (builder.spare) {
+        g_autofree Registers *spare = builder.spare;
+        builder.spare = spare->next_spare;
     }
     if (values->first_read)
         values->first_read[values->site_count] = builder.read_count;
@@ -357,15 +401,25 @@ static Values *build(const Cfg *cfg, Executor executor, const bool *is_wanted, b
 }
 
 Values *values_new(const Function *function, const Cfg *cfg, Detail detail) {
-    Values *values = build(cfg, (Executor){function, detail, .bindings = NULL}, NULL, false);
+    Values *values =
+        build(cfg, (Executor){function, detail, .bindings = NULL}, (CodeSlice){0}, false);
     if (detail != DETAIL_STATE)
         find_induction_variables(values);
     return values;
 }
 
-Values *values_with_pointers(const Function *function, const Cfg *cfg) {
-    Values *values =
-        build(cfg, (Executor){function, DETAIL_MEMORY, .keeps_pointers = true}, NULL, false);
+/* Which way a wave goes after its last access makes no difference, so there all seem to agree. */
+Values *values_for_accesses(const Function *function, const Cfg *cfg, unsigned criteria) {
+    Values *values = build(cfg, (Executor){function, DETAIL_MEMORY, .bindings = NULL},
+                           slice_new(cfg, criteria, NULL), false);
+    ValueId either = ssa_new(&values->ssa, (SsaValue){.operation = SSA_ENTRY, REGISTER_SCC});
+    for (uint32_t id = 0; id < cfg->block_count; id++) {
+        const uint32_t *next = cfg->blocks[id].successors;
+        if (next[EDGE_TAKEN] != NO_BLOCK && next[EDGE_NOT_TAKEN] != NO_BLOCK &&
+            !values->slice.is_wanted[next[EDGE_TAKEN]] &&
+            !values->slice.is_wanted[next[EDGE_NOT_TAKEN]])
+            values->conditions[id] = either;
+    }
     find_induction_variables(values);
     return values;
 }
@@ -374,16 +428,19 @@ Values *values_given(const Function *function, const Cfg *cfg, const Binding *bi
                      unsigned count) {
     return build(cfg,
                  (Executor){function, DETAIL_ALL, .bindings = bindings, .binding_count = count},
-                 NULL, true);
+                 (CodeSlice){0}, true);
 }
 
 Values *values_with_loads(const Function *function, const Cfg *cfg) {
-    return build(cfg, (Executor){function, DETAIL_ALL, .names_loads = true}, NULL, false);
+    return build(cfg, (Executor){function, DETAIL_ALL, .names_loads = true}, (CodeSlice){0}, false);
 }
 
 Values *values_before(const Function *function, const Cfg *cfg, Detail detail,
                       const bool *is_wanted) {
-    return build(cfg, (Executor){function, detail, .bindings = NULL}, is_wanted, false);
+    return build(
+        cfg, (Executor){function, detail, .bindings = NULL},
+        slice_new(cfg, detail == DETAIL_PATHS ? SLICE_SCALAR_LOADS : SLICE_NO_VECTORS, is_wanted),
+        false);
 }
 
 void values_free(Values *values) {
@@ -395,6 +452,7 @@ void values_free(Values *values) {
     g_free(values->conditions);
     g_free(values->is_reached);
     g_free(values->reads);
+    g_free(values->actives);
     g_free(values->first_read);
     g_free(values->site_base);
     g_free(values);

@@ -37,7 +37,7 @@ enum { MODE_AS_ENTERED = 2 << SWITCH_EITHER };
 
 typedef enum Detail {
     DETAIL_STATE,  /* only REGISTER_BANKS and REGISTER_MODE, but past side entries too */
-    DETAIL_MEMORY, /* the reads of scalar loads, and the addresses of what may touch LDS */
+    DETAIL_MEMORY, /* what some accesses read, and the branches that lead to them */
     /* The reads of every instruction. A vector result that no table describes has its inputs, and
      * each unknown is a node of its own, so one ValueId is one value. */
     DETAIL_ALL,
@@ -78,7 +78,8 @@ typedef struct Values {
     ValueId *conditions;
     bool *is_reached;      /* by block */
     Boundary **boundaries; /* by reached block, and only from values_before */
-    CodeSlice slice;       /* only in DETAIL_MEMORY */
+    CodeSlice slice;       /* not in DETAIL_STATE or DETAIL_ALL */
+    ValueId *actives;      /* by site: REGISTER_ACTIVE. Only in DETAIL_PATHS */
     uint32_t site_count;
 
     Read *reads;
@@ -95,8 +96,8 @@ typedef struct Binding {
 
 Values *values_new(const Function *function, const Cfg *cfg, Detail detail);
 
-/* In DETAIL_MEMORY, with the addresses of global accesses too. */
-Values *values_with_pointers(const Function *function, const Cfg *cfg);
+/* In DETAIL_MEMORY, for some criteria of value/slice.h. */
+Values *values_for_accesses(const Function *function, const Cfg *cfg, unsigned criteria);
 
 /* Conditional constant propagation, in DETAIL_ALL: every lane has these arguments, and an edge
  * whose condition folds against it is not taken. An access cannot run where its block is not

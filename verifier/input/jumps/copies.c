@@ -80,14 +80,14 @@ static Known essence(const Copier *copier, Known value) {
 
 static bool matters(const Live *live, unsigned number, const Known *value) {
     return value->kind &&
-           set_has(value->kind == KNOWN_NUMBER ? &live->numbers : &live->addresses, number);
+           scalars_have(value->kind == KNOWN_NUMBER ? &live->numbers : &live->addresses, number);
 }
 
 /* The version of an instruction for the registers as they are now. */
 static Version *version_at(Copier *copier, uint32_t index) {
     Held held[SCALAR_COUNT];
     unsigned count = 0;
-    for (unsigned word = 0; word < SET_WORDS; word++)
+    for (unsigned word = 0; word < SCALAR_WORDS; word++)
         for (uint64_t bits = copier->live[index].addresses.words[word]; bits; bits &= bits - 1) {
             unsigned number = word * SET_BITS + __builtin_ctzll(bits);
             const Known *value = &copier->tracker.registers[number];

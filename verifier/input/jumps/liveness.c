@@ -40,7 +40,7 @@ static Roles roles_of(const Code *code, uint32_t index) {
 /* Says whether that changed the set. */
 static bool unite(ScalarSet *set, const ScalarSet *more) {
     uint64_t news = 0;
-    for (unsigned i = 0; i < SET_WORDS; i++) {
+    for (unsigned i = 0; i < SCALAR_WORDS; i++) {
         news |= more->words[i] & ~set->words[i];
         set->words[i] |= more->words[i];
     }
@@ -48,7 +48,7 @@ static bool unite(ScalarSet *set, const ScalarSet *more) {
 }
 
 static void step_back(ScalarSet *live, const Roles *roles, bool is_needed) {
-    is_needed |= roles->result_count && set_has(live, roles->result);
+    is_needed |= roles->result_count && scalars_have(live, roles->result);
     for (unsigned number = roles->result; number < roles->result + roles->result_count; number++)
         live->words[number / SET_BITS] &= ~(UINT64_C(1) << number % SET_BITS);
     for (unsigned i = 0; is_needed && i < roles->input_count; i++)

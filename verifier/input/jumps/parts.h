@@ -4,7 +4,7 @@
 
 #include "input/jumps/jumps.h"
 
-enum { SCALAR_COUNT = REGISTER_VECTOR, SET_BITS = 64, SET_WORDS = SCALAR_COUNT / SET_BITS };
+enum { SCALAR_COUNT = REGISTER_VECTOR, SCALAR_WORDS = SCALAR_COUNT / SET_BITS };
 
 /* The scalar registers at one point of one path. */
 typedef struct Tracker {
@@ -29,10 +29,10 @@ Known tracker_step(Tracker *tracker, uint32_t index);
 uint32_t tracker_destination(const Tracker *tracker, uint32_t from, const Known *address);
 
 typedef struct ScalarSet {
-    uint64_t words[SET_WORDS];
+    uint64_t words[SCALAR_WORDS];
 } ScalarSet;
 
-static inline bool set_has(const ScalarSet *set, unsigned number) {
+static inline bool scalars_have(const ScalarSet *set, unsigned number) {
     return set->words[number / SET_BITS] >> number % SET_BITS & 1;
 }
 

@@ -278,7 +278,8 @@ bool machine_is_wave64(const Processor *processor, const uint8_t *descriptor) {
 }
 
 DecodeResult machine_decode(Decoder *decoder, Code *code) {
-    static const Shortcuts shortcuts = {machine_skip_clear, machine_results};
+    static const Shortcuts shortcuts = {machine_skip_clear, machine_results, machine_may_write,
+                                        machine_may_have_source};
     static const CodeReader reader = {machine_operands, machine_print, &shortcuts, NULL};
     bool too_large = code->size > (size_t)MOST_CODE_MIB << 20;
     prepare(decoder, too_large ? 0 : code->size);

@@ -120,11 +120,55 @@ void machine_results(const Code *code, uint32_t index, Operands *operands) {
             read_register(code, opcode, spec, spec_flags(spec, instruction), &words, operands);
 }
 
+static inline unsigned first_code(const CodeSpan *span, const uint8_t *bytes) {
+    uint32_t word = word_at(bytes + span->byte);
+    return ((word >> (span->rotation & 31) | word << (-span->rotation & 31)) & span->mask) +
+           span->base;
+}
+
 static inline uint64_t span_doubts(const CodeSpan *span, const uint8_t *bytes,
                                    const RegisterFilter *filter) {
-    uint32_t word = word_at(bytes + span->byte);
-    uint32_t field = (word >> (span->rotation & 31) | word << (-span->rotation & 31)) & span->mask;
-    return filter_run_at(filter, field + span->base) & span->uses;
+    return filter_run_at(filter, first_code(span, bytes)) & span->uses;
+}
+
+/* A span does not tell a vector register from the accumulator that has its number. */
+bool machine_may_write(const Code *code, uint32_t index, const RegisterSet *set) {
+    const Instruction *instruction = &code->instructions[index];
+    const Opcode *opcode = &encoding_opcodes[instruction->opcode];
+    const CodeSpan *span = &encoding_spans[opcode->spans], *end = span + opcode->span_count;
+    for (; span < end; span++) {
+        if (!(span->uses & OPERAND_WRITTEN))
+            continue;
+        unsigned first = first_code(span, code->bytes + instruction->offset);
+        RegisterRun run = run_at(
+            first < CODE_VECTOR
+                ? (unsigned)scalar_code(code->processor->encoding, first)->value % CODE_VECTOR
+                : first,
+            FILTER_RUN - __builtin_clzll(span->uses) / CHAR_BIT);
+        if (set_meets(set, run) ||
+            (first >= CODE_VECTOR &&
+             set_meets(set, (RegisterRun){run.word + BANK / SET_BITS, run.low, run.high})))
+            return true;
+    }
+    return !opcode->spans;
+}
+
+/* In every format, the field of the first source is at the bottom of a word. */
+bool machine_may_have_source(const Code *code, unsigned operand_code) {
+    uint32_t found = 0;
+    for (size_t at = 0; at < code->size / WORD_BYTES; at++)
+        found += word_at(code->bytes + at * WORD_BYTES) % (2 * CODE_VECTOR) == operand_code;
+    for (uint32_t i = 0; found && i < code->count; i++) {
+        const Instruction *instruction = &code->instructions[i];
+        unsigned size = encoding_opcodes[instruction->opcode].bytes;
+        for (unsigned at = 0; at < size; at += WORD_BYTES)
+            if (word_at(code->bytes + instruction->offset + at) % (2 * CODE_VECTOR) ==
+                    operand_code &&
+                code_reads_register(code, i,
+                                    scalar_code(code->processor->encoding, operand_code)->value))
+                return true;
+    }
+    return false;
 }
 
 uint32_t machine_skip_clear(const Code *code, uint32_t first, uint32_t end,

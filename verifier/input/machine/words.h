@@ -84,6 +84,8 @@ bool machine_operands(const Code *code, uint32_t index, Operands *operands);
 uint32_t machine_skip_clear(const Code *code, uint32_t first, uint32_t end,
                             const RegisterFilter *filter, bool *is_clear);
 void machine_results(const Code *code, uint32_t index, Operands *operands);
+bool machine_may_write(const Code *code, uint32_t index, const RegisterSet *set);
+bool machine_may_have_source(const Code *code, unsigned operand_code);
 void machine_print(const Code *code, uint32_t index, GString *text);
 
 /* decode.c: the instruction that begins at `offset`, or NO_INSTRUCTION. */

@@ -214,8 +214,9 @@ static bool list_barriers(const Adviser *adviser) {
 void advise_on_barriers(Facts *facts) {
     const Code *code = facts->code;
     Budget budget = budget_for(code);
-    g_autoptr(Addresses) addresses =
-        addresses_new(facts->function, facts_cfg(facts), UNFOLD_NOTHING, &budget);
+    g_autoptr(Addresses) addresses = addresses_from(
+        values_for_accesses(facts->function, facts_cfg(facts), SLICE_LDS | SLICE_SCALAR_LOADS),
+        UNFOLD_NOTHING, &budget);
     const Cfg *graph = addresses->graph;
     report_unreadable_metadata(facts);
     g_autofree BarrierSite *barriers = g_new0(BarrierSite, graph->block_count);

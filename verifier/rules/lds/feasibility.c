@@ -3,8 +3,6 @@
 #include "base/lookup.h"
 #include "flow/counters.h"
 
-enum { SEED_STAGE = NO_STAGE - 1 };
-
 /* What a run follows, where that is no queue: a wave up to its next barrier, from the last one or
  * from between the two, or to its end. */
 enum { TO_BARRIER = MAX_QUEUES, WITHIN_INTERVAL, TO_END, RUN_KINDS };
@@ -80,20 +78,37 @@ static void assume_counts(const Conditions *conditions) {
     }
 }
 
+static void prepare(Feasibility *feasibility) {
+    if (feasibility->paths)
+        return;
+    const Addresses *addresses = feasibility->addresses;
+    const Cfg *graph = addresses->graph;
+    feasibility->budget = feasibility->budget.limit ? feasibility->budget : budget_for(graph->code);
+    feasibility->is_wanted = g_new(bool, graph->block_count);
+    for (uint32_t id = 0; id < graph->block_count; id++)
+        feasibility->is_wanted[id] =
+            !id || addresses->values->slice.is_wanted[addresses->partition.parts[id].origin];
+    feasibility->conditions = conditions_new(feasibility->facts->function, graph, DETAIL_SCALARS,
+                                             feasibility->is_wanted, &feasibility->budget);
+    if (feasibility->assumes_counts)
+        assume_counts(feasibility->conditions);
+    feasibility->paths = paths_unsettled(feasibility->conditions, NULL);
+    feasibility->runs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+}
+
+/* Most paths are refuted by their own branches, so only one that is not pays for all that comes
+ * before it. */
+static void settle(Feasibility *feasibility) {
+    if (feasibility->is_settled)
+        return;
+    paths_settle(feasibility->paths);
+    g_hash_table_remove_all(feasibility->runs);
+    feasibility->is_settled = true;
+}
+
 bool can_be_reached(Feasibility *feasibility, uint32_t block) {
-    const Cfg *graph = feasibility->addresses->graph;
-    if (!feasibility->paths) {
-        feasibility->budget =
-            feasibility->budget.limit ? feasibility->budget : budget_for(graph->code);
-        feasibility->is_wanted = memset(g_malloc(graph->block_count), true, graph->block_count);
-        feasibility->conditions =
-            conditions_new(feasibility->facts->function, graph, DETAIL_SCALARS,
-                           feasibility->is_wanted, &feasibility->budget);
-        if (feasibility->assumes_counts)
-            assume_counts(feasibility->conditions);
-        feasibility->paths = paths_new(feasibility->conditions, NULL);
-        feasibility->runs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    }
+    prepare(feasibility);
+    settle(feasibility);
     return paths_usual(feasibility->paths, block);
 }
 
@@ -248,6 +263,10 @@ Certainty can_be_in_flight(Feasibility *feasibility, const Listed *source, Site 
 
 static Certainty can_reach(Feasibility *feasibility, uint32_t from, unsigned kind, uint32_t to) {
     const Reach *next, *end;
+    prepare(feasibility);
+    if (!feasibility->is_settled && find_reaches(feasibility, from, kind, to, &next, &end) &&
+        next == end)
+        return OVERLAP_NONE;
     if (!can_be_reached(feasibility, from))
         return OVERLAP_NONE;
     if (!find_reaches(feasibility, from, kind, to, &next, &end))

@@ -22,6 +22,7 @@ typedef struct Feasibility {
     bool *is_wanted;
     Conditions *conditions;
     Paths *paths;
+    bool is_settled; /* see paths_settle */
     GHashTable *runs;
 } Feasibility;
 

@@ -54,6 +54,7 @@ static void add_hulls(Lists *lists, Summary *summary, const LdsAccess *access) {
             summary->hulls[wave] =
                 sum->waves >> wave & 1 ? span_join(summary->hulls[wave], bytes) : bytes;
             sum->waves |= 1U << wave;
+            sum->hull = span_join(sum->hull, bytes);
             summary->access.extent = span_join(summary->access.extent, bytes);
         }
     sum->depends_on_shape |= footprint->depends_on_shape;
@@ -69,6 +70,7 @@ static LdsAccess *sum_up(Lists *lists, LdsAccess *first, const LdsAccess *second
         (LdsAccess){first->extent, first->base,       first->writes,         first->lacks_address,
                     true,          .offset_count = 1, .class = first->class, first->site};
     summary->footprint.base = first->base;
+    summary->footprint.hull = NO_BYTES;
     add_hulls(lists, summary, first);
     add_hulls(lists, summary, second);
     if (first->is_summary && summary->footprint.waves == first->footprint->waves &&

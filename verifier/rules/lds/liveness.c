@@ -5,11 +5,12 @@ enum { MOST_REGISTERS = 4, HOLDERS = (1 << MOST_REGISTERS) - 1 };
 enum { LANES_CHANGED = HOLDERS + 1, PASSED = 2 * LANES_CHANGED, STAGES = 2 * PASSED };
 
 typedef struct Tracer {
-    const Code *code;
+    const Cfg *graph;
     Operand result;
     uint32_t place;
     BlockTest *leads_there;
     void *context;
+    RegisterFilter filter; /* any use of the result, and a write to exec */
 } Tracer;
 
 Search liveness_search_new(const Cfg *graph, Budget *budget) {
@@ -24,11 +25,28 @@ static unsigned shared_registers(const Operand *result, const Operand *operand) 
     return shared;
 }
 
+/* Moves a path on, within its block, to the next instruction that may matter. */
+static void skip_others(const Tracer *tracer, Path *path) {
+    const Code *code = tracer->graph->code;
+    uint32_t at = path->site.index, last = tracer->graph->blocks[path->site.block].end - 1;
+    last = tracer->place >= at ? MIN(last, tracer->place) : last;
+    for (bool is_clear;; at++) {
+        at = code->reader->shortcuts->skip_clear(code, at, last, &tracer->filter, &is_clear);
+        if (at == last || !is_clear || class_at(code, at)->effect > EFFECT_WAIT)
+            break;
+    }
+    for (; !(path->stage & LANES_CHANGED) && path->site.index < at; path->site.index++)
+        path->stage |= class_at(code, path->site.index)->sets_windows ? LANES_CHANGED : 0;
+    path->site.index = at;
+}
+
 /* A write ends a value only in the lanes and the half that it writes. A result of one register that
  * no table describes may keep some of its bits or lanes. */
 static Course trace(void *context, Path *path) {
     const Tracer *tracer = context;
-    const Code *code = tracer->code;
+    const Code *code = tracer->graph->code;
+    if (code->reader->shortcuts)
+        skip_others(tracer, path);
     const InstructionClass *class = class_at(code, path->site.index);
     Operands operands;
     if (class->effect == EFFECT_CALL ||
@@ -74,7 +92,10 @@ bool result_is_dead_towards(Search *search, Site read, uint32_t place, BlockTest
         !code->reader->read_operands(code, read.index, &operands) || !operands.count ||
         !(operands.list[0].flags & OPERAND_WRITTEN) || operands.list[0].count > MOST_REGISTERS)
         return false;
-    Tracer tracer = {code, operands.list[0], place, leads_there, context};
+    Tracer tracer = {search->cfg, operands.list[0], place, leads_there, .context = context};
+    register_filter_set(&tracer.filter, tracer.result.value, tracer.result.count, FILTER_USES,
+                        true);
+    register_filter_set(&tracer.filter, REGISTER_EXEC, 2, OPERAND_WRITTEN, true);
     Path start = {{read.block, read.index + 1},
                   .stage = ((1U << tracer.result.count) - 1) | (place == read.index ? PASSED : 0)};
     return search_run(search, FORWARD, start, trace, &tracer) && !search->meets_caller;

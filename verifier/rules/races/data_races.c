@@ -203,29 +203,40 @@ static void find_races(Facts *facts, Addresses *addresses, RuleId rule) {
     search_clear(&racer->liveness);
     search_clear(&racer->search);
     g_clear_pointer(&racer->polls, g_ptr_array_unref);
-    if (racer->data.ssa)
+    if (racer->stored)
         evaluator_clear(&racer->data);
+    g_clear_pointer(&racer->stored, values_free);
 }
 
-/* The first register of an access's scalar base, as one bit of a set; 0 if it has none. */
-static uint64_t base_register(const Code *code, uint32_t index) {
+/* The first register of an access's scalar base, as one bit of a set; 0 if it has none. The filter
+ * then allows that base. */
+static uint64_t base_register(const Code *code, uint32_t index, RegisterFilter *unseen) {
+    bool is_seen = false;
+    if (code->reader->shortcuts)
+        code->reader->shortcuts->skip_clear(code, index, index + 1, unseen, &is_seen);
     Operands operands;
-    for (unsigned i = code->reader->read_operands(code, index, &operands) ? operands.count : 0;
-         i-- > 0;)
-        if (operands.list[i].count > 1 && operands.list[i].value < REGISTER_VCC &&
-            operands.list[i].flags & OPERAND_READ)
-            return (uint64_t)1 << operands.list[i].value / 2;
+    for (unsigned i =
+             !is_seen && code->reader->read_operands(code, index, &operands) ? operands.count : 0;
+         i-- > 0;) {
+        const Operand *own = &operands.list[i];
+        if (own->count > 1 && own->value < REGISTER_VCC && own->flags & OPERAND_READ) {
+            register_filter_set(unseen, own->value, own->count, OPERAND_READ, false);
+            return (uint64_t)1 << own->value / 2;
+        }
+    }
     return 0;
 }
 
 /* Those of the global accesses that have one effect. */
 static uint64_t base_registers(const Facts *facts, Effect effect) {
     uint64_t bases = 0;
+    RegisterFilter unseen = {0};
+    memset(unseen.forbidden, OPERAND_READ, REGISTER_VCC);
     for (const uint32_t *event = facts->events.first; event < facts->events.end; event++) {
         const InstructionClass *class = class_at(facts->code, *event);
         if (class->effect == effect && (class->scalar || class->memories & MEMORY_GLOBAL) &&
             !(class->stack && code_is_frame_access(facts->code, *event)))
-            bases |= base_register(facts->code, *event);
+            bases |= base_register(facts->code, *event, &unseen);
     }
     return bases;
 }

@@ -66,7 +66,7 @@ bool follow_feasible_paths(Handovers *handovers, uint32_t block, bool *is_wanted
     const Cfg *cfg = handovers->search.cfg;
     if (!budget_lasts(&handovers->path_budget))
         return false;
-    want_predecessors(cfg, is_wanted);
+    cfg_add_ancestors(cfg, is_wanted);
     g_autoptr(Conditions) conditions = conditions_new(
         handovers->facts->function, cfg, DETAIL_SCALARS, is_wanted, &handovers->path_budget);
     g_autoptr(Paths) paths = paths_new(conditions, NULL);

@@ -29,6 +29,7 @@ typedef struct Checker {
     Search liveness;
     uint8_t *is_written; /* by byte, up to `extent` */
     int32_t extent;
+    int32_t whole[2]; /* the first and the last of some bytes that were seen to be written */
     GHashTable *done; /* the places of the accesses that one sweep has dealt with */
 } Checker;
 
@@ -204,10 +205,18 @@ static int32_t find_unwritten(const Checker *checker, int32_t first, int32_t end
     return end;
 }
 
-static bool is_all_written(const Checker *checker, int32_t least, int32_t most) {
+static bool is_all_written(Checker *checker, int32_t least, int32_t most) {
     least = MAX(least, 0);
     most = MIN(most, checker->extent - 1);
-    return least > most || !memchr(checker->is_written + least, false, most - least + 1);
+    int32_t *whole = checker->whole;
+    bool goes_on = least >= whole[0] && least <= whole[1] + 1;
+    int32_t first = goes_on ? whole[1] + 1 : least;
+    if (first > most)
+        return true;
+    const uint8_t *gap = memchr(checker->is_written + first, false, most - first + 1);
+    whole[0] = goes_on ? whole[0] : least;
+    whole[1] = gap ? gap - checker->is_written - 1 : most;
+    return !gap;
 }
 
 static int32_t find_written(const Checker *checker, int32_t first, int32_t end,
@@ -357,7 +366,8 @@ void check_lds_bytes(Facts *facts) {
                        sure_threads(facts->function),
                        {addresses, facts, .paths = NULL},
                        liveness_search_new(addresses->graph, &liveness_budget),
-                       .done = done};
+                       .whole = {0, -1},
+                       done};
     g_autofree bool *is_reported = g_new0(bool, facts->code->count);
     for (const LdsAccess *access = addresses->accesses;
          declared && !checker.size.takes_lds && access < checker.end; access++)

@@ -170,8 +170,9 @@ static void list_block(Addresses *addresses, uint32_t id, Events events, Footpri
 }
 
 Addresses *global_addresses_new(Facts *facts, Budget *budget) {
-    Addresses *addresses = addresses_from(values_with_pointers(facts->function, facts_cfg(facts)),
-                                          UNFOLD_NOTHING, budget);
+    Addresses *addresses = addresses_from(
+        values_for_accesses(facts->function, facts_cfg(facts), SLICE_SCALAR_LOADS | SLICE_GLOBAL),
+        UNFOLD_NOTHING, budget);
     addresses->sure_waves = UINT32_MAX;
     const Cfg *graph = addresses->graph;
     GArray *list = g_array_new(FALSE, FALSE, sizeof(LdsAccess));

@@ -37,7 +37,7 @@ typedef struct Race {
 } Race;
 
 /* Of a path: whether it has passed the signal of a barrier, or is still in its first block. */
-enum { OPEN, SIGNALLED, SEED_STAGE, STAGES };
+enum { OPEN, SIGNALLED, IN_FIRST_BLOCK, STAGES };
 
 /* The search in one memory of one function. */
 typedef struct Racer {
@@ -50,7 +50,8 @@ typedef struct Racer {
     Search liveness, search;
     GHashTable *reaches, *unused; /* answers that were given before */
     GPtrArray *polls;
-    Evaluator data; /* of what is stored, which the addresses leave out */
+    Values *stored; /* which the addresses leave out */
+    Evaluator data; /* of those */
 } Racer;
 
 /* What the waves of each side of a meeting do next. Its blocks are NO_BLOCK at the entry. */

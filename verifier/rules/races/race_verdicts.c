@@ -24,7 +24,7 @@ static Course pass_barriers(void *context, Path *path) {
     uint32_t id = path->site.block;
     if (path->site.index + 1 < addresses->graph->blocks[id].end)
         return PATH_GOES_ON;
-    if (path->stage != SEED_STAGE)
+    if (path->stage != IN_FIRST_BLOCK)
         g_hash_table_add(run->reached, GUINT_TO_POINTER(id));
     Effect effect = addresses->partition.parts[id].effect;
     bool has_arrived = path->stage == SIGNALLED || effect == facts_arrival(run->racer->facts);
@@ -40,7 +40,8 @@ static bool has_path(Racer *racer, uint32_t from, uint32_t to) {
         g_hash_table_insert(racer->reaches, GUINT_TO_POINTER(from),
                             run.reached = g_hash_table_new(NULL, NULL));
         Site end = {from, racer->addresses->graph->blocks[from].end - 1};
-        search_run(&racer->search, FORWARD, (Path){end, .stage = SEED_STAGE}, pass_barriers, &run);
+        search_run(&racer->search, FORWARD, (Path){end, .stage = IN_FIRST_BLOCK}, pass_barriers,
+                   &run);
     }
     return g_hash_table_contains(run.reached, GUINT_TO_POINTER(to));
 }
@@ -92,12 +93,11 @@ static Caveat judge_arms(Racer *racer, const Meeting *meeting, const Race *race)
 static Certainty can_lead(Racer *racer, uint32_t from, uint32_t to) {
     if (from != to && !has_path(racer, from, to))
         return OVERLAP_NONE;
-    if (!can_be_reached(&racer->feasibility, from))
-        return OVERLAP_NONE;
-    Certainty path = comes_straight(racer->addresses, UINT32_MAX, from, to)
-                         ? OVERLAP_PROVED
-                         : can_follow_unordered(&racer->feasibility, from, to);
-    return budget_lasts(&racer->feasibility.budget) ? path : OVERLAP_POSSIBLE;
+    Certainty path = !comes_straight(racer->addresses, UINT32_MAX, from, to)
+                         ? can_follow_unordered(&racer->feasibility, from, to)
+                     : can_be_reached(&racer->feasibility, from) ? OVERLAP_PROVED
+                                                                 : OVERLAP_NONE;
+    return !path || budget_lasts(&racer->feasibility.budget) ? path : OVERLAP_POSSIBLE;
 }
 
 /* Waves that keep together make both accesses only if one path has both. */
@@ -202,8 +202,7 @@ static ValueId stored_value(const Racer *racer, const Race *race, unsigned side)
                         ? (within - access->offsets[0]) / WORD
                         : (within - access->offsets[1] + bytes) / WORD;
     Site site = {addresses->partition.parts[access->site.block].origin, access->site.index};
-    for (Reads reads = values_reads(facts_values(racer->facts), site); reads.first < reads.end;
-         reads.first++)
+    for (Reads reads = values_reads(racer->stored, site); reads.first < reads.end; reads.first++)
         if (reads.first->number >= REGISTER_VECTOR && !(reads.first->flags & OPERAND_ADDRESS) &&
             !word--)
             return reads.first->value;
@@ -213,10 +212,13 @@ static ValueId stored_value(const Racer *racer, const Race *race, unsigned side)
 /* Generators often let several waves load one element, and all store it. */
 static Caveat judge_stores(Racer *racer, const Race *race) {
     Evaluator *evaluator = &racer->data;
-    if (!evaluator->ssa)
-        *evaluator =
-            evaluator_new(&facts_values(racer->facts)->ssa, racer->addresses->evaluator.group,
-                          racer->addresses->budget, &(ValueId){ZERO_VALUE}, 1);
+    if (!racer->stored) {
+        racer->stored = values_for_accesses(
+            racer->addresses->values->function, facts_cfg(racer->facts),
+            SLICE_DATA | (racer->addresses->values->slice.criteria & (SLICE_LDS | SLICE_GLOBAL)));
+        *evaluator = evaluator_new(&racer->stored->ssa, racer->addresses->evaluator.group,
+                                   racer->addresses->budget, &(ValueId){ZERO_VALUE}, 1);
+    }
     ValueId values[2];
     uint32_t numbers[2];
     unsigned known = 0, depends = 0;

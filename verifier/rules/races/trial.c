@@ -163,7 +163,7 @@ Addresses *trial_addresses_new(const Racer *racer, Function *function) {
     WorkGroup tried = work_group_of(function);
     if (group_waves(&tried) == 1)
         return NULL;
-    Values *values = values_new(function, addresses->values->cfg, DETAIL_MEMORY);
+    Values *values = values_for_accesses(function, addresses->values->cfg, SLICE_LDS);
     bind_sizes(&values->ssa, values->ssa.list, &places, tried.shape);
     return addresses_from(values, UNFOLD_ALL, addresses->budget);
 }

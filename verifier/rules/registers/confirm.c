@@ -13,8 +13,6 @@
 
 enum { FIRST_PASS_SHARE = 32 };
 
-#define SEED_STAGE (NO_STAGE - 1)
-
 typedef struct Stage {
     uint32_t count, has_looped;
     ScoreEntry entries[];
@@ -186,8 +184,8 @@ static bool confirm(RegisterWalk *walk, Flow *flow, Detail detail) {
     g_autofree bool *is_early = g_new0(bool, cfg->block_count);
     is_early[mark_blocks(cfg, walk->suspected.hazards, is_followed)] = true;
     mark_blocks(cfg, walk->suspected.menders, is_followed);
-    want_predecessors(cfg, is_followed);
-    want_predecessors(cfg, is_early);
+    cfg_add_ancestors(cfg, is_followed);
+    cfg_add_ancestors(cfg, is_early);
     g_autoptr(Conditions) conditions =
         conditions_new(walk->facts->function, cfg, detail,
                        detail == DETAIL_SCALARS ? is_early : is_followed, &budget);

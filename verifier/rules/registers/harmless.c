@@ -49,9 +49,8 @@ bool is_harmless(RegisterWalk *walk, const ScoreEntry *entry, uint32_t index,
     if (entry->first < REGISTER_VECTOR)
         return !(operand->flags & OPERAND_READ) &&
                loads_same_words(walk, entry, producer, consumer, operands);
-    ValueId filled = values_register(values, producer, REGISTER_ACTIVE);
+    ValueId filled = values->actives[values_site(values, producer)];
     return keeps_to_active_lanes(class_at(walk->code, index), operands, operand) &&
            lasts(walk, filled, producer) &&
-           lanes_are_disjoint(&values->ssa, filled,
-                              values_register(values, consumer, REGISTER_ACTIVE));
+           lanes_are_disjoint(&values->ssa, filled, values->actives[values_site(values, consumer)]);
 }
