@@ -3,7 +3,7 @@ local lists = require "support.lists"
 
 local spans = {}
 
-local USUAL_SPANS, FILTER_RUN, USES = 4, 8, 3
+local USUAL_SPANS, FILTER_RUN, USES, WRITTEN = 4, 8, 3, 2
 local CODES, HIGH_HALF, HALF_TRAIT = 512, 128, 8
 local NO_PIECE = { low = 0, width = 0, at = 0 }
 
@@ -51,8 +51,13 @@ end
 ---@return integer count
 function spans.store(pools, list)
   local items = {}
-  for _, spec in ipairs(list) do
-    if (spec.kind == "register" or spec.kind == "source") and not add_operand(items, spec) then return 0, 0 end
+  for _, uses in ipairs { WRITTEN, 0 } do
+    for _, spec in ipairs(list) do
+      local names_registers = spec.kind == "register" or spec.kind == "source"
+      if names_registers and (spec.flags[1] | spec.flags[2]) & WRITTEN == uses and not add_operand(items, spec) then
+        return 0, 0
+      end
+    end
   end
   local count = #items
   for _ = count + 1, USUAL_SPANS do items[#items + 1] = pools.spans.items[1] end

@@ -185,6 +185,7 @@ void cfg_clear(Cfg *cfg) {
     g_free(cfg->cache->predecessors);
     g_free(cfg->cache->dominators);
     g_free(cfg->cache->loops);
+    g_free(cfg->cache->mentions);
     g_free(cfg->cache);
 }
 

@@ -32,6 +32,7 @@ typedef struct CfgCache {
     uint32_t *predecessors;
     struct Dominators *dominators;
     struct LoopForest *loops;
+    struct Mentions *mentions; /* for rules/lds/liveness.h */
 } CfgCache;
 
 typedef struct Cfg {

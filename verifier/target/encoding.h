@@ -92,7 +92,8 @@ typedef struct QuickCode {
     Operand keep, set;
 } QuickCode;
 
-/* A run of operand codes that an instruction may name. Its spans cover all its registers. */
+/* A run of operand codes that an instruction may name. Its spans cover all its registers, and
+ * those that it may write come first. */
 typedef struct CodeSpan {
     uint64_t uses;          /* a byte for each code, as in a RegisterFilter */
     uint32_t mask, base;    /* the first code is the masked word plus `base` */

@@ -45,6 +45,12 @@ static inline bool set_has(const RegisterSet *set, unsigned number) {
     return set->words[place / SET_BITS] >> place % SET_BITS & 1;
 }
 
+/* The members from one place on, as bits. */
+static inline uint64_t set_from(const RegisterSet *set, unsigned place) {
+    const uint64_t *words = &set->words[place / SET_BITS];
+    return words[0] >> place % SET_BITS | words[1] << 1 << (SET_BITS - 1 - place % SET_BITS);
+}
+
 static inline bool set_meets(const RegisterSet *set, RegisterRun run) {
     return (set->words[run.word] & run.low) | (set->words[run.word + 1] & run.high);
 }

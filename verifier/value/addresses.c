@@ -91,6 +91,8 @@ static void list_block(Values *values, uint32_t id, bool has_flat, GArray *origi
     const Code *code = values->cfg->code;
     const Block *block = &values->cfg->blocks[id];
     for (uint32_t i = block->first; i < block->end; i++) {
+        if (values->slice.needs[i] < NEED_EFFECT && !values->slice.reads_lds_directly)
+ continue;
         const InstructionClass *class = class_at(code, i);
         bool has_address = touches_lds(class, has_flat);
         if (!has_address && class->effect != EFFECT_CALL &&
@@ -254,6 +256,9 @@ Addresses *addresses_from(Values *values, Unfolding unfolding, Budget *budget) {
 }
 
 void addresses_free(Addresses *addresses) {
+    for (Derived *own = addresses->derived; own < addresses->derived + DERIVED_COUNT; own++)
+        if (own->data)
+            own->free(own->data);
     footprints_clear(&addresses->footprints);
     partition_clear(&addresses->partition);
     evaluator_clear(&addresses->evaluator);

@@ -33,6 +33,14 @@ typedef struct Comparisons {
     uint32_t size, misses;
 } Comparisons;
 
+/* What one rule has worked out from the addresses, and the next may ask for too. */
+typedef struct Derived {
+    void *data; /* or NULL */
+    GDestroyNotify free;
+} Derived;
+
+enum { DERIVED_PAIRING, DERIVED_FEASIBILITY, DERIVED_COUNT };
+
 typedef struct Addresses {
     const Cfg *graph; /* that of the partition */
     Budget *budget;
@@ -44,6 +52,7 @@ typedef struct Addresses {
     LdsAccess *accesses;
     uint32_t *first_access; /* by block, and one more */
     bool is_size_stated;
+    Derived derived[DERIVED_COUNT];
     /* For value/overlap.h, which fills them in. */
     uint32_t sure_waves;
     Comparisons comparisons;

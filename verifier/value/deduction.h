@@ -18,21 +18,38 @@ typedef struct Deduction {
     Relations *state;
     bool is_impossible;
     uint32_t known, news; /* the leaves of all the facts, and of those just learnt */
+    uint64_t bounded, related; /* see note_fact */
     uint32_t remembered;  /* a bit for each entry in use */
     Deduced deduced[32];
 } Deduction;
 
+static inline uint64_t bit_for(ValueId id) {
+    return (uint64_t)1 << id % 64;
+}
+
+/* Bloom filters spare most searches of the list: of the values that have a fact of their own, and
+ * of the bases of the sides of the other facts. */
+static inline void note_fact(Deduction *deduction, const Relation *fact) {
+    const Variable *variables = deduction->domain->variables;
+    deduction->known |= fact->leaves;
+    if (fact->y || fact->is_unequal)
+        deduction->related |= bit_for(variables[fact->x].base) | bit_for(variables[fact->y].base);
+    else
+        deduction->bounded |= bit_for(fact->x);
+}
+
+static inline bool may_be_related(const Deduction *deduction, ValueId id) {
+    return deduction->related & bit_for(deduction->domain->variables[id].base);
+}
+
 /* It leaves the large `deduced` as it is. */
 static inline void deduction_begin(Deduction *deduction, const Domain *domain,
                                    const Relations *state) {
-    uint32_t known = 0;
-    for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
-        known |= fact->leaves;
+    memset(deduction, 0, offsetof(Deduction, deduced));
     deduction->domain = domain;
     deduction->state = (Relations *)state;
-    deduction->is_impossible = false;
-    deduction->known = known;
-    deduction->news = deduction->remembered = 0;
+    for (const Relation *fact = state->list; fact < state->list + state->count; fact++)
+        note_fact(deduction, fact);
 }
 
 static inline const SsaValue *node_of(const Deduction *deduction, ValueId id) {

@@ -136,18 +136,11 @@ bool machine_may_write(const Code *code, uint32_t index, const RegisterSet *set)
     const Instruction *instruction = &code->instructions[index];
     const Opcode *opcode = &encoding_opcodes[instruction->opcode];
     const CodeSpan *span = &encoding_spans[opcode->spans], *end = span + opcode->span_count;
-    for (; span < end; span++) {
-        if (!(span->uses & OPERAND_WRITTEN))
-            continue;
+    for (; span < end && span->uses & OPERAND_WRITTEN; span++) {
         unsigned first = first_code(span, code->bytes + instruction->offset);
-        RegisterRun run = run_at(
-            first < CODE_VECTOR
-                ? (unsigned)scalar_code(code->processor->encoding, first)->value % CODE_VECTOR
-                : first,
-            FILTER_RUN - __builtin_clzll(span->uses) / CHAR_BIT);
-        if (set_meets(set, run) ||
-            (first >= CODE_VECTOR &&
-             set_meets(set, (RegisterRun){run.word + BANK / SET_BITS, run.low, run.high})))
+        uint64_t members = first >= CODE_VECTOR ? set_from(set, first) | set_from(set, first + BANK)
+                : set_from(set, (uint8_t)scalar_code(code->processor->encoding, first)->value);
+        if ((uint8_t)members && span->uses >> CHAR_BIT * __builtin_ctzll(members))
             return true;
     }
     return !opcode->spans;

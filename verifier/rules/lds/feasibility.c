@@ -41,6 +41,21 @@ void feasibility_clear(Feasibility *feasibility) {
     g_free(feasibility->is_wanted);
 }
 
+static void feasibility_free(gpointer feasibility) {
+    feasibility_clear(feasibility);
+    g_free(feasibility);
+}
+
+Feasibility *feasibility_of(Addresses *addresses, const Facts *facts, Budget budget) {
+    Derived *kept = &addresses->derived[DERIVED_FEASIBILITY];
+    if (!kept->data)
+        *kept = (Derived){g_memdup2(&(Feasibility){addresses, facts, .paths = NULL}, sizeof(Feasibility)), feasibility_free};
+    Feasibility *feasibility = kept->data;
+    if (budget_lasts(&feasibility->budget))
+        feasibility->budget = budget;
+    return feasibility;
+}
+
 /* The comparison that a condition is, or negates. */
 static const SsaValue *comparison_in(const Ssa *ssa, ValueId condition) {
     const SsaValue *node = ssa_at(ssa, condition);
@@ -56,24 +71,33 @@ static const SsaValue *compared_in(const Ssa *ssa, ValueId condition) {
                : ssa_at(ssa, test->inputs[ssa_at(ssa, test->inputs[0])->operation == SSA_CONSTANT]);
 }
 
+/* The bound, if a condition compares a loop's counter with one; else ZERO_VALUE. */
+static ValueId bound_in(const Ssa *ssa, ValueId condition) {
+    const SsaValue *test = comparison_in(ssa, condition);
+    uint32_t offset;
+    return test->operation == SSA_LESS_SIGNED &&
+                   ssa_at(ssa, ssa_base(ssa, test->inputs[0], &offset))->operation == SSA_LOOP_PHI
+               ? test->inputs[1]
+               : ZERO_VALUE;
+}
+
 bool tests_parity(const Addresses *addresses) {
     const Values *values = addresses->values;
+    bool has_test = false, has_bound = false;
     for (uint32_t id = 0; id < values->cfg->block_count; id++) {
         const SsaValue *node = compared_in(&values->ssa, values->conditions[id]);
-        if (node->operation == SSA_AND &&
-            (node->inputs[0] == ONE_VALUE || node->inputs[1] == ONE_VALUE))
-            return true;
+        has_test |= node->operation == SSA_AND &&
+                    (node->inputs[0] == ONE_VALUE || node->inputs[1] == ONE_VALUE);
+        has_bound |= ssa_at(&values->ssa, bound_in(&values->ssa, values->conditions[id]))->operation != SSA_CONSTANT;
     }
-    return false;
+    return has_test && has_bound;
 }
 
 static void assume_counts(const Conditions *conditions) {
-    const Ssa *ssa = conditions->domain.ssa;
-    for (uint32_t id = 0, offset; id < conditions->cfg->block_count; id++) {
-        const SsaValue *test = comparison_in(ssa, conditions->tests[id].value);
-        Numbers *bound = &conditions->domain.variables[test->inputs[1]].overall;
-        if (test->operation == SSA_LESS_SIGNED && bound->most >= 0 &&
-            ssa_at(ssa, ssa_base(ssa, test->inputs[0], &offset))->operation == SSA_LOOP_PHI)
+    for (uint32_t id = 0; id < conditions->cfg->block_count; id++) {
+        ValueId value = bound_in(conditions->domain.ssa, conditions->tests[id].value);
+        Numbers *bound = &conditions->domain.variables[value].overall;
+        if (bound->most >= 0)
             *bound = numbers_within(bound->range, MAX(bound->least, 0), bound->most);
     }
 }

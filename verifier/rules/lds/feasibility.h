@@ -28,11 +28,14 @@ typedef struct Feasibility {
 
 void feasibility_clear(Feasibility *feasibility);
 
+/* The one that the rules share, which the addresses own. It has a new budget, unless it ran out. */
+Feasibility *feasibility_of(Addresses *addresses, const Facts *facts, Budget budget);
+
 /* False only by proof. */
 bool can_be_reached(Feasibility *feasibility, uint32_t block);
 
-/* Whether some branch tests if a number is odd. A loop that counts up to a negative bound runs once
- * whatever its parity, so `assumes_counts` then matters. */
+/* Whether some branch tests if a number is odd, and some loop counts up to a bound. With a negative
+ * one it runs once whatever the parity, so `assumes_counts` then matters. */
 bool tests_parity(const Addresses *addresses);
 
 /* Each gives OVERLAP_NONE only by proof, and OVERLAP_POSSIBLE where every path passes a test that

@@ -4,13 +4,20 @@
 enum { MOST_REGISTERS = 4, HOLDERS = (1 << MOST_REGISTERS) - 1 };
 enum { LANES_CHANGED = HOLDERS + 1, PASSED = 2 * LANES_CHANGED, STAGES = 2 * PASSED };
 
+/* An index of a stretch of the code, with a bit for each of its instructions. */
+enum { STRETCH = 32, GROUP = MOST_REGISTERS };
+typedef struct Mentions {
+    uint32_t naming[BANK / GROUP]; /* by group of vector registers, or of accumulators */
+    uint32_t stops, lane_changes;
+    bool is_known;
+} Mentions;
+
 typedef struct Tracer {
     const Cfg *graph;
     Operand result;
     uint32_t place;
     BlockTest *leads_there;
     void *context;
-    RegisterFilter filter; /* any use of the result, and a write to exec */
 } Tracer;
 
 Search liveness_search_new(const Cfg *graph, Budget *budget) {
@@ -25,19 +32,53 @@ static unsigned shared_registers(const Operand *result, const Operand *operand) 
     return shared;
 }
 
+static bool changes_lanes(const InstructionClass *class, const Operands *operands) {
+    return operands_use(operands, REGISTER_EXEC, OPERAND_WRITTEN) ||
+           operands_use(operands, REGISTER_EXEC + 1, OPERAND_WRITTEN) || class->sets_windows;
+}
+
+/* Of the stretch that holds an instruction. Many searches pass over each. */
+static const Mentions *mentions_at(const Cfg *graph, uint32_t index) {
+    const Code *code = graph->code;
+    if (!graph->cache->mentions)
+        graph->cache->mentions = g_new0(Mentions, code->count / STRETCH + 1);
+    Mentions *own = &graph->cache->mentions[index / STRETCH];
+    if (own->is_known)
+        return own;
+    own->is_known = true;
+    for (uint32_t i = index - index % STRETCH, end = MIN(i + STRETCH, code->count); i < end; i++) {
+        const InstructionClass *class = class_at(code, i);
+        Operands operands;
+        uint32_t bit = 1U << i % STRETCH;
+        if (class->effect == EFFECT_CALL || class->effect == EFFECT_BARRIER ||
+            !code->reader->read_operands(code, i, &operands)) {
+            own->stops |= bit;
+            continue;
+        }
+        own->lane_changes |= changes_lanes(class, &operands) ? bit : 0;
+        for (const Operand *operand = operands.list; operand < operands.list + operands.count; operand++)
+            for (int32_t first = operand->value / GROUP * GROUP; operand->count && first >= REGISTER_VECTOR && first < operand->value + operand->count; first += GROUP)
+ own->naming[first % BANK / GROUP] |= bit;
+    }
+    return own;
+}
+
 /* Moves a path on, within its block, to the next instruction that may matter. */
 static void skip_others(const Tracer *tracer, Path *path) {
-    const Code *code = tracer->graph->code;
     uint32_t at = path->site.index, last = tracer->graph->blocks[path->site.block].end - 1;
     last = tracer->place >= at ? MIN(last, tracer->place) : last;
-    for (bool is_clear;; at++) {
-        at = code->reader->shortcuts->skip_clear(code, at, last, &tracer->filter, &is_clear);
-        if (at == last || !is_clear || class_at(code, at)->effect > EFFECT_WAIT)
+    unsigned low = tracer->result.value % BANK / GROUP,
+             high = (tracer->result.value + tracer->result.count - 1) % BANK / GROUP;
+    for (; at < last; at += STRETCH - at % STRETCH) {
+        const Mentions *own = mentions_at(tracer->graph, at);
+        unsigned ahead = (own->naming[low] | own->naming[high] | own->stops |
+                          (path->stage & LANES_CHANGED ? 0 : own->lane_changes)) >> at % STRETCH;
+        if (ahead) {
+            at += __builtin_ctz(ahead);
             break;
+        }
     }
-    for (; !(path->stage & LANES_CHANGED) && path->site.index < at; path->site.index++)
-        path->stage |= class_at(code, path->site.index)->sets_windows ? LANES_CHANGED : 0;
-    path->site.index = at;
+    path->site.index = MIN(at, last);
 }
 
 /* A write ends a value only in the lanes and the half that it writes. A result of one register that
@@ -45,8 +86,7 @@ static void skip_others(const Tracer *tracer, Path *path) {
 static Course trace(void *context, Path *path) {
     const Tracer *tracer = context;
     const Code *code = tracer->graph->code;
-    if (code->reader->shortcuts)
-        skip_others(tracer, path);
+    skip_others(tracer, path);
     const InstructionClass *class = class_at(code, path->site.index);
     Operands operands;
     if (class->effect == EFFECT_CALL ||
@@ -70,8 +110,7 @@ static Course trace(void *context, Path *path) {
             (operands.alu_operation || is_access(class) || operand->count > 1))
             written |= shared;
     }
-    if (operands_use(&operands, REGISTER_EXEC, OPERAND_WRITTEN) ||
-        operands_use(&operands, REGISTER_EXEC + 1, OPERAND_WRITTEN) || class->sets_windows)
+    if (changes_lanes(class, &operands))
         path->stage |= LANES_CHANGED;
     if (!(path->stage & LANES_CHANGED))
         path->stage &= ~written;
@@ -90,12 +129,9 @@ bool result_is_dead_towards(Search *search, Site read, uint32_t place, BlockTest
     if (class->effect != EFFECT_LOAD || class->copies || code->has_indexing ||
         search->cfg->unreadable != NO_INSTRUCTION ||
         !code->reader->read_operands(code, read.index, &operands) || !operands.count ||
-        !(operands.list[0].flags & OPERAND_WRITTEN) || operands.list[0].count > MOST_REGISTERS)
+        !(operands.list[0].flags & OPERAND_WRITTEN) || operands.list[0].count > MOST_REGISTERS || operands.list[0].value < REGISTER_VECTOR)
         return false;
-    Tracer tracer = {search->cfg, operands.list[0], place, leads_there, .context = context};
-    register_filter_set(&tracer.filter, tracer.result.value, tracer.result.count, FILTER_USES,
-                        true);
-    register_filter_set(&tracer.filter, REGISTER_EXEC, 2, OPERAND_WRITTEN, true);
+    Tracer tracer = {search->cfg, operands.list[0], place, leads_there, context};
     Path start = {{read.block, read.index + 1},
                   .stage = ((1U << tracer.result.count) - 1) | (place == read.index ? PASSED : 0)};
     return search_run(search, FORWARD, start, trace, &tracer) && !search->meets_caller;

@@ -537,7 +537,7 @@ static bool match(Matcher *matcher) {
 }
 
 /* It has a budget of its own, so that the hazards at each single barrier are found anyway. */
-BarrierPairing pairing_find(Addresses *addresses, Effect arrival) {
+static BarrierPairing pair_all(Addresses *addresses, Effect arrival) {
     const Cfg *graph = addresses->graph;
     const Part *parts = addresses->partition.parts;
     BarrierPairing pairing = {g_array_new(FALSE, FALSE, sizeof(Meeting)), false, true};
@@ -552,6 +552,22 @@ BarrierPairing pairing_find(Addresses *addresses, Effect arrival) {
         if (arrives(&matcher, id))
             g_array_append_val(pairing.meetings,
                                ((Meeting){{id, id}, {parts[id].waves, parts[id].waves}, true}));
+    return pairing;
+}
+
+static void pairing_free(gpointer pairing) {
+    pairing_clear(pairing);
+    g_free(pairing);
+}
+
+BarrierPairing pairing_find(Addresses *addresses, Effect arrival) {
+    Derived *kept = &addresses->derived[DERIVED_PAIRING];
+    if (!kept->data) {
+        BarrierPairing found = pair_all(addresses, arrival);
+        *kept = (Derived){g_memdup2(&found, sizeof found), pairing_free};
+    }
+    BarrierPairing pairing = *(BarrierPairing *)kept->data;
+    g_array_ref(pairing.meetings);
     return pairing;
 }
 

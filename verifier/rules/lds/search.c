@@ -19,7 +19,8 @@ typedef struct Finder {
     Polling polling;
     Addresses *addresses;
     Lists lists;
-    Feasibility feasibility, likelihood; /* the second assumes counts, or else is not used */
+    Feasibility *feasibility;
+    Feasibility likelihood; /* it assumes counts, or else is not used */
     Search liveness;
     GHashTable *unused; /* what result_is_dead has said, by block, read and place */
     GArray *hazards;
@@ -184,7 +185,7 @@ static void compare(Finder *finder, const Listed *source, const Listed *later,
     if (found.overlap.certainty <= known || (found.excuse && (last || !finder->facts->advice)))
         return;
     Certainty paths =
-        judge_paths(finder, &finder->feasibility, source, b, place, meeting, &found.age);
+        judge_paths(finder, finder->feasibility, source, b, place, meeting, &found.age);
     if (paths <= known)
         return;
     if (!found.excuse && finder->likelihood.assumes_counts &&
@@ -285,7 +286,7 @@ void check_lds_hazards(Facts *facts) {
     finder.has_results = has_results(facts);
     finder.polling = polling_find(facts);
     finder.lists = lists_new(addresses, false);
-    finder.feasibility = (Feasibility){addresses, facts, .paths = NULL};
+    finder.feasibility = feasibility_of(addresses, facts, budget_for(facts->code));
     finder.likelihood = (Feasibility){addresses, facts, .assumes_counts = tests_parity(addresses)};
     finder.liveness = liveness_search_new(addresses->graph, &liveness_budget);
     g_autofree const AccessList **in_flight =
@@ -302,7 +303,6 @@ void check_lds_hazards(Facts *facts) {
                                  "too many LDS accesses are outstanding to compare them all"));
     g_hash_table_unref(finder.unused);
     search_clear(&finder.liveness);
-    feasibility_clear(&finder.feasibility);
     feasibility_clear(&finder.likelihood);
     lists_clear(&finder.lists);
 }

@@ -13,6 +13,9 @@
 /* Of a rule's budget, the conditions of branches may take one part in so many. */
 enum { PATHS_SHARE = 32 };
 
+/* The operand codes of the numbered scalar registers lie below this. */
+enum { MOST_SCALARS = 106 };
+
 typedef struct Finder {
     Racer racer;
     uint8_t *worst; /* by instruction: the Caveat of the worst race that ends with it */
@@ -183,7 +186,7 @@ static void find_races(Facts *facts, Addresses *addresses, RuleId rule) {
                       addresses,
                       rule,
                       races,
-                      {addresses, facts, .budget = {0, budget.limit / PATHS_SHARE}},
+                      feasibility_of(addresses, facts, (Budget){0, budget.limit / PATHS_SHARE}),
                       liveness_search_new(addresses->graph, &budget),
                       {addresses->graph, addresses->budget, .stages = STAGES},
                       .reaches = reaches,
@@ -199,7 +202,6 @@ static void find_races(Facts *facts, Addresses *addresses, RuleId rule) {
     g_autoptr(Addresses) trial = trial_addresses_new(racer, &function);
     if (trial)
         find_races(facts, trial, rule);
-    feasibility_clear(&racer->feasibility);
     search_clear(&racer->liveness);
     search_clear(&racer->search);
     g_clear_pointer(&racer->polls, g_ptr_array_unref);
@@ -231,7 +233,7 @@ static uint64_t base_register(const Code *code, uint32_t index, RegisterFilter *
 static uint64_t base_registers(const Facts *facts, Effect effect) {
     uint64_t bases = 0;
     RegisterFilter unseen = {0};
-    memset(unseen.forbidden, OPERAND_READ, REGISTER_VCC);
+    memset(unseen.forbidden, OPERAND_READ, MOST_SCALARS);
     for (const uint32_t *event = facts->events.first; event < facts->events.end; event++) {
         const InstructionClass *class = class_at(facts->code, *event);
         if (class->effect == effect && (class->scalar || class->memories & MEMORY_GLOBAL) &&

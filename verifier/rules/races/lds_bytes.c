@@ -25,7 +25,6 @@ typedef struct Checker {
     GroupSize size;
     int32_t declared, allocated;
     uint32_t threads; /* that are sure to exist */
-    Feasibility feasibility;
     Search liveness;
     uint8_t *is_written; /* by byte, up to `extent` */
     int32_t extent;
@@ -124,7 +123,7 @@ static bool report(Checker *checker, const LdsAccess *access, Finding *finding,
     finding->cause = g_strdup(excuse);
     finding->severity = *excuse ? SEVERITY_NOTE : finding->severity;
     if ((*excuse && !checker->facts->advice) ||
-        !can_be_reached(&checker->feasibility, access->site.block)) {
+        !can_be_reached(feasibility_of(checker->addresses, checker->facts, budget_for(checker->facts->code)), access->site.block)) {
         finding_free(finding);
         return false;
     }
@@ -364,7 +363,6 @@ void check_lds_bytes(Facts *facts) {
                        declared,
                        allocated,
                        sure_threads(facts->function),
-                       {addresses, facts, .paths = NULL},
                        liveness_search_new(addresses->graph, &liveness_budget),
                        .whole = {0, -1},
                        done};
@@ -384,5 +382,4 @@ void check_lds_bytes(Facts *facts) {
         report_races_not_analysed(facts, "working out the bytes of each LDS access");
     g_free(checker.is_written);
     search_clear(&checker.liveness);
-    feasibility_clear(&checker.feasibility);
 }

@@ -46,7 +46,7 @@ typedef struct Racer {
     RuleId rule;
     GArray *races;
     /* For race_verdicts.c, which makes the last two on first use. */
-    Feasibility feasibility;
+    Feasibility *feasibility;
     Search liveness, search;
     GHashTable *reaches, *unused; /* answers that were given before */
     GPtrArray *polls;

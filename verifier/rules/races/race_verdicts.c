@@ -84,8 +84,8 @@ static Caveat judge_arms(Racer *racer, const Meeting *meeting, const Race *race)
     }
     if (!are_apart || !is_forced || !meeting->is_sure)
         return are_apart ? CAVEAT_PATHS : NO_RACE;
-    return can_be_reached(&racer->feasibility, race->accesses[0]->site.block) &&
-                   can_be_reached(&racer->feasibility, race->accesses[1]->site.block)
+    return can_be_reached(racer->feasibility, race->accesses[0]->site.block) &&
+                   can_be_reached(racer->feasibility, race->accesses[1]->site.block)
                ? CAVEAT_NONE
                : NO_RACE;
 }
@@ -94,10 +94,10 @@ static Certainty can_lead(Racer *racer, uint32_t from, uint32_t to) {
     if (from != to && !has_path(racer, from, to))
         return OVERLAP_NONE;
     Certainty path = !comes_straight(racer->addresses, UINT32_MAX, from, to)
-                         ? can_follow_unordered(&racer->feasibility, from, to)
-                     : can_be_reached(&racer->feasibility, from) ? OVERLAP_PROVED
+                         ? can_follow_unordered(racer->feasibility, from, to)
+                     : can_be_reached(racer->feasibility, from) ? OVERLAP_PROVED
                                                                  : OVERLAP_NONE;
-    return !path || budget_lasts(&racer->feasibility.budget) ? path : OVERLAP_POSSIBLE;
+    return !path || budget_lasts(&racer->feasibility->budget) ? path : OVERLAP_POSSIBLE;
 }
 
 /* Waves that keep together make both accesses only if one path has both. */
