@@ -35,7 +35,8 @@ static unsigned scalar_bytes(const IrReader *reader, LLVMTypeRef type) {
         return 0;
     uint64_t bytes = ir_size_of(reader, type);
     if (kind == LLVMPointerTypeKind && !*llvm.GetDataLayoutStr(reader->module)) {
-        const SpaceNumber *row = space_numbered(llvm.GetPointerAddressSpace(type), amdgpu_architecture());
+        const SpaceNumber *row =
+            space_numbered(llvm.GetPointerAddressSpace(type), amdgpu_architecture());
         bytes = row && !reader->program->dialect ? row->bits / CHAR_BIT : 0;
     }
     return bytes <= 2 * WORD && !(bytes & (bytes - 1)) ? bytes : 0;
@@ -298,7 +299,8 @@ static bool reads_launch(const IrReader *reader, const IrAccess *access) {
 static void note_load(const IrReader *reader, const IrAccess *access, Address address) {
     Routine *routine = reader->routine;
     if (!access->floats || !reads_launch(reader, access))
-        *(access->floats ? &routine->floating_roots : &routine->fixed_roots) |= address.roots ?: ANY_ROOT;
+        *(access->floats ? &routine->floating_roots : &routine->fixed_roots) |=
+            address.roots ?: ANY_ROOT;
     if (!access->floats)
         routine->narrowest_fixed =
             MIN(routine->narrowest_fixed, access->may_shrink ? 1 : MIN(access->bytes, WORD));

@@ -107,7 +107,8 @@ static uint32_t roots_of(const Taint *taint, ValueId id) {
     case SSA_UNKNOWN: /* with a number, it is a register that nothing has written */
         return node->number ? 0 : ANY_ROOT;
     case SSA_OPAQUE: /* of an instruction that reads nothing, it has this first input */
-        return (node->inputs[0] == UNKNOWN_VALUE ? 0 : roots[node->inputs[0]]) | roots[node->inputs[1]] | roots[node->inputs[2]];
+        return (node->inputs[0] == UNKNOWN_VALUE ? 0 : roots[node->inputs[0]]) |
+               roots[node->inputs[1]] | roots[node->inputs[2]];
     case SSA_LOAD:
         return roots_loaded(taint, id);
     case SSA_ARGUMENT:

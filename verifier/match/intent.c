@@ -139,8 +139,8 @@ static unsigned judge_alignment(Match *match) {
 }
 
 /* A store that left its loop can be misread as loads that sank, and a load that floats as a fence
- * that did. That alignment shows false errors. So the errors must remain when one access is allowed to move instead. Where moves were
- * only confined to LDS, the wider reading names the fault. */
+ * that did. That alignment shows false errors. So the errors must remain when one access is allowed
+ * to move instead. Where moves were only confined to LDS, the wider reading names the fault. */
 static void judge_match(Match *match) {
     GPtrArray **findings = &match->reporter.facts->findings;
     unsigned errors = judge_alignment(match);

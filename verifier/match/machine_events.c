@@ -165,8 +165,7 @@ static void set_floating_apart(MachineEvents *events, const Routine *routine) {
                            event->address.roots & (routine->floating_roots | NO_ROOT);
         *(must_float(routine, event) ? &sure : &unsure) += event->may_float ? event->bytes : 0;
     }
-    events->has_floating_apart =
-        !unsure || sure >= routine->floating_bytes;
+    events->has_floating_apart = !unsure || sure >= routine->floating_bytes;
     for (MachineEvent *event = events->list;
          events->has_floating_apart && event < events->list + events->count; event++) {
         event->may_float = must_float(routine, event);

@@ -109,12 +109,14 @@ static bool try_each_relaxation(Match *match) {
 bool match_allow_move(Match *match) {
     Constraints *constraints = &match->constraints;
     bool was_confined = constraints->relaxation == RELAX_SUNK || constraints->moves_in_lds;
-    constraints->floats_freely = match->routine->floating_bytes && !match->events.has_floating_apart;
+    constraints->floats_freely =
+        match->routine->floating_bytes && !match->events.has_floating_apart;
     constraints->moves_in_lds = false;
     if (constraints->may_lose ||
         !(constraints->floats_freely
               ? try_moves(match, RELAX_NONE, RELAX_UNLOOPED)
-              : was_confined && try_constraints(match, MAX(constraints->relaxation, RELAX_MOVED), false)))
+              : was_confined &&
+                    try_constraints(match, MAX(constraints->relaxation, RELAX_MOVED), false)))
         return false;
     prune(match);
     return true;

@@ -23,8 +23,8 @@ typedef struct Takers {
     const Node *segment; /* the last that may take it */
     bool is_shared;      /* segments of two blocks may */
     bool is_ordered;     /* another kind of node may */
-    const Node *only; /* the last node of any kind that may */
-    bool is_contested; /* two may */
+    const Node *only;    /* the last node of any kind that may */
+    bool is_contested;   /* two may */
 } Takers;
 
 static Measure measure_for(const Intent *intent) {

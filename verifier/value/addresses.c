@@ -92,7 +92,7 @@ static void list_block(Values *values, uint32_t id, bool has_flat, GArray *origi
     const Block *block = &values->cfg->blocks[id];
     for (uint32_t i = block->first; i < block->end; i++) {
         if (values->slice.needs[i] < NEED_EFFECT && !values->slice.reads_lds_directly)
- continue;
+            continue;
         const InstructionClass *class = class_at(code, i);
         bool has_address = touches_lds(class, has_flat);
         if (!has_address && class->effect != EFFECT_CALL &&

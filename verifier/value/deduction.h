@@ -17,9 +17,9 @@ typedef struct Deduction {
     const Domain *domain;
     Relations *state;
     bool is_impossible;
-    uint32_t known, news; /* the leaves of all the facts, and of those just learnt */
+    uint32_t known, news;      /* the leaves of all the facts, and of those just learnt */
     uint64_t bounded, related; /* see note_fact */
-    uint32_t remembered;  /* a bit for each entry in use */
+    uint32_t remembered;       /* a bit for each entry in use */
     Deduced deduced[32];
 } Deduction;
 

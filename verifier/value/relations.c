@@ -23,7 +23,8 @@ void deduce_fact(Deduction *deduction, Relation fact) {
 }
 
 /* Narrows the sides by a fact about x - y, if they differ from those only by constants. */
-static inline void apply_relation(Deduction *deduction, Sides *sides, const Relation *fact, bool swaps) {
+static inline void apply_relation(Deduction *deduction, Sides *sides, const Relation *fact,
+                                  bool swaps) {
     int32_t to_a, to_b;
     if (!is_step_from(deduction, swaps ? fact->y : fact->x, sides->a, &to_a) ||
         !is_step_from(deduction, swaps ? fact->x : fact->y, sides->b, &to_b))
@@ -50,7 +51,8 @@ Sides deduce_sides(Deduction *deduction, ValueId a, ValueId b, unsigned depth) {
     const Relations *state = deduction->state;
     const Variable *variables = deduction->domain->variables;
     uint32_t leaves = variables[a].leaves | variables[b].leaves;
-    uint32_t count = may_be_related(deduction, a) && may_be_related(deduction, b) ? state->count : 0;
+    uint32_t count =
+        may_be_related(deduction, a) && may_be_related(deduction, b) ? state->count : 0;
     for (const Relation *fact = state->list; fact < state->list + count; fact++)
         if (fact->leaves == leaves && (fact->y || fact->is_unequal)) {
             apply_relation(deduction, &sides, fact, false);
@@ -95,7 +97,8 @@ static Numbers compute(Deduction *deduction, const SsaValue *node, unsigned dept
                 : range_between(high < 0 && low < 0, low < 0));
     }
     Numbers first = deduce_numbers(deduction, inputs[0], depth);
-    if (depth > 1 && node->operation >= SSA_SHIFT_RIGHT && node->operation <= SSA_AND && may_be_related(deduction, inputs[0]))
+    if (depth > 1 && node->operation >= SSA_SHIFT_RIGHT && node->operation <= SSA_AND &&
+        may_be_related(deduction, inputs[0]))
         borrow_bits(deduction, inputs[0], &first);
     if (node->operation != SSA_SELECT)
         return operator_apply(node->operation, first, deduce_numbers(deduction, inputs[1], depth));
@@ -116,7 +119,9 @@ Numbers deduce_numbers(Deduction *deduction, ValueId id, unsigned depth) {
     Deduced *known = &deduction->deduced[slot];
     if (deduction->remembered >> slot & 1 && known->id == id && known->depth == depth)
         return known->numbers;
-    const Relation *fact = deduction->bounded & bit_for(id) ? find_relation(deduction->state, id, ZERO_VALUE, false) : NULL;
+    const Relation *fact = deduction->bounded & bit_for(id)
+                               ? find_relation(deduction->state, id, ZERO_VALUE, false)
+                               : NULL;
     if (fact)
         deduction->is_impossible |= !numbers_narrow(&numbers, fact->difference);
     if (depth && is_computed(node))

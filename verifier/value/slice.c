@@ -22,13 +22,14 @@ static bool is_asked_for(unsigned criteria, const InstructionClass *class) {
 
 static uint8_t kind_of(unsigned criteria, const InstructionClass *class) {
     Effect effect = class->effect;
-    return is_asked_for(criteria, class)                         ? IS_ASKED_FOR
-           : class->sets_windows                                 ? HAS_EFFECT | SETS_BANKS
-           : effect == EFFECT_CALL                               ? HAS_EFFECT | IS_MET
-           : effect == EFFECT_BRANCH || effect == EFFECT_UNKNOWN ? HAS_EFFECT
-           : effect == EFFECT_SIGNAL || effect == EFFECT_BARRIER ? IS_MET
-           : effect == EFFECT_WAIT                               ? IS_WAIT
-                                                                 : 0;
+    return is_asked_for(criteria, class)                              ? IS_ASKED_FOR
+           : class->sets_windows                                      ? HAS_EFFECT | SETS_BANKS
+           : class->sets_float_mode || class->names_hardware_register ? HAS_EFFECT
+           : effect == EFFECT_CALL                                    ? HAS_EFFECT | IS_MET
+           : effect == EFFECT_BRANCH || effect == EFFECT_UNKNOWN      ? HAS_EFFECT
+           : effect == EFFECT_SIGNAL || effect == EFFECT_BARRIER      ? IS_MET
+           : effect == EFFECT_WAIT                                    ? IS_WAIT
+                                                                      : 0;
 }
 
 /* Whether an access takes from an operand what is asked of it. */
@@ -117,7 +118,7 @@ static inline bool carry_vector(const CodeSlice *slice, const Operands *operands
                                 Liveness *live, Needs *needs) {
     bool is_computed = alu_formulas[operands->alu_operation].count ||
                        operands->alu_operation == ALU_SELECT ||
- operands->alu_operation == ALU_TO_LANE || operands->second_operation;
+                       operands->alu_operation == ALU_TO_LANE || operands->second_operation;
     if (!is_computed && !slice->has_banks)
         set_remove(&live->other_lanes, run);
     if (slice->has_banks || set_meets(&live->other_lanes, run))
@@ -194,6 +195,7 @@ static void find_needs(Slicer *slicer) {
     Liveness always = {0};
     set_add(&always.any, run_of(REGISTER_EXEC, 2));
     set_add(&always.any, run_of(REGISTER_BANKS, 1));
+    set_add(&always.any, run_of(REGISTER_MODE, 1));
     set_add(&always.any, run_of(REGISTER_ACTIVE, 1));
     if (slice->has_banks) /* so a write that runs on into the next bank is needed */
         set_add(&always.any, run_at(SET_ACCUMULATORS, 1));

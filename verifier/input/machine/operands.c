@@ -138,7 +138,9 @@ bool machine_may_write(const Code *code, uint32_t index, const RegisterSet *set)
     const CodeSpan *span = &encoding_spans[opcode->spans], *end = span + opcode->span_count;
     for (; span < end && span->uses & OPERAND_WRITTEN; span++) {
         unsigned first = first_code(span, code->bytes + instruction->offset);
-        uint64_t members = first >= CODE_VECTOR ? set_from(set, first) | set_from(set, first + BANK)
+        uint64_t members =
+            first >= CODE_VECTOR
+                ? set_from(set, first) | set_from(set, first + BANK)
                 : set_from(set, (uint8_t)scalar_code(code->processor->encoding, first)->value);
         if ((uint8_t)members && span->uses >> CHAR_BIT * __builtin_ctzll(members))
             return true;

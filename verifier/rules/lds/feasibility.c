@@ -49,7 +49,9 @@ static void feasibility_free(gpointer feasibility) {
 Feasibility *feasibility_of(Addresses *addresses, const Facts *facts, Budget budget) {
     Derived *kept = &addresses->derived[DERIVED_FEASIBILITY];
     if (!kept->data)
-        *kept = (Derived){g_memdup2(&(Feasibility){addresses, facts, .paths = NULL}, sizeof(Feasibility)), feasibility_free};
+        *kept = (Derived){
+            g_memdup2(&(Feasibility){addresses, facts, .paths = NULL}, sizeof(Feasibility)),
+            feasibility_free};
     Feasibility *feasibility = kept->data;
     if (budget_lasts(&feasibility->budget))
         feasibility->budget = budget;
@@ -88,7 +90,9 @@ bool tests_parity(const Addresses *addresses) {
         const SsaValue *node = compared_in(&values->ssa, values->conditions[id]);
         has_test |= node->operation == SSA_AND &&
                     (node->inputs[0] == ONE_VALUE || node->inputs[1] == ONE_VALUE);
-        has_bound |= ssa_at(&values->ssa, bound_in(&values->ssa, values->conditions[id]))->operation != SSA_CONSTANT;
+        has_bound |=
+            ssa_at(&values->ssa, bound_in(&values->ssa, values->conditions[id]))->operation !=
+            SSA_CONSTANT;
     }
     return has_test && has_bound;
 }

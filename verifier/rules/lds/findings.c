@@ -121,7 +121,7 @@ static char *describe_paths(Tracer *tracer, const LdsHazard *hazard) {
         (from == to && hazard->source < hazard->place) || !budget_lasts(&tracer->budget))
         return NULL;
     if (!tracer->paths) {
-        want_predecessors(cfg, tracer->is_wanted);
+        cfg_add_ancestors(cfg, tracer->is_wanted);
         tracer->conditions = conditions_new(tracer->facts->function, cfg, DETAIL_SCALARS,
                                             tracer->is_wanted, &tracer->budget);
         tracer->conditions->keeps_arguments = true;

@@ -56,9 +56,13 @@ static const Mentions *mentions_at(const Cfg *graph, uint32_t index) {
             continue;
         }
         own->lane_changes |= changes_lanes(class, &operands) ? bit : 0;
-        for (const Operand *operand = operands.list; operand < operands.list + operands.count; operand++)
-            for (int32_t first = operand->value / GROUP * GROUP; operand->count && first >= REGISTER_VECTOR && first < operand->value + operand->count; first += GROUP)
- own->naming[first % BANK / GROUP] |= bit;
+        for (const Operand *operand = operands.list; operand < operands.list + operands.count;
+             operand++)
+            for (int32_t first = operand->value / GROUP * GROUP;
+                 operand->count && first >= REGISTER_VECTOR &&
+                 first < operand->value + operand->count;
+                 first += GROUP)
+                own->naming[first % BANK / GROUP] |= bit;
     }
     return own;
 }
@@ -72,7 +76,8 @@ static void skip_others(const Tracer *tracer, Path *path) {
     for (; at < last; at += STRETCH - at % STRETCH) {
         const Mentions *own = mentions_at(tracer->graph, at);
         unsigned ahead = (own->naming[low] | own->naming[high] | own->stops |
-                          (path->stage & LANES_CHANGED ? 0 : own->lane_changes)) >> at % STRETCH;
+                          (path->stage & LANES_CHANGED ? 0 : own->lane_changes)) >>
+                         at % STRETCH;
         if (ahead) {
             at += __builtin_ctz(ahead);
             break;
@@ -129,7 +134,8 @@ bool result_is_dead_towards(Search *search, Site read, uint32_t place, BlockTest
     if (class->effect != EFFECT_LOAD || class->copies || code->has_indexing ||
         search->cfg->unreadable != NO_INSTRUCTION ||
         !code->reader->read_operands(code, read.index, &operands) || !operands.count ||
-        !(operands.list[0].flags & OPERAND_WRITTEN) || operands.list[0].count > MOST_REGISTERS || operands.list[0].value < REGISTER_VECTOR)
+        !(operands.list[0].flags & OPERAND_WRITTEN) || operands.list[0].count > MOST_REGISTERS ||
+        operands.list[0].value < REGISTER_VECTOR)
         return false;
     Tracer tracer = {search->cfg, operands.list[0], place, leads_there, context};
     Path start = {{read.block, read.index + 1},

@@ -123,7 +123,9 @@ static bool report(Checker *checker, const LdsAccess *access, Finding *finding,
     finding->cause = g_strdup(excuse);
     finding->severity = *excuse ? SEVERITY_NOTE : finding->severity;
     if ((*excuse && !checker->facts->advice) ||
-        !can_be_reached(feasibility_of(checker->addresses, checker->facts, budget_for(checker->facts->code)), access->site.block)) {
+        !can_be_reached(
+            feasibility_of(checker->addresses, checker->facts, budget_for(checker->facts->code)),
+            access->site.block)) {
         finding_free(finding);
         return false;
     }

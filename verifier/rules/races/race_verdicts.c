@@ -96,7 +96,7 @@ static Certainty can_lead(Racer *racer, uint32_t from, uint32_t to) {
     Certainty path = !comes_straight(racer->addresses, UINT32_MAX, from, to)
                          ? can_follow_unordered(racer->feasibility, from, to)
                      : can_be_reached(racer->feasibility, from) ? OVERLAP_PROVED
-                                                                 : OVERLAP_NONE;
+                                                                : OVERLAP_NONE;
     return !path || budget_lasts(&racer->feasibility->budget) ? path : OVERLAP_POSSIBLE;
 }
 
