@@ -1,11 +1,12 @@
--- Tests every compiler of compiler-releases.csv, or the named ones, and writes the results page.
+-- Tests every compiler of compiler-releases.csv, or the named ones, and writes the record and the results page.
 -- usage: results.lua TABLES BUILD [NAME...]
 local Problems = require "support.problems"
+local evidence = require "results.evidence"
 local files = require "support.files"
 local lists = require "support.lists"
 local page = require "results.page"
 local plans = require "results.plan"
-local reproduce = require "results.reproduce"
+local record = require "results.record"
 local runs = require "results.runs"
 local shell = require "results.shell"
 local triage = require "results.triage"
@@ -19,33 +20,57 @@ for _, name in ipairs(named) do
     problems:add("results", "no compiler is named '%s'; there are: %s", name, table.concat(known, " "))
   end
 end
+
+-- The manual's page must not take rows from someone's own tables.
+local is_shipped = directory == "tables"
+local record_path = is_shipped and record.PATH or build .. "/results.json"
+local earlier = record.read(record_path)
+if not earlier then problems:add(record_path, "is damaged; restore it, or remove it and run every compiler") end
 problems:stop_if_any()
+---@cast earlier Record
 
 local fenceline = build .. "/fenceline"
 local workshop = { build = build, fenceline = fenceline, digest = shell.digest(fenceline) }
-local whole = true
-local results = lists.map(plan.releases, function(release)
-  if #named == 0 or lists.index_of(named, release.name) then runs.refresh(workshop, release) end
-  local result = runs.recall(workshop, release)
-  whole = whole and result ~= nil
-  return result or { release = release, problem = "it has not been run", summaries = {} }
-end)
+local whole, results, shortfalls = { digest = workshop.digest, releases = {}, faults = {} }, {}, {}
+for _, release in ipairs(plan.releases) do
+  local kept, result, problem = earlier.releases[release.name], nil, nil
+  kept = kept and kept.plan == record.checksum(release) and kept
+  if #named == 0 or lists.index_of(named, release.name) then result, problem = runs.result(workshop, release) end
+  problem = problem or not (result or kept) and "it has not been run" or nil
+  results[#results + 1] = result
+  whole.releases[release.name] = kept or { problem = problem }
+  shortfalls[#shortfalls + 1] = problem and ("%s was not tested%s: %s"):format(release.name, kept and " again" or "",
+    problem)
+end
 
-local faults = lists.map(triage.faults(plan.faults, results), function(fault, number)
+local found = triage.faults(plan.faults, results)
+for _, result in ipairs(results) do whole.releases[result.release.name] = record.verdicts(result, found) end
+
+---The recorded evidence stays until its release is run again, or a newer one of its kind shows the fault.
+---@param name string
+---@return Evidence?
+local function evidence_for(name)
+  local fault, kept = lists.find(found, function(other) return other.name == name end), earlier.faults[name]
+  local shown_on = kept and lists.find(plan.releases, function(release) return release.name == kept.release end)
+  if not shown_on or not record.has_fault(whole.releases[shown_on.name], name) then kept = nil end
+  if not fault then return kept end
   local example = triage.barest(fault)
-  return lists.with(fault, { number = number, example = example, reproducer = reproduce.of(workshop, fault, example) })
-end) --[=[@as ShownFault[]]=]
+  local is_newer = kept and example.result.release.kind == shown_on.kind
+    and example.result.release.release > shown_on.release
+  local is_outdated = not kept or is_newer or lists.index_of(lists.pluck(results, "release"), shown_on)
+  return is_outdated and evidence.of(workshop, fault, example) or kept
+end
 
--- The manual's page must not lose rows to a partial run, nor take those of someone's own tables.
-local path = whole and directory == "tables" and "docs/results.md" or build .. "/results.md"
-files.write(path, page.text(plan, results, faults, workshop.digest))
+for _, fault in ipairs(record.faults(plan, whole)) do
+  local shown = evidence_for(fault.name)
+  whole.faults[fault.name] = shown
+  shortfalls[#shortfalls + 1] = not fault.row and ("errors are not triaged: %s"):format(fault.name)
+    or not (shown and shown.script) and ("fault %s has no reproducer"):format(fault.name) or nil
+end
+
+local path = is_shipped and "docs/results.md" or build .. "/results.md"
+record.write(record_path, whole)
+files.write(path, page.text(plan, whole))
 print("wrote " .. path)
-
-local shortfalls = lists.append(lists.map(results, function(result)
-  return result.problem and ("%s was not tested: %s"):format(result.release.name, result.problem)
-end), lists.map(faults, function(fault)
-  return not fault.row and ("fault %d is not triaged"):format(fault.number)
-    or not fault.reproducer and ("fault %d has no reproducer"):format(fault.number) or nil
-end))
 for _, shortfall in ipairs(shortfalls) do io.stderr:write("results: ", shortfall, "\n") end
 os.exit(#shortfalls == 0)

@@ -82,6 +82,27 @@ else
   tap.skip("a GCC that shares no file with us", "this user cannot make a mount namespace")
 end
 
+local probes = tap.scratch("probes")
+tap.output { tap.FENCELINE, "probes", "--target", "gfx900", "--language", "openmp", "--out", probes }
+tap.output { "sh", probes .. "/compile-gcc.sh", "gcc-12" }
+tap.is(tap.fenceline_json("conform", "--from", probes).json.summary.errors, real.json.summary.errors,
+  "a folder's script finds the offload compiler")
+
+-- No test may need GCC 16, whose offload compiler neither Debian 12 nor conda-forge has.
+if tap.run("command -v gcc-16").status == 0 then
+  local function on(compiler, target, operation)
+    return faults(conform(compiler, "--target", target, "--probe", operation .. "_*_bare_*").json, operation)
+  end
+  tap.is(on("gcc-16", "gfx90a", "store"), "release missing-writeback, seq_cst missing-writeback",
+    "GCC 16 writes nothing back on gfx90a")
+  tap.is(on("gcc-16", "gfx942", "load"), "acquire missing-invalidate, acquire weak-cache-bits, "
+    .. "monotonic weak-cache-bits, seq_cst missing-invalidate, seq_cst weak-cache-bits", "its scopes on gfx942 are narrow")
+  local widened = wrappers.script("widened", [[gcc-16 "$@" | sed -E 's/ sc[01]$/ sc0 sc1/']])
+  tap.is(on(widened, "gfx942", "load"), "", "and its loads pass once those are widened")
+else
+  tap.skip("the faults of GCC 16", "gcc-16 is not installed")
+end
+
 local bare = wrappers.script("bare", 'case "$*" in -print-prog-name*) echo lto1 ;; *) exec gcc-12 "$@" ;; esac')
 tap.has(tap.run { tap.FENCELINE, "conform", "--compiler", bare }.err, "has no GPU compiler installed",
   "a GCC with no offloading is refused")

@@ -28,6 +28,9 @@ local OLD_MLIR = "Debian LLVM version 13.0.1\n  \n  Optimized build.\n  Default 
 declines("an mlir-opt that names a default target, and lacks the passes",
   stand_in("no-passes", OLD_MLIR, "mlir-opt-13: Unknown command line argument '--gpu-eliminate-barriers'."),
   "Unknown command line argument", "--suite", "barriers", "--target", "gfx900")
+declines("an mlir-opt that cannot make a binary of SPIR-V", stand_in("no-binary", OLD_MLIR,
+  "error: 'gpu-module-to-binary' does not refer to a registered pass or pass pipeline"), "gpu-module-to-binary",
+  "--suite", "barriers", "--target", "spirv64")
 declines("an mlir-opt that cannot tag a fence",
   stand_in("no-tags", OLD_MLIR, "<stdin>:9:62: error: unknown attribute `mmra_tag` in dialect `llvm`"),
   "mmra_tag", "--suite", "barriers", "--target", "gfx900", "--probe", "*_global_idle_rocdl_*")

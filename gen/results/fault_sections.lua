@@ -1,74 +1,37 @@
--- The part of the page that lists the faults, each once, and shows their reproducers.
+-- The part of the page that explains each fault once, and shows its reproducer.
 local lists = require "support.lists"
 local markdown = require "pages.markdown"
 local names = require "results.names"
 local plans = require "results.plan"
+local record = require "results.record"
 
----@class ShownFault: Fault
----@field number integer
----@field example Sighting
----@field reproducer? Reproducer
+---@alias ShownFault { name: string, row: Row? }
 
 local sections = {}
 
-local WIDEST_COLUMN = 60
-
 ---@param fault ShownFault
----@return string
-function sections.link(fault)
-  return ("[%d](#fault-%d)"):format(fault.number, fault.number)
-end
-
----@param fault ShownFault
----@return string
+---@return string marked_up
 local function title_of(fault)
-  return markdown.text(fault.row and fault.row.title or "Errors that no row of compiler-faults.csv describes")
+  return markdown.text(fault.row and fault.row.title or "Errors that no row describes: " .. fault.name)
 end
 
 ---@param fault ShownFault
----@param field string
----@return string[] values of the findings, sorted, each once
-local function values_of(fault, field)
-  return lists.sorted_keys(lists.set(lists.pluck(lists.pluck(fault.sightings, "error"), field)))
+---@return string marked_up its title, as a link to the anchor that GitHub gives its section
+function sections.link(fault)
+  return ("[%s](#%s)"):format(title_of(fault), title_of(fault):lower():gsub("[^%w _-]", ""):gsub(" ", "-"))
 end
 
 ---@param fault ShownFault
----@return string
-local function older_editions(fault)
-  local allowed = lists.pluck(lists.pluck(fault.sightings, "error"), "allowed_until")
-  if #allowed == 0 then return "no" end
-  local editions = names.words(values_of(fault, "allowed_until"))
-  return (#allowed < #fault.sightings and "in part, until " or "until ") .. editions
+---@return string marked_up
+function sections.verdict(fault)
+  return fault.row and plans.VERDICTS[fault.row.verdict] or "**not triaged**"
 end
 
----@param faults ShownFault[]
 ---@param plan Plan
----@return string
-function sections.index(faults, plan)
-  local rows = lists.map(faults, function(fault)
-    return {
-      sections.link(fault), title_of(fault), fault.row and plans.VERDICTS[fault.row.verdict] or "**not triaged**",
-      names.releases(lists.pluck(lists.pluck(fault.sightings, "result"), "release")),
-      names.targets(lists.pluck(lists.pluck(fault.sightings, "run"), "target"), plan), older_editions(fault),
-    }
-  end)
-  table.insert(rows, 1, { "", "what", "verdict", "releases", "targets", "an older edition allowed it" })
-  return markdown.table(rows)
-end
-
----Or one above the other, when they are too wide.
----@param left string[]
----@param right string[]
----@return string[]
-local function side_by_side(left, right)
-  local width, lines = 0, {}
-  for _, line in ipairs(left) do width = math.max(width, #line) end
-  if width > WIDEST_COLUMN then return lists.append(left, right) end
-  for index = 1, math.max(#left, #right) do
-    local own = left[index] or ""
-    lines[index] = (own .. (" "):rep(width + 2 - #own) .. (right[index] or "")):gsub("%s+$", "")
-  end
-  return lines
+---@param wanted string[] names
+---@return string marked_up
+local function releases_named(plan, wanted)
+  return names.releases(lists.filter(plan.releases, function(release) return lists.index_of(wanted, release.name) end))
 end
 
 ---@param text string
@@ -79,38 +42,35 @@ local function lines_of(text)
   return lines
 end
 
----A finding with nothing expected has no excerpt of the output either: its message says all.
----@param reproducer Reproducer
----@param symbol string
+---@param evidence? Evidence
+---@param plan Plan
 ---@return string[] blocks
-local function evidence(reproducer, symbol)
-  local finding = reproducer.finding
+local function evidence_blocks(evidence, plan)
+  if not evidence then return { "**No reproducer:** run one of these releases again to make it." } end
   local blocks = {
-    markdown.listing(lines_of(reproducer.script)),
-    "fenceline says: " .. markdown.code(finding.message),
+    ("Errors on %s: %s, under %s. %sReduced from %s, on %s:"):format(releases_named(plan, evidence.counted),
+      names.count(evidence.errors), markdown.list(lists.map(evidence.rules, markdown.code)),
+      evidence.allowed and ("The manual allowed it %s. "):format(markdown.text(evidence.allowed)) or "",
+      markdown.code(evidence.probe), releases_named(plan, { evidence.release })),
   }
-  -- The findings of the address-spaces suite quote the probe first.
-  local emitted = lists.filter(finding.actual, function(line)
-    return not line:find(symbol, 1, true) or line:find("@" .. symbol, 1, true)
-  end)
-  if #finding.expected == 0 or #emitted == 0 then return blocks end
-  local expected = lists.map(finding.expected, function(step) return (step == finding.fix and "+ " or "  ") .. step end)
-  local columns = side_by_side(lists.append({ "emitted:" }, emitted), lists.append({ "  expected:" }, expected))
-  return lists.append(blocks, { markdown.listing(columns) })
+  return lists.append(blocks, evidence.script and {
+    markdown.listing(lines_of(evidence.script)), "fenceline says: " .. markdown.code(evidence.message),
+    evidence.comparison and markdown.listing(evidence.comparison),
+  } or { "**No reproducer:** the probe did not show the fault when it was compiled alone." })
 end
 
 ---@param fault ShownFault
+---@param plan Plan
+---@param whole Record
 ---@return string[] blocks
-function sections.of(fault)
-  local rules = markdown.list(lists.map(values_of(fault, "rule"), markdown.code))
-  local blocks = {
-    ("### Fault %d"):format(fault.number),
-    ("**%s.** %s"):format(title_of(fault), markdown.text(fault.row and fault.row.explanation)),
-    ("Errors: %s, under %s. Reduced from %s, on %s:"):format(names.count(#fault.sightings), rules,
-      markdown.code(fault.example.error.probe), names.releases { fault.example.result.release }),
-  }
-  return lists.append(blocks, fault.reproducer and evidence(fault.reproducer, fault.example.error.probe)
-    or { "**No reproducer:** the probe did not show the fault when it was compiled alone." })
+function sections.of(fault, plan, whole)
+  local releases = lists.filter(plan.releases, function(release)
+    return record.has_fault(whole.releases[release.name], fault.name)
+  end)
+  local summary = ("Verdict: %s. Found in %s."):format(sections.verdict(fault), names.releases(releases))
+  return lists.append({
+    "### " .. title_of(fault), fault.row and markdown.text(fault.row.explanation) .. " " .. summary or summary,
+  }, evidence_blocks(whole.faults[fault.name], plan))
 end
 
 return sections

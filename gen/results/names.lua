@@ -4,9 +4,10 @@ local markdown = require "pages.markdown"
 
 local names = {}
 
----@param numbers integer[] ascending
+---@param numbers integer[] which it sorts
 ---@return string spans such as "13, 15–17"
-local function spans(numbers)
+function names.spans(numbers)
+  table.sort(numbers)
   local pieces, first = {}, nil
   for index, number in ipairs(numbers) do
     first = first or number
@@ -23,9 +24,7 @@ end
 function names.releases(releases)
   local kinds = lists.group(lists.unique(releases), function(release) return release.kind end)
   return table.concat(lists.map(kinds, function(alike)
-    local numbers = lists.pluck(alike, "release")
-    table.sort(numbers)
-    return markdown.text(alike[1].kind) .. " " .. spans(numbers)
+    return markdown.text(alike[1].kind) .. " " .. names.spans(lists.pluck(alike, "release"))
   end), "; ")
 end
 
@@ -34,14 +33,6 @@ end
 ---@return string marked_up
 function names.words(words, otherwise)
   return markdown.list(lists.map(words, markdown.text), otherwise)
-end
-
----@param targets string[] with repeats
----@param plan Plan
----@return string marked_up in the order of the plan
-function names.targets(targets, plan)
-  local present = lists.set(targets)
-  return names.words(lists.filter(plan.targets, function(target) return present[target] end))
 end
 
 ---@param count integer

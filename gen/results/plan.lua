@@ -20,9 +20,11 @@ local tables = require "load.tables"
 ---@field faults Row[]
 ---@field library_faults Row[]
 ---@field targets string[] in order of first appearance
----@field edition string
 
 local plan = {}
+
+---Stands for the target of a run that needs none.
+plan.ANY_TARGET = "any target"
 
 ---What each verdict of compiler-faults.csv is called on the page.
 plan.VERDICTS = { fault = "fault", older = "older rule", later = "later rule", unfinished = "unfinished target" }
@@ -33,8 +35,8 @@ local RELEASES = {
 }
 
 local RUNS = {
-  { "plan", "word" }, { "suites", "words" }, { "targets", "words" }, { "languages", "words", optional = true },
-  { "mode", "word", optional = true }, { "probes", "word", optional = true },
+  { "plan", "word" }, { "suites", "words" }, { "targets", "words", optional = true },
+  { "languages", "words", optional = true }, { "mode", "word", optional = true }, { "probes", "word", optional = true },
 }
 
 local LIBRARY_FAULTS = {
@@ -68,7 +70,7 @@ local function runs_of(rows)
   local runs = {}
   for _, row in ipairs(rows) do
     for _, suite in ipairs(row.suites) do
-      for _, target in ipairs(row.targets) do
+      for _, target in ipairs(row.targets[1] and row.targets or { plan.ANY_TARGET }) do
         table.insert(runs, lists.with(row, { suite = suite, target = target }))
       end
     end
@@ -97,10 +99,11 @@ function plan.load(directory, problems)
     end
   end
   check_unique(releases, "name", problems)
+  check_unique(faults, "title", problems)
   problems:stop_if_any()
   return {
     releases = releases, runs = runs, faults = faults, targets = lists.unique(lists.pluck(runs_of(runs), "target")),
-    library_faults = library_faults, edition = loaded.editions[#loaded.editions].edition,
+    library_faults = library_faults,
   }
 end
 

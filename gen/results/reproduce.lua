@@ -35,7 +35,8 @@ local INTENT = {
 local function script_of(command, source)
   local ending = "END"
   while source:find(ending, 1, true) do ending = ending .. "_" end
-  local split = command:find(" [&|]+ ") or #command + 1
+  local unquoted = command:gsub("%b''", function(quoted) return ("'"):rep(#quoted) end)
+  local split = unquoted:find(" [&|]+ ") or #command + 1
   return ("%s <<'%s'%s\n%s%s"):format(command:sub(1, split - 1), ending, command:sub(split), source, ending)
 end
 
@@ -123,7 +124,7 @@ end
 local function make(workshop, sighting, installed, folder)
   local seen = sighting.error
   local run = lists.with(sighting.run, { probes = seen.probe, languages = { seen.language or "llvm-ir" } })
-  run.mode = seen.mode
+  run.mode, run.target = seen.mode, seen.target
   local report = runs.conform(workshop, sighting.result.release, installed, run)
   local finding = report and lists.find(report.findings, function(other) return other.message == seen.message end)
   local probes = lists.append({ workshop.fenceline, "probes" }, runs.options(run))

@@ -2,6 +2,7 @@
 local cache = require "results.cache"
 local install = require "results.install"
 local lists = require "support.lists"
+local plans = require "results.plan"
 local shell = require "results.shell"
 
 ---@class Workshop
@@ -10,6 +11,7 @@ local shell = require "results.shell"
 ---@field digest string of the program
 
 ---@class Summary
+---@field edition string
 ---@field counts table<string, integer>
 ---@field errors table[] findings, with the keys that triage needs
 ---@field unchecked table[]
@@ -18,9 +20,8 @@ local shell = require "results.shell"
 
 ---@class Result
 ---@field release Release
----@field version? string
----@field digest? string of the program that judged it
----@field problem? string why it was not tested
+---@field version string all that --version prints
+---@field digest string of the program that judged it
 ---@field summaries Summary[]
 
 local runs = {}
@@ -31,7 +32,8 @@ local TIMEOUT = "300"
 ---@param run Run
 ---@return string[] options that conform and probes share
 function runs.options(run)
-  local words = { "--suite", run.suite, "--target", run.target }
+  local words = { "--suite", run.suite }
+  if run.target ~= plans.ANY_TARGET then lists.append(words, { "--target", run.target }) end
   if run.languages[1] then lists.append(words, { "--language", table.concat(run.languages, ",") }) end
   if run.mode then lists.append(words, { "--mode", run.mode }) end
   if run.probes then lists.append(words, { "--probe", run.probes }) end
@@ -64,7 +66,7 @@ local function brief_findings(report, severity)
   return lists.map(report.findings, function(finding)
     return finding.severity == severity and {
       rule = finding.rule, probe = finding["function"], message = finding.message, mode = finding.mode,
-      language = finding.language, allowed_until = finding.allowed_until,
+      language = finding.language, allowed_until = finding.allowed_until, target = finding.target,
     } or nil
   end)
 end
@@ -79,59 +81,40 @@ end
 
 ---@param workshop Workshop
 ---@param release Release
----@param run Run
----@return string
-local function path_of_run(workshop, release, run)
-  return runs.path(workshop, release, "run " .. table.concat(runs.options(run), " "))
-end
-
----@param workshop Workshop
----@param release Release
 ---@param installed Installed
 ---@param run Run
----@return string? problem
-local function refresh_run(workshop, release, installed, run)
-  local path, key = path_of_run(workshop, release, run), workshop.digest .. installed.version
-  local kept = cache.get(path, key)
+---@return Summary?, string? problem
+local function summarise(workshop, release, installed, run)
+  local options = table.concat(runs.options(run), " ")
+  local path, key = runs.path(workshop, release, "run " .. options), workshop.digest .. installed.version
+  local summary = cache.get(path, key)
   -- A timeout may be the machine's doing, so it is tried again.
-  if kept and not lists.index_of(lists.pluck(kept.unchecked, "rule"), "compiler-timeout") then return nil end
-  io.stderr:write(("results: %s %s\n"):format(release.name, table.concat(runs.options(run), " ")))
-  local report, complaint = runs.conform(workshop, release, installed, run)
-  if not report then return complaint end
-  cache.put(path, key, {
-    counts = report.summary, errors = brief_findings(report, "error"), unchecked = brief_findings(report, "unchecked"),
-    unsupported = report.unsupported,
-  })
+  if not summary or lists.index_of(lists.pluck(summary.unchecked, "rule"), "compiler-timeout") then
+    io.stderr:write(("results: %s %s\n"):format(release.name, options))
+    local report, complaint = runs.conform(workshop, release, installed, run)
+    if not report then return nil, complaint end
+    summary = {
+      edition = report.edition, counts = report.summary, errors = brief_findings(report, "error"),
+      unchecked = brief_findings(report, "unchecked"), unsupported = report.unsupported,
+    }
+    cache.put(path, key, summary)
+  end
+  return lists.with(summary, { run = run })
 end
 
----Brings a release's summaries up to date.
+---Installs a release, and makes those of its runs that are not kept.
 ---@param workshop Workshop
 ---@param release Release
-function runs.refresh(workshop, release)
-  local state = runs.path(workshop, release, "state")
+---@return Result?, string? problem
+function runs.result(workshop, release)
   local installed, problem = install.ensure(release, workshop.build)
-  -- Until all its runs are made, they may be of two versions.
-  os.remove(state)
-  for _, run in ipairs(installed and release.runs or {}) do
-    problem = problem or refresh_run(workshop, release, installed --[[@as Installed]], run)
+  if not installed then return nil, problem end
+  local summaries = {}
+  for index, run in ipairs(release.runs) do
+    summaries[index], problem = summarise(workshop, release, installed, run)
+    if problem then return nil, problem end
   end
-  cache.put(state, "", { version = installed and installed.version, digest = workshop.digest, problem = problem })
-end
-
----What the last refresh left.
----@param workshop Workshop
----@param release Release
----@return Result? result nil when some of it was never run
-function runs.recall(workshop, release)
-  local state = cache.get(runs.path(workshop, release, "state"))
-  if not state then return nil end
-  local result = lists.with(state, { release = release, summaries = {} })
-  for _, run in ipairs(result.problem and {} or release.runs) do
-    local summary = cache.get(path_of_run(workshop, release, run), result.digest .. result.version)
-    if not summary then return nil end
-    table.insert(result.summaries, lists.with(summary, { run = run }))
-  end
-  return result
+  return { release = release, version = installed.version, digest = workshop.digest, summaries = summaries }
 end
 
 return runs
