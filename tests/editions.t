@@ -60,7 +60,8 @@ refused("mode 'cu'", "diff", "gfx900", "gfx90a", "--mode", "cu")
 -- A manual documents the processors that it lists, if it has sequences for their family.
 local loaded = tables.load("tables", require("support.problems").new())
 for _, edition in ipairs(loaded.editions) do
-  local file = io.open(manuals.path(edition.edition))
+  local path = manuals.find(edition.edition)
+  local file = path and io.open(path)
   local listed, ours = {}, {}
   local section = file and file:read("a"):match("table:: AMDGPU Processors\n(.-)\nTarget Features\n") or ""
   for name in section:gmatch("\n     ``(gfx[%w-]+)``") do
@@ -73,7 +74,9 @@ for _, edition in ipairs(loaded.editions) do
     lists.append(ours, lists.pluck(tables.processors(loaded, family, edition), "processor"))
   end
   table.sort(ours)
-  if tap.can(edition.edition .. " has its processors", manuals.path(edition.edition)) then
+  if not path and not lists.index_of(manuals.EDITIONS, edition.edition) then
+    tap.skip(edition.edition .. " has its processors", "MANUALS names no folder that its manual is unpacked in")
+  elseif tap.can(edition.edition .. " has its processors", path or manuals.path(edition.edition)) then
     tap.is(table.concat(ours, " "), table.concat(lists.sorted_keys(listed), " "),
       edition.edition .. " has its processors")
   end
