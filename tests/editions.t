@@ -60,7 +60,7 @@ refused("mode 'cu'", "diff", "gfx900", "gfx90a", "--mode", "cu")
 -- A manual documents the processors that it lists, if it has sequences for their family.
 local loaded = tables.load("tables", require("support.problems").new())
 for _, edition in ipairs(loaded.editions) do
-  local path = manuals.find(edition.edition)
+  local path = manuals.need(edition.edition, edition.edition .. " has its processors")
   local file = path and io.open(path)
   local listed, ours = {}, {}
   local section = file and file:read("a"):match("table:: AMDGPU Processors\n(.-)\nTarget Features\n") or ""
@@ -74,9 +74,7 @@ for _, edition in ipairs(loaded.editions) do
     lists.append(ours, lists.pluck(tables.processors(loaded, family, edition), "processor"))
   end
   table.sort(ours)
-  if not path and not lists.index_of(manuals.EDITIONS, edition.edition) then
-    tap.skip(edition.edition .. " has its processors", "MANUALS names no folder that its manual is unpacked in")
-  elseif tap.can(edition.edition .. " has its processors", path or manuals.path(edition.edition)) then
+  if path then
     tap.is(table.concat(ours, " "), table.concat(lists.sorted_keys(listed), " "),
       edition.edition .. " has its processors")
   end

@@ -8,6 +8,7 @@ math.randomseed(1)
 
 -- Loaded probes have something outstanding in every counter, so each of their waits is needed.
 local PROBES = "[!c]*_loaded_kernel_O2"
+local EDITION = "llvm-22" -- the one that this compiler follows
 local replay = wrappers.compiler("replay", "cat " .. tap.scratch("mutated.s"))
 
 local function split_functions(assembly)
@@ -27,7 +28,8 @@ end
 
 local function steps_by_symbol(target, mode)
   local by_symbol = {}
-  for _, sequence in ipairs(tap.fenceline_json("show", target, "--mode", mode).json.sequences) do
+  local shown = tap.fenceline_json("show", target, "--mode", mode, "--edition", EDITION)
+  for _, sequence in ipairs(shown.json.sequences) do
     local name = sequence.cell.name .. (mode == "default" and "" or " " .. mode) .. " loaded kernel O2"
     by_symbol[name:gsub("[^%w]", "_")] = sequence.steps
   end
@@ -129,7 +131,7 @@ local function mutate(target, mode, feature)
   while remaining > 0 do
     local expected, caught = write_round(functions), {}
     local report = tap.fenceline_json("conform", "--compiler", replay, "--target", target, "--mode", mode, "--probe",
-      PROBES)
+      PROBES, "--edition", EDITION)
     for _, finding in ipairs(report.json.findings) do
       local name = finding["function"]
       if not expected[name] and finding.cell.space ~= "constant" then wrong[#wrong + 1] = "false alarm in " .. name end

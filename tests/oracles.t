@@ -5,7 +5,9 @@ local tap = require "tap"
 tap.needs("llc-22", "llvm-mc-22", "llvm-objcopy-22")
 local model = require("model.model").load("tables")
 local newest = model.tables.editions[#model.tables.editions]
-local current = lists.filter(model.tables.processors, function(row) return not row["until"] end)
+local current = lists.filter(model.tables.processors, function(row)
+  return not row["until"] and row.since ~= "llvm-23"
+end)
 
 local listed = {}
 for name in tap.run("llc-22 -mtriple=amdgcn -mcpu=help 2>&1").out:gmatch("\n  (gfx%S+) +%- Select the") do

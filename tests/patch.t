@@ -85,8 +85,8 @@ end
 local built = model.load("tables")
 local plain = Draft.new(original):text()
 for _, edition in ipairs(built.tables.editions) do
-  local path = manuals.find(edition.edition) or manuals.path(edition.edition)
-  if tap.can(edition.edition .. " needs no patch", path) then
+  local path = manuals.need(edition.edition, edition.edition .. " needs no patch")
+  if path then
     local job = Job.new(built, Draft.new(tap.read(path)), "copy")
     tap.is(job:closest_edition().edition, edition.edition, edition.edition .. " is known by its tables")
     job:run(edition, {})

@@ -103,10 +103,10 @@ end
 
 math.randomseed(tonumber(os.getenv("SEED")) or 1)
 for _, edition in ipairs(loaded.editions) do
-  local path = manuals.find(edition.edition) or manuals.path(edition.edition)
-  local lines = tap.can(edition.edition, path) and manuals.lines(tap.read(path)) or {}
+  local path = manuals.need(edition.edition, edition.edition)
+  local lines = path and manuals.lines(tap.read(path)) or {}
   local found_tables = manuals.tables(lines)
-  local copy = require("manual.read").parse(table.concat(lines, "\n"), path, loaded, Problems.new())
+  local copy = path and require("manual.read").parse(table.concat(lines, "\n"), path, loaded, Problems.new()) or {}
   for _, family in ipairs(lists.filter(built.families, function(own) return copy[own.name] end)) do
     local found, index = lists.find(found_tables, function(one) return one.first == copy[family.name].table.line end)
     local scopes = copy[family.name].scopes_table and found_tables[index - 1]

@@ -26,8 +26,8 @@ local function is_clean(result, least, name)
 end
 
 is_clean(conform("clang-22", "gfx900", SOURCES, "*loaded*"), 1500, "clang-22 maps every order and scope of every API")
-is_clean(conform("clang-22", "gfx1200,gfx1250,gfx1030,gfx600", SOURCES, "[fl]*_acquire_[aw][go]*"), 300,
-  "on other families and in each mode too")
+is_clean(conform("clang-22", "gfx1200,gfx1250,gfx1030,gfx600", SOURCES, "[fl]*_acquire_[aw][go]*", "--edition",
+  "llvm-22"), 300, "on other families and in each mode too")
 
 local writeback = conform("clang-22", "gfx942", "llvm-ir," .. SOURCES, "store_release_system_*_notgsplit_*O2")
 tap.is(findings.keys(writeback.json, "error", by_language),

@@ -1,5 +1,6 @@
 -- Debian's copies of the manual, and every single edit that can be made to a row of one.
 local lists = require "support.lists"
+local tap = require "tap"
 
 local manuals = {}
 
@@ -13,6 +14,16 @@ end
 function manuals.find(edition)
   local path = (os.getenv("MANUALS") or "") .. manuals.path(edition)
   return require("lfs").attributes(path) and path or nil
+end
+
+-- The path, or nil after skipping the test of that name. Under CI only one that Debian 12 lacks may be missing.
+function manuals.need(edition, name)
+  if lists.index_of(manuals.EDITIONS, edition) then
+    return tap.can(name, manuals.path(edition)) and manuals.path(edition) or nil
+  end
+  local path = manuals.find(edition)
+  if not path then tap.skip(name, ("MANUALS names no folder that %s-doc is unpacked in"):format(edition)) end
+  return path
 end
 
 function manuals.lines(text)
