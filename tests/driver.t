@@ -31,6 +31,12 @@ local clean = conform("llc-22")
 tap.is(clean.status, 0, "conforming code exits 0")
 tap.is(conform("llc-22", "-j", "1").out, conform("llc-22", "-j", "7").out, "the report is the same for any -j")
 tap.is(conform("llc-22 -verify-machineinstrs").status, 0, "the command may carry arguments")
+tap.is(conform("llc-22 -O2 -mcpu=gfx900 -mtriple amdgcn-amd-amdhsa").status, 0, "and those that the probes get anyway")
+for _, flag in ipairs { "-O3", "-O=1", "-mtriple=amdgcn--amdpal", "--mtriple amdgcn-mesa-mesa3d", "-mcpu=gfx942" } do
+  local result = tap.run { tap.FENCELINE, "conform", "--compiler", "llc-22 " .. flag, "--target", "gfx900" }
+  tap.ok(result.status == 2 and result.err:find(flag .. " would be overridden", 1, true), flag .. " is refused",
+    result.err)
+end
 tap.is(conform(wrappers.compiler("vendor llc; $x", 'compile "$@"')).status, 0, "its path is never given to a shell")
 
 local crash = check_isolated(conform(on_victim("crash", "echo 'bad \\ #thing' >&2; kill -SEGV $$")), "compiler-crash",
@@ -58,6 +64,24 @@ local no_stores = wrappers.compiler("no-stores",
 local lost = conform(no_stores, "--probe", "[ls]*_global_*")
 tap.ok(lost.status == 2 and lost.json.summary.unchecked == 4 * 12 * 8 and lost.json.summary.unsupported == 0,
   "a crash on a whole feature leaves all its probes unchecked", lost.out)
+
+if tap.can("a back end that dies inside clang", "clang-22") then
+  local clang = wrappers.script("dying-clang", [[
+case "$*" in *--version*|*--print-supported*) exec clang-22 "$@" ;; esac
+ir=$(cat)
+case $ir in *"@]] .. VICTIM .. [[("*) echo 'fatal error: error in backend: Cannot select: t7' >&2; exit 70 ;; esac
+printf '%s\n' "$ir" | clang-22 "$@"]])
+  check_isolated(conform(clang, "--language", "llvm-ir"), "compiler-crash", "a back end that dies inside clang")
+  tap.has(tap.run { tap.FENCELINE, "conform", "--compiler", "clang-22 -Os" }.err, "-Os would be overridden",
+    "clang's level is refused too")
+end
+
+if tap.can("a named target that went untested", "llc-16") then
+  local partly = conform("llc-16", "--target", "gfx942", "--probe", "store_release_system_global_*")
+  tap.ok(partly.status == 2 and partly.json.summary.functions > 0 and partly.err:find("tested on gfx942, which"),
+    "a named target that went untested is status 2", partly.err)
+  tap.is(conform("llc-16", "--probe", "store_release_system_global_*").status, 0, "and the other passes alone")
+end
 
 local silent = conform(wrappers.compiler("silent", "exit 0"))
 tap.ok(silent.json.summary.unchecked == silent.json.summary.probes and silent.status == 2, "no output is no pass")

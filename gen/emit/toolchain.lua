@@ -45,7 +45,7 @@ function toolchain.source(built)
     rows.counted_array("Language", "languages", rows.text_structs(loaded.languages,
       { "title", "extension", "function", "kernel", "opening", "closing" }, "language")),
     rows.counted_array("CompilerKind", "compilers", rows.text_structs(loaded.compilers,
-      { "version_says", "helper", "list_targets", "renames", "feature", "refusals" }, "compiler")),
+      { "version_says", "helper", "list_targets", "renames", "feature", "refusals", "overrides" }, "compiler")),
     rows.counted_array("CompilerInput", "compiler_inputs", rows.structs(loaded["compiler-inputs"], function(row)
       return {
         "kind", rows.pointer(loaded, "compilers", row.compiler),

@@ -307,7 +307,7 @@ schema.tables = {
   compilers = {
     { "compiler", "word" }, { "version_says", "text" }, { "helper", "text", optional = true },
     { "list_targets", "text", optional = true }, { "renames", "text", optional = true },
-    { "feature", "text", optional = true }, { "refusals", "text" },
+    { "feature", "text", optional = true }, { "refusals", "text" }, { "overrides", "text", optional = true },
   },
   ["compiler-inputs"] = {
     compiler, { "language", "word", refers = "languages" }, architectures, { "suites", "words", optional = true },

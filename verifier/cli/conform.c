@@ -3,6 +3,7 @@
 #include "cli/reporting.h"
 #include "cli/targets.h"
 #include "conform/folder.h"
+#include "conform/suite.h"
 
 enum { USUAL_TIME_LIMIT = 5, SECONDS_TO_START = 60 };
 
@@ -21,7 +22,41 @@ static ConformSettings prepare_compiler(Options options, const char *command) {
               compiler_open(command, MAX(options.timeout, SECONDS_TO_START), &problem)))
         refuse("%s", problem);
     settings.targets = targets_chosen(&options, settings.compiler);
+    g_autofree char *flag = compiler_overridden_flag(settings.compiler, settings.targets);
+    if (flag)
+        refuse(
+            "--compiler '%s': %s would be overridden, and so go untested. Each probe has its own "
+            "triple and level, and --target names the processors",
+            command, flag);
     return settings;
+}
+
+/* By the last candidate. */
+static bool was_tested(const Report *report, const char *target) {
+    const Candidate *last = report->candidates->pdata[report->candidates->len - 1];
+    FOR_EACH(const Square, square, report->squares)
+        if (square->candidate == last && !g_strcmp0(square->target, target) &&
+            square->tally.probes > square->tally.unsupported)
+            return true;
+    return false;
+}
+
+/* The others must not make a run pass. A suite may take a virtual processor for its architecture.
+ */
+static void refuse_untested(const Options *options, const char *command, Report *report) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    FOR_EACH(const Processor, processor, options->all_targets ? NULL : options->targets)
+        if (!was_tested(report, processor->name) &&
+            !(dialect_of(processor) && was_tested(report, space_map_architecture(processor)->name)))
+            g_string_append_printf(names, " %s", processor->name);
+    for (const Architecture *next = architectures; next < architectures + architectures_count;
+         next++)
+        if (options->architectures & architecture_bit(next) && !next->is_amdgpu &&
+            !was_tested(report, next->name))
+            g_string_append_printf(names, " %s", next->name);
+    if (names->len)
+        report_add_refusal(report, "%s: no probe was tested on%s, which --target names", command,
+                           names->str);
 }
 
 /* Takes the compiler and the targets. */
@@ -36,6 +71,8 @@ static void test_compiler(const Options *options, const char *command,
         refuse("%s", why);
     if (report->tally.probes == earlier_probes)
         report_add_refusal(report, "%s: %s", command, why);
+    else
+        refuse_untested(options, command, report);
     compiler_free(settings->compiler);
     g_array_unref(settings->targets);
 }
@@ -76,6 +113,7 @@ static int run_folder(const Options *options, FILE *out) {
     conform_folder(&settings, chosen, report);
     if (!report->tally.probes)
         refuse("%s holds no probe that the options select", options->folder);
+    refuse_untested(options, options->folder, report);
     return reporting_finish(options, report, out);
 }
 

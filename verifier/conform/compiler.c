@@ -170,6 +170,29 @@ bool compiler_has(const Compiler *compiler, const Processor *processor) {
            g_regex_match_simple(pattern, compiler->target_list, G_REGEX_RAW, 0);
 }
 
+static bool is_given_anyway(const char *value, const GArray *targets) {
+    bool is_given = g_str_equal(value, "0") || g_str_equal(value, "2");
+    FOR_EACH(const Target, target, targets)
+        is_given |= g_str_equal(value, target_triple(target)) ||
+                    g_str_equal(value, target_name(target)) ||
+                    g_str_equal(value, target->architecture->name);
+    return is_given;
+}
+
+char *compiler_overridden_flag(const Compiler *compiler, const GArray *targets) {
+    const char *pattern = compiler->kind->overrides;
+    g_autoptr(GRegex) flags = pattern ? g_regex_new(pattern, G_REGEX_RAW, 0, NULL) : NULL;
+    g_autofree char *line = g_strjoinv(" ", compiler->words + 1);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (bool is_found = flags && g_regex_match(flags, line, 0, &match); is_found;
+         is_found = g_match_info_next(match, NULL)) {
+        g_autofree char *value = g_match_info_fetch(match, 1);
+        if (!value || !is_given_anyway(value, targets))
+            return g_match_info_fetch(match, 0);
+    }
+    return NULL;
+}
+
 bool compiler_kind_takes(const CompilerKind *kind, const Target *target, const Probe *probe) {
     return compiler_input(kind, target->language, target->architecture, target->suite->name) &&
            compiler_next_step(kind, probe->product, NULL);

@@ -27,6 +27,10 @@ unsigned compiler_release(const Compiler *compiler);
 
 bool compiler_has(const Compiler *compiler, const Processor *processor);
 
+/* A new string, or NULL: a flag of the user's command that asks for a triple, a processor or a
+ * level that the probes of none of these Targets get. */
+char *compiler_overridden_flag(const Compiler *compiler, const GArray *targets);
+
 /* Whether compilers of a kind take the target's language, and can make the probe's product. */
 bool compiler_kind_takes(const CompilerKind *kind, const Target *target, const Probe *probe);
 

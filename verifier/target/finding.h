@@ -31,11 +31,11 @@ typedef struct Finding {
     char *object;                  /* the file, and the way to the code inside it */
     uint32_t line;                 /* in text */
     bool has_address;
+    bool stands_at_source; /* a report gives the source's place first, and then this one */
     uint64_t address;
     char *source_file;
     unsigned source_line;
-    bool stands_at_source; /* a report gives that place first, and then the one in the code */
-    uint32_t record;       /* its index in the function's Code */
+    uint32_t record; /* its index in the function's Code */
     const Processor *processor;
     const char *architecture; /* the target of a finding with no processor */
     const Mode *mode;

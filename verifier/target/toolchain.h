@@ -16,7 +16,8 @@ typedef struct Language {
 } Language;
 
 typedef struct CompilerKind {
-    const char *name, *version_says, *helper, *list_targets, *renames, *feature, *refusals;
+    const char *name, *version_says, *helper, *list_targets, *renames, *feature, *refusals,
+        *overrides;
 } CompilerKind;
 
 typedef struct CompilerInput {
