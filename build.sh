@@ -26,7 +26,8 @@ usage: ./build.sh [COMMAND]
                   bring a stored copy of the tables to today's format, keeping only its edits
   record          record the shipped tables as a revision, after changing them
   lint            run the formatter's check, the linters and the type checker
-  encodings       derive tables/encodings/opcodes/ and aliases.csv afresh from llvm-mc
+  encodings [NAME...]
+                  derive tables/encodings/opcodes/ and aliases.csv from llvm-mc, for all encodings or the named
   install PREFIX  build, then copy the program, its header, manual and tables to $DESTDIR/PREFIX
   package [DIR]   write the same as a Debian package, into build/ or DIR
   bench [NAME...] measure speed beside the tools that set the pace
@@ -210,7 +211,7 @@ lint() {
 encodings() {
     require encodings
     prepare_generator
-    "$LUA" gen/encodings/derive.lua "$TABLES"
+    "$LUA" gen/encodings/derive.lua "$TABLES" "$@"
 }
 
 bench() {

@@ -18,7 +18,7 @@ io.write(report.text(drift, built.tables, text, path))
 if compare.agrees(drift) then os.exit(0) end
 local older = not wanted and lists.find(editions, function(other)
   local families = lists.filter(built.tables.families, function(row)
-    return tables.in_edition(built.tables, row, other)
+    return not row.undocumented and tables.in_edition(built.tables, row, other)
   end)
   return other ~= edition and #families == drift.families and compare.agrees(compare.manual(built, other, text, path))
 end)

@@ -15,6 +15,7 @@ local emit_toolchain = require "emit.toolchain"
 local emit_usage = require "emit.usage"
 local emit_virtual = require "virtual.emit"
 local files = require "support.files"
+local lists = require "support.lists"
 local model = require "model.model"
 local overlay = require "overlay.overlay"
 local string_table = require "emit.string_table"
@@ -22,7 +23,7 @@ local string_table = require "emit.string_table"
 overlay.open(arg[1]):print_notes()
 local built = model.load(arg[1])
 local sources = { ["catalog.c"] = catalog.source(built), ["row_ids.h"] = catalog.row_ids(built) }
-for _, family in ipairs(built.families) do
+for _, family in ipairs(lists.append({ table.unpack(built.families) }, built.undocumented)) do
   sources["family_" .. c.identifier(family.name) .. ".c"] = emit_family.source(family, built)
 end
 sources["barriers.c"] = emit_barriers.source(built)

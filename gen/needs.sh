@@ -49,7 +49,7 @@ wants_demo() { want program llc-22 llvm-22 LLC; }
 wants_older_demo() { want program 'llc-21 llc-20 llc-19 llc' llvm-19 LLC; }
 wants_harness() { want program prove perl; }
 wants_fuzzer() { want program clang-22 clang-22; }
-wants_encodings() { for release in 13 14 16 19 22; do want program llvm-mc-$release llvm-$release; done; }
+wants_encodings() { for release in 13 14 16 19 22 23; do want program llvm-mc-$release llvm-$release; done; }
 
 wants_deb() {
     want program dpkg-deb dpkg

@@ -83,7 +83,7 @@ local function forms_of(layout)
       lists.append(samples, found.mnemonic and seeds or {})
     end
   end
-  oracle.disassemble(layout.name, probe.features(layout), samples)
+  oracle.disassemble(layout, probe.features(layout), samples)
   return forms
 end
 
@@ -123,7 +123,7 @@ local function check_encoding(layout)
   decoding.report(unconfirmed(), layout.name .. " has no variant that llvm-mc lacks")
 end
 
-for _, layout in ipairs(all.list) do check_encoding(layout) end
+for _, layout in ipairs(decoding.with_oracle(all)) do check_encoding(layout) end
 
 do -- The check that stops the derivation
   local weakened = lists.map(all.named.gfx942.opcodes, as_found)

@@ -137,7 +137,7 @@ local function disassembled_lines(layout, wave, seeds)
       lists.append(samples, samples_of(layout, entry, seeds[entry.format.name .. entry.number]))
     end
   end
-  oracle.disassemble(layout.name, probe.features(layout, wave), samples)
+  oracle.disassemble(layout, probe.features(layout, wave), samples)
   return lists.pluck(samples, "text")
 end
 
@@ -162,7 +162,7 @@ end
 -- The assembler's bytes and text are the samples. It refuses the random ones that make no sense.
 local function assembled(layout, wave, lines)
   lines = lists.unique(lines)
-  local samples = oracle.assemble(layout.name, probe.features(layout, wave), lines)
+  local samples = oracle.assemble(layout, probe.features(layout, wave), lines)
   return lists.map(lines, function(_, index) return samples[index] end)
 end
 
@@ -199,7 +199,7 @@ local function check_samples(layout, wave, samples)
 end
 
 local lines = {}
-for _, layout in ipairs(lists.filter(all.list, function(layout) return #layout.modelled_on == 0 end)) do
+for _, layout in ipairs(lists.filter(decoding.with_oracle(all), function(one) return #one.modelled_on == 0 end)) do
   local seeds = check_sweep(layout)
   check_relatives(layout, seeds)
   for _, wave in ipairs(layout.waves) do

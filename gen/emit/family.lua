@@ -98,7 +98,7 @@ local function isa_sequences(family, all, isa, built)
     local map = ("%s_cells_%d"):format(prefix, map_number(table.concat(ids, ",")))
     if #maps > known then parts[#parts + 1] = c.array("static const uint16_t " .. map, ids, 24) end
     local barriers = lists.map(built.tables.barriers, function(row)
-      return sequence_number(profile.barriers[row.index], { row })
+      return family.row.undocumented and 0 or sequence_number(profile.barriers[row.index], { row })
     end)
     return c.struct {
       "isa", "&" .. emit_isa.symbol(isa), "variant", c.string(profile.variant),
@@ -137,7 +137,8 @@ end
 ---@return string
 function emit_family.source(family, built)
   local parts, profiles = { '#include "target/catalog.h"\n' }, {}
-  local all = lists.append(lists.append({}, published.profiles(built, family)), family.profiles)
+  local twins = family.row.undocumented and {} or published.profiles(built, family)
+  local all = lists.append(lists.append({}, twins), family.profiles)
   for _, isa in ipairs(family.isas) do
     local source, own_profiles = isa_sequences(family, all, isa, built)
     lists.append(parts, { emit_isa.source(isa, built.tables), source })
@@ -148,7 +149,7 @@ function emit_family.source(family, built)
     c.array("static const Profile profiles", profiles),
     ("const Family %s = %s;\n"):format(emit_family.symbol(family.name), c.struct {
       "name", c.string(family.name), "title", c.string(family.row.title), "modes", "modes", "profiles", "profiles",
-      "mode_count", #family.modes, "profile_count", #profiles,
+      "mode_count", #family.modes, "profile_count", #profiles, "lacks_sequences", family.row.undocumented,
     }),
   }))
 end

@@ -1,13 +1,15 @@
--- usage: lua5.4 gen/encodings/derive.lua TABLES
+-- usage: lua5.4 gen/encodings/derive.lua TABLES [ENCODING...]
 -- Rewrites encodings/opcodes/*.csv and encodings/aliases.csv from what llvm-mc does with the formats of formats.csv.
+-- If encodings are named, the others stay as they are.
 local layouts = require "encodings.layouts"
 local lists = require "support.lists"
 local probe = require "encodings.probe"
 local Problems = require "support.problems"
 local sheet = require "load.sheet"
 local spellings = require "encodings.spellings"
+local stored = require "encodings.stored"
 
-local DERIVED = "Written by ./build.sh encodings, from the behaviour of llvm-mc 22."
+local DERIVED = "Written by ./build.sh encodings, from the behaviour of llvm-mc."
 local OPCODE_COMMENTS = {
   DERIVED .. " The file is named for a format of ../formats.csv.",
   "operands: in assembly order, as FIELD:REGISTERS. "
@@ -15,7 +17,7 @@ local OPCODE_COMMENTS = {
   "variants: those with a suffix that it takes, where the encoding has them. opcodes: ENCODINGS=NUMBER.",
 }
 local ALIAS_COMMENTS = {
-  DERIVED, "alias: a name that llvm-mc 22 accepts for the mnemonic, or that release 13, 14, 16 or 19 prints.",
+  DERIVED, "alias: a name that llvm-mc accepts for the mnemonic, or that release 13, 14, 16 or 19 prints.",
 }
 
 ---@param found Found
@@ -124,13 +126,26 @@ local processors = sheet.read(directory, "hardware/processors.csv",
 local all = layouts.load(directory, lists.pluck(modifiers, "field"), problems)
 problems:stop_if_any()
 
-local opcodes, everywhere, aliases = {}, {}, {}
-for _, layout in ipairs(all.list) do
+local named = lists.set { table.unpack(arg, 2) }
+for _, name in ipairs(lists.sorted_keys(named)) do
+  if not all.named[name] then problems:add(all.list[1].place, "there is no encoding '%s'", name) end
+  for _, model in ipairs(all.named[name] and all.named[name].modelled_on or {}) do named[model] = true end
+end
+local chosen = lists.filter(all.list, function(layout) return #arg == 1 or named[layout.name] end)
+local kept = lists.filter(all.list, function(layout) return not lists.index_of(chosen, layout) end)
+local opcodes, aliases = stored.read(directory, all, kept, problems)
+problems:stop_if_any()
+
+local everywhere, known, candidates_by_release = {}, {}, {}
+for _, layout in ipairs(chosen) do
   opcodes[layout] = #layout.modelled_on == 0 and probe.opcodes(all, layout) or nil
   lists.append(everywhere, opcodes[layout] or {})
 end
-local candidates = spellings.candidates(all.list[1], everywhere)
-for _, layout in ipairs(all.list) do
+for _, layout in ipairs(all.list) do lists.append(known, opcodes[layout] or {}) end
+for _, layout in ipairs(chosen) do
+  local release = layout.release or "usual"
+  local candidates = candidates_by_release[release] or spellings.candidates(layout, known)
+  candidates_by_release[release] = candidates
   if not opcodes[layout] then
     local models = {}
     for _, name in ipairs(layout.modelled_on) do lists.append(models, opcodes[all.named[name]]) end

@@ -36,6 +36,7 @@ local sheet = require "load.sheet"
 ---@field waves string[]
 ---@field features string[]
 ---@field modelled_on string[]
+---@field release? integer of the llvm-mc that knows it, if that is not the usual one
 ---@field formats Format[] without the variants
 ---@field format table<string, Format>
 ---@field codes table<integer, OperandCode>
@@ -251,6 +252,7 @@ function layouts.load(directory, modifier_fields, problems)
   all.list = sheet.read(directory, "encodings/encodings.csv", {
     { "encoding", "word" }, { "waves", "words", among = { "32", "64" } },
     { "features", "words", optional = true }, { "modelled_on", "words", optional = true },
+    { "release", "integer", optional = true },
   }, problems)
   for index, layout in ipairs(all.list) do
     if all.named[layout.encoding] then problems:add(layout.place, "'%s' appears twice", layout.encoding) end

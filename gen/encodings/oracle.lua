@@ -12,8 +12,13 @@ local lists = require "support.lists"
 
 local oracle = {}
 
-local PROGRAM = "llvm-mc-22"
-oracle.PROGRAM = PROGRAM
+local USUAL_RELEASE = 22
+
+---@param layout Layout
+---@return string
+function oracle.program(layout)
+  return "llvm-mc-" .. (layout.release or USUAL_RELEASE)
+end
 
 -- Two s_nop instructions, which every encoding spells alike. One pads a sample and one ends it.
 oracle.PADDING = 0xbf807ace
@@ -54,20 +59,21 @@ local function tidy(line)
 end
 
 ---Fills in `text` and `literal`. A sample that crashes llvm-mc counts as no instruction.
----@param processor string
+---@param layout Layout
 ---@param features string[]
 ---@param samples Sample[]
 ---@param program? string
-function oracle.disassemble(processor, features, samples, program)
-  program = program or PROGRAM
+function oracle.disassemble(layout, features, samples, program)
+  local processor = layout.name
+  program = program or oracle.program(layout)
   local ending = spell_word(oracle.PADDING):rep(PADDING_WORDS) .. "] [" .. spell_word(SEPARATOR) .. "]"
   local out, _, crashed = run(program, processor, features, "--disassemble", lists.map(samples, function(sample)
     return "[" .. table.concat(lists.map(sample.words, spell_word), "", 1, sample.bytes // 4) .. ending
   end))
   if crashed then
     if #samples == 1 then return end
-    oracle.disassemble(processor, features, table.move(samples, 1, #samples // 2, 1, {}), program)
-    oracle.disassemble(processor, features, table.move(samples, #samples // 2 + 1, #samples, 1, {}), program)
+    oracle.disassemble(layout, features, table.move(samples, 1, #samples // 2, 1, {}), program)
+    oracle.disassemble(layout, features, table.move(samples, #samples // 2 + 1, #samples, 1, {}), program)
     return
   end
   local index, lines, padding = 1, {}, 0
@@ -97,18 +103,18 @@ local function parse_bytes(listed)
   return words, count
 end
 
----@param processor string
+---@param layout Layout
 ---@param features string[]
 ---@param lines string[] one instruction each
 ---@return table<integer, Sample> samples by line
 ---@return table<integer, string> errors by line
-function oracle.assemble(processor, features, lines)
-  local out, messages, crashed = run(PROGRAM, processor, features, "-show-encoding", lines)
+function oracle.assemble(layout, features, lines)
+  local out, messages, crashed = run(oracle.program(layout), layout.name, features, "-show-encoding", lines)
   local samples, errors, index = {}, {}, 0
   if crashed then
     if #lines == 1 then return {}, { "crash" } end
     for _, part in ipairs { { 1, #lines // 2 }, { #lines // 2 + 1, #lines } } do
-      local some, refused = oracle.assemble(processor, features, table.move(lines, part[1], part[2], 1, {}))
+      local some, refused = oracle.assemble(layout, features, table.move(lines, part[1], part[2], 1, {}))
       table.move(some, 1, part[2] - part[1] + 1, part[1], samples)
       table.move(refused, 1, part[2] - part[1] + 1, part[1], errors)
     end
@@ -134,14 +140,16 @@ function oracle.knows(program, processor)
 end
 
 ---Words in the library behind llvm-mc that might be mnemonics. They are only guesses, for llvm-mc to judge.
+---@param layout Layout
 ---@param prefixes table<string, true> what comes before a mnemonic's first underscore
 ---@return string[]
-function oracle.guess_mnemonics(prefixes)
+function oracle.guess_mnemonics(layout, prefixes)
+  local program = oracle.program(layout)
   local pipe = assert(io.popen(([[ldd "$(command -v %s)" | grep -o '/[^ ]*libLLVM[^ ]*' |
-    LC_ALL=C xargs grep -aoE '[a-z]+_[a-z0-9_]+' | LC_ALL=C sort -u]]):format(PROGRAM)))
+    LC_ALL=C xargs grep -aoE '[a-z]+_[a-z0-9_]+' | LC_ALL=C sort -u]]):format(program)))
   local words = lists.words(pipe:read("a"))
   pipe:close()
-  assert(#words > 0, PROGRAM .. " is not installed")
+  assert(#words > 0, program .. " is not installed")
   return lists.filter(words, function(word) return prefixes[word:match("^%l+")] end)
 end
 

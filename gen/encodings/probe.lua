@@ -39,7 +39,7 @@ local SEEDS = {
   vopdx = { "21:17=8 8=1 40=1" }, vopdy = { "25:22=8 8=1 40=1" },
   vopd3x = { "17:12=8 8=1 40=1" }, vopd3y = { "23:18=8 8=1 40=1" },
   ds = { "", "gds=1" }, exp = { "enable=15" },
-  mubuf = { "offen=1", "offen=1 glc=1 sc0=1", "", "lds=1" }, mtbuf = { "offen=1" },
+  mubuf = { "offen=1", "offen=1 glc=1 sc0=1", "", "lds=1", "offen=1 55=1" }, mtbuf = { "offen=1" },
   flat = FLAT, scratch = FLAT, global = FLAT, mimg = IMAGE, vimage = IMAGE, vsample = IMAGE,
   tensor = { "0=1 22=1 63:56=124" },
 }
@@ -103,7 +103,7 @@ end
 local function ask(layout, items, wave)
   local samples = {}
   for _, item in ipairs(items) do lists.append(samples, item.asked) end
-  oracle.disassemble(layout.name, probe.features(layout, wave), samples)
+  oracle.disassemble(layout, probe.features(layout, wave), samples)
 end
 
 ---The first of those that show the most registers and draw the fewest complaints.

@@ -53,7 +53,7 @@ end
 ---@param names string[]
 ---@return string[] those that the assembler knows on this processor
 local function accepted(layout, names)
-  local _, errors = oracle.assemble(layout.name, features_of(layout), names)
+  local _, errors = oracle.assemble(layout, features_of(layout), names)
   return lists.map(names, function(name, index)
     local message = errors[index] or ""
     return not message:find("^invalid instruction") and not message:find("not supported") and name or nil
@@ -71,7 +71,7 @@ local function try_operands(layout, names, texts_for)
       lines[#lines + 1], owners[#lines + 1] = name .. text, name
     end
   end
-  local samples = oracle.assemble(layout.name, features_of(layout), lines)
+  local samples = oracle.assemble(layout, features_of(layout), lines)
   for index, name in ipairs(owners) do
     if samples[index] then results[name] = lists.append(results[name] or {}, { samples[index] }) end
   end
@@ -97,12 +97,12 @@ end
 function spellings.candidates(layout, opcodes)
   local names = lists.set(lists.pluck(opcodes, "mnemonic"))
   local prefixes = lists.set(lists.map(lists.sorted_keys(names), prefix_of))
-  local guesses = lists.filter(oracle.guess_mnemonics(prefixes), function(word)
+  local guesses = lists.filter(oracle.guess_mnemonics(layout, prefixes), function(word)
     return not names[word] and syntax.split_suffix(word) == word and not (word:find("_t16$") or word:find("_fake16$"))
   end)
   -- A name without its type need not stand in the library as a string.
   lists.append(guesses, lists.map(lists.sorted_keys(names), function(name) return name:match("^(.*)_%l%d+$") end))
-  local _, errors = oracle.assemble(layout.name, features_of(layout), guesses)
+  local _, errors = oracle.assemble(layout, features_of(layout), guesses)
   for index, word in ipairs(guesses) do
     if not (errors[index] or ""):find("^invalid instruction") then names[word] = true end
   end
@@ -147,7 +147,7 @@ local function add_older_names(layout, opcodes, aliases)
     local samples = lists.map(opcodes, function(found)
       return { words = found.example.words, bytes = found.example.bytes }
     end)
-    if oracle.knows(program, layout.name) then oracle.disassemble(layout.name, {}, samples, program) end
+    if oracle.knows(program, layout.name) then oracle.disassemble(layout, {}, samples, program) end
     for index, sample in ipairs(samples) do
       local name = sample.text and not sample.text:find("::") and syntax.split_suffix(sample.text:match("%S+"))
       if name then aliases[name] = aliases[name] or opcodes[index].mnemonic end
@@ -184,7 +184,7 @@ end
 function spellings.relatives(layout, processors)
   return lists.map(processors, function(row)
     local is_relative = row.encoding == layout.name and row.processor ~= layout.name
-    return is_relative and oracle.knows(oracle.PROGRAM, row.processor)
+    return is_relative and oracle.knows(oracle.program(layout), row.processor)
       and lists.with(layout, { name = row.processor }) or nil
   end)
 end
@@ -237,7 +237,11 @@ function spellings.aliases(layout, opcodes, everywhere, candidates, problems)
   local own, aliases = lists.set(lists.pluck(opcodes, "mnemonic")), {}
   local names = accepted(layout, lists.filter(candidates, function(name) return not own[name] end))
   lists.append(names, spellings.missing_forms(layout, opcodes))
-  local results = assemble_names(layout, names, operand_texts(everywhere), operand_texts(opcodes))
+  local known, kin = operand_texts(everywhere), operand_texts(opcodes)
+  local results = assemble_names(layout, names, known, kin)
+  -- Some instructions exist only at the default wavefront size.
+  local left = lists.filter(names, function(name) return not results[name] end)
+  results = lists.with(results, assemble_names(lists.with(layout, { waves = { layout.waves[1] } }), left, known, kin))
   for _, name in ipairs(names) do
     local same = results[name] and plain_opcode(layout, opcodes, results[name][1])
     if same then

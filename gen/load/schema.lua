@@ -79,14 +79,17 @@ local schema = {
 ---@type table<string, Column[]>
 schema.tables = {
   editions = { { "edition", "word" }, { "release", "text" } },
-  families = { { "family", "word" }, { "title", "text" }, { "former_titles", "text", optional = true }, since },
+  families = {
+    { "family", "word" }, { "title", "text" }, { "former_titles", "text", optional = true }, since,
+    { "undocumented", "flag", optional = true },
+  },
   isas = {
     { "isa", "word" }, { "family", "word", refers = "families" },
     { "lacks", "words", optional = true, refers = "spaces" },
     { "packed_ids", "flag", optional = true }, { "flat_for_global", "flag", optional = true },
     { "gives_wave_id", "flag", optional = true },
     { "scales_offsets", "flag", optional = true },
-    { "buffer_stack", "flag", optional = true },
+    { "buffer_stack", "flag", optional = true }, { "like", "word", optional = true, refers = "isas" },
   },
   processors = {
     { "processor", "word" }, { "isa", "word", refers = "isas" }, { "encoding", "word" },

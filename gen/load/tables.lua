@@ -63,6 +63,20 @@ local function set_sequence_spaces_apart(loaded, problems)
   loaded.by_key.spaces = loaded.by_key.all_spaces and index_by_key("spaces", loaded.spaces, problems)
 end
 
+---Adds an instruction set to every row that names the one that it is `like`.
+---@param loaded Tables
+---@param isa Row
+local function inherit_rows(loaded, isa)
+  for name, columns in pairs(schema.tables) do
+    local has_isas = lists.find(columns, function(column) return column[1] == "isas" and column.refers == "isas" end)
+    for _, row in ipairs(has_isas and loaded[name] or {}) do
+      if lists.index_of(row.isas, isa.like) and not lists.index_of(row.isas, isa.isa) then
+        row.isas = lists.append({ table.unpack(row.isas) }, { isa.isa })
+      end
+    end
+  end
+end
+
 ---Where to report a fault of a whole table.
 ---@param loaded Tables
 ---@param name string
@@ -93,6 +107,9 @@ function tables.load(directory, problems)
   for _, name in ipairs(names) do
     check_references(loaded, loaded[name] --[=[@as Row[]]=], schema.tables[name], problems)
   end
+  for _, isa in ipairs(loaded.isas) do
+    if isa.like then inherit_rows(loaded, isa) end
+  end
   if #loaded.editions == 0 then
     problems:add(tables.place(loaded, "model/editions.csv"), "there must be an edition")
   end
@@ -104,6 +121,7 @@ end
 ---@param problems Problems
 ---@return Row[]
 function tables.load_sequences(loaded, family, problems)
+  if lists.find(loaded.families, function(row) return row.family == family and row.undocumented end) then return {} end
   local rows = sheet.read(loaded.directory, "sequences/" .. family .. ".csv", schema.sequences, problems)
   return check_references(loaded, rows, schema.sequences, problems)
 end

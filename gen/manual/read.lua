@@ -156,7 +156,8 @@ end
 ---@return Row?
 local function family_titled(loaded, title)
   return (lists.find(loaded.families, function(family)
-    return ("/%s/%s/"):format(family.title, family.former_titles or ""):find("/" .. title .. "/", 1, true)
+    return not family.undocumented
+      and ("/%s/%s/"):format(family.title, family.former_titles or ""):find("/" .. title .. "/", 1, true)
   end))
 end
 

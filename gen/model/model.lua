@@ -55,7 +55,8 @@ local virtual = require "virtual.model"
 ---@field cells Cell[]
 ---@field form_cells FormCell[]
 ---@field isas Isa[]
----@field families Family[]
+---@field families Family[] those that have sequences
+---@field undocumented Family[] the others, whose profiles are empty
 ---@field spaces SpaceMap
 ---@field source_cells SourceCell[]
 ---@field virtual VirtualIsa[]
@@ -188,7 +189,7 @@ local function add_profiles(built, family, whole, problems)
           family = family, manual = manual, variant = processor.variant, mode = mode, processor = processor,
           isa = built.isas[built.tables.by_key.isas[processor.isa].index], sequences = {}, barriers = {},
         }
-        resolve_cells(built, profile, report_gap, problems)
+        if not family.row.undocumented then resolve_cells(built, profile, report_gap, problems) end
         profile.probe_loads = usable_probe_loads(built, profile)
         table.insert(family.profiles, profile)
       end
@@ -274,7 +275,9 @@ function model.load(directory)
   built.form_cells = availability.cells(built, problems)
   built.spaces, built.source_cells = spaces.build(loaded, problems), atomics.build(loaded, built.cells, problems)
   built.isas = lists.map(loaded.isas, function(row) return isa_model.build(loaded, row, problems) end)
-  built.families = lists.map(loaded.families, function(row) return build_family(built, row, problems) end)
+  local families = lists.map(loaded.families, function(row) return build_family(built, row, problems) end)
+  built.families = lists.filter(families, function(family) return not family.row.undocumented end)
+  built.undocumented = lists.filter(families, function(family) return family.row.undocumented end)
   barriers.check(loaded, problems)
   barriers.resolve(built, problems)
   built.virtual = virtual.build(built, problems)

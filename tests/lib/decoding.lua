@@ -3,6 +3,7 @@ local Problems = require "support.problems"
 local layouts = require "encodings.layouts"
 local lists = require "support.lists"
 local opcodes = require "encodings.opcodes"
+local oracle = require "encodings.oracle"
 local syntax = require "encodings.syntax"
 local tables = require "load.tables"
 local tap = require "tap"
@@ -16,6 +17,16 @@ function decoding.load_tables()
   opcodes.load(all, "tables", problems)
   problems:stop_if_any()
   return all, loaded
+end
+
+-- The encodings whose llvm-mc is installed. Debian 12 has none for those that name a release, so they may skip.
+function decoding.with_oracle(all)
+  return lists.filter(all.list, function(layout)
+    local program = oracle.program(layout)
+    if not layout.release or tap.run("command -v " .. program).status == 0 then return true end
+    tap.skip(layout.name .. " is as in llvm-mc", program .. " is not installed")
+    return false
+  end)
 end
 
 -- A list of functions, each a list of records with its `result`, `fault`, `name` and `transfers`.

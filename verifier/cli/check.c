@@ -2,6 +2,7 @@
 #include "api/survey.h"
 #include "cli/options.h"
 #include "cli/reporting.h"
+#include "cli/targets.h"
 #include "conform/conform.h"
 #include "report/answers.h"
 #include "report/dump.h"
@@ -106,6 +107,7 @@ static void check_sources(const Options *options, Report *report) {
         refuse("%s", problem);
     compilation.compiler = compiler;
     program_suit_compiler(compiler->words[0], compiler->version);
+    targets_name_left_out(options, compiler, false);
     FOR_EACH(const Processor, target, options->targets) {
         compilation.processor = target;
         compilation.mode =

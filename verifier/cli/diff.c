@@ -31,8 +31,9 @@ static Changes *diff_editions(const Options *options) {
     bool has_mode = false, is_narrowed = options->targets->len && !options->all_targets;
     for (const Processor *processor = processors; processor < processors + processors_count;
          processor++) {
-        if (is_narrowed && !g_ptr_array_find(options->targets, processor, NULL))
+        if (is_narrowed ? !g_ptr_array_find(options->targets, processor, NULL) : processor->family->lacks_sequences)
             continue;
+        require_sequences(processor);
         bool in_first = edition_documents(pair[0], processor),
              in_second = edition_documents(pair[1], processor);
         if (in_first != in_second)
@@ -59,6 +60,7 @@ static Changes *diff_targets(const Options *options) {
     for (unsigned i = 0; i < 2; i++) {
         const Processor *processor = require_processor(options->operands[i], options->edition);
         require_amdgpu(processor);
+        require_sequences(processor);
         const Mode *mode = options->mode ? mode_named(processor->family, options->mode) : NULL;
         sides[i] = (DiffSide){processor, mode ? mode : processor->family->modes, options->edition};
         has_mode |= mode != NULL;

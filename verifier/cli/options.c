@@ -86,6 +86,11 @@ const Language *require_language(const char *name) {
     return &languages[require_choice("language", name, NAMES(languages, languages_count))];
 }
 
+void require_sequences(const Processor *processor) {
+    if (processor->family->lacks_sequences)
+        refuse("%s has no documented sequences; check runs the rules that need none", processor->name);
+}
+
 const Processor *require_processor(const char *name, const Edition *edition) {
     /* A target id may go on to features such as :xnack-, which change no sequence. */
     g_autofree char *bare = g_strstrip(g_strndup(name, strcspn(name, ":")));

@@ -54,6 +54,7 @@ void require_text_or_json(const Options *options, const char *command);
 
 /* Each of these exits with a message when the name will not do. A NULL edition is any. */
 const Edition *require_edition(const char *name);
+void require_sequences(const Processor *processor);
 const Processor *require_processor(const char *name, const Edition *edition);
 const Mode *require_mode(const Processor *processor, const char *name);
 const Language *require_language(const char *name);

@@ -158,6 +158,7 @@ int run_show(const Options *options, FILE *out) {
     if (!starts_with_target(options) && show_spaces(options, out))
         return 0;
     const Processor *processor = require_processor(options->operands[0], options->edition);
+    require_sequences(processor);
     Selection selection = {ANY, ANY, ANY, ANY, ANY, .mode = options->mode};
     g_autoptr(GPtrArray) selected = barriers_selected(
         options->operands + 1, options->operand_count - 1, processor, &selection.mode);

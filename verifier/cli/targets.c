@@ -103,12 +103,59 @@ static void add_virtual(GPtrArray *chosen, const CompilerKind *kind, const Optio
     }
 }
 
+static void name_left_out(GString *names, const char *reason) {
+    if (names->len)
+        fprintf(stderr, "fenceline: --target all leaves out%s: %s\n", names->str, reason);
+    g_string_free(names, TRUE);
+}
+
+/* Words that look like a processor, and not like a feature such as gfx9-insts. */
+static GString *unknown_to_tables(const Compiler *compiler) {
+    GString *names = g_string_new(NULL);
+    g_auto(GStrv) words = g_strsplit_set(compiler && compiler->target_list ? compiler->target_list : "", " \t\n", -1);
+    for (char **word = words; *word; word++)
+        if (g_regex_match_simple("^gfx([0-9a-f]{3,}|[0-9-]+generic)$", *word, G_REGEX_RAW, 0) && !processor_named(*word))
+            g_string_append_printf(names, " %s", *word);
+    return names;
+}
+
+void targets_name_left_out(const Options *options, const Compiler *compiler, bool are_probed) {
+    if (!options->all_targets)
+        return;
+    GString *elsewhere = g_string_new(NULL), *undocumented = g_string_new(NULL), *lacking = g_string_new(NULL);
+    for (const Processor *next = processors; next < processors + processors_count; next++) {
+        GString *names = !edition_documents(options->edition, next) ? elsewhere
+                         : are_probed ? (next->family->lacks_sequences ? undocumented : NULL)
+                         : compiler_has(compiler, next) ? NULL : lacking;
+        if (names)
+            g_string_append_printf(names, " %s", next->name);
+    }
+    g_autofree char *edition = g_strdup_printf("not in edition %s", options->edition->name);
+    name_left_out(elsewhere, edition);
+    name_left_out(undocumented, "no documented sequences");
+    name_left_out(lacking, "not in the compiler");
+    name_left_out(unknown_to_tables(compiler), "in the compiler, but not in the tables");
+}
+
+/* A processor that was named must have sequences. */
+static GPtrArray *named_with_sequences(const Options *options) {
+    GPtrArray *chosen = g_ptr_array_new();
+    FOR_EACH(const Processor, processor, options->targets) {
+        if (!options->all_targets)
+            require_sequences(processor);
+        if (!processor->family->lacks_sequences)
+            g_ptr_array_add(chosen, (gpointer)processor);
+    }
+    return chosen;
+}
+
 GArray *targets_chosen(const Options *options, const Compiler *compiler) {
     Target target = {.edition = options->edition,
                      .architecture = amdgpu_architecture(),
                      .suite = require_suite(options)};
     uint32_t whole = chosen_architectures(options, target.suite);
-    g_autoptr(GPtrArray) chosen = g_ptr_array_copy(options->targets, NULL, NULL);
+    g_autoptr(GPtrArray) chosen = named_with_sequences(options);
+    targets_name_left_out(options, compiler, true);
     if (whole & architecture_bit(target.architecture))
         add_one_of_each_family(chosen, compiler, options->edition);
     if (compiler && (options->all_targets || !options->targets->len))

@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "ir/program.h"
+#include "ir/respell.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -149,11 +150,8 @@ static char *describe_unread(const char *message) {
     return g_string_free(text, FALSE);
 }
 
-LLVMModuleRef llvm_parse(const char *name, GBytes *bytes, char **problem) {
-    if ((*problem = load_library()))
-        return NULL;
-    gsize size;
-    const char *data = g_bytes_get_data(bytes, &size);
+static LLVMModuleRef parse(const char *name, const char *data, size_t size, char **problem) {
+    *problem = NULL;
     gsize mark = size >= 3 && !memcmp(data, "\xef\xbb\xbf", 3) ? 3 : 0;
     LLVMContextRef context = llvm.ContextCreate();
     LLVMMemoryBufferRef buffer =
@@ -175,6 +173,22 @@ LLVMModuleRef llvm_parse(const char *name, GBytes *bytes, char **problem) {
     if (*problem)
         llvm.ContextDispose(context);
     return *problem ? NULL : module;
+}
+
+LLVMModuleRef llvm_parse(const char *name, GBytes *bytes, char **problem) {
+    enum { RESPELT_IN = 23 };
+    if ((*problem = load_library()))
+        return NULL;
+    gsize size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    LLVMModuleRef module = parse(name, data, size, problem);
+    if (module || loaded_release >= RESPELT_IN || !size || memchr(data, 0, size))
+        return module;
+    g_autoptr(GString) older = respell_for_older(data, size);
+    if (older->len == size && !memcmp(older->str, data, size))
+        return NULL;
+    g_free(*problem);
+    return parse(name, older->str, older->len, problem);
 }
 
 LLVMOpcode llvm_opcode(LLVMValueRef value) {

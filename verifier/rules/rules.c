@@ -1,6 +1,7 @@
 #include "rules/rules.h"
 
 #include "sequence/breach.h"
+#include "sequence/resemblance.h"
 
 /* Gives the memory of the list, if the reader had none. */
 static uint32_t *list_events(const Code *code, Events *events) {
@@ -61,8 +62,27 @@ static void drop_dead_findings(Facts *facts) {
             facts->findings = findings_add(facts->findings, g_steal_pointer(&all->pdata[i]));
 }
 
+static void report_no_sequences(Facts *facts, uint32_t index) {
+    facts_report(facts, index,
+                 finding_new(RULE_NO_SEQUENCES,
+                             "%s has no documented sequences, so its atomics and fences are not judged",
+                             facts->code->processor->name));
+}
+
+/* Code with no atomic, no scope and no cache operation has nothing that a sequence could rule. */
+static void find_unruled(Facts *facts) {
+    const Code *code = facts->code;
+    for (Events left = facts->events; left.first < left.end; left.first++) {
+        const InstructionClass *class = class_at(code, *left.first);
+        if (class->effect == EFFECT_CACHE ||
+            (class->memories & MEMORY_GLOBAL && (class->effect == EFFECT_ATOMIC || has_scope_bits(code, *left.first))))
+            return report_no_sequences(facts, *left.first);
+    }
+}
+
 void run_rules(Facts *facts, const bool skips[GROUP_COUNT]) {
-    bool sequences = !skips[GROUP_SEQUENCES], lds = !skips[GROUP_LDS];
+    bool is_documented = !facts->code->processor->family->lacks_sequences;
+    bool sequences = !skips[GROUP_SEQUENCES] && is_documented, lds = !skips[GROUP_LDS];
     if (facts->code->isa->dialect) {
         check_qualifiers(facts);
         return;
@@ -70,6 +90,8 @@ void run_rules(Facts *facts, const bool skips[GROUP_COUNT]) {
     g_autofree uint32_t *own_events G_GNUC_UNUSED = list_events(facts->code, &facts->events);
     if (scan(facts))
         check_readability(facts);
+    if (!is_documented)
+        find_unruled(facts);
     if (sequences && facts->writes_back)
         check_writebacks(facts);
     if (sequences && facts->cache_operations)
@@ -83,8 +105,9 @@ void run_rules(Facts *facts, const bool skips[GROUP_COUNT]) {
         check_split_barriers(facts);
         check_lds_bytes(facts);
         check_data_races(facts);
-        check_handovers(facts);
     }
+    if (!skips[GROUP_RACES] && is_documented)
+        check_handovers(facts);
     if (facts->advice && sequences)
         advise_on_waste(facts);
     if (facts->advice && lds && facts_has(facts, EFFECT_BARRIER))

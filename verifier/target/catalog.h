@@ -135,6 +135,7 @@ typedef struct Family {
     const Profile *profiles;
     uint8_t mode_count;
     uint16_t profile_count;
+    bool lacks_sequences; /* the manual has no table for it, so it is not in `families` */
 } Family;
 
 typedef struct Processor {
