@@ -52,6 +52,7 @@ overlay.open(arg[1]):print_notes()
 local path, edition_name, names = arg[2], arg[4], { table.unpack(arg, 5) }
 local _, bytes = copy.read(path)
 if bytes:find("\r[^\n]") then copy.refuse("%s: has lines that end in CR alone, which a diff cannot hold", path) end
+if copy.has_list_tables(bytes) then copy.refuse("%s: has list tables, which only drift can read", path) end
 local built = model.load(arg[1])
 local loaded, job = built.tables, Job.new(built, Draft.new(bytes), path)
 local edition = edition_name ~= "" and copy.edition(loaded, edition_name) or job:closest_edition()

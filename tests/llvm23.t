@@ -1,6 +1,8 @@
 -- What release 23 brings: its processors, and its spelling of IR. None of this needs its tools.
 local tap = require "tap"
 
+tap.needs("llc-22")
+
 local function run(...)
   return tap.run { tap.FENCELINE, ... }
 end
@@ -24,35 +26,39 @@ for target, wait in pairs {
 } do
   local result = run("check", assembly(target, COPY:format(wait)))
   tap.ok(result.status == 0, target .. ": a load that is awaited passes", result.out .. result.err)
-  tap.has(run("check", assembly(target, COPY:format(""))).out, "[missing-wait]", target .. ": and else fails")
+  tap.has(run("check", assembly(target, COPY:format(""))).out, "[early-register-read]", target .. ": and else fails")
 end
 
 local result = run("check", assembly("gfx1310", "global_inv scope:SCOPE_DEV"))
 tap.ok(result.status ~= 0 and result.out:find("gfx1310 has no documented sequences.*%[no%-sequences%]"),
   "a fence on gfx1310 is not passed", result.out)
-for _, command in ipairs { { "show", "gfx1310" }, { "diff", "gfx1200", "gfx1310" }, { "probes", "--target=gfx1310" } } do
+for _, command in ipairs {
+  { "show", "gfx1310" }, { "diff", "gfx1200", "gfx1310" }, { "probes", "--target=gfx1310" },
+} do
   result = run(table.unpack(command))
   tap.ok(result.status == 2 and result.err:find("gfx1310 has no documented sequences"), command[1] .. " says so",
     result.err)
 end
 tap.has(run("show", "gfx1170", "load", "acquire", "agent", "global").out, "buffer_gl1_inv", "gfx1170 has sequences")
-result = run("probes", "--target", "all", "--probe", "load_acquire_agent_global_*kernel_O2")
-tap.has(result.err, "leaves out gfx1310 gfx13-generic: no documented sequences", "--target all names what it leaves out")
+result = run("conform", "--compiler", "llc-22", "--target", "all", "--probe", "load_acquire_agent_global_*kernel_O2")
+tap.has(result.err, "leaves out gfx1310 gfx13-generic: no documented sequences", "all names what it leaves out")
 tap.has(result.err, "gfx940 gfx941: not in edition llvm-23", "for each reason")
 
-if tap.can("release 23's floats, with the library of 22", "llc-22") then
+do -- The floats of release 23, with the library of 22
+  local RETURN_LOADED = "global_load_dword v0, v[0:1], off\ns_waitcnt vmcnt(0)\ns_setpc_b64 s[30:31]"
   local function check(line, code)
     local ir = tap.write(tap.scratch("k.ll"), ([[
 target triple = "amdgpu9.42-amd-amdhsa"
-define void @k(ptr addrspace(1) %%p, float %%x.1) #0 {
+define i32 @k(ptr addrspace(1) %%p, float %%x.1) #0 {
   %s ; float +nan(
   fence syncscope("agent") acquire
-  ret void
+  %%v = load i32, ptr addrspace(1) %%p
+  ret i32 %%v
 }
 attributes #0 = { denormal_fpenv(float: preservesign) }
 ]]):format(line))
     return tap.run { "env", "FENCELINE_LLVM=libLLVM.so.22.1", tap.FENCELINE, "check", "--ir", ir,
-      assembly("gfx942", "s_waitcnt vmcnt(0) lgkmcnt(0)\n" .. code) }
+      assembly("gfx942", "s_waitcnt vmcnt(0) lgkmcnt(0)\n" .. code .. "\n" .. RETURN_LOADED) }
   end
   for _, line in ipairs {
     "fadd float %x.1, 1.000000e-01", "fcmp olt float -inf, +qnan", "fmul float f0x3F9E0651, 1.401300e-45",

@@ -1,4 +1,5 @@
 -- The text that `drift` prints.
+local cause = require "drift.cause"
 local condition = require "load.condition"
 local lists = require "support.lists"
 local tables = require "load.tables"
@@ -50,18 +51,29 @@ local function line_of(place)
   return math.tointeger(tonumber(place:match("%d+$"))) or 0
 end
 
+---Each cause is shown in full at its first place. Its other places take a line for each set of cells.
 ---@param lines string[]
 ---@param differences Comparison[]
 local function add_differences(lines, differences)
   local _, by_line = lists.group(group_alike(differences), function(group) return line_of(group[1].found_place) end)
-  for _, line in ipairs(lists.sorted_keys(by_line)) do
-    for _, group in ipairs(by_line[line]) do
-      local first = group[1]
-      lists.append(lines, {
-        ("%s: differs from %s"):format(first.found_place, first.expected_place),
-        "    " .. table.concat(report.cell_names(group), "\n    "),
-        "    manual: " .. first.found, "    tables: " .. first.expected,
-      })
+  local in_order = {}
+  for _, line in ipairs(lists.sorted_keys(by_line)) do lists.append(in_order, by_line[line]) end
+  local causes = lists.group(in_order, function(group)
+    return ("%s: %s"):format(group[1].family.row.title, cause.of(group[1]))
+  end)
+  for _, groups in ipairs(causes) do
+    local first = groups[1][1]
+    lists.append(lines, {
+      ("%s: %s (%s)"):format(first.family.row.title, cause.of(first), counted(#groups, "difference")),
+      ("%s: differs from %s"):format(first.found_place, first.expected_place),
+      "    " .. table.concat(report.cell_names(groups[1]), "\n    "),
+      "    manual: " .. first.found, "    tables: " .. first.expected,
+    })
+    for index = 2, #groups do
+      local one = groups[index][1]
+      for _, name in ipairs(report.cell_names(groups[index])) do
+        lines[#lines + 1] = ("%s: likewise from %s: %s"):format(one.found_place, one.expected_place, name)
+      end
     end
   end
 end
@@ -77,9 +89,10 @@ end
 
 ---@param text string
 ---@param quote string
----@return integer? line where the words stand, however they are spaced or wrapped
+---@return integer? line where the words stand, however they are spaced or wrapped, in RST or Markdown
 local function find_quote(text, quote)
-  local position = text:find((quote:gsub("%p", "%%%0"):gsub(" ", "%%s+")))
+  local position = text:find((quote:gsub("%p", "%%%0"):gsub("%%`%%`", "``?"):gsub("%%| ", "|?%%s*")
+    :gsub(" ", "%%s+")))
   return position and select(2, text:sub(1, position):gsub("\n", "")) + 1
 end
 

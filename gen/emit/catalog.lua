@@ -117,8 +117,8 @@ function catalog.source(built)
   local encoding_symbols = lists.unique(lists.map(loaded.processors, catalog.encoding_symbol))
   return c.file("tables/", {
     '#include "target/catalog.h"\n',
-    ("extern const Family %s;"):format(table.concat(lists.map(lists.pluck(loaded.families, "family"), emit_family.symbol),
-      ", ")),
+    ("extern const Family %s;"):format(
+      table.concat(lists.map(lists.pluck(loaded.families, "family"), emit_family.symbol), ", ")),
     ("extern const Encoding %s;"):format(table.concat(encoding_symbols, ", ")),
     ("extern const Isa %s;\n"):format(table.concat(lists.map(built.isas, emit_isa.symbol), ", ")),
     c.array("const char *const operation_names", lists.append(lists.map(schema.OPERATIONS, c.string), { '"barrier"' })),

@@ -16,6 +16,12 @@ function copy.refuse(format, ...)
   os.exit(2)
 end
 
+---@param text string
+---@return boolean
+function copy.has_list_tables(text)
+  return text:find("{list%-table}%s*" .. layout.TITLE_START) ~= nil
+end
+
 ---@param path string
 ---@return string text, string bytes
 function copy.read(path)
@@ -28,7 +34,7 @@ function copy.read(path)
   if not bytes then copy.refuse("%s: cannot be read: %s", path, cause) end
   ---@cast bytes string
   if bytes:find("\0", 1, true) then copy.refuse("%s: is not UTF-8 text; unpack or convert it first", path) end
-  if not bytes:find("table::%s*" .. layout.TITLE_START) then
+  if not bytes:find("table::%s*" .. layout.TITLE_START) and not copy.has_list_tables(bytes) then
     copy.refuse("%s: has no table '%s...', so it is no copy of AMDGPUUsage.rst", path, layout.TITLE_START)
   end
   return files.as_text(bytes), bytes

@@ -1,9 +1,10 @@
--- Reads the code-sequence tables out of a copy of AMDGPUUsage.rst.
+-- Reads the code-sequence tables out of a copy of AMDGPUUsage.rst or AMDGPUUsage.md.
 local cells = require "model.cells"
 local code_cell = require "manual.code_cell"
 local condition = require "load.condition"
 local files = require "support.files"
 local layout = require "manual.layout"
+local list_table = require "manual.list_table"
 local lists = require "support.lists"
 local phrases = require "manual.phrases"
 local schema = require "load.schema"
@@ -185,6 +186,7 @@ function manual.parse(text, path, loaded, problems)
   local lines, by_family, context = {}, {}, new_context(path, loaded, problems)
   for line in (text .. "\n"):gmatch("([^\n]*)\n") do lines[#lines + 1] = line end
   local found_tables = simple_table.find_all(lines, layout.TITLE_START, context.report)
+  lists.append(found_tables, list_table.find_all(lines, layout.TITLE_START, context.report))
   local _, titled = lists.group(found_tables, function(found) return found.title end)
   for _, found in ipairs(found_tables) do
     local family, owner = family_titled(loaded, found.title), found.title:sub(1, -#layout.SCOPES_TITLE_END - 1)

@@ -31,7 +31,8 @@ static Changes *diff_editions(const Options *options) {
     bool has_mode = false, is_narrowed = options->targets->len && !options->all_targets;
     for (const Processor *processor = processors; processor < processors + processors_count;
          processor++) {
-        if (is_narrowed ? !g_ptr_array_find(options->targets, processor, NULL) : processor->family->lacks_sequences)
+        if (is_narrowed ? !g_ptr_array_find(options->targets, processor, NULL)
+                        : processor->family->lacks_sequences)
             continue;
         require_sequences(processor);
         bool in_first = edition_documents(pair[0], processor),

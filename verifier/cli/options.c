@@ -88,7 +88,8 @@ const Language *require_language(const char *name) {
 
 void require_sequences(const Processor *processor) {
     if (processor->family->lacks_sequences)
-        refuse("%s has no documented sequences; check runs the rules that need none", processor->name);
+        refuse("%s has no documented sequences; check runs the rules that need none",
+               processor->name);
 }
 
 const Processor *require_processor(const char *name, const Edition *edition) {

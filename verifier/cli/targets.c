@@ -112,9 +112,11 @@ static void name_left_out(GString *names, const char *reason) {
 /* Words that look like a processor, and not like a feature such as gfx9-insts. */
 static GString *unknown_to_tables(const Compiler *compiler) {
     GString *names = g_string_new(NULL);
-    g_auto(GStrv) words = g_strsplit_set(compiler && compiler->target_list ? compiler->target_list : "", " \t\n", -1);
+    g_auto(GStrv) words =
+        g_strsplit_set(compiler && compiler->target_list ? compiler->target_list : "", " \t\n", -1);
     for (char **word = words; *word; word++)
-        if (g_regex_match_simple("^gfx([0-9a-f]{3,}|[0-9-]+generic)$", *word, G_REGEX_RAW, 0) && !processor_named(*word))
+        if (g_regex_match_simple("^gfx([0-9a-f]{3,}|[0-9-]+generic)$", *word, G_REGEX_RAW, 0) &&
+            !processor_named(*word))
             g_string_append_printf(names, " %s", *word);
     return names;
 }
@@ -122,11 +124,13 @@ static GString *unknown_to_tables(const Compiler *compiler) {
 void targets_name_left_out(const Options *options, const Compiler *compiler, bool are_probed) {
     if (!options->all_targets)
         return;
-    GString *elsewhere = g_string_new(NULL), *undocumented = g_string_new(NULL), *lacking = g_string_new(NULL);
+    GString *elsewhere = g_string_new(NULL), *undocumented = g_string_new(NULL),
+            *lacking = g_string_new(NULL);
     for (const Processor *next = processors; next < processors + processors_count; next++) {
         GString *names = !edition_documents(options->edition, next) ? elsewhere
                          : are_probed ? (next->family->lacks_sequences ? undocumented : NULL)
-                         : compiler_has(compiler, next) ? NULL : lacking;
+                         : compiler_has(compiler, next) ? NULL
+                                                        : lacking;
         if (names)
             g_string_append_printf(names, " %s", next->name);
     }

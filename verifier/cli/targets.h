@@ -16,7 +16,8 @@ bool target_is_chosen(const Options *options, const Target *target);
 char *why_no_probes(const Options *options, const Compiler *compiler);
 
 /* Says on standard error which processors --target all does not reach, and why. Probes need
- * sequences, and a run of them reports for itself what the compiler lacks. Only they may have no compiler. */
+ * sequences, and a run of them reports for itself what the compiler lacks. Only they may have no
+ * compiler. */
 void targets_name_left_out(const Options *options, const Compiler *compiler, bool are_probed);
 
 #endif

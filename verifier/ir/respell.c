@@ -65,7 +65,8 @@ static bool read_special(const char *word, const FloatType *type, uint64_t *bits
         !read_hexadecimal(strchr(word, 'x') + 1, ")", &payload) ||
         payload >> (type->fraction_bits - 1) || (is_signalling && !payload))
         return false;
-    *bits = INFINITE | (is_signalling ? 0 : QUIET) | payload << (DOUBLE_FRACTION - type->fraction_bits);
+    *bits =
+        INFINITE | (is_signalling ? 0 : QUIET) | payload << (DOUBLE_FRACTION - type->fraction_bits);
     return true;
 }
 

@@ -63,10 +63,11 @@ static void drop_dead_findings(Facts *facts) {
 }
 
 static void report_no_sequences(Facts *facts, uint32_t index) {
-    facts_report(facts, index,
-                 finding_new(RULE_NO_SEQUENCES,
-                             "%s has no documented sequences, so its atomics and fences are not judged",
-                             facts->code->processor->name));
+    facts_report(
+        facts, index,
+        finding_new(RULE_NO_SEQUENCES,
+                    "%s has no documented sequences, so its atomics and fences are not judged",
+                    facts->code->processor->name));
 }
 
 /* Code with no atomic, no scope and no cache operation has nothing that a sequence could rule. */
@@ -75,7 +76,8 @@ static void find_unruled(Facts *facts) {
     for (Events left = facts->events; left.first < left.end; left.first++) {
         const InstructionClass *class = class_at(code, *left.first);
         if (class->effect == EFFECT_CACHE ||
-            (class->memories & MEMORY_GLOBAL && (class->effect == EFFECT_ATOMIC || has_scope_bits(code, *left.first))))
+            (class->memories & MEMORY_GLOBAL &&
+             (class->effect == EFFECT_ATOMIC || has_scope_bits(code, *left.first))))
             return report_no_sequences(facts, *left.first);
     }
 }
