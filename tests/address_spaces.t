@@ -59,7 +59,8 @@ tap.has(reproduced.out, "@number_constant_attribute_in_sycl(ptr addrspace(4)", "
 
 local old = conform("clang-14", TARGETS)
 tap.is(coverage("clang-14"), EVERY_LANGUAGE, "clang-14 is driven in every language")
-tap.is(old.json.summary.unchecked, 0, "and everything is checked")
+tap.is(findings.keys(old.json, "unchecked", function(it) return it.rule .. " " .. it["function"]:match("_(.*)") end),
+  "compiler-crash buffer_fat_pointer_in_llvm_ir", "and everything is checked but what its back end cannot select")
 tap.is(findings.keys(old.json, "error", function(it)
   return ("%s %s%s"):format(it.rule, it.language, it.rule:find("^forbidden") and "" or " " .. it.target)
 end), "forbidden-program-accepted sycl, wrong-null-pointer sycl gfx900, wrong-space-number cuda spirv64, "

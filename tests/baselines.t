@@ -323,7 +323,7 @@ local function eliminated(targets, option)
   return (outcome("conform", "--suite", "barriers", "--compiler", "mlir-opt-22", "--target", targets, "--probe",
     "eliminate_*callee_end", option, baseline))
 end
-local written = eliminated("gfx942,gfx1100", "--write-baseline")
-tap.ok(not written:find(" 0 accepted") and eliminated("gfx1100,gfx942", "--baseline") == written,
+local written = eliminated("gfx942", "--write-baseline")
+tap.ok(not written:find(" 0 accepted") and eliminated("gfx1100", "--baseline") == written,
   "a removed barrier is known under any target", written)
 tap.done()
