@@ -276,7 +276,7 @@ local HINTED_ARMS = { HINTED .. "store i32 %v, L", "%w = load i32, H, !nontempor
 local COPY, HINTED_COPY = "LOAD | VM | LDS", "LOAD glc slc | VM | LDS"
 try = given("gfx900", arms(UNKNOWN, table.unpack(HINTED_ARMS)))
 try("like arms with hints", code_arms(HINTED_COPY, HINTED_COPY))
-try("one does not lend its bits to the other", code_arms(HINTED_COPY, COPY), UNCHECKED .. " " .. UNCHECKED)
+try("one does not lend its bits to the other", code_arms(HINTED_COPY, COPY), "error:weak-cache-bits " .. UNCHECKED)
 try = given("gfx900", looping(HINTED .. "store i32 1, L", "%w = load i32, H, !nontemporal !3" .. SUM))
 local function left_its_loop(second) return "1: | LDS | s_cbranch_scc1 1b | LOAD glc slc | " .. second .. " | VM | LDS" end
 try("a nontemporal load may sink beside another", left_its_loop "LOAD glc slc")

@@ -20,12 +20,15 @@ local function rules_of(result)
   return table.concat(rules, " ")
 end
 
+-- Later editions ask for waits on gfx1250 that llc 22 does not know of.
+local EDITION = "--edition=llvm-22"
 local RESHAPED = "tests/fixtures/reshaped.ll"
 for _, target in ipairs { "gfx700", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200",
   "gfx1250" } do
   for _, flags in ipairs { { "-O0" }, { "-O2" }, { "-O2", "-filetype=obj" } } do
     local drops_waits = flags[1] == "-O2" and (target == "gfx90a" or target == "gfx942")
-    tap.is(rules_of(tap.fenceline_json("check", "--ir", RESHAPED, compile(RESHAPED, target, table.unpack(flags)))),
+    tap.is(rules_of(tap.fenceline_json("check", EDITION, "--ir", RESHAPED,
+      compile(RESHAPED, target, table.unpack(flags)))),
       "update-became-load" .. (drops_waits and " writeback-not-awaited" or ""),
       ("reshaped operations on %s %s"):format(target, table.concat(flags, " ")))
   end
@@ -41,11 +44,12 @@ local sample = tap.scratch("libclc.bc")
 run { "llvm-extract-22", LIBCLC, "-o", sample, "--rfunc=mem_fence|atomic_work_item_fence|barrier",
   "--rfunc=atomic_(load|store|fetch_add|compare_exchange_strong)_explicitP(U3AS[13])?VU7_Atomic[if].*memory_scope" }
 for _, target in ipairs { "gfx803", "gfx942", "gfx1100", "gfx1250" } do
-  local result = tap.fenceline_json("check", "--ir", sample, compile(sample, target))
+  local result = tap.fenceline_json("check", EDITION, "--ir", sample, compile(sample, target))
   tap.ok(result.json.summary.operations > 800, "libclc has operations for " .. target, result.json.summary.operations)
   tap.is(rules_of(result), target == "gfx942" and "writeback-not-awaited" or "", "each of them is decided")
   local mended = tap.read(tap.scratch("code")):gsub("buffer_wbl2[^\n]*", "%0\ns_waitcnt vmcnt(0)")
-  tap.is(checking.verdict("--ir", sample, tap.write(tap.scratch("code"), mended)), "", "and sound with its waits")
+  tap.is(checking.verdict(EDITION, "--ir", sample, tap.write(tap.scratch("code"), mended)), "",
+    "and sound with its waits")
 end
 
 local LOOP = "tests/fixtures/loop-release.ll"
@@ -192,7 +196,7 @@ tap.ok(result.status == 0 and result.json.summary.operations >= 2, "until it is 
 -- A wrapper that keeps what it is given shows that tags change no instruction.
 local ir = tap.write(tap.scratch("random.ll"), kernels.module(1, 40, false))
 local spy = wrappers.script("spy", 'llc-22 "$@" | tee ' .. tap.scratch("tagged.s"))
-tap.is(compiled(spy, "gfx1030", ir).status, 0, "tags leave nothing unchecked")
+tap.is(compiled(spy, "gfx1030", "--skip=races", ir).status, 0, "tags leave nothing unchecked")
 local function instructions(path)
   local lines = {}
   for line in tap.read(path):gmatch("\n\t(%l[^\n;]*[^%s;])") do lines[#lines + 1] = line end

@@ -130,11 +130,15 @@ end
 tap.is(edited("ptx", "store i32 1, P(b) | cmpxchg P(a), i16 1, i16 2 release monotonic", "fence%.[^;]*;"),
   "/error:weak-ordering", "the fence of a loop of compare-exchange may stand before the loop")
 
+local SUNK = "tests/fixtures/pointer-sinks.ll"
+local doubts = lists.pluck(check(SUNK, tap.output { "llc-22", FLAGS.ptx, SUNK, "-o", "-" }), "severity")
+tap.ok(not lists.set(doubts).error, "a load that sank below one acquire has not risen above the next")
+
 -- Two long arms, each a chain of branches. A product that grew with the square of their length would be cut off.
 local ARMS, CHAIN = { "br i1 %if, label %one0, label %two0" }, 600
 for _, arm in ipairs { "one", "two" } do
   for index = 0, CHAIN - 1 do
-    ARMS[#ARMS + 1] = ("@#: | %c@# = icmp ult i32 %u, # | br i1 %c@#, label %t@#, label %@+ | t@#: | store i32 #, P(b)"
+    ARMS[#ARMS + 1] = ("@#: | %c@# = icmp ugt i32 %u, + | br i1 %c@#, label %t@#, label %@+ | t@#: | store i32 #, P(b)"
       .. " | br label %@+"):gsub("[@#+]", { ["@"] = arm, ["#"] = index, ["+"] = index + 1 })
   end
   ARMS[#ARMS + 1] = arm .. CHAIN .. ": | " .. FENCE .. "store i32 1, P(" .. (arm == "one" and "x" or "y") .. ") | ret void"

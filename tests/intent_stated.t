@@ -78,6 +78,10 @@ end
 try = given("two loads, one stronger than the other", "gfx942", load(16) .. " | " .. load(17, "w", 64))
 try("the stronger cannot serve for both", "(offen) sc1", "%1", BITS)
 try("stronger bits serve", "(offen) sc1", "%1 sc0 sc1", "")
+try = given("a buffer load beside a volatile one, in a function with a branch", "gfx942", load(16)
+  .. " | %w = load volatile i32, H | %c = icmp eq i32 %w, 5 | br i1 %c, label %one, label %all | one:"
+  .. " | store i32 1, H | br label %all | all:")
+try("the volatile one does not lend its bits", "(offen) sc1", "%1", BITS)
 try = given("a buffer store", "gfx942", "call void BUFFER.store.i32(i32 1, B, i32 %id, i32 0, i32 16) | store i32 2, G")
 try("it has no bits", " sc1", "", BITS)
 try = given("a buffer atomic", "gfx942", "%v = call i32 BUFFER.atomic.add.i32(i32 %id, B, i32 %id, i32 0, i32 16)")
@@ -123,11 +127,11 @@ for _, lanes in ipairs { 32, 256 } do
   try = given("a cluster barrier of " .. lanes .. " lanes", "gfx1250", "call void @llvm.amdgcn.s.cluster.barrier()", "", lanes)
   try("it does not meet the cluster", "s_barrier_signal %-3(.-)s_barrier_wait %-3", "%1", GONE)
 end
-try("it waits for the work-group alone", "s_barrier_wait %-3", "s_barrier_wait -1",
-  "unchecked:unmatched-operation error:missing-barrier")
+try("it waits for the work-group alone", "s_barrier_wait %-3", "s_barrier_wait -1", "error:missing-barrier")
 try = given("a cluster barrier", "sm_90", "store i32 1, G | call void @llvm.nvvm.barrier.cluster.arrive.aligned()"
   .. " | call void @llvm.nvvm.barrier.cluster.wait.aligned() | %v = load i32, H | store i32 %v, G")
-try("it does not wait", "barrier.cluster.wait[^\n]*", "", "error:missing-barrier")
+-- The one instruction that is left may be either half.
+try("it does not wait", "barrier.cluster.wait[^\n]*", "", "unchecked:unmatched-operation error:missing-barrier")
 try("it releases nothing", "cluster.arrive", "%0.relaxed", "error:weak-ordering")
 try("it is the work-group's", "barrier.cluster.wait[^\n]*", "bar.sync 0;", "error:missing-barrier")
 

@@ -135,7 +135,9 @@ local REMOTE = '%r = addrspacecast ptr null to ptr addrspace(7)\n'
   .. 'store atomic i32 1, ptr addrspace(7) %r syncscope("cluster") release, align 4'
 tap.is(ptx_verdict(REMOTE) .. "/" .. ptx_verdict(REMOTE, "release.cluster", "release.cta"), "/error:narrow-scope",
   "the shared memory of a cluster is judged")
-tap.is(ptx_verdict "call void @llvm.nvvm.membar.gl()", UNCHECKED, "a fence intrinsic is no pass")
+local MEMBAR = "call void @llvm.nvvm.membar.gl()"
+tap.is(ptx_verdict(MEMBAR) .. "/" .. ptx_verdict(MEMBAR, "membar.gl", "membar.cta"), "/error:narrow-scope",
+  "a fence intrinsic is judged")
 tap.is(ptx_verdict "%a = alloca i32\nstore atomic volatile i32 1, ptr %a release, align 4", UNCHECKED,
   "an atomic on the stack is no error")
 tap.is(virtual.verdict(against_ir("nvptx64-nvidia-cuda", "-mcpu=sm_90 -mattr=+ptx87",

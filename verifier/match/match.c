@@ -94,9 +94,21 @@ static bool try_moves(Match *match, Relaxation first, Relaxation last) {
     return try_levels(match, first, last, false);
 }
 
+/* Only in a virtual set is a fence an instruction. */
+static bool is_short_of_fences(const Match *match) {
+    if (!match->events.is_virtual)
+        return false;
+    int64_t balance = 0;
+    for (uint32_t i = 0; i < match->events.count; i++)
+        balance += match->events.list[i].effect == EFFECT_CACHE;
+    FOR_EACH(const Node, node, match->routine->nodes)
+        balance -= node->kind == NODE_FENCE;
+    return balance < 0;
+}
+
 /* Where the code is short of barriers or updates, a lost one is likelier than any loose count. */
 static bool try_each_relaxation(Match *match) {
-    bool is_short = is_short_from(match->routine, &match->events, PLAIN_MEASURES);
+    bool is_short = is_short_from(match->routine, &match->events, PLAIN_MEASURES) || is_short_of_fences(match);
     return try_moves(match, RELAX_NONE, RELAX_UNLOOPED) ||
            (is_short && try_levels(match, RELAX_NONE, RELAX_SUNK, true)) ||
            try_moves(match, RELAX_BULK, RELAX_BULK) ||

@@ -103,6 +103,11 @@ static inline bool constraints_allow_moves(const Constraints *constraints) {
     return constraints->relaxation >= RELAX_MOVED && constraints->relaxation <= RELAX_BULK;
 }
 
+/* Whether an alignment is complete though no node takes the event. */
+static inline bool event_may_be_left(const Constraints *constraints, const MachineEvent *event) {
+    return event->is_optional || (event->may_float && constraints->floats_freely);
+}
+
 /* constraints.c: a new array of the routine's nodes, with the bounds that the constraints give
  * them. */
 Node *constrained_nodes(const Routine *routine, const MachineEvents *events,

@@ -180,7 +180,7 @@ static Supply supply_of(const Match *match, const AccessGroup *pool, uint64_t so
                : SUPPLY_ENOUGH;
 }
 
-static void judge_group(Match *match, const AccessGroup *group, Tally tally, Supply supply) {
+static void judge_group(Match *match, const AccessGroup *group, Tally tally, Supply supply, GHashTable *blamed) {
     const Intent *intent = group->intents[0];
     if (intent->is_copy && !is_private(intent))
         return judge_copies(match, group, tally);
@@ -207,8 +207,10 @@ static void judge_group(Match *match, const AccessGroup *group, Tally tally, Sup
     /* If it became a scalar load, the faulty instructions are those of its neighbours. */
     bool may_be_scalar = intent->is_dispensable && match->constraints.has_scalar_loads && others &&
                          sound >= group->needed;
+    /* One instruction is the fault of one group, though several may take it. */
     if (culprit && !may_be_merged(match, group, &tally, measure, others) && !may_have_left &&
-        !may_be_scalar && sound + faulty >= group->needed)
+        !may_be_scalar && sound + faulty >= group->needed &&
+        (g_hash_table_add(blamed, GUINT_TO_POINTER(culprit->site)) || sound < group->needed))
         report_breaches(&match->reporter, intent, culprit->cell, culprit);
     else if (!group->obligation_count && intent->cell.is_volatile && !segment->block)
         report_vanished(&match->reporter, intent, 0);
@@ -285,11 +287,12 @@ void judge_reorderable(Match *match) {
         g_slist_free(taken[i]);
     obligations_judge(&match->prover, obligations);
     Supply supply = SUPPLY_SHORT;
+    g_autoptr(GHashTable) blamed = g_hash_table_new(NULL, NULL);
     FOR_EACH(const AccessGroup, group, groups) {
         Tally tally = tally_obligations(match, group, obligations, takers);
         if (group->is_pool)
             supply = supply_of(match, group, tally.sound);
         else
-            judge_group(match, group, tally, supply);
+            judge_group(match, group, tally, supply, blamed);
     }
 }

@@ -130,6 +130,21 @@ static void judge_pool(Match *match, const Pool *pool, bool is_whole) {
     }
 }
 
+/* A new array by event: those that can only be an atomic or volatile access that states no bits.
+ * Their own sequences give them bits, which they must not lend. */
+static bool *find_spoken_for(const Match *match) {
+    bool *is_spoken_for = g_new0(bool, match->events.count);
+    g_autofree bool *is_free = g_new0(bool, match->events.count);
+    FOR_EACH(const NodePairing, pairing, match->product.pairings) {
+        if (!pairing->is_alive || !pairing_takes_event(match, pairing))
+            continue;
+        const Intent *intent = pairing_intent(match, pairing);
+        is_free[pairing->event] |= !intent || intent->states == STATES_BITS;
+        is_spoken_for[pairing->event] = !is_free[pairing->event];
+    }
+    return is_spoken_for;
+}
+
 /* By each node, and then for the whole function, since two nodes may claim one instruction. */
 static void judge_bits(Match *match, bool is_whole) {
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
@@ -149,11 +164,12 @@ static void judge_bits(Match *match, bool is_whole) {
         g_ptr_array_add(pool->intents, intent);
     }
     const GArray *pairings = match->product.pairings;
+    g_autofree bool *is_spoken_for = pools->len ? find_spoken_for(match) : NULL;
     for (uint32_t i = 0; pools->len && i < (is_whole ? match->events.count : pairings->len); i++) {
         const NodePairing *pairing = is_whole ? NULL : product_pairing(&match->product, i);
         uint32_t number = pairing ? pairing->event : i;
         const MachineEvent *event = &match->events.list[number];
-        if (event->effect > EFFECT_ATOMIC ||
+        if (event->effect > EFFECT_ATOMIC || is_spoken_for[number] ||
             (pairing && !(pairing->is_alive && pairing_takes_event(match, pairing))))
             continue;
         Pool *pool =

@@ -125,7 +125,8 @@ static const NodePairing *find_orphaning_fault(const Match *match) {
     }
     FOR_EACH(const NodePairing, pairing, match->product.pairings) {
         if (pairing->was_alive && pairing_takes_event(match, pairing) &&
-            !is_taken[pairing->event] && !match->events.list[pairing->event].is_optional &&
+            !is_taken[pairing->event] &&
+            !event_may_be_left(&match->constraints, &match->events.list[pairing->event]) &&
             (!orphan || (pairing->event == orphan->event && pairing->faults < orphan->faults)))
             orphan = pairing;
     }

@@ -103,6 +103,17 @@ static const MachineEvent *find_crossed(Match *match, const NodePairing *pairing
     return nearest;
 }
 
+/* A load that rose belongs to a later segment. If its address fits none, it sank from before. */
+static bool may_have_risen(const Match *match, uint32_t from, const MachineEvent *event) {
+    uint32_t count = match->routine->nodes->len;
+    for (uint32_t i = from; i < MIN(count, from + MOST_SEARCHED); i++) {
+        const Node *node = routine_node(match->routine, i);
+        if (node->kind == NODE_SEGMENT && node->most[event->measure] && !is_foreign_to(node, event))
+            return true;
+    }
+    return count - from > MOST_SEARCHED;
+}
+
 static void report_crossing(Match *match, const NodePairing *pairing) {
     const Intent *intent = pairing_intent(match, pairing);
     const MachineEvent *event = find_crossed(match, pairing);
@@ -111,6 +122,9 @@ static void report_crossing(Match *match, const NodePairing *pairing) {
     if (event && event->may_float)
         return pairing_doubt(match, pairing,
                              "a load has crossed it, and cannot be told from those that may");
+    if (event && !sank && !measures_stores(pairing->measure) &&
+        !may_have_risen(match, pairing->node, event))
+        return pairing_doubt(match, pairing, DOES_NOT_FOLLOW);
     if (!measures_stores(pairing->measure) &&
         is_short_of(match->routine, &match->events, pairing->measure))
         return pairing_doubt(match, pairing, "a load that it orders has crossed it, or is gone");
