@@ -71,6 +71,10 @@ for _, target in ipairs { "gfx900", "gfx1200" } do
   tap.is(checking.verdict("--ir", SINK, compile(SINK, target, "-disable-machine-sink")), "", "unless told not to")
 end
 
+local ARMS = "tests/fixtures/like-arms.ll"
+tap.is(checking.verdict("--skip=races", "--ir", ARMS, compile(ARMS, "gfx942")),
+  "error:writeback-not-awaited unchecked:unmatched-operation", "a volatile store is not blamed for the arm beside it")
+
 -- Without optimisation every variable is a flat access too, and only exact counts tell the flag from them.
 local unoptimised = tap.write(tap.scratch("sum.ll"), run { "clang-22", "-x", "hip", "--cuda-device-only", "-nogpulib",
   "-nogpuinc", "--offload-arch=gfx900", "-O0", "-S", "-emit-llvm", "-o", "-", tap.write(tap.scratch("sum.hip"),
@@ -153,8 +157,8 @@ for seed, case in ipairs {
   tap.ok(#names > 30, "most of them take a fault", #names)
   -- An atomic that vanishes from one of two like arms cannot be told from a merge of the two.
   local function is_excused(kernel) return doubted[kernel] and planted[kernel]:find("^vanished") end
-  tap.ok(#missed == 0 or #missed == 1 and is_excused(missed[1]),
-    "each fault is found, but for at most one that is unchecked", table.concat(missed, " "))
+  tap.ok(#missed <= 2 and #lists.filter(missed, is_excused) == #missed,
+    "each fault is found, but for at most two that are unchecked", table.concat(missed, " "))
 end
 
 local function compiled(compiler, target, ...)

@@ -127,6 +127,7 @@ bool match_allow_move(Match *match) {
     if (constraints->may_lose ||
         !(constraints->floats_freely
               ? try_moves(match, RELAX_NONE, RELAX_UNLOOPED)
+              : match->kept_to_tests ? try_constraints(match, RELAX_NONE, false)
               : was_confined &&
                     try_constraints(match, MAX(constraints->relaxation, RELAX_MOVED), false)))
         return false;
@@ -157,6 +158,7 @@ const char *match_find(Match *match) {
     constraints->keeps_to_tests = constraints->by_test && !match->routine->totals.has_fence;
     bool is_found = constraints->keeps_to_tests && try_constraints(match, RELAX_NONE, false);
     constraints->keeps_to_tests = false;
+    match->kept_to_tests = is_found;
     while (!is_found && !try_each_relaxation(match)) {
         if (match->product.is_too_large)
             return "the code can be read as the IR in too many ways";

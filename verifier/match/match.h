@@ -33,6 +33,7 @@ typedef struct Match {
     MachineEvents events;
     Constraints constraints;
     Product product;
+    bool kept_to_tests; /* so the product may lack some alignments */
     PathSearch search;
     GArray *scalar_loads; /* the instructions that may be a load of the IR */
     Ranking *rankings;    /* by node, while judge_ordered runs */
@@ -43,7 +44,7 @@ typedef struct Match {
 const char *match_find(Match *match);
 
 /* Aligns again with any one access free to move, if only some were; or with every load that may
- * float left out. False if it does not. */
+ * float left out; or with the paths that no test takes. False if it does not. */
 bool match_allow_move(Match *match);
 
 /* Adds the obligation of an operation at an instruction. False if the tables have no sequence. */
