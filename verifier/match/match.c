@@ -108,7 +108,8 @@ static bool is_short_of_fences(const Match *match) {
 
 /* Where the code is short of barriers or updates, a lost one is likelier than any loose count. */
 static bool try_each_relaxation(Match *match) {
-    bool is_short = is_short_from(match->routine, &match->events, PLAIN_MEASURES) || is_short_of_fences(match);
+    bool is_short =
+        is_short_from(match->routine, &match->events, PLAIN_MEASURES) || is_short_of_fences(match);
     return try_moves(match, RELAX_NONE, RELAX_UNLOOPED) ||
            (is_short && try_levels(match, RELAX_NONE, RELAX_SUNK, true)) ||
            try_moves(match, RELAX_BULK, RELAX_BULK) ||
@@ -125,9 +126,9 @@ bool match_allow_move(Match *match) {
         match->routine->floating_bytes && !match->events.has_floating_apart;
     constraints->moves_in_lds = false;
     if (constraints->may_lose ||
-        !(constraints->floats_freely
-              ? try_moves(match, RELAX_NONE, RELAX_UNLOOPED)
-              : match->kept_to_tests ? try_constraints(match, RELAX_NONE, false)
+        !(constraints->floats_freely ? try_moves(match, RELAX_NONE, RELAX_UNLOOPED)
+          : match->kept_to_tests
+              ? try_constraints(match, RELAX_NONE, false)
               : was_confined &&
                     try_constraints(match, MAX(constraints->relaxation, RELAX_MOVED), false)))
         return false;

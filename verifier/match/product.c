@@ -134,7 +134,8 @@ static bool may_lap(const Explorer *explorer, const ProductState *state) {
 static void skip_event(Explorer *explorer, ProductState state) {
     const MachineEvent *event = &explorer->events->list[state.event];
     const PositionBounds *bounds = &explorer->bounds[state.node];
-    if ((event->effect != EFFECT_OTHER && !event_may_be_left(explorer->constraints, event) && !is_displaced(explorer, event)) ||
+    if ((event->effect != EFFECT_OTHER && !event_may_be_left(explorer->constraints, event) &&
+         !is_displaced(explorer, event)) ||
         (!bounds->is_in_loop && bounds_are_behind(bounds, explorer->events, event, LAG)))
         return;
     if (explorer->constraints->keeps_to_tests &&

@@ -180,7 +180,8 @@ static Supply supply_of(const Match *match, const AccessGroup *pool, uint64_t so
                : SUPPLY_ENOUGH;
 }
 
-static void judge_group(Match *match, const AccessGroup *group, Tally tally, Supply supply, GHashTable *blamed) {
+static void judge_group(Match *match, const AccessGroup *group, Tally tally, Supply supply,
+                        GHashTable *blamed) {
     const Intent *intent = group->intents[0];
     if (intent->is_copy && !is_private(intent))
         return judge_copies(match, group, tally);
