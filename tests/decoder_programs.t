@@ -56,7 +56,7 @@ local function check_calls(layout, wave, object)
     layout.name .. " has calls and a tail call that reach the callee")
 end
 
-for _, layout in ipairs(all.list) do
+for _, layout in ipairs(decoding.of_usual_release(all)) do
   local source = decoding.program(all, layout.name)
   for _, wave in ipairs(layout.waves) do
     local name = ("%s in wave%s"):format(layout.name, wave)

@@ -106,7 +106,7 @@ local function role_difference(record, instruction)
   end
 end
 
-for _, layout in ipairs(all.list) do
+for _, layout in ipairs(decoding.of_usual_release(all)) do
   local source, wave, differences, count = decoding.program(all, layout.name), layout.waves[1], {}, 0
   local options = { "-mattr=" .. table.concat(layout.features, ","), "-enable-ipra=false",
     "-amdgpu-disable-loop-alignment" }

@@ -19,6 +19,11 @@ function decoding.load_tables()
   return all, loaded
 end
 
+-- The encodings that llc 22 can compile for.
+function decoding.of_usual_release(all)
+  return lists.filter(all.list, function(layout) return not layout.release end)
+end
+
 -- The encodings whose llvm-mc is installed. Debian 12 has none for those that name a release, so they may skip.
 function decoding.with_oracle(all)
   return lists.filter(all.list, function(layout)
