@@ -278,7 +278,9 @@ try = given("gfx900", arms(UNKNOWN, table.unpack(HINTED_ARMS)))
 try("like arms with hints", code_arms(HINTED_COPY, HINTED_COPY))
 try("one does not lend its bits to the other", code_arms(HINTED_COPY, COPY), "error:weak-cache-bits " .. UNCHECKED)
 try = given("gfx900", looping(HINTED .. "store i32 1, L", "%w = load i32, H, !nontemporal !3" .. SUM))
-local function left_its_loop(second) return "1: | LDS | s_cbranch_scc1 1b | LOAD glc slc | " .. second .. " | VM | LDS" end
+local function left_its_loop(second)
+  return "1: | LDS | s_cbranch_scc1 1b | LOAD glc slc | " .. second .. " | VM | LDS"
+end
 try("a nontemporal load may sink beside another", left_its_loop "LOAD glc slc")
 try("and does not serve for both", left_its_loop "LOAD", "error:weak-cache-bits")
 
@@ -292,7 +294,8 @@ given("gfx900", arms(UNKNOWN, table.unpack(FENCED_ARMS)))("which is no pass wher
 try = given("gfx900", "%c = icmp eq i32 %n, 5 | br i1 %c, label %x, label %z | x: | store i32 1, G | br label %z | z:"
   .. PUBLISH)
 local function waits_if(test)
-  return ARGUMENTS .. "s_cmp_eq_u32 s2, 5 | s_cbranch_scc0 1f | STORE | 1: | " .. test .. " | s_cbranch_scc0 2f | VM | 2: | STORE"
+  return ARGUMENTS .. "s_cmp_eq_u32 s2, 5 | s_cbranch_scc0 1f | STORE | 1: | " .. test
+    .. " | s_cbranch_scc0 2f | VM | 2: | STORE"
 end
 try("a wait that only an impossible path skips is no error", waits_if "s_cmp_eq_u32 s2, 5", UNCHECKED)
 try("but one under another condition is", waits_if "s_cmp_eq_u32 s2, 6", "error:missing-wait")
@@ -302,7 +305,8 @@ for condition, expected in pairs { ["icmp eq i32 %n, 5"] = "error:missing-access
     "an arm has no update under " .. condition, "LDS | STORE", expected)
 end
 
-local CONDITIONAL_WORK = "%t = call i32 @llvm.amdgcn.s.getreg(i32 1) | %d = icmp eq i32 %t, 1 | br i1 %d, label %u, label %e"
+local CONDITIONAL_WORK =
+  "%t = call i32 @llvm.amdgcn.s.getreg(i32 1) | %d = icmp eq i32 %t, 1 | br i1 %d, label %u, label %e"
   .. " | u: | store i32 1, L | br label %e | e: | BARRIER | %c = icmp eq i32 %t, 5 | br i1 %c, label %x, label %z | z:"
 try = given("gfx900", "BARRIER | br label %x | x: | " .. CONDITIONAL_WORK)
 try("the barrier that ends a loop may be merged with the one before it",

@@ -70,7 +70,8 @@ local function swapped(first, second, setup)
   return with(first, second), with(second, first), CROSSED
 end
 local function loaded(name, from)
-  return ("%%%s0 = load %s, P(%s) | %%%s = getelementptr i32, P(%s0), i32 %%id | "):format(name, SHARED, from, name, name)
+  return ("%%%s0 = load %s, P(%s) | %%%s = getelementptr i32, P(%s0), i32 %%id | "):format(name, SHARED, from, name,
+    name)
 end
 local function many(format)
   local list = {}
@@ -79,7 +80,8 @@ local function many(format)
   end
   return table.concat(list, " | ") .. " | "
 end
-local IN_ARM = "br i1 %if, label %yes, label %end | yes: | #store i32 %u, P(d) | br label %end | end: | store i32 1, P(b)"
+local IN_ARM =
+  "br i1 %if, label %yes, label %end | yes: | #store i32 %u, P(d) | br label %end | end: | store i32 1, P(b)"
 
 for _, isa in ipairs(ISAS) do
   for name, floating in pairs { ["a noalias load"] = RESTRICT, ["an invariant load"] = SIZE } do
@@ -141,7 +143,8 @@ for _, arm in ipairs { "one", "two" } do
     ARMS[#ARMS + 1] = ("@#: | %c@# = icmp ugt i32 %u, + | br i1 %c@#, label %t@#, label %@+ | t@#: | store i32 #, P(b)"
       .. " | br label %@+"):gsub("[@#+]", { ["@"] = arm, ["#"] = index, ["+"] = index + 1 })
   end
-  ARMS[#ARMS + 1] = arm .. CHAIN .. ": | " .. FENCE .. "store i32 1, P(" .. (arm == "one" and "x" or "y") .. ") | ret void"
+  ARMS[#ARMS + 1] = arm .. CHAIN .. ": | " .. FENCE .. "store i32 1, P(" .. (arm == "one" and "x" or "y")
+    .. ") | ret void"
 end
 tap.is(edited("ptx", PLAIN .. table.concat(ARMS, " | ") .. " | unused:", "fence%.[^;]*;"), "/error:missing-fence",
   "a function with 1,200 branches is decided")

@@ -49,7 +49,8 @@ for entry, kernel in pairs {
     write(stem .. ".cubin", "\127ELF\2\1\1" .. ("\0"):rep(9) .. string.pack("<I2I2I4", 2, 190, 1) .. ("\0"):rep(28)
       .. string.pack("<I2I2I2I2I2I2", 64, 0, 0, 64, 0, 0))
   else
-    must(("llc-22 -mcpu=%s %s.llir -o %s.amdgcn && llc-22 -mcpu=%s %s.llir -filetype=obj -o %s.hsaco"):format(target, stem,
+    must(("llc-22 -mcpu=%s %s.llir -o %s.amdgcn && llc-22 -mcpu=%s %s.llir -filetype=obj -o %s.hsaco"):format(target,
+      stem,
       stem, target, stem, stem))
   end
 end
@@ -80,7 +81,8 @@ must("llvm-as-22 ir/A/k.llir -o ir/A/same.bc")
 tap.is(outcome("--ir ir/A other.s"), "0", "unless the files agree")
 must("cp other.s ir/A")
 tap.is(outcome("--ir ir/A"), "0", "bitcode that was read as IR is not also code that went unchecked")
-tap.has(check("--ir cache/A/k.llir cache/A/k.amdgcn cache/D/k.ptx").out, "that of cache/A/k.llir is for amdgcn-amd-amdhsa",
+tap.has(check("--ir cache/A/k.llir cache/A/k.amdgcn cache/D/k.ptx").out,
+  "that of cache/A/k.llir is for amdgcn-amd-amdhsa",
   "code of another instruction set is said to have no IR")
 
 write("ir/A/host.ll", 'target triple = "x86_64-unknown-linux-gnu"\ndefine void @k() {\nret void\n}\n')
@@ -125,7 +127,8 @@ end
 
 for _, run in ipairs { "--ir user.ll user.s", "--ir user.ll user.o", "--compiler clang-22 --target gfx942 user.cl" } do
   for _, format in ipairs { "text", "tap", "junit" } do
-    tap.is(headlines(check(run .. " --format " .. format).out), "user.cl:4 user.cl:6", run .. ": at the calls in " .. format)
+    tap.is(headlines(check(run .. " --format " .. format).out), "user.cl:4 user.cl:6", run .. ": at the calls in "
+      .. format)
   end
   local page = check(run .. " --format html").out
   tap.ok(page:find "user%.cl:4" and page:find "user%.cl:6" and not page:find "sync%.h", "in HTML", page)
@@ -138,9 +141,11 @@ for _, run in ipairs { "--ir user.ll user.s", "--ir user.ll user.o", "--compiler
   end)), "user.cl:4 user.cl:6", "and in JSON")
 end
 local finding = select(2, outcome("--ir user.ll user.s")).findings[1]
-tap.has(here(("sed -n %dp %s"):format(finding.line, finding.file)).out, "s_barrier", "file and line stay those of the code")
+tap.has(here(("sed -n %dp %s"):format(finding.line, finding.file)).out, "s_barrier",
+  "file and line stay those of the code")
 tap.has(check("--ir user.ll user.s").out, ("  in k at user.s:%d"):format(finding.line), "which the text gives too")
-tap.is(headlines(here(("cd .. && %s check --ir %s/user.ll %s/user.s"):format(PROGRAM, "intent_files", "intent_files")).out
+tap.is(headlines(here(("cd .. && %s check --ir %s/user.ll %s/user.s"):format(PROGRAM, "intent_files",
+  "intent_files")).out
   :gsub("intent_files/", "_")), "_user.cl:4 _user.cl:6", "the path leads there from another directory")
 
 write("plain.ll", [[
@@ -169,7 +174,8 @@ __attribute__((reqd_work_group_size(256, 1, 1))) kernel void k(global int *out) 
 }
 ]])
 local race = check("--compiler clang-22 --target gfx942 race.cl").out
-tap.ok(race:find "^race%.cl:4: error: [^\n]* at race%.cl:3,", "a message cites no line of assembly that is not kept", race)
+tap.ok(race:find "^race%.cl:4: error: [^\n]* at race%.cl:3,", "a message cites no line of assembly that is not kept",
+  race)
 
 write("shader.ll", 'target triple = "amdgcn--amdpal"\ndefine amdgpu_cs void @s() {\n  fence acq_rel\n  ret void\n}\n')
 tap.is(outcome("--compiler llc-22 --target gfx900 shader.ll"), "0", "--compiler keeps the triple of the file")
@@ -185,8 +191,10 @@ local function known(arguments)
       or ("%s:%s"):format(fault.name, fault.mended_in == cjson.null and "open" or math.tointeger(fault.mended_in))
   end))
 end
-tap.is(known("--ir user.ll user.o"), "none lost-writeback-wait:23", "a known fault is named, with the release that mends it")
-tap.has(check("--ir user.ll user.s").out, "matches the known fault lost-writeback-wait: The wait after a write-back is lost."
+tap.is(known("--ir user.ll user.o"), "none lost-writeback-wait:23",
+  "a known fault is named, with the release that mends it")
+tap.has(check("--ir user.ll user.s").out,
+  "matches the known fault lost-writeback-wait: The wait after a write-back is lost."
   .. " Seen since LLVM 18. Mended in LLVM 23.", "in text too")
 tap.is(known("user.s"), "none lost-writeback-wait:23", "without the IR, where the code names its compiler")
 must([[sed /.ident/d user.s | sed '/clang version/d' >anon.s && sed 's/clang version 22/clang version 23/' user.s >new.s]])
@@ -203,6 +211,7 @@ define amdgpu_kernel void @each(ptr addrspace(1) %p) {
 }
 ]])
 tap.is(known(("--compiler llc-22 --target gfx900 updates.ll %s %s"):format(tap.absolute("tests/fixtures/loop-sink.ll"),
-  tap.absolute("tests/fixtures/loop-release.ll"))), "folded-update:open folded-volatile:open sunk-load:23 loop-release:open",
+  tap.absolute("tests/fixtures/loop-release.ll"))),
+    "folded-update:open folded-volatile:open sunk-load:23 loop-release:open",
   "llc shows each fault that no probe has")
 tap.done()

@@ -6,7 +6,8 @@ local tap = require "tap"
 tap.needs("llc-22", "llvm-mc-22")
 
 local WORDS = {
-  G = "ptr addrspace(1) %g", H = "ptr addrspace(1) %h", B = "ptr addrspace(8) %b", BUFFER = "@llvm.amdgcn.raw.ptr.buffer",
+  G = "ptr addrspace(1) %g", H = "ptr addrspace(1) %h", B = "ptr addrspace(8) %b", BUFFER =
+  "@llvm.amdgcn.raw.ptr.buffer",
   ASM = "call void asm sideeffect", MEMORY = '"~{memory}"()',
 }
 
@@ -91,9 +92,11 @@ try = given("an image load", "gfx1030",
   "%v = call <4 x float> @llvm.amdgcn.image.load.1d.v4f32.i32(i32 15, i32 %id, <8 x i32> %image, i32 0, i32 1)"
   .. " | store <4 x float> %v, G")
 try("it has no bits", " glc", "", BITS)
-try = given("a load into LDS", "gfx942", "call void @llvm.amdgcn.global.load.lds(G, ptr addrspace(3) %l, i32 4, i32 0, i32 17)")
+try = given("a load into LDS", "gfx942",
+  "call void @llvm.amdgcn.global.load.lds(G, ptr addrspace(3) %l, i32 4, i32 0, i32 17)")
 try("it has too few bits", " sc1", "", BITS)
-given("a load that nothing uses", "gfx942", "%v = call i32 BUFFER.load.i32(B, i32 %id, i32 0, i32 17) | %w = load i32, G"
+given("a load that nothing uses", "gfx942",
+  "%v = call i32 BUFFER.load.i32(B, i32 %id, i32 0, i32 17) | %w = load i32, G"
   .. " | store i32 %w, H")
 given("the policy of a scalar load", "gfx1030",
   "%v = call i32 @llvm.amdgcn.s.buffer.load.i32(<4 x i32> zeroinitializer, i32 0, i32 1) | store i32 %v, G",
@@ -119,12 +122,14 @@ for _, target in ipairs { "gfx942", "gfx1100" } do
     UPDATE:format("", "ptr addrspace(1) %p") .. " | " .. UPDATE:format("volatile", "H"):gsub("%%v", "%%w"))
 end
 given("one for which the program elects a lane", "gfx1100", "%lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)"
-  .. " | %first = icmp eq i32 %lane, 0 | br i1 %first, label %one, label %all | one: | " .. UPDATE:format("volatile", "G")
+  .. " | %first = icmp eq i32 %lane, 0 | br i1 %first, label %one, label %all | one: | "
+  .. UPDATE:format("volatile", "G")
   .. " | br label %all | all:")
 
 --- Cluster barriers.
 for _, lanes in ipairs { 32, 256 } do
-  try = given("a cluster barrier of " .. lanes .. " lanes", "gfx1250", "call void @llvm.amdgcn.s.cluster.barrier()", "", lanes)
+  try = given("a cluster barrier of " .. lanes .. " lanes", "gfx1250", "call void @llvm.amdgcn.s.cluster.barrier()", "",
+    lanes)
   try("it does not meet the cluster", "s_barrier_signal %-3(.-)s_barrier_wait %-3", "%1", GONE)
 end
 try("it waits for the work-group alone", "s_barrier_wait %-3", "s_barrier_wait -1", "error:missing-barrier")
@@ -146,12 +151,15 @@ try("its write-back comes before the store", "(global_store[^\n]*)(.-buffer_wbl2
 try("its atomic has no bits", "off sc1", "off", BITS)
 try("its atomic is gone", "global_atomic_add[^\n]*", "", GONE)
 try = given("an acquire in assembly", "gfx1200", [[
-  %f = call i32 asm sideeffect "global_load_b32 $0, $1, off scope:SCOPE_DEV\0As_wait_loadcnt 0x0\0Aglobal_inv scope:SCOPE_DEV",
+  %f = call i32 asm sideeffect
+    "global_load_b32 $0, $1, off scope:SCOPE_DEV\0As_wait_loadcnt 0x0\0Aglobal_inv scope:SCOPE_DEV",
     "=v,v,~{memory}"(G) | %v = load i32, H | %sum = add i32 %v, %f | store i32 %sum, G]])
 try("its load has no scope", "off scope:SCOPE_DEV", "off", BITS)
 try("its invalidate is gone", "global_inv scope:SCOPE_DEV", "", "error:missing-invalidate")
-given("a barrier in assembly", "gfx942", [[ASM "s_waitcnt lgkmcnt(0)\0As_barrier", MEMORY]])("it is gone", "s_barrier", "", GONE)
-given("assembly that only computes", "gfx942", [[ASM "s_nop 0 ; $0", "v"(i32 %id) | store atomic i32 1, G monotonic, align 4]])
+given("a barrier in assembly", "gfx942", [[ASM "s_waitcnt lgkmcnt(0)\0As_barrier", MEMORY]])("it is gone", "s_barrier",
+  "", GONE)
+given("assembly that only computes", "gfx942",
+  [[ASM "s_nop 0 ; $0", "v"(i32 %id) | store atomic i32 1, G monotonic, align 4]])
 given("assembly with a macro", "gfx942", [[ASM ".rept 2\0As_barrier\0A.endr", MEMORY]], "unchecked:unmatched-operation")
 
 --- Inline assembly of PTX, as Triton writes it. This IR has no triple.
