@@ -61,7 +61,8 @@ tap.is(("%s, %d functions, %d operations"):format(verdict, json.summary.function
 tap.is(outcome("--ir cache cache"), "0", "and may be named as both")
 tap.is(outcome("--ir cache --target gfx1200"), "0", "--target leaves out the IR of the code that it leaves out")
 
-must("cp -r cache broken && sed -i '0,/s_barrier/{/s_barrier/d}' broken/B/k.amdgcn && sed -i /bar.sync/d broken/D/k.ptx")
+must("cp -r cache broken && sed -i '0,/s_barrier/{/s_barrier/d}' broken/B/k.amdgcn"
+  .. " && sed -i /bar.sync/d broken/D/k.ptx")
 local FAULTS = "1 missing-access@broken/B/k.amdgcn missing-barrier@broken/D/k.ptx"
 tap.is(outcome("--ir broken"), FAULTS, "each entry is held to its own IR")
 tap.is(check("--ir broken -j1").out, check("--ir broken -j4").out, "on any number of threads")
@@ -197,7 +198,8 @@ tap.has(check("--ir user.ll user.s").out,
   "matches the known fault lost-writeback-wait: The wait after a write-back is lost."
   .. " Seen since LLVM 18. Mended in LLVM 23.", "in text too")
 tap.is(known("user.s"), "none lost-writeback-wait:23", "without the IR, where the code names its compiler")
-must([[sed /.ident/d user.s | sed '/clang version/d' >anon.s && sed 's/clang version 22/clang version 23/' user.s >new.s]])
+must([[sed /.ident/d user.s | sed '/clang version/d' >anon.s]]
+  .. [[ && sed 's/clang version 22/clang version 23/' user.s >new.s]])
 tap.is(known("anon.s") .. ", " .. known("new.s"), "none, none", "but not where it names none, or a mended one")
 tap.is(known("--ir broken"), "none", "a barrier that was deleted is no known fault")
 write("updates.ll", [[
