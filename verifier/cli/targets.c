@@ -127,12 +127,12 @@ void targets_name_left_out(const Options *options, const Compiler *compiler, boo
     GString *elsewhere = g_string_new(NULL), *undocumented = g_string_new(NULL),
             *lacking = g_string_new(NULL);
     for (const Processor *next = processors; next < processors + processors_count; next++) {
-        GString *names = !edition_documents(options->edition, next) ? elsewhere
-                         : are_probed ? (next->family->lacks_sequences ? undocumented : NULL)
-                         : compiler_has(compiler, next) ? NULL
-                                                        : lacking;
-        if (names)
-            g_string_append_printf(names, " %s", next->name);
+        if (!edition_documents(options->edition, next))
+            g_string_append_printf(elsewhere, " %s", next->name);
+        else if (are_probed && next->family->lacks_sequences)
+            g_string_append_printf(undocumented, " %s", next->name);
+        else if (!are_probed && !compiler_has(compiler, next))
+            g_string_append_printf(lacking, " %s", next->name);
     }
     g_autofree char *edition = g_strdup_printf("not in edition %s", options->edition->name);
     name_left_out(elsewhere, edition);
