@@ -34,11 +34,13 @@ local function cell_structs(built)
 end
 
 ---@param row Row of availability.csv
+---@param loaded Tables
 ---@return table
-local function form_fields(row)
+local function form_fields(row, loaded)
   return {
     "name", c.string(row.form), "tag_key", c.string(row.tag[1]), "tag_value", c.string(row.tag[2]),
     "intrinsic", c.string(row.intrinsic), "words", row.words,
+    "since", row.since and loaded.by_key.editions[row.since].index - 1,
     "operation", row.intrinsic and "OPERATION_" .. row.operations[1]:upper(),
     "ordering", row.intrinsic and "ORDERING_" .. row.orderings[1]:upper(),
   }
@@ -148,7 +150,9 @@ function catalog.source(built)
         "runs", runs[1] and table.concat(runs, " | ") or 0,
       }
     end)),
-    counted_array("CellForm", "cell_forms", lists.append({ "{0}" }, structs(loaded.availability, form_fields))),
+    counted_array("CellForm", "cell_forms", lists.append({ "{0}" }, structs(loaded.availability, function(row)
+      return form_fields(row, loaded)
+    end))),
     c.array("const Cell cells", cell_structs(built)),
     ("const unsigned cells_count = %d, all_cells_count = %d;\n"):format(#built.cells, #built.cells + #built.form_cells),
   })

@@ -104,11 +104,49 @@ local function stated_bits(from)
   for _, row in ipairs(from) do
     for _, modifier in ipairs(row.modifiers) do
       items[#items + 1] = c.struct {
-        "number", tonumber(row.stated) or "STATED_LAST_USE", "modifier", c.string(modifier), "row", c.string(row.source),
+        "number", tonumber(row.stated) or "STATED_LAST_USE", "modifier", c.string(modifier),
+        "row", c.string(row.source),
       }
     end
   end
   return c.array("const StatedBit stated_bits", lists.append(items, { "{0}" }))
+end
+
+---@param from Row[]
+---@return string
+local function async_rows(from)
+  local items = {}
+  for _, row in ipairs(from) do
+    for _, pattern in ipairs(row.names) do
+      items[#items + 1] = c.struct {
+        "pattern", c.string(pattern), "class_name", c.string(row.class), "row", c.string(row.source),
+        "does", "ASYNC_" .. c.identifier(row.does):upper(),
+      }
+    end
+  end
+  return c.array("const AsyncRow async_rows", lists.append(items, { "{0}" }))
+end
+
+---@param loaded Tables
+---@return string
+local function async_probes(loaded)
+  return c.array("const AsyncProbe async_probes", lists.append(lists.map(loaded["async-probes"], function(row)
+    local copy = names.first_match(loaded.asynchronous, row.intrinsic)
+    return c.struct {
+      "name", c.string(row.copy), "isas", c.string(table.concat(row.isas, " ")), "intrinsic", c.string(row.intrinsic),
+      "arguments", c.string(row.arguments), "class_name", c.string(copy and copy.class or ""),
+      "since", loaded.by_key.editions[row.since].index - 1,
+    }
+  end), { "{0}" }))
+end
+
+---@param from Row[]
+---@return string
+local function declarations(from)
+  return c.array("const Declaration declarations", lists.append(lists.map(from, function(row)
+    local text = ("declare %s @%s(%s)"):format(row.result, row.intrinsic, row.parameters or "")
+    return c.struct { "intrinsic", c.string(row.intrinsic), "text", c.string(text) }
+  end), { "{0}" }))
 end
 
 ---@param loaded Tables
@@ -128,6 +166,7 @@ function names.source(built)
     '#include "ir/names.h"\n', first_name(loaded, "group_sizes_attribute", "group-sizes"),
     first_name(loaded, "last_use_metadata", "last-use"), stated_bits(loaded["stated-bits"]),
     resolve("update_of_atomicrmw", loaded.updates, ATOMICRMW_OPERATIONS, update_number), spaces_by_number(loaded),
+    async_rows(loaded.asynchronous), async_probes(loaded), declarations(loaded.declarations),
   }
   for _, entry in ipairs(PATTERN_TABLES) do
     parts[#parts + 1] = pattern_table(entry[1], loaded[entry[1]], entry[2])

@@ -77,7 +77,7 @@ Gives the compiler a small function for every cell of the tables, and checks its
                     PTX and SPIR-V targets, such as sm_90 and spirv64, run only when named
   --mode M          only this execution mode, such as cu or tgsplit
   --probe PATTERN   only the probes whose symbols match, such as 'store_release_*'
-  --suite NAME      sequences, the default, address-spaces or barriers
+  --suite NAME      sequences, the default, address-spaces, barriers or availability
   --language L[,L]  only the probes in these languages; by default all that it takes
   --edition E       the edition of the manual to check against; by default the newest
   --as-published    the manual as it stands, without its errata

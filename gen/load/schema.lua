@@ -231,6 +231,15 @@ schema.tables = {
     { "does", "word", among = { "load", "store", "formatted-load", "formatted-store", "typed-load", "typed-store",
       "load-to-lds", "update", "none", "unjudged" } }, { "names", "words" },
   },
+  asynchronous = {
+    { "does", "word", among = { "copy", "tracked-copy", "mark", "wait" } },
+    { "class", "word", optional = true, refers = "classes" }, { "names", "words" },
+  },
+  declarations = { { "intrinsic", "word" }, { "result", "text" }, { "parameters", "text", optional = true } },
+  ["async-probes"] = {
+    { "copy", "word" }, { "isas", "words", refers = "isas" }, { "intrinsic", "word" }, { "arguments", "text" },
+    { "since", "word", refers = "editions" },
+  },
   ["stated-bits"] = { { "stated", "word", among = STATED }, { "modifiers", "words" }, { "document", "text" } },
   ["ir-names"] = {
     { "is", "word", among = { "fence-tag", "group-sizes", "first-id", "last-use", "lane-count",
@@ -389,7 +398,7 @@ end
 
 ---Tables whose first column must not repeat.
 schema.keyed = {
-  "virtual/isas", "virtual/sources", "availability",
+  "virtual/isas", "virtual/sources", "availability", "declarations", "async-probes",
   "barriers", "barrier-forms", "barrier-shapes", "elimination-effects", "elimination-aliasing", "elimination-flows",
   "editions", "families", "isas", "processors", "scopes", "spaces", "reasons", "errata", "classes", "compilers",
   "rules", "architectures", "languages", "notations", "atomic-apis", "elimination-fences", "compiler-faults",

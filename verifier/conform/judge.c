@@ -29,8 +29,7 @@ static uint32_t find_marking_store(const Code *code, int32_t number) {
                                                    : last;
 }
 
-/* NO_INSTRUCTION unless there is exactly one. */
-static uint32_t find_marker(const Code *code, int32_t number) {
+uint32_t find_marker(const Code *code, int32_t number) {
     if (code->isa->dialect)
         return find_marking_store(code, number);
     uint32_t found = NO_INSTRUCTION;

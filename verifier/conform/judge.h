@@ -21,4 +21,7 @@ GPtrArray *judge_readable(const Target *target, const Probe *probe, const Code *
 GPtrArray *findings_add_breaches(GPtrArray *findings, const Prover *prover, const Cell *cell,
                                  SequencePart part, uint32_t first, uint32_t last);
 
+/* NO_INSTRUCTION unless there is exactly one. */
+uint32_t find_marker(const Code *code, int32_t number);
+
 #endif

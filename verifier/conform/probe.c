@@ -34,7 +34,8 @@ bool probes_go_together(const Probe *first, const Probe *second) {
     return first->level == second->level && g_str_equal(first->product, second->product);
 }
 
-const Suite *const suites[] = {&sequences_suite, &address_spaces_suite, &barriers_suite, NULL};
+const Suite *const suites[] = {&sequences_suite, &address_spaces_suite, &barriers_suite,
+                               &availability_suite, NULL};
 
 const Suite *suite_named(const char *name) {
     const Suite *const *suite = suites;

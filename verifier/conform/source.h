@@ -59,4 +59,7 @@ void append_ir_operation(GString *ir, const Cell *cell, const char *pointer, con
 /* With no probes, the module holds one empty kernel. */
 GString *probes_as_ir(const Target *target, const Probe *probes, size_t count);
 
+/* availability.c: the copies, marks and wait of a probe that has no cell, as IR. */
+void append_marks(GString *ir, const Target *target, const Probe *probe);
+
 #endif

@@ -51,9 +51,9 @@ static inline bool probes_need_alike(const Suite *suite, const Probe *first, con
 
 #define OUTPUT_LACKS_PROBE "the compiler's output lacks the probe"
 
-extern const Suite sequences_suite, address_spaces_suite, barriers_suite;
+extern const Suite sequences_suite, address_spaces_suite, barriers_suite, availability_suite;
 
-enum { SUITE_COUNT = 3 };
+enum { SUITE_COUNT = 4 };
 
 /* Up to a NULL. The first is the default. */
 extern const Suite *const suites[SUITE_COUNT + 1];

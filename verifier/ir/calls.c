@@ -43,7 +43,7 @@ static void note_library_call(IrReader *reader, LLVMValueRef call, LLVMValueRef 
 }
 
 static void read_intrinsic(IrReader *reader, LLVMValueRef call) {
-    if (ir_read_scoped_access(reader, call))
+    if (ir_read_scoped_access(reader, call) || ir_read_asynchronous(reader, call))
         return;
     NameMeaning does = ir_intrinsic_does(reader, call);
     const char *name = llvm_name(llvm.GetCalledValue(call));

@@ -95,6 +95,12 @@ void ir_add_barrier(IrReader *reader, LLVMValueRef call, NodeKind kind, int numb
 void ir_read_assembly(IrReader *reader, LLVMValueRef call);
 void ir_read_as_assembly(IrReader *reader, LLVMValueRef call, const char *text);
 
+/* declarations.c: as llvm_parse. */
+LLVMModuleRef ir_parse(const char *name, GBytes *bytes, char **problem);
+
+/* asynchronous.c: says whether that is all there is to read of the call. */
+bool ir_read_asynchronous(IrReader *reader, LLVMValueRef call);
+
 /* policies.c. Bit n of `stated` asks for the rows of stated_bits with the number n. */
 void ir_state_bits(IrReader *reader, uint64_t stated, Intent *intent);
 

@@ -68,6 +68,38 @@ static inline NameMeaning name_meaning(const NameRow *row, const char *name) {
     return row->meaning;
 }
 
+typedef enum AsyncMeaning { ASYNC_COPY, ASYNC_TRACKED_COPY, ASYNC_MARK, ASYNC_WAIT } AsyncMeaning;
+
+/* One name of a row of asynchronous.csv. Only a copy has a class. */
+typedef struct AsyncRow {
+    const char *pattern, *class_name, *row;
+    AsyncMeaning does;
+} AsyncRow;
+
+/* A row of async-probes.csv. */
+typedef struct AsyncProbe {
+    const char *name, *isas, *intrinsic, *arguments, *class_name;
+    uint8_t since; /* index into `editions` */
+} AsyncProbe;
+
+/* A row of declarations.csv. */
+typedef struct Declaration {
+    const char *intrinsic, *text;
+} Declaration;
+
+/* Each ends with a row of NULL. */
+extern const AsyncRow async_rows[];
+extern const AsyncProbe async_probes[];
+extern const Declaration declarations[];
+
+/* NULL when no row matches. */
+static inline const AsyncRow *async_row_of(const char *name) {
+    const AsyncRow *row = async_rows;
+    while (row->pattern && fnmatch(row->pattern, name, FNM_NOESCAPE))
+        row++;
+    return row->pattern ? row : NULL;
+}
+
 extern const uint8_t update_of_atomicrmw[15]; /* by LLVMAtomicRMWBinOp, up to fmin */
 extern const uint8_t space_of_number[256];    /* on AMDGPU: 1 + a SpaceId, or 0 */
 

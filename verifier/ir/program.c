@@ -130,6 +130,7 @@ static Routine *routine_new(const IrReader *reader) {
                        .blocks = g_array_new(FALSE, FALSE, sizeof(RoutineBlock)),
                        .successors = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                        .inputs = g_array_new(FALSE, FALSE, sizeof(TestInput)),
+                       .async_steps = g_array_new(FALSE, FALSE, sizeof(AsyncStep)),
                        .most_lanes =
                            comma ? MAX(strtoul(comma + 1, NULL, 10), 1) : DEFAULT_MOST_LANES};
     return g_memdup2(&routine, sizeof routine);
@@ -142,6 +143,7 @@ static void routine_free(gpointer data) {
     g_array_unref(routine->blocks);
     g_array_unref(routine->successors);
     g_array_unref(routine->inputs);
+    g_array_unref(routine->async_steps);
 }
 
 static void read_function(IrReader reader, LLVMValueRef function) {
@@ -237,7 +239,7 @@ static const Dialect *dialect_for(const char *triple) {
 }
 
 Program *program_read(const char *name, GBytes *bytes, Reading reading, char **problem) {
-    LLVMModuleRef module = llvm_parse(name, bytes, problem);
+    LLVMModuleRef module = ir_parse(name, bytes, problem);
     if (!module)
         return NULL;
     Program *program = g_new(Program, 1);

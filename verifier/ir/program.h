@@ -82,6 +82,7 @@ typedef enum States {
     STATES_NOTHING,
     STATES_BITS,     /* the cache bits of an access */
     STATES_STEP,     /* a wait or a cache operation */
+    STATES_MARKS,    /* a wait for asynchronous marks */
     STATES_SPELLING, /* that a virtual instruction is there which the model has no cell for */
     STATES_RECORD    /* the virtual instruction that its cell or its barrier was read from */
 } States;
@@ -171,12 +172,22 @@ typedef struct TestInput {
     uint32_t values[MOST_TESTS];
 } TestInput;
 
+enum { MOST_SPARED_MARKS = 62 };
+
+/* A call that asynchronous.csv names. */
+typedef struct AsyncStep {
+    const struct AsyncRow *row;
+    uint32_t node;  /* its segment, or a wait's own */
+    uint8_t spared; /* the marks that a wait leaves */
+} AsyncStep;
+
 typedef struct Routine {
     const char *name, *processor, *features;
     GArray *nodes, *intents;
-    GArray *blocks;     /* in reverse postorder */
-    GArray *successors; /* numbers of blocks */
-    GArray *inputs;     /* of TestInput */
+    GArray *blocks;      /* in reverse postorder */
+    GArray *successors;  /* numbers of blocks */
+    GArray *inputs;      /* of TestInput */
+    GArray *async_steps; /* in the order of the nodes */
     Root roots[MOST_ROOTS];
     uint32_t needed_roots; /* those of accesses that no compiler drops as dead */
     uint32_t root_count, test_count;

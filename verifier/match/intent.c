@@ -132,6 +132,7 @@ static unsigned judge_alignment(Match *match) {
     judge_reorderable(match);
     judge_ordered(match);
     judge_stated(match);
+    judge_marks(match);
     unsigned errors = 0;
     for (unsigned i = 0; facts->findings && i < facts->findings->len; i++)
         errors += ((Finding *)facts->findings->pdata[i])->severity == SEVERITY_ERROR;

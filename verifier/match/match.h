@@ -76,6 +76,9 @@ void judge_ordered(Match *match);
 /* stated.c: judges what the IR states in the terms of the machine. */
 void judge_stated(Match *match);
 
+/* marks.c: judges the waits for asynchronous marks. It cuts pairings, so it comes last. */
+void judge_marks(Match *match);
+
 /* verdict_faults.c: reports what is wrong with a pairing that no alignment avoids. */
 void verdict_blame(Match *match, const NodePairing *pairing);
 

@@ -65,6 +65,7 @@ typedef struct Cell {
 typedef struct CellForm {
     const char *name, *tag_key, *tag_value, *intrinsic;
     uint8_t operation, ordering, words; /* of an intrinsic */
+    uint8_t since;                      /* index into `editions` */
 } CellForm;
 
 /* In its sequence the barrier instructions stand where an access would. */
