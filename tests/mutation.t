@@ -84,7 +84,9 @@ local function mutants_of(probe, steps)
     local counter = step.instruction:match("^s_wait.-[ _](%a+cnt)[ (]")
     if counter then
       local first, last = trailing and access or 1, not trailing and access or probe.last
-      for _, count in ipairs { false, 1 } do
+      -- A count of 1 leaves only an atomic untranslated, which another atomic need not await.
+      local may_be_one = counter == "xcnt" and probe.name:find("^atomicrmw")
+      for _, count in ipairs(may_be_one and { false } or { false, 1 }) do
         local lines = edited(probe, first, last, function(line)
           -- A wait for loads or stores implies one for their address translation.
           if counter == "xcnt" then line = weaken_wait(weaken_wait(line, "loadcnt"), "storecnt") end
