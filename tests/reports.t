@@ -58,7 +58,7 @@ local proof = proved(CHECK)
 tap.ok(proof:find("Tests: 5 Failed: 2%)\n%s*Failed tests:  1, 4\n%s*TODO passed:   5\n")
   and not proof:find("Parse errors"),
   "prove fails the new and the unchecked, whatever their names", proof)
-tap.has(proved(CONFORM), "Tests: 16 Failed: 4)", "prove reads a comparison")
+tap.has(proved(CONFORM), "Tests: 17 Failed: 5)", "prove reads a comparison, and fails the target that went untested")
 tap.has(proved(REFUSED), "Tests: 2 Failed: 2)", "and fails a run that checked nothing")
 
 -- JUnit.
@@ -73,7 +73,7 @@ local function cases(words)
   local stated = xpath(path, "concat(/*/@tests, ' ', /*/@failures, ' ', /*/@errors, ' ', sum(//testsuite/@skipped))")
   return counted == stated and counted or counted .. " against " .. stated, path
 end
-tap.is(cases(CONFORM), "16 4 0 4", "JUnit: cases, failures, errors and skips of a comparison")
+tap.is(cases(CONFORM), "17 4 1 4", "JUnit: cases, failures, errors and skips of a comparison")
 tap.is(cases(REFUSED), "2 0 2 0", "a refusal is an error")
 local counts, junit = cases(CHECK)
 tap.is(counts, "5 1 1 2", "so is unchecked code; what is accepted or stale is skipped")

@@ -83,6 +83,7 @@ static void read_source(Evaluator *evaluator, ValueId id, Source *source) {
     if (numbers)
         memcpy(source->numbers, numbers, evaluator->group.threads * sizeof *numbers);
     source->column = numbers ? (Column){0} : evaluate_threads(evaluator, id);
+    g_assert(numbers || source->column.values);
 }
 
 static inline Range range_at(const Source *source, uint32_t thread) {
@@ -217,15 +218,12 @@ void footprint_work_out(Footprints *footprints, Footprint *footprint) {
     bool is_tile = shape->values[SHAPE_RUN] != ZERO_VALUE;
     Source sources[SHAPE_VALUES];
     evaluator_limit_memory(evaluator);
-    for (unsigned i = 0; i < (is_tile ? SHAPE_VALUES : SHAPE_RUN); i++)
+    for (unsigned i = 0; i < SHAPE_VALUES; i++)
         read_source(evaluator, shape->values[i], &sources[i]);
     const Source *actives = &sources[SHAPE_ACTIVE];
-    *footprint = (Footprint){*shape,
-                             footprint->number,
-                             footprint->base,
-                             .hull = NO_BYTES,
-                             g_new(Span, group_waves(group)),
-                             g_array_new(FALSE, FALSE, sizeof(Piece))};
+    *footprint = (Footprint){*shape, footprint->number, footprint->base, .hull = NO_BYTES};
+    footprint->hulls = g_new(Span, group_waves(group));
+    footprint->pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
     bool is_known =
         !is_tile && !shape->stride && !sources[SHAPE_ADDRESS].column.values &&
         (!actives->column.values || (!actives->column.mask && range_at(actives, 0).low));

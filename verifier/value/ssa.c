@@ -43,7 +43,7 @@ static inline ValueId append(Ssa *ssa, const SsaValue *node) {
 }
 
 G_ALWAYS_INLINE static inline ValueId share(Ssa *ssa, const SsaValue *node) {
-    if (G_UNLIKELY(2 * ssa->shared_count >= ssa->table_size))
+    if (G_UNLIKELY(!ssa->table || 2 * ssa->shared_count >= ssa->table_size))
         grow_table(ssa);
     ValueId *place = place_of(ssa, node);
     if (!*place) {
