@@ -168,7 +168,10 @@ patch() {
 import() {
     prepare_generator
     local file manuals=()
-    for file in "$@"; do manuals+=("$([[ $file == - ]] && echo - || from_caller "$file")"); done
+    for file in "$@"; do
+        [[ $file == - ]] || file=$(from_caller "$file")
+        manuals+=("$file")
+    done
     "$LUA" gen/import.lua "$TABLES" "${manuals[@]}"
 }
 

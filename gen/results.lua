@@ -33,8 +33,8 @@ local fenceline = build .. "/fenceline"
 local workshop = { build = build, fenceline = fenceline, digest = shell.digest(fenceline) }
 local whole, results, shortfalls = { digest = workshop.digest, releases = {}, faults = {} }, {}, {}
 for _, release in ipairs(plan.releases) do
-  local kept, result, problem = earlier.releases[release.name], nil, nil
-  kept = kept and kept.plan == record.checksum(release) and kept
+  local recorded, result, problem = earlier.releases[release.name], nil, nil
+  local kept = recorded and recorded.plan == record.checksum(release) and recorded or nil
   if #named == 0 or lists.index_of(named, release.name) then result, problem = runs.result(workshop, release) end
   problem = problem or not (result or kept) and "it has not been run" or nil
   results[#results + 1] = result
@@ -50,12 +50,13 @@ for _, result in ipairs(results) do whole.releases[result.release.name] = record
 ---@param name string
 ---@return Evidence?
 local function evidence_for(name)
-  local fault, kept = lists.find(found, function(other) return other.name == name end), earlier.faults[name]
-  local shown_on = kept and lists.find(plan.releases, function(release) return release.name == kept.release end)
-  if not shown_on or not record.has_fault(whole.releases[shown_on.name], name) then kept = nil end
+  local fault, recorded = lists.find(found, function(other) return other.name == name end), earlier.faults[name]
+  local shown_on = recorded
+    and lists.find(plan.releases, function(release) return release.name == recorded.release end)
+  local kept = shown_on and record.has_fault(whole.releases[shown_on.name], name) and recorded or nil
   if not fault then return kept end
   local example = triage.barest(fault)
-  local is_newer = kept and example.result.release.kind == shown_on.kind
+  local is_newer = shown_on and example.result.release.kind == shown_on.kind
     and example.result.release.release > shown_on.release
   local is_outdated = not kept or is_newer or lists.index_of(lists.pluck(results, "release"), shown_on)
   return is_outdated and evidence.of(workshop, fault, example) or kept

@@ -19,7 +19,8 @@ end
 
 if manuals.find("llvm-23") then
   local result = drift(manuals.find("llvm-23"))
-  tap.ok(result.status == 0 and result.out:find("llvm%-23: .* 0 differences.* 0 out of date"), "so does llvm-23", result.out)
+  tap.ok(result.status == 0 and result.out:find("llvm%-23: .* 0 differences.* 0 out of date"), "so does llvm-23",
+    result.out)
 else
   tap.skip("llvm-23 agrees with its manual", "MANUALS names no folder that llvm-23-doc is unpacked in")
 end

@@ -96,7 +96,8 @@ if tap.run("command -v gcc-16").status == 0 then
   tap.is(on("gcc-16", "gfx90a", "store"), "release missing-writeback, seq_cst missing-writeback",
     "GCC 16 writes nothing back on gfx90a")
   tap.is(on("gcc-16", "gfx942", "load"), "acquire missing-invalidate, acquire weak-cache-bits, "
-    .. "monotonic weak-cache-bits, seq_cst missing-invalidate, seq_cst weak-cache-bits", "its scopes on gfx942 are narrow")
+    .. "monotonic weak-cache-bits, seq_cst missing-invalidate, seq_cst weak-cache-bits",
+    "its scopes on gfx942 are narrow")
   local widened = wrappers.script("widened", [[gcc-16 "$@" | sed -E 's/ sc[01]$/ sc0 sc1/']])
   tap.is(on(widened, "gfx942", "load"), "", "and its loads pass once those are widened")
 else

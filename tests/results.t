@@ -90,7 +90,8 @@ tap.ok(again.calls == "" and again.page == first.page, "a second run compiles no
 tap.is(results("gcc-12").page, first.page, "naming one compiler keeps the other's row")
 tap.run { "rm", "-r", BUILD .. "/results" }
 local recorded = results("gcc-12")
-tap.ok(recorded.page == first.page and recorded.calls == "" and recorded.status == 0, "the record alone is enough for that")
+tap.ok(recorded.page == first.page and recorded.calls == "" and recorded.status == 0,
+  "the record alone is enough for that")
 tap.run { "rm", "-r", BUILD .. "/results", RECORD }
 tap.is(results().page, first.page, "a run from nothing writes the same page")
 

@@ -40,7 +40,7 @@ local function has_open_quote(command)
     if not is_escaped and character == (quote or character:match("['\"]")) then quote = not quote and character end
     is_escaped = not is_escaped and character == "\\" and quote ~= "'"
   end
-  return quote or is_escaped or false
+  return (quote or is_escaped) and true or false
 end
 
 ---@param loaded Tables

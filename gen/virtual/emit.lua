@@ -169,6 +169,7 @@ local function arithmetic(loaded, isa)
   local list = {}
   for _, row in ipairs(loaded["virtual/arithmetic"]) do
     local operator, inputs = table.unpack(OPERATORS[row.operation] or { row.operation, 2 })
+    ---@cast operator string
     lists.append(list, lists.map(row.isa == isa.name and lists.words(row.spellings) or {}, function(spelling)
       return c.struct {
         "spelling", string_table.id(spelling), "operation", "SSA_" .. c.identifier(operator):upper(),

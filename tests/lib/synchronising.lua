@@ -25,7 +25,8 @@ end
 function Writer:pointer()
   if self.has_roots and math.random(4) == 1 then
     return "ptr addrspace(1) "
-      .. self:value("getelementptr i32, ptr addrspace(1) %s, i32 %d", pick { "%first", "%second", "%cell" }, self.count * 3)
+      .. self:value("getelementptr i32, ptr addrspace(1) %s, i32 %d", pick { "%first", "%second", "%cell" },
+        self.count * 3)
   end
   local space = pick { { "ptr addrspace(1)", "%g" }, { "ptr addrspace(1)", "%g" }, { "ptr addrspace(3)", "%l" } }
   return space[1] .. " " .. self:value("getelementptr i32, %s %s, i32 %d", space[1], space[2], self.count * 3)
@@ -131,7 +132,8 @@ local MORE_POINTERS = [[
   %first = getelementptr i32, ptr addrspace(1) %pointer0, i32 %id
   %second = getelementptr i32, ptr addrspace(1) %pointer1, i32 %id]]
 
--- A module of kernels k1, k2 and so on. With `has_roots` they also use a variable, loaded pointers and read-only memory.
+-- A module of kernels k1, k2 and so on. With `has_roots` they also use a variable, loaded pointers and read-only
+-- memory.
 function kernels.module(seed, count, has_loops, has_roots)
   math.randomseed(seed)
   local w = setmetatable({ lines = { 'target triple = "amdgcn-amd-amdhsa"' }, has_loops = has_loops,
