@@ -99,7 +99,7 @@ static Span *find_spared(const Routine *routine, const char *class_name) {
 }
 
 static Span *spans_new(uint32_t count) {
-    Span *spans = g_new(Span, count);
+    Span *spans = g_new0(Span, count);
     for (uint32_t i = 0; i < count; i++)
         spans[i] = i ? NO_PATH : (Span){0, 0};
     return spans;
