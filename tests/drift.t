@@ -17,12 +17,11 @@ for _, edition in ipairs(manuals.EDITIONS) do
   tap.ok(result.out:find(" 0 out of date"), edition .. " has every erratum that names it", result.out)
 end
 
-if manuals.find("llvm-23") then
-  local result = drift(manuals.find("llvm-23"))
+local newest_manual = manuals.need("llvm-23", "llvm-23 agrees with its manual")
+if newest_manual then
+  local result = drift(newest_manual)
   tap.ok(result.status == 0 and result.out:find("llvm%-23: .* 0 differences.* 0 out of date"), "so does llvm-23",
     result.out)
-else
-  tap.skip("llvm-23 agrees with its manual", "MANUALS names no folder that llvm-23-doc is unpacked in")
 end
 
 -- Each edit is a line of the newest manual, the words to replace there and their replacement.

@@ -114,9 +114,10 @@ static GString *unknown_to_tables(const Compiler *compiler) {
     GString *names = g_string_new(NULL);
     g_auto(GStrv) words =
         g_strsplit_set(compiler && compiler->target_list ? compiler->target_list : "", " \t\n", -1);
+    g_autoptr(GRegex) shape =
+        g_regex_new("^gfx([0-9a-f]{3,}|[0-9-]+generic)$", G_REGEX_RAW, 0, NULL);
     for (char **word = words; *word; word++)
-        if (g_regex_match_simple("^gfx([0-9a-f]{3,}|[0-9-]+generic)$", *word, G_REGEX_RAW, 0) &&
-            !processor_named(*word))
+        if (g_regex_match(shape, *word, 0, NULL) && !processor_named(*word))
             g_string_append_printf(names, " %s", *word);
     return names;
 }

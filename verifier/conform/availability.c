@@ -10,8 +10,6 @@
  * `question` is the number of marks that its wait spares. */
 enum { GROUPS = 3 };
 
-static const uint8_t LEVELS[] = {2, 0};
-
 static bool runs_on(const AsyncProbe *copy, const Target *target) {
     g_auto(GStrv) isas = g_strsplit(copy->isas, " ", -1);
     return target->edition->index >= copy->since &&
@@ -40,11 +38,12 @@ static void list(const Target *target, GArray *probes) {
         return;
     for (unsigned form = 1; form < cell_forms_count; form++)
         for (unsigned i = 0;
-             target->edition->index >= cell_forms[form].since && i < G_N_ELEMENTS(LEVELS); i++)
-            list_form(target, form, LEVELS[i], probes);
+             target->edition->index >= cell_forms[form].since && i < G_N_ELEMENTS(PROBE_LEVELS);
+             i++)
+            list_form(target, form, PROBE_LEVELS[i], probes);
     for (const AsyncProbe *copy = async_probes; copy->name; copy++)
-        for (unsigned i = 0; runs_on(copy, target) && i < G_N_ELEMENTS(LEVELS); i++)
-            list_marks(copy, LEVELS[i], probes);
+        for (unsigned i = 0; runs_on(copy, target) && i < G_N_ELEMENTS(PROBE_LEVELS); i++)
+            list_marks(copy, PROBE_LEVELS[i], probes);
 }
 
 /* A compiler that does not know a tag ignores it, and so does more than is due. */

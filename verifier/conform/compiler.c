@@ -171,7 +171,9 @@ bool compiler_has(const Compiler *compiler, const Processor *processor) {
 }
 
 static bool is_given_anyway(const char *value, const GArray *targets) {
-    bool is_given = g_str_equal(value, "0") || g_str_equal(value, "2");
+    bool is_given = false;
+    for (unsigned i = 0; i < G_N_ELEMENTS(PROBE_LEVELS); i++)
+        is_given |= value[0] == '0' + PROBE_LEVELS[i] && !value[1];
     FOR_EACH(const Target, target, targets)
         is_given |= g_str_equal(value, target_triple(target)) ||
                     g_str_equal(value, target_name(target)) ||

@@ -80,6 +80,9 @@ static inline bool api_serves(const AtomicApi *api, const Target *target) {
            api->architectures & architecture_bit(target->architecture);
 }
 
+/* The levels of optimisation at which IR is probed. Source is probed at the first. */
+static const uint8_t PROBE_LEVELS[] = {2, 0};
+
 static inline const char *target_triple(const Target *target) {
     return target->processor && target->processor->triple ? target->processor->triple
                                                           : target->architecture->triple;

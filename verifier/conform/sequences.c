@@ -3,8 +3,6 @@
 #include "conform/source.h"
 #include "conform/suite.h"
 
-static const uint8_t LEVELS[] = {2, 0};
-
 static void append_name(const Target *target, const Probe *probe, GString *text) {
     g_string_append(text, string_at(probe->cell->name));
     if (probe->subject) {
@@ -21,11 +19,12 @@ static void append_name(const Target *target, const Probe *probe, GString *text)
 
 static void list_ir(const Target *target, GArray *probes) {
     for (const Cell *cell = cells; cell < cells + cells_count; cell++)
-        for (unsigned i = 0; sequence_of(target->profile, cell) && i < G_N_ELEMENTS(LEVELS); i++)
+        for (unsigned i = 0; sequence_of(target->profile, cell) && i < G_N_ELEMENTS(PROBE_LEVELS);
+             i++)
             for (unsigned shape = 0; shape < 4; shape++)
                 probes_add(probes,
                            (Probe){cell, .product = PRODUCT_ASSEMBLY, .is_loaded = shape & 2,
-                                   .is_kernel = !(shape & 1), .level = LEVELS[i]});
+                                   .is_kernel = !(shape & 1), .level = PROBE_LEVELS[i]});
 }
 
 /* These test the front end, so they leave kernels to the IR. They are optimised, since at level 0
@@ -38,7 +37,7 @@ static void list_source(const Target *target, GArray *probes) {
                 sequence_of(target->profile, &cells[source->cell]))
                 probes_add(probes,
                            (Probe){&cells[source->cell], source, .product = PRODUCT_ASSEMBLY,
-                                   .is_loaded = is_loaded, .level = LEVELS[0]});
+                                   .is_loaded = is_loaded, .level = PROBE_LEVELS[0]});
 }
 
 static int compare_probes(gconstpointer first, gconstpointer second) {
